@@ -1,0 +1,20 @@
+"""Cluster the wine data (178 wines of three cultivars) by linkage and by affinity propagation."""
+
+from sklearn.datasets import load_wine
+from sklearn.metrics import adjusted_rand_score
+
+import covey
+
+X, cultivars = load_wine(return_X_y=True)
+
+# The columns have different units, so distances are standardised.
+tree = covey.agglomerate(X, "ward", metric="seuclidean")
+by_linkage = tree.cut(n_clusters=3)
+by_messages = covey.affinity_propagation(X, metric="seuclidean", preference=-25)
+
+for name, clustering in (("Ward linkage", by_linkage), ("Affinity propagation", by_messages)):
+    print(f"{name}: {clustering}")
+    agreement = adjusted_rand_score(cultivars, clustering.labels)
+    print(f"  agreement with the cultivars (adjusted Rand index): {agreement:.2f}")
+print(f"  exemplars: rows {by_messages.exemplars}\n")
+covey.show_config()

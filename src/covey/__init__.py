@@ -1,0 +1,65 @@
+"""Exact, fast clustering: proximity, linkage, affinity propagation and BIRCH."""
+
+from importlib import import_module
+from typing import Any
+
+from covey._affinity.propagation import affinity_propagation, preference_range
+from covey._affinity.result import ExemplarClustering
+from covey._birch.features import ClusteringFeature
+from covey._birch.phases import birch
+from covey._birch.result import CentroidClustering
+from covey._birch.tree import CFTree
+from covey._core.clustering import Clustering
+from covey._core.dispatch import show_config
+from covey._core.warn import ConvergenceWarning
+from covey._dendrogram.dendrogram import Dendrogram, TreeClustering
+from covey._hierarchy.agglomerate import agglomerate, linkage
+from covey._hierarchy.methods import LanceWilliams
+from covey._proximity.between_clusters import cluster_distance
+from covey._proximity.distances import (
+    cdist,
+    cosine_similarity,
+    distance_matrix,
+    pdist,
+    similarity_matrix,
+)
+from covey._proximity.graph import proximity_graph
+from covey._proximity.metric import Metric
+from covey._proximity.scatter import Scatter, scatter
+
+__all__ = [
+    "CFTree",
+    "CentroidClustering",
+    "Clustering",
+    "ClusteringFeature",
+    "ConvergenceWarning",
+    "Dendrogram",
+    "ExemplarClustering",
+    "LanceWilliams",
+    "Metric",
+    "Scatter",
+    "TreeClustering",
+    "affinity_propagation",
+    "agglomerate",
+    "birch",
+    "cdist",
+    "cluster_distance",
+    "cosine_similarity",
+    "distance_matrix",
+    "linkage",
+    "pdist",
+    "preference_range",
+    "proximity_graph",
+    "scatter",
+    "show_config",
+    "similarity_matrix",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """What needs an extra, or is slow to import, loads when it is first used."""
+    if name in ("distributed", "estimators", "plot"):
+        return import_module(f"covey.{name}")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("covey")
+    raise AttributeError(f"module 'covey' has no attribute {name!r}")

@@ -1,0 +1,7 @@
+from covey._core.arrays import Floats
+from covey._proximity.pairs import Pairs
+
+class ClippedPairs(Pairs):
+    def __init__(
+        self, pairs: Pairs, weights: Floats, low: Floats, high: Floats, offset: Floats
+    ) -> None: ...

@@ -1,0 +1,105 @@
+"""From the user's points or matrix to a problem, and to the way of placing new points."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from covey._affinity.problem import PairsProblem, Problem
+from covey._affinity.sparse import SparseProblem, nearest_stored, stored_distances
+from covey._core.arguments import the_one_given
+from covey._core.arrays import Floats, Indices, Names, Table, identity
+from covey._core.clustering import Predictor
+from covey._core.points import Layout, Points, as_floats, as_weights
+from covey._core.rows import first_copies
+from covey._core.tables import column_names, is_sparse
+from covey._core.team import Team
+from covey._proximity.matrices import oriented_pairs, warn_if_matrix
+from covey._proximity.measure import Measure, fit_measure
+from covey._proximity.metric import MetricLike, as_metric
+from covey._proximity.search import nearest
+
+
+class NearestExemplar:
+    def __init__(self, measure: Measure, points: Points, exemplars: Indices) -> None:
+        self.measure = measure
+        self.exemplars = replace(points, values=points.values[exemplars], names=None)
+
+    def __call__(self, X: Table, team: Team) -> Indices:
+        queries = self.measure.admit(X)
+        if not len(queries):
+            return identity(0)
+        return nearest(self.measure.space(self.exemplars, team, queries), 1, team)[0][:, 0]
+
+
+class BestColumn:
+    """Takes the new points' similarities, or distances, to the training points."""
+
+    def __init__(self, argument: str, layout: Layout, exemplars: Indices) -> None:
+        self.argument, self.layout, self.exemplars = argument, layout, exemplars
+
+    def __call__(self, X: Table, team: Team) -> Indices:
+        table, n = X if is_sparse(X) else as_floats(X, "X_new"), self.layout.count
+        if len(table.shape) != 2 or table.shape[1] != n:
+            raise ValueError(
+                f"X_new must hold each new point's {self.argument} to the {n} training points, "
+                f"in shape (m, {n}), not {table.shape}"
+            )
+        if is_sparse(X):
+            edges = stored_distances(X, self.argument, skip_diagonal=False)
+            return nearest_stored(edges, self.exemplars, n, 1)[0][:, 0]
+        values = self.layout.align(Points(table, None, column_names(X), "X_new")).values
+        costs = values[:, self.exemplars] * (1 if self.argument == "distances" else -1)
+        if np.isnan(costs).any():
+            row, place = np.argwhere(np.isnan(costs))[0]
+            raise ValueError(f"X_new holds a NaN at row {row}, column {self.exemplars[place]}")
+        return np.where(costs.min(axis=1) < np.inf, costs.argmin(axis=1), -1)
+
+
+class Input(NamedTuple):
+    problem: Problem
+    names: Names | None
+    # Given the exemplars.
+    predictor: Callable[[Indices], Predictor]
+
+
+def _weights(weights: Table | None, n: int) -> Floats:
+    checked = as_weights(weights, n)
+    return np.ones(n) if checked is None else checked
+
+
+def read_input(
+    X: Table | None,
+    similarities: Table | None,
+    distances: Table | None,
+    metric: MetricLike,
+    weights: Table | None,
+    team: Team,
+) -> Input:
+    given = the_one_given(X=X, similarities=similarities, distances=distances)
+    problem: Problem
+    if X is not None:
+        points, sizes, measure = fit_measure(X, as_metric(metric), weights)
+        warn_if_matrix(points)
+        pairs = measure.space(points, team).pairs()
+        # Rows hold no inf, so it can stand for a gap, which then equals a gap.
+        rows = np.nan_to_num(points.values, nan=np.inf) if points.has_gaps else points.values
+        common = _weights(sizes, len(points)), team, first_copies(rows), pairs.magnitude
+        problem = PairsProblem(*common, pairs, symmetric=True)
+        return Input(problem, points.names, lambda rows: NearestExemplar(measure, points, rows))
+
+    table: Table = similarities if distances is None else distances
+    if is_sparse(table):
+        n, names = table.shape[0], None
+        if table.shape != (n, n) or n == 0:
+            raise ValueError(f"{given} must be square and not empty, not of shape {table.shape}")
+        edges = stored_distances(table, given, skip_diagonal=True)
+        magnitude = float(np.abs(edges.distances).max(initial=0))
+        problem = SparseProblem(_weights(weights, n), team, identity(n), magnitude, edges)
+    else:
+        pairs, matrix = oriented_pairs(distances, similarities, team)
+        n, names = matrix.n, matrix.names
+        common = _weights(weights, n), team, identity(n), pairs.magnitude
+        problem = PairsProblem(*common, pairs, symmetric=matrix.asymmetry == 0)
+    return Input(problem, names, lambda rows: BestColumn(given, Layout(n, names), rows))

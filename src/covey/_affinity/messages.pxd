@@ -1,0 +1,29 @@
+from covey._affinity.updates cimport TopTwo, damped, rank_in
+from covey._core.team cimport Job, Team
+
+
+cdef class Messages(Job):
+    cdef readonly Py_ssize_t n
+    cdef Team team
+    cdef double damping
+    cdef const double[::1] preference
+    cdef double[::1] own_r, own_a  # the diagonals
+    cdef double[::1] support
+    cdef double[:, ::1] partial_sums  # of max(0, r) down each column, by chunk
+
+    cdef int restart(self) except -1
+    cdef void begin_sweep(self) noexcept nogil
+    cdef int sweep(
+        self, Py_ssize_t start, Py_ssize_t stop, double* sums, Py_ssize_t worker
+    ) except -1 nogil
+    cdef void _close_columns(self) noexcept nogil
+
+
+cdef inline void include_diagonal(Messages self, Py_ssize_t i, TopTwo* top) noexcept nogil:
+    rank_in(top, self.own_a[i] + self.preference[i])
+
+
+cdef inline void update_diagonal(Messages self, Py_ssize_t i, TopTwo top) noexcept nogil:
+    cdef double own = self.preference[i]
+    cdef double rival = top.second if self.own_a[i] + own == top.first else top.first
+    self.own_r[i] = damped(self.own_r[i], own - rival, self.damping)

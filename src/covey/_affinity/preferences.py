@@ -1,0 +1,68 @@
+"""The diagonal of the similarities: how much each point wants to be an exemplar."""
+
+from contextvars import ContextVar
+
+import numpy as np
+
+from covey._affinity.problem import Clip, Problem
+from covey._core.arguments import as_choice, as_real
+from covey._core.arrays import Floats, Table, identity
+from covey._core.points import as_floats
+
+_NAMED_QUANTILES = {"median": 0.5, "min": 0.0}
+# The tie rule's share of the preference. scikit-learn's estimator sets a smaller one.
+tie_break: ContextVar[float] = ContextVar("tie_break", default=1e-9)
+
+
+def resolve_preference(
+    problem: Problem, preference: float | str | Table | None, quantile: float | None
+) -> float | Floats:
+    if quantile is not None:
+        return problem.similarity_quantile(as_real(quantile, "quantile", least=0, most=1)) or 0.0
+    if preference is None or isinstance(preference, str):
+        name = as_choice(
+            "median" if preference is None else preference, "preference", _NAMED_QUANTILES
+        )
+        return problem.similarity_quantile(_NAMED_QUANTILES[name]) or 0.0
+    if np.ndim(preference) == 0:
+        return as_real(np.asarray(preference).item(), "preference")
+    values = as_floats(preference, "preference").copy()
+    if values.shape != (problem.n,):
+        raise ValueError(
+            f"preference must be a number or have one value a row, shape ({problem.n},), "
+            f"not {values.shape}"
+        )
+    if not np.isfinite(values).all():
+        row = int(np.isfinite(values).argmin())
+        raise ValueError(f"preference must be finite, but row {row} has {values[row]}")
+    return values
+
+
+def with_ties_broken(problem: Problem, preference: float | Floats) -> Floats:
+    """Later rows get a slightly lower preference, or an exact tie would never resolve."""
+    scale = np.abs(np.broadcast_to(preference, problem.n))
+    if not scale.all():
+        typical = problem.similarity_quantile(0.5) or problem.similarity_quantile(0) or 1.0
+        scale = np.where(scale > 0, scale, abs(typical))
+    return np.asarray(preference - tie_break.get() * scale * np.arange(problem.n) / problem.n)
+
+
+def similarity_range(problem: Problem, exact: bool) -> tuple[float, float]:
+    n = problem.n
+    nearest, distances = problem.nearest(identity(n), 2)
+    closest = np.where(nearest[:, 0] == identity(n), distances[:, 1], distances[:, 0])
+    if closest.min() == np.inf:
+        raise ValueError("a range of preferences needs two rows with a finite similarity")
+    low, zero, high = np.full(n, -np.inf), np.zeros(n), 0.0 - float(closest.min())
+    one = float(problem.column_sums(Clip(low, -low, zero)).min())
+    if one == np.inf:
+        return -np.inf, high
+    if not exact:  # two exemplars at best give every other row its nearest
+        return float(np.sort(closest)[:-2].sum()) - one, high
+
+    def with_another(k: int) -> float:
+        floor, ceiling = low.copy(), problem.column(k).copy()
+        floor[k] = ceiling[k] = 0
+        return float(np.delete(problem.column_sums(Clip(floor, ceiling, zero)), k).min())
+
+    return min(map(with_another, range(n))) - one, high

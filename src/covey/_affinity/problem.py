@@ -1,0 +1,131 @@
+"""The similarities to be clustered, held as distances d = -s, and the sums asked of them."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from covey._affinity.clipped import ClippedPairs
+from covey._affinity.implicit import ImplicitMessages
+from covey._core.arrays import Floats, Indices, identity, indices
+from covey._core.team import Team
+from covey._proximity.fill import fill
+from covey._proximity.group_pairs import GroupPairs
+from covey._proximity.grouping import Grouping, Reduction
+from covey._proximity.pairs import Pairs, SubsetPairs
+from covey._proximity.quantile import pair_quantile
+from covey._proximity.selection import scan_nearest
+from covey._proximity.within import within_sums
+
+_CELLS_A_BLOCK = 1 << 22
+_BANDS = 16
+
+
+class Clip(NamedTuple):
+    """Row i's cost with exemplar k is clip(w(i) d(i, k), low, high) - offset, and 0 if k is i."""
+
+    low: Floats
+    high: Floats
+    offset: Floats
+
+
+@dataclass(frozen=True)
+class Problem(ABC):
+    """d(i, k) is inf where k may not represent i."""
+
+    weights: Floats
+    team: Team
+    # For each row, the first that is equal to it.
+    first_copy: Indices
+    # The order of the largest finite distance.
+    magnitude: float
+
+    @property
+    def n(self) -> int:
+        return len(self.weights)
+
+    def similarity_quantile(self, q: float) -> float | None:
+        distance = self.distance_quantile(1 - q)
+        return None if distance is None else 0.0 - distance
+
+    @abstractmethod
+    def distance_quantile(self, q: float) -> float | None:
+        """Of the finite distances off the diagonal, if there are any."""
+
+    @abstractmethod
+    def nearest(self, exemplars: Indices, k: int) -> tuple[Indices, Floats]:
+        """Each row's k nearest exemplars, by their place in the list. A row may find itself."""
+
+    @abstractmethod
+    def column(self, k: int) -> Floats:
+        """d(., k), with any value on the diagonal."""
+
+    @abstractmethod
+    def within_sums(self, labels: Indices, n_clusters: int) -> Floats:
+        """For each k, the weighted distances to it from the others in its cluster."""
+
+    @abstractmethod
+    def column_sums(self, clip: Clip) -> Floats:
+        """For each k, the cost of all rows."""
+
+    @abstractmethod
+    def cheapest_columns(
+        self, clip: Clip, labels: Indices, n_clusters: int, extra: Floats
+    ) -> tuple[Indices, Floats]:
+        """For each cluster, the k with the least cost of its rows plus extra[k], and that sum."""
+
+    @abstractmethod
+    def implicit_messages(self, damping: float, most_stored: float) -> ImplicitMessages: ...
+
+    @abstractmethod
+    def dense_pairs(self) -> Pairs: ...
+
+
+@dataclass(frozen=True)
+class PairsProblem(Problem):
+    """From points or a dense matrix."""
+
+    pairs: Pairs
+    symmetric: bool
+
+    def distance_quantile(self, q: float) -> float | None:
+        return pair_quantile(self.pairs, self.symmetric, q, self.team)
+
+    def nearest(self, exemplars: Indices, k: int) -> tuple[Indices, Floats]:
+        pairs = SubsetPairs(self.pairs, identity(self.n), exemplars)
+        return scan_nearest(pairs, k, self.team, skip_diagonal=False)
+
+    def column(self, k: int) -> Floats:
+        return self.pairs.at(identity(self.n), indices(self.n, fill=k), self.team)
+
+    def within_sums(self, labels: Indices, n_clusters: int) -> Floats:
+        return within_sums(self.pairs, labels, n_clusters, self.weights, self.team)
+
+    def _group_sums(self, clip: Clip, labels: Indices, count: int) -> Floats:
+        groupings = Grouping(labels, count, np.ones(self.n)), Grouping.singletons(self.n)
+        costs = ClippedPairs(self.pairs, self.weights, *clip)
+        sums = GroupPairs(costs, *groupings, Reduction.MEAN, self.team)
+        return fill(sums, np.empty((count, self.n)), self.team)
+
+    def column_sums(self, clip: Clip) -> Floats:
+        bands = identity(self.n) * _BANDS // self.n
+        return np.asarray(self._group_sums(clip, bands, _BANDS).sum(axis=0))
+
+    def cheapest_columns(
+        self, clip: Clip, labels: Indices, n_clusters: int, extra: Floats
+    ) -> tuple[Indices, Floats]:
+        columns, costs, step = [], [], max(1, _CELLS_A_BLOCK // self.n)
+        for first in range(0, n_clusters, step):
+            count = min(step, n_clusters - first)
+            block = np.where((labels >= first) & (labels < first + count), labels - first, -1)
+            sums = self._group_sums(clip, block, count) + extra
+            columns.append(sums.argmin(axis=1))
+            costs.append(sums.min(axis=1))
+        return np.concatenate(columns), np.concatenate(costs)
+
+    def implicit_messages(self, damping: float, most_stored: float) -> ImplicitMessages:
+        return ImplicitMessages(self.pairs, self.weights, damping, self.team, most_stored)
+
+    def dense_pairs(self) -> Pairs:
+        return self.pairs

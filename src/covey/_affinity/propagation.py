@@ -1,0 +1,136 @@
+"""The public functions of affinity propagation."""
+
+import numpy as np
+
+from covey._affinity.inputs import read_input
+from covey._affinity.moves import ALL_KINDS, Neighbourhood, ascended, with_count
+from covey._affinity.preferences import resolve_preference, similarity_range
+from covey._affinity.result import ExemplarClustering
+from covey._affinity.solver import Solver
+from covey._core.arguments import as_algorithm, as_count, as_real
+from covey._core.arrays import Table
+from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._core.warn import ConvergenceWarning, warn
+from covey._proximity.metric import MetricLike
+
+
+def affinity_propagation(
+    X: Table | None = None,
+    *,
+    similarities: Table | None = None,
+    distances: Table | None = None,
+    metric: MetricLike = "sqeuclidean",
+    preference: float | str | Table | None = None,
+    quantile: float | None = None,
+    n_clusters: int | None = None,
+    weights: Table | None = None,
+    damping: float = 0.9,
+    max_iter: int = 1000,
+    convergence_iter: int = 100,
+    polish: bool = False,
+    keep_messages: bool = False,
+    algorithm: str = "auto",
+    max_memory: float | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> ExemplarClustering:
+    """Choose exemplars among the rows by passing messages (Frey and Dueck, 2007).
+
+    Parameters
+    ----------
+    X, similarities, distances : exactly one. ``similarities[i, k]`` says how well k would represent
+        i; from points or distances it is -d(i, k). A matrix may be asymmetric, and may forbid pairs
+        by an infinite value or by being sparse.
+    metric : for points; a name, a `Metric` or a function of two rows.
+    preference, quantile, n_clusters : at most one. A higher preference gives more clusters; it is a
+        number, one for each row, or the "median" (the default), "min" or a ``quantile`` of the
+        finite similarities off the diagonal. ``n_clusters`` finds exactly that many.
+    weights : a positive weight for each row, which multiplies its similarities.
+    damping : the share of each old message that is kept, from 0 up to 1.
+    max_iter, convergence_iter : stop once the exemplars have held for ``convergence_iter``
+        iterations, or else with a `ConvergenceWarning` after ``max_iter``.
+    polish : then add, drop and swap exemplars while that raises the net similarity.
+    keep_messages : keep the n x n responsibilities and availabilities in the result.
+    algorithm : "matrix" stores every message; "low_memory" follows the same iteration with the few
+        that need storing; "auto" takes whichever is quicker and fits.
+    max_memory : the bytes that the messages may take; by default half of the machine's.
+    n_jobs, progress : the threads to use (default all), and whether to show a progress bar.
+
+    Examples
+    --------
+    >>> result = covey.affinity_propagation([[0], [1], [2], [10], [11], [12]], n_clusters=2)
+    >>> result.exemplars, result.labels
+    (array([1, 4]), array([0, 0, 0, 1, 1, 1]))
+    """
+    rules = {"preference": preference, "quantile": quantile, "n_clusters": n_clusters}
+    if len(given := [name for name, value in rules.items() if value is not None]) > 1:
+        raise ValueError(f"give at most one of {', '.join(rules)}; got {' and '.join(given)}")
+    damping, budget = as_real(damping, "damping", least=0, below=1), Budget.of(max_memory)
+    limits = as_count(max_iter, "max_iter"), as_count(convergence_iter, "convergence_iter")
+
+    with Team(n_jobs, progress) as team:
+        problem, names, predictor = read_input(X, similarities, distances, metric, weights, team)
+        if keep_messages:
+            budget.require(16 * problem.n**2, "keep_messages", "leave the messages out")
+        solver = Solver(problem, damping, limits, as_algorithm(algorithm), budget)
+        if n_clusters is None:
+            run = solver.run(resolve_preference(problem, preference, quantile))
+        else:
+            n_distinct = len(np.unique(problem.first_copy))
+            if as_count(n_clusters, "n_clusters") > n_distinct:
+                raise ValueError(
+                    f"n_clusters must be from 1 to {n_distinct}, the number of distinct rows, "
+                    f"not {n_clusters}"
+                )
+            run = solver.search(n_clusters)
+            if keep_messages:
+                run = solver.run(run.preference)
+        assignment, preferences = run.assignment, np.broadcast_to(run.preference, problem.n)
+        if n_clusters is not None:
+            assignment = with_count(problem, assignment, preferences, n_clusters)
+        if polish:
+            kinds = ALL_KINDS if n_clusters is None else [Neighbourhood.swaps]
+            assignment = ascended(problem, assignment, preferences, kinds)
+        messages = solver.engine.matrices() if keep_messages and solver.engine else None
+
+    if not run.converged:
+        warn(
+            f"affinity propagation did not converge in {run.n_iter} iterations, so its clusters "
+            "may be poor; raise max_iter or damping, or use polish=True",
+            ConvergenceWarning,
+        )
+    return ExemplarClustering(
+        assignment,
+        names,
+        predictor(assignment.exemplars),
+        preference=run.preference,
+        n_iter=run.n_iter,
+        converged=run.converged,
+        messages=messages,
+    )
+
+
+def preference_range(
+    X: Table | None = None,
+    *,
+    similarities: Table | None = None,
+    distances: Table | None = None,
+    metric: MetricLike = "sqeuclidean",
+    exact: bool = False,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> tuple[float, float]:
+    """The preference below which one cluster is best, and that above which every row is its own.
+
+    The first is a bound, found in quadratic time, unless ``exact`` asks for the point where one
+    cluster and two are level, in cubic time. It is -inf if no row may represent all the others. The
+    other arguments are `affinity_propagation`'s.
+
+    >>> covey.preference_range([[0], [1], [10], [11]], exact=True)
+    (-180.0, -1.0)
+    """
+    with Team(n_jobs, progress) as team:
+        return similarity_range(
+            read_input(X, similarities, distances, metric, None, team).problem, exact
+        )

@@ -1,0 +1,51 @@
+"""ExemplarClustering: the result of affinity propagation."""
+
+from covey._affinity.exemplars import Assignment
+from covey._core.arrays import Floats, Names
+from covey._core.clustering import Clustering, Predictor
+
+
+class ExemplarClustering(Clustering):
+    """Clusters that are each represented by one of their rows.
+
+    Attributes
+    ----------
+    exemplars : the representing rows, ascending; ``exemplars[labels]`` is each row's own.
+    net_similarity : the exemplars' preferences plus every other row's similarity to its exemplar.
+    preference : the preference used, a number or one for each row.
+    n_iter, converged : how the iteration ended.
+    responsibility, availability, criterion : the messages and their sum, or None without
+        ``keep_messages=True``.
+
+    Examples
+    --------
+    >>> result = covey.affinity_propagation([[0], [1], [2], [10], [11], [12]], preference=-10)
+    >>> result.exemplars, result.net_similarity
+    (array([1, 4]), -24.0)
+    """
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        names: Names | None,
+        predictor: Predictor,
+        *,
+        preference: float | Floats,
+        n_iter: int,
+        converged: bool,
+        messages: tuple[Floats, Floats] | None,
+    ) -> None:
+        super().__init__(assignment.labels, len(assignment.exemplars), names, predictor)
+        self.exemplars = assignment.exemplars
+        self.net_similarity = assignment.net_similarity(preference)
+        self.preference = preference
+        self.n_iter = n_iter
+        self.converged = converged
+        self.responsibility = None if messages is None else messages[0]
+        self.availability = None if messages is None else messages[1]
+
+    @property
+    def criterion(self) -> Floats | None:
+        if self.responsibility is None or self.availability is None:
+            return None
+        return self.responsibility + self.availability

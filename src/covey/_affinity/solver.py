@@ -1,0 +1,124 @@
+"""Running the messages: the choice of engine, and the search for a count of clusters."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from covey._affinity.dense import DenseMessages
+from covey._affinity.exemplars import Assignment, close
+from covey._affinity.messages import Messages, TooManyMessages
+from covey._affinity.moves import without_excess
+from covey._affinity.preferences import with_ties_broken
+from covey._affinity.problem import Problem
+from covey._affinity.sparse import SparseProblem
+from covey._core.arrays import Floats
+from covey._core.memory import Budget, format_bytes
+
+# Below this many points, or past this share of the pairs stored, the dense sweep is the quicker.
+_FEW_POINTS = 200
+_DENSE_SHARE = 0.3
+_BYTES_AN_ENTRY = 32
+_BYTES_A_POINT = 600
+_MOST_SEARCH_RUNS = 12
+
+
+class Run(NamedTuple):
+    preference: float | Floats
+    assignment: Assignment
+    n_iter: int
+    converged: bool
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.assignment.exemplars)
+
+
+class Solver:
+    """Keeps its engine between runs, so that what one run has measured serves the next."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        damping: float,
+        limits: tuple[int, int],
+        algorithm: str,
+        budget: Budget,
+    ) -> None:
+        self.problem, self.damping, self.limits, self.budget = problem, damping, limits, budget
+        n, is_sparse = problem.n, isinstance(problem, SparseProblem)
+        dense_bytes = (32 if is_sparse else 24) * n * (n + 8)
+        if algorithm == "matrix":
+            budget.require(dense_bytes, f"every message of {n} points", "use algorithm='auto'")
+        self.may_go_dense = algorithm != "low_memory" and budget.fits(dense_bytes)
+        self.wants_dense = algorithm == "matrix" or (
+            self.may_go_dense and n <= _FEW_POINTS and not is_sparse
+        )
+        self.engine: Messages | None = None
+
+    def _new_engine(self) -> Messages:
+        problem, n = self.problem, self.problem.n
+        if self.wants_dense:
+            return DenseMessages(problem.dense_pairs(), problem.weights, self.damping, problem.team)
+        most = (self.budget.limit - _BYTES_A_POINT * n) / _BYTES_AN_ENTRY
+        most = min(most, _DENSE_SHARE * n * n) if self.may_go_dense else most
+        return problem.implicit_messages(self.damping, most)
+
+    def _iterate(self, diagonal: Floats) -> tuple[Messages, int, bool]:
+        try:
+            self.engine = self.engine or self._new_engine()
+            return self.engine, *self.engine.iterate(diagonal, *self.limits)
+        except TooManyMessages:
+            self.engine = None
+        if not self.may_go_dense:
+            raise MemoryError(
+                f"the messages of {self.problem.n} points need more than max_memory, "
+                f"{format_bytes(self.budget.limit)}. Larger clusters store more: raise max_memory "
+                "or the preference, or summarise the points with birch(method='affinity')"
+            )
+        self.wants_dense = True
+        return self._iterate(diagonal)
+
+    def run(self, preference: float | Floats) -> Run:
+        problem, preferences = self.problem, np.broadcast_to(preference, self.problem.n)
+        scale = max(
+            problem.magnitude * float(problem.weights.max()), float(np.abs(preference).max())
+        )
+        if scale * problem.n > 1e300:
+            raise ValueError(
+                "the similarities or the preference overflow when summed; rescale them"
+            )
+        engine, n_iter, converged = self._iterate(with_ties_broken(problem, preference))
+        assignment = close(problem, engine.evidence(), preferences)
+        return Run(preference, without_excess(problem, assignment, preferences), n_iter, converged)
+
+    def search(self, count: int) -> Run:
+        """The run that came nearest to this many clusters.
+
+        The count falls roughly as a power of the preference's depth below the greatest similarity,
+        so the search extrapolates, and then interpolates, on logarithmic scales.
+        """
+        top, middle, bottom = (self.problem.similarity_quantile(q) or 0.0 for q in (1, 0.5, 0))
+        depth = (top - middle or top - bottom or abs(top) or 1.0) * float(
+            self.problem.weights.mean()
+        )
+        runs: list[Run] = []
+        sides: dict[bool, tuple[float, int]] = {}  # the last depth with too many, and with too few
+        while True:
+            runs.append(run := self.run(top - depth))
+            is_stuck = len(sides) == 1 and [r.n_clusters for r in runs[-3:]] == [run.n_clusters] * 3
+            if run.n_clusters == count or len(runs) == _MOST_SEARCH_RUNS or is_stuck:
+                break
+            sides[run.n_clusters > count] = depth, run.n_clusters
+            if len(sides) == 1:
+                step = min(
+                    max(1.5 * abs(math.log(run.n_clusters / count)), 0.3 * 2 ** (len(runs) - 1)), 4
+                )
+                depth *= math.exp(step if run.n_clusters > count else -step)
+                continue
+            (shallow, many), (deep, few) = sides[True], sides[False]
+            if deep / shallow < 1.01:
+                break
+            share = min(max(math.log(many / count) / math.log(many / few), 0.2), 0.8)
+            depth = shallow * (deep / shallow) ** share
+        return min(reversed(runs), key=lambda run: (not run.converged, abs(run.n_clusters - count)))

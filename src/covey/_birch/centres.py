@@ -1,0 +1,70 @@
+"""Centres with their radii: what phase 4 labels by, and moves."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from covey._birch.batches import Block, as_blocks
+from covey._birch.sums import deviation_sums, moved_centres
+from covey._core.arrays import Floats, Indices, Table, indices
+from covey._core.points import Layout
+from covey._core.team import Team
+from covey._proximity.registry import METRICS
+from covey._proximity.search import nearest
+from covey._proximity.space import Space
+
+# Rows are labelled this many at a time, which bounds the memory beside the labels.
+_ROWS_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True)
+class Centres:
+    means: Floats
+    radii: Floats
+    weights: Floats
+    layout: Layout
+    outlier_factor: float | None = None
+
+    def _parts(self, blocks: Iterable[Block]) -> Iterator[tuple[Floats, Floats | None]]:
+        for points, weights in blocks:
+            for start in range(0, len(points), _ROWS_AT_ONCE):
+                part = slice(start, start + _ROWS_AT_ONCE)
+                yield points.values[part], None if weights is None else weights[part]
+
+    def _nearest(self, rows: Floats, team: Team) -> tuple[Indices, Floats]:
+        space = Space(METRICS["sqeuclidean"], self.means, rows, np.ones(self.layout.count))
+        labels, squares = nearest(space, 1, team)
+        return labels[:, 0], squares[:, 0]
+
+    def _scores(self, labels: Indices, squares: Floats) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(squares > 0, np.sqrt(squares) / self.radii[labels], 0.0)
+
+    def _labels(self, rows: Floats, team: Team) -> Indices:
+        labels, squares = self._nearest(rows, team)
+        if self.outlier_factor is not None:
+            labels[self._scores(labels, squares) > self.outlier_factor] = -1
+        return labels
+
+    def labels(self, blocks: Iterable[Block], team: Team) -> Indices:
+        parts = [self._labels(rows, team) for rows, _ in self._parts(blocks)]
+        return parts[0] if len(parts) == 1 else np.concatenate([indices(0), *parts])
+
+    def scores(self, blocks: Iterable[Block], team: Team) -> Floats:
+        parts = [self._scores(*self._nearest(rows, team)) for rows, _ in self._parts(blocks)]
+        return np.concatenate([np.empty(0), *parts])
+
+    def sums(self, blocks: Iterable[Block], team: Team) -> Floats:
+        total = np.zeros((len(self.means), self.layout.count + 2))
+        for rows, weights in self._parts(blocks):
+            total += deviation_sums(rows, self._labels(rows, team), self.means, weights, team)
+        return total
+
+    def moved(self, sums: Floats) -> "Centres":
+        """Each centre at the mean of its rows. One with no rows stays as it is."""
+        means, radii = moved_centres(sums, self.means, self.radii)
+        return replace(self, means=means, radii=radii, weights=sums[:, -1].copy())
+
+    def __call__(self, X: Table, team: Team) -> Indices:
+        return self.labels(as_blocks(X, None, self.layout), team)

@@ -1,0 +1,124 @@
+# The steps of an insertion that leave the tree's shape alone: routing, summing and absorbing.
+
+from libc.math cimport INFINITY
+
+from covey._birch.nodes cimport Nodes, Turn, merged_spread
+from covey._birch.slots cimport (
+    D0, LINK, MOST_VECS, SQUARES, WEIGHT, Slots, Summary, add_to, costs_to, row_of,
+)
+from covey._core.simd cimport (
+    LANES, number_in, v_at_most, v_least, v_load, v_min, v_numbered, v_select, v_splat, v_store,
+    vec,
+)
+
+
+cdef struct Form:  # what a descent is compiled for, as far as these are constants
+    int kind
+    Py_ssize_t dims
+    Py_ssize_t width
+    Py_ssize_t usual  # if not 0, the capacity of every node: measuring them whole saves a branch
+
+
+cdef inline Slots slots_in(Nodes tree, Form form, Py_ssize_t node) noexcept nogil:
+    return Slots(&tree.cells[node, 0], form.width, form.dims)
+
+
+cdef inline vec lowered(
+    vec least, int kind, Slots slots, Py_ssize_t lane, int n_vecs, Summary item, double room,
+    Py_ssize_t spare_bits, double* kept,
+) noexcept nogil:
+    cdef vec costs[MOST_VECS]
+    cdef vec cost, weights, far = v_splat(1e308)
+    cdef int v
+    costs_to(kind, slots, lane, n_vecs, item, costs)
+    for v in range(n_vecs):
+        v_store(kept + lane + v * LANES, costs[v])
+        cost = v_min(costs[v], far)
+        if room < INFINITY:
+            weights = v_load(row_of(slots, WEIGHT) + lane + v * LANES)
+            cost = v_select(v_at_most(weights, v_splat(room)), cost, far)
+        least = v_min(v_numbered(cost, lane + v * LANES, spare_bits), least)
+    return least
+
+
+cdef inline Py_ssize_t closest(
+    int kind, Slots slots, Py_ssize_t count, Summary item, double room, double* costs
+) noexcept nogil:
+    """Among the slots of weight at most `room`, or lane 0 if there is none.
+
+    The next level waits for this, so the lane's number rides in the last bits of its cost.
+    """
+    cdef vec least = v_splat(INFINITY)
+    cdef Py_ssize_t lane = 0, spare_bits = 63 if slots.width <= 64 else 8191
+    while count - lane > 3 * LANES:
+        least = lowered(least, kind, slots, lane, 4, item, room, spare_bits, costs)
+        lane += 4 * LANES
+    if count - lane > 2 * LANES:
+        least = lowered(least, kind, slots, lane, 3, item, room, spare_bits, costs)
+    elif count - lane > LANES:
+        least = lowered(least, kind, slots, lane, 2, item, room, spare_bits, costs)
+    elif count > lane:
+        least = lowered(least, kind, slots, lane, 1, item, room, spare_bits, costs)
+    return number_in(v_least(least), spare_bits)
+
+
+cdef inline double square_gap(Slots slots, Py_ssize_t lane, Summary item) noexcept nogil:
+    cdef double squares[LANES]
+    cdef vec costs
+    costs_to(D0, slots, lane & -LANES, 1, item, &costs)
+    v_store(squares, costs)
+    return squares[lane & (LANES - 1)]
+
+
+cdef inline double spread_with(
+    Nodes tree, Slots slots, Py_ssize_t lane, Summary item, double square
+) noexcept nogil:
+    """Of the union, or inf if it would be too heavy."""
+    cdef double weight = row_of(slots, WEIGHT)[lane], squares = row_of(slots, SQUARES)[lane]
+    if weight + item.weight > tree.max_entry_weight:
+        return INFINITY
+    return merged_spread(tree, square, weight, item.weight, squares + item.squares)
+
+
+cdef inline void route(Nodes tree, Form form, Summary item, Turn* path) noexcept nogil:
+    """Find the way to the item's leaf, and change nothing."""
+    cdef Py_ssize_t level, lane, count, node = tree.root
+    cdef Slots slots
+    for level in range(tree.height):
+        slots = slots_in(tree, form, node)
+        count = form.usual if form.usual and level else tree.counts[node]
+        lane = closest(form.kind, slots, count, item, INFINITY, &tree.costs[1, 0])
+        path[level] = Turn(node, lane)
+        node = <Py_ssize_t>row_of(slots, LINK)[lane]
+    path[tree.height].node = node
+
+
+cdef inline void add_along(Nodes tree, Form form, Summary item, const Turn* path) noexcept nogil:
+    cdef Py_ssize_t level
+    for level in range(tree.height):
+        add_to(slots_in(tree, form, path[level].node), path[level].lane, item)
+
+
+cdef inline bint absorb(
+    Nodes tree, Form form, Py_ssize_t leaf, Summary item, const double* deviations
+) noexcept nogil:
+    """Add the item to the leaf's closest entry, if that can take it."""
+    cdef Slots slots = slots_in(tree, form, leaf)
+    cdef double* costs = &tree.costs[0, 0]
+    cdef Py_ssize_t k, count = tree.counts[leaf]
+    cdef Py_ssize_t lane = closest(
+        form.kind, slots, form.usual or count, item, tree.max_entry_weight - item.weight, costs
+    )
+    cdef double square = costs[lane] if form.kind == D0 else square_gap(slots, lane, item)
+    if not (count and spread_with(tree, slots, lane, item, square) <= tree.threshold_squared):
+        return False
+    cdef double* own = &tree.deviations[<Py_ssize_t>row_of(slots, LINK)[lane], 0]
+    cdef double gap, weight = row_of(slots, WEIGHT)[lane]
+    cdef double share = item.weight / (weight + item.weight)
+    for k in range(form.dims):
+        gap = item.mean[k] - slots.cells[k * form.width + lane]
+        own[k] += gap * gap * (weight * share) + deviations[k]
+        slots.cells[k * form.width + lane] += gap * share
+    row_of(slots, WEIGHT)[lane] = weight + item.weight
+    row_of(slots, SQUARES)[lane] += item.squares + square * (weight * share)
+    return True

@@ -1,0 +1,166 @@
+"""Clustering features, held as a weight, a mean and squared deviations (Lang and Schubert, 2022).
+
+The textbook's linear and square sums are derived from these. The other way round would subtract
+large, nearly equal numbers for data that lies far from the origin.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, overload
+
+import numpy as np
+
+from covey._birch.settings import DISTANCES
+from covey._core.arguments import as_choice
+from covey._core.arrays import Floats, Table, identity
+from covey._core.points import as_points, as_weights
+from covey._core.rows import first_copies
+
+
+class ClusteringFeature:
+    """The summary of a set of points. Features add with ``+``.
+
+    Attributes
+    ----------
+    n : the points' weight, which is their number unless they were weighted.
+    centroid, linear_sum, square_sum : by column.
+    radius : the root mean square distance to the centroid.
+    diameter : the root mean square distance between distinct members.
+
+    Examples
+    --------
+    >>> feature = covey.ClusteringFeature.from_points([[3, 4], [2, 6], [4, 5], [4, 7], [3, 8]])
+    >>> feature.n, feature.linear_sum, feature.square_sum
+    (5.0, array([16., 30.]), array([ 54., 190.]))
+    """
+
+    def __init__(self, n: float, centroid: Floats, deviations: Floats) -> None:
+        self.n = float(n)
+        self.centroid = centroid
+        self._deviations = deviations
+
+    @classmethod
+    def from_points(cls, X: Table, weights: Table | None = None) -> "ClusteringFeature":
+        """The feature of these rows. Weights are counts, so at least 1.
+
+        >>> covey.ClusteringFeature.from_points([[0], [2]])
+        ClusteringFeature(n=2, centroid=[1.], radius=1)
+        """
+        rows = as_points(X).values
+        checked = as_weights(weights, len(rows), least=1)
+        counts = np.ones((len(rows), 1)) if checked is None else checked[:, None]
+        mean = rows[0] + (counts * (rows - rows[0])).sum(axis=0) / counts.sum()
+        return cls(counts.sum(), mean, (counts * (rows - mean) ** 2).sum(axis=0))
+
+    @property
+    def linear_sum(self) -> Floats:
+        return self.n * self.centroid
+
+    @property
+    def square_sum(self) -> Floats:
+        return self._deviations + self.linear_sum * self.centroid
+
+    @property
+    def radius(self) -> float:
+        return math.sqrt(self._deviations.sum() / self.n)
+
+    @property
+    def diameter(self) -> float:
+        return math.sqrt(2 * self._deviations.sum() / (self.n - 1)) if self.n > 1 else 0.0
+
+    def _gap_to(self, other: "ClusteringFeature") -> Floats:
+        if not isinstance(other, ClusteringFeature):
+            raise TypeError(f"other must be a ClusteringFeature, not {type(other).__name__}")
+        if len(other.centroid) != len(self.centroid):
+            raise ValueError(
+                f"the features have {len(self.centroid)} and {len(other.centroid)} columns"
+            )
+        return other.centroid - self.centroid
+
+    def __add__(self, other: "ClusteringFeature") -> "ClusteringFeature":
+        gap, n = self._gap_to(other), self.n + other.n
+        deviations = self._deviations + other._deviations + gap**2 * (self.n * other.n / n)
+        return ClusteringFeature(n, self.centroid + gap * (other.n / n), deviations)
+
+    def __radd__(self, other: int) -> "ClusteringFeature":
+        """So that ``sum`` works."""
+        return self if other == 0 else NotImplemented
+
+    def distance(self, other: "ClusteringFeature", kind: str = "D0") -> float:
+        """One of the five distances of Zhang, Ramakrishnan and Livny (1996).
+
+        D0 and D1 are the Euclidean and the Manhattan distance of the centroids, D2 is the root mean
+        square distance between the two sets' points, D3 the diameter of their union, and D4 the
+        root of the rise in the sum of squares.
+
+        >>> a, b = map(covey.ClusteringFeature.from_points, ([[0, 0]], [[3, 4]]))
+        >>> a.distance(b), a.distance(b, "D1")
+        (5.0, 7.0)
+        """
+        gap = self._gap_to(other)
+        apart = math.hypot(*gap)
+        return {
+            "D0": apart,
+            "D1": float(np.abs(gap).sum()),
+            "D2": math.hypot(apart, self.radius, other.radius),
+            "D3": (self + other).diameter,
+            "D4": apart * math.sqrt(self.n * other.n / (self.n + other.n)),
+        }[as_choice(kind, "kind", DISTANCES)]
+
+    def __repr__(self) -> str:
+        centroid = np.array2string(self.centroid, precision=4, threshold=8)
+        return f"ClusteringFeature(n={self.n:g}, centroid={centroid}, radius={self.radius:.4g})"
+
+
+class Features(Sequence[ClusteringFeature]):
+    """Features in sequence, which are also offered as ``weights``, ``centroids`` and ``radii``."""
+
+    def __init__(self, weights: Floats, centroids: Floats, deviations: Floats) -> None:
+        self.weights = weights
+        self.centroids = centroids
+        self.deviations = deviations
+
+    @classmethod
+    def none(cls, dims: int) -> "Features":
+        return cls(np.empty(0), np.empty((0, dims)), np.empty((0, dims)))
+
+    @classmethod
+    def joined(cls, *parts: "Features") -> "Features":
+        return cls(
+            np.concatenate([part.weights for part in parts]),
+            np.concatenate([part.centroids for part in parts]),
+            np.concatenate([part.deviations for part in parts]),
+        )
+
+    @property
+    def radii(self) -> Floats:
+        return np.asarray(np.sqrt(self.deviations.sum(axis=1) / self.weights))
+
+    def take(self, which: Any) -> "Features":
+        return Features(*(a[which].copy() for a in (self.weights, self.centroids, self.deviations)))
+
+    def with_copies_pooled(self) -> "Features":
+        """Those with equal centroids as one, which is no wider than the widest of them."""
+        first = first_copies(self.centroids)
+        is_first = first == identity(len(self))
+        if is_first.all():
+            return self
+        pooled, places = self.take(is_first), (np.cumsum(is_first) - 1)[first[~is_first]]
+        np.add.at(pooled.weights, places, self.weights[~is_first])
+        np.add.at(pooled.deviations, places, self.deviations[~is_first])
+        return pooled
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @overload
+    def __getitem__(self, at: int) -> ClusteringFeature: ...
+    @overload
+    def __getitem__(self, at: slice) -> "Features": ...
+    def __getitem__(self, at: int | slice) -> "ClusteringFeature | Features":
+        if isinstance(at, slice):
+            return self.take(at)
+        return ClusteringFeature(self.weights[at], self.centroids[at], self.deviations[at])
+
+    def __repr__(self) -> str:
+        return f"Features({len(self)} entries of weight {self.weights.sum():g})"

@@ -1,0 +1,138 @@
+"""The storage of a CF-tree, and its form as plain arrays. insertion.pyx makes it grow.
+
+Every leaf is `height` levels below the root, and each slot of an inner node sums its child. As
+plain arrays the nodes are listed level by level, so that they need no links: the children of one
+level's slots are the next level's nodes, in order.
+"""
+
+import numpy as np
+
+from covey._birch.features import Features
+from covey._birch.settings import DISTANCES
+from covey._core.arrays import aligned_empty, identity, indices
+
+from covey._birch.slots cimport EXTRA_ROWS, LINK, SQUARES, WEIGHT, vacate
+from covey._core.simd cimport chunks_of
+
+
+cdef class Nodes:
+    def __init__(self, settings, Py_ssize_t dims, double threshold):
+        self.settings, self.dims, self.threshold = settings, dims, threshold
+        self.kind = DISTANCES.index(settings.distance)
+        self.by_diameter = settings.absorb == "diameter"
+        self.branching, self.leaf_capacity = settings.branching, settings.leaf_capacity
+        self.max_entries, self.max_memory = settings.max_entries, settings.max_memory
+        self.max_entry_weight = settings.max_entry_weight
+        # A node holds one slot too many just before it splits.
+        self.width = chunks_of(max(self.branching, self.leaf_capacity) + 1, 8) * 8
+        self.threshold_squared = min(threshold * threshold, 1.7e308)
+        self.costs = aligned_empty(2, 2 * self.width)
+        self.outliers = Features.none(dims)
+        self.cells = np.empty((0, (dims + EXTRA_ROWS) * self.width))
+        self.deviations = np.empty((0, dims))
+        self.counts = self.spare = indices(0)
+        self._enlarge(4, 64)
+        self.root = self.new_node()
+
+    @property
+    def outliers(self):
+        return self._outliers
+
+    @outliers.setter
+    def outliers(self, features):
+        self._outliers, self.n_outliers = features, len(features)
+
+    @property
+    def nbytes(self):
+        return self.bytes_with(0, 0)
+
+    cdef double bytes_with(self, Py_ssize_t more_nodes, Py_ssize_t more_entries) noexcept nogil:
+        return 8.0 * (
+            (self.n_nodes - self.n_spare + more_nodes) * (self.cells.shape[1] + 2)
+            + (self.n_entries + more_entries) * self.dims
+            + self.n_outliers * (2 * self.dims + 1)
+        )
+
+    cdef int _enlarge(self, Py_ssize_t n_nodes, Py_ssize_t n_entries) except -1 with gil:
+        n_nodes = max(n_nodes, self.cells.shape[0])
+        cells = aligned_empty(n_nodes, self.cells.shape[1])
+        deviations = np.empty((max(n_entries, self.deviations.shape[0]), self.dims))
+        counts, spare, paths = indices(n_nodes), indices(n_nodes), indices(2, 2 * n_nodes)
+        for new, old in ((cells, self.cells), (counts, self.counts), (spare, self.spare)):
+            new[:self.n_nodes] = np.asarray(old)[:self.n_nodes]
+        deviations[:self.n_entries] = np.asarray(self.deviations)[:self.n_entries]
+        self.cells, self.deviations = cells, deviations
+        self.counts, self.spare, self.paths = counts, spare, paths
+        return 0
+
+    cdef Py_ssize_t new_node(self) noexcept nogil:
+        cdef Py_ssize_t node = self.n_nodes
+        if self.n_spare:
+            self.n_spare -= 1
+            node = self.spare[self.n_spare]
+        else:
+            self.n_nodes += 1
+        self.counts[node] = 0
+        vacate(slots_of(self, node), 0)
+        return node
+
+    def _table(self):
+        """By node and lane, the slot's rows."""
+        return np.asarray(self.cells).reshape(-1, self.dims + EXTRA_ROWS, self.width).swapaxes(1, 2)
+
+    def _levels(self):
+        """For each level from the root down, its nodes' sizes and their slots."""
+        nodes, levels = indices(1, fill=self.root), []
+        for _level in range(self.height + 1):
+            sizes = np.take(self.counts, nodes)
+            owners, lanes = np.nonzero(identity(self.width) < sizes[:, None])
+            slots = self._table()[nodes[owners], lanes]
+            levels.append((sizes, slots))
+            nodes = slots[:, self.dims + LINK].astype(np.intp)
+        return levels
+
+    def _leaves(self):
+        nodes = indices(1, fill=self.root)
+        for _level in range(self.height):
+            is_used = identity(self.width) < np.take(self.counts, nodes)[:, None]
+            nodes = self._table()[nodes, :, self.dims + LINK][is_used].astype(np.intp)
+        return nodes
+
+    def _features(self, slots):
+        deviations = np.take(self.deviations, slots[:, self.dims + LINK].astype(np.intp), axis=0)
+        weights, means = slots[:, self.dims + WEIGHT].copy(), slots[:, :self.dims].copy()
+        return Features(weights, means, deviations)
+
+    def entries(self):
+        """The leaves' features, from left to right."""
+        return self._features(self._levels()[self.height][1])
+
+    def entries_by_age(self):
+        """The same, oldest first."""
+        slots = self._levels()[self.height][1]
+        return self._features(slots[np.argsort(slots[:, self.dims + LINK])])
+
+    def to_arrays(self):
+        sizes, slots = zip(*self._levels())
+        table = np.concatenate(slots)
+        return {
+            "node_sizes": np.concatenate(sizes).astype(np.int64),
+            "weights": table[:, self.dims + WEIGHT].copy(),
+            "means": table[:, :self.dims].copy(),
+            "squares": table[:, self.dims + SQUARES].copy(),
+            "deviations": self._features(slots[self.height]).deviations,
+            "entry_numbers": slots[self.height][:, self.dims + LINK].astype(np.int64),
+        }
+
+    def restore(self, Py_ssize_t height, node_sizes, weights, means, squares, deviations, numbers):
+        """Fill an empty tree from arrays that storage.py has checked."""
+        cdef Py_ssize_t _node, n_nodes = len(node_sizes), n_entries = len(deviations)
+        self._enlarge(n_nodes + height + 2, n_entries + 1)
+        for _node in range(1, n_nodes):
+            self.new_node()
+        self.height, self.n_entries = height, n_entries
+        np.asarray(self.counts)[:n_nodes] = node_sizes
+        np.asarray(self.deviations)[numbers] = deviations
+        links = np.concatenate([np.arange(1, n_nodes), numbers])
+        owners, lanes = np.nonzero(identity(self.width) < node_sizes[:, None])
+        self._table()[owners, lanes] = np.column_stack([means, weights, squares, links])

@@ -1,0 +1,138 @@
+"""birch: all four phases in one call."""
+
+from typing import Any
+
+from covey._birch.batches import as_blocks
+from covey._birch.centres import Centres
+from covey._birch.few_rows import cut_and_refine
+from covey._birch.global_step import as_treatment
+from covey._birch.result import CentroidClustering, as_outlier_factor, refined
+from covey._birch.tree import CFTree
+from covey._core.arguments import as_count
+from covey._core.arrays import Table
+from covey._core.points import Points, as_points
+from covey._core.tables import is_lazy_frame
+from covey._core.team import Team
+from covey._core.threads import thread_count
+from covey._dendrogram.dendrogram import Dendrogram
+from covey._dendrogram.observations import Observations
+from covey._hierarchy.agglomerate import is_few, linkage_at_once
+from covey._hierarchy.methods import METHODS
+from covey._proximity.matrices import warn_if_matrix
+from covey._proximity.metric import as_metric
+
+_USUAL_ENTRIES = 2000
+_ENTRIES_A_CLUSTER = 10
+# Phase 2 leaves this many entries for the methods whose time is quadratic.
+_MOST_FOR_PHASE_3 = 20_000
+_MOST_PASSES_AT_ONCE = 10
+
+
+class Plan:
+    """The arguments of a run, checked before any row is read."""
+
+    def __init__(
+        self,
+        n_clusters: int | None,
+        method: Any,
+        treat_as: str | None,
+        refine_passes: int,
+        outlier_factor: float | None,
+        tree_options: dict[str, Any],
+    ) -> None:
+        self.n_clusters = None if n_clusters is None else as_count(n_clusters, "n_clusters")
+        self.method, self.treat_as = method, as_treatment(method, treat_as)
+        self.passes = as_count(refine_passes, "refine_passes", least=0)
+        self.outlier_factor = as_outlier_factor(outlier_factor)
+        self.wanted_entries = _ENTRIES_A_CLUSTER * (self.n_clusters or 0)
+        self.tree_options = dict(tree_options)
+        self.tree_options.setdefault("max_entries", max(_USUAL_ENTRIES, self.wanted_entries))
+        CFTree(**self.tree_options)
+
+    def cluster(self, tree: CFTree, n_jobs: int | None, progress: bool) -> CentroidClustering:
+        """Phases 2 and 3."""
+        if not tree.n_seen:
+            raise ValueError("X has no rows")
+        most = max(_MOST_FOR_PHASE_3, self.wanted_entries)
+        is_linear = self.method == "ward" or (self.n_clusters is None and self.method != "affinity")
+        if not is_linear and len(tree.features) > most:
+            tree.condense(most)
+        return tree.cluster(
+            self.n_clusters,
+            method=self.method,
+            treat_as=self.treat_as,
+            n_jobs=n_jobs,
+            progress=progress,
+        )
+
+
+def _at_once(X: Table, n_clusters: int, passes: int) -> CentroidClustering | None:
+    """The default run, if the rows are so few and distinct that each would be an entry."""
+    shape: tuple[int, ...] = () if is_lazy_frame(X) else getattr(X, "shape", ())
+    if len(shape) != 2 or not n_clusters < shape[0] or not is_few(*shape):
+        return None
+    points = as_points(X)
+    Z = linkage_at_once(points, METHODS["ward"])
+    if Z is None or Z[0, 2] == 0:
+        return None
+    warn_if_matrix(points)
+    means, radii, weights, entry_labels, labels = cut_and_refine(
+        points.values, Z, n_clusters, passes
+    )
+    tree = Dendrogram(Z, None, "ward", Observations(Points(points.values), as_metric("euclidean")))
+    centres = Centres(means, radii, weights, points.layout)
+    return CentroidClustering(centres, entry_labels, tree, labels, points.names)
+
+
+def birch(
+    X: Table,
+    n_clusters: int | None,
+    *,
+    weights: Table | None = None,
+    method: Any = "ward",
+    treat_as: str | None = None,
+    refine_passes: int = 3,
+    outlier_factor: float | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    **tree_options: Any,
+) -> CentroidClustering:
+    """Summarise the rows in a `CFTree`, cluster its entries, refine the centres and label the rows.
+
+    Parameters
+    ----------
+    X : a table or a memory map, or batches that can be read repeatedly: tables, or tuples
+        (table, weights). It is read ``refine_passes + 2`` times at most.
+    n_clusters, method, treat_as : as for `CFTree.cluster`.
+    weights : for a table, each row's count.
+    refine_passes, outlier_factor : as for `CentroidClustering.refine`.
+    n_jobs, progress : the threads to use (default all), and whether to show a progress bar.
+    **tree_options : for `CFTree`. By default it has 2,000 entries, or ten for each cluster.
+
+    Examples
+    --------
+    >>> result = covey.birch([[0], [2], [10], [12]], n_clusters=2)
+    >>> result.labels, result.predict([[9]])
+    (array([0, 0, 1, 1]), array([1]))
+    """
+    passes = as_count(refine_passes, "refine_passes", least=0)
+    is_plain = weights is outlier_factor is None and treat_as is None and not tree_options
+    if is_plain and method == "ward" and n_clusters is not None and passes <= _MOST_PASSES_AT_ONCE:
+        if n_jobs is not None:
+            thread_count(n_jobs)
+        if (result := _at_once(X, as_count(n_clusters, "n_clusters"), passes)) is not None:
+            return result
+    plan = Plan(n_clusters, method, treat_as, refine_passes, outlier_factor, tree_options)
+    blocks, tree = as_blocks(X, weights, None), CFTree(**plan.tree_options)
+    with Team(n_jobs, progress) as team:
+        team.stage("inserting", blocks.n_rows)
+        tree._insert_blocks(blocks, team)
+        result = refined(
+            plan.cluster(tree, n_jobs, False), blocks, plan.passes, plan.outlier_factor, team
+        )
+    if len(result.labels) != tree.n_seen:
+        raise ValueError(
+            f"X gave {tree.n_seen} rows when first read, and then {len(result.labels)}; batches "
+            "must be the same each time"
+        )
+    return result

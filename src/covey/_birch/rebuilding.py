@@ -1,0 +1,161 @@
+"""Rebuilding a tree with a higher threshold, so that it fits a budget.
+
+Each attempt builds a new tree from the same features, and the old one is never touched.
+"""
+
+import itertools
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._birch.features import Features
+from covey._birch.insertion import Tree
+from covey._birch.settings import Settings
+from covey._core.memory import format_bytes
+from covey._core.team import Team
+
+# Outliers take up at most this share of the budget.
+_OUTLIER_SHARE = 0.2
+# Once a threshold is high enough, this many more attempts may go to lowering it again.
+_BISECTIONS = 6
+# An overflow leaves at most this share of the budget taken.
+_MOST_LOAD = 0.8
+
+
+def budget_load(tree: Tree) -> float:
+    """The share of its budget that a tree takes."""
+    settings, count = tree.settings, tree.n_entries + len(tree.outliers)
+    return max(count / settings.max_entries, tree.nbytes / settings.max_memory)
+
+
+def distinct(features: Features, settings: Settings) -> Features:
+    """As the means above move, a copy of a row can be sent to another leaf than the row was."""
+    return features.with_copies_pooled() if settings.max_entry_weight == math.inf else features
+
+
+def _sparse(pool: Features, settings: Settings) -> NDArray[np.bool_]:
+    """The possible outliers: of those well below the average weight, the lightest and remotest."""
+    is_sparse: NDArray[np.bool_] = pool.weights < settings.outlier_fraction * pool.weights.mean()
+    most = int(_OUTLIER_SHARE * min(len(pool), settings.max_entries))
+    if is_sparse.sum() > most:
+        remoteness = np.abs(pool.centroids - np.median(pool.centroids, axis=0)).sum(axis=1)
+        is_sparse[np.lexsort((-remoteness, pool.weights))[most:]] = False
+    return is_sparse
+
+
+def built(old: Tree, entries: Features, doubtful: Features, threshold: float, team: Team) -> Tree:
+    """Doubtful features are taken in only where an entry absorbs them."""
+    tree = Tree(old.settings, old.dims, threshold)
+    tree.n_seen, tree.total_weight = old.n_seen, old.total_weight
+    tree.insert_features(entries, False, team)
+    if len(doubtful):
+        tree.outliers = doubtful.take(tree.insert_features(doubtful, True, team))
+    return tree
+
+
+def _next_threshold(tree: Tree, share: float, least_factor: float) -> float:
+    """One at which about this share of the entries would merge with a neighbour."""
+    steps = tree.merging_thresholds()
+    steps = np.sort(steps[steps < np.inf])
+    guess = float(steps[min(int(share * tree.n_entries), len(steps) - 1)]) if len(steps) else 0.0
+    return max(guess * (1 + 1e-9), tree.threshold * least_factor)
+
+
+def rebuilt(
+    old: Tree,
+    pool: Features,
+    threshold: float,
+    load: Callable[[Tree], float],
+    window: tuple[float, float],
+    team: Team,
+    is_guess: bool = False,
+) -> Tree:
+    """The pool in a tree whose load is within the window if it can be, and at most 1 in any case.
+
+    The threshold starts as given, rises until the tree is small enough, and is bisected if that
+    overshoots: down to the old tree's, if the given one is only a guess.
+    """
+    entries, doubtful, (least, most) = pool, pool[:0], window
+    if old.settings.outlier_fraction:
+        is_sparse = _sparse(pool, old.settings)
+        entries, doubtful = pool.take(~is_sparse), pool.take(is_sparse)
+    # No union of these is wider than this, so a higher threshold could change nothing.
+    span = float(np.ptp(pool.centroids - pool.centroids[0])) * math.sqrt(old.dims)
+    widest = 2 * (span + 2 * max(old.threshold, threshold))
+    too_low = old.threshold if is_guess else None
+    passable, tree = None, built(old, entries, doubtful, threshold, team)
+    for attempt in itertools.count():
+        if load(tree) <= most:
+            break
+        if load(tree) <= 1:
+            passable = passable or tree
+        if tree.threshold >= widest or (passable and attempt > _BISECTIONS):
+            if passable:
+                return passable
+            raise _no_room(old)
+        too_low, excess = tree.threshold, 1 - most / load(tree)
+        higher = _next_threshold(tree, min(2 * excess + 0.1, 0.9), 1 + 0.01 * 2.0**attempt)
+        tree = built(old, entries, doubtful, min(higher or widest, widest), team)
+
+    for _ in range(_BISECTIONS):
+        if too_low is None or load(tree) >= least:
+            break
+        # Whole clusters collapse just past their radius, so a deep fall calls for a long step back.
+        share = 0.5 if load(tree) > least / 2 else 0.2
+        trial = built(old, entries, doubtful, too_low + share * (tree.threshold - too_low), team)
+        too_low, tree = (too_low, trial) if load(trial) <= most else (trial.threshold, tree)
+    return tree
+
+
+def _no_room(tree: Tree) -> Exception:
+    settings = tree.settings
+    if settings.max_entry_weight < math.inf:
+        return ValueError(
+            f"entries of at most max_entry_weight={settings.max_entry_weight:g} cannot hold the "
+            "data within the budget of entries or memory; raise one of them. The tree keeps the "
+            f"{tree.n_seen} rows that it had taken"
+        )
+    return MemoryError(
+        f"max_memory is {format_bytes(settings.max_memory)}, which does not hold one node of "
+        f"{tree.dims} columns; raise it, or lower branching and leaf_capacity"
+    )
+
+
+def after_overflow(old: Tree, row: Features, team: Team) -> Tree:
+    """The tree with the row that it had no room for, and with room to spare."""
+    held = Features.joined(old.entries(), old.outliers, row)
+    pool = distinct(held, old.settings)
+    is_roomy = len(pool) <= _MOST_LOAD * len(held)
+    guess = old.threshold if is_roomy else _next_threshold(old, 0.7, 1.01)
+    tree = rebuilt(old, pool, guess, budget_load, (0.5, _MOST_LOAD), team, is_guess=not is_roomy)
+    tree.n_seen += 1
+    tree.total_weight += float(row.weights[0])
+    return tree
+
+
+def merged(old: Tree, more: Features, threshold: float, team: Team) -> Tree:
+    pool = distinct(Features.joined(old.entries(), old.outliers, more), old.settings)
+    return rebuilt(old, pool, threshold, budget_load, (0.7, 1), team)
+
+
+def condensed(old: Tree, most_entries: int, least_weight: float, team: Team) -> Tree:
+    def load(tree: Tree) -> float:
+        return max(tree.n_entries / most_entries, budget_load(tree))
+
+    tree = old
+    if old.n_entries > most_entries:
+        pool = distinct(Features.joined(old.entries(), old.outliers), old.settings)
+        tree = rebuilt(old, pool, old.threshold, load, (0.8, 1), team)
+    entries = distinct(tree.entries(), tree.settings)
+    is_light = entries.weights < least_weight
+    if is_light.all():
+        raise ValueError(
+            f"min_weight={least_weight:g} would leave no entry; the heaviest weighs "
+            f"{entries.weights.max():g}"
+        )
+    if not is_light.any() and not len(tree.outliers):
+        return tree
+    doubtful = Features.joined(entries.take(is_light), tree.outliers)
+    return built(tree, entries.take(~is_light), doubtful, tree.threshold, team)

@@ -1,0 +1,126 @@
+"""CentroidClustering: the result of phases 3 and 4."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from covey._birch.batches import Batches, TableBlocks, as_blocks
+from covey._birch.centres import Centres
+from covey._core.arguments import as_count, as_real
+from covey._core.arrays import Floats, Indices, Names, Table, indices
+from covey._core.clustering import Clustering
+from covey._core.team import Team
+from covey._dendrogram.dendrogram import Dendrogram
+
+
+def as_outlier_factor(value: float | None) -> float | None:
+    return None if value is None else as_real(value, "outlier_factor", above=0, infinite=True)
+
+
+class CentroidClustering(Clustering):
+    """Clusters that are each represented by a centre. ``labels`` exists once `refine` has run.
+
+    Attributes
+    ----------
+    centers, radii, weights : each cluster's mean, root mean square distance to it, and weight.
+    entry_labels : the cluster that phase 3 gave to each of the tree's ``features``.
+    dendrogram : phase 3's tree over those entries, or None if it used no linkage.
+
+    Examples
+    --------
+    >>> covey.CFTree().insert([[0], [2], [10], [12]]).cluster(2).centers
+    array([[ 1.],
+           [11.]])
+    """
+
+    def __init__(
+        self,
+        centres: Centres,
+        entry_labels: Indices,
+        dendrogram: Dendrogram | None,
+        labels: Indices | None = None,
+        names: Names | None = None,
+    ) -> None:
+        super().__init__(
+            indices(0) if labels is None else labels, len(centres.means), names, centres
+        )
+        self._centres, self._has_labels = centres, labels is not None
+        self.centers, self.radii, self.weights = centres.means, centres.radii, centres.weights
+        self.entry_labels = entry_labels
+        self.dendrogram = dendrogram
+
+    @property
+    def labels(self) -> Indices:
+        if not self._has_labels:
+            raise AttributeError(
+                "labels belong to rows, so they exist after refine(X); entry_labels holds the "
+                "clusters of the tree's entries"
+            )
+        return self._labels
+
+    def refine(
+        self,
+        X: Table,
+        *,
+        passes: int = 3,
+        outlier_factor: float | None = None,
+        weights: Table | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> "CentroidClustering":
+        """Phase 4: move each centre to the mean of its nearest rows, and then label the rows.
+
+        Parameters
+        ----------
+        X : a table, or batches that can be read repeatedly: tables, or tuples (table, weights).
+        passes : how often the centres move, at most. One more reading gives the labels.
+        outlier_factor : a row that is farther than this many radii from its centre gets -1, and
+            does not move the centre.
+        weights : for a table, each row's count.
+
+        Examples
+        --------
+        >>> X = [[0], [2], [10], [12]]
+        >>> covey.CFTree().insert(X).cluster(2).refine(X).labels
+        array([0, 0, 1, 1])
+        """
+        passes, factor = as_count(passes, "passes", least=0), as_outlier_factor(outlier_factor)
+        blocks = as_blocks(X, weights, self._centres.layout)
+        with Team(n_jobs, progress) as team:
+            return refined(self, blocks, passes, factor, team)
+
+    def outlier_score(
+        self, X: Table, *, n_jobs: int | None = None, progress: bool = False
+    ) -> Floats:
+        """Each row's distance to its nearest centre, in radii of that cluster.
+
+        >>> covey.birch([[0], [2], [10], [12]], 2).outlier_score([[1], [15]])
+        array([0., 4.])
+        """
+        with Team(n_jobs, progress) as team:
+            return self._centres.scores(as_blocks(X, None, self._centres.layout), team)
+
+    def __repr__(self) -> str:
+        if self._has_labels:
+            return super().__repr__()
+        return f"CentroidClustering({self.n_clusters} clusters of {len(self.entry_labels)} entries)"
+
+
+def refined(
+    start: CentroidClustering,
+    blocks: TableBlocks | Batches,
+    passes: int,
+    outlier_factor: float | None,
+    team: Team,
+) -> CentroidClustering:
+    centres = replace(start._centres, outlier_factor=outlier_factor)
+    for _ in range(passes):
+        before, centres = centres, centres.moved(centres.sums(blocks, team))
+        if np.array_equal(before.means, centres.means) and np.array_equal(
+            before.radii, centres.radii
+        ):
+            break
+    labels = centres.labels(blocks, team)
+    if not len(labels):
+        raise ValueError("X has no rows")
+    return CentroidClustering(centres, start.entry_labels, start.dendrogram, labels, blocks.names)

@@ -1,0 +1,7 @@
+from covey._core.arrays import Floats, Indices
+from covey._core.team import Team
+
+def deviation_sums(
+    rows: Floats, labels: Indices, centres: Floats, weights: Floats | None, team: Team
+) -> Floats: ...
+def moved_centres(sums: Floats, means: Floats, radii: Floats) -> tuple[Floats, Floats]: ...

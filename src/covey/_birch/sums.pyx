@@ -1,0 +1,49 @@
+"""The sums from which phase 4 moves its centres. Linear time, and the same on any threads."""
+
+import numpy as np
+
+from covey._core.team cimport Job, Team
+
+cdef enum:
+    MOST_CHUNKS = 16
+
+
+cdef class Sums(Job):
+    cdef const double[:, ::1] rows, centres
+    cdef const Py_ssize_t[::1] labels
+    cdef const double[::1] weights
+    cdef bint is_weighted
+    cdef double[:, :, ::1] sums
+
+    cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
+        cdef Py_ssize_t i, label, n = self.rows.shape[0]
+        for i in range(n * chunk // self.sums.shape[0], n * (chunk + 1) // self.sums.shape[0]):
+            label = self.labels[i]
+            if label >= 0:
+                add_row(
+                    &self.sums[chunk, label, 0], &self.centres[label, 0], &self.rows[i, 0],
+                    self.weights[i] if self.is_weighted else 1, self.rows.shape[1],
+                )
+        return 0
+
+
+def deviation_sums(rows, labels, centres, weights, Team team):
+    """Each centre's sums. Those of different blocks add. Label -1 is left out."""
+    cdef Sums job = Sums()
+    n_chunks = min(MOST_CHUNKS, 1 + len(rows) // (8 * len(centres) + 4096))
+    job.sums = sums = np.zeros((n_chunks, len(centres), rows.shape[1] + 2))
+    job.rows, job.labels, job.centres = rows, labels, centres
+    job.weights, job.is_weighted = weights, weights is not None
+    team.run_stage("centres", job, n_chunks)
+    return sums.sum(axis=0)
+
+
+def moved_centres(const double[:, ::1] sums, means, radii):
+    """The new means and radii."""
+    result = means.copy(), radii.copy()
+    cdef double[:, ::1] new_means = result[0]
+    cdef double[::1] new_radii = result[1]
+    cdef Py_ssize_t at
+    for at in range(sums.shape[0]):
+        move_centre(&new_means[at, 0], &new_radii[at], &sums[at, 0], new_means.shape[1])
+    return result

@@ -1,0 +1,257 @@
+"""CFTree: BIRCH's summary of a stream."""
+
+import os
+import threading
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+
+from covey._birch import rebuilding, storage
+from covey._birch.batches import Block, TableBlocks
+from covey._birch.features import Features
+from covey._birch.global_step import cluster_entries
+from covey._birch.insertion import Tree
+from covey._birch.result import CentroidClustering
+from covey._birch.settings import Settings
+from covey._birch.storage import State
+from covey._core.arguments import as_count, as_real
+from covey._core.arrays import Table
+from covey._core.points import Layout, Points
+from covey._core.team import Team
+
+
+class CFTree:
+    """A tree of clustering features that summarises any number of rows within a budget.
+
+    The tree depends on the order of the rows, and never on where batches end. Threads may share it.
+
+    Parameters
+    ----------
+    max_entries, max_memory : the budget, in entries and in bytes, outliers included. Past it the
+        tree raises its threshold and rebuilds. With neither, the threshold stays as it is.
+    threshold : the greatest radius or diameter (``absorb``) of an entry, to begin with.
+    branching, leaf_capacity : the most entries in an inner node and in a leaf.
+    max_entry_weight : the greatest weight of an entry.
+    distance : how the closest entry is found, "D0" to "D4"; see `ClusteringFeature.distance`.
+    outlier_fraction : a rebuild sets aside entries with less than this share of the average weight,
+        and takes them back when they fit.
+
+    Attributes
+    ----------
+    features, outliers : sequences of `ClusteringFeature` that also have the arrays ``weights``,
+        ``centroids`` and ``radii``. Together they hold ``total_weight``. Until a rebuild, the
+        features are in the order of their first rows.
+    n_seen : the rows inserted, which after an interruption is where to resume.
+    threshold : the present one.
+
+    Examples
+    --------
+    >>> tree = covey.CFTree(threshold=1).insert([[0], [1], [10]]).insert([[11]])
+    >>> tree.n_seen, tree.features.centroids.ravel()
+    (4, array([ 0.5, 10.5]))
+    """
+
+    def __init__(
+        self,
+        *,
+        max_entries: int | None = 2000,
+        max_memory: float | None = None,
+        threshold: float = 0.0,
+        branching: int = 32,
+        leaf_capacity: int = 32,
+        max_entry_weight: float | None = None,
+        distance: str = "D0",
+        absorb: str = "radius",
+        outlier_fraction: float | None = None,
+    ) -> None:
+        settings = Settings.checked(
+            max_entries,
+            max_memory,
+            branching,
+            leaf_capacity,
+            max_entry_weight,
+            distance,
+            absorb,
+            outlier_fraction,
+        )
+        # The state is replaced by one assignment, so that no error can leave it half changed.
+        self._state = State(Tree(settings, 1, as_real(threshold, "threshold", least=0)), None)
+        self._lock = threading.RLock()
+
+    @property
+    def features(self) -> Features:
+        with self._lock:
+            nodes = self._state.nodes
+            return rebuilding.distinct(nodes.entries_by_age(), nodes.settings)
+
+    @property
+    def outliers(self) -> Features:
+        return self._state.nodes.outliers[:]
+
+    @property
+    def n_seen(self) -> int:
+        return self._state.nodes.n_seen
+
+    @property
+    def total_weight(self) -> float:
+        return self._state.nodes.total_weight
+
+    @property
+    def threshold(self) -> float:
+        return self._state.nodes.threshold
+
+    def __repr__(self) -> str:
+        count = len(self.features)
+        return f"CFTree({count} entries of {self.n_seen} rows, threshold {self.threshold:.4g})"
+
+    def _nodes_for(self, layout: Layout) -> Tree:
+        nodes = self._state.nodes
+        return nodes if nodes.n_seen else Tree(nodes.settings, layout.count, nodes.threshold)
+
+    def insert(self, X: Table, weights: Table | None = None, *, progress: bool = False) -> Self:
+        """Phase 1: add a batch of rows, and return the tree. A bad batch changes nothing.
+
+        Weights are counts, so at least 1.
+
+        >>> covey.CFTree().insert([[0, 0], [1, 1]], weights=[3, 1]).total_weight
+        4.0
+        """
+        with self._lock, Team(1, progress) as team:
+            blocks = TableBlocks(X, weights, self._layout)
+            team.stage("inserting", blocks.n_rows)
+            self._insert_blocks(blocks, team, blocks.weights)
+        return self
+
+    @property
+    def _layout(self) -> Layout | None:
+        return self._state.layout if self.n_seen else None
+
+    def _check_weights(self, weights: Table | None) -> None:
+        most = self._state.nodes.settings.max_entry_weight
+        if weights is not None and len(weights) and weights.max() > most:
+            raise ValueError(f"row {weights.argmax()} has a weight above max_entry_weight={most:g}")
+
+    def _insert_blocks(
+        self, blocks: Iterable[Block], team: Team, all_weights: Table | None = None
+    ) -> None:
+        self._check_weights(all_weights)
+        for points, weights in blocks:
+            self._check_weights(weights)
+            layout, rows = self._layout or points.layout, points.values
+            self._state, row = State(self._nodes_for(layout), layout), 0
+            while (row := self._state.nodes.insert_rows(rows, weights, row, team)) < len(rows):
+                weight = np.ones(1) if weights is None else weights[row : row + 1]
+                pending = Features(weight, rows[row : row + 1], np.zeros((1, layout.count)))
+                self._state = State(
+                    rebuilding.after_overflow(self._state.nodes, pending, team), layout
+                )
+                row += 1
+
+    def condense(self, max_entries: int, *, min_weight: float | None = None) -> Self:
+        """Phase 2: raise the threshold until at most ``max_entries`` are left, and return the tree.
+
+        Entries that are then lighter than ``min_weight`` become outliers.
+
+        >>> len(covey.CFTree().insert([[0], [1], [10], [11]]).condense(2).features)
+        2
+        """
+        most = as_count(max_entries, "max_entries")
+        least = 0 if min_weight is None else as_real(min_weight, "min_weight", least=0)
+        with self._lock, Team(1) as team:
+            if self.n_seen:
+                nodes = rebuilding.condensed(self._state.nodes, most, least, team)
+                self._state = self._state._replace(nodes=nodes)
+        return self
+
+    def merge(self, other: "CFTree") -> Self:
+        """Take in another tree's rows, with the higher of the two thresholds, and return this tree.
+
+        >>> covey.CFTree().insert([[0]]).merge(covey.CFTree().insert([[5], [6]])).n_seen
+        3
+        """
+        if not isinstance(other, CFTree):
+            raise TypeError(f"other must be a CFTree, not {type(other).__name__}")
+        with other._lock:
+            theirs, their_layout = other._state
+            more = Features.joined(theirs.entries(), theirs.outliers)
+            n_seen, total_weight = theirs.n_seen, theirs.total_weight
+        if their_layout is None or not n_seen:
+            return self
+        with self._lock, Team(1) as team:
+            layout = self._layout or their_layout
+            ours = self._nodes_for(layout)
+            if (
+                theirs.settings.absorb != ours.settings.absorb
+                or more.weights.max() > ours.settings.max_entry_weight
+            ):
+                raise ValueError("other must have the same absorb, and keep to max_entry_weight")
+            centroids, deviations = (
+                layout.align(Points(values, None, their_layout.names, "other")).values
+                for values in (more.centroids, more.deviations)
+            )
+            threshold = max(ours.threshold, theirs.threshold)
+            nodes = rebuilding.merged(
+                ours, Features(more.weights, centroids, deviations), threshold, team
+            )
+            nodes.n_seen += n_seen
+            nodes.total_weight += total_weight
+            self._state = State(nodes, layout)
+        return self
+
+    def cluster(
+        self,
+        n_clusters: int | None,
+        *,
+        method: Any = "ward",
+        treat_as: str | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> CentroidClustering:
+        """Phase 3: cluster the entries. Outliers take no part.
+
+        Parameters
+        ----------
+        n_clusters : None keeps each entry as a cluster, or lets affinity propagation choose.
+        method : a linkage, "affinity", or an object with ``fit_predict``, which sets its own count.
+        treat_as : "centroids" (one point each), "weighted" (each repeated by its weight) or
+            "features" (D4 for ward, D2 for average). By default the fullest that it can use.
+
+        Examples
+        --------
+        >>> covey.CFTree().insert([[0], [1], [10]]).cluster(2).entry_labels
+        array([0, 0, 1])
+        """
+        with self._lock:
+            features, layout = self.features, self._layout
+        if layout is None:
+            raise ValueError("the tree is empty; insert rows first")
+        return cluster_entries(
+            features, layout, n_clusters, method, treat_as, n_jobs=n_jobs, progress=progress
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the whole tree to a file of plain arrays, atomically.
+
+        >>> covey.CFTree().insert([[0], [1]]).save("tree.npz")
+        """
+        storage.write(self.__getstate__(), path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a saved tree, which goes on exactly as it would have. Nothing is unpickled.
+
+        >>> covey.CFTree().insert([[0], [1]]).save("tree.npz")
+        >>> covey.CFTree.load("tree.npz")
+        CFTree(2 entries of 2 rows, threshold 0)
+        """
+        tree = cls()
+        tree._state = storage.read(path)
+        return tree
+
+    def __getstate__(self) -> storage.Arrays:
+        with self._lock:
+            return storage.to_arrays(self._state)
+
+    def __setstate__(self, arrays: storage.Arrays) -> None:
+        self._state, self._lock = storage.from_arrays(arrays), threading.RLock()

@@ -1,0 +1,61 @@
+"""Checks of scalar arguments."""
+
+import math
+import sys
+from collections.abc import Collection
+from numbers import Integral, Real
+
+
+def as_count(value: object, name: str, *, least: int = 1, most: int | None = None) -> int:
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    count = int(value)
+    if count < least or (most is not None and count > most):
+        bounds = f"at least {least}" if most is None else f"from {least} to {most}"
+        raise ValueError(f"{name} must be {bounds}, not {count}")
+    return min(count, sys.maxsize // 8)  # any larger is as good, and kernels can hold this
+
+
+def as_real(
+    value: object,
+    name: str,
+    *,
+    least: float | None = None,
+    above: float | None = None,
+    most: float | None = None,
+    below: float | None = None,
+    infinite: bool = False,
+) -> float:
+    if isinstance(value, bool) or not isinstance(value, (float, int, Real)):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    number = float(value)
+    for broken, rule in (
+        (math.isnan(number), "a number"),
+        (math.isinf(number) and not infinite, "finite"),
+        (least is not None and number < least, f"at least {least}"),
+        (above is not None and number <= above, f"greater than {above}"),
+        (most is not None and number > most, f"at most {most}"),
+        (below is not None and number >= below, f"less than {below}"),
+    ):
+        if broken:
+            raise ValueError(f"{name} must be {rule}, not {number}")
+    return number
+
+
+def as_choice(value: object, name: str, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
+    return value
+
+
+def the_one_given(**arguments: object) -> str:
+    """The name of the only argument that is not None."""
+    given = [name for name, value in arguments.items() if value is not None]
+    if len(given) != 1:
+        got = " and ".join(given) or "none"
+        raise ValueError(f"give exactly one of {', '.join(arguments)}; got {got}")
+    return given[0]
+
+
+def as_algorithm(value: object) -> str:
+    return as_choice(value, "algorithm", ("auto", "matrix", "low_memory"))

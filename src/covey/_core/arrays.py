@@ -1,0 +1,47 @@
+"""The array types that cross into kernels, and their allocation."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Names: TypeAlias = NDArray[Any]
+# Anything that holds a table of numbers: arrays, nested lists, frames, sparse matrices.
+Table: TypeAlias = Any
+
+_CACHE_LINE = 64
+
+
+def aligned_empty(*shape: int) -> Floats:
+    """An uninitialised array that starts on a cache line, so that vector loads never split."""
+    size = math.prod(shape)
+    buffer = np.empty(size + _CACHE_LINE // 8)
+    skip = -buffer.__array_interface__["data"][0] % _CACHE_LINE // 8
+    return buffer[skip : skip + size].reshape(shape)
+
+
+def indices(*shape: int, fill: int = 0) -> Indices:
+    return np.full(shape, fill, dtype=np.intp) if fill else np.zeros(shape, dtype=np.intp)
+
+
+def identity(n: int) -> Indices:
+    return np.arange(n, dtype=np.intp)
+
+
+def least_in_groups(values: Floats, labels: Indices, n_groups: int) -> Indices:
+    """The first row with each group's least value. No group may be empty."""
+    least = np.full(n_groups + 1, np.inf)
+    np.minimum.at(least, labels, values)
+    rows = np.flatnonzero(values == least[labels])
+    first = indices(n_groups + 1, fill=len(labels))
+    np.minimum.at(first, labels[rows], rows)
+    return first[:-1]
+
+
+def group_rows(labels: Indices, n_groups: int) -> tuple[Indices, Indices]:
+    """``members[starts[g]:starts[g + 1]]`` are group g's rows, ascending; label -1 is left out."""
+    counts = np.bincount(labels + 1, minlength=n_groups + 1)
+    return np.argsort(labels, kind="stable")[counts[0] :], np.cumsum(counts) - counts[0]

@@ -1,0 +1,46 @@
+"""The memory budget of a call."""
+
+import functools
+from dataclasses import dataclass
+
+import psutil
+
+from covey._core.arguments import as_real
+
+# A share of the total rather than of what is free, so that the choice of engine repeats.
+_DEFAULT_SHARE = 0.5
+
+
+@functools.cache
+def _machine_bytes() -> int:
+    return psutil.virtual_memory().total
+
+
+def format_bytes(count: float) -> str:
+    for unit, size in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= size:
+            return f"{count / size:.3g} {unit}"
+    return f"{count:.0f} bytes"
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The bytes of working memory that a call may allocate."""
+
+    limit: float
+
+    @classmethod
+    def of(cls, max_memory: float | None) -> "Budget":
+        if max_memory is None:
+            return cls(_DEFAULT_SHARE * _machine_bytes())
+        return cls(as_real(max_memory, "max_memory", above=0, infinite=True))
+
+    def fits(self, need: float) -> bool:
+        return need <= self.limit
+
+    def require(self, need: float, purpose: str, way_out: str) -> None:
+        if not self.fits(need):
+            raise MemoryError(
+                f"{purpose} needs {format_bytes(need)}, but max_memory is "
+                f"{format_bytes(self.limit)}; raise max_memory, or {way_out}"
+            )

@@ -1,0 +1,151 @@
+"""Checked points and their weights."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from covey._core.arrays import Floats, Names, Table
+from covey._core.rows import magnitudes
+from covey._core.tables import as_numbers, column_names, row_names
+
+# Products of two weights with a squared distance must stay within float64.
+WEIGHT_RANGE = (1e-30, 1e30)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns that a model was fitted on."""
+
+    count: int
+    names: Names | None
+
+    def align(self, points: "Points") -> "Points":
+        """The points with their columns in this order, matched by name where both have names."""
+        own, theirs = self.names, points.columns
+        if own is not None and theirs is not None and list(own) != list(theirs):
+            # A saved model knows some names by their text alone.
+            key: Callable[[Any], Any] = (lambda name: name) if set(own) == set(theirs) else str
+            position = {key(name): at for at, name in enumerate(theirs)}
+            if not len(position) == len(theirs) == len(own) or position.keys() != {*map(key, own)}:
+                raise ValueError(
+                    f"{points.argument} must have the columns {list(own)}, not {list(theirs)}"
+                )
+            order = [position[key(name)] for name in own]
+            return replace(points, values=points.values.take(order, axis=1), columns=own)
+        if points.values.shape[1] != self.count:
+            raise ValueError(
+                f"{points.argument} has {points.values.shape[1]} columns, "
+                f"but {self.count} are expected"
+            )
+        return points
+
+    def by_column(self, table: Table, name: str) -> Floats:
+        """A value for each column, or for each two, put in this order if it has these names."""
+        values, names = as_floats(table, name), [] if self.names is None else list(self.names)
+        for axis, theirs in enumerate(getattr(table, "axes", ())):
+            position = {label: at for at, label in enumerate(theirs)}
+            if len(position) == len(theirs) == self.count and position.keys() == set(names):
+                values = values.take([position[own] for own in names], axis)
+        return values
+
+
+@dataclass(slots=True)
+class Points:
+    """Rows of finite float64 in C order, with NaN only where `has_gaps`. May be the user's own."""
+
+    values: Floats
+    names: Names | None = None
+    columns: Names | None = None
+    argument: str = "X"
+    has_gaps: bool = False
+    # The largest absolute value.
+    magnitude: float = 1.0
+    # Whether differences can be squared as they are, with no overflow or underflow.
+    is_moderate: bool = False
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.values.shape[1], self.columns)
+
+    def copy(self) -> "Points":
+        about = (
+            self.names,
+            self.columns,
+            self.argument,
+            self.has_gaps,
+            self.magnitude,
+            self.is_moderate,
+        )
+        return Points(self.values.copy(), *about)
+
+    def row_name(self, row: int) -> str:
+        return f"row {row}" + ("" if self.names is None else f" ({self.names[row]!r})")
+
+    def column_name(self, column: int) -> str:
+        return f"column {column}" + ("" if self.columns is None else f" ({self.columns[column]!r})")
+
+
+def as_floats(table: Table, name: str) -> Floats:
+    """A float64 array that kernels can read; the input itself when it already is one."""
+    array = np.asarray(as_numbers(table, name), np.float64, order="C")
+    return array if array.flags.aligned else array.copy()
+
+
+def as_points(
+    X: Table,
+    name: str = "X",
+    *,
+    allow_gaps: bool = False,
+    allow_empty: bool = False,
+    first_row: int = 0,
+) -> Points:
+    """`first_row` is for the errors about a block of a larger table."""
+    values = as_floats(X.values if isinstance(X, Points) else X, name)
+    if values.ndim != 2:
+        hint = "; for one feature use reshape(-1, 1)" if values.ndim == 1 and values.size else ""
+        raise ValueError(
+            f"{name} must be 2-D, with a row for each point, not of shape {values.shape}{hint}"
+        )
+    if values.shape[1] == 0 or (len(values) == 0 and not allow_empty):
+        raise ValueError(f"{name} is empty, of shape {values.shape}; it needs a row and a column")
+    least, largest, has_gaps = magnitudes(values.reshape(-1))
+    if isinstance(X, Points):
+        names = X.names, X.columns
+    else:
+        names = (None, None) if values is X else (row_names(X), column_names(X))
+    points = Points(values, *names, name, has_gaps, largest, least > 1e-100 and largest < 1e100)
+    if largest == np.inf or (has_gaps and not allow_gaps):
+        bad = np.isinf(values) if allow_gaps else ~np.isfinite(values)
+        row, column = divmod(int(bad.argmax()), values.shape[1])
+        place = f"{points.row_name(row + first_row)}, {points.column_name(column)}"
+        if np.isinf(values[row, column]):
+            raise ValueError(f"{name} holds an infinite value at {place}; remove or replace it")
+        raise ValueError(
+            f"{name} holds a NaN or masked cell at {place}; fill it in or drop the row, or, "
+            "where a metric is taken, use Metric(name, missing='pairwise')"
+        )
+    return points
+
+
+def as_weights(
+    weights: Table | None, n: int, *, least: float = WEIGHT_RANGE[0], first_row: int = 0
+) -> Floats | None:
+    """One positive weight a row, as a copy."""
+    if weights is None:
+        return None
+    values = as_floats(weights, "weights").copy()
+    if values.shape != (n,):
+        raise ValueError(f"weights must have one value a row, shape ({n},), not {values.shape}")
+    bad = ~((values >= least) & (values <= WEIGHT_RANGE[1]))
+    if bad.any():
+        row = int(bad.argmax())
+        raise ValueError(
+            f"weights must be positive, at least {least:g} and at most {WEIGHT_RANGE[1]:g}, "
+            f"but row {row + first_row} has {values[row]}"
+        )
+    return values

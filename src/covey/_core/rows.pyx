@@ -1,0 +1,90 @@
+"""Single passes over the rows of a table: magnitudes and duplicates."""
+
+from covey._core.arrays import indices
+
+from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
+
+from covey._core.simd cimport (
+    LANES, prefetch, v_abs, v_differ, v_least, v_load, v_max, v_min, v_select, v_splat, vec,
+)
+
+cdef enum:
+    STREAMS = 4
+    LOOKAHEAD = 16
+
+
+def magnitudes(const double[::1] values):
+    """The least non-zero and the greatest absolute value, and whether any value is NaN."""
+    cdef Py_ssize_t at, stream, n = values.shape[0], step = STREAMS * LANES
+    cdef vec least[STREAMS]
+    cdef vec greatest[STREAMS]
+    cdef vec size, gaps = v_splat(0)
+    cdef double tail[STREAMS * LANES]
+    cdef const double* block
+    with nogil:
+        for stream in range(STREAMS):
+            least[stream], greatest[stream] = v_splat(INFINITY), v_splat(0)
+        for at in range(step):
+            tail[at] = values[n - 1 - at] if at < n else 0
+        for at in range(n // step + 1):
+            block = &values[at * step] if at < n // step else &tail[0]
+            prefetch(block + 512)
+            for stream in range(STREAMS):
+                size = v_abs(v_load(block + stream * LANES))
+                gaps = v_select(v_differ(size, size), v_splat(-1), gaps)
+                greatest[stream] = v_max(size, greatest[stream])
+                size = v_select(v_differ(size, v_splat(0)), size, v_splat(INFINITY))
+                least[stream] = v_min(size, least[stream])
+        for stream in range(1, STREAMS):
+            least[0] = v_min(least[0], least[stream])
+            greatest[0] = v_max(greatest[0], greatest[stream])
+    return v_least(least[0]), -v_least(-greatest[0]), v_least(gaps) < 0
+
+
+cdef inline uint64_t hash_row(const double* row, Py_ssize_t dims) noexcept nogil:
+    cdef uint64_t bits, mixed = 0
+    cdef double value
+    cdef Py_ssize_t k
+    for k in range(dims):
+        value = row[k] + 0.0  # -0 becomes +0
+        memcpy(&bits, &value, 8)
+        mixed = (mixed ^ bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15ULL
+        mixed ^= mixed >> 29
+    return mixed
+
+
+cdef inline bint same_row(const double* a, const double* b, Py_ssize_t dims) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(dims):
+        if a[k] != b[k]:
+            return False
+    return True
+
+
+def first_copies(const double[:, ::1] rows):
+    """For each row, the first row equal to it. Linear time, by open addressing."""
+    cdef Py_ssize_t n = rows.shape[0], dims = rows.shape[1], i, slot
+    cdef uint64_t wrap = (1 << int(2 * n).bit_length()) - 1, code
+    result = indices(n)
+    cdef Py_ssize_t[::1] first = result
+    # An entry is a row number plus one in the low bits, under the high bits of the row's hash.
+    cdef Py_ssize_t[::1] table = indices(wrap + 1)
+    with nogil:
+        for i in range(n):
+            first[i] = hash_row(&rows[i, 0], dims)
+        for i in range(n):
+            if i + LOOKAHEAD < n:
+                prefetch(&table[first[i + LOOKAHEAD] & wrap])
+            code = first[i] & ~wrap
+            slot = first[i] & wrap
+            while table[slot] and not (
+                table[slot] & ~wrap == code
+                and same_row(&rows[i, 0], &rows[(table[slot] & wrap) - 1, 0], dims)
+            ):
+                slot = (slot + 1) & wrap
+            if not table[slot]:
+                table[slot] = code | (i + 1)
+            first[i] = (table[slot] & wrap) - 1
+    return result

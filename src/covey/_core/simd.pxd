@@ -1,0 +1,44 @@
+# vec is declared as a double so that Cython allows arithmetic on it. Make one with v_splat or
+# v_load; never assign a plain number to it, or compare two with < or ==.
+
+cdef extern from "simd.h" nogil:
+    ctypedef double vec
+    ctypedef int mask
+
+    enum:
+        LANES
+        VECS
+        PANEL
+
+    vec v_splat(double x)
+    vec v_lane_numbers()
+    vec v_load(const double* source)
+    void v_store(double* target, vec v)
+
+    vec v_abs(vec a)
+    vec v_min(vec a, vec b)
+    vec v_max(vec a, vec b)
+    double v_least(vec v)
+    vec v_numbered(vec v, Py_ssize_t first, Py_ssize_t spare_bits)
+    Py_ssize_t number_in(double x, Py_ssize_t spare_bits)
+    vec v_sqrt(vec a)
+    vec v_fma(vec a, vec b, vec c)
+    vec v_mantissa(vec x)
+    vec v_exponent(vec x)
+    vec v_two_to(vec n)
+
+    mask v_lane(int lane)
+    mask v_less(vec a, vec b)
+    mask v_equal(vec a, vec b)
+    mask v_at_most(vec a, vec b)
+    mask v_differ(vec a, vec b)
+    vec v_select(mask m, vec where_set, vec elsewhere)
+    unsigned v_lanes(mask m)
+    int first_lane(unsigned lanes)
+    int count_lanes(unsigned lanes)
+
+    void prefetch(const void* address)
+
+
+cdef inline Py_ssize_t chunks_of(Py_ssize_t count, Py_ssize_t size) noexcept nogil:
+    return (count + size - 1) // size

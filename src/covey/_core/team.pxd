@@ -1,0 +1,35 @@
+cdef extern from "atomic.h" nogil:
+    ctypedef struct counter:
+        pass
+    Py_ssize_t counter_get(counter* c)
+    void counter_set(counter* c, Py_ssize_t n)
+    Py_ssize_t counter_add(counter* c, Py_ssize_t n)
+    Py_ssize_t counter_take(counter* c)
+    void yield_core()
+
+
+cdef class Job:
+    cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil
+
+
+cdef class Team:
+    cdef readonly Py_ssize_t size
+    cdef unsigned long caller
+    cdef void* job
+    cdef Py_ssize_t n_chunks
+    cdef counter unclaimed, helped, unfinished, awake, failed, closing
+    cdef object pool, error, bar
+    cdef list idle_workers
+    cdef bint shows_progress, counts_chunks
+    cdef Py_ssize_t done
+    cdef double next_poll, solo_until
+
+    cdef int run(self, Job job, Py_ssize_t n_chunks) except -1 nogil
+    cdef int run_stage(self, str name, Job job, Py_ssize_t n_chunks) except -1
+    cdef int report(self, Py_ssize_t done) except -1 nogil
+    cdef int poll(self) except -1 nogil
+    cdef int _check_in(self) except -1 with gil
+    cdef int _wake(self, Py_ssize_t wanted) except -1 with gil
+    cdef int _raise_error(self) except -1 with gil
+    cdef void _work(self, Py_ssize_t worker) noexcept nogil
+    cdef void _keep_error(self) noexcept with gil

@@ -1,0 +1,72 @@
+"""The static cuts. Each marks the merges whose subtrees stay whole, in linear time."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._core.arguments import as_count
+from covey._core.arrays import Indices, identity
+from covey._dendrogram.shape import Shape
+from covey._dendrogram.walks import flat_labels, subtree_max
+
+
+class Cut(NamedTuple):
+    labels: Indices
+    n_clusters: int
+    # A level at which a line across the tree shows the cut, if there is one.
+    height: float | None = None
+
+    def without_small(self, min_size: int) -> "Cut":
+        if min_size <= 1:
+            return self
+        is_kept = np.bincount(self.labels) >= min_size
+        numbers = np.where(is_kept, np.cumsum(is_kept) - 1, -1)
+        return Cut(numbers.take(self.labels), int(is_kept.sum()), self.height)
+
+    def by_falling_size(self) -> "Cut":
+        sizes = np.bincount(self.labels + 1, minlength=self.n_clusters + 1)[1:]
+        numbers = np.argsort(np.argsort(-sizes, kind="stable"))
+        return Cut(np.append(numbers, -1).take(self.labels), self.n_clusters, self.height)
+
+
+def _keeping(shape: Shape, whole: NDArray[np.bool_], height: float | None = None) -> Cut:
+    return Cut(*flat_labels(shape.children, whole), height)
+
+
+def as_cluster_count(value: object, shape: Shape) -> int:
+    count = as_count(value, "n_clusters", most=shape.n)
+    if count < shape.fewest_clusters:
+        raise ValueError(
+            f"n_clusters must be at least {shape.fewest_clusters}, not {count}: that many "
+            "clusters never join (past max_height, not connected, or infinitely distant)"
+        )
+    return count
+
+
+def by_count(shape: Shape, count: int) -> Cut:
+    kept = shape.n - count
+    below = float(shape.heights[:kept].max(initial=0))
+    above = float(shape.heights[kept:].min(initial=np.inf))
+    level = below / 2 + above / 2 if below < above < np.inf else None
+    return _keeping(shape, identity(shape.n - 1) < kept, level)
+
+
+def by_height(shape: Shape, height: float) -> Cut:
+    whole = (shape.peaks <= height) & (shape.peaks < np.inf)
+    return _keeping(shape, whole, height if height < np.inf else None)
+
+
+def by_branch_length(shape: Shape, length: float) -> Cut:
+    lower_child = shape.node_heights(0).take(shape.children).min(axis=1)
+    longest = subtree_max(shape.children, shape.heights - lower_child)
+    return _keeping(shape, (longest <= length) & (longest < np.inf))
+
+
+def by_widest_gap(shape: Shape) -> Cut:
+    levels = np.sort(shape.peaks[shape.peaks < np.inf])
+    if len(levels) < 2 or levels[0] == levels[-1]:
+        return by_height(shape, np.inf)
+    below = int(np.diff(levels).argmax())
+    middle = float(levels[below] / 2 + levels[below + 1] / 2)
+    return by_height(shape, float(levels[below]))._replace(height=middle)

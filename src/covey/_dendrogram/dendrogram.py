@@ -1,0 +1,388 @@
+"""Dendrogram: the tree of merges, and everything that can be asked of it."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from covey._core.arguments import as_choice, as_count, as_real, the_one_given
+from covey._core.arrays import Floats, Indices, Names, Table
+from covey._core.clustering import Clustering, Predictor, Unpredictable
+from covey._core.memory import Budget
+from covey._core.tables import as_names
+from covey._core.team import Team
+from covey._dendrogram import cuts
+from covey._dendrogram.cophenetic import TreePairs, correlation
+from covey._dendrogram.dynamic import Overrides, hybrid_cut, tree_cut
+from covey._dendrogram.newick import newick
+from covey._dendrogram.observations import (
+    CENTRE_METHODS,
+    STANDARD_METHODS,
+    LinkagePredictor,
+    Observations,
+)
+from covey._dendrogram.ordering import optimal_flips
+from covey._dendrogram.pam import PamOptions
+from covey._dendrogram.scores import score_cuts
+from covey._dendrogram.shape import Shape, as_linkage_matrix
+from covey._proximity.fill import fill
+from covey._proximity.matrices import linkage_pairs
+from covey._proximity.measure import fit_measure
+from covey._proximity.metric import MetricLike, as_metric
+from covey._proximity.pairs import Pairs
+
+_USUAL_COUNTS = range(2, 21)
+
+
+class TreeClustering(Clustering):
+    """The clusters of a cut. ``height`` is the level of a line that shows the cut, or None.
+
+    >>> covey.agglomerate([[0], [1], [4]], "single").cut(n_clusters=2).height
+    2.0
+    """
+
+    def __init__(self, cut: cuts.Cut, names: Names | None, predictor: Predictor) -> None:
+        super().__init__(cut.labels, cut.n_clusters, names, predictor)
+        self.height = cut.height
+
+
+class Dendrogram:
+    """A hierarchy of clusters, from `agglomerate` or `Dendrogram.from_linkage`.
+
+    A tree keeps a copy of its points, and never a matrix. If it was built from a matrix, methods
+    that need distances take them again as ``distances=``, square or condensed.
+
+    Attributes
+    ----------
+    linkage_matrix : SciPy's Z: a row for each merge, with its two clusters, its height
+        and its number of leaves.
+    n_leaves : the number of rows that were clustered.
+    names : the rows' names, or None.
+    method : the linkage's name, or None if it is not known.
+
+    Examples
+    --------
+    >>> covey.agglomerate([[0], [1], [5]], "single")
+    Dendrogram(3 leaves, single linkage, height 4)
+    """
+
+    def __init__(
+        self,
+        linkage_matrix: Floats,
+        names: Names | None,
+        method: str | None,
+        observations: Observations | None,
+        weights: Floats | None = None,
+    ) -> None:
+        self.linkage_matrix = linkage_matrix
+        self.names = names
+        self.method = method
+        self.n_leaves = len(linkage_matrix) + 1
+        self._observations = observations
+        self._weights = weights
+
+    @classmethod
+    def from_linkage(
+        cls,
+        Z: Table,
+        *,
+        X: Table | None = None,
+        metric: MetricLike = "euclidean",
+        method: str | None = None,
+        names: Sequence[Any] | Table | None = None,
+    ) -> "Dendrogram":
+        """A tree from SciPy's linkage matrix, which is checked. ``predict`` needs X and method.
+
+        >>> covey.Dendrogram.from_linkage([[0, 1, 2.5, 2]], names=["a", "b"]).to_newick()
+        '(a:2.5,b:2.5);'
+        """
+        Z, observations = as_linkage_matrix(Z), None
+        known = None if names is None else as_names(list(names))
+        if method is not None:
+            as_choice(method, "method", STANDARD_METHODS)
+        if X is not None:
+            points, _, measure = fit_measure(X, as_metric(metric))
+            if method in CENTRE_METHODS:
+                measure.require_euclidean(method)
+            observations = Observations(points, measure.metric, measure)
+            known = points.names if known is None else known
+        for argument, rows in (("X", None if X is None else points), ("names", known)):
+            if rows is not None and len(rows) != len(Z) + 1:
+                raise ValueError(f"Z has {len(Z) + 1} leaves, but {argument} has {len(rows)} rows")
+        return cls(Z, known, method, observations)
+
+    @cached_property
+    def _shape(self) -> Shape:
+        return Shape.of(self.linkage_matrix)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_shape"}
+
+    def __repr__(self) -> str:
+        method = f"{self.method} linkage, " if self.method else ""
+        height = self.linkage_matrix[:, 2].max(initial=0)
+        return f"Dendrogram({self.n_leaves} leaves, {method}height {height:.4g})"
+
+    def _pairs(self, distances: Table | None, team: Team) -> Pairs:
+        if distances is not None:
+            pairs = linkage_pairs(distances, None, team)[0]
+            if pairs.n_rows != self.n_leaves:
+                raise ValueError(f"distances is for {pairs.n_rows} points, not {self.n_leaves}")
+            return pairs
+        if self._observations is None:
+            raise ValueError("this tree has no points, and keeps no matrix; pass distances=")
+        return self._observations.space(team).pairs()
+
+    def _clustering(self, cut: cuts.Cut) -> TreeClustering:
+        predictor: Predictor
+        if self._observations is None:
+            predictor = Unpredictable("the tree has no points to compare new ones with")
+        elif self.method not in STANDARD_METHODS:
+            predictor = Unpredictable(f"the tree's method is {self.method or 'not known'}")
+        else:
+            predictor = LinkagePredictor(
+                self._observations, self.method, cut.labels, self._weights, self._shape
+            )
+        return TreeClustering(cut, self.names, predictor)
+
+    @property
+    def leaves(self) -> Indices:
+        """The rows in the order in which they are drawn.
+
+        >>> covey.agglomerate([[0], [9], [1]]).leaves
+        array([1, 0, 2])
+        """
+        return self._shape.leaves.copy()
+
+    def cut(
+        self,
+        *,
+        n_clusters: int | None = None,
+        height: float | None = None,
+        branch_length: float | None = None,
+        min_size: int = 1,
+    ) -> TreeClustering:
+        """Flat clusters, numbered by their first row, by exactly one of three rules.
+
+        Parameters
+        ----------
+        n_clusters : undo the last ``n_clusters - 1`` merges.
+        height : keep each subtree whose merges are all at or below this.
+        branch_length : cut every branch that is longer, a leaf's own too.
+        min_size : clusters with fewer rows get the label -1.
+
+        Examples
+        --------
+        >>> covey.agglomerate([[0], [1], [5]], "single").cut(height=2, min_size=2).labels
+        array([ 0,  0, -1])
+        """
+        rule = the_one_given(n_clusters=n_clusters, height=height, branch_length=branch_length)
+        shape = self._shape
+        if rule == "n_clusters":
+            cut = cuts.by_count(shape, cuts.as_cluster_count(n_clusters, shape))
+        elif rule == "height":
+            cut = cuts.by_height(shape, as_real(height, rule, infinite=True))
+        else:
+            cut = cuts.by_branch_length(shape, as_real(branch_length, rule, least=0, infinite=True))
+        return self._clustering(cut.without_small(as_count(min_size, "min_size")))
+
+    def cut_longest_branch(self, *, min_size: int = 1) -> TreeClustering:
+        """Cut across the widest gap between successive finite heights.
+
+        >>> covey.agglomerate([[0], [1], [10], [12]]).cut_longest_branch().labels
+        array([0, 0, 1, 1])
+        """
+        cut = cuts.by_widest_gap(self._shape)
+        return self._clustering(cut.without_small(as_count(min_size, "min_size")))
+
+    def cut_dynamic(
+        self,
+        *,
+        method: str = "hybrid",
+        min_size: int = 20,
+        deep_split: float | None = None,
+        pam: bool = True,
+        cut_height: float | None = None,
+        max_core_scatter: float | None = None,
+        min_gap: float | None = None,
+        min_split_height: float | None = None,
+        max_abs_core_scatter: float | None = None,
+        min_abs_gap: float | None = None,
+        min_abs_split_height: float | None = None,
+        pam_respects_dendro: bool = True,
+        respect_small_clusters: bool = True,
+        use_medoids: bool = False,
+        max_pam_dist: float | None = None,
+        distances: Table | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> TreeClustering:
+        """Find clusters by the shape of the branches (Langfelder, Zhang and Horvath, 2008).
+
+        Clusters are numbered by falling size. The options are those of R's ``cutreeDynamic``.
+
+        Parameters
+        ----------
+        method : "hybrid" also uses distances; "tree" uses the heights alone, and of the options
+            only ``min_size``, ``deep_split`` and ``cut_height``.
+        min_size : the fewest rows in a cluster.
+        deep_split : for "hybrid", from 0 (few clusters) to 4, by default 1; for "tree", whether to
+            split again until nothing changes, by default not.
+        cut_height : merges above this are ignored; by default 99% of the way to the top.
+        max_core_scatter, min_gap, min_split_height : override what ``deep_split`` implies, as
+            shares of the way up to ``cut_height``. The three ``abs`` options do so as heights.
+        pam : let rows in no cluster join the nearest one, if they are within its reach or within
+            ``max_pam_dist`` (by default ``cut_height``).
+        pam_respects_dendro : they may only join clusters on their own branch.
+        respect_small_clusters : a branch that was only too small joins as a whole.
+        use_medoids : measure from medoids, rather than by mean distances.
+
+        Examples
+        --------
+        >>> X = [[x + step / 100] for x in (0, 10, 30) for step in range(25)]
+        >>> covey.agglomerate(X, "average").cut_dynamic().sizes
+        array([25, 25, 25])
+        """
+        as_choice(method, "method", ("hybrid", "tree"))
+        min_size = min(as_count(min_size, "min_size"), self.n_leaves + 1)
+        for name, value in (("cut_height", cut_height), ("max_pam_dist", max_pam_dist)):
+            if value is not None:
+                as_real(value, name, least=0, infinite=True)
+        with Team(n_jobs, progress) as team:
+            if method == "tree":
+                return self._clustering(
+                    tree_cut(self._shape, min_size, deep_split, cut_height, team)
+                )
+            overrides = Overrides(
+                max_core_scatter,
+                min_gap,
+                min_split_height,
+                max_abs_core_scatter,
+                min_abs_gap,
+                min_abs_split_height,
+            )
+            strays = PamOptions(
+                pam_respects_dendro, respect_small_clusters, use_medoids, max_pam_dist
+            )
+            pairs = self._pairs(distances, team)
+            cut = hybrid_cut(
+                self._shape,
+                pairs,
+                min_size,
+                deep_split,
+                cut_height,
+                overrides,
+                strays if pam else None,
+                team,
+            )
+        return self._clustering(cut)
+
+    def score_cuts(
+        self,
+        n_clusters: Iterable[int] | int = _USUAL_COUNTS,
+        *,
+        distances: Table | None = None,
+        max_memory: float | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> "np.recarray[Any, Any]":
+        """Compare counts of clusters, in one pass over the pairs. Higher scores are better.
+
+        Returns a record array, which ``pandas.DataFrame`` takes, with the fields ``n_clusters``,
+        ``height_gap`` (from the last merge kept to the first undone), ``silhouette`` and
+        ``calinski_harabasz``. The default counts are those from 2 to 20 that the tree allows.
+
+        >>> scores = covey.agglomerate([[0], [1], [10], [11], [20], [21]]).score_cuts()
+        >>> int(scores.n_clusters[scores.silhouette.argmax()])
+        3
+        """
+        shape, observations = self._shape, self._observations
+        if n_clusters is _USUAL_COUNTS:
+            n_clusters = [k for k in _USUAL_COUNTS if shape.fewest_clusters <= k < shape.n]
+        wanted = n_clusters if isinstance(n_clusters, Iterable) else [n_clusters]
+        counts = [cuts.as_cluster_count(as_count(k, "n_clusters", least=2), shape) for k in wanted]
+        if not counts:
+            raise ValueError(
+                f"n_clusters holds no count that this tree allows; "
+                f"it has from {shape.fewest_clusters} to {shape.n} clusters"
+            )
+        weights = np.ones(shape.n) if self._weights is None else self._weights
+        with Team(n_jobs, progress) as team:
+            pairs = self._pairs(distances, team)
+            coordinates = (
+                observations.coordinates(team) if observations and distances is None else None
+            )
+            return score_cuts(
+                shape, counts, pairs, coordinates, weights, team, Budget.of(max_memory)
+            )
+
+    def cophenetic(
+        self, *, max_memory: float | None = None, n_jobs: int | None = None, progress: bool = False
+    ) -> Floats:
+        """The height at which each pair of rows first shares a cluster, condensed as by `pdist`.
+
+        >>> covey.agglomerate([[0], [1], [5]], "single").cophenetic()
+        array([1., 4., 4.])
+        """
+        count = math.comb(self.n_leaves, 2)
+        Budget.of(max_memory).require(
+            8 * count, f"the matrix of {self.n_leaves} leaves", "use cophenetic_correlation"
+        )
+        with Team(n_jobs, progress) as team:
+            return fill(TreePairs(self._shape), np.empty(count), team)
+
+    def cophenetic_correlation(
+        self, *, distances: Table | None = None, n_jobs: int | None = None, progress: bool = False
+    ) -> float:
+        """The correlation of the cophenetic with the true distances, with no matrix built.
+
+        >>> round(covey.agglomerate([[0], [1], [5]], "single").cophenetic_correlation(), 3)
+        0.971
+        """
+        with Team(n_jobs, progress) as team:
+            value = correlation(TreePairs(self._shape), self._pairs(distances, team), team)
+        if math.isnan(value):
+            raise ValueError(
+                "the correlation is undefined: the heights or the distances are all equal, or "
+                "some are infinite"
+            )
+        return value
+
+    def optimally_ordered(
+        self,
+        *,
+        distances: Table | None = None,
+        max_memory: float | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> "Dendrogram":
+        """The same tree, flipped so that the distances of neighbouring leaves sum to the least.
+
+        Takes cubic time and 16 n^2 bytes (Bar-Joseph, Gifford and Jaakkola, 2001).
+
+        >>> covey.agglomerate([[0], [9], [1]]).optimally_ordered().leaves
+        array([1, 2, 0])
+        """
+        n, Z = self.n_leaves, self.linkage_matrix.copy()
+        Budget.of(max_memory).require(17 * n * n, f"ordering {n} leaves", "keep the present order")
+        with Team(n_jobs, progress) as team:
+            flips = optimal_flips(self._shape, self._pairs(distances, team), team)
+        Z[flips, :2] = Z[flips, 1::-1]
+        return Dendrogram(Z, self.names, self.method, self._observations, self._weights)
+
+    def to_newick(self, *, infinite_height: float | None = None) -> str:
+        """The tree as Newick text, with the rows' names or numbers, quoted where they need it.
+
+        A branch's length is the difference of the heights at its ends. Merges at height inf are
+        written at ``infinite_height``, by default 1.1 times the greatest finite height.
+
+        >>> covey.agglomerate([[0], [1], [5]], "single").to_newick()
+        '(2:4.0,(0:1.0,1:1.0):3.0);'
+        """
+        shape = self._shape
+        top = shape.stand_in_height if infinite_height is None else infinite_height
+        return newick(
+            shape.children, shape.node_heights(as_real(top, "infinite_height", least=0)), self.names
+        )

@@ -1,0 +1,35 @@
+"""A tree as Newick text, in linear time at any depth."""
+
+import re
+
+from covey._core.arrays import indices
+
+from cpython.exc cimport PyErr_CheckSignals
+
+# Readers turn an unquoted underscore into a space, so that is quoted too.
+is_plain = re.compile(r"[A-Za-z0-9.+-]+").fullmatch
+
+
+cdef str quoted(name):
+    text = str(name)
+    return text if is_plain(text) else "'" + text.replace("'", "''") + "'"
+
+
+def newick(const Py_ssize_t[:, ::1] children, const double[::1] node_heights, names):
+    cdef Py_ssize_t n = children.shape[0] + 1, node, size = 1
+    cdef Py_ssize_t[::1] path = indices(n, fill=2 * n - 2), visits = indices(2 * n - 1)
+    cdef list parts = []
+    while size:
+        node = path[size - 1]
+        if node >= n and visits[node] < 2:
+            parts.append("," if visits[node] else "(")
+            path[size] = children[node - n, visits[node]]
+            visits[node] += 1
+            size += 1
+            continue
+        parts.append(")" if node >= n else str(node) if names is None else quoted(names[node]))
+        size -= 1
+        if size:
+            parts.append(f":{node_heights[path[size - 1]] - node_heights[node]!r}")
+        PyErr_CheckSignals()
+    return "".join(parts) + ";"

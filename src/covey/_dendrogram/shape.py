@@ -1,0 +1,79 @@
+"""Shape: a tree's arrays. Nodes are the n leaves and then the merges, as in SciPy."""
+
+from functools import cached_property
+
+import numpy as np
+
+from covey._core.arrays import Floats, Indices, Table, identity, indices
+from covey._core.points import as_floats
+from covey._dendrogram.walks import leaf_counts, read_tree, subtree_max, sum_from_root
+
+
+class Shape:
+    def __init__(self, children: Indices, heights: Floats) -> None:
+        self.children = children
+        self.heights = heights
+        self.n = len(heights) + 1
+
+    @classmethod
+    def of(cls, Z: Floats) -> "Shape":
+        """Kernels trust a shape, and a tree's public matrix may have been edited."""
+        children, heights, flaw = read_tree(np.ascontiguousarray(Z, np.float64))
+        if flaw is not None:
+            row, rule = flaw
+            raise ValueError(f"row {row} of the linkage matrix, {Z[row].tolist()}, {rule}")
+        return cls(children, heights)
+
+    @cached_property
+    def peaks(self) -> Floats:
+        """By merge, the greatest height in its subtree: its own, except under an inversion."""
+        return subtree_max(self.children, self.heights)
+
+    @cached_property
+    def counts(self) -> Indices:
+        """By node, the leaves below it."""
+        return leaf_counts(self.children)
+
+    @cached_property
+    def starts(self) -> Indices:
+        """By node, the place of its first leaf."""
+        steps = indices(self.n - 1, 2)
+        steps[:, 1] = self.counts.take(self.children[:, 0])
+        return sum_from_root(self.children, steps)
+
+    @cached_property
+    def leaves(self) -> Indices:
+        order = indices(self.n)
+        order[self.starts[: self.n]] = identity(self.n)
+        return order
+
+    @property
+    def depths(self) -> Indices:
+        """By leaf, the merges above it."""
+        return sum_from_root(self.children, indices(self.n - 1, 2, fill=1))[: self.n]
+
+    @cached_property
+    def fewest_clusters(self) -> int:
+        """No cut keeps a merge at height inf, or any after it."""
+        never = np.isinf(self.heights)
+        return self.n - int(never.argmax()) if never.any() else 1
+
+    @property
+    def stand_in_height(self) -> float:
+        """Where merges at height inf are drawn."""
+        return 1.1 * float(self.heights.max(initial=0, where=self.heights < np.inf)) or 1.0
+
+    def node_heights(self, infinite: float) -> Floats:
+        finite = np.where(self.heights < np.inf, self.heights, infinite)
+        return np.concatenate([np.zeros(self.n), finite])
+
+
+def as_linkage_matrix(table: Table) -> Floats:
+    """A copy of a valid linkage matrix."""
+    Z = as_floats(table, "Z").copy()
+    if Z.ndim != 2 or Z.shape[1] != 4:
+        raise ValueError(f"Z must be a linkage matrix of shape (n - 1, 4), not {Z.shape}")
+    wrong = Z[:, 3] != Shape.of(Z).counts[len(Z) + 1 :]
+    if wrong.any():
+        raise ValueError(f"row {wrong.argmax()} of Z has the wrong count of leaves")
+    return Z

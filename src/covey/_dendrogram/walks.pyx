@@ -1,0 +1,96 @@
+"""Passes over a tree, each linear and free of recursion.
+
+Nodes are numbered as in SciPy: the n leaves, then the merges in order. A child's number is below
+its parent's, so a pass up or down the numbers is a pass up or down the tree.
+"""
+
+import numpy as np
+
+from covey._core.arrays import identity, indices
+
+
+def read_tree(const double[:, ::1] Z):
+    """The children and heights of a linkage matrix, and its first flaw as (row, rule) or None."""
+    cdef Py_ssize_t n = Z.shape[0] + 1, merge, side
+    result = np.empty((n - 1, 2), np.intp), np.empty(n - 1)
+    cdef Py_ssize_t[:, ::1] children = result[0]
+    cdef double[::1] heights = result[1]
+    cdef unsigned char[::1] is_used = np.zeros(2 * n, np.uint8)
+    cdef double child
+    for merge in range(n - 1):
+        heights[merge] = Z[merge, 2]
+        if not heights[merge] >= 0:
+            return *result, (merge, "has a height that is negative or NaN")
+        for side in range(2):
+            child = Z[merge, side]
+            if not 0 <= child < n + merge or child != <Py_ssize_t>child:
+                return *result, (merge, "joins something that is not yet a cluster")
+            children[merge, side] = <Py_ssize_t>child
+            if is_used[children[merge, side]]:
+                return *result, (merge, "joins a cluster a second time")
+            is_used[children[merge, side]] = True
+    return *result, None
+
+
+def subtree_max(const Py_ssize_t[:, ::1] children, values):
+    """For each merge, the greatest of the merges' values in its subtree."""
+    result = np.array(values, np.float64)
+    cdef double[::1] greatest = result
+    cdef Py_ssize_t n = children.shape[0] + 1, merge, side
+    with nogil:
+        for merge in range(n - 1):
+            for side in range(2):
+                if children[merge, side] >= n:
+                    greatest[merge] = max(greatest[merge], greatest[children[merge, side] - n])
+    return result
+
+
+def flat_labels(const Py_ssize_t[:, ::1] children, const unsigned char[::1] whole):
+    """Label the leaves by the largest subtrees that are `whole`, numbered by first row."""
+    cdef Py_ssize_t n = children.shape[0] + 1, merge, leaf, count = 0
+    result = indices(n)
+    cdef Py_ssize_t[::1] labels = result, top = identity(2 * n - 1), number = indices(2 * n - 1)
+    with nogil:
+        for merge in reversed(range(n - 1)):
+            if whole[merge]:
+                top[children[merge, 0]] = top[children[merge, 1]] = top[n + merge]
+        for leaf in range(n):
+            if not number[top[leaf]]:
+                count += 1
+                number[top[leaf]] = count
+            labels[leaf] = number[top[leaf]] - 1
+    return result, count
+
+
+def leaf_counts(const Py_ssize_t[:, ::1] children):
+    """By node."""
+    cdef Py_ssize_t n = children.shape[0] + 1, merge
+    result = indices(2 * n - 1, fill=1)
+    cdef Py_ssize_t[::1] counts = result
+    with nogil:
+        for merge in range(n - 1):
+            counts[n + merge] = counts[children[merge, 0]] + counts[children[merge, 1]]
+    return result
+
+
+def sum_from_root(const Py_ssize_t[:, ::1] children, const Py_ssize_t[:, :] steps):
+    """By node, the sum of `steps` (one for each child of each merge) along the path down to it."""
+    cdef Py_ssize_t n = children.shape[0] + 1, merge, side
+    result = indices(2 * n - 1)
+    cdef Py_ssize_t[::1] sums = result
+    with nogil:
+        for merge in reversed(range(n - 1)):
+            for side in range(2):
+                sums[children[merge, side]] = sums[n + merge] + steps[merge, side]
+    return result
+
+
+def midpoints(const Py_ssize_t[:, ::1] children, places):
+    """By node: a leaf's place, and for a merge the middle of its children's."""
+    cdef Py_ssize_t n = children.shape[0] + 1, merge
+    result = np.concatenate([places, np.empty(n - 1)])
+    cdef double[::1] x = result
+    with nogil:
+        for merge in range(n - 1):
+            x[n + merge] = (x[children[merge, 0]] + x[children[merge, 1]]) / 2
+    return result

@@ -1,0 +1,2 @@
+class Clusters:
+    n: int

@@ -1,0 +1,11 @@
+from covey._core.arrays import Floats
+from covey._core.team import Team
+from covey._hierarchy.clusters import Clusters
+from covey._hierarchy.methods import Method
+from covey._proximity.grouping import Grouping
+from covey._proximity.pairs import Pairs
+
+class Members(Clusters):
+    def __init__(
+        self, method: Method, sizes: Floats, team: Team, pairs: Pairs, grouping: Grouping
+    ) -> None: ...

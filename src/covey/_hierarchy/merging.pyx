@@ -1,0 +1,151 @@
+"""The two merge loops. Each runs over any store of clusters (clusters.pyx).
+
+Every live cluster has a cost and a neighbour from its last search. The answer is fresh while
+neither has changed since; otherwise the cost is still a lower bound on the cluster's pairs with
+older clusters, and each new cluster is searched for its own. So the least cost, if fresh, belongs
+to a closest pair: that is the heap loop, which suits every method. Under a reducible method the
+bound covers newer clusters too, so a fresh cluster may merge as soon as its neighbour has nothing
+cheaper: that is the loop in rounds. Of equal costs, the lower slot goes first.
+"""
+
+import numpy as np
+
+from covey._core.arrays import identity, indices
+
+from libc.float cimport DBL_MAX
+from libc.math cimport INFINITY
+
+from covey._core.tournament cimport Entry, Tournament, play_all, set_key
+from covey._hierarchy.clusters cimport Clusters
+from covey._hierarchy.updates cimport Step
+
+cdef extern from "Python.h":
+    const Py_ssize_t PY_SSIZE_T_MAX
+
+cdef enum:
+    # Rounds stop when one costs more than this many searches a merge, as on hubs and long chains.
+    SEARCHES_A_MERGE = 32
+    VISITS_A_SEARCH = 8
+
+
+cdef class Merger:
+    """Merges while the cost is at most `limit`."""
+
+    cdef Clusters clusters
+    cdef double limit
+    cdef Py_ssize_t count, n_live
+    cdef Py_ssize_t[::1] live, wanted, kept, absorbed
+    cdef Py_ssize_t[::1] changed, searched  # by slot, as the number of merges until then
+    cdef double[::1] costs
+    cdef readonly bint blocked
+
+    def __init__(self, Clusters clusters, double limit):
+        n = clusters.n
+        self.clusters, self.limit = clusters, min(limit, DBL_MAX)
+        self.live, self.n_live, self.wanted = identity(n), n, indices(n)
+        self.kept, self.absorbed, self.costs = indices(n), indices(n), np.empty(n)
+        self.changed, self.searched = indices(n), indices(n, fill=-1)
+        clusters.team.stage("merging", n - 1)
+
+    def merges(self):
+        """The slot kept, the slot absorbed and the cost of each merge, in the order made."""
+        arrays = np.asarray(self.kept), np.asarray(self.absorbed), np.asarray(self.costs)
+        return tuple([array[:self.count] for array in arrays])
+
+    cdef inline bint is_fresh(self, Py_ssize_t slot) noexcept nogil:
+        cdef Py_ssize_t other = self.clusters.neighbour[slot], when = self.searched[slot]
+        return self.changed[slot] <= when and (other < 0 or self.changed[other] <= when)
+
+    cdef int search(self, Py_ssize_t count) except -1 nogil:
+        cdef Py_ssize_t at
+        self.clusters.search(&self.wanted[0], count)
+        for at in range(count):
+            self.searched[self.wanted[at]] = self.count
+        return 0
+
+    cdef Py_ssize_t refresh(self) except -1 nogil:
+        """Drop the dead from the live list, search the stale, and return how many those were."""
+        cdef Py_ssize_t at, slot, n_live = 0, n_stale = 0
+        for at in range(self.n_live):
+            slot = self.live[at]
+            if self.changed[slot] != PY_SSIZE_T_MAX and self.clusters.cost[slot] <= self.limit:
+                self.live[n_live] = self.wanted[n_stale] = slot
+                n_live += 1
+                n_stale += not self.is_fresh(slot)
+        self.n_live = n_live
+        if n_stale:
+            self.search(n_stale)
+        return n_stale
+
+    cdef Py_ssize_t merge(self, Py_ssize_t slot) except -1 nogil:
+        """Merge a cluster with its neighbour, into the lower slot, which is returned."""
+        cdef Py_ssize_t other = self.clusters.neighbour[slot]
+        cdef Py_ssize_t a = min(slot, other), b = max(slot, other)
+        cdef Step step = Step(
+            a, b, self.clusters.sizes[a], self.clusters.sizes[b], self.clusters.cost[slot]
+        )
+        self.clusters.cost[a] = step.cost
+        self.clusters.merge(&step)
+        self.kept[self.count], self.absorbed[self.count], self.costs[self.count] = a, b, step.cost
+        self.count += 1
+        self.changed[a], self.changed[b] = self.count, PY_SSIZE_T_MAX
+        return a
+
+    def run_rounds(self):
+        """For reducible methods. Stops when rounds no longer pay; the heap loop does the rest."""
+        cdef Py_ssize_t at, slot, other, before, effort
+        cdef double* cost = &self.clusters.cost[0]
+        with nogil:
+            while self.n_live > 1:
+                before = self.count
+                effort = self.refresh() + self.n_live // VISITS_A_SEARCH
+                for at in range(self.n_live):
+                    slot = self.live[at]
+                    other = self.clusters.neighbour[slot]
+                    if other >= 0 and cost[slot] <= min(cost[other], self.limit):
+                        if self.is_fresh(slot):
+                            self.merge(slot)
+                self.clusters.team.report(self.count)
+                if (self.count - before) * SEARCHES_A_MERGE <= effort:
+                    break
+
+    def run_heap(self):
+        """Ends with `blocked` set if the store could not name the closest pair."""
+        cdef Py_ssize_t at, slot, n = self.clusters.n, width = 1 << int(n).bit_length()
+        cdef unsigned char[::1] entries = np.empty(2 * width * sizeof(Entry), np.uint8)
+        cdef Py_ssize_t[::1] front = indices(self.clusters.batch)
+        cdef Tournament heap = Tournament(<Entry*>&entries[0], width)
+        with nogil:
+            self.refresh()
+            for slot in range(width):
+                heap.entries[width + slot] = Entry(INFINITY, slot)
+            for at in range(self.n_live):
+                heap.entries[width + self.live[at]].key = self.clusters.cost[self.live[at]]
+            play_all(heap)
+            while self.count < n - 1 and heap.entries[1].key <= self.limit:
+                slot = heap.entries[1].item
+                if not self.is_fresh(slot):
+                    self.search_front(heap, &front[0])
+                elif self.clusters.neighbour[slot] < 0:
+                    self.blocked = True
+                    break
+                else:
+                    set_key(heap, max(slot, self.clusters.neighbour[slot]), INFINITY)
+                    self.wanted[0] = slot = self.merge(slot)
+                    self.search(1)
+                    set_key(heap, slot, self.clusters.cost[slot])
+                    self.clusters.team.report(self.count)
+
+    cdef int search_front(self, Tournament heap, Py_ssize_t* front) except -1 nogil:
+        """Search the top of the heap, and with it whatever is stale among the next in line."""
+        cdef Py_ssize_t at, n_stale = 0, size = 0
+        while size < self.clusters.batch and heap.entries[1].key <= self.limit:
+            front[size] = self.wanted[n_stale] = heap.entries[1].item
+            n_stale += not self.is_fresh(front[size])
+            size += 1
+            if size < self.clusters.batch:
+                set_key(heap, front[size - 1], INFINITY)
+        self.search(n_stale)
+        for at in range(size):
+            set_key(heap, front[at], self.clusters.cost[front[at]])
+        return 0

@@ -1,0 +1,127 @@
+"""What every engine is given, and what it returns."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from covey._core.arrays import Floats, Indices, indices
+from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._hierarchy.clusters import Clusters
+from covey._hierarchy.merge_list import raise_parents
+from covey._hierarchy.merging import Merger
+from covey._hierarchy.methods import Method, Update
+from covey._proximity.pairs import Pairs
+from covey._proximity.space import Space
+
+Source: TypeAlias = Space | Pairs
+
+BYTES_A_CLUSTER = 200
+_LOW_MEMORY_BYTES_A_POINT = 1000
+
+
+def pairs_of(source: Source) -> Pairs:
+    return source.pairs() if isinstance(source, Space) else source
+
+
+def _row_stride(n: int) -> int:
+    """An odd number of cache lines, so that a column spreads over the cache's sets."""
+    return -(-n // 16) * 16 + 8
+
+
+def square_bytes(n: int) -> int:
+    return n * (8 * _row_stride(n) + BYTES_A_CLUSTER)
+
+
+def empty_square(n: int) -> Floats:
+    return np.empty((n, _row_stride(n)))[:, :n]
+
+
+class Merges(NamedTuple):
+    """Each merge names its two clusters by a point of each."""
+
+    first: Indices
+    second: Indices
+    heights: Floats
+
+    @classmethod
+    def none(cls) -> "Merges":
+        return cls(indices(0), indices(0), np.empty(0))
+
+    @classmethod
+    def joined(cls, parts: list["Merges"]) -> "Merges":
+        return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+
+    def renamed(self, points: Indices) -> "Merges":
+        return Merges(points.take(self.first), points.take(self.second), self.heights)
+
+    def take(self, which: Indices) -> "Merges":
+        return Merges(self.first.take(which), self.second.take(which), self.heights.take(which))
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Engines compare costs: cost = (scale * height), squared if `squared`."""
+
+    squared: bool = False
+    scale: float = 1.0
+
+    @classmethod
+    def within_range(cls, squared: bool, magnitude: float) -> "Costs":
+        """Scaled by a power of two if updates on distances of this order could leave float64."""
+        exponent = math.frexp(magnitude)[1]
+        if squared and not -100 < exponent < 350:
+            return cls(True, 2.0 ** min(350 - exponent, 1000))
+        return cls(squared, 2.0**-200 if exponent > 800 else 1.0)
+
+    def limit(self, height: float) -> float:
+        """A little above the height's cost; the exact cut is made on the heights."""
+        cost = height * self.scale * (1 + 1e-9)
+        return cost * cost if self.squared else cost
+
+    def merges(self, merger: Merger) -> Merges:
+        kept, absorbed, costs = merger.merges()
+        # Centroid updates on distances that are not Euclidean can go below 0.
+        costs = np.maximum(costs, 0)
+        with np.errstate(over="ignore"):  # a height beyond float64 is inf, as a distance is
+            return Merges(kept, absorbed, (np.sqrt(costs) if self.squared else costs) / self.scale)
+
+
+@dataclass(frozen=True)
+class Task:
+    method: Method
+    sizes: Floats
+    max_height: float
+    algorithm: str
+    budget: Budget
+    team: Team
+
+    @property
+    def n(self) -> int:
+        return len(self.sizes)
+
+    def allows_square(self, n_clusters: int) -> bool:
+        """Whether these clusters' matrix fits; under "low_memory", in memory linear in n."""
+        need = square_bytes(n_clusters)
+        return self.budget.fits(need) and (
+            self.algorithm != "low_memory" or need <= _LOW_MEMORY_BYTES_A_POINT * self.n
+        )
+
+    def merge_by_heap(self, clusters: Clusters, costs: Costs) -> Merges:
+        merger = Merger(clusters, costs.limit(self.max_height))
+        merger.run_heap()
+        return costs.merges(merger)
+
+
+def by_height(merges: Merges, method: Method, n: int) -> Merges:
+    """Put a reducible method's merges, found children first, in the order of the textbook."""
+    if method.update != Update.SINGLE:  # whose heights are not computed, and are edges of a tree
+        raise_parents(n, *merges)
+    # Two unstable sorts, which are vectorised, are several times quicker than a stable one.
+    order = np.argsort(merges.heights)
+    rises = np.diff(merges.heights[order], prepend=-1) > 0
+    if not rises.all():
+        order = np.sort(np.cumsum(rises) * n + order) % n
+    return merges.take(order)

@@ -1,0 +1,78 @@
+# The Lance-Williams updates: the cost from cluster k to the union of a and b.
+# A cost is a distance, or its square for centroid, median and Ward.
+
+cdef enum:  # methods.Update
+    SINGLE
+    COMPLETE
+    AVERAGE
+    WEIGHTED
+    CENTROID
+    MEDIAN
+    WARD
+    FLEXIBLE
+    CUSTOM
+
+
+cdef struct Step:
+    Py_ssize_t a
+    Py_ssize_t b
+    double size_a
+    double size_b
+    double cost  # between a and b; finite
+
+
+cdef inline double updated(
+    int update, const Step* step, double beta, double to_a, double to_b, double size_k
+) noexcept nogil:
+    cdef double size = step.size_a + step.size_b
+    if update == SINGLE:
+        return min(to_a, to_b)
+    if update == COMPLETE:
+        return max(to_a, to_b)
+    if update == AVERAGE:
+        return (step.size_a * to_a + step.size_b * to_b) / size
+    if update == WEIGHTED:
+        return 0.5 * to_a + 0.5 * to_b
+    if update == CENTROID:
+        return (
+            step.size_a * to_a + step.size_b * to_b - step.size_a * step.size_b / size * step.cost
+        ) / size
+    if update == MEDIAN:
+        return 0.5 * (to_a + to_b) - 0.25 * step.cost
+    if update == WARD:
+        return (
+            (step.size_a + size_k) * to_a + (step.size_b + size_k) * to_b - size_k * step.cost
+        ) / (size + size_k)
+    return 0.5 * (1 - beta) * (to_a + to_b) + beta * step.cost
+
+
+cdef inline void update_row_by(
+    int update, Step step, double beta, double* to_a, const double* to_b, const double* sizes,
+    Py_ssize_t count,
+) noexcept nogil:
+    cdef Py_ssize_t at
+    for at in range(count):
+        to_a[at] = updated(update, &step, beta, to_a[at], to_b[at], sizes[at])
+
+
+cdef inline void update_row(
+    int update, Step step, double beta, double* to_a, const double* to_b, const double* sizes,
+    Py_ssize_t count,
+) noexcept nogil:
+    """Overwrite the costs to a with those to the union. A constant update makes a vector loop."""
+    if update == SINGLE:
+        update_row_by(SINGLE, step, beta, to_a, to_b, sizes, count)
+    elif update == COMPLETE:
+        update_row_by(COMPLETE, step, beta, to_a, to_b, sizes, count)
+    elif update == AVERAGE:
+        update_row_by(AVERAGE, step, beta, to_a, to_b, sizes, count)
+    elif update == WEIGHTED:
+        update_row_by(WEIGHTED, step, beta, to_a, to_b, sizes, count)
+    elif update == CENTROID:
+        update_row_by(CENTROID, step, beta, to_a, to_b, sizes, count)
+    elif update == MEDIAN:
+        update_row_by(MEDIAN, step, beta, to_a, to_b, sizes, count)
+    elif update == WARD:
+        update_row_by(WARD, step, beta, to_a, to_b, sizes, count)
+    else:
+        update_row_by(FLEXIBLE, step, beta, to_a, to_b, sizes, count)

@@ -1,0 +1,6 @@
+from covey._core.arrays import Floats, Indices
+from covey._core.memory import Budget
+
+class Edges:
+    def __init__(self, n_workers: int, budget: Budget) -> None: ...
+    def by_row(self, n_rows: int) -> tuple[Indices, Indices, Floats]: ...

@@ -1,0 +1,6 @@
+from covey._core.arrays import Floats, Indices
+
+def group_moments(
+    rows: Floats, labels: Indices, n_groups: int, weights: Floats
+) -> tuple[Floats, Floats, Floats]: ...
+def outer_products(rows: Floats, starts: Indices) -> Floats: ...

@@ -1,0 +1,3 @@
+from covey._proximity.kd_search import KdSearch
+
+class PacketSearch(KdSearch): ...

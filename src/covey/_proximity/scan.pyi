@@ -1,0 +1,1 @@
+# Scan is a base class for other kernels, and has no Python interface.

@@ -1,0 +1,127 @@
+"""Scatter matrices: how the spread of the data divides within and between clusters."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._core.arguments import as_real
+from covey._core.arrays import Floats, Indices, Names, Table, group_rows, indices
+from covey._core.clustering import Clustering
+from covey._core.memory import Budget, format_bytes
+from covey._core.points import as_points, as_weights
+from covey._proximity.moments import group_moments, outer_products
+from covey._proximity.whitening import exact_origin
+
+
+def _as_groups(labels: Any, n: int) -> tuple[NDArray[Any], Indices]:
+    """The distinct labels, ascending, and each row's place among them; -1 stays -1."""
+    given = np.asarray(labels.labels if isinstance(labels, Clustering) else labels)
+    if given.shape != (n,):
+        raise ValueError(f"labels must have one value a row, shape ({n},), not {given.shape}")
+    try:
+        missing = np.ma.getmaskarray(labels) if np.ma.isMA(labels) else given != given
+        used = given != -1
+        distinct, places = np.unique(given[used], return_inverse=True)
+    except TypeError as error:
+        raise TypeError("labels must be all numbers or all text, with none missing") from error
+    if missing.any():
+        raise ValueError(f"labels is missing at row {missing.argmax()}; -1 leaves a row out")
+    if not len(distinct):
+        raise ValueError("labels leaves every row out: all are -1")
+    groups = indices(n, fill=-1)
+    groups[used] = places
+    return distinct, groups
+
+
+class Scatter:
+    """Sums of squares and products of deviations, with ``total = within + between``.
+
+    Attributes
+    ----------
+    total, within, between : d x d matrices of the deviations of rows from the overall mean, of
+        rows from their cluster's mean, and of the clusters' means from the overall mean.
+    per_cluster : the k x d x d parts of ``within``; computed when first read.
+    total_trace, within_trace, between_trace : the sums of squares.
+    labels, sizes, means : each cluster's label (ascending), weight and mean.
+    columns : the columns' names, or None.
+
+    Examples
+    --------
+    >>> covey.scatter([[0], [2], [10], [12]], [0, 0, 1, 1])
+    Scatter(2 clusters, total_trace=104, within_trace=4, between_trace=100)
+    """
+
+    def __init__(self, values: Floats, labels: Any, weights: Floats, columns: Names | None) -> None:
+        self.labels, groups = _as_groups(labels, len(values))
+        self.columns = columns
+        members, self._starts = group_rows(groups, len(self.labels))
+        rows, groups, weights = values[members], groups[members], weights[members]
+        origin = exact_origin(rows)
+        rows -= origin
+        self.sizes, means, _ = group_moments(rows, groups, len(self.labels), weights)
+        overall = group_moments(means, indices(len(means)), 1, self.sizes)[1]
+        self.means = means + origin
+        self._deviations = (rows - means[groups]) * np.sqrt(weights)[:, None]
+        self.within = self._deviations.T @ self._deviations
+        self.between = _products(means - overall, self.sizes)
+        self.total = _products(rows - overall, weights)
+        self.total_trace, self.within_trace, self.between_trace = (
+            float(np.trace(matrix)) for matrix in (self.total, self.within, self.between)
+        )
+
+    @cached_property
+    def per_cluster(self) -> Floats:
+        need = self.within.nbytes * len(self.labels)
+        if not Budget.of(None).fits(need):
+            raise MemoryError(f"per_cluster needs {format_bytes(need)}; use fewer clusters")
+        return outer_products(self._deviations, self._starts)
+
+    def covariance(self, ddof: float = 1) -> Floats:
+        """The covariance of the rows: ``total`` over their weight less ``ddof``.
+
+        >>> covey.scatter([[0], [2]]).covariance()
+        array([[2.]])
+        """
+        weight = float(self.sizes.sum())
+        return self.total / (weight - as_real(ddof, "ddof", least=0, below=weight))
+
+    def __repr__(self) -> str:
+        return (
+            f"Scatter({len(self.labels)} clusters, total_trace={self.total_trace:.6g}, "
+            f"within_trace={self.within_trace:.6g}, between_trace={self.between_trace:.6g})"
+        )
+
+
+def _products(deviations: Floats, weights: Floats) -> Floats:
+    deviations *= np.sqrt(weights)[:, None]
+    return deviations.T @ deviations
+
+
+def scatter(X: Table, labels: Table | None = None, *, weights: Table | None = None) -> Scatter:
+    """The total, within-cluster and between-cluster scatter of the rows.
+
+    Parameters
+    ----------
+    X : a table with a row for each point.
+    labels : a `Clustering`, or a number or text for each row; rows labelled -1 are left out. By
+        default all rows form one cluster.
+    weights : a positive weight for each row; an integer equals repeating it.
+
+    Examples
+    --------
+    >>> covey.scatter([[0, 0], [2, 4]]).total
+    array([[2., 4.],
+           [4., 8.]])
+    """
+    points = as_points(X)
+    n, checked = len(points), as_weights(weights, len(points))
+    weights = np.ones(n) if checked is None else checked
+    with np.errstate(over="ignore", invalid="ignore"):
+        result = Scatter(
+            points.values, indices(n) if labels is None else labels, weights, points.columns
+        )
+    if not np.isfinite(result.total).all():
+        raise ValueError("the squares of X overflow float64; rescale it")
+    return result

@@ -1,0 +1,163 @@
+"""BIRCH on Dask arrays and frames. The rows never gather in one place.
+
+Work runs on Dask's current scheduler: its threads by default, or a cluster once there is a
+``distributed.Client``. Tasks never change their inputs, so any of them can be run again.
+"""
+
+import copy
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from covey._birch.batches import TableBlocks
+from covey._birch.centres import Centres
+from covey._birch.phases import Plan
+from covey._birch.result import CentroidClustering
+from covey._birch.tree import CFTree
+from covey._core.arguments import as_count
+from covey._core.arrays import Floats, Indices
+from covey._core.extras import needs_extra
+from covey._core.tables import is_lazy_frame
+from covey._core.team import Team
+
+with needs_extra("dask", "covey.distributed"):
+    import dask
+    import dask.array as da
+
+__all__ = ["birch"]
+
+_FAN_IN = 8
+
+
+class LazyClustering(CentroidClustering):
+    """``labels`` is a Dask array, or for a frame a Dask series on its index."""
+
+    def _rows(self) -> Any:
+        labels: Any = self.labels
+        return labels if isinstance(labels, da.Array) else labels.to_dask_array()
+
+    @property
+    def sizes(self) -> Indices:
+        return np.asarray(
+            da.bincount(self._rows() + 1, minlength=self.n_clusters + 1).compute()[1:]
+        )
+
+    def members(self, label: int) -> Indices:
+        label = as_count(label, "label", least=-1, most=self.n_clusters - 1)
+        return np.asarray(da.flatnonzero(self._rows().compute_chunk_sizes() == label).compute())
+
+    def __repr__(self) -> str:
+        return f"CentroidClustering({self.n_clusters} clusters, with lazy labels)"
+
+
+def _summarise(number: int, part: Any, weights: Any, options: dict[str, Any]) -> CFTree:
+    try:
+        return CFTree(**options).insert(part, weights)
+    except ValueError as error:
+        raise ValueError(f"in partition {number}, {error}") from error
+
+
+def _merge(first: CFTree, *others: CFTree) -> CFTree:
+    tree = copy.copy(first)
+    for other in others:
+        tree.merge(other)
+    return tree
+
+
+def _sums(part: Any, weights: Any, centres: Centres) -> Floats:
+    with Team(1) as team:
+        return centres.sums(TableBlocks(part, weights, centres.layout), team)
+
+
+def _add(*sums: Floats) -> Floats:
+    return np.asarray(np.sum(sums, axis=0))
+
+
+def _label(part: Any, centres: Centres) -> Any:
+    with Team(1) as team:
+        labels = centres(part, team)
+    if hasattr(part, "index"):
+        return part.iloc[:, :0].assign(label=labels)["label"]
+    return labels
+
+
+def _reduce(combine: Any, tasks: list[Any]) -> Any:
+    """In a fixed order, so that the result does not depend on which task ends first."""
+    while len(tasks) > 1:
+        groups = (tasks[start : start + _FAN_IN] for start in range(0, len(tasks), _FAN_IN))
+        tasks = [dask.delayed(combine)(*group) for group in groups]
+    return tasks[0].compute()
+
+
+def _by_rows(X: Any, weights: Any) -> tuple[Any, list[tuple[Any, Any]]]:
+    """X with whole rows in each partition, and those partitions with their weights."""
+    if isinstance(X, da.Array):
+        if X.ndim != 2:
+            raise ValueError(f"X must be 2-D, with a row for each point, not of shape {X.shape}")
+        X = X.rechunk({1: -1}) if X.numblocks[1] > 1 else X
+        if weights is not None:
+            weights = da.asarray(weights)
+            if weights.shape == X.shape[:1] and not np.isnan(X.shape[0]):
+                weights = weights.rechunk((X.chunks[0],))
+            elif not np.isnan(X.shape[0] + weights.size) or weights.numblocks != X.numblocks[:1]:
+                raise ValueError(
+                    f"weights must have shape {X.shape[:1]}, not {weights.shape}; where sizes are "
+                    "unknown, it must be chunked as X is"
+                )
+    elif not is_lazy_frame(X):
+        raise TypeError("X must be a Dask array or frame; covey.birch takes data that is in memory")
+    elif weights is not None and getattr(weights, "npartitions", None) != X.npartitions:
+        raise ValueError("weights must be a Dask series that is partitioned as X is")
+    parts = list(X.to_delayed().ravel() if isinstance(X, da.Array) else X.to_delayed())
+    counts = [None] * len(parts) if weights is None else list(weights.to_delayed())
+    return X, list(zip(parts, counts, strict=True))
+
+
+def birch(
+    X: Any,
+    n_clusters: int | None,
+    *,
+    weights: Any = None,
+    method: Any = "ward",
+    treat_as: str | None = None,
+    refine_passes: int = 3,
+    outlier_factor: float | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    **tree_options: Any,
+) -> CentroidClustering:
+    """`covey.birch` on a Dask array or frame: the centres now, and ``labels`` lazily.
+
+    Each partition gets a tree, the trees merge in a fixed order, phase 3 runs here on ``n_jobs``
+    threads, and phase 4 runs on the partitions. X is read once, and once more for each pass, so
+    persist it if it is costly to compute. The result depends on the partitions, not the scheduler.
+
+    >>> import dask.array as da
+    >>> X = da.from_array(np.array([[0], [2], [10], [12]]), chunks=2)
+    >>> covey.distributed.birch(X, 2).labels.compute()
+    array([0, 0, 1, 1])
+    """
+    plan = Plan(n_clusters, method, treat_as, refine_passes, outlier_factor, tree_options)
+    X, parts = _by_rows(X, weights)
+    with Team(n_jobs, progress) as team:
+        team.stage("passes", plan.passes + 1)
+        tree = _reduce(
+            _merge,
+            [dask.delayed(_summarise)(i, *p, plan.tree_options) for i, p in enumerate(parts)],
+        )
+        start = plan.cluster(tree, n_jobs, False)
+        centres = replace(start._centres, outlier_factor=plan.outlier_factor)
+        team.advance(1)
+        for _ in range(plan.passes):
+            shared = dask.delayed(centres, traverse=False)
+            centres = centres.moved(_reduce(_add, [dask.delayed(_sums)(*p, shared) for p in parts]))
+            team.advance(1)
+
+    label = partial(_label, centres=centres)
+    if isinstance(X, da.Array):
+        labels = X.map_blocks(label, drop_axis=1, meta=np.empty(0, np.intp))
+    else:
+        labels = X.map_partitions(label, meta=("label", np.intp))
+    return LazyClustering(centres, start.entry_labels, start.dendrogram, labels)

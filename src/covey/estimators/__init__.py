@@ -1,0 +1,10 @@
+"""scikit-learn's three estimators, with its parameters and attributes, on covey's algorithms."""
+
+from covey._core.extras import needs_extra
+
+with needs_extra("sklearn", "covey.estimators"):
+    from covey.estimators._affinity import AffinityPropagation
+    from covey.estimators._agglomerative import AgglomerativeClustering
+    from covey.estimators._birch import Birch
+
+__all__ = ["AffinityPropagation", "AgglomerativeClustering", "Birch"]

@@ -1,0 +1,174 @@
+"""The estimator for BIRCH."""
+
+from types import SimpleNamespace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+    clone,
+)
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from covey._birch.settings import MOST_SLOTS
+from covey._birch.storage import reweighted
+from covey._birch.tree import CFTree
+from covey._core.arguments import as_count, as_real
+from covey._core.arrays import Floats, Indices, Table, identity
+from covey._core.points import WEIGHT_RANGE
+from covey._core.warn import warn
+from covey._proximity.distances import cdist
+from covey.estimators._agglomerative import sklearn_labels
+from covey.estimators._inputs import unmasked, weighted_rows
+
+
+def _linked_nodes(tree: CFTree) -> tuple[SimpleNamespace, SimpleNamespace]:
+    """A copy of the tree in the shape of scikit-learn's: its root, and what precedes its leaves."""
+    arrays, ahead = (
+        tree.__getstate__(),
+        SimpleNamespace(is_leaf=True, subclusters_=[], prev_leaf_=None),
+    )
+    stops, means = np.cumsum(arrays["node_sizes"]), arrays["means"]
+    nodes = [SimpleNamespace(prev_leaf_=None, next_leaf_=None) for _ in stops]
+    children, last = [*nodes[1:], *[None] * len(arrays["deviations"])], ahead
+    slots = [
+        SimpleNamespace(
+            n_samples_=n,
+            centroid_=mean,
+            linear_sum_=n * mean,
+            squared_sum_=squares + n * mean @ mean,
+            radius=(squares / n) ** 0.5,
+            child_=child,
+        )
+        for n, mean, squares, child in zip(
+            arrays["weights"], means, arrays["squares"], children, strict=True
+        )
+    ]
+    for node, start, stop in zip(nodes, [0, *stops], stops, strict=False):
+        node.subclusters_, node.centroids_ = slots[start:stop], means[start:stop]
+        node.is_leaf = children[start] is None
+        if node.is_leaf:
+            node.prev_leaf_, last.next_leaf_, last = last, node, node
+    return nodes[0], ahead
+
+
+class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """scikit-learn's estimator of this name, on `covey.CFTree` with a fixed threshold.
+
+    The subclusters count by their weight when they are clustered. ``fit`` and ``partial_fit`` take
+    ``sample_weight``: a row of weight 0 is left out, and then predicted. ``tree_`` is the CF-tree,
+    and ``dendrogram_`` the linkage of its entries, or None.
+
+    >>> covey.estimators.Birch(n_clusters=2).fit([[0], [1], [10], [12]]).predict([[0], [11]])
+    array([1, 0])
+    """
+
+    def __init__(
+        self,
+        *,
+        threshold: float = 0.5,
+        branching_factor: int = 50,
+        n_clusters: Any = 3,
+        compute_labels: bool = True,
+    ) -> None:
+        self.threshold = threshold
+        self.branching_factor = branching_factor
+        self.n_clusters = n_clusters
+        self.compute_labels = compute_labels
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _checked(self, X: Table, reset: bool) -> Table:
+        return validate_data(
+            self, unmasked(X), accept_sparse="csr", dtype=[np.float64, np.float32], reset=reset
+        )
+
+    def fit(self, X: Table, y: object = None, sample_weight: Table | None = None) -> Self:
+        """Build a new tree, and cluster its entries."""
+        return self._fit(self._checked(X, reset=True), sample_weight, is_new=True)
+
+    def partial_fit(
+        self, X: Table | None = None, y: object = None, sample_weight: Table | None = None
+    ) -> Self:
+        """Add a batch to the tree, if there is one, and cluster the entries again."""
+        if X is None:
+            check_is_fitted(self)
+            self._cluster_entries(self.subcluster_centers_.dtype)
+            return self
+        is_new = not hasattr(self, "tree_")
+        return self._fit(self._checked(X, reset=is_new), sample_weight, is_new)
+
+    def _fit(self, X: Table, sample_weight: Table | None, is_new: bool) -> Self:
+        rows, weights = weighted_rows(sample_weight, X.shape[0])
+        if is_new:
+            capacity = as_count(self.branching_factor, "branching_factor", least=2, most=MOST_SLOTS)
+            threshold = as_real(self.threshold, "threshold", least=0)
+            self.tree_ = CFTree(
+                max_entries=None, threshold=threshold, branching=capacity, leaf_capacity=capacity
+            )
+            self._unit = 1.0
+        # A tree's weights are counts, so they are in units of the least weight seen.
+        weights = np.ones(len(rows)) if weights is None else weights
+        heaviest = max(weights.max(), self._unit * self.tree_.total_weight)
+        if heaviest / WEIGHT_RANGE[1] > min(weights.min(), self._unit):
+            raise ValueError(
+                f"sample_weight spans more than a factor of {WEIGHT_RANGE[1]:g}; set the "
+                "negligible weights to 0"
+            )
+        if weights.min() < self._unit:
+            self.tree_.__setstate__(
+                reweighted(self.tree_.__getstate__(), self._unit / weights.min())
+            )
+            self._unit = float(weights.min())
+        self.tree_.insert(X if len(rows) == X.shape[0] else X[rows], weights / self._unit)
+        self._cluster_entries(X.dtype)
+        if self.compute_labels:
+            self.labels_ = self._predict(X)
+        return self
+
+    def _cluster_entries(self, dtype: Any) -> None:
+        self._entries = self.tree_.cluster(None)
+        count, wanted = self._entries.n_clusters, self.n_clusters
+        self.subcluster_centers_, self._n_features_out = self._entries.centers.astype(dtype), count
+        self.subcluster_labels_, self.dendrogram_ = identity(count), None
+        if hasattr(wanted, "fit_predict"):
+            self.subcluster_labels_ = self.tree_.cluster(None, method=clone(wanted)).entry_labels
+        elif wanted is not None and as_count(wanted, "n_clusters") > count:
+            warn(
+                f"only {count} subclusters were found for n_clusters={wanted}; lower threshold",
+                ConvergenceWarning,
+            )
+        elif wanted is not None:
+            self.dendrogram_ = tree = self.tree_.cluster(wanted).dendrogram
+            assert tree is not None
+            self.subcluster_labels_ = sklearn_labels(tree, wanted)
+
+    @property
+    def root_(self) -> SimpleNamespace:
+        return _linked_nodes(self.tree_)[0]
+
+    @property
+    def dummy_leaf_(self) -> SimpleNamespace:
+        return _linked_nodes(self.tree_)[1]
+
+    def _predict(self, X: Table) -> Indices:
+        return self.subcluster_labels_[self._entries.predict(X)]
+
+    def predict(self, X: Table) -> Indices:
+        """The label of the nearest subcluster."""
+        check_is_fitted(self)
+        return self._predict(self._checked(X, reset=False))
+
+    def transform(self, X: Table) -> Floats:
+        """The distance to each subcluster's centre."""
+        check_is_fitted(self)
+        X = self._checked(X, reset=False)
+        return cdist(X, self._entries.centers, dtype=X.dtype)

@@ -1,0 +1,119 @@
+"""The picture of clustered points."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cbook import normalize_kwargs
+from matplotlib.collections import PathCollection
+from matplotlib.lines import Line2D
+
+from covey._birch.result import CentroidClustering
+from covey._core.arrays import Floats, Indices, Table
+from covey._core.clustering import Clustering
+from covey._core.points import Points, as_points
+from covey._proximity.moments import group_moments
+from covey.plot._style import LITERAL, labels_for, new_axes, palette
+
+_MOST_IN_LEGEND = 12
+_MOST_AS_VECTORS = 5000
+
+
+def _plane(points: Points) -> tuple[Floats, Floats, list[str]]:
+    """The origin and the axes to project on, and their titles."""
+    dims = points.values.shape[1]
+    if dims <= 2:
+        names = [f"column {k}" for k in range(dims)] if points.columns is None else points.columns
+        return np.zeros(dims), np.eye(dims, 2), [*map(str, names), ""][:2]
+    origin = points.values.mean(axis=0)
+    centred = points.values - origin
+    centred /= np.abs(centred).max() or 1
+    variances, vectors = np.linalg.eigh(centred.T @ centred)
+    shares = variances[::-1] / (variances.sum() or 1)
+    titles = [f"principal component {k + 1} ({abs(shares[k]):.0%} of variance)" for k in range(2)]
+    return origin, vectors[:, :-3:-1], titles
+
+
+def _centres(clustering: CentroidClustering, points: Points, labels: Indices) -> Floats:
+    """Its own if these may be the columns that it was fitted on, and else the clusters' means."""
+    fitted, columns = clustering._centres.layout, points.columns
+    is_named = fitted.names is not None and columns is not None
+    if points.layout.count == fitted.count and not (is_named and np.any(fitted.names != columns)):
+        return clustering.centers
+    sizes, means, _ = group_moments(
+        points.values, labels, clustering.n_clusters, np.ones(len(points))
+    )
+    return means[sizes > 0]
+
+
+def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **options: Any) -> Axes:
+    """Draw points in their clusters' colours, and mark the exemplars or centres if there are any.
+
+    More than two columns are projected on their first two principal components. Unassigned points
+    are grey. ``options``, such as ``s`` and ``alpha``, go to ``scatter``.
+
+    >>> X = [[0, 0], [1, 0], [0, 1], [9, 9], [9, 8], [8, 9]]
+    >>> ax = covey.plot.clusters(X, covey.affinity_propagation(X))
+    """
+    points = as_points(X)
+    n, labels = len(points), labels_for(clustering, len(points))
+    origin, axes, titles = _plane(points)
+    xy, colours = (points.values - origin) @ axes, palette(clustering.n_clusters)
+    ax = new_axes(6.5, 5) if ax is None else ax
+
+    # In a fixed random order, so that no cluster hides another; unassigned points lie beneath.
+    order = np.random.default_rng(0).permutation(n)
+    order = order[np.argsort(labels[order] >= 0, kind="stable")]
+    style = {
+        "s": np.clip(300 / n**0.5, 0.6, 36),
+        "linewidth": 0,
+        "rasterized": n > _MOST_AS_VECTORS,
+    }
+    ax.scatter(
+        xy[order, 0],
+        xy[order, 1],
+        c=colours[labels[order]],
+        **(style | normalize_kwargs(options, PathCollection)),
+    )
+
+    keys: list[Artist] = []
+    if clustering.n_clusters <= _MOST_IN_LEGEND:
+        for label, size in zip(*np.unique(labels, return_counts=True), strict=True):
+            text = f"{label if label >= 0 else 'unassigned'} ({size:,})"
+            keys.append(Line2D([], [], color=colours[label], marker="o", ls="", label=text))
+    marks = None
+    mark: dict[str, Any] = {"marker": "D", "label": "exemplar"}
+    if hasattr(clustering, "exemplars"):
+        marks = xy[clustering.exemplars]
+    elif isinstance(clustering, CentroidClustering):
+        marks = (_centres(clustering, points, labels) - origin) @ axes
+        mark = {"marker": "X", "label": "centre"}
+    if marks is not None:
+        size = np.clip(300 / len(marks) ** 0.5, 12, 70)
+        keys.append(
+            ax.scatter(
+                marks[:, 0],
+                marks[:, 1],
+                s=size,
+                c="black",
+                edgecolors="white",
+                linewidths=0.8,
+                **mark,
+            )
+        )
+    if clustering.n_clusters <= _MOST_IN_LEGEND:
+        ax.legend(
+            handles=keys,
+            title="cluster (rows)",
+            frameon=False,
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+        )
+
+    ax.set_xlabel(titles[0], **LITERAL)
+    ax.set_ylabel(titles[1], **LITERAL)
+    if not titles[1]:
+        ax.set_yticks([])
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax

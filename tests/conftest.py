@@ -1,0 +1,32 @@
+import os
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+matplotlib.use("Agg")
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def public():
+    """Loads R's outputs and public data sets, which are not ours to ship."""
+    folder = os.environ.get("COVEY_REFERENCE_DIR")
+    if not folder:
+        pytest.skip("COVEY_REFERENCE_DIR is not set")
+    return lambda name: np.load(Path(folder) / f"{name}.npz")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)

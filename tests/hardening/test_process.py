@@ -1,0 +1,154 @@
+"""covey among threads, forks, signals and memory limits."""
+
+import contextlib
+import gc
+import os
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+import pytest
+from numpy.testing import assert_equal
+from scipy import sparse
+
+import covey
+
+from samples import METHODS, blobs, deep_chain, interrupted, run_python
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+unsanitized = pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="ASan holds memory back")
+
+
+def everything(X, **options):
+    return [
+        covey.pdist(X, **options),
+        covey.proximity_graph(X, radius=1, **options).data,
+        *(covey.linkage(X, method, **options) for method in METHODS),
+        covey.agglomerate(X, "average", algorithm="low_memory", **options).cut_dynamic().labels,
+        covey.affinity_propagation(X, quantile=0.9, convergence_iter=30, **options).labels,
+        covey.birch(X, 5, max_entries=99, **options).labels,
+    ]
+
+
+def test_calls_from_several_threads():
+    X = blobs(700, 3)
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda _: everything(X, n_jobs=2), range(4)))
+    assert_equal(results, [everything(X, n_jobs=1)] * 4)
+
+
+@linux
+def test_a_forked_child_after_its_parent():
+    code = """
+        import os, numpy as np, covey
+        X = np.random.default_rng(0).random((20_000, 3))
+        work = lambda: (covey.birch(X, 5, n_jobs=2).labels.sum(), covey.linkage(X, n_jobs=2).sum())
+        before = work()
+        if not os.fork():
+            os._exit(work() != before)
+        assert os.wait()[1] == 0
+    """
+    run_python(code)
+
+
+@linux
+@unsanitized
+def test_under_an_address_space_cap():
+    code = """
+        import resource, numpy as np, psutil, scipy.sparse, covey
+        X = np.random.default_rng(0).random((30_000, 2))
+        expected = covey.linkage(X, "ward")
+        cap = psutil.Process().memory_info().vms + 400_000_000
+        resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+        for call in (
+            lambda: covey.pdist(X),
+            lambda: covey.agglomerate(X, algorithm="matrix"),
+            lambda: covey.proximity_graph(X, radius=1),
+            lambda: covey.affinity_propagation(X, preference=-1e4),
+        ):
+            try:
+                call()
+            except MemoryError:
+                print("refused")
+        assert np.array_equal(covey.linkage(X, "ward"), expected)
+    """
+    assert run_python(code).stdout.split() == ["refused"] * 4
+
+
+def cloud(n, dims):
+    return np.random.default_rng(0).random((n, dims))
+
+
+def with_points(tree, X):
+    return covey.Dendrogram.from_linkage(tree.linkage_matrix, X=X, method="average")
+
+
+# Each would run for many seconds, and most for minutes.
+LONG_CALLS = {
+    "tiles": lambda: covey.pdist(cloud(5000, 800), "minkowski", p=2.5),
+    "tree search": lambda: covey.proximity_graph(cloud(200_000, 16), k=5),
+    "radius scan": lambda: covey.proximity_graph(cloud(200_000, 8), radius=0, metric="canberra"),
+    "cluster distance": lambda: covey.cluster_distance(*[cloud(300_000, 8)] * 2, "average"),
+    "rounds": lambda: covey.agglomerate(cloud(150_000, 24)),
+    "heap": lambda: covey.agglomerate(cloud(150_000, 24), "median"),
+    "spanning tree": lambda: covey.agglomerate(cloud(200_000, 24), "single"),
+    "shortlists": lambda: covey.agglomerate(cloud(200_000, 24), "average"),
+    "connectivity": lambda: covey.agglomerate(
+        cloud(300_000, 8), "average", connectivity=sparse.eye_array(300_000, k=1)
+    ),
+    "function": lambda: covey.linkage(cloud(9000, 2), metric=lambda u, v: abs(u - v).sum()),
+    "scores": lambda: with_points(deep_chain(300_000), cloud(300_000, 2)).score_cuts([2]),
+    "correlation": lambda: with_points(
+        deep_chain(300_000), cloud(300_000, 2)
+    ).cophenetic_correlation(),
+    "predict": lambda: (
+        with_points(deep_chain(300_000), cloud(300_000, 2))
+        .cut(n_clusters=2)
+        .predict(cloud(300_000, 2))
+    ),
+    "leaf order": lambda: covey.agglomerate(cloud(9000, 2)).optimally_ordered(n_jobs=1),
+    "quantile": lambda: covey.affinity_propagation(cloud(200_000, 8)),
+    "implicit": lambda: covey.affinity_propagation(cloud(100_000, 8), preference=-1),
+    "dense": lambda: covey.affinity_propagation(
+        cloud(2000, 2), algorithm="matrix", max_iter=10**9, convergence_iter=10**9
+    ),
+    "range": lambda: covey.preference_range(cloud(9000, 2), exact=True),
+    "phase 1": lambda: covey.birch([cloud(100_000, 8)] * 10_000, 5),
+    "phase 4": lambda: covey.birch(cloud(9000, 8), 500).refine([cloud(100_000, 8)] * 10_000),
+}
+
+
+@pytest.mark.parametrize("call", LONG_CALLS.values(), ids=LONG_CALLS)
+def test_ctrl_c(call):
+    later = time.monotonic() + 0.5
+    interrupted(call, when=lambda: time.monotonic() > later)
+    assert covey.linkage(cloud(600, 2)).shape == (599, 4)
+
+
+@unsanitized
+def test_repeated_and_failed_calls_leak_nothing():
+    X = blobs(600, 3)
+    gaps = np.where(np.arange(600)[:, None] % 3 == np.arange(3), X, np.nan)
+
+    def memory_after(rounds):
+        for _ in range(rounds):
+            everything(X, n_jobs=2)
+            for failing in (
+                lambda: covey.proximity_graph(X, radius=99, max_memory=2e6),
+                lambda: covey.affinity_propagation(X, preference=-1e6, max_memory=2e6),
+                lambda: covey.linkage(gaps, metric=covey.Metric("cityblock", missing="pairwise")),
+                lambda: covey.linkage(X, covey.LanceWilliams(lambda *sizes: None)),
+            ):
+                with contextlib.suppress(MemoryError, ValueError):
+                    failing()
+                    pytest.fail("it should not succeed")
+        gc.collect()
+        return psutil.Process().memory_info().rss, len(gc.get_objects()), sys.getrefcount(X)
+
+    before, after = memory_after(10), memory_after(40)
+    # Any one of the buffers in these calls, lost each time, would come to more than this.
+    assert after[0] - before[0] < 20e6
+    assert after[1] - before[1] < 40
+    assert after[2] == before[2]

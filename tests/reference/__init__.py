@@ -1,0 +1,1 @@
+"""Slow versions that read like the formulas. They import nothing from covey."""

@@ -1,0 +1,93 @@
+"""Inputs and small helpers that several test files share."""
+
+import _thread
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+import threading
+
+import numpy as np
+import pytest
+
+import covey
+
+METHODS = ["single", "complete", "average", "weighted", "centroid", "median", "ward"]
+R_POINT_SETS = [
+    "fcps_hepta",
+    "fcps_lsun",
+    "fcps_tetra",
+    "sipu_aggregation",
+    "sipu_compound",
+    "sipu_r15",
+    "uci_ecoli",
+    "uci_wdbc",
+    "uci_wine",
+    "uci_yeast",
+]
+
+
+def labelled_blobs(n, dims, centres=5, seed=0):
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(centres, size=n)
+    return rng.uniform(-10, 10, (centres, dims))[labels] + rng.standard_normal((n, dims)), labels
+
+
+def blobs(n, dims, centres=5, seed=0):
+    return labelled_blobs(n, dims, centres, seed)[0]
+
+
+def tied(n, dims, levels=4, seed=0):
+    """Small integers, so that many distances tie and some rows repeat."""
+    return np.random.default_rng(seed).integers(1, levels + 1, (n, dims)).astype(float)
+
+
+def grid(side):
+    return np.indices((side, side)).reshape(2, -1).T.astype(float)
+
+
+def same_partition(a, b):
+    return len(set(zip(a, b, strict=True))) == len(set(a)) == len(set(b))
+
+
+def run_python(code, check=True, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+def deep_chain(n):
+    """A tree in which leaf i joins all the earlier ones at height i."""
+    steps = np.arange(1.0, n)
+    Z = np.column_stack([steps, n + steps - 2, steps, steps + 1])
+    Z[0, :2] = 0, 1
+    return covey.Dendrogram.from_linkage(Z)
+
+
+def interrupted(call, when):
+    """Press Ctrl-C during a call, once `when()` holds, and expect the call to raise for it."""
+    finished = threading.Event()
+
+    def press():
+        while not finished.wait(0.001):
+            if when():
+                return _thread.interrupt_main()
+
+    # A process that a shell started in the background ignores the signal.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    presser = threading.Thread(target=press)
+    presser.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            call()
+    finally:
+        finished.set()
+        presser.join()
+        signal.signal(signal.SIGINT, inherited)

@@ -1,0 +1,84 @@
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import covey
+
+from samples import blobs, run_python, same_partition
+
+X = blobs(20_000, 4)
+
+
+def test_an_array_gives_the_local_answer_on_any_scheduler(rng):
+    weights = rng.integers(1, 4, len(X))
+    rows = da.from_array(X, chunks=((0, *[1000] * 20), 2))
+    result = covey.distributed.birch(rows, 5, weights=weights, max_entries=200)
+    local = covey.birch(X, 5, weights=weights)
+    assert isinstance(result.labels, da.Array)
+    labels = result.labels.compute()
+    assert same_partition(labels, local.labels)
+    assert_allclose(result.centers[labels], local.centers[local.labels])
+    assert_array_equal(result.sizes, np.bincount(labels))
+    assert_array_equal(result.members(1), np.flatnonzero(labels == 1))
+    with dask.config.set(scheduler="synchronous"):
+        again = covey.distributed.birch(rows, 5, weights=weights, max_entries=200)
+    assert_array_equal(again.centers, result.centers)
+
+
+def test_a_frame_gives_a_series_on_its_index():
+    frame = pd.DataFrame(X, columns=list("abcd"), index=np.arange(len(X)) * 2).assign(count=2)
+    rows = dd.from_pandas(frame, npartitions=5)
+    result = covey.distributed.birch(rows[list("abcd")], 5, weights=rows["count"], outlier_factor=2)
+    labels = result.labels.compute()
+    assert labels.index.equals(frame.index)
+    assert_array_equal(labels, result.predict(frame[list("dcba")]))
+    assert_array_equal(result.members(-1), np.flatnonzero(labels < 0))
+    assert result.sizes.sum() == (labels >= 0).sum() < len(X)
+
+
+def test_bad_input():
+    with pytest.raises(TypeError, match="Dask"):
+        covey.distributed.birch(X, 5)
+    with pytest.raises(ValueError, match=r"partition 2, .* NaN .* row 7,"):
+        covey.distributed.birch(da.from_array(np.where(X[10_007] == X, np.nan, X), chunks=5000), 5)
+    with pytest.raises(ValueError, match="weights must have shape"):
+        covey.distributed.birch(da.from_array(X, chunks=5000), 5, weights=np.ones(3))
+    with pytest.raises(TypeError, match="map_partitions"):
+        covey.birch(dd.from_pandas(pd.DataFrame(X), npartitions=2), 5)
+
+
+def test_unknown_sizes_and_dates_as_names():
+    rows = dd.from_pandas(pd.DataFrame(X, columns=pd.date_range("2020", periods=4)), npartitions=3)
+    by_frame = covey.distributed.birch(rows, 5)
+    twos = (rows.sum(axis=1) * 0 + 2).values
+    assert covey.distributed.birch(rows.values, 5, weights=twos).weights.sum() == 2 * len(X)
+    assert_array_equal(rows.map_partitions(by_frame.predict).compute(), by_frame.labels.compute())
+
+
+def test_a_cluster_survives_a_killed_worker(tmp_path):
+    code = f"""
+        import os, signal
+        import dask.array as da, numpy as np, covey
+        from distributed import Client, LocalCluster
+
+        def dies_once(block, block_id=None):
+            if block_id == (9, 0) and not os.path.exists({str(tmp_path / "killed")!r}):
+                open({str(tmp_path / "killed")!r}, "w").close()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return block
+
+        X = da.random.default_rng(0).random((80_000, 3), chunks=(5000, 3))
+        expected = covey.distributed.birch(X, 12)
+        expected_labels = expected.labels.compute()
+        options = dict(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+        with LocalCluster(**options) as cluster, Client(cluster):
+            result = covey.distributed.birch(X.map_blocks(dies_once, meta=X._meta), 12)
+            assert np.array_equal(result.centers, expected.centers)
+            assert np.array_equal(result.labels.compute(), expected_labels)
+    """
+    run_python(code)
+    assert (tmp_path / "killed").exists()

@@ -1,0 +1,50 @@
+"""The examples in the docstrings, the manual and examples/ all run."""
+
+import doctest
+import inspect
+import re
+import runpy
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+import covey
+
+ROOT = Path(__file__).parents[1]
+MODULES = [covey, covey.plot, covey.estimators, covey.distributed]
+PUBLIC = {f"{m.__name__}.{name}": getattr(m, name) for m in MODULES for name in m.__all__}
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["example"])
+    yield
+    plt.close("all")
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_docstring(name):
+    assert ">>>" in inspect.getdoc(PUBLIC[name])
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS, verbose=False)
+    for test in doctest.DocTestFinder().find(PUBLIC[name], name, globs={"covey": covey, "np": np}):
+        runner.run(test)
+    assert runner.tries > 0
+    assert runner.failures == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page):
+    text = page.read_text()
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+    for target in re.findall(r"\]\(([\w./-]+)[)#]", text):
+        assert (page.parent / target).exists()
+
+
+@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
+def test_example(script, capsys):
+    runpy.run_path(str(script), run_name="__main__")
+    assert capsys.readouterr().out
