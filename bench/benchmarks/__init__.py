@@ -1,0 +1,1 @@
+"""The asv suite: covey's own time and peak memory."""

@@ -1,0 +1,37 @@
+"""The generated inputs of every benchmark."""
+
+import numpy as np
+
+METHODS = ["single", "complete", "average", "weighted", "centroid", "median", "ward"]
+
+
+def blobs(n, dims, centres=50, batch=0):
+    """Centres uniform in [-10, 10]^dims, with unit Gaussian noise. Batches share their centres."""
+    places = np.random.default_rng(0).uniform(-10, 10, (centres, dims))
+    rng = np.random.default_rng([0, batch + 1])
+    X = rng.standard_normal((n, dims))
+    X += places[rng.integers(centres, size=n)]
+    return X
+
+
+def duplicates(n, dims):
+    """Each of n / 20 rows, about twenty times."""
+    return blobs(n // 20, dims)[np.random.default_rng(0).integers(n // 20, size=n)]
+
+
+def grid(side):
+    return np.indices((side, side)).reshape(2, -1).T.astype(float)
+
+
+def growing_gaps(n):
+    return np.arange(float(n))[:, None] ** 2
+
+
+def image(side):
+    """The pixels of a smooth, noisy colour picture."""
+    waves = np.sin(grid(side) @ np.random.default_rng(0).uniform(-9, 9, (2, 3)) / side)
+    return waves + 0.1 * gaussian(side * side, 3)
+
+
+def gaussian(n, dims):
+    return np.random.default_rng(0).standard_normal((n, dims))

@@ -1,0 +1,90 @@
+import warnings
+
+import covey
+
+from .data import METHODS, blobs
+
+
+class Distances:
+    param_names = ("metric", "dims")
+    params = (["euclidean", "cityblock", "chebyshev", "cosine"], [8, 64, 768])
+
+    def setup(self, metric, dims):
+        self.X = blobs(3000, dims)
+
+    def time_pdist(self, metric, dims):
+        covey.pdist(self.X, metric)
+
+
+class LinkageOfMatrix:
+    param_names = ("method",)
+    params = METHODS
+
+    def setup(self, method):
+        self.distances = covey.pdist(blobs(6000, 16))
+
+    def time_linkage(self, method):
+        covey.linkage(self.distances, method)
+
+    def peakmem_linkage(self, method):
+        covey.linkage(self.distances, method)
+
+
+class LinkageOfPoints:
+    param_names = ("method", "dims")
+    params = (METHODS, [2, 32])
+
+    def setup(self, method, dims):
+        self.X = blobs(10_000, dims)
+
+    def time_agglomerate(self, method, dims):
+        covey.agglomerate(self.X, method)
+
+    def peakmem_agglomerate(self, method, dims):
+        covey.agglomerate(self.X, method)
+
+
+class Trees:
+    def setup(self):
+        self.tree, self.small = (
+            covey.agglomerate(blobs(50_000, 8)),
+            covey.agglomerate(blobs(2000, 8)),
+        )
+
+    def time_cut(self):
+        self.tree.cut(n_clusters=50)
+
+    def time_cut_dynamic(self):
+        self.tree.cut_dynamic()
+
+    def time_leaf_order(self):
+        self.small.optimally_ordered()
+
+
+class Birch:
+    param_names = ("dims",)
+    params = ([2, 16],)
+
+    def setup(self, dims):
+        self.X = blobs(300_000, dims)
+
+    def time_insert(self, dims):
+        covey.CFTree().insert(self.X)
+
+    def time_all_phases(self, dims):
+        covey.birch(self.X, 50)
+
+
+class AffinityPropagation:
+    param_names = ("algorithm",)
+    params = (["matrix", "low_memory"],)
+
+    def setup(self, algorithm):
+        warnings.simplefilter("ignore")
+        self.X = blobs(2000, 8)
+
+    def time_100_iterations(self, algorithm):
+        covey.affinity_propagation(self.X, algorithm=algorithm, max_iter=100)
+
+    def peakmem_100_iterations(self, algorithm):
+        covey.affinity_propagation(self.X, algorithm=algorithm, max_iter=100)

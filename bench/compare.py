@@ -1,0 +1,101 @@
+"""Print covey's time beside its peers', as a Markdown table.
+
+    python bench/compare.py             every row
+    python bench/compare.py D1 H3       the rows whose names start so
+
+Each side runs in a process of its own, with default settings and its input checks, and the best of
+three runs counts. The results are compared. The exit status is 1 if a floor or a comparison fails.
+"""
+
+import argparse
+import os
+import pickle
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from importlib import import_module
+from pathlib import Path
+
+from workloads import ROWS
+
+# Calls shorter than this are repeated until it has passed, and the best of them all counts.
+LEAST_SECONDS = 1.5
+
+
+def peak_bytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
+
+
+def measure_here(row, side):
+    warnings.simplefilter("ignore")
+    if row.runs == 1:  # which then must not count the import
+        import_module("covey")
+    call, data = row.sides[side], row.data()
+    before, times, result = peak_bytes(), [], None
+    while len(times) < row.runs or (row.runs > 1 and sum(times) < LEAST_SECONDS):
+        del result
+        start = time.perf_counter()
+        result = call(data)
+        times.append(time.perf_counter() - start)
+    peak = peak_bytes()
+    memory = (peak - before) / data.nbytes if row.most_extra else peak / 1e9
+    return min(times), memory, row.summary(result, data)
+
+
+def measure(row, side):
+    # These variables can hold BLAS to a slower kernel than its best.
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "result"
+        command = [sys.executable, __file__, "--child", row.name, side, path]
+        subprocess.run(command, env=environment | row.environment, check=True)
+        return pickle.loads(path.read_bytes())
+
+
+def report(row):
+    """Print one row, and return whether it holds."""
+    seconds, memory, summary = measure(row, "covey")
+    cells, holds, notes = [row.name, f"{seconds:.3g}", "", "", "", ""], True, []
+    peers = {side: measure(row, side) for side in row.sides if side != "covey"}
+    if peers:
+        fastest = min(peers, key=lambda side: peers[side][0])
+        ratio = peers[fastest][0] / seconds
+        targets = f"{round(row.floor, 2):g}" + (f" / {row.aim:g}" if row.aim else "")
+        cells[2:] = fastest, f"{peers[fastest][0]:.3g}", f"{ratio:.3g}", targets
+        agree = row.agree is None or all(row.agree(summary, peer[2]) for peer in peers.values())
+        holds = agree and ratio >= row.floor
+        notes += ["RESULTS DIFFER"] * (not agree) + ["under the aim"] * (ratio < row.aim)
+    if limit := row.most_extra or row.most_gb:
+        notes.append(f"{memory:.2f} of {limit:g} " + ("x input" if row.most_extra else "GB"))
+        holds &= memory <= limit
+    notes += ["FAILS"] * (not holds)
+    print("|", " | ".join([*cells, ", ".join(notes)]), "|", flush=True)
+    return holds
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("prefixes", nargs="*", default=[""])
+    parser.add_argument("--child", nargs=3, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.child:
+        name, side, path = options.child
+        (row,) = (row for row in ROWS if row.name == name)
+        Path(path).write_bytes(pickle.dumps(measure_here(row, side)))
+        return
+    rows = [row for row in ROWS if row.name.startswith(tuple(options.prefixes))]
+    if not rows:
+        parser.error("no row starts with that")
+    print("| row | covey, s | peer | peer, s | ratio | floor / aim | notes |")
+    print("| --- | --- | --- | --- | --- | --- | --- |")
+    held = [report(row) for row in rows]
+    sys.exit(not all(held))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,18 @@
+"""The rows of compare.py."""
+
+from .affinity import affinity_rows
+from .birch import birch_rows
+from .hierarchy import image_row, linkage_rows, tree_rows, unfriendly_rows
+from .proximity import distance_rows, neighbour_rows
+from .scale import growth_rows, scale_rows
+from .variants import other_input_rows, variant_rows
+
+ROWS = [*distance_rows(), *neighbour_rows(), *linkage_rows(), image_row(), *tree_rows()]
+ROWS += [*affinity_rows(), *birch_rows()]
+ROWS += [
+    *scale_rows(),
+    *growth_rows(),
+    *unfriendly_rows(),
+    *variant_rows(ROWS),
+    *other_input_rows(ROWS),
+]

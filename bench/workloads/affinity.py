@@ -1,0 +1,62 @@
+"""Affinity propagation."""
+
+from functools import partial
+from pkgutil import resolve_name
+
+import numpy as np
+from benchmarks.data import blobs
+
+from .row import Row
+
+
+def similarities(n, dims):
+    return -resolve_name("scipy.spatial.distance:cdist")(*[blobs(n, dims)] * 2, "sqeuclidean")
+
+
+STEADY = {"damping": 0.9, "max_iter": 1000, "convergence_iter": 100}
+
+
+def by_covey(**options):
+    return resolve_name("covey:affinity_propagation")(**options).exemplars
+
+
+def by_estimator(path, X, **options):
+    return resolve_name(path)(**STEADY, **options).fit(X).cluster_centers_indices_
+
+
+def by_sklearn(S):
+    """With covey's preference: scikit-learn's own median would include the diagonal."""
+    preference = np.median(S[np.triu_indices(len(S), 1)])
+    path = "sklearn.cluster:AffinityPropagation"
+    return by_estimator(path, S, affinity="precomputed", preference=preference, random_state=0)
+
+
+def affinity_rows():
+    sides = {
+        "covey": lambda S: by_covey(similarities=S, algorithm="matrix"),
+        "scikit-learn": by_sklearn,
+    }
+    yield Row("A1", partial(similarities, 3000, 8), sides, 5, 10)
+    data = partial(blobs, 3000, 8)
+    sides = {
+        "covey": lambda X: by_covey(X=X),
+        "scikit-learn": lambda X: by_sklearn(
+            -resolve_name("sklearn.metrics:euclidean_distances")(X, squared=True)
+        ),
+    }
+    yield Row("A2 scikit-learn", data, sides, 30, 100)
+    sides = {
+        "covey": sides["covey"],
+        "naffprop": partial(by_estimator, "naffprop:AffinityPropagation", random_state=0),
+    }
+    yield Row("A2 naffprop", data, sides, 20, 60)
+
+    for name, data, options in (
+        ("three blobs", partial(blobs, 3000, 2, centres=3), {"preference": "min"}),
+        ("n=100", partial(blobs, 100, 8), {}),
+    ):
+        sides = {
+            "covey": lambda X, options=options: by_covey(X=X, **options),
+            "covey, dense": lambda X, options=options: by_covey(X=X, algorithm="matrix", **options),
+        }
+        yield Row(f"A3 {name}", data, sides, 1 / 1.2)

@@ -1,0 +1,60 @@
+"""Peak memory at large sizes, and growth with the size."""
+
+from functools import partial
+from pkgutil import resolve_name
+
+import numpy as np
+from benchmarks.data import METHODS, blobs
+
+from .hierarchy import condensed, spanning_tree
+from .row import Row, call, memory_row, nothing
+
+
+def stream(n_batches):
+    tree = resolve_name("covey:CFTree")()
+    for batch in range(n_batches):
+        tree.insert(blobs(100_000, 8, batch=batch))
+    return tree.condense(1000).cluster(50)
+
+
+def scale_rows():
+    sides = {"covey": call("covey:linkage", "ward"), "quitefastmst (single)": spanning_tree}
+    yield Row(
+        "S1 ward",
+        partial(blobs, 1_000_000, 2),
+        sides,
+        0.5,
+        summary=nothing,
+        agree=None,
+        most_gb=0.5,
+    )
+    for method in ("complete", "average"):
+        side = call("covey:agglomerate", method, max_memory=2e9)
+        yield memory_row(f"S2 {method}", partial(blobs, 100_000, 8), side, most_gb=2.3)
+    side = call("covey:agglomerate", "average", metric="cosine")
+    yield memory_row(
+        "S3 average, cosine", lambda: blobs(60_000, 384).astype(np.float32), side, most_gb=1
+    )
+    yield memory_row(
+        "S5 affinity", partial(blobs, 50_000, 8), call("covey:affinity_propagation"), most_gb=3
+    )
+    for name, n_batches in (("S6 BIRCH, 1e7 rows", 100), ("S6 BIRCH, 1e8 rows", 1000)):
+        yield memory_row(name, partial(int, n_batches), stream, most_gb=0.2)
+    data = partial(condensed, 15_000, 16)
+    for method in METHODS:
+        side = call("covey:agglomerate", on="distances", method=method, max_memory=1.1 * 9e8)
+        yield memory_row(f"S4 {method}", data, side, most_extra=1.1)
+
+
+def growth_rows():
+    """Each engine at one size and at ten times that."""
+    for method, dims, n in (
+        ("ward", 2, 10**5),
+        ("single", 2, 10**5),
+        ("centroid", 2, 10**5),
+        ("average", 8, 5000),
+    ):
+        for size in (n, 10 * n):
+            side = call("covey:agglomerate", method, algorithm="low_memory")
+            name, data = f"G {method}, {size:,}x{dims}", partial(blobs, size, dims)
+            yield Row(name, data, {"covey": side}, summary=nothing, most_gb=1)
