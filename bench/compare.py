@@ -20,6 +20,7 @@ from importlib import import_module
 from pathlib import Path
 
 from workloads import ROWS
+from workloads.row import named
 
 # Calls shorter than this are repeated until it has passed, and the best of them all counts.
 LEAST_SECONDS = 1.5
@@ -85,8 +86,7 @@ def main():
     options = parser.parse_args()
     if options.child:
         name, side, path = options.child
-        (row,) = (row for row in ROWS if row.name == name)
-        Path(path).write_bytes(pickle.dumps(measure_here(row, side)))
+        Path(path).write_bytes(pickle.dumps(measure_here(named(ROWS, name), side)))
         return
     rows = [row for row in ROWS if row.name.startswith(tuple(options.prefixes))]
     if not rows:

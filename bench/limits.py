@@ -9,10 +9,10 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import psutil
 from benchmarks.data import blobs
 
 import covey
+from covey._core.threads import usable_cores
 
 
 def best_in_turn(*calls):
@@ -33,7 +33,7 @@ def tile():
 
 def sweep(n=3000, turns=200):
     """A sweep reads three matrices and writes two; a += b reads two and writes one."""
-    X, cores = blobs(n, 8), psutil.cpu_count()
+    X, cores = blobs(n, 8), usable_cores()
     options = {"algorithm": "matrix", "max_iter": turns, "convergence_iter": turns}
     parts = [np.ones((2, 3 * n * n // 2 // cores)) for _ in range(cores)]
 

@@ -13,12 +13,12 @@ def condensed(n, dims):
     return resolve_name("scipy.spatial.distance:pdist")(blobs(n, dims))
 
 
-def linkage_row(name, data, method, peer, *targets, **options):
+def linkage_row(name, data, method, peer, *targets):
     sides = {
         "covey": call("covey:linkage", method),
         "fastcluster": call(f"fastcluster:{peer}", method),
     }
-    return Row(f"{name} {method}", data, sides, *targets, **options)
+    return Row(f"{name} {method}", data, sides, *targets)
 
 
 def linkage_rows():

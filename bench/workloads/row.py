@@ -31,10 +31,13 @@ class Row:
     environment: dict[str, str] = field(default_factory=dict)
 
 
-def call(path, *args, on=None, **options):
-    """A side that calls a library's function, with the data first or as the keyword `on`."""
-    if on:
-        return lambda data: resolve_name(path)(*args, **{on: data}, **options)
+def named(rows, name):
+    (row,) = (row for row in rows if row.name == name)
+    return row
+
+
+def call(path, *args, **options):
+    """A side that calls a library's function, with the data first."""
     return lambda data: resolve_name(path)(data, *args, **options)
 
 

@@ -17,6 +17,10 @@ def stream(n_batches):
     return tree.condense(1000).cluster(50)
 
 
+def from_distances(distances, **options):
+    return resolve_name("covey:agglomerate")(distances=distances, **options)
+
+
 def scale_rows():
     sides = {"covey": call("covey:linkage", "ward"), "quitefastmst (single)": spanning_tree}
     yield Row(
@@ -42,7 +46,7 @@ def scale_rows():
         yield memory_row(name, partial(int, n_batches), stream, most_gb=0.2)
     data = partial(condensed, 15_000, 16)
     for method in METHODS:
-        side = call("covey:agglomerate", on="distances", method=method, max_memory=1.1 * 9e8)
+        side = partial(from_distances, method=method, max_memory=1.1 * 9e8)
         yield memory_row(f"S4 {method}", data, side, most_extra=1.1)
 
 

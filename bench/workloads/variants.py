@@ -8,6 +8,7 @@ import numpy as np
 from benchmarks.data import blobs
 
 from .birch import birch_sides
+from .row import named
 
 
 def variant_rows(rows):
@@ -39,8 +40,7 @@ def other_input_rows(rows):
     """The same calls on small inputs, and on public data if COVEY_REFERENCE_DIR holds it."""
 
     def on(name, template, data, **changes):
-        (row,) = (row for row in rows if row.name == template)
-        return replace(row, name=name, data=data, floor=1, aim=0, **changes)
+        return replace(named(rows, template), name=name, data=data, floor=1, aim=0, **changes)
 
     for n in (50, 500):
         data = partial(blobs, n, 8, centres=5)
