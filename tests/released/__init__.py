@@ -1,0 +1,1 @@
+"""Pickles that earlier releases wrote, and the script that writes them."""

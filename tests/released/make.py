@@ -1,0 +1,244 @@
+"""Pickle every kind of result with the installed covey, beside the answers that each gives.
+
+    python tests/released/make.py tests/released/4a2c954
+
+Run it once for a release, on a build of that release. A folder is never written again.
+"""
+
+import json
+import pickle
+import sys
+import warnings
+from pathlib import Path
+
+import dask
+import dask.array as da
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.spatial import distance
+
+import covey
+from covey.estimators import AffinityPropagation, AgglomerativeClustering, Birch
+
+# Three loose groups with no tied distances, by a formula, as NumPy's generators may change.
+STEPS = np.arange(1.0, 25)[:, None]
+X = np.sin(STEPS**2 * [0.37, 0.61, 0.83]) + 6 * np.eye(3)[np.arange(24) % 3] + 2
+FRAME = pd.DataFrame(X, index=[f"row {i}" for i in range(24)], columns=["a", "b", "c"])
+NEW = FRAME[:9] * 0.9 + 0.3
+WEIGHTS = 1.0 + np.arange(24) % 4
+D, NEW_D = distance.cdist(X, X), distance.cdist(NEW, X)
+CHAIN = sparse.eye(24, k=1)
+
+
+def of_tree(tree, distances=None):
+    return {
+        "repr": repr(tree),
+        "linkage_matrix": tree.linkage_matrix,
+        "names": tree.names,
+        "newick": tree.to_newick(),
+        "cut": tree.cut(n_clusters=4).labels,
+        "dynamic": tree.cut_dynamic(min_size=3, distances=distances).labels,
+        "silhouette": tree.score_cuts([4, 5], distances=distances).silhouette,
+        "ordered": tree.optimally_ordered(distances=distances).linkage_matrix[:, 2],
+    }
+
+
+def of_tree_with_points(tree):
+    return of_tree(tree) | {
+        "predict": tree.cut(n_clusters=4).predict(NEW[["c", "a", "b"]]),
+        "correlation": tree.cophenetic_correlation(),
+    }
+
+
+def reading(*attributes, **calls):
+    """The answers that are these attributes, and the results of these calls on the object."""
+    return lambda item: (
+        {name: getattr(item, name) for name in attributes}
+        | {name: call(item) for name, call in calls.items()}
+    )
+
+
+def of_clustering(*attributes, new=NEW, **calls):
+    return reading(
+        *("labels", "n_clusters", "sizes", "names", *attributes),
+        members=lambda result: result.members(1),
+        predict=lambda result: result.predict(new),
+        repr=repr,
+        **calls,
+    )
+
+
+def tree_cases():
+    gaps = FRAME.mask(np.eye(24, 3, dtype=bool))
+    with_points = {
+        "small": lambda: covey.agglomerate(FRAME),
+        "weighted": lambda: covey.agglomerate(FRAME, "centroid", weights=WEIGHTS),
+        "mahalanobis": lambda: covey.agglomerate(FRAME, metric="mahalanobis"),
+        "cosine": lambda: covey.agglomerate(FRAME, "average", metric="cosine"),
+        "function": lambda: covey.agglomerate(FRAME, "single", metric=distance.cityblock),
+        "gaps": lambda: covey.agglomerate(
+            gaps, "complete", metric=covey.Metric("minkowski", p=3, w=[1, 2, 3], missing="pairwise")
+        ),
+        "wrapped": lambda: covey.Dendrogram.from_linkage(
+            covey.linkage(X, "median"), X=FRAME, method="median"
+        ),
+    }
+    for name, build in with_points.items():
+        yield f"tree_{name}", build, of_tree_with_points
+    yield "tree_matrix", lambda: covey.agglomerate(distances=D), lambda tree: of_tree(tree, D)
+    yield "tree_stopped", lambda: covey.agglomerate(X, "average", max_height=4), of_tree
+    yield "tree_flexible", lambda: covey.agglomerate(X, covey.LanceWilliams.flexible(0)), of_tree
+
+    for method in ("single", "complete", "weighted", "ward"):
+        yield (
+            f"cut_{method}",
+            lambda method=method: covey.agglomerate(FRAME, method).cut(n_clusters=5, min_size=3),
+            of_clustering("height"),
+        )
+    yield (
+        "cut_matrix",
+        lambda: covey.agglomerate(distances=D).cut(n_clusters=3),
+        reading("labels", "height"),
+    )
+
+
+def affinity_cases():
+    about = "exemplars", "net_similarity", "preference", "n_iter", "converged", "criterion"
+    run = covey.affinity_propagation
+    yield "affinity_points", lambda: run(FRAME, keep_messages=True), of_clustering(*about)
+    yield "affinity_matrix", lambda: run(distances=D), of_clustering(*about, new=NEW_D)
+    yield (
+        "affinity_sparse",
+        lambda: run(similarities=sparse.csr_array(-D)),
+        of_clustering(*about, new=sparse.csr_array(-NEW_D)),
+    )
+
+
+def birch_cases():
+    def summary():
+        return covey.CFTree(max_entries=8, outlier_fraction=0.3).insert(FRAME, WEIGHTS)
+
+    of_centres = of_clustering(
+        *("centers", "radii", "weights", "entry_labels"),
+        scores=lambda result: result.outlier_score(NEW),
+        refined=lambda result: result.refine(NEW).centers,
+        newick=lambda result: result.dendrogram.to_newick(),
+    )
+    yield "birch_small", lambda: covey.birch(FRAME, 3), of_centres
+    yield "birch", lambda: covey.birch(FRAME, 3, max_entries=9, outlier_factor=1.2), of_centres
+    yield (
+        "birch_unlabelled",
+        lambda: summary().cluster(3, method="average"),
+        reading("centers", "entry_labels", predict=lambda result: result.predict(NEW), repr=repr),
+    )
+    yield (
+        "birch_lazy",
+        lambda: covey.distributed.birch(da.from_array(X, chunks=(12, 3)), 3),
+        of_centres,
+    )
+    yield (
+        "cf_tree",
+        summary,
+        reading(
+            *("n_seen", "total_weight", "threshold"),
+            centroids=lambda tree: tree.features.centroids,
+            later=lambda tree: tree.insert(NEW).cluster(3).centers,
+        ),
+    )
+    yield (
+        "features",
+        lambda: summary().features,
+        reading("weights", "centroids", "radii", first=lambda features: features[0].square_sum),
+    )
+    yield (
+        "feature",
+        lambda: covey.ClusteringFeature.from_points(X),
+        reading("n", "centroid", "square_sum", "radius", twice=lambda one: (one + one).diameter),
+    )
+
+
+def estimator_cases():
+    of_linkage = reading(
+        *("labels_", "children_", "distances_", "n_clusters_", "n_leaves_"),
+        newick=lambda model: model.dendrogram_.to_newick(),
+        cut=lambda model: model.dendrogram_.cut(n_clusters=4).labels,
+        refit=lambda model: model.fit_predict(D if model.metric == "precomputed" else FRAME),
+    )
+    yield (
+        "estimator_linkage",
+        lambda: AgglomerativeClustering(3, connectivity=CHAIN, compute_distances=True).fit(FRAME),
+        of_linkage,
+    )
+    options = {"metric": "precomputed", "linkage": "average", "distance_threshold": 4}
+    yield "estimator_threshold", lambda: AgglomerativeClustering(None, **options).fit(D), of_linkage
+
+    about = "labels_", "cluster_centers_indices_", "n_iter_", "affinity_matrix_"
+    yield (
+        "estimator_affinity",
+        lambda: AffinityPropagation().fit(FRAME, sample_weight=WEIGHTS - 1),
+        reading(*about, "cluster_centers_", predict=lambda model: model.predict(NEW), repr=repr),
+    )
+    yield (
+        "estimator_affinity_matrix",
+        lambda: AffinityPropagation(affinity="precomputed").fit(-D, sample_weight=WEIGHTS - 1),
+        reading(*about, predict=lambda model: model.predict(-NEW_D)),
+    )
+    yield (
+        "estimator_birch",
+        lambda: Birch(threshold=0.8).fit(FRAME),
+        reading(
+            *("labels_", "subcluster_centers_", "subcluster_labels_"),
+            predict=lambda model: model.predict(NEW),
+            transform=lambda model: model.transform(NEW),
+            root=lambda model: model.root_.centroids_,
+            later=lambda model: model.partial_fit(NEW).labels_,
+            repr=repr,
+        ),
+    )
+
+
+def other_cases():
+    yield (
+        "scatter",
+        lambda: covey.scatter(FRAME, np.arange(24) % 3, weights=WEIGHTS),
+        reading(
+            *("total", "within", "between", "per_cluster", "labels", "sizes", "means", "columns"),
+            covariance=lambda result: result.covariance(),
+        ),
+    )
+    yield (
+        "metric",
+        lambda: covey.Metric("minkowski", p=3),
+        reading("name", distances=lambda metric: covey.pdist(NEW, metric)),
+    )
+    yield (
+        "method",
+        lambda: covey.LanceWilliams.flexible(-0.25),
+        reading("squared", linkage=lambda method: covey.linkage(X, method)),
+    )
+
+
+CASES = {
+    name: (build, answers)
+    for cases in (tree_cases, affinity_cases, birch_cases, estimator_cases, other_cases)
+    for name, build, answers in cases()
+}
+
+
+def answers_of(name, item):
+    return {key: np.asarray(value).tolist() for key, value in CASES[name][1](item).items()}
+
+
+def write(folder):
+    warnings.simplefilter("error")
+    folder.mkdir()
+    for name, (build, _) in CASES.items():
+        item = build()
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(item, protocol=4))
+        (folder / f"{name}.json").write_text(json.dumps(answers_of(name, item)) + "\n")
+    (folder / "dask.txt").write_text(dask.__version__)
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]))

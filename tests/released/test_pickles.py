@@ -1,0 +1,44 @@
+"""What a release pickled opens, and gives the answers that it gave then."""
+
+import json
+import pickle
+from pathlib import Path
+
+import dask
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import covey
+
+from released.make import CASES, answers_of
+
+PICKLES = sorted(Path(__file__).parent.glob("*/*.pickle"))
+
+
+def assert_answers(path, item):
+    answers = answers_of(path.stem, item)
+    for key, expected in json.loads(path.with_suffix(".json").read_text()).items():
+        if np.asarray(expected).dtype.kind == "f":
+            assert_allclose(answers[key], expected, rtol=1e-9, atol=1e-12, err_msg=key)
+        else:
+            assert answers[key] == expected, key
+
+
+@pytest.mark.parametrize("path", PICKLES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_it_opens_and_answers_and_pickles_again(path, request):
+    if path.stem == "birch_lazy" and dask.__version__ != path.with_name("dask.txt").read_text():
+        request.applymarker(pytest.mark.xfail(reason="another Dask may not open the labels' graph"))
+    item = pickle.loads(path.read_bytes())
+    again = pickle.loads(pickle.dumps(item))
+    assert_answers(path, item)
+    assert_answers(path, again)
+
+
+def test_every_public_class_has_a_pickle():
+    assert {path.stem for path in PICKLES} == set(CASES)
+    items = [pickle.loads(path.read_bytes()) for path in PICKLES if path.stem != "birch_lazy"]
+    for module in (covey, covey.estimators):
+        for kind in (getattr(module, name) for name in module.__all__):
+            if isinstance(kind, type) and not issubclass(kind, Warning):
+                assert any(isinstance(item, kind) for item in items), kind
