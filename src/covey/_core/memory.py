@@ -1,7 +1,10 @@
 """The memory budget of a call."""
 
+import contextlib
 import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
@@ -9,11 +12,26 @@ from covey._core.arguments import as_real
 
 # A share of the total rather than of what is free, so that the choice of engine repeats.
 _DEFAULT_SHARE = 0.5
+_OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# By controller, in versions 2 and 1 of Linux's control groups.
+_LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}
+
+
+def _container_limits() -> Iterator[int]:
+    """Those of this process's control group, and of the groups above it."""
+    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
+        _, controller, path = line.split(":", 2)
+        if controller in _LIMIT_FILES:
+            group = Path(path.lstrip("/"))
+            for folder in (group, *group.parents):
+                file = _CGROUPS / controller / folder / _LIMIT_FILES[controller]
+                with contextlib.suppress(OSError, ValueError):  # not mounted, or "max"
+                    yield int(file.read_text())
 
 
 @functools.cache
 def _machine_bytes() -> int:
-    return psutil.virtual_memory().total
+    return min([psutil.virtual_memory().total, *_container_limits()])
 
 
 def format_bytes(count: float) -> str:

@@ -18,8 +18,8 @@ cdef class Team:
     cdef void* job
     cdef Py_ssize_t n_chunks
     cdef counter unclaimed, helped, unfinished, awake, failed, closing
-    cdef object pool, error, bar
-    cdef list idle_workers
+    cdef object summons, error, bar
+    cdef list helpers
     cdef bint shows_progress, counts_chunks
     cdef Py_ssize_t done
     cdef double next_poll, solo_until
@@ -29,7 +29,8 @@ cdef class Team:
     cdef int report(self, Py_ssize_t done) except -1 nogil
     cdef int poll(self) except -1 nogil
     cdef int _check_in(self) except -1 with gil
-    cdef int _wake(self, Py_ssize_t wanted) except -1 with gil
     cdef int _raise_error(self) except -1 with gil
-    cdef void _work(self, Py_ssize_t worker) noexcept nogil
-    cdef void _keep_error(self) noexcept with gil
+    cdef int _lead(self) except -1 nogil
+    cdef int _abandon(self) except -1 nogil
+    cdef int _wake(self, Py_ssize_t wanted) except -1 with gil
+    cdef int _help(self, Py_ssize_t worker) except -1 nogil

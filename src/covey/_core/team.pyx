@@ -6,7 +6,8 @@ Between jobs a helper spins for a moment before it sleeps, which makes a hand-of
 microsecond inside a kernel's loop. Signals and the progress bar are served on the caller's thread.
 """
 
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from queue import SimpleQueue
+from threading import Thread
 
 from covey._core.threads import thread_count
 
@@ -18,10 +19,13 @@ cdef extern from "pythread.h" nogil:
     unsigned long PyThread_get_thread_ident()
 
 
-cdef Py_ssize_t NO_CHUNK = -1
 cdef double POLL_SECONDS = 0.05
 cdef double SPIN_SECONDS = 0.0005
 cdef double SOLO_SECONDS = 0.0003  # a call that ends sooner never pays for starting a thread
+
+
+class Abandoned(Exception):
+    """Ends a helper's chunk once the job has failed elsewhere."""
 
 
 cdef class Job:
@@ -36,7 +40,7 @@ cdef class Team:
 
     def __init__(self, n_jobs=None, progress=False):
         self.size = thread_count(n_jobs)
-        self.idle_workers = list(range(1, self.size))
+        self.helpers, self.summons = [], SimpleQueue()
         self.shows_progress = progress
         self.caller = PyThread_get_thread_ident()
         self.next_poll = monotonic() + POLL_SECONDS
@@ -47,8 +51,9 @@ cdef class Team:
 
     def __exit__(self, kind, error, traceback):
         counter_set(&self.closing, 1)
-        if self.pool is not None:
-            self.pool.shutdown()
+        self.summons.put(False)
+        while self.helpers:
+            self.helpers.pop().join()
         if self.bar is not None:
             self.bar.update(self.done - self.bar.n)
             self.bar.close()
@@ -76,8 +81,7 @@ cdef class Team:
     cdef int poll(self) except -1 nogil:
         """Raise if the call is to stop. Long loops call this, on whichever thread they run."""
         if counter_get(&self.failed):
-            with gil:
-                raise CancelledError
+            self._raise_error()
         if PyThread_get_thread_ident() == self.caller and monotonic() >= self.next_poll:
             self._check_in()
         return 0
@@ -88,6 +92,9 @@ cdef class Team:
         if self.bar is not None:
             self.bar.update(self.done - self.bar.n)
         return 0
+
+    cdef int _raise_error(self) except -1 with gil:
+        raise self.error if PyThread_get_thread_ident() == self.caller else Abandoned
 
     cdef int run_stage(self, str name, Job job, Py_ssize_t n_chunks) except -1:
         """Run a job as a step of its own on the progress bar."""
@@ -109,83 +116,85 @@ cdef class Team:
         counter_set(&self.helped, 0)
         counter_set(&self.unfinished, n_chunks)
         counter_set(&self.unclaimed, n_chunks)
-        self._work(0)
+        cdef bint succeeded = False
+        try:
+            self._lead()
+            succeeded = True
+        finally:
+            if not succeeded:
+                self._abandon()
+        return 0
+
+    cdef int _lead(self) except -1 nogil:
+        """The caller works from the front and helpers from the back, so that over a series of
+        like jobs each core meets the data that it already has in cache."""
+        cdef Py_ssize_t wanted, chunk = 0
+        while counter_take(&self.unclaimed):
+            try:
+                # Checked before each chunk, as a helper may fall asleep just when a job is posted.
+                wanted = min(self.size - 1, counter_get(&self.unclaimed))
+                if counter_get(&self.awake) < wanted and monotonic() > self.solo_until:
+                    self._wake(wanted)
+                if self.counts_chunks:
+                    self.done = self.n_chunks - counter_get(&self.unfinished)
+                self.poll()
+                (<Job>self.job).run(chunk, 0)
+            finally:
+                counter_add(&self.unfinished, -1)
+            chunk += 1
         while counter_get(&self.unfinished):
-            if not counter_get(&self.failed) and (<attempt>run_chunk)(self, NO_CHUNK, 0) < 0:
-                self._keep_error()
+            self.poll()
             yield_core()
-        if counter_get(&self.failed):
-            self._raise_error()
+        return self._raise_error() if counter_get(&self.failed) else 0
+
+    cdef int _abandon(self) except -1 nogil:
+        """Withdraw the chunks that are left, and wait until the helpers have let go of theirs."""
+        counter_set(&self.failed, 1)
+        while counter_take(&self.unclaimed):
+            counter_add(&self.unfinished, -1)
+        while counter_get(&self.unfinished):
+            yield_core()
+        counter_set(&self.failed, 0)
+        with gil:
+            self.error = None
         return 0
 
     cdef int _wake(self, Py_ssize_t wanted) except -1 with gil:
-        if self.pool is None:
-            self.pool = ThreadPoolExecutor(self.size - 1, "covey")
-        while self.idle_workers and counter_get(&self.awake) < wanted:
+        """Plain threads, as an executor takes no work once the main thread has ended."""
+        while len(self.helpers) < wanted:
+            helper = Thread(target=self._serve, args=[len(self.helpers) + 1], name="covey")
+            try:
+                helper.start()
+            except RuntimeError:  # no more threads are to be had, so those that there are must do
+                self.size = len(self.helpers) + 1
+                break
+            self.helpers.append(helper)
+        while counter_get(&self.awake) < min(wanted, len(self.helpers)):
             counter_add(&self.awake, 1)
-            self.pool.submit(self._help, self.idle_workers.pop())
+            self.summons.put(True)
         return 0
 
-    cdef int _raise_error(self) except -1 with gil:
-        counter_set(&self.failed, 0)
-        try:
-            raise self.error
-        finally:
-            self.error = None
+    def _serve(self, Py_ssize_t worker):
+        while self.summons.get():
+            try:
+                with nogil:
+                    self._help(worker)
+            except BaseException as error:
+                if not counter_get(&self.failed):
+                    self.error = error
+                    counter_set(&self.failed, 1)
+                counter_add(&self.unfinished, -1)  # only now, so that the caller sees the error
+            counter_add(&self.awake, -1)
+        self.summons.put(False)  # for the next helper
 
-    def _help(self, Py_ssize_t worker):
+    cdef int _help(self, Py_ssize_t worker) except -1 nogil:
+        """Run chunks until none has come for a while. A chunk that raises is left unfinished."""
         cdef double bedtime = monotonic() + SPIN_SECONDS
-        with nogil:
-            while not counter_get(&self.closing):
-                if counter_get(&self.unclaimed):
-                    self._work(worker)
-                    bedtime = monotonic() + SPIN_SECONDS
-                elif monotonic() > bedtime:
-                    break
-                else:
-                    yield_core()
-        counter_add(&self.awake, -1)
-        self.idle_workers.append(worker)
-
-    cdef void _work(self, Py_ssize_t worker) noexcept nogil:
-        """The caller works from the front and helpers from the back, so that over a series of
-        like jobs each core meets the data that it already has in cache."""
-        cdef Py_ssize_t chunk = -1
-        while counter_take(&self.unclaimed):
-            # A claim keeps the job alive, so its fields are safe to read only now.
-            chunk = self.n_chunks - 1 - counter_add(&self.helped, 1) if worker else chunk + 1
-            if not counter_get(&self.failed) and (<attempt>run_chunk)(self, chunk, worker) < 0:
-                self._keep_error()
-            counter_add(&self.unfinished, -1)
-
-    cdef void _keep_error(self) noexcept with gil:
-        try:
-            raise_pending()
-        except BaseException as error:
-            if self.error is None:
-                self.error = error
-            counter_set(&self.failed, 1)
-
-
-# Cython has no `try` without the GIL. Called through this type, run_chunk leaves its exception
-# pending instead of propagating it, for raise_pending to pick up.
-ctypedef int (*attempt)(Team, Py_ssize_t, Py_ssize_t) noexcept nogil
-
-
-cdef int run_chunk(Team team, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-    cdef Py_ssize_t wanted
-    if chunk == NO_CHUNK:
-        return team.poll()
-    if worker == 0:
-        # Checked before each chunk, as a helper may fall asleep just when a job is posted.
-        wanted = min(team.size - 1, counter_get(&team.unclaimed))
-        if counter_get(&team.awake) < wanted and monotonic() > team.solo_until:
-            team._wake(wanted)
-        if team.counts_chunks:
-            team.done = team.n_chunks - counter_get(&team.unfinished)
-        team.poll()
-    return (<Job>team.job).run(chunk, worker)
-
-
-cdef int raise_pending() except -1:
-    return -1
+        while not counter_get(&self.closing) and monotonic() < bedtime:
+            while not counter_get(&self.failed) and counter_take(&self.unclaimed):
+                # A claim keeps the job alive, so its fields are safe to read only now.
+                (<Job>self.job).run(self.n_chunks - 1 - counter_add(&self.helped, 1), worker)
+                counter_add(&self.unfinished, -1)
+                bedtime = monotonic() + SPIN_SECONDS
+            yield_core()
+        return 0

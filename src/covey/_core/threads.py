@@ -1,17 +1,57 @@
 """How many threads a call may use."""
 
+import functools
 import os
+import time
 from numbers import Integral
+from typing import ClassVar
+
+import joblib
+import threadpoolctl
 
 # Scratch space is allocated for each thread, so an absurd request must not be taken literally.
 _MOST_THREADS = 256
+# Asking the system takes as long as a small call does, so its answer is kept for a moment.
+_ANSWER_SECONDS = 0.01
+
+
+@functools.lru_cache(maxsize=1)
+def _granted_cores(moment: float) -> int:
+    return int(joblib.cpu_count())
+
+
+def _cores_of_the_process() -> int:
+    """What its affinity, its container's quota and ``OMP_NUM_THREADS`` allow."""
+    cores = _granted_cores(time.monotonic() // _ANSWER_SECONDS)
+    cap = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return min(cores, int(cap)) if cap.isdecimal() and int(cap) else cores
+
+
+class _Controller(threadpoolctl.LibController):  # type: ignore[misc]
+    """How threadpoolctl sees covey: limited with OpenMP, as scikit-learn's own threads are."""
+
+    user_api, internal_api = "openmp", "covey"
+    # It knows a library by one of its compiled files.
+    filename_prefixes, check_symbols = ("team.",), ("PyInit_team",)
+    limit: ClassVar[int] = _MOST_THREADS
+
+    def get_num_threads(self) -> int:
+        return usable_cores()
+
+    def set_num_threads(self, num_threads: int) -> None:
+        # A limit is lifted by setting the old count again, which must not stay on as a limit.
+        is_limit = 0 < num_threads < _cores_of_the_process()
+        _Controller.limit = num_threads if is_limit else _MOST_THREADS
+
+    def get_version(self) -> None:
+        return None
+
+
+threadpoolctl.register(_Controller)
 
 
 def usable_cores() -> int:
-    """The cores that this process may run on, capped by ``OMP_NUM_THREADS``."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    cap = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
-    return min(cores or 1, int(cap)) if cap.isdecimal() and int(cap) else cores or 1
+    return min(_cores_of_the_process(), _Controller.limit)
 
 
 def thread_count(n_jobs: int | None) -> int:
