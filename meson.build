@@ -84,6 +84,7 @@ checked = get_option('checked').to_string('True', 'False')
 add_project_arguments(
   '-X', f'language_level=3,boundscheck=@checked@,initializedcheck=@checked@',
   '-X', 'wraparound=False,cdivision=True,auto_pickle=False,binding=False',
+  '-X', 'embedsignature=True,embedsignature.format=clinic',  # which stubtest reads
   '-I', meson.project_source_root() / 'src',
   '--shared', 'covey._core.cython_runtime',
   language: 'cython',

@@ -4,6 +4,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 
 import covey
@@ -82,3 +83,47 @@ def test_a_cluster_survives_a_killed_worker(tmp_path):
     """
     run_python(code)
     assert (tmp_path / "killed").exists()
+
+
+@pytest.fixture
+def files(tmp_path):
+    frame = pd.DataFrame(X[:1600], columns=list("abcd")).assign(w=np.arange(1600) % 3 + 1, other=0)
+    dd.from_pandas(frame, npartitions=16).to_parquet(tmp_path)
+    return dd.read_parquet(tmp_path)
+
+
+@pytest.mark.parametrize("is_filtered", [False, True])
+def test_columns_and_weights_from_the_same_files(files, is_filtered):
+    files = files[files["w"] > 1] if is_filtered else files
+    result = covey.distributed.birch(files[list("abcd")], 5, weights=files["w"])
+    local = covey.birch(files[list("abcd")].compute(), 5, weights=files["w"].compute())
+    assert_allclose(result.centers[result.labels.compute()], local.centers[local.labels])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda rows: covey.birch(rows, 5),
+        covey.CFTree().insert,
+        covey.birch(X[:99], 5).predict,
+        lambda rows: covey.distributed.birch(rows, 5, weights=np.ones(1600)),
+    ],
+)
+def test_an_array_of_unknown_length_gets_the_remedy(files, call):
+    with pytest.raises(ValueError, match=r"unknown length.*compute_chunk_sizes\(\)"):
+        call(files[list("abcd")].values)
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_lazy_labels_are_drawn(files, as_array):
+    rows = files[list("abcd")].values if as_array else files[list("abcd")]
+    result = covey.distributed.birch(rows, 5)
+    ax = covey.plot.clusters(rows, result, ax=Figure().add_subplot())
+    counts = np.unique(ax.collections[0].get_facecolors(), axis=0, return_counts=True)[1]
+    assert sorted(counts) == sorted(result.sizes)
+
+
+@pytest.mark.parametrize("birch", [covey.birch, covey.distributed.birch])
+def test_an_unknown_option_is_named_with_birch(birch):
+    with pytest.raises(TypeError, match=r"^birch\(\) got .* 'no_such_option'.*max_entries"):
+        birch(da.from_array(X), 10, no_such_option=1)

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.collections import LineCollection
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from scipy.cluster import hierarchy
 
 import covey
@@ -113,3 +113,82 @@ def test_centres_follow_the_columns_drawn(columns):
 @pytest.mark.parametrize(("vmin", "extend"), [(0, "neither"), (4, "both")])
 def test_the_colour_bar_shows_clipping(vmin, extend):
     assert covey.plot.heatmap([[1, 10], [5, 9]], vmin=vmin).images[0].colorbar.extend == extend
+
+
+def by_place(points):
+    """What each point is drawn with, sorted by where it lies."""
+    order = np.argsort(points.get_offsets()[:, 0])
+    looks = (
+        points.get_sizes(),
+        points.get_linewidths(),
+        points.get_facecolors(),
+        points.get_edgecolors(),
+    )
+    return [np.resize(look, (len(order), *np.shape(look)[1:]))[order] for look in looks]
+
+
+def test_options_stay_with_their_points():
+    X, ramp = np.column_stack([np.arange(40), np.arange(40) % 2 * 9]), np.linspace(0.1, 1, 40)
+    greys = [str(level) for level in ramp]
+    groups = covey.agglomerate(X).cut(n_clusters=3)
+    ax = covey.plot.clusters(X, groups, s=ramp * 50, lw=ramp, alpha=ramp, edgecolors=greys)
+    sizes, widths, faces, edges = by_place(rendered(ax).collections[0])
+    assert_allclose([sizes / 50, widths, faces[:, 3], edges[:, 0]], [ramp] * 4)
+
+
+def test_one_colour_is_not_taken_for_three_values():
+    X = [[0, 0], [1, 0], [9, 0]]
+    ax = covey.plot.clusters(X, covey.agglomerate(X).cut(n_clusters=2), edgecolors=(1, 0.5, 0))
+    assert_array_equal(ax.collections[0].get_edgecolors(), [[1, 0.5, 0, 1]])
+
+
+def test_a_clustering_and_sizes_follow_the_rows_by_name():
+    result, sizes = covey.affinity_propagation(FRAME), pd.Series(range(1, 7), index=NAMES)
+    same, turned = (covey.plot.clusters(X, result, s=sizes) for X in (FRAME, FRAME[::-1]))
+    assert_equal(by_place(turned.collections[0]), by_place(same.collections[0]))
+    assert_array_equal(turned.collections[1].get_offsets(), same.collections[1].get_offsets())
+    tree, other = (covey.agglomerate(X) for X in (FRAME, FRAME[::-1]))
+    colours = lines(covey.plot.dendrogram(tree, other.cut(n_clusters=2))).get_colors()
+    assert np.count_nonzero(np.ptp(colours[:, :3], axis=1) == 0) <= 2  # only the root is in ink
+
+
+@pytest.mark.parametrize("way", ["upper", "lower", "lower by default"])
+def test_each_label_and_leaf_stays_with_its_row(way):
+    frame = pd.DataFrame({"x": [0, 9, 1, 5]}, index=list("abcd"))
+    options = {} if way == "lower by default" else {"origin": way}
+    with plt.rc_context({"image.origin": "lower"}):
+        ax = covey.plot.heatmap(frame, covey.agglomerate(frame), cmap="gray", **options)
+    ax.figure.canvas.draw()
+    pixels = np.asarray(ax.figure.canvas.buffer_rgba())[::-1]
+    for place, name in enumerate(texts(ax.yaxis)):
+        x, y = ax.transData.transform((0, place))
+        assert pixels[int(y), int(x), 0] == pytest.approx(frame.x[name] / 9 * 255, abs=2)
+        assert ax.child_axes[0].transData.transform((0, place))[1] == pytest.approx(y)
+    assert ax.yaxis_inverted() == (way == "upper")
+
+
+@pytest.mark.parametrize(
+    ("options", "limits"),
+    [
+        ({"cmap": "RdBu_r"}, (-3, 3)),
+        ({"cmap": plt.get_cmap("coolwarm"), "vmax": None}, (-3, 3)),
+        ({"vmax": 2}, (-2, 2)),
+        ({"cmap": "RdBu_r", "vmin": -1, "vmax": 2}, (-1, 2)),
+        ({"cmap": "viridis"}, (-1, 3)),
+    ],
+)
+def test_a_diverging_map_is_centred_on_zero(options, limits):
+    assert covey.plot.heatmap([[-1, 3], [0, 3]], **options).images[0].get_clim() == limits
+
+
+@pytest.mark.parametrize("layout", [None, "constrained", "tight"])
+@pytest.mark.parametrize("panels", [1, 2])
+def test_the_trees_and_the_colour_bar_stay_in_their_panel(layout, panels):
+    figure, axes = plt.subplots(1, panels, layout=layout, squeeze=False)
+    trees = covey.agglomerate(FRAME), covey.agglomerate(FRAME.T)
+    ax = covey.plot.heatmap(FRAME, *trees, ax=axes[0, -1])
+    figure.canvas.draw()
+    assert len(ax.child_axes) == 3
+    for box in (child.get_tightbbox() for child in ax.child_axes):
+        assert all(figure.bbox.contains(*corner) for corner in box.corners())
+        assert not any(box.overlaps(other.bbox) for other in axes[0, :-1])

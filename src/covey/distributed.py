@@ -91,28 +91,43 @@ def _reduce(combine: Any, tasks: list[Any]) -> Any:
     return tasks[0].compute()
 
 
+def _chunked_like(weights: Any, X: Any) -> Any:
+    weights = weights.to_dask_array() if hasattr(weights, "to_dask_array") else da.asarray(weights)
+    if np.isnan(X.shape[0] + weights.size):
+        if weights.numblocks != X.numblocks[:1]:
+            raise ValueError(
+                "X or weights is a Dask array of unknown length, and their chunks differ; call "
+                "compute_chunk_sizes() on it, or pass the Dask frame and series that it came from"
+            )
+        return weights
+    if weights.shape != X.shape[:1]:
+        raise ValueError(f"weights must have shape {X.shape[:1]}, not {weights.shape}")
+    return weights.rechunk((X.chunks[0],))
+
+
+def _own_partitions(frame: Any) -> Any:
+    """Dask's optimiser fuses files by the bytes read, so differently for a frame and a column.
+    This leaves that out, and still reads only the columns that are needed."""
+    return frame.simplify().to_delayed(optimize_graph=False)
+
+
 def _by_rows(X: Any, weights: Any) -> tuple[Any, list[tuple[Any, Any]]]:
     """X with whole rows in each partition, and those partitions with their weights."""
     if isinstance(X, da.Array):
         if X.ndim != 2:
             raise ValueError(f"X must be 2-D, with a row for each point, not of shape {X.shape}")
         X = X.rechunk({1: -1}) if X.numblocks[1] > 1 else X
-        if weights is not None:
-            weights = da.asarray(weights)
-            if weights.shape == X.shape[:1] and not np.isnan(X.shape[0]):
-                weights = weights.rechunk((X.chunks[0],))
-            elif not np.isnan(X.shape[0] + weights.size) or weights.numblocks != X.numblocks[:1]:
-                raise ValueError(
-                    f"weights must have shape {X.shape[:1]}, not {weights.shape}; where sizes are "
-                    "unknown, it must be chunked as X is"
-                )
-    elif not is_lazy_frame(X):
+        parts = X.to_delayed().ravel()
+        counts = [None] * len(parts) if weights is None else _chunked_like(weights, X).to_delayed()
+        return X, list(zip(parts, counts, strict=True))
+    if not is_lazy_frame(X):
         raise TypeError("X must be a Dask array or frame; covey.birch takes data that is in memory")
-    elif weights is not None and getattr(weights, "npartitions", None) != X.npartitions:
+    if weights is None:
+        return X, [(part, None) for part in X.to_delayed()]
+    if getattr(weights, "npartitions", None) != X.npartitions:
         raise ValueError("weights must be a Dask series that is partitioned as X is")
-    parts = list(X.to_delayed().ravel() if isinstance(X, da.Array) else X.to_delayed())
-    counts = [None] * len(parts) if weights is None else list(weights.to_delayed())
-    return X, list(zip(parts, counts, strict=True))
+    counts = weights.to_delayed() if isinstance(weights, da.Array) else _own_partitions(weights)
+    return X, list(zip(_own_partitions(X), counts, strict=True))
 
 
 def birch(

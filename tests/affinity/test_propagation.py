@@ -6,6 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 import covey
+from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._proximity.matrix_pairs import MatrixPairs
+from covey._proximity.quantile import pair_quantile
 
 from reference.affinity import messages_after, net_similarity, with_diagonal
 from samples import R_POINT_SETS, blobs, same_partition, tied
@@ -98,6 +102,20 @@ def test_quantiles_are_exact(X, q, rng):
     np.fill_diagonal(S, np.nan)
     result = covey.affinity_propagation(similarities=S, quantile=q, max_iter=1)
     assert result.preference == pytest.approx(np.quantile(S[np.isfinite(S)], q), rel=1e-12)
+
+
+@pytest.mark.parametrize("q", [0, 1e-4, 0.5, 0.77, 1])
+@pytest.mark.parametrize("kind", ["blobs", "tied", "asymmetric"])
+def test_and_when_the_budget_needs_more_passes(kind, q, rng):
+    X = tied(3000, 3, levels=40) if kind == "tied" else blobs(3000, 3)
+    D = covey.distance_matrix(X)
+    if kind == "asymmetric":
+        D = np.where(rng.random(D.shape) < 0.1, np.inf, D * rng.random(D.shape))
+    values = off_diagonal(D)
+    with Team() as team:
+        pairs = MatrixPairs(D, len(D), symmetric=False)
+        found = pair_quantile(pairs, kind != "asymmetric", q, team, Budget(1))
+    assert found == pytest.approx(np.quantile(values[values < np.inf], q), rel=1e-12)
 
 
 def test_threads_change_nothing(propagate):

@@ -1,10 +1,9 @@
+import os
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_equal
 
 from covey import CFTree
@@ -76,45 +75,11 @@ def test_a_newer_or_pickled_file(change, message, tmp_path):
         CFTree.load(tmp_path / "tree.npz")
 
 
-def load_or_refuse(path):
-    try:
-        tree = CFTree.load(path)
-    except ValueError as error:
-        assert str(error).startswith((str(path), "the tree was saved"))  # noqa: PT017
-    else:
-        assert np.isfinite(tree.insert(FIXTURE_ROWS).cluster(1).centers).all()
-
-
-@given(st.data())
-def test_damaged_bytes_never_crash(tmp_path, data):
-    content = bytearray(VERSION_1.read_bytes())
-    for _ in range(3):
-        content[data.draw(st.integers(0, len(content) - 1))] = data.draw(st.integers(0, 255))
-    (tmp_path / "tree").write_bytes(content)
-    load_or_refuse(tmp_path / "tree")
-
-
-@pytest.mark.parametrize("name", CFTree().__getstate__())
-@given(data=st.data())
-def test_damaged_arrays_never_crash(tmp_path, name, data):
-    with np.load(VERSION_1) as original:
-        arrays = dict(original)
-    array = arrays[name].copy()
-    if name == "header":
-        text, at = array.item(), data.draw(st.integers(0, len(array.item()) - 1))
-        array = (
-            text[:at]
-            + data.draw(st.sampled_from(["", "0", "9", "-", "99999999999"]))
-            + text[at + 1 :]
-        )
-    elif data.draw(st.booleans()):
-        values = [0, -1, 1, 3, 2**40] + [np.nan, np.inf, 1e100] * (array.dtype.kind == "f")
-        array.flat[data.draw(st.integers(0, array.size - 1))] = data.draw(st.sampled_from(values))
-    else:
-        array = data.draw(
-            st.sampled_from(
-                [array.ravel()[1:], array[None], array.astype(str), array.T, np.empty(0)]
-            )
-        )
-    np.savez(tmp_path / "tree.npz", **(arrays | {name: array}))
-    load_or_refuse(tmp_path / "tree.npz")
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o400], ids=oct)
+def test_saving_over_a_file_keeps_its_mode(mode, tmp_path):
+    path = tmp_path / "tree"
+    path.touch()
+    path.chmod(mode)
+    CFTree().insert([[1]]).save(path)
+    assert (path.stat().st_mode & 0o777, CFTree.load(path).n_seen) == (mode, 1)

@@ -124,3 +124,27 @@ def test_scores_equal_scikit_learns(metric, rng):
     if metric == "euclidean":
         from_matrix = tree.score_cuts([7, 2, 40], distances=covey.pdist(X))
         np.testing.assert_allclose(from_matrix.tolist(), scores.tolist())
+
+
+@pytest.mark.parametrize(
+    "cut",
+    [
+        lambda tree: tree.cut(height=0.5),
+        lambda tree: tree.cut(branch_length=0.09),
+        lambda tree: tree.cut_dynamic(cut_height=0.5),
+        lambda tree: tree.optimally_ordered().cut(height=0.5),
+        lambda tree: pickle.loads(pickle.dumps(tree)).cut(height=0.5),
+    ],
+)
+def test_a_cut_above_max_height_draws_a_warning(cut):
+    X = [[0], [0.08], [0.2], [0.28]]
+    with pytest.warns(UserWarning, match=r"stopped at its max_height, 0\.1,"):
+        cut(covey.agglomerate(X, "single", max_height=0.1))
+    cut(covey.agglomerate(X, "single", max_height=0.2))  # which is whole
+
+
+def test_a_cut_that_max_height_cannot_affect_does_not():
+    tree = covey.agglomerate([[0], [0.08], [0.2], [0.28]], "single", max_height=0.1)
+    assert tree.max_height == 0.1
+    assert tree.cut(height=0.1).n_clusters == 2
+    assert tree.cut(branch_length=0.01).n_clusters == 4

@@ -164,3 +164,11 @@ def test_condensed_indices_pass_two_to_the_31st():
         print(len(condensed) > 2**31, fill(pairs, np.empty((3, 3)), Team()).tolist())
     """
     assert run_python(code).stdout == "True [[0.0, 1.0, 2.0], [1.0, 0.0, 3.0], [2.0, 3.0, 0.0]]\n"
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r", "\u2028"])
+def test_a_line_break_in_a_name_is_written_as_a_space(line_break):
+    names = [f"a;{line_break}b", f"c{line_break}d"]
+    text = covey.Dendrogram.from_linkage([[0, 1, 1, 2]], names=names).to_newick()
+    leaves = Phylo.read(io.StringIO(text), "newick").get_terminals()
+    assert [leaf.name for leaf in leaves] == ["a; b", "c d"]

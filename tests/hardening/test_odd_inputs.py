@@ -1,10 +1,6 @@
 """Odd input to every public call: a sound answer or a clear error, never a crash or a NaN."""
 
-import contextlib
-import warnings
-
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
@@ -13,6 +9,7 @@ from scipy import sparse
 import covey
 from covey._proximity.registry import METRICS
 
+from errors import clear_errors
 from samples import METHODS
 
 ODD = [0, -1, 1, 2, 0.5, 10**30, 1e-300, np.inf, np.nan, "x", None, True, [1]]
@@ -52,21 +49,6 @@ def options(**usual):
         for name, values in usual.items()
     }
     return st.fixed_dictionaries({}, optional=mixed)
-
-
-@contextlib.contextmanager
-def clear_errors():
-    """An error is clear if covey raised it on purpose, rather than NumPy on the way."""
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        try:
-            yield
-        except (ValueError, TypeError, MemoryError) as error:
-            last = pytest.ExceptionInfo.from_exception(error).traceback[-1]
-            is_kernel = str(last.path).endswith(".pyx") and " " in str(error)
-            if not is_kernel and "raise " not in str(last.statement):
-                raise
-            if "covey" not in str(last.path):
-                raise
 
 
 def assert_no_nan(*results):

@@ -4,6 +4,7 @@ import contextlib
 import gc
 import os
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -37,6 +38,36 @@ def test_calls_from_several_threads():
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda _: everything(X, n_jobs=2), range(4)))
     assert_equal(results, [everything(X, n_jobs=1)] * 4)
+
+
+@pytest.mark.parametrize(
+    "start", ["threading.Thread(target=late).start()", "atexit.register(late)"]
+)
+def test_a_call_that_outlives_the_main_thread(start):
+    code = f"""
+        import atexit, threading, time, numpy as np, covey
+        X = np.random.default_rng(0).random((20_000, 3))
+        def late():
+            while threading.main_thread().is_alive():
+                time.sleep(0.01)
+            print(np.array_equal(covey.linkage(X, n_jobs=3), covey.linkage(X, n_jobs=1)))
+        {start}
+    """
+    assert run_python(code).stdout == "True\n"
+
+
+@pytest.mark.parametrize("allowed", [0, 1])
+def test_when_the_system_refuses_more_threads(allowed, monkeypatch):
+    real, most = threading.Thread.start, threading.active_count() + allowed
+
+    def start(thread):
+        if threading.active_count() >= most:
+            raise RuntimeError("can't start new thread")
+        real(thread)
+
+    X = blobs(700, 3)
+    monkeypatch.setattr(threading.Thread, "start", start)
+    assert_equal(everything(X, n_jobs=4), everything(X, n_jobs=1))
 
 
 @linux
@@ -91,6 +122,7 @@ LONG_CALLS = {
     "tree search": lambda: covey.proximity_graph(cloud(200_000, 16), k=5),
     "radius scan": lambda: covey.proximity_graph(cloud(200_000, 8), radius=0, metric="canberra"),
     "cluster distance": lambda: covey.cluster_distance(*[cloud(300_000, 8)] * 2, "average"),
+    "scatter": lambda: covey.scatter(cloud(9000, 4000)),
     "rounds": lambda: covey.agglomerate(cloud(150_000, 24)),
     "heap": lambda: covey.agglomerate(cloud(150_000, 24), "median"),
     "spanning tree": lambda: covey.agglomerate(cloud(200_000, 24), "single"),

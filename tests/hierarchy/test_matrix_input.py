@@ -60,9 +60,22 @@ def test_rounding_is_forgiven():
         ({"distances": changed(covey.pdist(X), 70, np.nan)}, "nan at row 1, column 3"),
         ({"distances": np.ones(4)}, "square, or condensed"),
         ({"distances": X}, "points go in X"),
-        ({"similarities": D}, r"within \[0, 1\]"),
+        ({"similarities": D}, r"within \[-1, 1\]"),
     ],
 )
 def test_bad_matrices_are_named(matrix, message):
     with pytest.raises(ValueError, match=message):
         Z_of(**matrix)
+
+
+@pytest.mark.parametrize("metric", ["precomputed", None, "dice"])
+def test_the_metric_of_a_matrix_is_ignored(metric):
+    assert_array_equal(
+        covey.linkage(covey.pdist(X), "average", metric), Z_of(distances=covey.pdist(X))
+    )
+    assert_array_equal(Z_of(distances=D, metric=metric), Z_of(distances=D))
+
+
+def test_precomputed_points_get_the_remedy():
+    with pytest.raises(ValueError, match="pass that as distances="):
+        covey.linkage(D, metric="precomputed")

@@ -248,3 +248,29 @@ class TestHardInputs:
 def test_bad_parameters(name, params, message):
     with pytest.raises(ValueError, match=message):
         covey.pdist([[0, 1], [2, 1], [3, 1]], name, **params)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule", "jaccard", "hamming"),
+        *("seuclidean", "mahalanobis", "jensenshannon", "correlation"),
+    ],
+)
+def test_scipys_function_gives_what_scipys_pdist_does(name, rng):
+    X, function = rng.integers(3, size=(30, 12)), getattr(distance, name)
+    assert_allclose(covey.pdist(X, function), distance.pdist(X, function))
+    assert_allclose(
+        covey.cdist(X, X[:20], covey.Metric(function)),
+        distance.cdist(X, X[:20], function),
+        atol=1e-15,
+    )
+
+
+def test_scipys_dice_reads_counts_as_true():
+    assert_allclose(covey.pdist([[2, 0, 1, 1, 1], [2, 1, 0, 0, 0]], distance.dice), [2 / 3])
+
+
+def test_scipys_function_keeps_a_parameter_that_only_it_has(rng):
+    X = rng.random((9, 4))
+    assert_allclose(covey.pdist(X, distance.correlation, centered=False), covey.pdist(X, "cosine"))

@@ -11,9 +11,11 @@ from covey._affinity.sparse import SparseProblem, nearest_stored, stored_distanc
 from covey._core.arguments import the_one_given
 from covey._core.arrays import Floats, Indices, Names, Table, identity
 from covey._core.clustering import Predictor
+from covey._core.memory import Budget
+from covey._core.names import column_names, name_order
 from covey._core.points import Layout, Points, as_floats, as_weights
 from covey._core.rows import first_copies
-from covey._core.tables import column_names, is_sparse
+from covey._core.sparse import is_sparse
 from covey._core.team import Team
 from covey._proximity.matrices import oriented_pairs, warn_if_matrix
 from covey._proximity.measure import Measure, fit_measure
@@ -47,13 +49,14 @@ class BestColumn:
                 f"in shape (m, {n}), not {table.shape}"
             )
         if is_sparse(X):
-            edges = stored_distances(X, self.argument, skip_diagonal=False)
+            edges = stored_distances(X, self.argument, "X_new", skip_diagonal=False)
             return nearest_stored(edges, self.exemplars, n, 1)[0][:, 0]
-        values = self.layout.align(Points(table, None, column_names(X), "X_new")).values
-        costs = values[:, self.exemplars] * (1 if self.argument == "distances" else -1)
+        order = name_order(self.layout.names, column_names(X), "X_new", "columns", "any")
+        columns = self.exemplars if order is None else order[self.exemplars]
+        costs = table[:, columns] * (1 if self.argument == "distances" else -1)
         if np.isnan(costs).any():
             row, place = np.argwhere(np.isnan(costs))[0]
-            raise ValueError(f"X_new holds a NaN at row {row}, column {self.exemplars[place]}")
+            raise ValueError(f"X_new holds a NaN at row {row}, column {columns[place]}")
         return np.where(costs.min(axis=1) < np.inf, costs.argmin(axis=1), -1)
 
 
@@ -64,8 +67,8 @@ class Input(NamedTuple):
     predictor: Callable[[Indices], Predictor]
 
 
-def _weights(weights: Table | None, n: int) -> Floats:
-    checked = as_weights(weights, n)
+def _weights(weights: Table | None, n: int, names: Names | None = None) -> Floats:
+    checked = as_weights(weights, n, names)
     return np.ones(n) if checked is None else checked
 
 
@@ -76,16 +79,17 @@ def read_input(
     metric: MetricLike,
     weights: Table | None,
     team: Team,
+    budget: Budget,
 ) -> Input:
     given = the_one_given(X=X, similarities=similarities, distances=distances)
     problem: Problem
     if X is not None:
         points, sizes, measure = fit_measure(X, as_metric(metric), weights)
-        warn_if_matrix(points)
+        warn_if_matrix(X, points)
         pairs = measure.space(points, team).pairs()
         # Rows hold no inf, so it can stand for a gap, which then equals a gap.
         rows = np.nan_to_num(points.values, nan=np.inf) if points.has_gaps else points.values
-        common = _weights(sizes, len(points)), team, first_copies(rows), pairs.magnitude
+        common = _weights(sizes, len(points)), team, budget, first_copies(rows), pairs.magnitude
         problem = PairsProblem(*common, pairs, symmetric=True)
         return Input(problem, points.names, lambda rows: NearestExemplar(measure, points, rows))
 
@@ -94,12 +98,12 @@ def read_input(
         n, names = table.shape[0], None
         if table.shape != (n, n) or n == 0:
             raise ValueError(f"{given} must be square and not empty, not of shape {table.shape}")
-        edges = stored_distances(table, given, skip_diagonal=True)
+        edges = stored_distances(table, given, given, skip_diagonal=True)
         magnitude = float(np.abs(edges.distances).max(initial=0))
-        problem = SparseProblem(_weights(weights, n), team, identity(n), magnitude, edges)
+        problem = SparseProblem(_weights(weights, n), team, budget, identity(n), magnitude, edges)
     else:
         pairs, matrix = oriented_pairs(distances, similarities, team)
         n, names = matrix.n, matrix.names
-        common = _weights(weights, n), team, identity(n), pairs.magnitude
+        common = _weights(weights, n, names), team, budget, identity(n), pairs.magnitude
         problem = PairsProblem(*common, pairs, symmetric=matrix.asymmetry == 0)
     return Input(problem, names, lambda rows: BestColumn(given, Layout(n, names), rows))

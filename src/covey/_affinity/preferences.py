@@ -6,7 +6,8 @@ import numpy as np
 
 from covey._affinity.problem import Clip, Problem
 from covey._core.arguments import as_choice, as_real
-from covey._core.arrays import Floats, Table, identity
+from covey._core.arrays import Floats, Names, Table, identity
+from covey._core.names import by_row
 from covey._core.points import as_floats
 
 _NAMED_QUANTILES = {"median": 0.5, "min": 0.0}
@@ -14,8 +15,28 @@ _NAMED_QUANTILES = {"median": 0.5, "min": 0.0}
 tie_break: ContextVar[float] = ContextVar("tie_break", default=1e-9)
 
 
+def as_preference(preference: float | Table, n: int, names: Names | None) -> float | Floats:
+    """A number, or one for each row, which may come as a table of one row or one column."""
+    if np.ndim(preference) == 0:
+        return as_real(np.asarray(preference).item(), "preference")
+    values = as_floats(preference, "preference")
+    if values.shape not in ((n,), (n, 1), (1, n)):
+        raise ValueError(
+            f"preference must be a number or have one value a row, shape ({n},), not {values.shape}"
+        )
+    column = preference if len(values) == n else getattr(preference, "T", None)
+    values = by_row(values.flatten(), column, names, "preference")
+    if not np.isfinite(values).all():
+        row = int(np.isfinite(values).argmin())
+        raise ValueError(f"preference must be finite, but row {row} has {values[row]}")
+    return values
+
+
 def resolve_preference(
-    problem: Problem, preference: float | str | Table | None, quantile: float | None
+    problem: Problem,
+    preference: float | str | Table | None,
+    quantile: float | None,
+    names: Names | None,
 ) -> float | Floats:
     if quantile is not None:
         return problem.similarity_quantile(as_real(quantile, "quantile", least=0, most=1)) or 0.0
@@ -24,18 +45,7 @@ def resolve_preference(
             "median" if preference is None else preference, "preference", _NAMED_QUANTILES
         )
         return problem.similarity_quantile(_NAMED_QUANTILES[name]) or 0.0
-    if np.ndim(preference) == 0:
-        return as_real(np.asarray(preference).item(), "preference")
-    values = as_floats(preference, "preference").copy()
-    if values.shape != (problem.n,):
-        raise ValueError(
-            f"preference must be a number or have one value a row, shape ({problem.n},), "
-            f"not {values.shape}"
-        )
-    if not np.isfinite(values).all():
-        row = int(np.isfinite(values).argmin())
-        raise ValueError(f"preference must be finite, but row {row} has {values[row]}")
-    return values
+    return as_preference(preference, problem.n, names)
 
 
 def with_ties_broken(problem: Problem, preference: float | Floats) -> Floats:
@@ -52,7 +62,7 @@ def similarity_range(problem: Problem, exact: bool) -> tuple[float, float]:
     nearest, distances = problem.nearest(identity(n), 2)
     closest = np.where(nearest[:, 0] == identity(n), distances[:, 1], distances[:, 0])
     if closest.min() == np.inf:
-        raise ValueError("a range of preferences needs two rows with a finite similarity")
+        raise ValueError("a range for the preference needs two rows with a finite similarity")
     low, zero, high = np.full(n, -np.inf), np.zeros(n), 0.0 - float(closest.min())
     one = float(problem.column_sums(Clip(low, -low, zero)).min())
     if one == np.inf:

@@ -9,6 +9,7 @@ import numpy as np
 from covey._affinity.clipped import ClippedPairs
 from covey._affinity.implicit import ImplicitMessages
 from covey._core.arrays import Floats, Indices, identity, indices
+from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._proximity.fill import fill
 from covey._proximity.group_pairs import GroupPairs
@@ -36,6 +37,7 @@ class Problem(ABC):
 
     weights: Floats
     team: Team
+    budget: Budget
     # For each row, the first that is equal to it.
     first_copy: Indices
     # The order of the largest finite distance.
@@ -90,7 +92,7 @@ class PairsProblem(Problem):
     symmetric: bool
 
     def distance_quantile(self, q: float) -> float | None:
-        return pair_quantile(self.pairs, self.symmetric, q, self.team)
+        return pair_quantile(self.pairs, self.symmetric, q, self.team, self.budget)
 
     def nearest(self, exemplars: Indices, k: int) -> tuple[Indices, Floats]:
         pairs = SubsetPairs(self.pairs, identity(self.n), exemplars)

@@ -70,12 +70,14 @@ def affinity_propagation(
     limits = as_count(max_iter, "max_iter"), as_count(convergence_iter, "convergence_iter")
 
     with Team(n_jobs, progress) as team:
-        problem, names, predictor = read_input(X, similarities, distances, metric, weights, team)
+        problem, names, predictor = read_input(
+            X, similarities, distances, metric, weights, team, budget
+        )
         if keep_messages:
             budget.require(16 * problem.n**2, "keep_messages", "leave the messages out")
-        solver = Solver(problem, damping, limits, as_algorithm(algorithm), budget)
+        solver = Solver(problem, damping, limits, as_algorithm(algorithm))
         if n_clusters is None:
-            run = solver.run(resolve_preference(problem, preference, quantile))
+            run = solver.run(resolve_preference(problem, preference, quantile, names))
         else:
             n_distinct = len(np.unique(problem.first_copy))
             if as_count(n_clusters, "n_clusters") > n_distinct:
@@ -131,6 +133,5 @@ def preference_range(
     (-180.0, -1.0)
     """
     with Team(n_jobs, progress) as team:
-        return similarity_range(
-            read_input(X, similarities, distances, metric, None, team).problem, exact
-        )
+        given = read_input(X, similarities, distances, metric, None, team, Budget.of(None))
+        return similarity_range(given.problem, exact)

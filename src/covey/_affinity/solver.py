@@ -13,7 +13,7 @@ from covey._affinity.preferences import with_ties_broken
 from covey._affinity.problem import Problem
 from covey._affinity.sparse import SparseProblem
 from covey._core.arrays import Floats
-from covey._core.memory import Budget, format_bytes
+from covey._core.memory import format_bytes
 
 # Below this many points, or past this share of the pairs stored, the dense sweep is the quicker.
 _FEW_POINTS = 200
@@ -21,6 +21,7 @@ _DENSE_SHARE = 0.3
 _BYTES_AN_ENTRY = 32
 _BYTES_A_POINT = 600
 _MOST_SEARCH_RUNS = 12
+_SUMMARISE = "summarise the points with birch(method='affinity')"
 
 
 class Run(NamedTuple):
@@ -38,19 +39,16 @@ class Solver:
     """Keeps its engine between runs, so that what one run has measured serves the next."""
 
     def __init__(
-        self,
-        problem: Problem,
-        damping: float,
-        limits: tuple[int, int],
-        algorithm: str,
-        budget: Budget,
+        self, problem: Problem, damping: float, limits: tuple[int, int], algorithm: str
     ) -> None:
-        self.problem, self.damping, self.limits, self.budget = problem, damping, limits, budget
-        n, is_sparse = problem.n, isinstance(problem, SparseProblem)
+        self.problem, self.damping, self.limits = problem, damping, limits
+        n, budget, is_sparse = problem.n, problem.budget, isinstance(problem, SparseProblem)
         dense_bytes = (32 if is_sparse else 24) * n * (n + 8)
         if algorithm == "matrix":
             budget.require(dense_bytes, f"every message of {n} points", "use algorithm='auto'")
         self.may_go_dense = algorithm != "low_memory" and budget.fits(dense_bytes)
+        if not self.may_go_dense:  # before the preference, which takes a pass over the pairs
+            budget.require(_BYTES_A_POINT * n, f"passing messages among {n} points", _SUMMARISE)
         self.wants_dense = algorithm == "matrix" or (
             self.may_go_dense and n <= _FEW_POINTS and not is_sparse
         )
@@ -60,7 +58,7 @@ class Solver:
         problem, n = self.problem, self.problem.n
         if self.wants_dense:
             return DenseMessages(problem.dense_pairs(), problem.weights, self.damping, problem.team)
-        most = (self.budget.limit - _BYTES_A_POINT * n) / _BYTES_AN_ENTRY
+        most = (problem.budget.limit - _BYTES_A_POINT * n) / _BYTES_AN_ENTRY
         most = min(most, _DENSE_SHARE * n * n) if self.may_go_dense else most
         return problem.implicit_messages(self.damping, most)
 
@@ -73,8 +71,8 @@ class Solver:
         if not self.may_go_dense:
             raise MemoryError(
                 f"the messages of {self.problem.n} points need more than max_memory, "
-                f"{format_bytes(self.budget.limit)}. Larger clusters store more: raise max_memory "
-                "or the preference, or summarise the points with birch(method='affinity')"
+                f"{format_bytes(self.problem.budget.limit)}. Larger clusters store more: raise "
+                f"max_memory or the preference, or {_SUMMARISE}"
             )
         self.wants_dense = True
         return self._iterate(diagonal)

@@ -9,24 +9,31 @@ from covey._affinity.implicit import ImplicitMessages
 from covey._affinity.problem import Clip, Problem
 from covey._core.arrays import Floats, Indices, Table, identity, indices, least_in_groups
 from covey._core.points import as_floats
+from covey._core.rounding import typical_rounding
+from covey._core.sparse import stored_entries
 from covey._proximity.matrix_pairs import MatrixPairs
 from covey._proximity.pairs import Pairs
 from covey._proximity.search import Neighbourhoods
 
 
-def stored_distances(matrix: Table, argument: str, skip_diagonal: bool) -> Neighbourhoods:
+def stored_distances(
+    matrix: Table, kind: str, argument: str, skip_diagonal: bool
+) -> Neighbourhoods:
     """The stored entries that allow a pair, zeros included, with similarities negated."""
-    rows = matrix.tocsr(copy=True)
-    rows.sum_duplicates()
+    rows = stored_entries(matrix, argument)
     values = as_floats(rows.data, argument)
     edges = Neighbourhoods(
         rows.indptr.astype(np.intp),
         rows.indices.astype(np.intp),
-        values if argument == "distances" else 0.0 - values,
+        values if kind == "distances" else 0.0 - values,
     )
     if skip_diagonal:
         edges = edges.where(edges.rows != edges.columns)
-    bad = ~(edges.distances >= (0 if argument == "distances" else -np.finfo(np.float64).max))
+    distances, least = edges.distances, -float(np.finfo(np.float64).max)
+    if kind == "distances":
+        magnitude = np.abs(distances).max(initial=0, where=np.isfinite(distances))
+        least = -typical_rounding(distances, float(magnitude))
+    bad = ~(distances >= least)
     if bad.any():
         at = bad.argmax()
         row, column = edges.rows[at], edges.columns[at]
@@ -34,7 +41,9 @@ def stored_distances(matrix: Table, argument: str, skip_diagonal: bool) -> Neigh
             f"{argument} holds {rows[row, column]} at row {row}, column {column}; NaN, a negative "
             "distance and a similarity of inf are not allowed"
         )
-    return edges.where(edges.distances < np.inf)
+    if kind == "distances":
+        np.maximum(distances, 0, out=distances)
+    return edges.where(distances < np.inf)
 
 
 def nearest_stored(

@@ -1,5 +1,6 @@
 """Reading rows a block at a time, from one table or from batches."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from covey._core.arrays import Floats, Names, Table
 from covey._core.points import Layout, Points, as_points, as_weights
-from covey._core.tables import as_numbers, is_frame, is_lazy_frame, is_sparse
+from covey._core.sparse import checked_sparse, is_sparse
+from covey._core.tables import as_numbers, is_frame, is_lazy_frame
 
 # A table that needs converting is read this many cells at a time: a memory map stays on disk.
 _CELLS_A_BLOCK = 1 << 22
@@ -38,7 +40,7 @@ def _checked(table: Table, weights: Table | None, first_row: int, layout: Layout
         raise ValueError(
             f"X has values of size {points.magnitude:g}, whose squares leave float64; rescale it"
         )
-    counts = as_weights(weights, len(points), least=1, first_row=first_row)
+    counts = as_weights(weights, len(points), points.names, least=1, first_row=first_row)
     return Block(points if layout is None else layout.align(points), counts)
 
 
@@ -53,22 +55,27 @@ class TableBlocks:
                 "X is a Dask frame; pass it to covey.distributed.birch, or go through its "
                 "partitions, as in X.map_partitions(result.predict)"
             )
-        self.table: Table = X.tocsr() if is_sparse(X) else X
+        self.table: Table = checked_sparse(X, "X").tocsr() if is_sparse(X) else X
         if not hasattr(X, "shape"):
             self.table = as_numbers(X, "X")
         shape = self.table.shape
+        if shape and math.isnan(shape[0]):
+            raise ValueError(
+                "X is a Dask array of unknown length; call X.compute_chunk_sizes() first, or pass "
+                "it to covey.distributed.birch"
+            )
         self.weights = None if weights is None else as_numbers(weights, "weights")
         self.layout, self.whole, self.first_row = layout, None, first_row
         is_ready = isinstance(X, np.ndarray) and X.dtype == np.float64 and X.flags.c_contiguous
         if shape == (0,):
             self.n_rows = 0
         elif is_ready or is_frame(X) or len(shape) != 2 or shape[0] * shape[1] <= _CELLS_A_BLOCK:
-            self.whole = _checked(self.table, self.weights, first_row, layout)
+            self.whole = _checked(self.table, weights, first_row, layout)
             self.n_rows = len(self.whole.points)
         else:
             self.n_rows = shape[0]
             if self.weights is not None and self.weights.shape != shape[:1]:
-                as_weights(self.weights, self.n_rows)
+                as_weights(self.weights, self.n_rows, None)
             for _ in self:
                 pass
 

@@ -8,7 +8,7 @@ import numpy as np
 from covey._birch.batches import Block, as_blocks
 from covey._birch.sums import deviation_sums, moved_centres
 from covey._core.arrays import Floats, Indices, Table, indices
-from covey._core.points import Layout
+from covey._core.points import Layout, as_floats, as_points
 from covey._core.team import Team
 from covey._proximity.registry import METRICS
 from covey._proximity.search import nearest
@@ -25,6 +25,14 @@ class Centres:
     weights: Floats
     layout: Layout
     outlier_factor: float | None = None
+
+    def edited(self, means: Table, name: str, radii: Table | None = None) -> "Centres":
+        """With public attributes in place of its own. Kernels trust these, so they are checked."""
+        points = self.layout.align(as_points(means, name))
+        reaches = np.zeros(len(points)) if radii is None else as_floats(radii, "radii")
+        if reaches.shape != (len(points),) or not np.all(reaches >= 0):
+            raise ValueError(f"radii must hold a length for each of the {len(points)} {name}")
+        return replace(self, means=points.values, radii=reaches)
 
     def _parts(self, blocks: Iterable[Block]) -> Iterator[tuple[Floats, Floats | None]]:
         for points, weights in blocks:

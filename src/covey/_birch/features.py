@@ -46,8 +46,8 @@ class ClusteringFeature:
         >>> covey.ClusteringFeature.from_points([[0], [2]])
         ClusteringFeature(n=2, centroid=[1.], radius=1)
         """
-        rows = as_points(X).values
-        checked = as_weights(weights, len(rows), least=1)
+        points = as_points(X)
+        rows, checked = points.values, as_weights(weights, len(points), points.names, least=1)
         counts = np.ones((len(rows), 1)) if checked is None else checked[:, None]
         mean = rows[0] + (counts * (rows - rows[0])).sum(axis=0) / counts.sum()
         return cls(counts.sum(), mean, (counts * (rows - mean) ** 2).sum(axis=0))

@@ -1,5 +1,6 @@
 """birch: all four phases in one call."""
 
+import inspect
 from typing import Any
 
 from covey._birch.batches import as_blocks
@@ -26,6 +27,7 @@ _ENTRIES_A_CLUSTER = 10
 # Phase 2 leaves this many entries for the methods whose time is quadratic.
 _MOST_FOR_PHASE_3 = 20_000
 _MOST_PASSES_AT_ONCE = 10
+_TREE_OPTIONS = tuple(inspect.signature(CFTree).parameters)
 
 
 class Plan:
@@ -40,6 +42,12 @@ class Plan:
         outlier_factor: float | None,
         tree_options: dict[str, Any],
     ) -> None:
+        for name in tree_options:
+            if name not in _TREE_OPTIONS:
+                raise TypeError(
+                    f"birch() got an unexpected keyword argument {name!r}; beside its own, it "
+                    f"takes {', '.join(_TREE_OPTIONS)}"
+                )
         self.n_clusters = None if n_clusters is None else as_count(n_clusters, "n_clusters")
         self.method, self.treat_as = method, as_treatment(method, treat_as)
         self.passes = as_count(refine_passes, "refine_passes", least=0)
@@ -75,7 +83,7 @@ def _at_once(X: Table, n_clusters: int, passes: int) -> CentroidClustering | Non
     Z = linkage_at_once(points, METHODS["ward"])
     if Z is None or Z[0, 2] == 0:
         return None
-    warn_if_matrix(points)
+    warn_if_matrix(X, points)
     means, radii, weights, entry_labels, labels = cut_and_refine(
         points.values, Z, n_clusters, passes
     )

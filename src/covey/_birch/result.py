@@ -58,6 +58,13 @@ class CentroidClustering(Clustering):
             )
         return self._labels
 
+    @property
+    def _present_centres(self) -> Centres:
+        return self._centres.edited(self.centers, "centers", self.radii)
+
+    def _predict(self, X: Table, team: Team) -> Indices:
+        return self._present_centres(X, team)
+
     def refine(
         self,
         X: Table,
@@ -98,7 +105,7 @@ class CentroidClustering(Clustering):
         array([0., 4.])
         """
         with Team(n_jobs, progress) as team:
-            return self._centres.scores(as_blocks(X, None, self._centres.layout), team)
+            return self._present_centres.scores(as_blocks(X, None, self._centres.layout), team)
 
     def __repr__(self) -> str:
         if self._has_labels:
@@ -113,7 +120,7 @@ def refined(
     outlier_factor: float | None,
     team: Team,
 ) -> CentroidClustering:
-    centres = replace(start._centres, outlier_factor=outlier_factor)
+    centres = replace(start._present_centres, outlier_factor=outlier_factor)
     for _ in range(passes):
         before, centres = centres, centres.moved(centres.sums(blocks, team))
         if np.array_equal(before.means, centres.means) and np.array_equal(

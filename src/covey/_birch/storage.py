@@ -1,8 +1,10 @@
 """The saved form of a tree: plain arrays, in a .npz file or a pickle. See docs/birch.md."""
 
+import contextlib
 import json
 import math
 import os
+import shutil
 import tokenize
 import uuid
 import zipfile
@@ -18,8 +20,8 @@ from covey._birch.features import Features
 from covey._birch.insertion import Tree
 from covey._birch.settings import Settings
 from covey._core.arguments import as_count, as_real
+from covey._core.names import as_names
 from covey._core.points import Layout
-from covey._core.tables import as_names
 
 FORMAT_VERSION = 1
 Arrays: TypeAlias = dict[str, NDArray[Any]]
@@ -160,11 +162,13 @@ def from_arrays(arrays: Arrays) -> State:
 
 
 def write(arrays: Arrays, path: str | os.PathLike[str]) -> None:
-    """The file is whole or as it was, whatever happens."""
+    """The file is whole or as it was, whatever happens, and keeps its permissions."""
     target = Path(path).resolve()
     draft = target.with_name(f".{uuid.uuid4().hex}.covey")
     try:
         with draft.open("xb") as file:
+            with contextlib.suppress(FileNotFoundError):
+                shutil.copymode(target, draft)  # before there is anything in it to read
             np.savez(file, **arrays)  # type: ignore[arg-type]
             file.flush()
             os.fsync(file.fileno())

@@ -5,7 +5,8 @@ from typing import Protocol
 import numpy as np
 
 from covey._core.arguments import as_count
-from covey._core.arrays import Indices, Names, Table
+from covey._core.arrays import Indices, Names, Table, identity
+from covey._core.names import checked_names, name_order
 from covey._core.team import Team
 
 
@@ -80,7 +81,10 @@ class Clustering:
         array([1, 0])
         """
         with Team(n_jobs, progress) as team:
-            return self._predictor(X_new, team)
+            return self._predict(X_new, team)
+
+    def _predict(self, X: Table, team: Team) -> Indices:
+        return self._predictor(X, team)
 
     def __repr__(self) -> str:
         sizes = self.sizes
@@ -91,3 +95,14 @@ class Clustering:
             f"{len(self.labels)} rows, sizes [{shown}]"
             + (f", {left_out} unassigned)" if left_out else ")")
         )
+
+
+def labels_by_row(
+    clustering: Clustering, n: int, names: Names | None, argument: str
+) -> tuple[Indices, Indices]:
+    """A result's labels for the n rows with these names, and its own place for each."""
+    labels = np.asarray(clustering.labels)
+    if labels.shape != (n,):
+        raise ValueError(f"{argument} has {labels.size} rows, shape {labels.shape}, not {n}")
+    order = name_order(names, checked_names(clustering.names, n), argument, "rows", "any")
+    return (labels, identity(n)) if order is None else (labels[order], order)

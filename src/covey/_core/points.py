@@ -1,14 +1,13 @@
 """Checked points and their weights."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from covey._core.arrays import Floats, Names, Table
+from covey._core.names import as_names, by_row, column_names, name_order, row_names
 from covey._core.rows import magnitudes
-from covey._core.tables import as_numbers, column_names, row_names
+from covey._core.tables import as_numbers
 
 # Products of two weights with a squared distance must stay within float64.
 WEIGHT_RANGE = (1e-30, 1e30)
@@ -22,18 +21,10 @@ class Layout:
     names: Names | None
 
     def align(self, points: "Points") -> "Points":
-        """The points with their columns in this order, matched by name where both have names."""
-        own, theirs = self.names, points.columns
-        if own is not None and theirs is not None and list(own) != list(theirs):
-            # A saved model knows some names by their text alone.
-            key: Callable[[Any], Any] = (lambda name: name) if set(own) == set(theirs) else str
-            position = {key(name): at for at, name in enumerate(theirs)}
-            if not len(position) == len(theirs) == len(own) or position.keys() != {*map(key, own)}:
-                raise ValueError(
-                    f"{points.argument} must have the columns {list(own)}, not {list(theirs)}"
-                )
-            order = [position[key(name)] for name in own]
-            return replace(points, values=points.values.take(order, axis=1), columns=own)
+        """The points with their columns in this order."""
+        order = name_order(self.names, points.columns, points.argument, "columns", "all")
+        if order is not None:
+            return replace(points, values=points.values.take(order, axis=1), columns=self.names)
         if points.values.shape[1] != self.count:
             raise ValueError(
                 f"{points.argument} has {points.values.shape[1]} columns, "
@@ -42,12 +33,11 @@ class Layout:
         return points
 
     def by_column(self, table: Table, name: str) -> Floats:
-        """A value for each column, or for each two, put in this order if it has these names."""
-        values, names = as_floats(table, name), [] if self.names is None else list(self.names)
+        """A value for each column, or for each two, in this order."""
+        values = as_floats(table, name)
         for axis, theirs in enumerate(getattr(table, "axes", ())):
-            position = {label: at for at, label in enumerate(theirs)}
-            if len(position) == len(theirs) == self.count and position.keys() == set(names):
-                values = values.take([position[own] for own in names], axis)
+            order = name_order(self.names, as_names(theirs), name, "columns", "any")
+            values = values if order is None else values.take(order, axis)
         return values
 
 
@@ -133,12 +123,17 @@ def as_points(
 
 
 def as_weights(
-    weights: Table | None, n: int, *, least: float = WEIGHT_RANGE[0], first_row: int = 0
+    weights: Table | None,
+    n: int,
+    names: Names | None,
+    *,
+    least: float = WEIGHT_RANGE[0],
+    first_row: int = 0,
 ) -> Floats | None:
-    """One positive weight a row, as a copy."""
+    """One positive weight for each of n rows with these names, as a copy."""
     if weights is None:
         return None
-    values = as_floats(weights, "weights").copy()
+    values = by_row(as_floats(weights, "weights"), weights, names, "weights").copy()
     if values.shape != (n,):
         raise ValueError(f"weights must have one value a row, shape ({n},), not {values.shape}")
     bad = ~((values >= least) & (values <= WEIGHT_RANGE[1]))

@@ -1,4 +1,4 @@
-"""Turning whatever holds a table of numbers into a plain array, with its names."""
+"""Turning whatever holds a table of numbers into a plain array."""
 
 from decimal import Decimal
 from numbers import Real
@@ -7,14 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Names, Table
+from covey._core.arrays import Table
 from covey._core.memory import Budget
+from covey._core.sparse import checked_sparse, is_sparse
 
 _MISSING_TYPES = ("NoneType", "NAType", "MaskedConstant")
-
-
-def is_sparse(table: Table) -> bool:
-    return hasattr(table, "tocsr")
 
 
 def is_frame(table: Table) -> bool:
@@ -23,23 +20,6 @@ def is_frame(table: Table) -> bool:
 
 def is_lazy_frame(table: Table) -> bool:
     return hasattr(table, "map_partitions") and hasattr(table, "columns")
-
-
-def as_names(labels: Any) -> Names:
-    return np.fromiter(labels, dtype=object, count=len(labels))
-
-
-def row_names(table: Table) -> Names | None:
-    """A pandas frame's index, unless it merely counts the rows."""
-    if not (is_frame(table) and hasattr(table, "index")):
-        return None
-    index = table.index
-    counts = index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))
-    return None if counts else as_names(index)
-
-
-def column_names(table: Table) -> Names | None:
-    return as_names(table.columns) if is_frame(table) else None
 
 
 def as_numbers(table: Table, name: str) -> NDArray[Any]:
@@ -52,7 +32,7 @@ def as_numbers(table: Table, name: str) -> NDArray[Any]:
         need = 8 * np.prod(table.shape, dtype=float)
         if not Budget.of(None).fits(need):
             raise MemoryError(f"{name} is too large to make dense; reduce its dimensions first")
-        table = table.toarray()
+        table = checked_sparse(table, name).toarray()
     try:
         if isinstance(table, list | tuple) and np.ma.MaskedArray in map(type, table):
             table = np.ma.array(table)

@@ -63,6 +63,12 @@ def by_branch_length(shape: Shape, length: float) -> Cut:
     return _keeping(shape, (longest <= length) & (longest < np.inf))
 
 
+def shortest_missing_branch(shape: Shape, max_height: float) -> float:
+    """Any merge that was not made for `max_height` would have had a branch longer than this."""
+    tops = shape.node_heights(np.inf).take(shape.children[np.isinf(shape.heights)])
+    return max_height - float(np.sort(tops[tops < np.inf])[-2]) if len(tops) else np.inf
+
+
 def by_widest_gap(shape: Shape) -> Cut:
     levels = np.sort(shape.peaks[shape.peaks < np.inf])
     if len(levels) < 2 or levels[0] == levels[-1]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,9 @@ from covey._core.arguments import as_choice, as_count, as_real, the_one_given
 from covey._core.arrays import Floats, Indices, Names, Table
 from covey._core.clustering import Clustering, Predictor, Unpredictable
 from covey._core.memory import Budget
-from covey._core.tables import as_names
+from covey._core.names import as_names, by_row, checked_names
 from covey._core.team import Team
+from covey._core.warn import warn
 from covey._dendrogram import cuts
 from covey._dendrogram.cophenetic import TreePairs, correlation
 from covey._dendrogram.dynamic import Overrides, hybrid_cut, tree_cut
@@ -61,12 +61,16 @@ class Dendrogram:
     n_leaves : the number of rows that were clustered.
     names : the rows' names, or None.
     method : the linkage's name, or None if it is not known.
+    max_height : the height at which `agglomerate` was told to stop, or None.
 
     Examples
     --------
     >>> covey.agglomerate([[0], [1], [5]], "single")
     Dendrogram(3 leaves, single linkage, height 4)
     """
+
+    max_height: float | None = None
+    _last_shape: Shape | None = None
 
     def __init__(
         self,
@@ -75,11 +79,13 @@ class Dendrogram:
         method: str | None,
         observations: Observations | None,
         weights: Floats | None = None,
+        max_height: float | None = None,
     ) -> None:
         self.linkage_matrix = linkage_matrix
         self.names = names
         self.method = method
         self.n_leaves = len(linkage_matrix) + 1
+        self.max_height = max_height
         self._observations = observations
         self._weights = weights
 
@@ -104,21 +110,35 @@ class Dendrogram:
             as_choice(method, "method", STANDARD_METHODS)
         if X is not None:
             points, _, measure = fit_measure(X, as_metric(metric))
-            if method in CENTRE_METHODS:
-                measure.require_euclidean(method)
-            observations = Observations(points, measure.metric, measure)
-            known = points.names if known is None else known
         for argument, rows in (("X", None if X is None else points), ("names", known)):
             if rows is not None and len(rows) != len(Z) + 1:
                 raise ValueError(f"Z has {len(Z) + 1} leaves, but {argument} has {len(rows)} rows")
+        if X is not None:
+            if method in CENTRE_METHODS:
+                measure.require_euclidean(method)
+            known = points.names if known is None else by_row(known, names, points.names, "names")
+            observations = Observations(points, measure.metric, measure)
         return cls(Z, known, method, observations)
 
-    @cached_property
+    @property
     def _shape(self) -> Shape:
-        return Shape.of(self.linkage_matrix)
+        """Kernels trust this, so each use checks the public attributes, which may be edited."""
+        shape = self._last_shape = Shape.of(self.linkage_matrix, "linkage_matrix", self._last_shape)
+        kept = self._weights if self._observations is None else self._observations.points
+        for count in (self.n_leaves, shape.n if kept is None else len(kept)):
+            if count != shape.n:
+                raise ValueError(
+                    f"linkage_matrix has {shape.n} leaves, but the tree's n_leaves or rows number "
+                    f"{count}; make another tree with Dendrogram.from_linkage"
+                )
+        return shape
+
+    @property
+    def _names(self) -> Names | None:
+        return checked_names(self.names, self.n_leaves)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_shape"}
+        return {key: value for key, value in vars(self).items() if key != "_last_shape"}
 
     def __repr__(self) -> str:
         method = f"{self.method} linkage, " if self.method else ""
@@ -127,7 +147,7 @@ class Dendrogram:
 
     def _pairs(self, distances: Table | None, team: Team) -> Pairs:
         if distances is not None:
-            pairs = linkage_pairs(distances, None, team)[0]
+            pairs = linkage_pairs(distances, None, team, self._names)[0]
             if pairs.n_rows != self.n_leaves:
                 raise ValueError(f"distances is for {pairs.n_rows} points, not {self.n_leaves}")
             return pairs
@@ -135,17 +155,30 @@ class Dendrogram:
             raise ValueError("this tree has no points, and keeps no matrix; pass distances=")
         return self._observations.space(team).pairs()
 
-    def _clustering(self, cut: cuts.Cut) -> TreeClustering:
+    def _warn_if_stopped(self, shape: Shape, argument: str, value: float) -> None:
+        """A cut at inf asks for every merge that was made, so it is never misled."""
+        if self.max_height is None or shape.fewest_clusters == 1:
+            return
+        known_up_to = self.max_height
+        if argument == "branch_length":
+            known_up_to = cuts.shortest_missing_branch(shape, self.max_height)
+        if known_up_to < value < math.inf:
+            warn(
+                f"the tree was stopped at its max_height, {self.max_height:g}, so it may lack "
+                f"merges that {argument}={value:g} would keep; build it with a greater max_height"
+            )
+
+    def _clustering(self, shape: Shape, cut: cuts.Cut) -> TreeClustering:
         predictor: Predictor
         if self._observations is None:
-            predictor = Unpredictable("the tree has no points to compare new ones with")
+            predictor = Unpredictable("the tree has no points to compare X_new with")
         elif self.method not in STANDARD_METHODS:
             predictor = Unpredictable(f"the tree's method is {self.method or 'not known'}")
         else:
             predictor = LinkagePredictor(
-                self._observations, self.method, cut.labels, self._weights, self._shape
+                self._observations, self.method, cut.labels, self._weights, shape
             )
-        return TreeClustering(cut, self.names, predictor)
+        return TreeClustering(cut, self._names, predictor)
 
     @property
     def leaves(self) -> Indices:
@@ -169,7 +202,8 @@ class Dendrogram:
         Parameters
         ----------
         n_clusters : undo the last ``n_clusters - 1`` merges.
-        height : keep each subtree whose merges are all at or below this.
+        height : keep each subtree whose merges are all at or below this. Above the tree's
+            ``max_height`` that draws a warning; inf keeps every merge that was made.
         branch_length : cut every branch that is longer, a leaf's own too.
         min_size : clusters with fewer rows get the label -1.
 
@@ -183,10 +217,13 @@ class Dendrogram:
         if rule == "n_clusters":
             cut = cuts.by_count(shape, cuts.as_cluster_count(n_clusters, shape))
         elif rule == "height":
-            cut = cuts.by_height(shape, as_real(height, rule, infinite=True))
+            cut = cuts.by_height(shape, height := as_real(height, rule, infinite=True))
+            self._warn_if_stopped(shape, rule, height)
         else:
-            cut = cuts.by_branch_length(shape, as_real(branch_length, rule, least=0, infinite=True))
-        return self._clustering(cut.without_small(as_count(min_size, "min_size")))
+            length = as_real(branch_length, rule, least=0, infinite=True)
+            cut = cuts.by_branch_length(shape, length)
+            self._warn_if_stopped(shape, rule, length)
+        return self._clustering(shape, cut.without_small(as_count(min_size, "min_size")))
 
     def cut_longest_branch(self, *, min_size: int = 1) -> TreeClustering:
         """Cut across the widest gap between successive finite heights.
@@ -194,8 +231,9 @@ class Dendrogram:
         >>> covey.agglomerate([[0], [1], [10], [12]]).cut_longest_branch().labels
         array([0, 0, 1, 1])
         """
-        cut = cuts.by_widest_gap(self._shape)
-        return self._clustering(cut.without_small(as_count(min_size, "min_size")))
+        shape = self._shape
+        cut = cuts.by_widest_gap(shape)
+        return self._clustering(shape, cut.without_small(as_count(min_size, "min_size")))
 
     def cut_dynamic(
         self,
@@ -246,14 +284,16 @@ class Dendrogram:
         array([25, 25, 25])
         """
         as_choice(method, "method", ("hybrid", "tree"))
-        min_size = min(as_count(min_size, "min_size"), self.n_leaves + 1)
+        shape = self._shape
+        min_size = min(as_count(min_size, "min_size"), shape.n + 1)
         for name, value in (("cut_height", cut_height), ("max_pam_dist", max_pam_dist)):
             if value is not None:
                 as_real(value, name, least=0, infinite=True)
+        self._warn_if_stopped(shape, "cut_height", cut_height or 0)
         with Team(n_jobs, progress) as team:
             if method == "tree":
                 return self._clustering(
-                    tree_cut(self._shape, min_size, deep_split, cut_height, team)
+                    shape, tree_cut(shape, min_size, deep_split, cut_height, team)
                 )
             overrides = Overrides(
                 max_core_scatter,
@@ -268,7 +308,7 @@ class Dendrogram:
             )
             pairs = self._pairs(distances, team)
             cut = hybrid_cut(
-                self._shape,
+                shape,
                 pairs,
                 min_size,
                 deep_split,
@@ -277,7 +317,7 @@ class Dendrogram:
                 strays if pam else None,
                 team,
             )
-        return self._clustering(cut)
+        return self._clustering(shape, cut)
 
     def score_cuts(
         self,
@@ -326,12 +366,13 @@ class Dendrogram:
         >>> covey.agglomerate([[0], [1], [5]], "single").cophenetic()
         array([1., 4., 4.])
         """
-        count = math.comb(self.n_leaves, 2)
+        shape = self._shape
+        count = math.comb(shape.n, 2)
         Budget.of(max_memory).require(
-            8 * count, f"the matrix of {self.n_leaves} leaves", "use cophenetic_correlation"
+            8 * count, f"the matrix of {shape.n} leaves", "use cophenetic_correlation"
         )
         with Team(n_jobs, progress) as team:
-            return fill(TreePairs(self._shape), np.empty(count), team)
+            return fill(TreePairs(shape), np.empty(count), team)
 
     def cophenetic_correlation(
         self, *, distances: Table | None = None, n_jobs: int | None = None, progress: bool = False
@@ -365,18 +406,22 @@ class Dendrogram:
         >>> covey.agglomerate([[0], [9], [1]]).optimally_ordered().leaves
         array([1, 2, 0])
         """
-        n, Z = self.n_leaves, self.linkage_matrix.copy()
+        shape = self._shape
+        n, Z = shape.n, np.array(self.linkage_matrix, np.float64)
         Budget.of(max_memory).require(17 * n * n, f"ordering {n} leaves", "keep the present order")
         with Team(n_jobs, progress) as team:
-            flips = optimal_flips(self._shape, self._pairs(distances, team), team)
+            flips = optimal_flips(shape, self._pairs(distances, team), team)
         Z[flips, :2] = Z[flips, 1::-1]
-        return Dendrogram(Z, self.names, self.method, self._observations, self._weights)
+        return Dendrogram(
+            Z, self._names, self.method, self._observations, self._weights, self.max_height
+        )
 
     def to_newick(self, *, infinite_height: float | None = None) -> str:
         """The tree as Newick text, with the rows' names or numbers, quoted where they need it.
 
         A branch's length is the difference of the heights at its ends. Merges at height inf are
-        written at ``infinite_height``, by default 1.1 times the greatest finite height.
+        written at ``infinite_height``, by default 1.1 times the greatest finite height. A line
+        break in a name is written as a space.
 
         >>> covey.agglomerate([[0], [1], [5]], "single").to_newick()
         '(2:4.0,(0:1.0,1:1.0):3.0);'
@@ -384,5 +429,7 @@ class Dendrogram:
         shape = self._shape
         top = shape.stand_in_height if infinite_height is None else infinite_height
         return newick(
-            shape.children, shape.node_heights(as_real(top, "infinite_height", least=0)), self.names
+            shape.children,
+            shape.node_heights(as_real(top, "infinite_height", least=0)),
+            self._names,
         )

@@ -8,10 +8,12 @@ from cpython.exc cimport PyErr_CheckSignals
 
 # Readers turn an unquoted underscore into a space, so that is quoted too.
 is_plain = re.compile(r"[A-Za-z0-9.+-]+").fullmatch
+# Newick has no way to write a line break in a name, quoted or not.
+line_break = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
 cdef str quoted(name):
-    text = str(name)
+    text = line_break.sub(" ", str(name))
     return text if is_plain(text) else "'" + text.replace("'", "''") + "'"
 
 

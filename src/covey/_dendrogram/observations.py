@@ -62,23 +62,30 @@ class LinkagePredictor:
         self.weights = weights
         self.shape = shape if method in ("weighted", "median") else None
 
-    def _weights(self, rows: Indices, count: int) -> Floats:
+    def _weights(self, rows: Indices, labels: Indices, count: int) -> Floats:
         if self.shape is None:
             return np.ones(len(rows)) if self.weights is None else self.weights[rows]
         # Each merge halves the say of what is below it.
         depths, top = self.shape.depths[rows], indices(count, fill=self.shape.n)
-        np.minimum.at(top, self.labels[rows], depths)
-        return np.asarray(0.5 ** np.minimum(depths - top[self.labels[rows]], 500))
+        np.minimum.at(top, labels, depths)
+        return np.asarray(0.5 ** np.minimum(depths - top[labels], 500))
 
     def __call__(self, X: Table, team: Team) -> Indices:
         queries = self.observations.measure.admit(X)
-        rows, count = np.flatnonzero(self.labels >= 0), int(self.labels.max()) + 1
-        if not (count and len(queries)):
+        # The labels are the result's public ones, which may have been edited in place.
+        if self.labels.shape != (len(self.observations.points),):
+            raise ValueError(f"labels must keep one value a row, not shape {self.labels.shape}")
+        rows = np.flatnonzero(self.labels >= 0)
+        if not (len(rows) and len(queries)):
             return indices(len(queries), fill=-1)
         rows = rows[np.argsort(self.labels[rows], kind="stable")]
+        in_use, labels = np.unique(self.labels[rows], return_inverse=True)
         space = self.observations.space(team, queries).take(rows)
-        labels, weights = self.labels[rows], self._weights(rows, count)
+        return np.append(in_use, -1)[self._closest(space, rows, labels, team)]
 
+    def _closest(self, space: Space, rows: Indices, labels: Indices, team: Team) -> Indices:
+        count = int(labels[-1]) + 1
+        weights = self._weights(rows, labels, count)
         if self.method == "single":
             return np.append(labels, -1)[nearest(space, 1, team)[0][:, 0]]
         if self.method in CENTRE_METHODS:
@@ -90,6 +97,6 @@ class LinkagePredictor:
                 return nearest_by_ward(centres, sizes, team)
             return nearest(centres, 1, team)[0][:, 0]
         reduction = Reduction.GREATEST if self.method == "complete" else Reduction.MEAN
-        groupings = Grouping.singletons(len(queries)), Grouping.of(labels, count, weights)
+        groupings = Grouping.singletons(space.shape[0]), Grouping.of(labels, count, weights)
         pairs = GroupPairs(space.pairs(), *groupings, reduction, team)
         return scan_nearest(pairs, 1, team, skip_diagonal=False)[0][:, 0]

@@ -6,7 +6,8 @@ import numpy as np
 
 from covey._core.arrays import Floats, Indices, Table, identity, indices
 from covey._core.points import as_floats
-from covey._dendrogram.walks import leaf_counts, read_tree, subtree_max, sum_from_root
+from covey._core.rounding import rounding
+from covey._dendrogram.walks import is_same_tree, leaf_counts, read_tree, subtree_max, sum_from_root
 
 
 class Shape:
@@ -16,12 +17,17 @@ class Shape:
         self.n = len(heights) + 1
 
     @classmethod
-    def of(cls, Z: Floats) -> "Shape":
-        """Kernels trust a shape, and a tree's public matrix may have been edited."""
-        children, heights, flaw = read_tree(np.ascontiguousarray(Z, np.float64))
+    def of(cls, table: Table, name: str, last: "Shape | None" = None) -> "Shape":
+        """The checked shape of a linkage matrix: `last`, with all it has cached, if that is it."""
+        Z = as_floats(table, name)
+        if Z.ndim != 2 or Z.shape[1] != 4:
+            raise ValueError(f"{name} must be a linkage matrix of shape (n - 1, 4), not {Z.shape}")
+        if last is not None and is_same_tree(Z, last.children, last.heights):
+            return last
+        children, heights, flaw = read_tree(Z)
         if flaw is not None:
             row, rule = flaw
-            raise ValueError(f"row {row} of the linkage matrix, {Z[row].tolist()}, {rule}")
+            raise ValueError(f"row {row} of {name}, {Z[row].tolist()}, {rule}")
         return cls(children, heights)
 
     @cached_property
@@ -69,11 +75,14 @@ class Shape:
 
 
 def as_linkage_matrix(table: Table) -> Floats:
-    """A copy of a valid linkage matrix."""
+    """A copy of a valid linkage matrix, in which heights that rounding left below 0 are 0."""
     Z = as_floats(table, "Z").copy()
-    if Z.ndim != 2 or Z.shape[1] != 4:
-        raise ValueError(f"Z must be a linkage matrix of shape (n - 1, 4), not {Z.shape}")
-    wrong = Z[:, 3] != Shape.of(Z).counts[len(Z) + 1 :]
+    if Z.shape[1:] == (4,):
+        heights = Z[:, 2]
+        magnitude = float(np.abs(heights).max(initial=0, where=np.isfinite(heights)))
+        heights[(-rounding(0, magnitude) <= heights) & (heights < 0)] = 0
+    counts = Shape.of(Z, "Z").counts
+    wrong = Z[:, 3] != counts[len(Z) + 1 :]
     if wrong.any():
         raise ValueError(f"row {wrong.argmax()} of Z has the wrong count of leaves")
     return Z

@@ -32,6 +32,22 @@ def read_tree(const double[:, ::1] Z):
     return *result, None
 
 
+def is_same_tree(
+    const double[:, ::1] Z, const Py_ssize_t[:, ::1] children, const double[::1] heights
+):
+    cdef Py_ssize_t merge
+    if Z.shape[0] != heights.shape[0]:
+        return False
+    for merge in range(Z.shape[0]):
+        if (
+            Z[merge, 0] != children[merge, 0]
+            or Z[merge, 1] != children[merge, 1]
+            or Z[merge, 2] != heights[merge]
+        ):
+            return False
+    return True
+
+
 def subtree_max(const Py_ssize_t[:, ::1] children, values):
     """For each merge, the greatest of the merges' values in its subtree."""
     result = np.array(values, np.float64)

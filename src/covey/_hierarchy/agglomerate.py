@@ -9,6 +9,7 @@ from covey._core.arguments import as_algorithm, as_real, the_one_given
 from covey._core.arrays import Floats, Table
 from covey._core.memory import Budget
 from covey._core.points import Points, as_points, as_weights
+from covey._core.sparse import is_sparse
 from covey._core.tables import as_numbers, is_frame
 from covey._core.team import Team
 from covey._core.threads import thread_count
@@ -58,10 +59,10 @@ def agglomerate(
     Parameters
     ----------
     X, distances, similarities : exactly one of a table of points, a square or condensed matrix of
-        distances, and one of similarities s within [0, 1], which are clustered as 1 - s.
+        distances, and one of similarities s within [-1, 1], which are clustered as 1 - s.
     method : "single", "complete", "average", "weighted", "centroid", "median", "ward" or a
         `LanceWilliams`. Centroid, median and Ward need Euclidean distances.
-    metric : for points; a name, a `Metric` or a function of two rows.
+    metric : a name, a `Metric` or a function of two rows. It is ignored with a matrix.
     weights : a positive weight for each row; an integer equals repeating it.
     connectivity : an adjacency matrix; only clusters joined by one of its edges may merge. Their
         distance keeps its meaning, so the tree can have inversions.
@@ -81,10 +82,10 @@ def agglomerate(
     array([0, 0, 1, 1])
     """
     the_one_given(X=X, distances=distances, similarities=similarities)
-    rule, metric = as_method(method), as_metric(metric)
+    rule, metric = as_method(method), as_metric("euclidean" if X is None else metric)
     points = None if X is None else as_points(X, allow_gaps=metric.allows_gaps)
     if points is not None:
-        warn_if_matrix(points)
+        warn_if_matrix(X, points)
         is_plain = weights is connectivity is max_height is max_memory is None
         is_plain = is_plain and metric.name == "euclidean" and not metric.params
         if is_plain and algorithm == "auto" and (Z := linkage_at_once(points, rule)) is not None:
@@ -93,29 +94,28 @@ def agglomerate(
             return Dendrogram(Z, points.names, rule.name, Observations(points, metric))
 
     algorithm, budget = as_algorithm(algorithm), Budget.of(max_memory)
-    top = (
-        math.inf
-        if max_height is None
-        else as_real(max_height, "max_height", least=0, infinite=True)
-    )
+    if max_height is not None:
+        max_height = as_real(max_height, "max_height", least=0, infinite=True)
+    top = math.inf if max_height is None else max_height
     source: Source
     with Team(n_jobs, progress) as team:
         if points is None:
             source, names = linkage_pairs(distances, similarities, team)
             n = source.n_rows
-            sizes = as_weights(weights, n)
+            sizes = as_weights(weights, n, names)
         else:
-            n, names, sizes = len(points), points.names, as_weights(weights, len(points))
+            n, names = len(points), points.names
+            sizes = as_weights(weights, n, names)
             measure = Measure(metric, points, sizes)
             if rule.squared and rule.is_standard:
                 measure.require_euclidean(rule.name)
             source = measure.space(points, team)
-        edges = None if connectivity is None else as_edges(connectivity, n)
+        edges = None if connectivity is None else as_edges(connectivity, n, names)
         task = Task(rule, np.ones(n) if sizes is None else sizes, top, algorithm, budget, team)
         merges = find_merges(task, source, edges)
     del source
     observations = None if points is None else Observations(points, metric, measure)
-    return Dendrogram(linkage_matrix(n, *merges), names, rule.name, observations, sizes)
+    return Dendrogram(linkage_matrix(n, *merges), names, rule.name, observations, sizes, max_height)
 
 
 def linkage(
@@ -136,7 +136,7 @@ def linkage(
     array([[0., 1., 1., 2.],
            [2., 3., 5., 3.]])
     """
-    table = y if is_frame(y) else as_numbers(y, "y")
+    table = y if is_frame(y) or (is_sparse(y) and y.ndim == 2) else as_numbers(y, "y")
     X, distances = (None, table) if len(table.shape) == 1 else (table, None)
     shared: dict[str, Any] = {"max_memory": max_memory, "n_jobs": n_jobs, "progress": progress}
     tree = agglomerate(X, method, distances=distances, metric=metric, **shared)

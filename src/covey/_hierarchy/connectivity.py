@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from covey._core.arrays import Indices, Table
-from covey._core.tables import as_numbers, is_sparse
+from covey._core.arrays import Indices, Names, Table
+from covey._core.names import by_row_and_column
+from covey._core.sparse import is_sparse, stored_entries
+from covey._core.tables import as_numbers
 from covey._hierarchy.centres import Centres
 from covey._hierarchy.clusters import Clusters
 from covey._hierarchy.connected import Connected
@@ -15,14 +17,19 @@ from covey._proximity.grouping import Grouping
 from covey._proximity.space import Space
 
 
-def as_edges(connectivity: Table, n: int) -> Indices:
+def as_edges(
+    connectivity: Table, n: int, names: Names | None, *, zeros_are_edges: bool = True
+) -> Indices:
     """The distinct pairs that a sparse matrix stores, or where a dense one is not 0."""
-    matrix: Table = (
-        connectivity if is_sparse(connectivity) else as_numbers(connectivity, "connectivity")
-    )
+    read = stored_entries if is_sparse(connectivity) else as_numbers
+    matrix: Table = read(connectivity, "connectivity")
     if matrix.shape != (n, n):
         raise ValueError(f"connectivity must be of shape {(n, n)}, not {matrix.shape}")
-    if is_sparse(matrix) and matrix.format != "bsr":  # whose blocks store zeros that are no edges
+    if not is_sparse(matrix):
+        if np.isnan(matrix.min()):
+            raise ValueError("connectivity holds a NaN or masked cell; write 0 for no edge")
+        matrix = by_row_and_column(matrix, connectivity, names, "connectivity")[0]
+    if is_sparse(matrix) and zeros_are_edges:
         stored = matrix.tocoo()
         ends = np.stack([stored.row, stored.col]).astype(np.intp)
     else:

@@ -67,6 +67,8 @@ class Costs:
 
     squared: bool = False
     scale: float = 1.0
+    # Centroid and custom updates can go below 0, where no height may be.
+    least: float = 0.0
 
     @classmethod
     def within_range(cls, squared: bool, magnitude: float) -> "Costs":
@@ -83,8 +85,7 @@ class Costs:
 
     def merges(self, merger: Merger) -> Merges:
         kept, absorbed, costs = merger.merges()
-        # Centroid updates on distances that are not Euclidean can go below 0.
-        costs = np.maximum(costs, 0)
+        costs = np.maximum(costs, self.least)
         with np.errstate(over="ignore"):  # a height beyond float64 is inf, as a distance is
             return Merges(kept, absorbed, (np.sqrt(costs) if self.squared else costs) / self.scale)
 

@@ -88,7 +88,7 @@ def proximity_graph(
     with Team(n_jobs, progress) as team:
         if given == "X":
             points, _, measure = fit_measure(X, as_metric(metric))
-            warn_if_matrix(points)
+            warn_if_matrix(X, points)
             space, n = measure.space(points, team), len(points)
         else:
             pairs, matrix = oriented_pairs(distances, similarities, team)

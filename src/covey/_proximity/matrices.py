@@ -10,15 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arrays import Names, Table
+from covey._core.names import by_row_and_column
 from covey._core.points import Points
-from covey._core.tables import as_numbers, column_names, is_sparse, row_names
+from covey._core.rounding import ROOT_SHARE, is_about, rounding, typical_rounding
+from covey._core.sparse import checked_sparse, is_sparse
+from covey._core.tables import as_numbers
 from covey._core.team import Team
 from covey._core.warn import warn
 from covey._proximity.matrix_pairs import MatrixPairs
 from covey._proximity.pairs import Pairs
 from covey._proximity.survey import survey
-
-_SAMPLED_CELLS = 1000
 
 
 @dataclass(frozen=True)
@@ -36,19 +37,10 @@ class Matrix:
 
     @cached_property
     def rounding(self) -> float:
-        """The largest error that arithmetic could have left in a typical cell.
-
-        The greatest value is not taken as typical, as it often just keeps pairs apart.
-        """
-        sample = np.random.default_rng(0).integers(self.values.size, size=_SAMPLED_CELLS)
-        sizes = np.abs(self.values.take(sample))
-        sizes = np.sort(sizes[(sizes > 0) & (sizes < self.magnitude)])
-        return float(self.rounding_at(float(sizes[len(sizes) // 2]) if len(sizes) else 0))
+        return typical_rounding(self.values, self.magnitude)
 
     def rounding_at(self, size: Any) -> Any:
-        epsilon = float(np.finfo(self.values.dtype).eps)
-        # 1 - s carries the rounding of 1, however small the result.
-        return epsilon**0.625 * size + (8 * epsilon if self.magnitude >= epsilon / 4 else 0)
+        return rounding(size, self.magnitude)
 
     def _is_asymmetric(self, m: NDArray[Any]) -> NDArray[np.bool_]:
         with np.errstate(invalid="ignore", over="ignore"):
@@ -91,8 +83,10 @@ class Matrix:
         )
 
 
-def as_matrix(table: Table, argument: str, team: Team) -> Matrix:
+def as_matrix(table: Table, argument: str, team: Team, names: Names | None = None) -> Matrix:
+    """If it is a frame, in the order of the rows with these names."""
     if is_sparse(table):
+        checked_sparse(table, argument)
         raise TypeError(
             f"{argument} is sparse, which leaves its absent pairs undefined here; make it dense, "
             "with inf for the distance of pairs that must stay apart"
@@ -106,13 +100,8 @@ def as_matrix(table: Table, argument: str, team: Team) -> Matrix:
             f"{argument} must be square, or condensed with n(n - 1)/2 values, not of shape "
             f"{values.shape}; points go in X"
         )
-    names, columns = row_names(table), column_names(table)
-    if names is not None and columns is not None and list(names) != list(columns):
-        position = {name: at for at, name in enumerate(columns)}
-        if len(position) == n and position.keys() == set(names):
-            values = values.take([position[name] for name in names], axis=1)
-    if names is None and columns is not None and list(columns) != list(range(n)):
-        names = columns
+    if values.ndim == 2:
+        values, names = by_row_and_column(values, table, names, argument)
     least, greatest, magnitude, has_nan, asymmetry = survey(values, team)
     matrix = Matrix(values, n, argument, names, least, greatest, magnitude, asymmetry)
     if has_nan:
@@ -120,19 +109,16 @@ def as_matrix(table: Table, argument: str, team: Team) -> Matrix:
     return matrix
 
 
-def as_distances(table: Table, team: Team, argument: str = "distances") -> Matrix:
-    matrix = as_matrix(table, argument, team)
+def as_distances(table: Table, team: Team, names: Names | None = None) -> Matrix:
+    matrix = as_matrix(table, "distances", team, names)
     if matrix.values.ndim == 2:
         diagonal = np.diagonal(matrix.values)
-        # The root of a cancelled square leaves the root of the rounding error.
-        slack = 4 * math.sqrt(np.finfo(diagonal.dtype).eps) * matrix.magnitude + matrix.rounding_at(
-            0
-        )
+        slack = ROOT_SHARE * matrix.magnitude + matrix.rounding_at(0)
         off = ~(np.abs(diagonal) <= slack)
         if off.any():
             row = int(off.argmax())
             raise ValueError(
-                f"{argument} holds {diagonal[row]} on its diagonal at row {row}, not 0; if it is a "
+                f"distances holds {diagonal[row]} on its diagonal at row {row}, not 0; if it is a "
                 "similarity matrix, pass it as similarities="
             )
     if matrix.least < 0 and matrix.least < -matrix.rounding:
@@ -143,36 +129,41 @@ def as_distances(table: Table, team: Team, argument: str = "distances") -> Matri
     return matrix
 
 
-def warn_if_matrix(points: Points) -> None:
-    values = points.values
-    n = len(values)
-    if (
-        values.shape == (n, n)
-        and n > 1
-        and not np.diagonal(values).any()
-        and values.any()
-        and np.allclose(values, values.T, rtol=1e-9, atol=0)
-    ):
-        warn(
-            "X is square and symmetric with a zero diagonal, like a distance matrix, but is taken "
-            "as points; pass distances= if it is a matrix",
+def warn_if_matrix(X: Table, points: Points) -> None:
+    """`points` are those of the user's X."""
+    values, n, magnitude = points.values, len(points), points.magnitude
+    if values.shape != (n, n) or n == 1:
+        return
+    diagonal = np.diagonal(values)
+    if is_sparse(X):  # a graph may be directed, and may join each point to itself
+        looks = "square and sparse, like a graph"
+        has_edges = np.count_nonzero(values) > np.count_nonzero(diagonal)
+        is_like = bool(has_edges and np.all(diagonal == diagonal[0]))
+    else:
+        looks = "square and symmetric with a zero diagonal, like a distance matrix"
+        is_like = (
+            is_about(diagonal, 0, magnitude)
+            and magnitude > rounding(0, magnitude)
+            and is_about(values, values.T, magnitude)
         )
+    if is_like:
+        warn(f"X is {looks}, but is taken as points; pass distances= if it is a matrix")
 
 
 def linkage_pairs(
-    distances: Table | None, similarities: Table | None, team: Team, argument: str = "distances"
+    distances: Table | None, similarities: Table | None, team: Team, names: Names | None = None
 ) -> tuple[Pairs, Names | None]:
     """Symmetric distances that are never negative; similarities s become 1 - s."""
     if similarities is None:
-        matrix = as_distances(distances, team, argument)
+        matrix = as_distances(distances, team, names)
         matrix.require_symmetry()
         return matrix.pairs(symmetric=True, floor=0), matrix.names
-    matrix = replace(as_matrix(similarities, "similarities", team), magnitude=1.0)
+    matrix = replace(as_matrix(similarities, "similarities", team, names), magnitude=1.0)
     slack = matrix.rounding_at(1)
-    if matrix.least < -slack or matrix.greatest > 1 + slack:
+    if matrix.least < -1 - slack or matrix.greatest > 1 + slack:
         matrix.refuse(
-            lambda m: (m < -slack) | (m > 1 + slack),
-            "linkage takes similarities within [0, 1]; rescale them, or pass distances=",
+            lambda m: np.abs(m) > 1 + slack,
+            "linkage takes similarities within [-1, 1]; rescale them, or pass distances=",
         )
     if matrix.asymmetry > slack:
         matrix.require_symmetry()

@@ -14,7 +14,13 @@ from covey._core.team import Team
 from covey._proximity.fill import fill
 from covey._proximity.formula import Formula, Term
 from covey._proximity.metric import Metric
-from covey._proximity.registry import METRICS, Definition, minkowski_formula
+from covey._proximity.registry import (
+    METRICS,
+    SCIPYS_BINARY_METRICS,
+    Definition,
+    minkowski_formula,
+    scipys_name,
+)
 from covey._proximity.space import Space
 from covey._proximity.tiles import TilePairs
 from covey._proximity.unit_rows import unit_rows
@@ -67,7 +73,8 @@ class Measure:
         params = {key: value for key, value in metric.params.items() if key != "missing"}
         if callable(metric.name):
             self.function = functools.partial(metric.name, **params)
-            self.definition = Definition(Formula(Term.UNEQUAL))
+            is_binary = scipys_name(metric.name) in SCIPYS_BINARY_METRICS
+            self.definition = Definition(Formula(Term.UNEQUAL), binary=is_binary)
         else:
             self.definition = METRICS[metric.name]
             self._fit(params, points, weights)
@@ -179,7 +186,7 @@ def fit_measure(
 ) -> tuple[Points, Floats | None, Measure]:
     """Check points and their weights, and fit the metric to them."""
     points = as_points(X, allow_gaps=metric.allows_gaps)
-    checked = as_weights(weights, len(points))
+    checked = as_weights(weights, len(points), points.names)
     return points, checked, Measure(metric, points, checked)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from covey._core.arguments import as_choice
-from covey._proximity.registry import CANONICAL_NAMES, METRICS
+from covey._proximity.registry import CANONICAL_NAMES, METRICS, scipys_name
 
 
 class Metric:
@@ -33,6 +33,8 @@ class Metric:
             return
         if not isinstance(name, str):
             raise TypeError(f"metric must be a name, a Metric or a function, not {name!r}")
+        if name == "precomputed":
+            raise ValueError("metric='precomputed' is for a matrix; pass that as distances=")
         self.name = as_choice(CANONICAL_NAMES.get(name.lower(), name), "metric", METRICS)
         known = (*METRICS[self.name].parameters, "missing")
         for key in self.params:
@@ -56,7 +58,11 @@ _PLAIN = {name: Metric(name) for name in METRICS}
 
 def as_metric(metric: MetricLike, **params: Any) -> Metric:
     if isinstance(metric, Metric):
-        return Metric(metric.name, **(metric.params | params))
+        params, metric = metric.params | params, metric.name
+    # As in SciPy's pdist, its function means its name, and so gets any estimated parameters.
+    name = scipys_name(metric) if callable(metric) else None
+    if name in METRICS and params.keys() <= {*METRICS[name].parameters, "missing"}:
+        metric = name
     if isinstance(metric, str) and not params and metric in _PLAIN:
         return _PLAIN[metric]
     return Metric(metric, **params)

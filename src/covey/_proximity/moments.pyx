@@ -3,6 +3,9 @@
 import numpy as np
 
 from covey._core.arrays import indices
+from covey._proximity.products import column_products
+
+from cpython.exc cimport PyErr_CheckSignals
 
 
 def group_moments(
@@ -46,9 +49,9 @@ def outer_products(const double[:, ::1] rows, const Py_ssize_t[::1] starts):
     result = np.zeros((starts.shape[0] - 1, dims, dims))
     cdef double[:, :, ::1] sums = result
     for group in range(starts.shape[0] - 1):
+        PyErr_CheckSignals()
         if (starts[group + 1] - starts[group]) * dims * dims > 10_000:
-            part = np.asarray(rows[starts[group]:starts[group + 1]])
-            np.matmul(part.T, part, out=result[group])
+            result[group] = column_products(np.asarray(rows[starts[group]:starts[group + 1]]))
             continue
         for i in range(starts[group], starts[group + 1]):
             for a in range(dims):

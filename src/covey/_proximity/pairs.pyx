@@ -6,9 +6,12 @@ metric (tiles.pyx), on a user's function, and on a user's matrix (matrix_pairs.p
 
 import numpy as np
 
+from covey._core.rounding import rounding
+
 from covey._core.team cimport Team
 
 cdef double CHUNK_NANOSECONDS = 2e7
+cdef double LEAST_DISTANCE = -rounding(0)
 
 
 cdef class Pairs:
@@ -158,7 +161,7 @@ cdef class FunctionPairs(Pairs):
             row, column = min(row, column), max(row, column)
         with gil:
             distance = float(self.function(self.rows[row], self.columns[column]))
-            if not distance >= -1e-12:
+            if not distance >= LEAST_DISTANCE:
                 raise ValueError(
                     f"metric returned {distance} for rows {row} and {column}; "
                     "it must return a number that is not negative"

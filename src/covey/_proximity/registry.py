@@ -47,6 +47,18 @@ CANONICAL_NAMES = {
     alias: name for name, definition in METRICS.items() for alias in (name, *definition.aliases)
 }
 
+# SciPy's pdist hands these functions booleans; they misread any other number.
+SCIPYS_BINARY_METRICS = (
+    *("dice", "kulczynski1", "rogerstanimoto", "russellrao"),
+    *("sokalmichener", "sokalsneath", "yule"),
+)
+
+
+def scipys_name(function: object) -> str | None:
+    """The name of one of SciPy's own metric functions."""
+    is_scipys = getattr(function, "__module__", None) == "scipy.spatial.distance"
+    return getattr(function, "__name__", None) if is_scipys else None
+
 
 def minkowski_formula(p: float) -> Formula:
     """The cheapest formula for the p-norm."""

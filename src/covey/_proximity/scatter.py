@@ -8,16 +8,18 @@ from numpy.typing import NDArray
 
 from covey._core.arguments import as_real
 from covey._core.arrays import Floats, Indices, Names, Table, group_rows, indices
-from covey._core.clustering import Clustering
+from covey._core.clustering import Clustering, labels_by_row
 from covey._core.memory import Budget, format_bytes
+from covey._core.names import by_row
 from covey._core.points import as_points, as_weights
 from covey._proximity.moments import group_moments, outer_products
+from covey._proximity.products import column_products
 from covey._proximity.whitening import exact_origin
 
 
 def _as_groups(labels: Any, n: int) -> tuple[NDArray[Any], Indices]:
     """The distinct labels, ascending, and each row's place among them; -1 stays -1."""
-    given = np.asarray(labels.labels if isinstance(labels, Clustering) else labels)
+    given = np.asarray(labels)
     if given.shape != (n,):
         raise ValueError(f"labels must have one value a row, shape ({n},), not {given.shape}")
     try:
@@ -64,7 +66,7 @@ class Scatter:
         overall = group_moments(means, indices(len(means)), 1, self.sizes)[1]
         self.means = means + origin
         self._deviations = (rows - means[groups]) * np.sqrt(weights)[:, None]
-        self.within = self._deviations.T @ self._deviations
+        self.within = column_products(self._deviations)
         self.between = _products(means - overall, self.sizes)
         self.total = _products(rows - overall, weights)
         self.total_trace, self.within_trace, self.between_trace = (
@@ -96,7 +98,7 @@ class Scatter:
 
 def _products(deviations: Floats, weights: Floats) -> Floats:
     deviations *= np.sqrt(weights)[:, None]
-    return deviations.T @ deviations
+    return column_products(deviations)
 
 
 def scatter(X: Table, labels: Table | None = None, *, weights: Table | None = None) -> Scatter:
@@ -116,12 +118,16 @@ def scatter(X: Table, labels: Table | None = None, *, weights: Table | None = No
            [4., 8.]])
     """
     points = as_points(X)
-    n, checked = len(points), as_weights(weights, len(points))
+    n, checked = len(points), as_weights(weights, len(points), points.names)
     weights = np.ones(n) if checked is None else checked
+    if labels is None:
+        labels = indices(n)
+    elif isinstance(labels, Clustering):
+        labels = labels_by_row(labels, n, points.names, "labels")[0]
+    else:
+        labels = by_row(np.asanyarray(labels), labels, points.names, "labels")
     with np.errstate(over="ignore", invalid="ignore"):
-        result = Scatter(
-            points.values, indices(n) if labels is None else labels, weights, points.columns
-        )
+        result = Scatter(points.values, labels, weights, points.columns)
     if not np.isfinite(result.total).all():
         raise ValueError("the squares of X overflow float64; rescale it")
     return result

@@ -14,4 +14,5 @@ def scan_between(
     team: Team,
     skip_diagonal: bool,
     symmetric: bool = False,
+    one_in: int = 1,
 ) -> list[int]: ...

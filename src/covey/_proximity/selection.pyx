@@ -8,6 +8,7 @@ import numpy as np
 from covey._core.arrays import indices
 
 from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
 
 from covey._core.simd cimport (
     LANES, chunks_of, count_lanes, first_lane, v_at_most, v_lanes, v_less, v_load, v_splat, vec,
@@ -87,9 +88,15 @@ def scan_nearest(Pairs pairs, Py_ssize_t k, Team team, bint skip_diagonal, bint 
     return neighbours[0], distances[0]
 
 
+cdef inline uint64_t scrambled(uint64_t row, uint64_t column) noexcept nogil:
+    cdef uint64_t mixed = (row << 32 | column) * 0x9E3779B97F4A7C15ULL
+    return (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15ULL >> 16
+
+
 cdef class Between(Scan):
     cdef double low, high
     cdef Edges edges
+    cdef uint64_t one_in
     cdef Py_ssize_t[:, ::1] counts
 
     cdef int visit(
@@ -110,7 +117,8 @@ cdef class Between(Scan):
             hits = v_lanes(v_less(value, high)) & ~lanes_to_low
             while hits:
                 j = part * LANES + first_lane(hits)
-                self.edges.add(worker, row, start + j, values[j])
+                if self.one_in == 1 or scrambled(row, start + j) % self.one_in == 0:
+                    self.edges.add(worker, row, start + j, values[j])
                 hits &= hits - 1
         self.counts[worker, 0] += below
         self.counts[worker, 1] += to_low
@@ -121,15 +129,16 @@ cdef class Between(Scan):
 
 def scan_between(
     Pairs pairs, double low, double high, Edges edges, Team team, bint skip_diagonal,
-    bint symmetric=False,
+    bint symmetric=False, uint64_t one_in=1,
 ):
     """Add the pairs with low < d < high to `edges`; if `symmetric`, those above the diagonal.
 
+    Only about `one_in` that many are added, as if at random.
     Returns how many finite d there are below low, up to low, up to high, and in all.
     """
     cdef Between job = Between()
     job.prepare(pairs, part_of(skip_diagonal, symmetric), team)
     counts = indices(team.size, 16)  # wide, to keep the workers' cache lines apart
-    job.low, job.high, job.edges, job.counts = low, high, edges, counts
+    job.low, job.high, job.edges, job.counts, job.one_in = low, high, edges, counts, one_in
     team.run_stage("pairs", job, job.n_chunks)
     return counts.sum(axis=0)[:4].tolist()

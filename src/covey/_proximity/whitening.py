@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from covey._core.arguments import as_choice, as_real
 from covey._core.arrays import Floats
 from covey._core.points import Layout, Points
+from covey._core.rounding import rounding
+from covey._proximity.products import column_products
 
 _EPSILON = np.finfo(np.float64).eps
 _WELL_CONDITIONED = 1e-3
@@ -78,17 +80,17 @@ def _given_spectrum(matrix: Any, name: str, layout: Layout) -> tuple[Floats, Flo
     sizes[sizes == 0] = 1
     with np.errstate(over="ignore"):  # a cell beyond 1 is refused, however far beyond
         scaled = np.clip(matrix / sizes / sizes[:, None], -1e100, 1e100)
-    if name == "cov" and np.abs(scaled - scaled.T).max() > 1e-4:
+    if name == "cov" and np.abs(scaled - scaled.T).max() > 2 * rounding(1):
         raise ValueError("cov must be symmetric, as a covariance is")
     values, vectors = np.linalg.eigh((scaled + scaled.T) / 2)
-    if values[0] < -1e-8 * abs(values[-1]):
+    if values[0] < -rounding(0) * abs(values[-1]):
         raise ValueError(f"{name} must be positive semi-definite, as a covariance is")
     return sizes, values, vectors
 
 
 def _singular_values(columns: Floats) -> tuple[Floats, Floats]:
     """Falling, with their axes as rows."""
-    squares, vectors = np.linalg.eigh(columns.T @ columns)
+    squares, vectors = np.linalg.eigh(column_products(columns))
     if squares[0] > _WELL_CONDITIONED * squares[-1]:
         return np.sqrt(squares[::-1]), vectors.T[::-1]
     # The products square the condition, so other data takes the slower way.
@@ -108,7 +110,8 @@ def whitening(
     name = "VI" if "VI" in params else "cov"
     if name in params:
         sizes, values, vectors = _given_spectrum(params[name], name, points.layout)
-        kept = values > 8 * dims * _EPSILON * values[-1]
+        # A value below 0 is rounding, and shows how large that is.
+        kept = values > 8 * max(dims * _EPSILON * values[-1], -values[0])
         spreads, axes = np.sqrt(values[kept]), vectors.T[kept]
     else:
         unit_columns, sizes = _deviations(points.values, weights, params)
@@ -117,8 +120,8 @@ def whitening(
         is_constant = sizes <= 4 * _EPSILON * largest
         unit_columns[:, is_constant], sizes[is_constant] = 0, np.maximum(largest[is_constant], 1)
         values, axes = _singular_values(unit_columns)
-        rounding = largest / sizes * ~is_constant
-        noise = np.abs(axes) @ rounding + 8 * max(unit_columns.shape) * values[0]
+        coarseness = largest / sizes * ~is_constant
+        noise = np.abs(axes) @ coarseness + 8 * max(unit_columns.shape) * values[0]
         kept = values > _EPSILON * noise
         spreads, axes = values[kept], axes[kept]
     if name == "VI":  # any semi-definite form is a distance, so its rank is no obstacle

@@ -4,19 +4,28 @@ from contextvars import copy_context
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from covey._affinity.preferences import tie_break
+from covey._affinity.inputs import BestColumn, NearestExemplar
+from covey._affinity.preferences import as_preference, tie_break
 from covey._affinity.propagation import affinity_propagation
 from covey._affinity.result import ExemplarClustering
-from covey._core.arrays import Indices, Table, identity, indices
-from covey._core.points import as_floats
-from covey._core.tables import is_sparse
+from covey._core.arrays import Indices, Names, Table, identity, indices
+from covey._core.clustering import Predictor
+from covey._core.names import row_names, square_names
+from covey._core.points import Layout
+from covey._core.sparse import is_sparse
+from covey._core.team import Team
 from covey._core.warn import convergence_category
 from covey._proximity.distances import distance_matrix
-from covey.estimators._inputs import unmasked, weighted_rows
+from covey.estimators._inputs import (
+    WeightedEstimator,
+    require_precomputed,
+    validated,
+    weighted_rows,
+)
 
 
 def _as_scikit_learn(n: int, **arguments: Any) -> ExemplarClustering:
@@ -27,18 +36,22 @@ def _as_scikit_learn(n: int, **arguments: Any) -> ExemplarClustering:
     return affinity_propagation(**arguments)
 
 
-class AffinityPropagation(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc]
     """scikit-learn's estimator of this name, on `covey.affinity_propagation`.
 
     ``affinity="euclidean"`` means minus the squared distance, as there; any other of covey's
     metrics means minus that distance. ``fit`` takes ``sample_weight``: a row of weight 0 is left
-    out, and then predicted. ``affinity_matrix_`` is computed when it is read. The input is never
-    changed, and ``random_state`` has no effect: ties are broken by a rule.
+    out, and then predicted. ``affinity_matrix_`` is computed when it is read, and ``converged_``
+    says whether the run did. The input is never changed, and ``random_state`` has no effect: ties
+    are broken by a rule.
 
     >>> model = covey.estimators.AffinityPropagation().fit([[0], [1], [2], [10], [11], [12]])
     >>> model.cluster_centers_indices_
     array([1, 4])
     """
+
+    # For a precomputed frame, what puts its columns in the order of its rows.
+    _column_order: Indices | None = None
 
     def __init__(
         self,
@@ -83,41 +96,50 @@ class AffinityPropagation(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             matrix[self._rows, self._rows] = self._result.preference
         return matrix
 
-    def _preference(self, kept: Table, rows: Indices, n_given: int) -> dict[str, Any]:
-        n = len(rows)
-        if np.ndim(self.preference) == 1 and len(self.preference) == n_given:
-            return {"preference": as_floats(self.preference, "preference")[rows]}
-        if self.preference is not None or (self.affinity == "precomputed" and is_sparse(kept)):
+    @property
+    def converged_(self) -> bool:
+        check_is_fitted(self)
+        return self._result.converged
+
+    def _preference(
+        self, kept: Table, rows: Indices, n: int, names: Names | None
+    ) -> dict[str, Any]:
+        """`kept` holds these rows alone, of the n that were given."""
+        preference, is_matrix = self.preference, self.affinity == "precomputed"
+        if preference is not None and np.size(preference) != 1:
+            return {"preference": np.asarray(as_preference(preference, n, names))[rows]}
+        if preference is not None or (is_matrix and is_sparse(kept)):
+            return {"preference": np.asarray(preference).item()}
+        # scikit-learn's median counts the diagonal. Among points, those are the highest values.
+        if is_matrix or len(rows) < 3:
+            values = self._similarities(kept)
+            values = values[values > -np.inf]
             return {
-                "preference": np.squeeze(self.preference).item()
-                if np.size(self.preference) == 1
-                else self.preference
+                "preference": float(np.median(values, overwrite_input=True)) if len(values) else 0
             }
-        # scikit-learn's median counts the diagonal. Among points, those are the n highest values.
-        if self.affinity == "precomputed" or n < 3:
-            return {"preference": float(np.median(self._similarities(kept)))}
-        return {"quantile": (n * n - 1) / 2 / (n * n - n - 1)}
+        cells = len(rows) ** 2
+        return {"quantile": (cells - 1) / 2 / (cells - len(rows) - 1)}
+
+    def _checked(self, X: Table, **options: Any) -> Table:
+        finite = self.affinity != "precomputed"
+        return validated(self, X, accept_sparse="csr", ensure_all_finite=finite, **options)
 
     def fit(self, X: Table, y: object = None, sample_weight: Table | None = None) -> Self:
         """Find the exemplars."""
-        is_matrix = self.affinity == "precomputed"
-        X = validate_data(
-            self,
-            unmasked(X),
-            accept_sparse="csr",
-            dtype=[np.float64, np.float32],
-            copy=self.copy or not is_matrix,
-        )
-        n = X.shape[0]
-        if is_matrix and X.shape[1] != n:
-            raise ValueError(f"with affinity='precomputed', X must be square, not {X.shape}")
-        rows, weights = weighted_rows(sample_weight, n)
+        is_matrix, given = self.affinity == "precomputed", X
+        X = self._checked(X, dtype=[np.float64, np.float32], copy=self.copy or not is_matrix)
+        n, names, order = X.shape[0], row_names(given), None
+        if is_matrix:
+            require_precomputed(X, "affinity", -np.inf)
+            names, order = square_names(X, given, "X")
+            X = X if order is None else X[:, order]
+        rows, weights = weighted_rows(sample_weight, n, names)
         kept = X if len(rows) == n else X[rows][:, rows] if is_matrix else X[rows]
-        result = copy_context().run(
+        result: ExemplarClustering = copy_context().run(
             _as_scikit_learn,
             len(rows),
             **({"similarities": kept} if is_matrix else {"X": kept, "metric": self._metric}),
-            **self._preference(kept, rows, n),
+            **self._preference(kept, rows, n, names),
             weights=weights,
             damping=self.damping,
             max_iter=self.max_iter,
@@ -129,7 +151,7 @@ class AffinityPropagation(ClusterMixin, BaseEstimator):  # type: ignore[misc]
                 if result.converged
                 else "Did not converge"
             )
-        self._training, self._result, self._rows = X, result, rows
+        self._training, self._result, self._rows, self._column_order = X, result, rows, order
         self.cluster_centers_indices_, self.n_iter_ = rows[result.exemplars], result.n_iter
         if not is_matrix:
             self.cluster_centers_ = X[self.cluster_centers_indices_]
@@ -139,10 +161,22 @@ class AffinityPropagation(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             self.labels_[others] = self._predict(X[others])
         return self
 
+    def _predictor(self) -> Predictor:
+        """From the public attributes, to which other exemplars may have been assigned."""
+        if isinstance(fitted := self._result._predictor, NearestExemplar):
+            centres = fitted.measure.admit(self.cluster_centers_, "cluster_centers_", False)
+            return NearestExemplar(fitted.measure, centres, identity(len(centres)))
+        n, exemplars = self._training.shape[1], np.asarray(self.cluster_centers_indices_)
+        if exemplars.ndim != 1 or not exemplars.size or not np.isin(exemplars, identity(n)).all():
+            raise ValueError(f"cluster_centers_indices_ must list rows, from 0 to {n - 1}")
+        return BestColumn("similarities", Layout(n, None), exemplars.astype(np.intp))
+
     def _predict(self, X: Table) -> Indices:
-        return self._result.predict(X[:, self._rows] if self.affinity == "precomputed" else X)
+        with Team() as team:
+            return self._predictor()(X, team)
 
     def predict(self, X: Table) -> Indices:
         """The nearest exemplar; if precomputed, from similarities to the training rows."""
         check_is_fitted(self)
-        return self._predict(validate_data(self, unmasked(X), accept_sparse="csr", reset=False))
+        X = self._checked(X, reset=False)
+        return self._predict(X if self._column_order is None else X[:, self._column_order])

@@ -1,29 +1,31 @@
 """The estimator for BIRCH."""
 
 from types import SimpleNamespace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import (
-    BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
     ClusterMixin,
     TransformerMixin,
     clone,
 )
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
+from covey._birch.centres import Centres
 from covey._birch.settings import MOST_SLOTS
 from covey._birch.storage import reweighted
 from covey._birch.tree import CFTree
 from covey._core.arguments import as_count, as_real
 from covey._core.arrays import Floats, Indices, Table, identity
+from covey._core.names import row_names
 from covey._core.points import WEIGHT_RANGE
+from covey._core.team import Team
 from covey._core.warn import warn
 from covey._proximity.distances import cdist
-from covey.estimators._agglomerative import sklearn_labels
-from covey.estimators._inputs import unmasked, weighted_rows
+from covey.estimators._inputs import WeightedEstimator, validated, weighted_rows
+from covey.estimators._labels import first_merges, sklearn_labels
 
 
 def _linked_nodes(tree: CFTree) -> tuple[SimpleNamespace, SimpleNamespace]:
@@ -56,16 +58,20 @@ def _linked_nodes(tree: CFTree) -> tuple[SimpleNamespace, SimpleNamespace]:
     return nodes[0], ahead
 
 
-class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, WeightedEstimator):  # type: ignore[misc]
     """scikit-learn's estimator of this name, on `covey.CFTree` with a fixed threshold.
 
     The subclusters count by their weight when they are clustered. ``fit`` and ``partial_fit`` take
     ``sample_weight``: a row of weight 0 is left out, and then predicted. ``tree_`` is the CF-tree,
-    and ``dendrogram_`` the linkage of its entries, or None.
+    and ``dendrogram_`` the linkage of its entries, or None. ``copy`` has no effect: the input is
+    never changed.
 
     >>> covey.estimators.Birch(n_clusters=2).fit([[0], [1], [10], [12]]).predict([[0], [11]])
     array([1, 0])
     """
+
+    __metadata_request__partial_fit: ClassVar = {"sample_weight": False}
+    copy = True  # for a pickle from before this parameter
 
     def __init__(
         self,
@@ -74,11 +80,13 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Bas
         branching_factor: int = 50,
         n_clusters: Any = 3,
         compute_labels: bool = True,
+        copy: bool = True,
     ) -> None:
         self.threshold = threshold
         self.branching_factor = branching_factor
         self.n_clusters = n_clusters
         self.compute_labels = compute_labels
+        self.copy = copy
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -87,13 +95,11 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Bas
         return tags
 
     def _checked(self, X: Table, reset: bool) -> Table:
-        return validate_data(
-            self, unmasked(X), accept_sparse="csr", dtype=[np.float64, np.float32], reset=reset
-        )
+        return validated(self, X, accept_sparse="csr", dtype=[np.float64, np.float32], reset=reset)
 
     def fit(self, X: Table, y: object = None, sample_weight: Table | None = None) -> Self:
         """Build a new tree, and cluster its entries."""
-        return self._fit(self._checked(X, reset=True), sample_weight, is_new=True)
+        return self._fit(X, sample_weight, is_new=True)
 
     def partial_fit(
         self, X: Table | None = None, y: object = None, sample_weight: Table | None = None
@@ -101,13 +107,13 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Bas
         """Add a batch to the tree, if there is one, and cluster the entries again."""
         if X is None:
             check_is_fitted(self)
-            self._cluster_entries(self.subcluster_centers_.dtype)
+            self._cluster_entries(np.result_type(np.asarray(self.subcluster_centers_), np.float32))
             return self
-        is_new = not hasattr(self, "tree_")
-        return self._fit(self._checked(X, reset=is_new), sample_weight, is_new)
+        return self._fit(X, sample_weight, is_new=not hasattr(self, "tree_"))
 
     def _fit(self, X: Table, sample_weight: Table | None, is_new: bool) -> Self:
-        rows, weights = weighted_rows(sample_weight, X.shape[0])
+        names, X = row_names(X), self._checked(X, reset=is_new)
+        rows, weights = weighted_rows(sample_weight, X.shape[0], names)
         if is_new:
             capacity = as_count(self.branching_factor, "branching_factor", least=2, most=MOST_SLOTS)
             threshold = as_real(self.threshold, "threshold", least=0)
@@ -149,7 +155,7 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Bas
         elif wanted is not None:
             self.dendrogram_ = tree = self.tree_.cluster(wanted).dendrogram
             assert tree is not None
-            self.subcluster_labels_ = sklearn_labels(tree, wanted)
+            self.subcluster_labels_ = sklearn_labels(tree._shape, first_merges(tree._shape, wanted))
 
     @property
     def root_(self) -> SimpleNamespace:
@@ -159,8 +165,21 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Bas
     def dummy_leaf_(self) -> SimpleNamespace:
         return _linked_nodes(self.tree_)[1]
 
+    def _subclusters(self) -> Centres:
+        """Those in ``subcluster_centers_``; unrounded, unless others have been assigned to it."""
+        own = self._entries._centres
+        present = own.edited(self.subcluster_centers_, "subcluster_centers_")
+        return own if np.array_equal(present.means, own.means.astype(np.float32)) else present
+
     def _predict(self, X: Table) -> Indices:
-        return self.subcluster_labels_[self._entries.predict(X)]
+        centres, labels = self._subclusters(), np.asarray(self.subcluster_labels_)
+        if labels.shape != centres.means.shape[:1]:
+            raise ValueError(
+                f"subcluster_labels_ must have a label for each of the {len(centres.means)} "
+                f"subcluster_centers_, not shape {labels.shape}"
+            )
+        with Team() as team:
+            return labels[centres(X, team)]
 
     def predict(self, X: Table) -> Indices:
         """The label of the nearest subcluster."""
@@ -171,4 +190,4 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Bas
         """The distance to each subcluster's centre."""
         check_is_fitted(self)
         X = self._checked(X, reset=False)
-        return cdist(X, self._entries.centers, dtype=X.dtype)
+        return cdist(X, self._subclusters().means, dtype=X.dtype)

@@ -1,21 +1,55 @@
-"""What scikit-learn's checks leave to do: masks, and sample weights, which may be 0."""
+"""What scikit-learn's checks leave to do: masks, damage, names, and weights, which may be 0."""
+
+from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
 
-from covey._core.arrays import Floats, Indices, Table, identity
+from covey._core.arrays import Floats, Indices, Names, Table, identity
+from covey._core.names import by_row
 from covey._core.points import as_floats
+from covey._core.sparse import checked_sparse, is_sparse
 
 
-def unmasked(X: Table) -> Table:
-    """With NaN for masked cells, whose hidden values scikit-learn would take as data."""
-    return as_floats(X, "X") if isinstance(X, np.ma.MaskedArray) else X
+class WeightedEstimator(BaseEstimator):  # type: ignore[misc]
+    """scikit-learn's own take no weights, so those routed to another step pass these by unless
+    ``set_fit_request`` asks for them."""
+
+    __metadata_request__fit: ClassVar = {"sample_weight": False}
 
 
-def weighted_rows(sample_weight: Table | None, n: int) -> tuple[Indices, Floats | None]:
+def validated(estimator: BaseEstimator, X: Table, **options: Any) -> Table:
+    """scikit-learn would take a masked cell's hidden value as data, and trust a sparse matrix."""
+    if is_sparse(X):
+        X = checked_sparse(X, "X")
+    elif isinstance(X, np.ma.MaskedArray):
+        X = as_floats(X, "X")
+    return validate_data(estimator, X, **options)
+
+
+def require_precomputed(X: Table, parameter: str, far: float) -> None:
+    """It is square, and finite but for `far`, which keeps a pair apart."""
+    values = X.data if is_sparse(X) else X
+    for value in (values.min(initial=0), values.max(initial=0)):
+        if value != far and not np.isfinite(value):
+            raise ValueError(
+                f"X holds {'NaN' if np.isnan(value) else value}, but with {parameter}="
+                f"'precomputed' it must be finite, or {far} for a pair that must stay apart"
+            )
+    if X.shape[0] != X.shape[1]:
+        raise ValueError(f"with {parameter}='precomputed', X must be square, not {X.shape}")
+
+
+def weighted_rows(
+    sample_weight: Table | None, n: int, names: Names | None
+) -> tuple[Indices, Floats | None]:
     """The rows that take part, and their weights."""
     if sample_weight is None:
         return identity(n), None
-    weights = as_floats(sample_weight, "sample_weight")
+    weights = by_row(
+        as_floats(sample_weight, "sample_weight"), sample_weight, names, "sample_weight"
+    )
     weights = np.full(n, weights) if weights.ndim == 0 else weights
     if weights.shape != (n,):
         raise ValueError(f"sample_weight must have shape ({n},), not {weights.shape}")

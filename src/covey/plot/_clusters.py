@@ -7,17 +7,21 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.collections import PathCollection
+from matplotlib.colors import is_color_like
 from matplotlib.lines import Line2D
 
 from covey._birch.result import CentroidClustering
-from covey._core.arrays import Floats, Indices, Table
+from covey._core.arrays import Floats, Indices, Table, identity
 from covey._core.clustering import Clustering
+from covey._core.names import by_row
 from covey._core.points import Points, as_points
 from covey._proximity.moments import group_moments
+from covey._proximity.products import column_products
 from covey.plot._style import LITERAL, labels_for, new_axes, palette
 
 _MOST_IN_LEGEND = 12
 _MOST_AS_VECTORS = 5000
+_FOR_EACH_POINT = ("s", "sizes", "alpha", "linewidth", "edgecolor", "facecolor", "urls")
 
 
 def _plane(points: Points) -> tuple[Floats, Floats, list[str]]:
@@ -29,7 +33,7 @@ def _plane(points: Points) -> tuple[Floats, Floats, list[str]]:
     origin = points.values.mean(axis=0)
     centred = points.values - origin
     centred /= np.abs(centred).max() or 1
-    variances, vectors = np.linalg.eigh(centred.T @ centred)
+    variances, vectors = np.linalg.eigh(column_products(centred))
     shares = variances[::-1] / (variances.sum() or 1)
     titles = [f"principal component {k + 1} ({abs(shares[k]):.0%} of variance)" for k in range(2)]
     return origin, vectors[:, :-3:-1], titles
@@ -40,24 +44,36 @@ def _centres(clustering: CentroidClustering, points: Points, labels: Indices) ->
     fitted, columns = clustering._centres.layout, points.columns
     is_named = fitted.names is not None and columns is not None
     if points.layout.count == fitted.count and not (is_named and np.any(fitted.names != columns)):
-        return clustering.centers
+        return clustering._present_centres.means
     sizes, means, _ = group_moments(
         points.values, labels, clustering.n_clusters, np.ones(len(points))
     )
     return means[sizes > 0]
 
 
+def _in_order(name: str, value: Any, order: Indices, points: Points) -> Any:
+    """An option of ``scatter``, for points that are drawn in this order."""
+    if name not in _FOR_EACH_POINT or isinstance(value, str) or not np.iterable(value):
+        return value
+    cells = list(value)
+    if len(cells) != len(points) or (name.endswith("color") and is_color_like(value)):
+        return value
+    return [cells[row] for row in by_row(identity(len(cells)), value, points.names, name)[order]]
+
+
 def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **options: Any) -> Axes:
     """Draw points in their clusters' colours, and mark the exemplars or centres if there are any.
 
     More than two columns are projected on their first two principal components. Unassigned points
-    are grey. ``options``, such as ``s`` and ``alpha``, go to ``scatter``.
+    are grey. ``options``, such as ``s`` and ``alpha``, go to ``scatter``; each may have a value
+    for each row.
 
     >>> X = [[0, 0], [1, 0], [0, 1], [9, 9], [9, 8], [8, 9]]
     >>> ax = covey.plot.clusters(X, covey.affinity_propagation(X))
     """
     points = as_points(X)
-    n, labels = len(points), labels_for(clustering, len(points))
+    n = len(points)
+    labels, places = labels_for(clustering, n, points.names)
     origin, axes, titles = _plane(points)
     xy, colours = (points.values - origin) @ axes, palette(clustering.n_clusters)
     ax = new_axes(6.5, 5) if ax is None else ax
@@ -65,17 +81,14 @@ def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **opti
     # In a fixed random order, so that no cluster hides another; unassigned points lie beneath.
     order = np.random.default_rng(0).permutation(n)
     order = order[np.argsort(labels[order] >= 0, kind="stable")]
-    style = {
+    style: dict[str, Any] = {
         "s": np.clip(300 / n**0.5, 0.6, 36),
         "linewidth": 0,
         "rasterized": n > _MOST_AS_VECTORS,
     }
-    ax.scatter(
-        xy[order, 0],
-        xy[order, 1],
-        c=colours[labels[order]],
-        **(style | normalize_kwargs(options, PathCollection)),
-    )
+    for name, value in normalize_kwargs(options, PathCollection).items():
+        style[name] = _in_order(name, value, order, points)
+    ax.scatter(xy[order, 0], xy[order, 1], c=colours[labels[order]], **style)
 
     keys: list[Artist] = []
     if clustering.n_clusters <= _MOST_IN_LEGEND:
@@ -85,7 +98,7 @@ def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **opti
     marks = None
     mark: dict[str, Any] = {"marker": "D", "label": "exemplar"}
     if hasattr(clustering, "exemplars"):
-        marks = xy[clustering.exemplars]
+        marks = xy[np.argsort(places)[clustering.exemplars]]
     elif isinstance(clustering, CentroidClustering):
         marks = (_centres(clustering, points, labels) - origin) @ axes
         mark = {"marker": "X", "label": "centre"}

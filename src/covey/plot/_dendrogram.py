@@ -116,7 +116,7 @@ def dendrogram(
     if fold is None:
         fold = 1 if n <= _MOST_UNFOLDED else int(n * _FOLDED_SHARE)
     fold = as_count(fold, "fold")
-    along = None if clustering is None else labels_for(clustering, n)[shape.leaves]
+    along = None if clustering is None else labels_for(clustering, n, tree._names)[0][shape.leaves]
     colours = palette(0 if clustering is None else clustering.n_clusters)
     if ax is None:
         ax = new_axes(8, 4) if is_upright else new_axes(5.5, 7)
@@ -147,7 +147,7 @@ def dendrogram(
     leaf_axis.set_label_position(leaf_side)  # type: ignore[arg-type]
     leaf_axis.set_ticks([])
     if names:
-        name_ticks(leaf_axis, shape.leaves if tree.names is None else tree.names[shape.leaves], n)
+        name_ticks(leaf_axis, shape.leaves if tree._names is None else tree._names[shape.leaves], n)
     if not len(leaf_axis.get_ticklocs()):
         note = f"; a triangle holds up to {fold:,}" * (fold > 1)
         leaf_axis.set_label_text(f"{n:,} leaves{note}")

@@ -3,10 +3,13 @@
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps, rcParams
 from matplotlib.axes import Axes
+from matplotlib.transforms import Bbox
 
 from covey._core.arrays import Floats, Indices, Names, Table, identity
 from covey._core.clustering import Clustering
+from covey._core.names import name_order
 from covey._core.points import as_points
 from covey._dendrogram.dendrogram import Dendrogram
 from covey.plot._dendrogram import dendrogram
@@ -15,6 +18,7 @@ from covey.plot._style import name_ticks, new_axes
 # Beyond this, neighbouring rows or columns are averaged: no page has more lines than that.
 _MOST_CELLS = 1500
 _TREE_SHARE = 0.2
+_LUMA = (0.299, 0.587, 0.114)
 
 
 def _order(tree: Dendrogram | None, count: int, names: Names | None, argument: str) -> Indices:
@@ -22,12 +26,11 @@ def _order(tree: Dendrogram | None, count: int, names: Names | None, argument: s
         return identity(count)
     if not isinstance(tree, Dendrogram):
         raise TypeError(f"{argument} must be a Dendrogram or None")
-    if tree.n_leaves != count:
-        raise ValueError(f"X has {count} {argument}, but their tree has {tree.n_leaves} leaves")
-    position = {} if names is None else {name: at for at, name in enumerate(names)}
-    if tree.names is not None and len(position) == count and position.keys() == set(tree.names):
-        return np.array([position[name] for name in tree.names[tree.leaves]])
-    return tree.leaves
+    leaves = tree.leaves
+    if len(leaves) != count:
+        raise ValueError(f"X has {count} {argument}, but their tree has {len(leaves)} leaves")
+    order = name_order(tree._names, names, "X", argument, "any")
+    return leaves if order is None else order[leaves]
 
 
 def _averaged(values: Floats) -> Floats:
@@ -36,6 +39,37 @@ def _averaged(values: Floats) -> Floats:
     starts, present = identity(_MOST_CELLS) * len(values) // _MOST_CELLS, ~np.isnan(values)
     counts = np.add.reduceat(present, starts, dtype=np.float64)
     return np.add.reduceat(np.where(present, values, 0), starts) / np.where(counts, counts, np.nan)
+
+
+def _is_diverging(cmap: Any) -> bool:
+    """Whether its middle is lighter, or darker, than both its ends."""
+    low, middle, high = colormaps.get_cmap(cmap)([0.0, 0.5, 1.0])[:, :3] @ _LUMA
+    return bool((middle - low) * (middle - high) > 0)
+
+
+def _centred(values: Floats, options: dict[str, Any]) -> dict[str, Any]:
+    """The options, with 0 in the middle of a diverging colour map if the values have both signs."""
+    given = {name: value for name, value in options.items() if value is not None}
+    cmap = given.get("cmap", "RdBu_r")
+    if "norm" in given or not (values.size and values.min() < 0 < values.max()):
+        return options
+    if not _is_diverging(cmap):
+        return options
+    reach = max(given.get("vmax", 0), -given.get("vmin", 0), 0)
+    reach = reach or np.quantile(np.abs(values), 0.99) or np.abs(values).max()
+    return options | {"cmap": cmap, "vmin": -reach, "vmax": reach} | given
+
+
+class _TableLocator:
+    """Gives the table a part of its axes' place, and leaves the rest to what stands beside it."""
+
+    def __init__(self, ax: Axes) -> None:
+        self.get_subplotspec = ax.get_subplotspec  # which tight_layout asks of a locator
+
+    def __call__(self, ax: Any, renderer: object) -> Bbox:
+        box = ax.get_position(original=True)
+        width, height = box.width / (1 + 1.1 * _TREE_SHARE), box.height / (1 + 0.8 * _TREE_SHARE)
+        return Bbox.from_bounds(box.x1 - width, box.y0, width, height)
 
 
 def heatmap(
@@ -52,7 +86,8 @@ def heatmap(
 
     The trees and the colour bar are the returned axes' ``child_axes``. Values of both signs get a
     diverging colour map around 0, and gaps stay blank. ``image_options``, such as ``cmap``,
-    ``vmin`` and ``vmax``, go to ``imshow``.
+    ``vmin`` and ``vmax``, go to ``imshow``; a diverging ``cmap`` stays centred unless a ``norm`` or
+    both limits are given.
 
     >>> X = np.array([[0, 1, 9], [8, 8, 0], [1, 0, 8], [9, 7, 1]])
     >>> ax = covey.plot.heatmap(X, rows=covey.agglomerate(X), columns=covey.agglomerate(X.T))
@@ -63,18 +98,13 @@ def heatmap(
     column_order = _order(columns, width, points.columns, "columns")
     cells = _averaged(_averaged(points.values[row_order][:, column_order]).T).T
     finite = cells[~np.isnan(cells)]
-    if (
-        finite.size
-        and finite.min() < 0 < finite.max()
-        and not image_options.keys() & {"cmap", "norm"}
-    ):
-        reach = np.quantile(np.abs(finite), 0.99) or np.abs(finite).max()
-        image_options = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach} | image_options
+    defaults: dict[str, Any] = {"aspect": "auto", "interpolation": "nearest"}
+    options = defaults | _centred(finite, image_options)
 
     ax = new_axes(7.5, 7) if ax is None else ax
-    defaults: dict[str, Any] = {"aspect": "auto", "interpolation": "nearest"}
-    extent = (-0.5, width - 0.5, height - 0.5, -0.5)
-    image = ax.imshow(cells, extent=extent, **(defaults | image_options))
+    is_upward = (options.get("origin") or rcParams["image.origin"]) == "lower"
+    bottom, top = (-0.5, height - 0.5) if is_upward else (height - 0.5, -0.5)
+    image = ax.imshow(cells, extent=(-0.5, width - 0.5, bottom, top), **options)
     ax.yaxis.tick_right()
     ax.spines[:].set_visible(False)
     for axis, order, names, tree in (
@@ -82,10 +112,12 @@ def heatmap(
         (ax.xaxis, column_order, points.columns, columns),
     ):
         labels = order if names is None else names[order]
-        if names is None and tree is not None and tree.names is not None:
-            labels = tree.names[order]
+        if names is None and tree is not None and tree._names is not None:
+            labels = tree._names[order]
         name_ticks(axis, labels, len(order), share=1 - _TREE_SHARE)
 
+    ax.set_axes_locator(locator := _TableLocator(ax))
+    ax.apply_aspect(locator(ax, None))
     for tree, clustering, orientation, box in (
         (rows, row_clustering, "left", (-_TREE_SHARE - 0.005, 0, _TREE_SHARE, 1)),
         (columns, column_clustering, "top", (0, 1.005, 1, 0.75 * _TREE_SHARE)),
@@ -95,6 +127,8 @@ def heatmap(
             dendrogram(tree, clustering, ax=margin, orientation=orientation, names=False)
             margin.set(xticks=[], yticks=[], xlabel="", ylabel="")
             margin.set_axis_off()
+            if orientation == "left":
+                margin.set_ylim(bottom, top)
     key = ax.inset_axes((-_TREE_SHARE, 1.08, 0.8 * _TREE_SHARE, 0.02))
     low, high = image.get_clim()
     is_clipped = ((finite < low) | (finite > high)).any()

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import hsv_to_rgb, to_rgb
 
-from covey._core.arrays import Floats, Indices
-from covey._core.clustering import Clustering
+from covey._core.arrays import Floats, Indices, Names
+from covey._core.clustering import Clustering, labels_by_row
 
 INK = "#404040"
 UNASSIGNED = "#c4c4c4"
@@ -30,12 +30,16 @@ def palette(n_clusters: int) -> Floats:
     return np.vstack([colours, to_rgb(UNASSIGNED)])
 
 
-def labels_for(clustering: Clustering, n: int) -> Indices:
+def labels_for(clustering: Clustering, n: int, names: Names | None) -> tuple[Indices, Indices]:
+    """The labels of the n rows that are drawn, and the clustering's own place for each."""
     if not isinstance(clustering, Clustering):
         raise TypeError("clustering must be a result of covey, such as tree.cut(n_clusters=3)")
-    if len(clustering.labels) != n:
-        raise ValueError(f"clustering has {len(clustering.labels)} rows, but {n} are drawn")
-    return clustering.labels
+    labels, places = labels_by_row(clustering, n, names, "clustering")
+    if labels.dtype != np.intp or not -1 <= labels.min() <= labels.max() < clustering.n_clusters:
+        raise ValueError(
+            f"clustering must have labels from -1 to n_clusters - 1, {clustering.n_clusters - 1}"
+        )
+    return labels, places
 
 
 def new_axes(width: float, height: float) -> Axes:

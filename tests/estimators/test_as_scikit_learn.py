@@ -47,7 +47,10 @@ def both(kind, data=X, **options):
 @pytest.mark.parametrize("kind", CLASSES)
 def test_parameters_and_attributes_are_scikit_learns(kind):
     ours, theirs = both(kind)
-    assert ours.get_params() == theirs.get_params()
+    expected = theirs.get_params()
+    if kind is Birch:  # whose `copy` scikit-learn had until 1.7
+        expected["copy"] = True
+    assert ours.get_params() == expected
     assert all(hasattr(ours, name) for name in vars(theirs) if not name.startswith("_"))
 
 
@@ -98,7 +101,7 @@ def test_affinity_precomputed_and_unconverged():
     S = -covey.distance_matrix(X)
     ours, theirs = both(AffinityPropagation, S, affinity="precomputed", damping=0.8)
     assert_array_equal(ours.labels_, theirs.labels_)
-    with pytest.warns(ConvergenceWarning):
+    with pytest.warns(ConvergenceWarning, match="did not converge"):
         AffinityPropagation(max_iter=2).fit(X)
 
 
@@ -111,7 +114,7 @@ def test_birch():
     assert [s.n_samples_ for s in ours.root_.subclusters_] == [
         s.n_samples_ for s in theirs.root_.subclusters_
     ]
-    with pytest.warns(ConvergenceWarning):
+    with pytest.warns(ConvergenceWarning, match="only 1 subclusters"):
         Birch(threshold=99).fit(X)
 
 

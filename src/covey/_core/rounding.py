@@ -1,0 +1,41 @@
+"""The one rule for how much of a flaw in a user's numbers is mere rounding.
+
+Distances are often made in float32 and widened later, so its rounding is forgiven in any dtype.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_SINGLE, _DOUBLE = 2.0**-23, 2.0**-52
+# What a long sum can lose, as a share of its size.
+SHARE = _SINGLE**0.625
+# The root of a cancelled square leaves the root of the rounding error.
+ROOT_SHARE = 4 * math.sqrt(_SINGLE)
+_SAMPLED_CELLS = 1000
+
+
+def rounding(size: Any, magnitude: float = 1.0) -> Any:
+    """The largest error in a value of this size, in a table whose largest finite is `magnitude`.
+
+    1 - s carries the rounding of 1, however small the result. Tiny values that cannot have come
+    from such a subtraction are in small units instead, and there that much would hide real flaws.
+    """
+    if magnitude >= 1e-3 or _SINGLE / 4 <= magnitude == float(np.float32(magnitude)):
+        return SHARE * size + 8 * _SINGLE
+    return SHARE * size + (8 * _DOUBLE if magnitude >= _DOUBLE / 4 else 0)
+
+
+def typical_rounding(values: NDArray[Any], magnitude: float) -> float:
+    """That of a typical cell. The greatest is not typical, as it often just keeps pairs apart."""
+    sample = np.random.default_rng(0).integers(values.size, size=_SAMPLED_CELLS * bool(values.size))
+    sizes = np.abs(values.take(sample))
+    sizes = np.sort(sizes[(sizes > 0) & (sizes < magnitude)])
+    return float(rounding(float(sizes[len(sizes) // 2]) if len(sizes) else 0, magnitude))
+
+
+def is_about(values: NDArray[Any], others: Any, magnitude: float = 1.0) -> bool:
+    with np.errstate(over="ignore"):
+        return np.allclose(values, others, SHARE, rounding(0, magnitude), equal_nan=True)

@@ -1,0 +1,50 @@
+"""The linkage estimator's graph, made connected as scikit-learn makes it."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from covey._core.arrays import Indices, group_rows, least_in_groups
+from covey._core.team import Team
+from covey._core.warn import warn
+from covey._hierarchy.connectivity import as_edges
+from covey._proximity.pairs import Pairs
+from covey.estimators._sample import Sample, nearest_among
+
+
+def _graph_of(edges: Indices, n: int) -> Any:
+    return sparse.csr_array((np.ones(len(edges)), edges.T.astype(np.int32)), shape=(n, n))
+
+
+def _bridges(pairs: Pairs, rows: Indices, components: Indices, team: Team) -> Indices:
+    """The closest pair of rows between each two components."""
+    count = int(components.max()) + 1
+    (members, starts), bridges = group_rows(components, count), []
+    for component in range(1, count):
+        earlier = members[: starts[component]]
+        own = members[starts[component] : starts[component + 1]]
+        places, distances = nearest_among(pairs, rows[earlier], rows[own], team)
+        best = least_in_groups(distances, components[earlier], component)
+        bridges.append(np.column_stack([earlier[best], own[places[best]]]))
+    return np.concatenate(bridges)
+
+
+def connected_graph(connectivity: Any, sample: Sample, rows: Indices) -> tuple[Any, int]:
+    """The graph among these rows, and how many components it had."""
+    if connectivity is None:
+        return None, 1
+    n = len(sample.X)
+    given = connectivity(sample.X) if callable(connectivity) else connectivity
+    graph = _graph_of(as_edges(given, n, sample.names, zeros_are_edges=False), n)[rows][:, rows]
+    count, components = connected_components(graph, directed=False)
+    if count > 1:
+        warn(
+            f"the number of connected components of the connectivity matrix is {count} > 1; "
+            "joining each two by their closest rows"
+        )
+        with Team() as team:
+            bridges = _bridges(sample.pairs(team), rows, components.astype(np.intp), team)
+        graph = graph + _graph_of(bridges, len(rows))
+    return graph, count

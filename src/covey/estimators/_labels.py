@@ -1,0 +1,27 @@
+"""scikit-learn's numbering of the clusters of a tree."""
+
+import heapq
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._core.arrays import Indices, identity
+from covey._dendrogram.cuts import as_cluster_count
+from covey._dendrogram.shape import Shape
+
+
+def first_merges(shape: Shape, n_clusters: int) -> NDArray[np.bool_]:
+    return identity(shape.n - 1) < shape.n - as_cluster_count(n_clusters, shape)
+
+
+def sklearn_labels(shape: Shape, is_kept: NDArray[np.bool_]) -> Indices:
+    """A cluster's number is its place in a heap of nodes, as the other merges are undone."""
+    undone, rank = np.flatnonzero(~is_kept), identity(2 * shape.n - 1)
+    rank[shape.n + undone] += len(rank)  # under inversions, they need not be the latest
+    heap = [-int(rank[-1])]
+    for first, second in rank[shape.children[undone[::-1]]].tolist():
+        heapq.heappush(heap, -first)
+        heapq.heapreplace(heap, -second)
+    tops = np.negative(heap)
+    along = np.argsort(shape.starts[tops])
+    return np.repeat(along, shape.counts[tops[along]])[shape.starts[: shape.n]]
