@@ -68,8 +68,9 @@ def test_a_function_a_linkage_matrix_and_a_matrix_given_as_points():
         covey.linkage([[1.2e-7, 0.5], [0.50000006, 0]])
 
 
-def test_a_singular_covariance_made_in_float32():
-    X = blobs(50, 2) @ blobs(2, 6)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_singular_covariance_made_in_float32(seed):
+    X = blobs(50, 2, seed=seed) @ blobs(2, 6, seed=seed)
     cov = np.cov(X.T).astype(np.float32)
     assert np.linalg.eigvalsh(cov.astype(float))[0] < 0
     given = covey.pdist(X, "mahalanobis", cov=cov, singular="subspace")

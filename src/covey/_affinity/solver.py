@@ -1,13 +1,14 @@
 """Running the messages: the choice of engine, and the search for a count of clusters."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from covey._affinity.dense import DenseMessages
 from covey._affinity.exemplars import Assignment, close
-from covey._affinity.messages import Messages, TooManyMessages
+from covey._affinity.implicit import ImplicitMessages
+from covey._affinity.messages import TooManyMessages
 from covey._affinity.moves import without_excess
 from covey._affinity.preferences import with_ties_broken
 from covey._affinity.problem import Problem
@@ -22,6 +23,8 @@ _BYTES_AN_ENTRY = 32
 _BYTES_A_POINT = 600
 _MOST_SEARCH_RUNS = 12
 _SUMMARISE = "summarise the points with birch(method='affinity')"
+
+Engine: TypeAlias = DenseMessages | ImplicitMessages
 
 
 class Run(NamedTuple):
@@ -52,9 +55,9 @@ class Solver:
         self.wants_dense = algorithm == "matrix" or (
             self.may_go_dense and n <= _FEW_POINTS and not is_sparse
         )
-        self.engine: Messages | None = None
+        self.engine: Engine | None = None
 
-    def _new_engine(self) -> Messages:
+    def _new_engine(self) -> Engine:
         problem, n = self.problem, self.problem.n
         if self.wants_dense:
             return DenseMessages(problem.dense_pairs(), problem.weights, self.damping, problem.team)
@@ -62,7 +65,7 @@ class Solver:
         most = min(most, _DENSE_SHARE * n * n) if self.may_go_dense else most
         return problem.implicit_messages(self.damping, most)
 
-    def _iterate(self, diagonal: Floats) -> tuple[Messages, int, bool]:
+    def _iterate(self, diagonal: Floats) -> tuple[Engine, int, bool]:
         try:
             self.engine = self.engine or self._new_engine()
             return self.engine, *self.engine.iterate(diagonal, *self.limits)

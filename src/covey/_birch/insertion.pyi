@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -6,6 +8,7 @@ from covey._birch.nodes import Nodes
 from covey._core.arrays import Floats
 from covey._core.team import Team
 
+@final
 class Tree(Nodes):
     def insert_rows(self, rows: Floats, weights: Floats | None, row: int, team: Team) -> int: ...
     def insert_features(

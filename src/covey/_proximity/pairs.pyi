@@ -8,6 +8,7 @@ class Pairs:
     n_columns: int
     magnitude: float
     cost: float
+    def __init__(self, n_rows: int, n_columns: int, magnitude: float, cost: float) -> None: ...
     def at(self, rows: Indices, columns: Indices, team: Team) -> Floats: ...
 
 class SubsetPairs(Pairs):
