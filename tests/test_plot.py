@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.collections import LineCollection
+from mpl_toolkits.axes_grid1 import ImageGrid
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from scipy.cluster import hierarchy
 
@@ -172,7 +173,8 @@ def test_each_label_and_leaf_stays_with_its_row(way):
     [
         ({"cmap": "RdBu_r"}, (-3, 3)),
         ({"cmap": plt.get_cmap("coolwarm"), "vmax": None}, (-3, 3)),
-        ({"vmax": 2}, (-2, 2)),
+        ({"vmax": 2}, (-3, 2)),
+        ({"cmap": "turbo"}, (-1, 3)),
         ({"cmap": "RdBu_r", "vmin": -1, "vmax": 2}, (-1, 2)),
         ({"cmap": "viridis"}, (-1, 3)),
     ],
@@ -192,3 +194,12 @@ def test_the_trees_and_the_colour_bar_stay_in_their_panel(layout, panels):
     for box in (child.get_tightbbox() for child in ax.child_axes):
         assert all(figure.bbox.contains(*corner) for corner in box.corners())
         assert not any(box.overlaps(other.bbox) for other in axes[0, :-1])
+
+
+def test_heatmaps_in_a_grid_that_places_its_own_axes():
+    figure = plt.figure()
+    left, right = (
+        covey.plot.heatmap(FRAME, ax=ax) for ax in ImageGrid(figure, 111, (1, 2), aspect=False)
+    )
+    figure.canvas.draw()
+    assert left.bbox.x1 < right.child_axes[0].bbox.x0

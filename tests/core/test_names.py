@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -159,8 +160,18 @@ def test_a_square_from_csv_with_its_columns_shuffled(read, first, form):
         pd.DataFrame(D.to_numpy(), columns=ORDER),
         D.set_axis([f"x{i}" for i in range(N)], axis=1),
         D.rename(columns={"row 3": "row.3"}),
+        pd.DataFrame(D.to_numpy(), index=ORDER),
+        pd.DataFrame(D.to_numpy(), index=range(1, N + 1), columns=map(str, range(N))),
+        pd.DataFrame(D.to_numpy(), index=["a", "a", *NAMES[2:]], columns=["a", "a.1", *NAMES[2:]]),
     ],
-    ids=["counted rows", "other names", "one name mangled"],
+    ids=[
+        "counted rows",
+        "other names",
+        "one name mangled",
+        "counted columns",
+        "from 1",
+        "repeated",
+    ],
 )
 def test_a_square_whose_columns_are_already_in_order(read, frame):
     assert_array_equal(read(frame), read(D.to_numpy()))
@@ -184,6 +195,7 @@ def test_a_square_whose_names_disagree(read):
 )
 def test_columns_with_no_name_in_common_go_by_position(call):
     assert_array_equal(call(FRAME.add_prefix("store_")), call(FRAME))
+    assert_array_equal(call(FRAME[["lon", "lat"]].rename(columns=str.upper)), call(FRAME))
     with pytest.raises(ValueError, match=r"must have the columns.*it lacks 'lon'"):
         call(FRAME.rename(columns={"lon": "store_lon"}))
 
@@ -191,3 +203,49 @@ def test_columns_with_no_name_in_common_go_by_position(call):
 def test_a_parameter_whose_names_disagree():
     with pytest.raises(ValueError, match=r"w must have the columns.*it lacks 'lat'"):
         covey.pdist(FRAME, w=pd.Series({"lon": 1, "latitude": 2}))
+
+
+@each_reader
+def test_a_square_of_dates_from_csv(read):
+    text = renamed(D, pd.date_range("2020", periods=N).strftime("%Y-%m-%d")).iloc[:, ORDER].to_csv()
+    frame = pd.read_csv(io.StringIO(text), index_col=0, parse_dates=True)
+    assert_allclose(read(frame), read(D.to_numpy()), atol=1e-12)
+
+
+def test_a_square_whose_counted_rows_were_shuffled():
+    tree = covey.agglomerate(distances=pd.DataFrame(D.to_numpy()).iloc[ORDER])
+    assert_array_equal(tree.linkage_matrix, linkage(distances=shuffled(D).to_numpy()))
+    assert_array_equal(tree.names, ORDER)
+
+
+def test_a_directed_graph_with_the_index_of_shuffled_rows():
+    frame = FRAME.set_axis(ORDER)
+    graph = covey.proximity_graph(frame, k=2).toarray()
+    expected = linkage(frame, connectivity=graph)
+    assert_array_equal(linkage(frame, connectivity=pd.DataFrame(graph, index=ORDER)), expected)
+
+
+@pytest.mark.parametrize(
+    "square",
+    [
+        pl.DataFrame(D.to_numpy()),
+        pd.DataFrame(D.to_numpy()).rename(columns=str),
+        pd.DataFrame(D.to_numpy(), columns=[f"V{i + 1}" for i in range(N)]),
+    ],
+    ids=["polars", "csv", "R"],
+)
+def test_automatic_names_go_by_position(square):
+    assert TREE.cophenetic_correlation(distances=square) == TREE.cophenetic_correlation(distances=D)
+    assert_array_equal(
+        linkage(distances=square, weights=WEIGHTS), linkage(distances=D, weights=WEIGHTS)
+    )
+
+
+def test_renamed_leaves_answer_to_both_their_names():
+    tree, shown = covey.agglomerate(distances=D), [name.title() for name in NAMES]
+    expected = tree.cophenetic_correlation(distances=D)
+    tree.names = shown
+    wrapped = covey.Dendrogram.from_linkage(tree.linkage_matrix, X=FRAME, names=shown)
+    for frame in (shuffled(D), shuffled(renamed(D, shown))):
+        assert tree.cophenetic_correlation(distances=frame) == expected
+        assert wrapped.cophenetic_correlation(distances=frame) == expected

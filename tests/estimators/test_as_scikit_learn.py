@@ -48,7 +48,7 @@ def both(kind, data=X, **options):
 def test_parameters_and_attributes_are_scikit_learns(kind):
     ours, theirs = both(kind)
     expected = theirs.get_params()
-    if kind is Birch:  # whose `copy` scikit-learn had until 1.7
+    if kind is Birch:  # whose `copy` scikit-learn has dropped
         expected["copy"] = True
     assert ours.get_params() == expected
     assert all(hasattr(ours, name) for name in vars(theirs) if not name.startswith("_"))

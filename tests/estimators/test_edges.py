@@ -90,7 +90,13 @@ def test_a_function_of_a_table_is_called_once(metric):
 
 
 @pytest.mark.parametrize(
-    "metric", [lambda u, v: abs(u - v).sum(), lambda *rows: abs(np.subtract(*rows)).sum()]
+    "metric",
+    [
+        lambda u, v: abs(u - v).sum(),
+        lambda *rows: abs(np.subtract(*rows)).sum(),
+        lambda u, v=None: abs(u - v).sum(),
+        lambda u, v=0: abs(u - v).sum(),
+    ],
 )
 def test_a_function_of_two_rows_gets_rows(metric):
     model = AgglomerativeClustering(7, metric=metric, linkage="average")

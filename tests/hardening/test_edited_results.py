@@ -58,7 +58,7 @@ def test_a_tree_of_another_size(use, edits, message):
         use(tree)
 
 
-@pytest.mark.parametrize("use", ["newick", "cut", "order", "dendrogram", "heatmap"])
+@pytest.mark.parametrize("use", ["newick", "cut", "dendrogram", "heatmap"])
 def test_too_few_names(use):
     tree = covey.agglomerate(X)
     tree.names = ["a", "b"]
@@ -139,6 +139,8 @@ def test_assigned_centres_are_used():
     assert_array_equal(result.predict(X), nearest)
     assert_array_equal(result.refine(X, passes=0).labels, nearest)
     assert_allclose(result.outlier_score(X), distances.min(axis=1) / 2.0**nearest)
+    result.centers = X[:2]
+    assert_array_equal(result.predict(X), distances[:, :2].argmin(axis=1))
 
 
 @pytest.mark.parametrize("use", ["predict", "refine", "outlier_score"])
@@ -152,7 +154,7 @@ def test_assigned_centres_are_used():
     ],
 )
 def test_centres_that_do_not_fit(use, edit, message):
-    edit(result := covey.birch(X, 3))
+    edit(result := covey.birch(X, 3, outlier_factor=9))
     with pytest.raises(ValueError, match=message):
         getattr(result, use)(X)
 

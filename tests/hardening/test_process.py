@@ -50,6 +50,7 @@ def test_a_call_that_outlives_the_main_thread(start):
         def late():
             while threading.main_thread().is_alive():
                 time.sleep(0.01)
+            covey.estimators.AgglomerativeClustering().fit(X)
             print(np.array_equal(covey.linkage(X, n_jobs=3), covey.linkage(X, n_jobs=1)))
         {start}
     """

@@ -42,3 +42,12 @@ def test_every_public_class_has_a_pickle():
         for kind in (getattr(module, name) for name in module.__all__):
             if isinstance(kind, type) and not issubclass(kind, Warning):
                 assert any(isinstance(item, kind) for item in items), kind
+
+
+def test_what_was_added_since_is_there_too():
+    def opened(name):
+        return pickle.loads((Path(__file__).parent / "4a2c954" / f"{name}.pickle").read_bytes())
+
+    assert opened("estimator_affinity").converged_ is True
+    assert opened("estimator_birch").get_params()["copy"] is True
+    assert opened("tree_stopped").max_height is None

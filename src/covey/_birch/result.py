@@ -63,7 +63,8 @@ class CentroidClustering(Clustering):
         return self._centres.edited(self.centers, "centers", self.radii)
 
     def _predict(self, X: Table, team: Team) -> Indices:
-        return self._present_centres(X, team)
+        radii = None if self._centres.outlier_factor is None else self.radii
+        return self._centres.edited(self.centers, "centers", radii)(X, team)
 
     def refine(
         self,

@@ -1,5 +1,7 @@
 """Optional dependencies."""
 
+# The extras import this, which cannot be done for the first time once the main thread has ended.
+import concurrent.futures.thread  # noqa: F401
 from collections.abc import Iterator
 from contextlib import contextmanager
 

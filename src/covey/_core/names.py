@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
@@ -13,10 +13,13 @@ from covey._core.arrays import Indices, Names, Table, identity
 from covey._core.rounding import is_about
 from covey._core.tables import is_frame
 
-# How many names may differ for two sides still to go by position. A shared name may never move.
+# Which names may differ, with the two sides still going by position: none of them, all of them
+# together, or any of them, so long as the rest are in their places.
 Renamed: TypeAlias = Literal["none", "all", "any"]
 
 _MOST_SHOWN = 6
+# What pandas, polars and R call the columns of a table that has no names, and from which number.
+_AUTOMATIC_NAMES = (("{}", 0), ("column_{}", 0), ("column_{}", 1), ("V{}", 1))
 _NUMERAL = re.compile(r" *-?\d+(\.\d*)? *")
 
 
@@ -52,16 +55,26 @@ def checked_names(names: Any, count: int) -> Names | None:
     return names if isinstance(names, np.ndarray) and names.ndim == 1 else as_names(names)
 
 
-def _only_counts(names: Names) -> bool:
-    return all(isinstance(name, int | np.integer) and name == at for at, name in enumerate(names))
+def _is_counted(names: Names, pattern: str = "{}", first: int = 0) -> bool:
+    return all(str(name) == pattern.format(at) for at, name in enumerate(names, first))
+
+
+def _is_automatic(names: Names) -> bool:
+    return any(_is_counted(names, *style) for style in _AUTOMATIC_NAMES)
 
 
 def _as_given(name: Any) -> Hashable:
     return name if isinstance(name, Hashable) else str(name)
 
 
-def _as_number(name: Any) -> Hashable:
-    return Decimal(text) if _NUMERAL.fullmatch(text := str(name)) else text
+def _as_written(name: Any) -> Hashable:
+    """What a name has in common with its form in a file: 7 with "007", and a day with its date."""
+    text = str(name).removesuffix(" 00:00:00")
+    return Decimal(text) if _NUMERAL.fullmatch(text) else text
+
+
+def _in_any_case(name: Any) -> Hashable:
+    return _as_written(str(name).casefold())
 
 
 def _some(names: Names) -> str:
@@ -71,16 +84,16 @@ def _some(names: Names) -> str:
 def name_order(
     own: Names | None, theirs: Names | None, argument: str, axis: str, renamed: Renamed = "none"
 ) -> Indices | None:
-    """Where each of our names stands among an argument's, or None if they go by position.
-
-    A CSV's header and a saved model hold names as text, so 7 matches "7", and failing that "007".
-    """
+    """Where each of our names stands among an argument's, or None if they go by position."""
     if own is None or theirs is None:
         return None
     with contextlib.suppress(TypeError):  # pandas' NA refuses to be compared
         if own.tolist() == theirs.tolist():
             return None
-    for key in (_as_given, str, _as_number):
+    keys: list[Callable[[Any], Hashable]] = [_as_given, str, _as_written]
+    if renamed != "none":  # or LON and LAT would go by position, as lat and lon
+        keys.append(_in_any_case)
+    for key in keys:
         position = {key(name): at for at, name in enumerate(theirs)}
         order, unmoved = (
             np.array([position.get(key(name), -1) for name in names], np.intp)
@@ -91,21 +104,28 @@ def name_order(
         if np.array_equal(np.sort(order), identity(len(theirs))):
             return order
 
-    if _only_counts(own) or _only_counts(theirs):
+    if _is_automatic(own) or _is_automatic(theirs):
         return None
-    is_lacking = order < 0
+    is_lacking, is_foreign = order < 0, ~np.isin(unmoved, order)
     if renamed != "none" and is_lacking.all():
         return None
-    if renamed == "any" and len(own) == len(theirs) and np.all(is_lacking | (order == unmoved)):
+    if renamed == "any" and len(own) == len(theirs) and np.all(is_foreign | (order == unmoved)):
         return None
     if is_lacking.any():
         cause = f"it lacks {own[is_lacking.argmax()]!r}"
     else:
-        cause = "it has others too" if len(set(order)) < len(position) else "some names repeat"
+        cause = "it has others too" if is_foreign.any() else "some names repeat"
     raise ValueError(
         f"{argument} must have the {axis} {_some(own)}, not {_some(theirs)}: {cause}. Names are "
         "matched in any order; to go by position, pass an array"
     )
+
+
+def shares_a_name(names: Names | None, table: Table) -> bool:
+    theirs = row_names(table)
+    if names is None or theirs is None:
+        return False
+    return not set(map(str, names)).isdisjoint(map(str, theirs))
 
 
 def by_row(values: NDArray[Any], table: Table, names: Names | None, argument: str) -> NDArray[Any]:
@@ -123,14 +143,16 @@ def square_names(
 ) -> tuple[Names | None, Indices | None]:
     """The names of a square frame's rows, and the order that makes its columns follow them."""
     rows, columns = row_names(table), column_names(table)
-    if rows is not None or columns is None:
-        return rows, name_order(rows, columns, argument, "columns", "any")
-    numbers = as_names(range(len(columns)))
-    order = name_order(numbers, columns, argument, "columns") if _has_index(table) else None
-    # Rows 0, 1, 2 under the columns 2, 0, 1 may be named so or just counted; only the cells tell.
-    if order is not None and _signs_of_order(values[:, order]) > _signs_of_order(values):
-        return numbers, order
-    return None if _only_counts(columns) else columns, None
+    if columns is None:
+        return None, None
+    own = as_names(range(len(columns))) if rows is None else rows
+    order = name_order(own, columns, argument, "columns", "any") if _has_index(table) else None
+    # An axis that runs 0, 1, 2 beside one that runs 2, 0, 1 may be named so, or just be counted.
+    if order is not None and (rows is None or _is_counted(columns)):
+        order = order if _signs_of_order(values[:, order]) > _signs_of_order(values) else None
+    if rows is None and order is None:
+        return None if columns.tolist() == own.tolist() else columns, None
+    return own, order
 
 
 def by_row_and_column(

@@ -1,5 +1,6 @@
 """Dendrogram: the tree of merges, and everything that can be asked of it."""
 
+import copy
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,7 +11,7 @@ from covey._core.arguments import as_choice, as_count, as_real, the_one_given
 from covey._core.arrays import Floats, Indices, Names, Table
 from covey._core.clustering import Clustering, Predictor, Unpredictable
 from covey._core.memory import Budget
-from covey._core.names import as_names, by_row, checked_names
+from covey._core.names import as_names, by_row, checked_names, shares_a_name
 from covey._core.team import Team
 from covey._core.warn import warn
 from covey._dendrogram import cuts
@@ -71,6 +72,8 @@ class Dendrogram:
 
     max_height: float | None = None
     _last_shape: Shape | None = None
+    # The rows' own names, which a frame still has when the leaves have been given others.
+    _first_names: Names | None = None
 
     def __init__(
         self,
@@ -82,7 +85,7 @@ class Dendrogram:
         max_height: float | None = None,
     ) -> None:
         self.linkage_matrix = linkage_matrix
-        self.names = names
+        self.names = self._first_names = names
         self.method = method
         self.n_leaves = len(linkage_matrix) + 1
         self.max_height = max_height
@@ -118,7 +121,9 @@ class Dendrogram:
                 measure.require_euclidean(method)
             known = points.names if known is None else by_row(known, names, points.names, "names")
             observations = Observations(points, measure.metric, measure)
-        return cls(Z, known, method, observations)
+        tree = cls(Z, None if X is None else points.names, method, observations)
+        tree.names = known
+        return tree
 
     @property
     def _shape(self) -> Shape:
@@ -147,7 +152,8 @@ class Dendrogram:
 
     def _pairs(self, distances: Table | None, team: Team) -> Pairs:
         if distances is not None:
-            pairs = linkage_pairs(distances, None, team, self._names)[0]
+            names = self._names if shares_a_name(self._names, distances) else self._first_names
+            pairs = linkage_pairs(distances, None, team, names)[0]
             if pairs.n_rows != self.n_leaves:
                 raise ValueError(f"distances is for {pairs.n_rows} points, not {self.n_leaves}")
             return pairs
@@ -412,9 +418,9 @@ class Dendrogram:
         with Team(n_jobs, progress) as team:
             flips = optimal_flips(shape, self._pairs(distances, team), team)
         Z[flips, :2] = Z[flips, 1::-1]
-        return Dendrogram(
-            Z, self._names, self.method, self._observations, self._weights, self.max_height
-        )
+        ordered = copy.copy(self)
+        ordered.linkage_matrix = Z
+        return ordered
 
     def to_newick(self, *, infinite_height: float | None = None) -> str:
         """The tree as Newick text, with the rows' names or numbers, quoted where they need it.

@@ -59,9 +59,9 @@ _PLAIN = {name: Metric(name) for name in METRICS}
 def as_metric(metric: MetricLike, **params: Any) -> Metric:
     if isinstance(metric, Metric):
         params, metric = metric.params | params, metric.name
-    # As in SciPy's pdist, its function means its name, and so gets any estimated parameters.
+    # As in SciPy's pdist, its bare function means its name, and so gets estimated parameters.
     name = scipys_name(metric) if callable(metric) else None
-    if name in METRICS and params.keys() <= {*METRICS[name].parameters, "missing"}:
+    if name in METRICS and params.keys() <= {"missing"}:
         metric = name
     if isinstance(metric, str) and not params and metric in _PLAIN:
         return _PLAIN[metric]

@@ -1,6 +1,7 @@
 """The estimator for affinity propagation."""
 
 from contextvars import copy_context
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -96,8 +97,9 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
             matrix[self._rows, self._rows] = self._result.preference
         return matrix
 
-    @property
+    @cached_property
     def converged_(self) -> bool:
+        """`fit` sets it; this serves a pickle from before it did."""
         check_is_fitted(self)
         return self._result.converged
 
@@ -153,6 +155,7 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
             )
         self._training, self._result, self._rows, self._column_order = X, result, rows, order
         self.cluster_centers_indices_, self.n_iter_ = rows[result.exemplars], result.n_iter
+        self.converged_ = result.converged
         if not is_matrix:
             self.cluster_centers_ = X[self.cluster_centers_indices_]
         self.labels_, others = indices(n), np.delete(identity(n), rows)

@@ -97,7 +97,8 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
         graph, self.n_connected_components_ = connected_graph(self.connectivity, sample, rows)
         build = check_memory(self.memory).cache(_tree_and_heights)
         tree, heights = build(self.linkage, weights, graph, source)
-        tree.names, shape = None if sample.names is None else sample.names[rows], tree._shape
+        tree.names = tree._first_names = None if sample.names is None else sample.names[rows]
+        shape = tree._shape
         if rule == "n_clusters":
             is_kept = first_merges(shape, count)
         else:

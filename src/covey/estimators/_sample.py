@@ -22,30 +22,45 @@ from covey._proximity.selection import scan_nearest
 from covey.estimators._inputs import require_precomputed
 
 
-def _takes_a_table(metric: Any) -> bool:
-    """scikit-learn calls a function once, on the table. One that needs more is of two rows."""
+def _can_take(function: Any, n_arguments: int) -> bool:
     try:
-        signature = inspect.signature(metric)
-        first = next(iter(signature.bind(None).arguments))
+        inspect.signature(function).bind(*[None] * n_arguments)
     except (TypeError, ValueError):
         return False
-    return signature.parameters[first].kind != inspect.Parameter.VAR_POSITIONAL
+    return True
+
+
+def _called_on_table(function: Any, X: Floats) -> Floats | None:
+    """scikit-learn calls a function once, on the table. None if this one needs two rows."""
+    if not _can_take(function, 1) or _can_take(function, 99):  # as f(*rows) can
+        return None
+    may_want_rows = _can_take(function, 2)  # f(u, v=None) and f(X, Y=None) look alike
+    try:
+        square = function(X)
+    except TypeError:
+        if may_want_rows:
+            return None
+        raise
+    if np.shape(square) == (len(X), len(X)):
+        return as_floats(square, "metric's result")
+    if may_want_rows:
+        return None
+    raise ValueError(
+        f"metric takes one argument, so it is called on X and must return shape "
+        f"{(len(X), len(X))}, not {np.shape(square)}"
+    )
 
 
 def _measured_by_others(X: Floats, metric: Any, linkage: Any) -> Floats | None:
     """The square of distances, unless covey can measure them itself."""
-    is_foreign_name = isinstance(metric, str) and metric.lower() not in CANONICAL_NAMES
-    if not (is_foreign_name or _takes_a_table(metric)):
-        return None
+    is_foreign = isinstance(metric, str) and metric.lower() not in CANONICAL_NAMES
     if linkage in CENTRE_METHODS:
-        raise ValueError(f"{linkage} linkage needs a Euclidean metric, not {metric!r}")
-    square = pairwise_distances(X, metric=metric) if is_foreign_name else metric(X)
-    if np.shape(square) != (len(X), len(X)):
-        raise ValueError(
-            f"metric takes one argument, so it is called on X and must return shape "
-            f"{(len(X), len(X))}, not {np.shape(square)}"
-        )
-    return as_floats(square, "metric's result")
+        if is_foreign:
+            raise ValueError(f"{linkage} linkage needs a Euclidean metric, not {metric!r}")
+        return None
+    if is_foreign:
+        return np.asarray(pairwise_distances(X, metric=metric))
+    return _called_on_table(metric, X) if callable(metric) else None
 
 
 @dataclass(frozen=True)

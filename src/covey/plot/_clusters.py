@@ -21,7 +21,16 @@ from covey.plot._style import LITERAL, labels_for, new_axes, palette
 
 _MOST_IN_LEGEND = 12
 _MOST_AS_VECTORS = 5000
-_FOR_EACH_POINT = ("s", "sizes", "alpha", "linewidth", "edgecolor", "facecolor", "urls")
+_FOR_EACH_POINT = (
+    "s",
+    "sizes",
+    "alpha",
+    "linewidth",
+    "linestyle",
+    "edgecolor",
+    "facecolor",
+    "urls",
+)
 
 
 def _plane(points: Points) -> tuple[Floats, Floats, list[str]]:
@@ -51,14 +60,23 @@ def _centres(clustering: CentroidClustering, points: Points, labels: Indices) ->
     return means[sizes > 0]
 
 
+def _is_one_for_all(name: str, value: Any) -> bool:
+    if name not in _FOR_EACH_POINT or isinstance(value, str) or not np.iterable(value):
+        return True
+    if name == "linestyle":
+        return isinstance(value, tuple)
+    return name.endswith("color") and is_color_like(value)
+
+
 def _in_order(name: str, value: Any, order: Indices, points: Points) -> Any:
     """An option of ``scatter``, for points that are drawn in this order."""
-    if name not in _FOR_EACH_POINT or isinstance(value, str) or not np.iterable(value):
+    if _is_one_for_all(name, value):
         return value
-    cells = list(value)
-    if len(cells) != len(points) or (name.endswith("color") and is_color_like(value)):
+    cells = np.ma.ravel(value) if name == "s" else list(value)
+    if len(cells) != len(points):
         return value
-    return [cells[row] for row in by_row(identity(len(cells)), value, points.names, name)[order]]
+    rows = by_row(identity(len(cells)), value, points.names, name)[order]
+    return [cells[row] for row in rows] if isinstance(cells, list) else cells[rows]
 
 
 def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **options: Any) -> Axes:

@@ -42,21 +42,22 @@ def _averaged(values: Floats) -> Floats:
 
 
 def _is_diverging(cmap: Any) -> bool:
-    """Whether its middle is lighter, or darker, than both its ends."""
-    low, middle, high = colormaps.get_cmap(cmap)([0.0, 0.5, 1.0])[:, :3] @ _LUMA
-    return bool((middle - low) * (middle - high) > 0)
+    """Whether its middle is near grey, and lighter or darker than both its ends."""
+    colours = colormaps.get_cmap(cmap)([0.0, 0.5, 1.0])[:, :3]
+    low, middle, high = colours @ _LUMA
+    return bool(np.ptp(colours[1]) < 0.3 and (middle - low) * (middle - high) > 0)
 
 
 def _centred(values: Floats, options: dict[str, Any]) -> dict[str, Any]:
     """The options, with 0 in the middle of a diverging colour map if the values have both signs."""
     given = {name: value for name, value in options.items() if value is not None}
-    cmap = given.get("cmap", "RdBu_r")
-    if "norm" in given or not (values.size and values.min() < 0 < values.max()):
+    cmap, has_both_signs = (
+        given.get("cmap", "RdBu_r"),
+        values.size and values.min() < 0 < values.max(),
+    )
+    if "norm" in given or not (has_both_signs and _is_diverging(cmap)):
         return options
-    if not _is_diverging(cmap):
-        return options
-    reach = max(given.get("vmax", 0), -given.get("vmin", 0), 0)
-    reach = reach or np.quantile(np.abs(values), 0.99) or np.abs(values).max()
+    reach = np.quantile(np.abs(values), 0.99) or np.abs(values).max()
     return options | {"cmap": cmap, "vmin": -reach, "vmax": reach} | given
 
 
@@ -64,10 +65,12 @@ class _TableLocator:
     """Gives the table a part of its axes' place, and leaves the rest to what stands beside it."""
 
     def __init__(self, ax: Axes) -> None:
-        self.get_subplotspec = ax.get_subplotspec  # which tight_layout asks of a locator
+        self.outer: Any = ax.get_axes_locator()
+        # tight_layout asks this of a locator.
+        self.get_subplotspec = getattr(self.outer, "get_subplotspec", ax.get_subplotspec)
 
     def __call__(self, ax: Any, renderer: object) -> Bbox:
-        box = ax.get_position(original=True)
+        box = ax.get_position(original=True) if self.outer is None else self.outer(ax, renderer)
         width, height = box.width / (1 + 1.1 * _TREE_SHARE), box.height / (1 + 0.8 * _TREE_SHARE)
         return Bbox.from_bounds(box.x1 - width, box.y0, width, height)
 
@@ -86,8 +89,7 @@ def heatmap(
 
     The trees and the colour bar are the returned axes' ``child_axes``. Values of both signs get a
     diverging colour map around 0, and gaps stay blank. ``image_options``, such as ``cmap``,
-    ``vmin`` and ``vmax``, go to ``imshow``; a diverging ``cmap`` stays centred unless a ``norm`` or
-    both limits are given.
+    ``vmin`` and ``vmax``, go to ``imshow``; a diverging ``cmap`` stays around 0.
 
     >>> X = np.array([[0, 1, 9], [8, 8, 0], [1, 0, 8], [9, 7, 1]])
     >>> ax = covey.plot.heatmap(X, rows=covey.agglomerate(X), columns=covey.agglomerate(X.T))
