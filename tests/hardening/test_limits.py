@@ -102,10 +102,10 @@ def test_scatter_leaves_room_for_ctrl_c_between_its_products(monkeypatch):
         work.append(a.size * b.shape[1])
         return real(a, b)
 
-    X = blobs(2500, 1100)
+    X = blobs(9000, 600)
     monkeypatch.setattr(np, "matmul", counted)
     result = covey.scatter(X)
-    assert sum(work) >= X.size * 1100
-    assert max(work) <= 2**31 < X.size * 1100
+    assert sum(work) >= X.size * 600
+    assert max(work) <= 2**31 < X.size * 600
     np.testing.assert_allclose(result.covariance(), np.cov(X.T), atol=1e-9)
     np.testing.assert_array_equal(result.total, result.total.T)

@@ -4,7 +4,7 @@ import numpy as np
 
 from covey._core.arrays import Floats
 
-_PANEL_COLUMNS = 1024
+_PANEL_COLUMNS = 512
 _PRODUCTS_A_CALL = 1 << 31
 _CELLS_A_CALL = 1 << 24
 
