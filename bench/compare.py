@@ -3,8 +3,9 @@
     python bench/compare.py             every row
     python bench/compare.py D1 H3       the rows whose names start so
 
-Each side runs in a process of its own, with default settings and its input checks, and the best of
-three runs counts. The results are compared. The exit status is 1 if a floor or a comparison fails.
+Each side runs in a process of its own, with default settings, every core and its input checks, and
+the best of three runs counts. The results are compared. The exit status is 1 if a floor or a
+comparison fails.
 """
 
 import argparse

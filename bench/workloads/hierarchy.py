@@ -45,10 +45,13 @@ def heights(result, data):
 
 
 def unfriendly_rows():
-    """Against the quicker of fastcluster's routines. Tied trees may differ, but not at first."""
+    """Against the quicker of fastcluster's routines. Tied trees may differ, but not at first.
+
+    Copies tie only at height 0, where their order changes no later height.
+    """
     inputs = {
         "Gaussian": (partial(gaussian, 6000, 128), False),
-        "duplicates": (partial(duplicates, 10_000, 8), True),
+        "duplicates": (partial(duplicates, 10_000, 8), False),
         "grid": (partial(grid, 100), True),
         "growing gaps": (partial(growing_gaps, 10_000), True),
         "n=100": (partial(blobs, 100, 8), False),

@@ -18,12 +18,15 @@ def some_distances(result, X):
 
 
 def pdist_row(name, data, metric, peers, *targets, **params):
+    by_sklearn = partial(call, "sklearn.metrics:pairwise_distances", metric=metric)
     sides = {
         "covey": call("covey:pdist", metric, **params),
         "SciPy": call("scipy.spatial.distance:pdist", metric, **params),
-        "scikit-learn": call("sklearn.metrics:pairwise_distances", metric=metric),
+        "scikit-learn": by_sklearn(n_jobs=-1),
+        # Where BLAS has threads of its own, jobs can slow it down.
+        "scikit-learn, one job": by_sklearn(),
     }
-    sides = {side: sides[side] for side in ("covey", *peers)}
+    sides = {side: run for side, run in sides.items() if side.startswith(("covey", *peers))}
     return Row(f"{name} {metric}", data, sides, *targets, summary=some_distances)
 
 

@@ -27,7 +27,8 @@ def variant_rows(rows):
     )
     variants = {
         "AVX2": {"COVEY_SIMD": "avx2", "OPENBLAS_CORETYPE": "Haswell"},
-        "one thread": {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "RAYON")},
+        "one thread": {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "RAYON")}
+        | {"LOKY_MAX_CPU_COUNT": "1"},
     }
     for variant, environment in variants.items():
         for row in (row for row in rows if row.name in chosen):
