@@ -9,8 +9,8 @@ from covey._affinity.implicit import ImplicitMessages
 from covey._affinity.problem import Clip, Problem
 from covey._core.arrays import Floats, Indices, Table, identity, indices, least_in_groups
 from covey._core.points import as_floats
-from covey._core.rounding import typical_rounding
-from covey._core.sparse import stored_entries
+from covey._core.rounding import largest_finite, typical_rounding
+from covey._core.sparse import checked_sparse, summed_entries
 from covey._proximity.matrix_pairs import MatrixPairs
 from covey._proximity.pairs import Pairs
 from covey._proximity.search import Neighbourhoods
@@ -20,7 +20,7 @@ def stored_distances(
     matrix: Table, kind: str, argument: str, skip_diagonal: bool
 ) -> Neighbourhoods:
     """The stored entries that allow a pair, zeros included, with similarities negated."""
-    rows = stored_entries(matrix, argument)
+    rows = summed_entries(checked_sparse(matrix, argument))
     values = as_floats(rows.data, argument)
     edges = Neighbourhoods(
         rows.indptr.astype(np.intp),
@@ -31,8 +31,7 @@ def stored_distances(
         edges = edges.where(edges.rows != edges.columns)
     distances, least = edges.distances, -float(np.finfo(np.float64).max)
     if kind == "distances":
-        magnitude = np.abs(distances).max(initial=0, where=np.isfinite(distances))
-        least = -typical_rounding(distances, float(magnitude))
+        least = -typical_rounding(distances, largest_finite(distances))
     bad = ~(distances >= least)
     if bad.any():
         at = bad.argmax()

@@ -64,20 +64,19 @@ class TableBlocks:
                 "X is a Dask array of unknown length; call X.compute_chunk_sizes() first, or pass "
                 "it to covey.distributed.birch"
             )
-        self.weights = None if weights is None else as_numbers(weights, "weights")
         self.layout, self.whole, self.first_row = layout, None, first_row
         is_ready = isinstance(X, np.ndarray) and X.dtype == np.float64 and X.flags.c_contiguous
-        if shape == (0,):
-            self.n_rows = 0
-        elif is_ready or is_frame(X) or len(shape) != 2 or shape[0] * shape[1] <= _CELLS_A_BLOCK:
+        is_small = len(shape) != 2 or shape[0] * shape[1] <= _CELLS_A_BLOCK
+        if shape != (0,) and (is_ready or is_frame(X) or is_small):
             self.whole = _checked(self.table, weights, first_row, layout)
-            self.n_rows = len(self.whole.points)
-        else:
-            self.n_rows = shape[0]
-            if self.weights is not None and self.weights.shape != shape[:1]:
-                as_weights(self.weights, self.n_rows, None)
-            for _ in self:
-                pass
+            self.n_rows, self.weights = len(self.whole.points), self.whole.weights
+            return
+        self.n_rows = shape[0]
+        self.weights = None if weights is None else as_numbers(weights, "weights")
+        if self.n_rows and self.weights is not None and self.weights.shape != shape[:1]:
+            as_weights(self.weights, self.n_rows, None)
+        for _ in self:
+            pass
 
     @property
     def names(self) -> Names | None:

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from covey._birch.features import Features
 from covey._birch.insertion import Tree
 from covey._birch.settings import Settings
-from covey._core.arguments import as_count, as_real
+from covey._core.arguments import as_count, as_real, require
 from covey._core.names import as_names
 from covey._core.points import Layout
 
@@ -76,32 +76,27 @@ def reweighted(arrays: Arrays, factor: float) -> Arrays:
     return arrays | {"header": np.array(json.dumps(header))} | {n: arrays[n] * factor for n in sums}
 
 
-def _require(good: Any, flaw: str) -> None:
-    if not np.all(good):
-        raise ValueError(flaw)
-
-
 def _numbers(arrays: Arrays, name: str, shape: tuple[int, ...], least: float) -> NDArray[Any]:
     values = arrays[name]
-    _require(values.shape == shape and values.dtype.kind == "f", f"{name} has the wrong form")
+    require(values.shape == shape and values.dtype.kind == "f", f"{name} has the wrong form")
     most = 1e131 if least < 0 else 1e300
-    _require((values >= least) & (values <= most), f"{name} is out of range")
+    require(np.all((values >= least) & (values <= most)), f"{name} is out of range")
     return np.ascontiguousarray(values, np.float64)
 
 
 def _count_entries(sizes: NDArray[Any], height: int, settings: Settings) -> int:
     """Each level must have a node for each slot of the level above."""
-    _require(sizes.ndim == 1 and sizes.dtype.kind == "i", "node_sizes has the wrong form")
+    require(sizes.ndim == 1 and sizes.dtype.kind == "i", "node_sizes has the wrong form")
     start, count = 0, 1
     for level in range(min(height, len(sizes)) + 1):
         most = settings.leaf_capacity if level == height else settings.branching
         row = sizes[start : start + count]
-        _require(
+        require(
             len(row) == count and np.all((row >= min(height, 1)) & (row <= most)),
             "a node has an impossible size",
         )
         start, count = start + count, int(row.sum())
-    _require(start == len(sizes), "there are nodes beyond the leaves")
+    require(start == len(sizes), "there are nodes beyond the leaves")
     return count
 
 
@@ -124,12 +119,12 @@ def from_arrays(arrays: Arrays) -> State:
         arrays["outlier_means"].shape,
     )
     n_slots = len(sizes) - 1 + n_entries
-    _require(dims > 0 and (n_entries > 0 or dims == 1), "there are no columns")
+    require(dims > 0 and (n_entries > 0 or dims == 1), "there are no columns")
     weights = _numbers(arrays, "weights", (n_slots,), 1)
     means = _numbers(arrays, "means", (n_slots, dims), -1e131)
     numbers = arrays["entry_numbers"]
     is_order = numbers.shape == (n_entries,) and numbers.dtype.kind == "i"
-    _require(
+    require(
         is_order and np.all(np.sort(numbers) == np.arange(n_entries)), "entry_numbers is no order"
     )
 
@@ -151,12 +146,12 @@ def from_arrays(arrays: Arrays) -> State:
     nodes.n_seen = as_count(header["n_seen"], "n_seen", least=n_entries)
     nodes.total_weight = as_real(header["total_weight"], "total_weight")
     held = weights[n_slots - n_entries :].sum() + nodes.outliers.weights.sum()
-    _require(math.isclose(held, nodes.total_weight, rel_tol=1e-4), "the weights do not add up")
+    require(math.isclose(held, nodes.total_weight, rel_tol=1e-4), "the weights do not add up")
     if not n_entries:
-        _require(not n_outliers and not nodes.n_seen, "it has rows but no entries")
+        require(not n_outliers and not nodes.n_seen, "it has rows but no entries")
         return State(nodes, None)
     if (names := header["columns"]) is not None:
-        _require(len(names) == dims, "the columns' names do not match their number")
+        require(len(names) == dims, "the columns' names do not match their number")
         names = as_names([tuple(name) if isinstance(name, list) else name for name in names])
     return State(nodes, Layout(dims, names))
 

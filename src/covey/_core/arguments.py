@@ -1,9 +1,14 @@
-"""Checks of scalar arguments."""
+"""Checks of scalar arguments and of plain conditions."""
 
 import math
 import sys
 from collections.abc import Collection
 from numbers import Integral, Real
+
+
+def require(is_sound: object, flaw: str) -> None:
+    if not is_sound:
+        raise ValueError(flaw)
 
 
 def as_count(value: object, name: str, *, least: int = 1, most: int | None = None) -> int:

@@ -17,6 +17,10 @@ ROOT_SHARE = 4 * math.sqrt(_SINGLE)
 _SAMPLED_CELLS = 1000
 
 
+def largest_finite(values: NDArray[Any]) -> float:
+    return float(np.abs(values).max(initial=0, where=np.isfinite(values)))
+
+
 def rounding(size: Any, magnitude: float = 1.0) -> Any:
     """The largest error in a value of this size, in a table whose largest finite is `magnitude`.
 

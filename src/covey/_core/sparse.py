@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from covey._core.arguments import require
 from covey._core.arrays import Table
 
 
@@ -11,27 +12,22 @@ def is_sparse(table: Table) -> bool:
     return hasattr(table, "tocsr")
 
 
-def _require(good: Any, flaw: str) -> None:
-    if not good:
-        raise ValueError(flaw)
-
-
 def _integers(array: Any, name: str, length: int) -> Any:
     array = np.asarray(array)
     is_list = array.shape == (length,) and array.dtype.kind in "iu"
-    _require(is_list, f"its {name} must be {length} integers, not {array.dtype} {array.shape}")
+    require(is_list, f"its {name} must be {length} integers, not {array.dtype} {array.shape}")
     return array
 
 
 def _check_range(places: Any, axis: str, count: int) -> None:
     for place in (places.min(), places.max()) if len(places) else ():
-        _require(0 <= place < count, f"it has the {axis} index {place}, but {count} {axis}s")
+        require(0 <= place < count, f"it has the {axis} index {place}, but {count} {axis}s")
 
 
 def _data(matrix: Table, ndim: int) -> Any:
     data = np.asarray(matrix.data)
     is_numbers = data.ndim == ndim and data.dtype.kind in "biufc"
-    _require(is_numbers, f"its data must be {ndim}-D numbers, not {data.dtype} {data.shape}")
+    require(is_numbers, f"its data must be {ndim}-D numbers, not {data.dtype} {data.shape}")
     return data
 
 
@@ -42,11 +38,11 @@ def _compressed(matrix: Table) -> tuple[Any, ...]:
         height, width, axis = width, height, "row"
     elif matrix.format == "bsr":
         tall, wide = data.shape[1:]
-        _require(tall and wide and not (height % tall or width % wide), "its blocks do not tile it")
+        require(tall and wide and not (height % tall or width % wide), "its blocks do not tile it")
         height, width, axis = height // tall, width // wide, "block column"
     starts = _integers(matrix.indptr, "indptr", height + 1)
     places = _integers(matrix.indices, "indices", len(data))
-    _require(
+    require(
         starts[0] == 0 and np.all(starts[:-1] <= starts[1:]) and starts[-1] <= len(data),
         f"its indptr must run from 0 to at most {len(data)}, and never fall",
     )
@@ -57,7 +53,7 @@ def _compressed(matrix: Table) -> tuple[Any, ...]:
 def _coordinates(matrix: Table) -> tuple[Any, ...]:
     data, given = _data(matrix, 1), getattr(matrix, "coords", None) or (matrix.row, matrix.col)
     coordinates = tuple(_integers(places, "coordinates", len(data)) for places in given)
-    _require(len(coordinates) == matrix.ndim, "it needs coordinates for each axis")
+    require(len(coordinates) == matrix.ndim, "it needs coordinates for each axis")
     for axis, places in enumerate(coordinates):
         _check_range(places, "column" if axis else "row", matrix.shape[axis])
     return data, coordinates
@@ -83,7 +79,7 @@ def _rebuilt(matrix: Table) -> Table:
     elif matrix.format == "lil":
         lengths = list(map(len, matrix.rows))
         is_even = len(lengths) == matrix.shape[0] and lengths == list(map(len, matrix.data))
-        _require(is_even, "its rows and its data must be lists of the same lengths")
+        require(is_even, "its rows and its data must be lists of the same lengths")
         matrix = matrix.tocsr()
     elif matrix.format == "dok":
         matrix = matrix.tocoo()
@@ -106,8 +102,8 @@ def checked_sparse(matrix: Table, name: str) -> Table:
     return sound
 
 
-def stored_entries(matrix: Table, name: str) -> Table:
+def summed_entries(checked: Table) -> Table:
     """A CSR copy with each place once, in order. Repeated entries are summed, and zeros stay."""
-    rows = checked_sparse(matrix, name).tocsr(copy=True)
+    rows = checked.tocsr(copy=True)
     rows.sum_duplicates()
     return rows

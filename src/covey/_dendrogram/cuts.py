@@ -44,12 +44,17 @@ def as_cluster_count(value: object, shape: Shape) -> int:
     return count
 
 
+def first_merges(shape: Shape, count: int) -> NDArray[np.bool_]:
+    """Those that leave this many clusters."""
+    return identity(shape.n - 1) < shape.n - count
+
+
 def by_count(shape: Shape, count: int) -> Cut:
     kept = shape.n - count
     below = float(shape.heights[:kept].max(initial=0))
     above = float(shape.heights[kept:].min(initial=np.inf))
     level = below / 2 + above / 2 if below < above < np.inf else None
-    return _keeping(shape, identity(shape.n - 1) < kept, level)
+    return _keeping(shape, first_merges(shape, count), level)
 
 
 def by_height(shape: Shape, height: float) -> Cut:
@@ -64,9 +69,9 @@ def by_branch_length(shape: Shape, length: float) -> Cut:
 
 
 def shortest_missing_branch(shape: Shape, max_height: float) -> float:
-    """Any merge that was not made for `max_height` would have had a branch longer than this."""
+    """In a tree that `max_height` stopped, any merge not made would have had a longer branch."""
     tops = shape.node_heights(np.inf).take(shape.children[np.isinf(shape.heights)])
-    return max_height - float(np.sort(tops[tops < np.inf])[-2]) if len(tops) else np.inf
+    return max_height - float(np.sort(tops[tops < np.inf])[-2])
 
 
 def by_widest_gap(shape: Shape) -> Cut:

@@ -107,22 +107,22 @@ class Dendrogram:
         >>> covey.Dendrogram.from_linkage([[0, 1, 2.5, 2]], names=["a", "b"]).to_newick()
         '(a:2.5,b:2.5);'
         """
-        Z, observations = as_linkage_matrix(Z), None
+        Z = as_linkage_matrix(Z)
         known = None if names is None else as_names(list(names))
         if method is not None:
             as_choice(method, "method", STANDARD_METHODS)
+        points = observations = None
         if X is not None:
             points, _, measure = fit_measure(X, as_metric(metric))
-        for argument, rows in (("X", None if X is None else points), ("names", known)):
-            if rows is not None and len(rows) != len(Z) + 1:
-                raise ValueError(f"Z has {len(Z) + 1} leaves, but {argument} has {len(rows)} rows")
-        if X is not None:
             if method in CENTRE_METHODS:
                 measure.require_euclidean(method)
-            known = points.names if known is None else by_row(known, names, points.names, "names")
             observations = Observations(points, measure.metric, measure)
-        tree = cls(Z, None if X is None else points.names, method, observations)
-        tree.names = known
+        for argument, rows in (("X", points), ("names", known)):
+            if rows is not None and len(rows) != len(Z) + 1:
+                raise ValueError(f"Z has {len(Z) + 1} leaves, but {argument} has {len(rows)} rows")
+        tree = cls(Z, None if points is None else points.names, method, observations)
+        if known is not None:
+            tree.names = by_row(known, names, tree.names, "names")
         return tree
 
     @property
@@ -152,7 +152,9 @@ class Dendrogram:
 
     def _pairs(self, distances: Table | None, team: Team) -> Pairs:
         if distances is not None:
-            names = self._names if shares_a_name(self._names, distances) else self._first_names
+            names = self._names
+            if not shares_a_name(names, distances):
+                names = self._first_names
             pairs = linkage_pairs(distances, None, team, names)[0]
             if pairs.n_rows != self.n_leaves:
                 raise ValueError(f"distances is for {pairs.n_rows} points, not {self.n_leaves}")

@@ -79,7 +79,9 @@ class LinkagePredictor:
         if not (len(rows) and len(queries)):
             return indices(len(queries), fill=-1)
         rows = rows[np.argsort(self.labels[rows], kind="stable")]
-        in_use, labels = np.unique(self.labels[rows], return_inverse=True)
+        ascending = self.labels[rows]
+        is_first = np.diff(ascending, prepend=-1) > 0
+        in_use, labels = ascending[is_first], np.cumsum(is_first) - 1
         space = self.observations.space(team, queries).take(rows)
         return np.append(in_use, -1)[self._closest(space, rows, labels, team)]
 

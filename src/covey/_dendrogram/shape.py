@@ -6,7 +6,7 @@ import numpy as np
 
 from covey._core.arrays import Floats, Indices, Table, identity, indices
 from covey._core.points import as_floats
-from covey._core.rounding import rounding
+from covey._core.rounding import largest_finite, rounding
 from covey._dendrogram.walks import is_same_tree, leaf_counts, read_tree, subtree_max, sum_from_root
 
 
@@ -79,8 +79,7 @@ def as_linkage_matrix(table: Table) -> Floats:
     Z = as_floats(table, "Z").copy()
     if Z.shape[1:] == (4,):
         heights = Z[:, 2]
-        magnitude = float(np.abs(heights).max(initial=0, where=np.isfinite(heights)))
-        heights[(-rounding(0, magnitude) <= heights) & (heights < 0)] = 0
+        heights[(-rounding(0, largest_finite(heights)) <= heights) & (heights < 0)] = 0
     counts = Shape.of(Z, "Z").counts
     wrong = Z[:, 3] != counts[len(Z) + 1 :]
     if wrong.any():

@@ -4,7 +4,7 @@ import numpy as np
 
 from covey._core.arrays import Indices, Names, Table
 from covey._core.names import by_row_and_column
-from covey._core.sparse import is_sparse, stored_entries
+from covey._core.sparse import checked_sparse, is_sparse, summed_entries
 from covey._core.tables import as_numbers
 from covey._hierarchy.centres import Centres
 from covey._hierarchy.clusters import Clusters
@@ -21,19 +21,20 @@ def as_edges(
     connectivity: Table, n: int, names: Names | None, *, zeros_are_edges: bool = True
 ) -> Indices:
     """The distinct pairs that a sparse matrix stores, or where a dense one is not 0."""
-    read = stored_entries if is_sparse(connectivity) else as_numbers
+    read = checked_sparse if is_sparse(connectivity) else as_numbers
     matrix: Table = read(connectivity, "connectivity")
     if matrix.shape != (n, n):
         raise ValueError(f"connectivity must be of shape {(n, n)}, not {matrix.shape}")
     if not is_sparse(matrix):
         if np.isnan(matrix.min()):
             raise ValueError("connectivity holds a NaN or masked cell; write 0 for no edge")
-        matrix = by_row_and_column(matrix, connectivity, names, "connectivity")[0]
-    if is_sparse(matrix) and zeros_are_edges:
+        places = by_row_and_column(matrix, connectivity, names, "connectivity")[0].nonzero()
+    elif zeros_are_edges:
         stored = matrix.tocoo()
-        ends = np.stack([stored.row, stored.col]).astype(np.intp)
+        places = stored.row, stored.col
     else:
-        ends = np.stack(matrix.nonzero()).astype(np.intp)
+        places = summed_entries(matrix).nonzero()
+    ends = np.stack(places).astype(np.intp)
     low, high = ends.min(axis=0), ends.max(axis=0)
     keys = np.sort((low * n + high)[low < high])
     return np.stack(np.divmod(keys[np.diff(keys, prepend=-1) > 0], n), axis=1)

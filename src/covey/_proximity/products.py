@@ -21,5 +21,6 @@ def column_products(rows: Floats) -> Floats:
             for start in range(0, n, step):
                 block = rows[start : start + step]
                 result[left, right] += np.matmul(block[:, left].T, block[:, right])
-            result[right, left] = result[left, right].T
+            if right != left:
+                result[right, left] = result[left, right].T
     return result

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_memory
 from covey._core.arguments import as_count, as_real, the_one_given
 from covey._core.arrays import Floats, Indices, Table, identity, indices
 from covey._core.team import Team
-from covey._dendrogram.cuts import Cut
+from covey._dendrogram.cuts import Cut, as_cluster_count, first_merges
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._dendrogram.walks import subtree_max
 from covey._hierarchy.agglomerate import agglomerate
@@ -19,7 +19,7 @@ from covey._hierarchy.signed import SIGNED_METHODS, signed_linkage
 from covey._proximity.metric import Metric
 from covey.estimators._connectivity import connected_graph
 from covey.estimators._inputs import WeightedEstimator, validated, weighted_rows
-from covey.estimators._labels import first_merges, sklearn_labels
+from covey.estimators._labels import sklearn_labels
 from covey.estimators._sample import Sample, nearest_among
 
 
@@ -100,7 +100,7 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
         tree.names = tree._first_names = None if sample.names is None else sample.names[rows]
         shape = tree._shape
         if rule == "n_clusters":
-            is_kept = first_merges(shape, count)
+            is_kept = first_merges(shape, as_cluster_count(count, shape))
         else:
             is_kept = subtree_max(shape.children, heights) < threshold
 

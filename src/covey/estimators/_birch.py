@@ -23,9 +23,10 @@ from covey._core.names import row_names
 from covey._core.points import WEIGHT_RANGE
 from covey._core.team import Team
 from covey._core.warn import warn
+from covey._dendrogram.cuts import first_merges
 from covey._proximity.distances import cdist
 from covey.estimators._inputs import WeightedEstimator, validated, weighted_rows
-from covey.estimators._labels import first_merges, sklearn_labels
+from covey.estimators._labels import sklearn_labels
 
 
 def _linked_nodes(tree: CFTree) -> tuple[SimpleNamespace, SimpleNamespace]:
@@ -155,7 +156,8 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
         elif wanted is not None:
             self.dendrogram_ = tree = self.tree_.cluster(wanted).dendrogram
             assert tree is not None
-            self.subcluster_labels_ = sklearn_labels(tree._shape, first_merges(tree._shape, wanted))
+            shape = tree._shape
+            self.subcluster_labels_ = sklearn_labels(shape, first_merges(shape, wanted))
 
     @property
     def root_(self) -> SimpleNamespace:

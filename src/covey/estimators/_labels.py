@@ -6,12 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arrays import Indices, identity
-from covey._dendrogram.cuts import as_cluster_count
 from covey._dendrogram.shape import Shape
-
-
-def first_merges(shape: Shape, n_clusters: int) -> NDArray[np.bool_]:
-    return identity(shape.n - 1) < shape.n - as_cluster_count(n_clusters, shape)
 
 
 def sklearn_labels(shape: Shape, is_kept: NDArray[np.bool_]) -> Indices:

@@ -51,10 +51,8 @@ def _is_diverging(cmap: Any) -> bool:
 def _centred(values: Floats, options: dict[str, Any]) -> dict[str, Any]:
     """The options, with 0 in the middle of a diverging colour map if the values have both signs."""
     given = {name: value for name, value in options.items() if value is not None}
-    cmap, has_both_signs = (
-        given.get("cmap", "RdBu_r"),
-        values.size and values.min() < 0 < values.max(),
-    )
+    cmap = given.get("cmap", "RdBu_r")
+    has_both_signs = values.size and values.min() < 0 < values.max()
     if "norm" in given or not (has_both_signs and _is_diverging(cmap)):
         return options
     reach = np.quantile(np.abs(values), 0.99) or np.abs(values).max()
