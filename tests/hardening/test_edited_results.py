@@ -170,6 +170,7 @@ def test_an_estimator_predicts_by_the_centres_assigned_to_it(layout):
         birch.predict(X)
     birch.subcluster_labels_ = np.arange(7) + 10
     assert_array_equal(birch.predict(X), distances.argmin(axis=1) + 10)
+    assert birch.partial_fit().subcluster_centers_.dtype == np.float64
     affinity.cluster_centers_ = layout(X[:7, :1])
     with pytest.raises(ValueError, match="cluster_centers_ has 1 columns, but 2"):
         affinity.predict(X)

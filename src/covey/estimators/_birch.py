@@ -108,7 +108,8 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
         """Add a batch to the tree, if there is one, and cluster the entries again."""
         if X is None:
             check_is_fitted(self)
-            self._cluster_entries(np.result_type(np.asarray(self.subcluster_centers_), np.float32))
+            dtype = getattr(self.subcluster_centers_, "dtype", np.float64)  # a list has none
+            self._cluster_entries(np.result_type(dtype, np.float32))
             return self
         return self._fit(X, sample_weight, is_new=not hasattr(self, "tree_"))
 
