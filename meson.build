@@ -5,15 +5,17 @@ project(
 )
 
 py = import('python').find_installation(pure: false)
+fs = import('fs')
 cc = meson.get_compiler('c')
 
-# Built once.
+# Each is an extension of its own.
 kernels = [
   '_affinity/clipped',
   '_affinity/messages',
   '_birch/nodes',
   '_birch/sums',
   '_core/cpu',
+  '_core/moments',
   '_core/rows',
   '_core/team',
   '_dendrogram/branches',
@@ -21,40 +23,41 @@ kernels = [
   '_dendrogram/newick',
   '_dendrogram/segments',
   '_dendrogram/walks',
-  '_hierarchy/centres',
-  '_hierarchy/clusters',
-  '_hierarchy/connected',
-  '_hierarchy/members',
   '_hierarchy/merge_list',
   '_hierarchy/merging',
-  '_hierarchy/shortlists',
-  '_hierarchy/spanning',
-  '_proximity/edges',
-  '_proximity/fill',
-  '_proximity/kd_search',
-  '_proximity/kd_tree',
-  '_proximity/matrix_pairs',
-  '_proximity/moments',
-  '_proximity/pairs',
-  '_proximity/scan',
-  '_proximity/unit_rows',
-  '_proximity/within',
+  '_hierarchy/stores/centres',
+  '_hierarchy/stores/clusters',
+  '_hierarchy/stores/connected',
+  '_hierarchy/stores/members',
+  '_hierarchy/stores/shortlists',
+  '_metrics/unit_rows',
+  '_neighbors/kd/components',
+  '_neighbors/kd/search',
+  '_neighbors/kd/tree',
+  '_pairs/edges',
+  '_pairs/fill',
+  '_pairs/matrix_pairs',
+  '_pairs/pairs',
+  '_pairs/scan',
+  '_pairs/within',
+  '_spaces/function/calls',
 ]
 
-# Built once for each instruction set; _core/dispatch.py picks one at import.
+# These are translated once, and compiled together into one library for each instruction set;
+# _core/dispatch.py picks one at import. Their base names must differ.
 vector_kernels = [
   '_affinity/dense',
   '_affinity/implicit',
-  '_birch/few_rows',
   '_birch/insertion',
   '_dendrogram/ordering',
-  '_hierarchy/rows',
-  '_hierarchy/small',
-  '_proximity/group_pairs',
-  '_proximity/packets',
-  '_proximity/selection',
-  '_proximity/survey',
-  '_proximity/tiles',
+  '_hierarchy/engines/in_cache',
+  '_hierarchy/stores/rows',
+  '_inputs/survey',
+  '_neighbors/kd/packets',
+  '_pairs/group_pairs',
+  '_pairs/selection',
+  '_spaces/dense/gapped',
+  '_spaces/dense/tiles',
 ]
 
 instruction_sets = {'baseline': []}
@@ -81,48 +84,58 @@ if cc.has_function_attribute('always_inline')
 endif
 
 checked = get_option('checked').to_string('True', 'False')
-add_project_arguments(
+cython = meson.get_compiler('cython').cmd_array()
+cython_args = [
   '-X', f'language_level=3,boundscheck=@checked@,initializedcheck=@checked@',
   '-X', 'wraparound=False,cdivision=True,auto_pickle=False,binding=False',
   '-X', 'embedsignature=True,embedsignature.format=clinic',  # which stubtest reads
   '-I', meson.project_source_root() / 'src',
   '--shared', 'covey._core.cython_runtime',
-  language: 'cython',
-)
+]
+add_project_arguments(cython_args, language: 'cython')
+common = {
+  'include_directories': 'src/covey/_core',
+  'dependencies': cc.find_library('m', required: false),
+  'install': true,
+}
 
 # Cython's memoryview support, compiled once instead of into every module.
-runtime = custom_target(
-  output: 'cython_runtime.c',
-  command: [meson.get_compiler('cython').cmd_array(), '--generate-shared', '@OUTPUT@'],
-)
+runtime = custom_target(output: 'cython_runtime.c', command: [cython, '--generate-shared', '@OUTPUT@'])
 py.extension_module('cython_runtime', runtime, subdir: 'covey/_core', install: true)
 
-modules = []
-foreach kernel : kernels
-  modules += [[kernel, '', []]]
-endforeach
+translated = []
 foreach kernel : vector_kernels
-  foreach name, flags : instruction_sets
-    modules += [[kernel, '_' + name, flags + always_inline]]
-  endforeach
+  translated += custom_target(
+    input: 'src/covey' / kernel + '.pyx',
+    output: '@BASENAME@.c',
+    depfile: '@BASENAME@.c.dep',
+    command: [cython, cython_args, '--depfile', '@INPUT@', '-o', '@OUTPUT@'],
+  )
 endforeach
-
-foreach module : modules
-  path = 'covey' / module[0] + module[1]
+foreach name, flags : instruction_sets
   py.extension_module(
-    path.split('/')[2],
-    'src/covey' / module[0] + '.pyx',
-    c_args: module[2],
-    cython_args: ['--module-name', path.replace('/', '.')],
-    include_directories: 'src/covey/_core',
-    dependencies: cc.find_library('m', required: false),
-    subdir: 'covey' / path.split('/')[1],
-    install: true,
+    'vector_' + name,
+    translated,
+    c_args: flags + always_inline,
+    subdir: 'covey/_core',
+    kwargs: common,
   )
 endforeach
 
-caches = ['__pycache__', 'estimators/__pycache__', 'plot/__pycache__']
 foreach kernel : kernels
-  caches += kernel.split('/')[0] / '__pycache__'
+  py.extension_module(
+    fs.name(kernel),
+    'src/covey' / kernel + '.pyx',
+    subdir: 'covey' / fs.parent(kernel),
+    kwargs: common,
+  )
+endforeach
+
+caches = []
+foreach folder : ['', 'estimators', 'plot', '_clustering', '_neighbors', '_proximity', '_spaces']
+  caches += folder / '__pycache__'
+endforeach
+foreach kernel : kernels + vector_kernels
+  caches += fs.parent(kernel) / '__pycache__'
 endforeach
 install_subdir('src/covey', install_dir: py.get_install_dir(), exclude_directories: caches)

@@ -8,7 +8,7 @@ import warnings
 from pathlib import Path
 
 import covey
-from covey._proximity.registry import METRICS
+from covey._metrics.table import METRICS
 
 PACKAGE = Path(covey.__file__).parent
 

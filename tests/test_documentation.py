@@ -30,7 +30,7 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
 def test_docstring(name):
     assert ">>>" in inspect.getdoc(PUBLIC[name])
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS, verbose=False)
-    for test in doctest.DocTestFinder().find(PUBLIC[name], name, globs={"covey": covey, "np": np}):
+    for test in doctest.DocTestFinder().find(PUBLIC[name], name, False, {"covey": covey, "np": np}):
         runner.run(test)
     assert runner.tries > 0
     assert runner.failures == 0

@@ -3,18 +3,21 @@
 from importlib import import_module
 from typing import Any
 
+from covey import _released  # noqa: F401
 from covey._affinity.propagation import affinity_propagation, preference_range
 from covey._affinity.result import ExemplarClustering
-from covey._birch.features import ClusteringFeature
+from covey._birch.features import ClusteringFeature, Features
 from covey._birch.phases import birch
 from covey._birch.result import CentroidClustering
 from covey._birch.tree import CFTree
-from covey._core.clustering import Clustering
+from covey._clustering.clustering import Clustering
 from covey._core.dispatch import show_config
+from covey._core.saving import publish
 from covey._core.warn import ConvergenceWarning
 from covey._dendrogram.dendrogram import Dendrogram, TreeClustering
 from covey._hierarchy.agglomerate import agglomerate, linkage
 from covey._hierarchy.methods import LanceWilliams
+from covey._metrics.metric import Metric
 from covey._proximity.between_clusters import cluster_distance
 from covey._proximity.distances import (
     cdist,
@@ -24,7 +27,6 @@ from covey._proximity.distances import (
     similarity_matrix,
 )
 from covey._proximity.graph import proximity_graph
-from covey._proximity.metric import Metric
 from covey._proximity.scatter import Scatter, scatter
 
 __all__ = [
@@ -35,6 +37,7 @@ __all__ = [
     "ConvergenceWarning",
     "Dendrogram",
     "ExemplarClustering",
+    "Features",
     "LanceWilliams",
     "Metric",
     "Scatter",
@@ -54,6 +57,7 @@ __all__ = [
     "show_config",
     "similarity_matrix",
 ]
+publish(globals())
 
 
 def __getattr__(name: str) -> Any:

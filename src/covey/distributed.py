@@ -16,11 +16,12 @@ from covey._birch.centres import Centres
 from covey._birch.phases import Plan
 from covey._birch.result import CentroidClustering
 from covey._birch.tree import CFTree
+from covey._clustering.clustering import Predictor
 from covey._core.arguments import as_count
 from covey._core.arrays import Floats, Indices
 from covey._core.extras import needs_extra
-from covey._core.tables import is_lazy_frame
 from covey._core.team import Team
+from covey._inputs.tables import is_lazy_frame
 
 with needs_extra("dask", "covey.distributed"):
     import dask
@@ -75,7 +76,7 @@ def _add(*sums: Floats) -> Floats:
     return np.asarray(np.sum(sums, axis=0))
 
 
-def _label(part: Any, centres: Centres) -> Any:
+def _label(part: Any, centres: Predictor) -> Any:
     with Team(1) as team:
         labels = centres(part, team)
     if hasattr(part, "index"):
@@ -170,7 +171,8 @@ def birch(
             centres = centres.moved(_reduce(_add, [dask.delayed(_sums)(*p, shared) for p in parts]))
             team.advance(1)
 
-    label = partial(_label, centres=centres)
+    # By way of a public class, as the labels' graph is pickled with the result.
+    label = partial(_label, centres=CentroidClustering(centres, start.entry_labels, None)._predict)
     if isinstance(X, da.Array):
         labels = X.map_blocks(label, drop_axis=1, meta=np.empty(0, np.intp))
     else:

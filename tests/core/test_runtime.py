@@ -15,10 +15,14 @@ from samples import blobs, run_python
 
 @pytest.mark.parametrize("name", supported_instruction_sets())
 def test_an_instruction_set_can_be_forced(name):
-    code = "import covey; covey.show_config(); print(covey._proximity.space.TilePairs.__module__)"
+    code = """
+        import sys, covey
+        covey.show_config()
+        print(sys.modules["covey._spaces.dense.tiles"].__file__)
+    """
     output = run_python(code, COVEY_SIMD=name).stdout
     assert f"instruction set: {name}" in output
-    assert f"tiles_{name}" in output
+    assert f"vector_{name}." in output
 
 
 def test_an_instruction_set_that_the_cpu_lacks():

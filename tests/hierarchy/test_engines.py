@@ -6,19 +6,18 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
 
 import covey
-from covey._hierarchy import agglomerate, engines
+from covey._hierarchy import plan
 
 from reference.linkage import check_by_replay, naive_linkage
 from samples import METHODS, blobs, grid, tied
 
 MEMBERS = ("complete", "average", "weighted")
 CASES = [
-    *[("by_matrix", method, "euclidean") for method in METHODS],
-    *[("by_centres", method, "euclidean") for method in ("ward", "centroid", "median")],
-    *[("by_centres", "average", metric) for metric in ("sqeuclidean", "cosine")],
-    *[("by_spanning_tree", "single", metric) for metric in ("euclidean", "chebyshev", "geodesic")],
-    *[("by_scans", "single", metric) for metric in ("euclidean", "canberra")],
-    *[("by_shortlists", m, metric) for m in MEMBERS for metric in ("euclidean", "canberra")],
+    *[("MATRIX", method, "euclidean") for method in METHODS],
+    *[("CENTRES", method, "euclidean") for method in ("ward", "centroid", "median")],
+    *[("CENTRES", "average", metric) for metric in ("sqeuclidean", "cosine")],
+    *[("SPANNING_TREE", "single", m) for m in ("euclidean", "chebyshev", "geodesic", "canberra")],
+    *[("SHORTLISTS", m, metric) for m in MEMBERS for metric in ("euclidean", "canberra")],
 ]
 
 
@@ -44,8 +43,8 @@ def algorithm(request):
 @pytest.fixture(params=CASES, ids="-".join)
 def case(request, algorithm, monkeypatch):
     engine, method, metric = request.param
-    monkeypatch.setattr(engines, "choose_engine", lambda *_: getattr(engines, engine))
-    monkeypatch.setattr(agglomerate, "MOST_POINTS", 0)
+    monkeypatch.setattr(plan, "choose_engine", lambda *_: plan.Engine[engine])
+    monkeypatch.setattr(plan, "is_done_in_cache", lambda task: False)
     return Case(method, metric, algorithm)
 
 

@@ -4,8 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import covey
 from covey._core.team import Team
-from covey._proximity.measure import fit_measure
-from covey._proximity.search import nearest
+from covey._spaces.kinds import fit_measure
 
 from samples import blobs, grid, tied
 
@@ -60,7 +59,7 @@ def test_lists_of_every_length(X, k):
         assert_array_equal(as_dense(covey.proximity_graph(**source, k=k)), brute_force(D, k))
     with Team() as team:
         points, _, measure = fit_measure(X, covey.Metric("euclidean"))
-        distances = nearest(measure.space(points, team), k, team)[1]
+        distances = measure.space(points, team).finder(team).nearest(k)[1]
     assert_array_equal(distances, np.sort(D)[:, 1 : k + 1])
 
 

@@ -1,5 +1,5 @@
 from covey._core.arrays import Floats
-from covey._proximity.pairs import Pairs
+from covey._pairs.pairs import Pairs
 
 class ClippedPairs(Pairs):
     def __init__(

@@ -1,6 +1,6 @@
 """What each row would lose with another exemplar, as Pairs."""
 
-from covey._proximity.pairs cimport Pairs
+from covey._pairs.pairs cimport Pairs
 
 
 cdef class ClippedPairs(Pairs):
@@ -10,7 +10,7 @@ cdef class ClippedPairs(Pairs):
     cdef const double[::1] weights, low, high, offset
 
     def __init__(self, Pairs pairs, weights, low, high, offset):
-        Pairs.__init__(self, pairs.n_rows, pairs.n_columns, pairs.magnitude, pairs.cost)
+        self.describe(pairs.n_rows, pairs.n_columns, pairs.magnitude, pairs.cost)
         self.pairs, self.weights = pairs, weights
         self.low, self.high, self.offset = low, high, offset
 

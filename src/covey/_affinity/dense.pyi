@@ -1,7 +1,7 @@
 from covey._affinity.messages import Messages
 from covey._core.arrays import Floats
 from covey._core.team import Team
-from covey._proximity.pairs import Pairs
+from covey._pairs.pairs import Pairs
 
 class DenseMessages(Messages):
     def __init__(self, pairs: Pairs, weights: Floats, damping: float, team: Team) -> None: ...

@@ -8,7 +8,7 @@ import numpy as np
 
 from covey._affinity.messages import padded
 from covey._core.arrays import aligned_empty
-from covey._proximity.fill import fill
+from covey._pairs.fill import fill
 
 from libc.math cimport INFINITY
 
@@ -16,7 +16,7 @@ from covey._affinity.messages cimport Messages, include_diagonal, update_diagona
 from covey._affinity.updates cimport Row, TopTwo, update_availabilities, update_responsibilities
 from covey._core.simd cimport LANES, v_load, v_max, v_splat, v_store, vec
 from covey._core.team cimport Team
-from covey._proximity.pairs cimport Pairs
+from covey._pairs.pairs cimport Pairs
 
 
 cdef class DenseMessages(Messages):
@@ -57,8 +57,9 @@ cdef class DenseMessages(Messages):
         cdef vec r
         for i in range(start, stop):
             row = Row(&self.s[i, 0], &self.r[i, 0], &self.a[i, 0], width // LANES)
-            for v in range(width if self.is_first_sweep else 0):
-                row.r[v] = row.a[v] = 0
+            if self.is_first_sweep:
+                for v in range(width):
+                    row.r[v] = row.a[v] = 0
             top = update_availabilities(row, &self.support[0], damping)
             include_diagonal(self, i, &top)
             update_diagonal(self, i, top)

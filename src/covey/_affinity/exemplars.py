@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey._affinity.problem import Problem
-from covey._core.arrays import Floats, Indices, identity, least_in_groups
+from covey._core.arrays import Floats, Indices, index_range, least_in_groups
 
 
 class Assignment(NamedTuple):
@@ -25,7 +25,7 @@ def assign(problem: Problem, exemplars: Indices) -> Assignment:
     exemplars = np.sort(exemplars[distinct])
     nearest, distances = problem.nearest(exemplars, 1)
     labels, losses = nearest[:, 0], distances[:, 0] * problem.weights
-    labels[exemplars], losses[exemplars] = identity(len(exemplars)), 0
+    labels[exemplars], losses[exemplars] = index_range(len(exemplars)), 0
     if labels.min() < 0:
         return assign(problem, np.concatenate([exemplars, np.flatnonzero(labels < 0)]))
     return Assignment(exemplars, labels, losses)

@@ -1,7 +1,7 @@
 from covey._affinity.messages import Messages
 from covey._core.arrays import Floats, Indices
 from covey._core.team import Team
-from covey._proximity.pairs import Pairs
+from covey._pairs.pairs import Pairs
 
 class ImplicitMessages(Messages):
     stored: int

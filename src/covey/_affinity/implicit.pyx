@@ -15,7 +15,7 @@ import numpy as np
 
 from covey._affinity.messages import TooManyMessages, padded
 from covey._core.arrays import aligned_empty
-from covey._proximity.fill import fill
+from covey._pairs.fill import fill
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, fabs, nextafter
@@ -32,7 +32,7 @@ from covey._core.simd cimport (
     v_max, v_min, v_select, v_splat, vec,
 )
 from covey._core.team cimport Team, counter, counter_add, counter_get
-from covey._proximity.pairs cimport Pairs
+from covey._pairs.pairs cimport Pairs
 
 cdef enum:
     BATCH = 8  # rows that are measured together
@@ -91,8 +91,9 @@ cdef class ImplicitMessages(Messages):
 
     def __dealloc__(self):
         cdef Py_ssize_t i
-        for i in range(self.n if self.rows != NULL else 0):
-            free(self.rows[i].row.s)
+        if self.rows != NULL:
+            for i in range(self.n):
+                free(self.rows[i].row.s)
         free(self.rows)
 
     @property

@@ -1,45 +1,51 @@
 """From the user's points or matrix to a problem, and to the way of placing new points."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from covey._affinity.problem import PairsProblem, Problem
-from covey._affinity.sparse import SparseProblem, nearest_stored, stored_distances
+from covey._affinity.sparse import SparseProblem
+from covey._clustering.clustering import Predictor
 from covey._core.arguments import the_one_given
-from covey._core.arrays import Floats, Indices, Names, Table, identity
-from covey._core.clustering import Predictor
+from covey._core.arrays import Floats, Indices, Names, Table, index_range
 from covey._core.memory import Budget
-from covey._core.names import column_names, name_order
-from covey._core.points import Layout, Points, as_floats, as_weights
-from covey._core.rows import first_copies
-from covey._core.sparse import is_sparse
+from covey._core.saving import saved_as
 from covey._core.team import Team
-from covey._proximity.matrices import oriented_pairs, warn_if_matrix
-from covey._proximity.measure import Measure, fit_measure
-from covey._proximity.metric import MetricLike, as_metric
-from covey._proximity.search import nearest
+from covey._inputs.graphs import stored_distances
+from covey._inputs.matrices import warn_if_matrix
+from covey._inputs.names import column_names, name_order
+from covey._inputs.points import Layout, Points, as_floats, as_weights
+from covey._inputs.sparse import is_sparse
+from covey._metrics.metric import MetricLike, as_metric
+from covey._spaces.kinds import fit_measure
+from covey._spaces.measure import Measure
+from covey._spaces.stored import oriented_space
 
 
+@saved_as("nearest_exemplar")
+@dataclass
 class NearestExemplar:
-    def __init__(self, measure: Measure, points: Points, exemplars: Indices) -> None:
-        self.measure = measure
-        self.exemplars = replace(points, values=points.values[exemplars], names=None)
+    measure: Measure
+    exemplars: Points
 
     def __call__(self, X: Table, team: Team) -> Indices:
         queries = self.measure.admit(X)
         if not len(queries):
-            return identity(0)
-        return nearest(self.measure.space(self.exemplars, team, queries), 1, team)[0][:, 0]
+            return index_range(0)
+        return self.measure.space(self.exemplars, team, queries).finder(team).nearest(1)[0][:, 0]
 
 
+@saved_as("best_column")
+@dataclass
 class BestColumn:
     """Takes the new points' similarities, or distances, to the training points."""
 
-    def __init__(self, argument: str, layout: Layout, exemplars: Indices) -> None:
-        self.argument, self.layout, self.exemplars = argument, layout, exemplars
+    argument: str
+    layout: Layout
+    exemplars: Indices
 
     def __call__(self, X: Table, team: Team) -> Indices:
         table, n = X if is_sparse(X) else as_floats(X, "X_new"), self.layout.count
@@ -50,7 +56,7 @@ class BestColumn:
             )
         if is_sparse(X):
             edges = stored_distances(X, self.argument, "X_new", skip_diagonal=False)
-            return nearest_stored(edges, self.exemplars, n, 1)[0][:, 0]
+            return edges.nearest_among(self.exemplars, 1)[0][:, 0]
         order = name_order(self.layout.names, column_names(X), "X_new", "columns", "any")
         columns = self.exemplars if order is None else order[self.exemplars]
         costs = table[:, columns] * (1 if self.argument == "distances" else -1)
@@ -87,11 +93,11 @@ def read_input(
         points, sizes, measure = fit_measure(X, as_metric(metric), weights)
         warn_if_matrix(X, points)
         pairs = measure.space(points, team).pairs()
-        # Rows hold no inf, so it can stand for a gap, which then equals a gap.
-        rows = np.nan_to_num(points.values, nan=np.inf) if points.has_gaps else points.values
-        common = _weights(sizes, len(points)), team, budget, first_copies(rows), pairs.magnitude
+        common = _weights(sizes, len(points)), team, budget, points.first_copies(), pairs.magnitude
         problem = PairsProblem(*common, pairs, symmetric=True)
-        return Input(problem, points.names, lambda rows: NearestExemplar(measure, points, rows))
+        return Input(
+            problem, points.names, lambda rows: NearestExemplar(measure, points.take(rows))
+        )
 
     table: Table = similarities if distances is None else distances
     if is_sparse(table):
@@ -100,10 +106,13 @@ def read_input(
             raise ValueError(f"{given} must be square and not empty, not of shape {table.shape}")
         edges = stored_distances(table, given, given, skip_diagonal=True)
         magnitude = float(np.abs(edges.distances).max(initial=0))
-        problem = SparseProblem(_weights(weights, n), team, budget, identity(n), magnitude, edges)
+        problem = SparseProblem(
+            _weights(weights, n), team, budget, index_range(n), magnitude, edges
+        )
     else:
-        pairs, matrix = oriented_pairs(distances, similarities, team)
+        space = oriented_space(distances, similarities, team)
+        pairs, matrix = space.pairs(), space.matrix
         n, names = matrix.n, matrix.names
-        common = _weights(weights, n, names), team, budget, identity(n), pairs.magnitude
+        common = _weights(weights, n, names), team, budget, index_range(n), pairs.magnitude
         problem = PairsProblem(*common, pairs, symmetric=matrix.asymmetry == 0)
     return Input(problem, names, lambda rows: BestColumn(given, Layout(n, names), rows))

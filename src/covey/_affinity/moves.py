@@ -8,7 +8,7 @@ import numpy as np
 
 from covey._affinity.exemplars import Assignment, assign, recentred
 from covey._affinity.problem import Clip, Problem
-from covey._core.arrays import Floats, Indices, identity, indices, least_in_groups
+from covey._core.arrays import Floats, Indices, index_full, index_range, least_in_groups
 
 _TOO_FEW_TO_TELL = 3
 
@@ -29,7 +29,7 @@ class Neighbourhood:
         self.problem, self.assignment, self.preference = problem, assignment, preference
         self.exemplars, self.labels, self.losses = assignment
         self.count = len(self.exemplars)
-        self.none = indices(self.count, fill=-1)
+        self.none = index_full(self.count, fill=-1)
 
     @cached_property
     def _without_own(self) -> Clip:
@@ -66,7 +66,7 @@ class Neighbourhood:
 
     def best_of(self, kinds: Sequence["Kind"]) -> Moves:
         options = [kind(self) for kind in kinds]
-        choice = np.argmin([option.costs for option in options], axis=0), identity(self.count)
+        choice = np.argmin([option.costs for option in options], axis=0), index_range(self.count)
         return Moves(*(np.stack(field)[choice] for field in zip(*options, strict=True)))
 
     def apply(

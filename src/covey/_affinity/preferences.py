@@ -6,9 +6,9 @@ import numpy as np
 
 from covey._affinity.problem import Clip, Problem
 from covey._core.arguments import as_choice, as_real
-from covey._core.arrays import Floats, Names, Table, identity
-from covey._core.names import by_row
-from covey._core.points import as_floats
+from covey._core.arrays import Floats, Names, Table, index_range
+from covey._inputs.names import by_row
+from covey._inputs.points import as_floats
 
 _NAMED_QUANTILES = {"median": 0.5, "min": 0.0}
 # The tie rule's share of the preference. scikit-learn's estimator sets a smaller one.
@@ -59,8 +59,8 @@ def with_ties_broken(problem: Problem, preference: float | Floats) -> Floats:
 
 def similarity_range(problem: Problem, exact: bool) -> tuple[float, float]:
     n = problem.n
-    nearest, distances = problem.nearest(identity(n), 2)
-    closest = np.where(nearest[:, 0] == identity(n), distances[:, 1], distances[:, 0])
+    nearest, distances = problem.nearest(index_range(n), 2)
+    closest = np.where(nearest[:, 0] == index_range(n), distances[:, 1], distances[:, 0])
     if closest.min() == np.inf:
         raise ValueError("a range for the preference needs two rows with a finite similarity")
     low, zero, high = np.full(n, -np.inf), np.zeros(n), 0.0 - float(closest.min())

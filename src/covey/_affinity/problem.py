@@ -8,16 +8,16 @@ import numpy as np
 
 from covey._affinity.clipped import ClippedPairs
 from covey._affinity.implicit import ImplicitMessages
-from covey._core.arrays import Floats, Indices, identity, indices
+from covey._core.arrays import Floats, Indices, index_full, index_range
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._proximity.fill import fill
-from covey._proximity.group_pairs import GroupPairs
-from covey._proximity.grouping import Grouping, Reduction
-from covey._proximity.pairs import Pairs, SubsetPairs
-from covey._proximity.quantile import pair_quantile
-from covey._proximity.selection import scan_nearest
-from covey._proximity.within import within_sums
+from covey._neighbors.scan import among_columns
+from covey._pairs.fill import fill
+from covey._pairs.group_pairs import GroupPairs
+from covey._pairs.grouping import Grouping, Reduction
+from covey._pairs.pairs import Pairs
+from covey._pairs.quantile import pair_quantile
+from covey._pairs.within import within_sums
 
 _CELLS_A_BLOCK = 1 << 22
 _BANDS = 16
@@ -95,11 +95,10 @@ class PairsProblem(Problem):
         return pair_quantile(self.pairs, self.symmetric, q, self.team, self.budget)
 
     def nearest(self, exemplars: Indices, k: int) -> tuple[Indices, Floats]:
-        pairs = SubsetPairs(self.pairs, identity(self.n), exemplars)
-        return scan_nearest(pairs, k, self.team, skip_diagonal=False)
+        return among_columns(self.pairs, index_range(self.n), exemplars, self.team).nearest(k)
 
     def column(self, k: int) -> Floats:
-        return self.pairs.at(identity(self.n), indices(self.n, fill=k), self.team)
+        return self.pairs.at(index_range(self.n), index_full(self.n, fill=k), self.team)
 
     def within_sums(self, labels: Indices, n_clusters: int) -> Floats:
         return within_sums(self.pairs, labels, n_clusters, self.weights, self.team)
@@ -111,7 +110,7 @@ class PairsProblem(Problem):
         return fill(sums, np.empty((count, self.n)), self.team)
 
     def column_sums(self, clip: Clip) -> Floats:
-        bands = identity(self.n) * _BANDS // self.n
+        bands = index_range(self.n) * _BANDS // self.n
         return np.asarray(self._group_sums(clip, bands, _BANDS).sum(axis=0))
 
     def cheapest_columns(

@@ -12,7 +12,7 @@ from covey._core.arrays import Table
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._core.warn import ConvergenceWarning, warn
-from covey._proximity.metric import MetricLike
+from covey._metrics.metric import MetricLike
 
 
 def affinity_propagation(

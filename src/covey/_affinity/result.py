@@ -1,8 +1,8 @@
 """ExemplarClustering: the result of affinity propagation."""
 
 from covey._affinity.exemplars import Assignment
+from covey._clustering.clustering import Clustering, Predictor
 from covey._core.arrays import Floats, Names
-from covey._core.clustering import Clustering, Predictor
 
 
 class ExemplarClustering(Clustering):

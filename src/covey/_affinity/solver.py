@@ -17,7 +17,7 @@ from covey._core.arrays import Floats
 from covey._core.memory import format_bytes
 
 # Below this many points, or past this share of the pairs stored, the dense sweep is the quicker.
-_FEW_POINTS = 200
+_DENSE_POINTS = 200
 _DENSE_SHARE = 0.3
 _BYTES_AN_ENTRY = 32
 _BYTES_A_POINT = 600
@@ -53,7 +53,7 @@ class Solver:
         if not self.may_go_dense:  # before the preference, which takes a pass over the pairs
             budget.require(_BYTES_A_POINT * n, f"passing messages among {n} points", _SUMMARISE)
         self.wants_dense = algorithm == "matrix" or (
-            self.may_go_dense and n <= _FEW_POINTS and not is_sparse
+            self.may_go_dense and n <= _DENSE_POINTS and not is_sparse
         )
         self.engine: Engine | None = None
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey._core.arrays import Floats, Names, Table
-from covey._core.points import Layout, Points, as_points, as_weights
-from covey._core.sparse import checked_sparse, is_sparse
-from covey._core.tables import as_numbers, is_frame, is_lazy_frame
+from covey._inputs.points import Layout, Points, as_points, as_weights
+from covey._inputs.sparse import checked_sparse, is_sparse
+from covey._inputs.tables import as_numbers, is_frame, is_lazy_frame
 
 # A table that needs converting is read this many cells at a time: a memory map stays on disk.
 _CELLS_A_BLOCK = 1 << 22

@@ -7,18 +7,20 @@ import numpy as np
 
 from covey._birch.batches import Block, as_blocks
 from covey._birch.sums import deviation_sums, moved_centres
-from covey._core.arrays import Floats, Indices, Table, indices
-from covey._core.points import Layout, as_floats, as_points
+from covey._core.arrays import Floats, Indices, Table, index_zeros
+from covey._core.saving import saved_as
 from covey._core.team import Team
-from covey._proximity.registry import METRICS
-from covey._proximity.search import nearest
-from covey._proximity.space import Space
+from covey._inputs.points import Layout, as_floats, as_points
+from covey._metrics.table import SQUARES
+from covey._spaces.kinds import space_at
+from covey._spaces.space import Coordinates
 
 # Rows are labelled this many at a time, which bounds the memory beside the labels.
 _ROWS_AT_ONCE = 1 << 20
 
 
-@dataclass(frozen=True)
+@saved_as("centres")
+@dataclass
 class Centres:
     means: Floats
     radii: Floats
@@ -41,8 +43,7 @@ class Centres:
                 yield points.values[part], None if weights is None else weights[part]
 
     def _nearest(self, rows: Floats, team: Team) -> tuple[Indices, Floats]:
-        space = Space(METRICS["sqeuclidean"], self.means, rows, np.ones(self.layout.count))
-        labels, squares = nearest(space, 1, team)
+        labels, squares = space_at(Coordinates(self.means, rows, SQUARES)).finder(team).nearest(1)
         return labels[:, 0], squares[:, 0]
 
     def _scores(self, labels: Indices, squares: Floats) -> Floats:
@@ -57,7 +58,7 @@ class Centres:
 
     def labels(self, blocks: Iterable[Block], team: Team) -> Indices:
         parts = [self._labels(rows, team) for rows, _ in self._parts(blocks)]
-        return parts[0] if len(parts) == 1 else np.concatenate([indices(0), *parts])
+        return parts[0] if len(parts) == 1 else np.concatenate([index_zeros(0), *parts])
 
     def scores(self, blocks: Iterable[Block], team: Team) -> Floats:
         parts = [self._scores(*self._nearest(rows, team)) for rows, _ in self._parts(blocks)]

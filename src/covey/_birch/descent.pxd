@@ -16,7 +16,6 @@ cdef struct Form:  # what a descent is compiled for, as far as these are constan
     int kind
     Py_ssize_t dims
     Py_ssize_t width
-    Py_ssize_t usual  # if not 0, the capacity of every node: measuring them whole saves a branch
 
 
 cdef inline Slots slots_in(Nodes tree, Form form, Py_ssize_t node) noexcept nogil:
@@ -82,12 +81,11 @@ cdef inline double spread_with(
 
 cdef inline void route(Nodes tree, Form form, Summary item, Turn* path) noexcept nogil:
     """Find the way to the item's leaf, and change nothing."""
-    cdef Py_ssize_t level, lane, count, node = tree.root
+    cdef Py_ssize_t level, lane, node = tree.root
     cdef Slots slots
     for level in range(tree.height):
         slots = slots_in(tree, form, node)
-        count = form.usual if form.usual and level else tree.counts[node]
-        lane = closest(form.kind, slots, count, item, INFINITY, &tree.costs[1, 0])
+        lane = closest(form.kind, slots, tree.counts[node], item, INFINITY, &tree.costs[1, 0])
         path[level] = Turn(node, lane)
         node = <Py_ssize_t>row_of(slots, LINK)[lane]
     path[tree.height].node = node
@@ -107,7 +105,7 @@ cdef inline bint absorb(
     cdef double* costs = &tree.costs[0, 0]
     cdef Py_ssize_t k, count = tree.counts[leaf]
     cdef Py_ssize_t lane = closest(
-        form.kind, slots, form.usual or count, item, tree.max_entry_weight - item.weight, costs
+        form.kind, slots, count, item, tree.max_entry_weight - item.weight, costs
     )
     cdef double square = costs[lane] if form.kind == D0 else square_gap(slots, lane, item)
     if not (count and spread_with(tree, slots, lane, item, square) <= tree.threshold_squared):

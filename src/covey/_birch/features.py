@@ -12,12 +12,13 @@ import numpy as np
 
 from covey._birch.settings import DISTANCES
 from covey._core.arguments import as_choice
-from covey._core.arrays import Floats, Table, identity
-from covey._core.points import as_points, as_weights
+from covey._core.arrays import Floats, Table, index_range
 from covey._core.rows import first_copies
+from covey._core.saving import Saved
+from covey._inputs.points import as_points, as_weights
 
 
-class ClusteringFeature:
+class ClusteringFeature(Saved):
     """The summary of a set of points. Features add with ``+``.
 
     Attributes
@@ -112,8 +113,12 @@ class ClusteringFeature:
         return f"ClusteringFeature(n={self.n:g}, centroid={centroid}, radius={self.radius:.4g})"
 
 
-class Features(Sequence[ClusteringFeature]):
-    """Features in sequence, which are also offered as ``weights``, ``centroids`` and ``radii``."""
+class Features(Saved, Sequence[ClusteringFeature]):
+    """Features in sequence, which are also offered as ``weights``, ``centroids`` and ``radii``.
+
+    >>> covey.CFTree(threshold=1).insert([[0], [1], [10]]).features.weights
+    array([2., 1.])
+    """
 
     def __init__(self, weights: Floats, centroids: Floats, deviations: Floats) -> None:
         self.weights = weights
@@ -142,7 +147,7 @@ class Features(Sequence[ClusteringFeature]):
     def with_copies_pooled(self) -> "Features":
         """Those with equal centroids as one, which is no wider than the widest of them."""
         first = first_copies(self.centroids)
-        is_first = first == identity(len(self))
+        is_first = first == index_range(len(self))
         if is_first.all():
             return self
         pooled, places = self.take(is_first), (np.cumsum(is_first) - 1)[first[~is_first]]

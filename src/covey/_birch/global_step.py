@@ -10,14 +10,14 @@ from covey._birch.centres import Centres
 from covey._birch.features import Features
 from covey._birch.result import CentroidClustering
 from covey._core.arguments import as_choice, as_count
-from covey._core.arrays import Floats, Indices, identity, indices
-from covey._core.points import Layout
+from covey._core.arrays import Floats, Indices, index_full, index_range
+from covey._core.moments import group_moments
 from covey._core.team import Team
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._hierarchy.agglomerate import agglomerate
-from covey._hierarchy.geometric import average_of_summaries
+from covey._hierarchy.engines.centres import average_of_summaries
 from covey._hierarchy.methods import METHODS, LanceWilliams
-from covey._proximity.moments import group_moments
+from covey._inputs.points import Layout
 
 _TREATMENTS = ("centroids", "weighted", "features")
 _BY_FEATURES = ("ward", "average")
@@ -35,7 +35,8 @@ def as_treatment(method: Any, treat_as: str | None) -> str:
         as_choice(method, "method", (*METHODS, "affinity"))
     knows_features = isinstance(method, str) and method in _BY_FEATURES
     knows_weights = not is_clusterer or _takes_weights(method)
-    possible = _TREATMENTS[: 1 + knows_weights + knows_features]
+    suits = {"centroids": True, "weighted": knows_weights, "features": knows_features}
+    possible = [treatment for treatment in _TREATMENTS if suits[treatment]]
     if treat_as is not None and as_choice(treat_as, "treat_as", _TREATMENTS) not in possible:
         raise ValueError(
             f"treat_as={treat_as!r} does not suit method {method!r}: 'features' needs ward or "
@@ -52,7 +53,7 @@ def _by_clusterer(clusterer: Any, centroids: Floats, weights: Floats | None) -> 
             f"method's fit_predict must return an integer for each of {len(centroids)} entries, "
             "not all of them -1"
         )
-    labels = indices(len(given), fill=-1)
+    labels = index_full(len(given), fill=-1)
     labels[given >= 0] = np.unique(given[given >= 0], return_inverse=True)[1]
     return labels
 
@@ -72,7 +73,7 @@ def _label_entries(
         found = affinity_propagation(centroids, n_clusters=n_clusters, weights=weights, **shared)
         return found.labels, None
     if n_clusters is None:
-        return identity(len(features)), None
+        return index_range(len(features)), None
     if treatment == "features" and method == "average":
         with Team(**shared) as team:
             Z = average_of_summaries(centroids, features.weights, features.radii**2, team)

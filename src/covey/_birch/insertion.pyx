@@ -9,7 +9,7 @@ costs the height times the branching times the dimension.
 
 import numpy as np
 
-from covey._core.arrays import aligned_empty, indices
+from covey._core.arrays import aligned_empty, index_zeros
 
 cimport cython
 from libc.math cimport INFINITY
@@ -105,22 +105,22 @@ cdef class Tree(Nodes):
 
     def __init__(self, settings, Py_ssize_t dims, double threshold):
         Nodes.__init__(self, settings, dims, threshold)
-        self.order, self.zeros = indices(2 * self.width), np.zeros(dims)
+        self.order, self.zeros = index_zeros(2 * self.width), np.zeros(dims)
         self.pooled = aligned_empty((dims + EXTRA_ROWS) * 2 * self.width)
 
     cdef int insert(self, Summary item, const double* deviations, Mode mode) except -1 nogil:
         if self.kind != D0:
-            return place(self, Form(self.kind, self.dims, self.width, 0), item, deviations, mode)
-        return place(self, Form(D0, self.dims, self.width, 0), item, deviations, mode)
+            return place(self, Form(self.kind, self.dims, self.width), item, deviations, mode)
+        return place(self, Form(D0, self.dims, self.width), item, deviations, mode)
 
     cdef Py_ssize_t insert_run(
         self, const double* rows, const double* weights, Py_ssize_t count
     ) except -1 nogil:
         if self.kind != D0:
-            return place_rows(self, Form(self.kind, self.dims, self.width, 0), rows, weights, count)
-        if self.dims == 2 and LANES >= 4 and self.branching == self.leaf_capacity == 32:
-            return place_rows(self, Form(D0, 2, 40, 32), rows, weights, count)
-        return place_rows(self, Form(D0, self.dims, self.width, 0), rows, weights, count)
+            return place_rows(self, Form(self.kind, self.dims, self.width), rows, weights, count)
+        if self.dims == 2:
+            return place_rows(self, Form(D0, 2, self.width), rows, weights, count)
+        return place_rows(self, Form(D0, self.dims, self.width), rows, weights, count)
 
     def insert_rows(
         self, const double[:, ::1] rows, const double[::1] weights, Py_ssize_t row, Team team
@@ -169,7 +169,10 @@ cdef class Tree(Nodes):
         cdef double* costs = &self.costs[0, 0]
         for at in range(leaves.shape[0]):
             slots, count = slots_of(self, leaves[at]), self.counts[leaves[at]]
-            for lane in range(count if count > 1 else 0):
+            if count == 1:  # which has none to merge with
+                done += 1
+                continue
+            for lane in range(count):
                 self.measure(slots, count, lane, costs)
                 costs[lane], least, other = INFINITY, INFINITY, lane == 0
                 for candidate in range(count):

@@ -9,7 +9,7 @@ import numpy as np
 
 from covey._birch.features import Features
 from covey._birch.settings import DISTANCES
-from covey._core.arrays import aligned_empty, identity, indices
+from covey._core.arrays import aligned_empty, index_full, index_range, index_zeros
 
 from covey._birch.slots cimport EXTRA_ROWS, LINK, SQUARES, WEIGHT, vacate
 from covey._core.simd cimport chunks_of
@@ -30,7 +30,7 @@ cdef class Nodes:
         self.outliers = Features.none(dims)
         self.cells = np.empty((0, (dims + EXTRA_ROWS) * self.width))
         self.deviations = np.empty((0, dims))
-        self.counts = self.spare = indices(0)
+        self.counts = self.spare = index_zeros(0)
         self._enlarge(4, 64)
         self.root = self.new_node()
 
@@ -57,7 +57,8 @@ cdef class Nodes:
         n_nodes = max(n_nodes, self.cells.shape[0])
         cells = aligned_empty(n_nodes, self.cells.shape[1])
         deviations = np.empty((max(n_entries, self.deviations.shape[0]), self.dims))
-        counts, spare, paths = indices(n_nodes), indices(n_nodes), indices(2, 2 * n_nodes)
+        counts, spare = index_zeros(n_nodes), index_zeros(n_nodes)
+        paths = index_zeros(2, 2 * n_nodes)
         for new, old in ((cells, self.cells), (counts, self.counts), (spare, self.spare)):
             new[:self.n_nodes] = np.asarray(old)[:self.n_nodes]
         deviations[:self.n_entries] = np.asarray(self.deviations)[:self.n_entries]
@@ -82,19 +83,19 @@ cdef class Nodes:
 
     def _levels(self):
         """For each level from the root down, its nodes' sizes and their slots."""
-        nodes, levels = indices(1, fill=self.root), []
+        nodes, levels = index_full(1, fill=self.root), []
         for _level in range(self.height + 1):
             sizes = np.take(self.counts, nodes)
-            owners, lanes = np.nonzero(identity(self.width) < sizes[:, None])
+            owners, lanes = np.nonzero(index_range(self.width) < sizes[:, None])
             slots = self._table()[nodes[owners], lanes]
             levels.append((sizes, slots))
             nodes = slots[:, self.dims + LINK].astype(np.intp)
         return levels
 
     def _leaves(self):
-        nodes = indices(1, fill=self.root)
+        nodes = index_full(1, fill=self.root)
         for _level in range(self.height):
-            is_used = identity(self.width) < np.take(self.counts, nodes)[:, None]
+            is_used = index_range(self.width) < np.take(self.counts, nodes)[:, None]
             nodes = self._table()[nodes, :, self.dims + LINK][is_used].astype(np.intp)
         return nodes
 
@@ -134,5 +135,5 @@ cdef class Nodes:
         np.asarray(self.counts)[:n_nodes] = node_sizes
         np.asarray(self.deviations)[numbers] = deviations
         links = np.concatenate([np.arange(1, n_nodes), numbers])
-        owners, lanes = np.nonzero(identity(self.width) < node_sizes[:, None])
+        owners, lanes = np.nonzero(index_range(self.width) < node_sizes[:, None])
         self._table()[owners, lanes] = np.column_stack([means, weights, squares, links])

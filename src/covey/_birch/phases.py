@@ -4,29 +4,17 @@ import inspect
 from typing import Any
 
 from covey._birch.batches import as_blocks
-from covey._birch.centres import Centres
-from covey._birch.few_rows import cut_and_refine
 from covey._birch.global_step import as_treatment
 from covey._birch.result import CentroidClustering, as_outlier_factor, refined
 from covey._birch.tree import CFTree
 from covey._core.arguments import as_count
 from covey._core.arrays import Table
-from covey._core.points import Points, as_points
-from covey._core.tables import is_lazy_frame
 from covey._core.team import Team
-from covey._core.threads import thread_count
-from covey._dendrogram.dendrogram import Dendrogram
-from covey._dendrogram.observations import Observations
-from covey._hierarchy.agglomerate import is_few, linkage_at_once
-from covey._hierarchy.methods import METHODS
-from covey._proximity.matrices import warn_if_matrix
-from covey._proximity.metric import as_metric
 
 _USUAL_ENTRIES = 2000
 _ENTRIES_A_CLUSTER = 10
 # Phase 2 leaves this many entries for the methods whose time is quadratic.
 _MOST_FOR_PHASE_3 = 20_000
-_MOST_PASSES_AT_ONCE = 10
 _TREE_OPTIONS = tuple(inspect.signature(CFTree).parameters)
 
 
@@ -74,24 +62,6 @@ class Plan:
         )
 
 
-def _at_once(X: Table, n_clusters: int, passes: int) -> CentroidClustering | None:
-    """The default run, if the rows are so few and distinct that each would be an entry."""
-    shape: tuple[int, ...] = () if is_lazy_frame(X) else getattr(X, "shape", ())
-    if len(shape) != 2 or not n_clusters < shape[0] or not is_few(*shape):
-        return None
-    points = as_points(X)
-    Z = linkage_at_once(points, METHODS["ward"])
-    if Z is None or Z[0, 2] == 0:
-        return None
-    warn_if_matrix(X, points)
-    means, radii, weights, entry_labels, labels = cut_and_refine(
-        points.values, Z, n_clusters, passes
-    )
-    tree = Dendrogram(Z, None, "ward", Observations(Points(points.values), as_metric("euclidean")))
-    centres = Centres(means, radii, weights, points.layout)
-    return CentroidClustering(centres, entry_labels, tree, labels, points.names)
-
-
 def birch(
     X: Table,
     n_clusters: int | None,
@@ -123,13 +93,6 @@ def birch(
     >>> result.labels, result.predict([[9]])
     (array([0, 0, 1, 1]), array([1]))
     """
-    passes = as_count(refine_passes, "refine_passes", least=0)
-    is_plain = weights is outlier_factor is None and treat_as is None and not tree_options
-    if is_plain and method == "ward" and n_clusters is not None and passes <= _MOST_PASSES_AT_ONCE:
-        if n_jobs is not None:
-            thread_count(n_jobs)
-        if (result := _at_once(X, as_count(n_clusters, "n_clusters"), passes)) is not None:
-            return result
     plan = Plan(n_clusters, method, treat_as, refine_passes, outlier_factor, tree_options)
     blocks, tree = as_blocks(X, weights, None), CFTree(**plan.tree_options)
     with Team(n_jobs, progress) as team:

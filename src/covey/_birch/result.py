@@ -6,9 +6,9 @@ import numpy as np
 
 from covey._birch.batches import Batches, TableBlocks, as_blocks
 from covey._birch.centres import Centres
+from covey._clustering.clustering import Clustering
 from covey._core.arguments import as_count, as_real
-from covey._core.arrays import Floats, Indices, Names, Table, indices
-from covey._core.clustering import Clustering
+from covey._core.arrays import Floats, Indices, Names, Table, index_zeros
 from covey._core.team import Team
 from covey._dendrogram.dendrogram import Dendrogram
 
@@ -42,7 +42,7 @@ class CentroidClustering(Clustering):
         names: Names | None = None,
     ) -> None:
         super().__init__(
-            indices(0) if labels is None else labels, len(centres.means), names, centres
+            index_zeros(0) if labels is None else labels, len(centres.means), names, centres
         )
         self._centres, self._has_labels = centres, labels is not None
         self.centers, self.radii, self.weights = centres.means, centres.radii, centres.weights

@@ -123,7 +123,7 @@ cdef inline void costs_to(
             totals[v] = with_gap(kind, totals[v], slots, lane + v * LANES, item, slots.dims - 1)
         totals[v] = totals[v] + others[v]
         costs[v] = totals[v]
-        if kind <= D1:
+        if kind == D0 or kind == D1:
             continue
         weight = v_load(row_of(slots, WEIGHT) + lane + v * LANES)
         squares = v_load(row_of(slots, SQUARES) + lane + v * LANES)

@@ -20,8 +20,8 @@ from covey._birch.features import Features
 from covey._birch.insertion import Tree
 from covey._birch.settings import Settings
 from covey._core.arguments import as_count, as_real, require
-from covey._core.names import as_names
-from covey._core.points import Layout
+from covey._inputs.names import as_names
+from covey._inputs.points import Layout
 
 FORMAT_VERSION = 1
 Arrays: TypeAlias = dict[str, NDArray[Any]]

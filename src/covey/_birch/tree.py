@@ -17,8 +17,8 @@ from covey._birch.settings import Settings
 from covey._birch.storage import State
 from covey._core.arguments import as_count, as_real
 from covey._core.arrays import Table
-from covey._core.points import Layout, Points
 from covey._core.team import Team
+from covey._inputs.points import Layout, Points
 
 
 class CFTree:

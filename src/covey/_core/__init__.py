@@ -1,1 +1,1 @@
-"""What every algorithm shares: input checks, results, threads, memory, instruction sets."""
+"""What everything shares: threads, memory, instruction sets, saving, and small structures."""

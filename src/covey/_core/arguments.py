@@ -34,17 +34,21 @@ def as_real(
     if isinstance(value, bool) or not isinstance(value, (float, int, Real)):
         raise TypeError(f"{name} must be a number, not {value!r}")
     number = float(value)
-    for broken, rule in (
-        (math.isnan(number), "a number"),
-        (math.isinf(number) and not infinite, "finite"),
-        (least is not None and number < least, f"at least {least}"),
-        (above is not None and number <= above, f"greater than {above}"),
-        (most is not None and number > most, f"at most {most}"),
-        (below is not None and number >= below, f"less than {below}"),
-    ):
-        if broken:
-            raise ValueError(f"{name} must be {rule}, not {number}")
-    return number
+    if math.isnan(number):
+        rule = "a number"
+    elif math.isinf(number) and not infinite:
+        rule = "finite"
+    elif least is not None and number < least:
+        rule = f"at least {least}"
+    elif above is not None and number <= above:
+        rule = f"greater than {above}"
+    elif most is not None and number > most:
+        rule = f"at most {most}"
+    elif below is not None and number >= below:
+        rule = f"less than {below}"
+    else:
+        return number
+    raise ValueError(f"{name} must be {rule}, not {number}")
 
 
 def as_choice(value: object, name: str, choices: Collection[str]) -> str:

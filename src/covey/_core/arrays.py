@@ -23,11 +23,21 @@ def aligned_empty(*shape: int) -> Floats:
     return buffer[skip : skip + size].reshape(shape)
 
 
-def indices(*shape: int, fill: int = 0) -> Indices:
-    return np.full(shape, fill, dtype=np.intp) if fill else np.zeros(shape, dtype=np.intp)
+def contiguous(array: NDArray[Any], dtype: type[np.generic]) -> NDArray[Any]:
+    """As a kernel can read it: the array itself, if it already is so."""
+    array = np.asarray(array, dtype, "C")
+    return array if array.flags.aligned else array.copy()
 
 
-def identity(n: int) -> Indices:
+def index_zeros(*shape: int) -> Indices:
+    return np.zeros(shape, dtype=np.intp)
+
+
+def index_full(*shape: int, fill: int) -> Indices:
+    return np.full(shape, fill, dtype=np.intp)
+
+
+def index_range(n: int) -> Indices:
     return np.arange(n, dtype=np.intp)
 
 
@@ -36,7 +46,7 @@ def least_in_groups(values: Floats, labels: Indices, n_groups: int) -> Indices:
     least = np.full(n_groups + 1, np.inf)
     np.minimum.at(least, labels, values)
     rows = np.flatnonzero(values == least[labels])
-    first = indices(n_groups + 1, fill=len(labels))
+    first = index_full(n_groups + 1, fill=len(labels))
     np.minimum.at(first, labels[rows], rows)
     return first[:-1]
 

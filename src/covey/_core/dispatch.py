@@ -2,7 +2,7 @@
 
 import os
 import sys
-from importlib import import_module
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 
 from covey._core.cpu import supported_instruction_sets
 from covey._core.threads import usable_cores
@@ -24,9 +24,15 @@ INSTRUCTION_SET = choose_instruction_set(os.environ.get("COVEY_SIMD"), supported
 
 
 def load_vector_kernels(package: str, *names: str) -> None:
-    """Make each ``package.name`` importable as the build for the chosen instruction set."""
+    """Import each ``package.name`` from the library that was built for the chosen set."""
+    library = find_spec(f"covey._core.vector_{INSTRUCTION_SET}")
+    assert library is not None
     for name in names:
-        sys.modules[f"{package}.{name}"] = import_module(f"{package}.{name}_{INSTRUCTION_SET}")
+        spec = spec_from_file_location(f"{package}.{name}", library.origin)
+        assert spec is not None
+        assert spec.loader is not None
+        module = sys.modules[spec.name] = module_from_spec(spec)
+        spec.loader.exec_module(module)
 
 
 def show_config() -> None:

@@ -5,6 +5,7 @@ import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 import psutil
 
@@ -41,7 +42,7 @@ def format_bytes(count: float) -> str:
     return f"{count:.0f} bytes"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Budget:
     """The bytes of working memory that a call may allocate."""
 
@@ -58,7 +59,10 @@ class Budget:
 
     def require(self, need: float, purpose: str, way_out: str) -> None:
         if not self.fits(need):
-            raise MemoryError(
-                f"{purpose} needs {format_bytes(need)}, but max_memory is "
-                f"{format_bytes(self.limit)}; raise max_memory, or {way_out}"
-            )
+            self.refuse(need, purpose, way_out)
+
+    def refuse(self, need: float, purpose: str, way_out: str) -> NoReturn:
+        raise MemoryError(
+            f"{purpose} needs {format_bytes(need)}, but max_memory is "
+            f"{format_bytes(self.limit)}; raise max_memory, or {way_out}"
+        )

@@ -1,11 +1,12 @@
 """Single passes over the rows of a table: magnitudes and duplicates."""
 
-from covey._core.arrays import indices
+from covey._core.arrays import index_zeros
 
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
+from covey._core.buffers cimport Cells, packed_cells_of
 from covey._core.simd cimport (
     LANES, prefetch, v_abs, v_differ, v_least, v_load, v_max, v_min, v_select, v_splat, vec,
 )
@@ -15,9 +16,11 @@ cdef enum:
     LOOKAHEAD = 16
 
 
-def magnitudes(const double[::1] values):
+def magnitudes(array):
     """The least non-zero and the greatest absolute value, and whether any value is NaN."""
-    cdef Py_ssize_t at, stream, n = values.shape[0], step = STREAMS * LANES
+    cdef Cells cells = packed_cells_of(array)
+    cdef const double* values = <double*>cells.data
+    cdef Py_ssize_t at, stream, n = cells.size, step = STREAMS * LANES
     cdef vec least[STREAMS]
     cdef vec greatest[STREAMS]
     cdef vec size, gaps = v_splat(0)
@@ -43,7 +46,7 @@ def magnitudes(const double[::1] values):
     return v_least(least[0]), -v_least(-greatest[0]), v_least(gaps) < 0
 
 
-cdef inline uint64_t hash_row(const double* row, Py_ssize_t dims) noexcept nogil:
+cdef inline uint64_t row_hash(const double* row, Py_ssize_t dims) noexcept nogil:
     cdef uint64_t bits, mixed = 0
     cdef double value
     cdef Py_ssize_t k
@@ -55,7 +58,7 @@ cdef inline uint64_t hash_row(const double* row, Py_ssize_t dims) noexcept nogil
     return mixed
 
 
-cdef inline bint same_row(const double* a, const double* b, Py_ssize_t dims) noexcept nogil:
+cdef inline bint is_same_row(const double* a, const double* b, Py_ssize_t dims) noexcept nogil:
     cdef Py_ssize_t k
     for k in range(dims):
         if a[k] != b[k]:
@@ -67,13 +70,13 @@ def first_copies(const double[:, ::1] rows):
     """For each row, the first row equal to it. Linear time, by open addressing."""
     cdef Py_ssize_t n = rows.shape[0], dims = rows.shape[1], i, slot
     cdef uint64_t wrap = (1 << int(2 * n).bit_length()) - 1, code
-    result = indices(n)
+    result = index_zeros(n)
     cdef Py_ssize_t[::1] first = result
     # An entry is a row number plus one in the low bits, under the high bits of the row's hash.
-    cdef Py_ssize_t[::1] table = indices(wrap + 1)
+    cdef Py_ssize_t[::1] table = index_zeros(wrap + 1)
     with nogil:
         for i in range(n):
-            first[i] = hash_row(&rows[i, 0], dims)
+            first[i] = row_hash(&rows[i, 0], dims)
         for i in range(n):
             if i + LOOKAHEAD < n:
                 prefetch(&table[first[i + LOOKAHEAD] & wrap])
@@ -81,7 +84,7 @@ def first_copies(const double[:, ::1] rows):
             slot = first[i] & wrap
             while table[slot] and not (
                 table[slot] & ~wrap == code
-                and same_row(&rows[i, 0], &rows[(table[slot] & wrap) - 1, 0], dims)
+                and is_same_row(&rows[i, 0], &rows[(table[slot] & wrap) - 1, 0], dims)
             ):
                 slot = (slot + 1) & wrap
             if not table[slot]:

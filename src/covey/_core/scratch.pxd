@@ -14,3 +14,12 @@ cdef inline void* resize(void* block, Py_ssize_t count, size_t item_size) except
 
 cdef inline void* allocate(Py_ssize_t count, size_t item_size) except NULL nogil:
     return resize(NULL, count, item_size)
+
+
+cdef enum:
+    LINE_DOUBLES = 8  # in a cache line
+
+
+cdef inline double* first_whole_line(void* block) noexcept nogil:
+    """From here vector loads never split. Allocate LINE_DOUBLES more than are needed."""
+    return <double*>((<size_t>block + 63) // 64 * 64)

@@ -13,7 +13,7 @@ cdef class Job:
 
 
 cdef class Team:
-    cdef readonly Py_ssize_t size
+    cdef Py_ssize_t n_threads  # 0 until the system has been asked
     cdef unsigned long caller
     cdef void* job
     cdef Py_ssize_t n_chunks
@@ -32,5 +32,5 @@ cdef class Team:
     cdef int _raise_error(self) except -1 with gil
     cdef int _lead(self) except -1 nogil
     cdef int _abandon(self) except -1 nogil
-    cdef int _wake(self, Py_ssize_t wanted) except -1 with gil
+    cdef int _wake(self) except -1 with gil
     cdef int _help(self, Py_ssize_t worker) except -1 nogil

@@ -32,26 +32,35 @@ cdef class Job:
     """Work that splits into independent chunks, each much shorter than half a second."""
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-        return 0
+        with gil:
+            raise NotImplementedError
 
 
 cdef class Team:
     """A context manager that owns the threads and the progress bar of one call."""
 
     def __init__(self, n_jobs=None, progress=False):
-        self.size = thread_count(n_jobs)
-        self.helpers, self.summons = [], SimpleQueue()
+        if n_jobs is not None:
+            self.n_threads = thread_count(n_jobs)
+        self.helpers = []
         self.shows_progress = progress
         self.caller = PyThread_get_thread_ident()
-        self.next_poll = monotonic() + POLL_SECONDS
-        self.solo_until = monotonic() + SOLO_SECONDS
+        cdef double now = monotonic()
+        self.next_poll, self.solo_until = now + POLL_SECONDS, now + SOLO_SECONDS
+
+    @property
+    def size(self):
+        """The number of workers, which a short call never needs to know."""
+        self.n_threads = self.n_threads or thread_count(None)
+        return self.n_threads
 
     def __enter__(self):
         return self
 
     def __exit__(self, kind, error, traceback):
         counter_set(&self.closing, 1)
-        self.summons.put(False)
+        if self.helpers:
+            self.summons.put(False)
         while self.helpers:
             self.helpers.pop().join()
         if self.bar is not None:
@@ -98,7 +107,8 @@ cdef class Team:
 
     cdef int run_stage(self, str name, Job job, Py_ssize_t n_chunks) except -1:
         """Run a job as a step of its own on the progress bar."""
-        self.stage(name, n_chunks)
+        if self.shows_progress:
+            self.stage(name, n_chunks)
         self.counts_chunks = True
         with nogil:
             self.run(job, n_chunks)
@@ -132,9 +142,11 @@ cdef class Team:
         while counter_take(&self.unclaimed):
             try:
                 # Checked before each chunk, as a helper may fall asleep just when a job is posted.
-                wanted = min(self.size - 1, counter_get(&self.unclaimed))
+                wanted = counter_get(&self.unclaimed)
+                if self.n_threads:
+                    wanted = min(wanted, self.n_threads - 1)
                 if counter_get(&self.awake) < wanted and monotonic() > self.solo_until:
-                    self._wake(wanted)
+                    self._wake()
                 if self.counts_chunks:
                     self.done = self.n_chunks - counter_get(&self.unfinished)
                 self.poll()
@@ -159,14 +171,17 @@ cdef class Team:
             self.error = None
         return 0
 
-    cdef int _wake(self, Py_ssize_t wanted) except -1 with gil:
+    cdef int _wake(self) except -1 with gil:
         """Plain threads, as an executor takes no work once the main thread has ended."""
+        cdef Py_ssize_t wanted = min(self.size - 1, counter_get(&self.unclaimed))
+        if self.summons is None:
+            self.summons = SimpleQueue()
         while len(self.helpers) < wanted:
             helper = Thread(target=self._serve, args=[len(self.helpers) + 1], name="covey")
             try:
                 helper.start()
             except RuntimeError:  # no more threads are to be had, so those that there are must do
-                self.size = len(self.helpers) + 1
+                self.n_threads = len(self.helpers) + 1
                 break
             self.helpers.append(helper)
         while counter_get(&self.awake) < min(wanted, len(self.helpers)):

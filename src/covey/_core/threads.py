@@ -58,7 +58,7 @@ def thread_count(n_jobs: int | None) -> int:
     """Resolve ``n_jobs``: None is every usable core, -1 too, -2 all but one, and so on."""
     if n_jobs is None:
         n_jobs = -1
-    if not isinstance(n_jobs, Integral):
+    if not isinstance(n_jobs, (int, Integral)):
         raise TypeError(f"n_jobs must be an integer or None, not {n_jobs!r}")
     if n_jobs == 0:
         raise ValueError("n_jobs cannot be 0; use 1 for one thread or None for all cores")

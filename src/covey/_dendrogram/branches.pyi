@@ -2,7 +2,7 @@ from typing import Any
 
 from covey._core.arrays import Floats, Indices
 from covey._core.team import Team
-from covey._proximity.pairs import Pairs
+from covey._pairs.pairs import Pairs
 
 class Branches:
     def __init__(self, pairs: Pairs, min_size: float, limits: Any) -> None: ...

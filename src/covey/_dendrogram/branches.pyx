@@ -8,12 +8,12 @@ are strays, for the PAM stage. A branch is named by the merge that created it.
 
 import numpy as np
 
-from covey._core.arrays import indices
+from covey._core.arrays import index_full, index_zeros
 
 from libc.math cimport sqrt
 
 from covey._core.team cimport Team
-from covey._proximity.pairs cimport Pairs
+from covey._pairs.pairs cimport Pairs
 
 cdef enum Failure:
     NO_FAILURE
@@ -36,19 +36,21 @@ cdef class Branches:
         self.pairs, self.min_size = pairs, min_size
         self.scatter_limit, self.gap_limit = limits.scatter, limits.gap
         self.split_floor = limits.split_floor
-        self.first, self.last, self.size = indices(n, fill=-1), indices(n), indices(n)
-        self.core_size, self.core_sum, self.core = indices(n), np.zeros(n), indices(n)
+        self.first, self.last, self.size = index_full(n, fill=-1), index_zeros(n), index_zeros(n)
+        self.core_size, self.core_sum, self.core = index_zeros(n), np.zeros(n), index_zeros(n)
         self.attachment, self.is_candidate = np.full(n, limits.cut_height), np.zeros(n, np.uint8)
-        self.following, self.host = indices(n), indices(n, fill=-1)
-        self.small_branch = indices(n, fill=-1)
+        self.following, self.host = index_zeros(n), index_full(n, fill=-1)
+        self.small_branch = index_full(n, fill=-1)
 
     cdef double scatter(self, Py_ssize_t branch) except? -1 nogil:
         cdef double base = self.min_size / 2 + 1, size = self.size[branch]
         cdef Py_ssize_t wanted = <Py_ssize_t>(base + sqrt(size - base) if size > base else size)
         cdef Py_ssize_t at, earlier, point = self.first[branch]
-        for at in range(wanted if wanted > self.core_size[branch] else 0):
-            self.core[at], point = point, self.following[point]
-            for earlier in range(at if at >= self.core_size[branch] else 0):
+        if wanted > self.core_size[branch]:
+            for at in range(wanted):
+                self.core[at], point = point, self.following[point]
+        for at in range(self.core_size[branch], wanted):
+            for earlier in range(at):
                 self.core_sum[branch] += self.pairs.value(self.core[earlier], self.core[at])
         self.core_size[branch] = wanted
         return self.core_sum[branch] / max(wanted * (wanted - 1) // 2, 1)
@@ -87,16 +89,17 @@ cdef class Branches:
             self.size[merge] = self.size[smaller] + self.size[larger]
             return merge
         self.is_candidate[loser], point = False, self.first[loser]
-        for _member in range(self.size[loser] if failure == MILD else 0):
-            self.small_branch[point] = max(self.small_branch[point], loser)
-            point = self.following[point]
+        if failure == MILD:
+            for _member in range(self.size[loser]):
+                self.small_branch[point] = max(self.small_branch[point], loser)
+                point = self.following[point]
         self.absorb(winner, self.first[loser], self.last[loser], self.size[loser])
         return winner
 
     def grow(self, const Py_ssize_t[:, ::1] children, const double[::1] heights, Team team):
         """Take the merges in order, each with a leaf or the earlier subtree as its first child."""
         cdef Py_ssize_t n = self.pairs.n_rows, merge, a, b
-        cdef Py_ssize_t[::1] branch_of = indices(n)
+        cdef Py_ssize_t[::1] branch_of = index_zeros(n)
         with nogil:
             for merge in range(heights.shape[0]):
                 a, b = children[merge, 0], children[merge, 1]
@@ -118,7 +121,7 @@ cdef class Branches:
         """By point: its cluster, its host and its mildly failed branch, each -1 if none."""
         cdef Py_ssize_t branch, _member, point, count = 0
         cdef double scatter
-        result = indices(self.pairs.n_rows, fill=-1)
+        result = index_full(self.pairs.n_rows, fill=-1)
         cdef Py_ssize_t[::1] labels = result
         for branch in range(labels.shape[0]):
             if not self.is_candidate[branch] or self.size[branch] < self.min_size:

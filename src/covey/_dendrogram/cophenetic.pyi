@@ -1,6 +1,6 @@
 from covey._core.team import Team
 from covey._dendrogram.shape import Shape
-from covey._proximity.pairs import Pairs
+from covey._pairs.pairs import Pairs
 
 class TreePairs(Pairs):
     def __init__(self, shape: Shape) -> None: ...

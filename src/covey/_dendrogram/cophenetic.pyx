@@ -7,8 +7,8 @@ A table of maxima over spans of 2^k answers that in constant time, from n log n 
 import numpy as np
 
 from covey._core.team cimport Team
-from covey._proximity.pairs cimport Pairs
-from covey._proximity.scan cimport ABOVE_DIAGONAL, Scan
+from covey._pairs.pairs cimport Pairs
+from covey._pairs.scan cimport ABOVE_DIAGONAL, Scan
 
 
 cdef class TreePairs(Pairs):
@@ -19,7 +19,7 @@ cdef class TreePairs(Pairs):
 
     def __init__(self, shape):
         n = shape.n
-        Pairs.__init__(self, n, n, shape.stand_in_height, 3)
+        self.describe(n, n, shape.stand_in_height, 3)
         self.places, self.heights = shape.starts[:n], shape.heights
         self.level_of = (np.frexp(np.arange(n))[1] - 1).astype(np.uint8)
         latest = np.zeros((int(n).bit_length(), n), np.intc)

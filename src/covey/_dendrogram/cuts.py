@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arguments import as_count
-from covey._core.arrays import Indices, identity
+from covey._core.arrays import Indices, index_range
 from covey._dendrogram.shape import Shape
 from covey._dendrogram.walks import flat_labels, subtree_max
 
@@ -46,7 +46,7 @@ def as_cluster_count(value: object, shape: Shape) -> int:
 
 def first_merges(shape: Shape, count: int) -> NDArray[np.bool_]:
     """Those that leave this many clusters."""
-    return identity(shape.n - 1) < shape.n - count
+    return index_range(shape.n - 1) < shape.n - count
 
 
 def by_count(shape: Shape, count: int) -> Cut:

@@ -7,32 +7,34 @@ from typing import Any
 
 import numpy as np
 
+from covey._clustering.clustering import Clustering, Predictor, Unpredictable
 from covey._core.arguments import as_choice, as_count, as_real, the_one_given
 from covey._core.arrays import Floats, Indices, Names, Table
-from covey._core.clustering import Clustering, Predictor, Unpredictable
 from covey._core.memory import Budget
-from covey._core.names import as_names, by_row, checked_names, shares_a_name
+from covey._core.saving import Saved
 from covey._core.team import Team
 from covey._core.warn import warn
 from covey._dendrogram import cuts
 from covey._dendrogram.cophenetic import TreePairs, correlation
 from covey._dendrogram.dynamic import Overrides, hybrid_cut, tree_cut
 from covey._dendrogram.newick import newick
-from covey._dendrogram.observations import (
+from covey._dendrogram.ordering import optimal_flips
+from covey._dendrogram.pam import PamOptions
+from covey._dendrogram.prediction import (
     CENTRE_METHODS,
+    HALVING_METHODS,
     STANDARD_METHODS,
     LinkagePredictor,
     Observations,
 )
-from covey._dendrogram.ordering import optimal_flips
-from covey._dendrogram.pam import PamOptions
 from covey._dendrogram.scores import score_cuts
 from covey._dendrogram.shape import Shape, as_linkage_matrix
-from covey._proximity.fill import fill
-from covey._proximity.matrices import linkage_pairs
-from covey._proximity.measure import fit_measure
-from covey._proximity.metric import MetricLike, as_metric
-from covey._proximity.pairs import Pairs
+from covey._inputs.names import as_names, by_row, checked_names, shares_a_name
+from covey._metrics.metric import MetricLike, as_metric
+from covey._pairs.fill import fill
+from covey._pairs.pairs import Pairs
+from covey._spaces.kinds import fit_measure
+from covey._spaces.stored import symmetric_space
 
 _USUAL_COUNTS = range(2, 21)
 
@@ -49,7 +51,7 @@ class TreeClustering(Clustering):
         self.height = cut.height
 
 
-class Dendrogram:
+class Dendrogram(Saved):
     """A hierarchy of clusters, from `agglomerate` or `Dendrogram.from_linkage`.
 
     A tree keeps a copy of its points, and never a matrix. If it was built from a matrix, methods
@@ -70,10 +72,8 @@ class Dendrogram:
     Dendrogram(3 leaves, single linkage, height 4)
     """
 
-    max_height: float | None = None
     _last_shape: Shape | None = None
-    # The rows' own names, which a frame still has when the leaves have been given others.
-    _first_names: Names | None = None
+    _unsaved = ("_last_shape",)
 
     def __init__(
         self,
@@ -85,7 +85,9 @@ class Dendrogram:
         max_height: float | None = None,
     ) -> None:
         self.linkage_matrix = linkage_matrix
-        self.names = self._first_names = names
+        self.names = names
+        # The rows' own names, which a frame still has when the leaves have been given others.
+        self._first_names = names
         self.method = method
         self.n_leaves = len(linkage_matrix) + 1
         self.max_height = max_height
@@ -116,7 +118,7 @@ class Dendrogram:
             points, _, measure = fit_measure(X, as_metric(metric))
             if method in CENTRE_METHODS:
                 measure.require_euclidean(method)
-            observations = Observations(points, measure.metric, measure)
+            observations = Observations(points.copy(), measure)
         for argument, rows in (("X", points), ("names", known)):
             if rows is not None and len(rows) != len(Z) + 1:
                 raise ValueError(f"Z has {len(Z) + 1} leaves, but {argument} has {len(rows)} rows")
@@ -142,9 +144,6 @@ class Dendrogram:
     def _names(self) -> Names | None:
         return checked_names(self.names, self.n_leaves)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_last_shape"}
-
     def __repr__(self) -> str:
         method = f"{self.method} linkage, " if self.method else ""
         height = self.linkage_matrix[:, 2].max(initial=0)
@@ -155,7 +154,7 @@ class Dendrogram:
             names = self._names
             if not shares_a_name(names, distances):
                 names = self._first_names
-            pairs = linkage_pairs(distances, None, team, names)[0]
+            pairs = symmetric_space(distances, None, team, names).pairs()
             if pairs.n_rows != self.n_leaves:
                 raise ValueError(f"distances is for {pairs.n_rows} points, not {self.n_leaves}")
             return pairs
@@ -183,8 +182,9 @@ class Dendrogram:
         elif self.method not in STANDARD_METHODS:
             predictor = Unpredictable(f"the tree's method is {self.method or 'not known'}")
         else:
+            halving = shape if self.method in HALVING_METHODS else None
             predictor = LinkagePredictor(
-                self._observations, self.method, cut.labels, self._weights, shape
+                self._observations, self.method, cut.labels, self._weights, halving
             )
         return TreeClustering(cut, self._names, predictor)
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from covey._core.arguments import as_real
-from covey._core.arrays import Indices, identity, indices
+from covey._core.arrays import Indices, index_full, index_range
 from covey._core.team import Team
 from covey._dendrogram.branches import Branches
 from covey._dendrogram.cuts import Cut, by_height
 from covey._dendrogram.pam import PamOptions, assign_strays
 from covey._dendrogram.segments import split_segments
 from covey._dendrogram.shape import Shape
-from covey._proximity.pairs import Pairs
+from covey._pairs.pairs import Pairs
 
 _CORE_SCATTER_BY_DEPTH = (0.64, 0.73, 0.82, 0.91, 0.95)
 
@@ -69,8 +69,8 @@ def _default_core_scatter(deep_split: float | None) -> float:
 def _in_standard_form(shape: Shape) -> Shape:
     """Merges by rising peak, with the lower child first: the cuts' rules depend on both."""
     order = np.argsort(shape.peaks, kind="stable")
-    number = identity(2 * shape.n - 1)
-    number[shape.n + order] = shape.n + identity(shape.n - 1)
+    number = index_range(2 * shape.n - 1)
+    number[shape.n + order] = shape.n + index_range(shape.n - 1)
     return Shape(np.sort(number[shape.children[order]], axis=1), shape.peaks[order])
 
 
@@ -97,7 +97,7 @@ def hybrid_cut(
     limits = overrides.limits(float(low), min(uncapped, float(top)), deep_split)
     heights = heights[heights <= limits.cut_height]
     if len(heights) < min_size:
-        return _cut_of(indices(shape.n, fill=-1))
+        return _cut_of(index_full(shape.n, fill=-1))
 
     branches = Branches(pairs, min_size, limits)
     branches.grow(shape.children, heights, team)

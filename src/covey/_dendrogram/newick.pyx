@@ -2,7 +2,7 @@
 
 import re
 
-from covey._core.arrays import indices
+from covey._core.arrays import index_full, index_zeros
 
 from cpython.exc cimport PyErr_CheckSignals
 
@@ -19,7 +19,7 @@ cdef str quoted(name):
 
 def newick(const Py_ssize_t[:, ::1] children, const double[::1] node_heights, names):
     cdef Py_ssize_t n = children.shape[0] + 1, node, size = 1
-    cdef Py_ssize_t[::1] path = indices(n, fill=2 * n - 2), visits = indices(2 * n - 1)
+    cdef Py_ssize_t[::1] path = index_full(n, fill=2 * n - 2), visits = index_zeros(2 * n - 1)
     cdef list parts = []
     while size:
         node = path[size - 1]

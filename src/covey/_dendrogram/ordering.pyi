@@ -3,6 +3,6 @@ from numpy.typing import NDArray
 
 from covey._core.team import Team
 from covey._dendrogram.shape import Shape
-from covey._proximity.pairs import Pairs
+from covey._pairs.pairs import Pairs
 
 def optimal_flips(shape: Shape, pairs: Pairs, team: Team) -> NDArray[np.bool_]: ...

@@ -11,9 +11,9 @@ Of equal paths the first found is kept. Built for each instruction set.
 
 import numpy as np
 
-from covey._core.arrays import indices
-from covey._proximity.fill import fill
-from covey._proximity.pairs import SubsetPairs
+from covey._core.arrays import index_zeros
+from covey._pairs.fill import fill
+from covey._pairs.pairs import SubsetPairs
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
@@ -22,7 +22,7 @@ from covey._core.simd cimport (
     LANES, PANEL, VECS, chunks_of, v_load, v_min, v_splat, v_store, vec,
 )
 from covey._core.team cimport Job, Team
-from covey._proximity.pairs cimport Pairs
+from covey._pairs.pairs cimport Pairs
 
 cdef enum:
     ROWS = 4
@@ -146,7 +146,7 @@ def optimal_flips(shape, Pairs pairs, Team team):
     paths.distances, paths.lengths = distances, np.zeros((n, stride))
     paths.halfway = np.empty((team.size, BAND, stride))
     cdef unsigned char[::1] flips = result
-    cdef Py_ssize_t[:, ::1] ends = indices(2 * n - 1, 2)  # by node: its first and last leaf
+    cdef Py_ssize_t[:, ::1] ends = index_zeros(2 * n - 1, 2)  # by node: its first and last leaf
     team.stage("ordering", n - 1)
     with nogil:
         paths.measure(team)

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, group_rows, identity, least_in_groups
+from covey._core.arrays import Floats, Indices, group_rows, index_range, least_in_groups
 from covey._core.team import Team
 from covey._dendrogram.shape import Shape
-from covey._proximity.fill import fill
-from covey._proximity.group_pairs import GroupPairs
-from covey._proximity.grouping import Grouping, Reduction
-from covey._proximity.pairs import Pairs, SubsetPairs
-from covey._proximity.within import within_sums
+from covey._pairs.fill import fill
+from covey._pairs.group_pairs import GroupPairs
+from covey._pairs.grouping import Grouping, Reduction
+from covey._pairs.pairs import Pairs, SubsetPairs
+from covey._pairs.within import within_sums
 
 _CELLS_A_BLOCK = 1 << 20
 _UNITS_A_BLOCK = 512
@@ -33,7 +33,7 @@ def _medoids(pairs: Pairs, labels: Indices, count: int, team: Team) -> Indices:
 def _only(rows: Indices, n: int) -> Indices:
     """Labels that put each of these rows in a group of its own, and leave out the rest."""
     labels = np.full(n, -1, np.intp)
-    labels[rows] = identity(len(rows))
+    labels[rows] = index_range(len(rows))
     return labels
 
 

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, identity, indices
+from covey._core.arrays import Floats, Indices, index_range, index_zeros
 from covey._core.memory import Budget
+from covey._core.moments import group_moments
 from covey._core.team import Team
 from covey._dendrogram.cuts import by_count
 from covey._dendrogram.shape import Shape
-from covey._proximity.fill import fill
-from covey._proximity.group_pairs import GroupPairs
-from covey._proximity.grouping import Grouping, Reduction
-from covey._proximity.moments import group_moments
-from covey._proximity.pairs import Pairs, SquaredPairs
+from covey._pairs.fill import fill
+from covey._pairs.group_pairs import GroupPairs
+from covey._pairs.grouping import Grouping, Reduction
+from covey._pairs.pairs import Pairs, SquaredPairs
 
 # Large clusters are summed in pieces, so that the threads have this many more tasks to share.
 _EXTRA_PIECES = 16
@@ -37,13 +37,13 @@ class _Sums:
         self.pieces = pieces
 
     def to_clusters(self, labels: Indices) -> Floats:
-        owners = indices(len(self.sums))
+        owners = index_zeros(len(self.sums))
         owners[self.pieces] = labels
         return np.add.reduceat(self.sums, np.flatnonzero(np.diff(owners, prepend=-1)))
 
 
 def _silhouette(sums: Floats, labels: Indices, weights: Floats) -> float:
-    sizes, own = np.bincount(labels, weights), (labels, identity(len(labels)))
+    sizes, own = np.bincount(labels, weights), (labels, index_range(len(labels)))
     others = sizes[labels] - np.minimum(weights, 1)
     with np.errstate(all="ignore"):
         inside = sums[own] / others
@@ -81,10 +81,10 @@ def score_cuts(
     def within(labels: Indices, count: int) -> float:
         if coordinates is not None:
             return float(group_moments(coordinates, labels, count, weights)[2].sum())
-        own = squares.to_clusters(labels)[labels, identity(n)]
+        own = squares.to_clusters(labels)[labels, index_range(n)]
         return float(np.sum(weights * own / np.bincount(labels, weights)[labels]) / 2)
 
-    total, levels, rows = within(indices(n), 1), np.append(0, shape.heights), []
+    total, levels, rows = within(index_zeros(n), 1), np.append(0, shape.heights), []
     # Weights stand for copies; below 1 they can only be relative.
     population = weights.sum() / min(weights.min(), 1)
     for k in counts:

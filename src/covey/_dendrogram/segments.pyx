@@ -5,7 +5,7 @@ rise through a threshold after a long enough low run. The rules, odd ones includ
 first leaf is passed over twice), are those that give the labels of R's dynamicTreeCut.
 """
 
-from covey._core.arrays import indices
+from covey._core.arrays import index_zeros
 
 from covey._core.team cimport Team
 
@@ -71,7 +71,7 @@ def split_segments(
     clusters are left alone, as their parts would be too.
     """
     cdef Py_ssize_t n = levels.shape[0], start = 0, stop, at, count
-    cdef Py_ssize_t[::1] cuts = indices(n)
+    cdef Py_ssize_t[::1] cuts = index_zeros(n)
     with nogil:
         while start < n:
             stop, count = start + 1, 0

@@ -1,20 +1,26 @@
 """Shape: a tree's arrays. Nodes are the n leaves and then the merges, as in SciPy."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, Table, identity, indices
-from covey._core.points import as_floats
-from covey._core.rounding import largest_finite, rounding
+from covey._core.arrays import Floats, Indices, Table, index_full, index_range, index_zeros
+from covey._core.saving import saved_as
 from covey._dendrogram.walks import is_same_tree, leaf_counts, read_tree, subtree_max, sum_from_root
+from covey._inputs.points import as_floats
+from covey._inputs.rounding import largest_finite, rounding
 
 
+@saved_as("shape")
+@dataclass(eq=False)
 class Shape:
-    def __init__(self, children: Indices, heights: Floats) -> None:
-        self.children = children
-        self.heights = heights
-        self.n = len(heights) + 1
+    children: Indices
+    heights: Floats
+
+    @property
+    def n(self) -> int:
+        return len(self.heights) + 1
 
     @classmethod
     def of(cls, table: Table, name: str, last: "Shape | None" = None) -> "Shape":
@@ -43,20 +49,20 @@ class Shape:
     @cached_property
     def starts(self) -> Indices:
         """By node, the place of its first leaf."""
-        steps = indices(self.n - 1, 2)
+        steps = index_zeros(self.n - 1, 2)
         steps[:, 1] = self.counts.take(self.children[:, 0])
         return sum_from_root(self.children, steps)
 
     @cached_property
     def leaves(self) -> Indices:
-        order = indices(self.n)
-        order[self.starts[: self.n]] = identity(self.n)
+        order = index_zeros(self.n)
+        order[self.starts[: self.n]] = index_range(self.n)
         return order
 
     @property
     def depths(self) -> Indices:
         """By leaf, the merges above it."""
-        return sum_from_root(self.children, indices(self.n - 1, 2, fill=1))[: self.n]
+        return sum_from_root(self.children, index_full(self.n - 1, 2, fill=1))[: self.n]
 
     @cached_property
     def fewest_clusters(self) -> int:

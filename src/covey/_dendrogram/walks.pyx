@@ -6,7 +6,7 @@ its parent's, so a pass up or down the numbers is a pass up or down the tree.
 
 import numpy as np
 
-from covey._core.arrays import identity, indices
+from covey._core.arrays import index_full, index_range, index_zeros
 
 
 def read_tree(const double[:, ::1] Z):
@@ -64,8 +64,8 @@ def subtree_max(const Py_ssize_t[:, ::1] children, values):
 def flat_labels(const Py_ssize_t[:, ::1] children, const unsigned char[::1] whole):
     """Label the leaves by the largest subtrees that are `whole`, numbered by first row."""
     cdef Py_ssize_t n = children.shape[0] + 1, merge, leaf, count = 0
-    result = indices(n)
-    cdef Py_ssize_t[::1] labels = result, top = identity(2 * n - 1), number = indices(2 * n - 1)
+    result = index_zeros(n)
+    cdef Py_ssize_t[::1] labels = result, top = index_range(2 * n - 1), number = index_zeros(2 * n - 1)
     with nogil:
         for merge in reversed(range(n - 1)):
             if whole[merge]:
@@ -81,7 +81,7 @@ def flat_labels(const Py_ssize_t[:, ::1] children, const unsigned char[::1] whol
 def leaf_counts(const Py_ssize_t[:, ::1] children):
     """By node."""
     cdef Py_ssize_t n = children.shape[0] + 1, merge
-    result = indices(2 * n - 1, fill=1)
+    result = index_full(2 * n - 1, fill=1)
     cdef Py_ssize_t[::1] counts = result
     with nogil:
         for merge in range(n - 1):
@@ -92,7 +92,7 @@ def leaf_counts(const Py_ssize_t[:, ::1] children):
 def sum_from_root(const Py_ssize_t[:, ::1] children, const Py_ssize_t[:, :] steps):
     """By node, the sum of `steps` (one for each child of each merge) along the path down to it."""
     cdef Py_ssize_t n = children.shape[0] + 1, merge, side
-    result = indices(2 * n - 1)
+    result = index_zeros(2 * n - 1)
     cdef Py_ssize_t[::1] sums = result
     with nogil:
         for merge in reversed(range(n - 1)):

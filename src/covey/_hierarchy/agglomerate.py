@@ -3,40 +3,35 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from covey._core.arguments import as_algorithm, as_real, the_one_given
 from covey._core.arrays import Floats, Table
 from covey._core.memory import Budget
-from covey._core.points import Points, as_points, as_weights
-from covey._core.sparse import is_sparse
-from covey._core.tables import as_numbers, is_frame
 from covey._core.team import Team
-from covey._core.threads import thread_count
 from covey._dendrogram.dendrogram import Dendrogram
-from covey._dendrogram.observations import Observations
-from covey._hierarchy.connectivity import as_edges
-from covey._hierarchy.engines import find_merges
-from covey._hierarchy.merge_list import linkage_matrix
+from covey._dendrogram.prediction import Observations
+from covey._hierarchy.build import build_linkage
 from covey._hierarchy.methods import LanceWilliams, Method, as_method
-from covey._hierarchy.small import MOST_POINTS, small_linkage
-from covey._hierarchy.task import Source, Task
-from covey._proximity.matrices import linkage_pairs, warn_if_matrix
-from covey._proximity.measure import Measure
-from covey._proximity.metric import MetricLike, as_metric
+from covey._hierarchy.task import Task
+from covey._inputs.graphs import as_connectivity
+from covey._inputs.matrices import warn_if_matrix
+from covey._inputs.points import Points, as_weights
+from covey._inputs.sparse import is_sparse
+from covey._inputs.tables import as_numbers, is_frame
+from covey._metrics.metric import MetricLike, as_metric
+from covey._spaces.kinds import fit_measure
+from covey._spaces.measure import Measure
+from covey._spaces.space import Space
+from covey._spaces.stored import symmetric_space
 
-_MOST_CELLS_AT_ONCE = 1 << 16
 
-
-def is_few(n: int, dims: int) -> bool:
-    return 1 < n <= MOST_POINTS and n * dims <= _MOST_CELLS_AT_ONCE
-
-
-def linkage_at_once(points: Points, rule: Method) -> Floats | None:
-    """The Euclidean linkage matrix, if the problem is small enough for a single kernel."""
-    if is_few(*points.values.shape) and points.is_moderate and rule.is_standard:
-        return small_linkage(points.values, rule.update, rule.reducible)
-    return None
+def _fitted(
+    X: Table, metric: MetricLike, rule: Method, weights: Table | None = None
+) -> tuple[Points, Floats | None, Measure]:
+    points, sizes, measure = fit_measure(X, as_metric(metric), weights)
+    warn_if_matrix(X, points)
+    if rule.squared and rule.is_standard:
+        measure.require_euclidean(rule.name)
+    return points, sizes, measure
 
 
 def agglomerate(
@@ -82,40 +77,24 @@ def agglomerate(
     array([0, 0, 1, 1])
     """
     the_one_given(X=X, distances=distances, similarities=similarities)
-    rule, metric = as_method(method), as_metric("euclidean" if X is None else metric)
-    points = None if X is None else as_points(X, allow_gaps=metric.allows_gaps)
-    if points is not None:
-        warn_if_matrix(X, points)
-        is_plain = weights is connectivity is max_height is max_memory is None
-        is_plain = is_plain and metric.name == "euclidean" and not metric.params
-        if is_plain and algorithm == "auto" and (Z := linkage_at_once(points, rule)) is not None:
-            if n_jobs is not None:
-                thread_count(n_jobs)
-            return Dendrogram(Z, points.names, rule.name, Observations(points, metric))
-
-    algorithm, budget = as_algorithm(algorithm), Budget.of(max_memory)
+    rule, algorithm, budget = as_method(method), as_algorithm(algorithm), Budget.of(max_memory)
     if max_height is not None:
         max_height = as_real(max_height, "max_height", least=0, infinite=True)
-    top = math.inf if max_height is None else max_height
-    source: Source
+    space: Space
     with Team(n_jobs, progress) as team:
-        if points is None:
-            source, names = linkage_pairs(distances, similarities, team)
-            n = source.n_rows
+        if X is None:
+            space = symmetric_space(distances, similarities, team)
+            n, names = space.matrix.n, space.matrix.names
             sizes = as_weights(weights, n, names)
         else:
-            n, names = len(points), points.names
-            sizes = as_weights(weights, n, names)
-            measure = Measure(metric, points, sizes)
-            if rule.squared and rule.is_standard:
-                measure.require_euclidean(rule.name)
-            source = measure.space(points, team)
-        edges = None if connectivity is None else as_edges(connectivity, n, names)
-        task = Task(rule, np.ones(n) if sizes is None else sizes, top, algorithm, budget, team)
-        merges = find_merges(task, source, edges)
-    del source
-    observations = None if points is None else Observations(points, metric, measure)
-    return Dendrogram(linkage_matrix(n, *merges), names, rule.name, observations, sizes, max_height)
+            points, sizes, measure = _fitted(X, metric, rule, weights)
+            space, n, names = measure.space(points, team), len(points), points.names
+        graph = None if connectivity is None else as_connectivity(connectivity, n, names)
+        top = math.inf if max_height is None else max_height
+        Z = build_linkage(Task(rule, n, budget, team, sizes, graph, top, algorithm), space)
+    del space  # so that its rows and the tree's copy are never held together
+    observations = None if X is None else Observations(points.copy(), measure)
+    return Dendrogram(Z, names, rule.name, observations, sizes, max_height)
 
 
 def linkage(
@@ -138,8 +117,16 @@ def linkage(
     """
     table = y if is_frame(y) or (is_sparse(y) and y.ndim == 2) else as_numbers(y, "y")
     X, distances = (None, table) if len(table.shape) == 1 else (table, None)
-    shared: dict[str, Any] = {"max_memory": max_memory, "n_jobs": n_jobs, "progress": progress}
-    tree = agglomerate(X, method, distances=distances, metric=metric, **shared)
     if optimal_ordering:
-        tree = tree.optimally_ordered(distances=distances, **shared)
-    return tree.linkage_matrix
+        shared: dict[str, Any] = {"max_memory": max_memory, "n_jobs": n_jobs, "progress": progress}
+        tree = agglomerate(X, method, distances=distances, metric=metric, **shared)
+        return tree.optimally_ordered(distances=distances, **shared).linkage_matrix
+    rule = as_method(method)
+    space: Space
+    with Team(n_jobs, progress) as team:
+        if X is None:
+            space = symmetric_space(distances, None, team)
+        else:
+            points, _, measure = _fitted(X, metric, rule)
+            space = measure.space(points, team)
+        return build_linkage(Task(rule, space.shape[0], Budget.of(max_memory), team), space)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covey._core.arrays import identity, indices
+from covey._core.arrays import index_full, index_range, index_zeros
 
 from libc.math cimport INFINITY
 
@@ -15,7 +15,7 @@ cdef enum:
 
 def trace_slots(Py_ssize_t n, const Py_ssize_t[::1] kept, const Py_ssize_t[::1] absorbed):
     """For each slot, the slot in which its cluster ends, and the merges that took it there."""
-    result = identity(n), indices(n)
+    result = index_range(n), index_zeros(n)
     cdef Py_ssize_t[::1] last = result[0], depth = result[1]
     cdef Py_ssize_t at
     with nogil:
@@ -44,8 +44,8 @@ def link_nearest(const Py_ssize_t[::1] neighbour, const double[::1] cost, double
     edges out of it, so in a single-linkage tree it can stand for the end of any later edge.
     """
     cdef Py_ssize_t n = neighbour.shape[0], slot, root, count = 0
-    result = indices(n), indices(n), np.empty(n)
-    cdef Py_ssize_t[::1] parent = identity(n), kept = result[0], absorbed = result[1]
+    result = index_zeros(n), index_zeros(n), np.empty(n)
+    cdef Py_ssize_t[::1] parent = index_range(n), kept = result[0], absorbed = result[1]
     cdef double[::1] costs = result[2]
     with nogil:
         for slot in range(n):
@@ -62,14 +62,16 @@ def linkage_matrix(
     Py_ssize_t n, const Py_ssize_t[::1] first, const Py_ssize_t[::1] second,
     const double[::1] heights,
 ):
-    """SciPy's Z for merges in order, each named by any point of its two clusters.
+    """SciPy's Z for merges in order, each named by any point of its two clusters: the `label` step
+    of Müllner (2011).
 
     Clusters that are left over are joined at height inf.
     """
     result = np.empty((n - 1, 4))
     cdef double[:, ::1] Z = result
-    cdef Py_ssize_t[::1] parent = identity(n)
-    cdef Py_ssize_t[:, ::1] about = np.stack([identity(n), indices(n, fill=1)], axis=1)  # id, size
+    cdef Py_ssize_t[::1] parent = index_range(n)
+    # By root, the cluster's id and size.
+    cdef Py_ssize_t[:, ::1] about = np.stack([index_range(n), index_full(n, fill=1)], axis=1)
     cdef Py_ssize_t at, a, b, count = first.shape[0], leftover = 0
     with nogil:
         for at in range(n - 1):

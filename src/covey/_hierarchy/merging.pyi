@@ -1,5 +1,5 @@
 from covey._core.arrays import Floats, Indices
-from covey._hierarchy.clusters import Clusters
+from covey._hierarchy.stores.clusters import Clusters
 
 class Merger:
     blocked: bool

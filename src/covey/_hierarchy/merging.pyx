@@ -3,20 +3,21 @@
 Every live cluster has a cost and a neighbour from its last search. The answer is fresh while
 neither has changed since; otherwise the cost is still a lower bound on the cluster's pairs with
 older clusters, and each new cluster is searched for its own. So the least cost, if fresh, belongs
-to a closest pair: that is the heap loop, which suits every method. Under a reducible method the
-bound covers newer clusters too, so a fresh cluster may merge as soon as its neighbour has nothing
-cheaper: that is the loop in rounds. Of equal costs, the lower slot goes first.
+to a closest pair: that is the heap loop, the generic algorithm of Müllner (2011, section 3.1), which
+suits every method. Under a reducible method (Bruynooghe, 1978) the bound covers newer clusters too,
+so reciprocal nearest neighbours may merge in any order (Murtagh, 1983): that is the loop in rounds.
+Of equal costs, the lower slot goes first.
 """
 
 import numpy as np
 
-from covey._core.arrays import identity, indices
+from covey._core.arrays import index_full, index_range, index_zeros
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 
 from covey._core.tournament cimport Entry, Tournament, play_all, set_key
-from covey._hierarchy.clusters cimport Clusters
+from covey._hierarchy.stores.clusters cimport Clusters
 from covey._hierarchy.updates cimport Step
 
 cdef extern from "Python.h":
@@ -42,9 +43,9 @@ cdef class Merger:
     def __init__(self, Clusters clusters, double limit):
         n = clusters.n
         self.clusters, self.limit = clusters, min(limit, DBL_MAX)
-        self.live, self.n_live, self.wanted = identity(n), n, indices(n)
-        self.kept, self.absorbed, self.costs = indices(n), indices(n), np.empty(n)
-        self.changed, self.searched = indices(n), indices(n, fill=-1)
+        self.live, self.n_live, self.wanted = index_range(n), n, index_zeros(n)
+        self.kept, self.absorbed, self.costs = index_zeros(n), index_zeros(n), np.empty(n)
+        self.changed, self.searched = index_zeros(n), index_full(n, fill=-1)
         clusters.team.stage("merging", n - 1)
 
     def merges(self):
@@ -113,7 +114,7 @@ cdef class Merger:
         """Ends with `blocked` set if the store could not name the closest pair."""
         cdef Py_ssize_t at, slot, n = self.clusters.n, width = 1 << int(n).bit_length()
         cdef unsigned char[::1] entries = np.empty(2 * width * sizeof(Entry), np.uint8)
-        cdef Py_ssize_t[::1] front = indices(self.clusters.batch)
+        cdef Py_ssize_t[::1] front = index_zeros(self.clusters.batch)
         cdef Tournament heap = Tournament(<Entry*>&entries[0], width)
         with nogil:
             self.refresh()

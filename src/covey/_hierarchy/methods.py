@@ -10,7 +10,8 @@ import numpy as np
 
 from covey._core.arguments import as_choice, as_real
 from covey._core.arrays import Floats
-from covey._proximity.grouping import Reduction
+from covey._core.saving import Saved, saved_as
+from covey._pairs.grouping import Reduction
 
 Coefficients: TypeAlias = Callable[[float, float, Floats], tuple[Any, Any, Any, Any]]
 
@@ -27,6 +28,7 @@ class Update(IntEnum):
     CUSTOM = 8
 
 
+@saved_as("flexible")
 @dataclass(frozen=True)
 class _Flexible:
     beta: float
@@ -35,7 +37,7 @@ class _Flexible:
         return (1 - self.beta) / 2, (1 - self.beta) / 2, self.beta, 0.0
 
 
-class LanceWilliams:
+class LanceWilliams(Saved):
     """A linkage of your own, by the recurrence of Lance and Williams (1967). After i and j merge,
 
         d(k, i+j) = alpha_i d(k, i) + alpha_j d(k, j) + beta d(i, j) + gamma |d(k, i) - d(k, j)|
@@ -90,9 +92,14 @@ class Method:
     def name(self) -> str:
         return self.update.name.lower()
 
-    @property
+    @cached_property
     def is_standard(self) -> bool:
-        return self.update <= Update.WARD
+        return self.name in METHODS
+
+    @cached_property
+    def takes_squares(self) -> bool:
+        """Squared distances give the same tree: it squares them itself, or only compares them."""
+        return self.squared or self.reduction in (Reduction.LEAST, Reduction.GREATEST)
 
     def coefficient_table(self, n_i: float, n_j: float, sizes: Floats) -> Floats:
         """The user's four coefficients as rows, with a column for each size; 0 marks the dead."""

@@ -1,37 +1,33 @@
 """Linkage of dissimilarities that may be negative, which scikit-learn allows."""
 
 import math
-from dataclasses import replace
 
-import numpy as np
-
-from covey._core.arrays import Floats, Indices, Table
+from covey._core.arrays import Floats, Table
+from covey._core.graph import Graph
 from covey._core.memory import Budget
-from covey._core.points import as_weights
 from covey._core.team import Team
-from covey._hierarchy.connected import Connected
-from covey._hierarchy.matrix import clusters_on_pairs
+from covey._hierarchy.engines.matrix import clusters_on_pairs
 from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.methods import METHODS
-from covey._hierarchy.task import Costs, Task
-from covey._proximity.matrices import as_matrix
+from covey._hierarchy.stores.connected import Connected
+from covey._hierarchy.task import Task
+from covey._inputs.matrices import as_matrix
+from covey._inputs.points import as_weights
+from covey._spaces.stored import StoredSpace
 
 # Adding a constant to every distance adds it to every height, so these have a meaning below 0.
 SIGNED_METHODS = ("single", "complete", "average", "weighted")
 
 
 def signed_linkage(
-    condensed: Table, method: str, weights: Floats | None, edges: Indices | None
+    condensed: Table, method: str, weights: Floats | None, connectivity: Graph | None
 ) -> Floats:
     """The linkage matrix, by the one engine that needs no shift to 0, which would round."""
     with Team() as team:
         matrix = as_matrix(condensed, "distances", team)
-        n, sizes = matrix.n, as_weights(weights, matrix.n, None)
-        sizes = np.ones(n) if sizes is None else sizes
-        task = Task(METHODS[method], sizes, math.inf, "matrix", Budget.of(None), team)
-        costs = replace(Costs.within_range(False, matrix.magnitude), least=-math.inf)
-        clusters = clusters_on_pairs(task, matrix.pairs(symmetric=True), costs)
-        merges = task.merge_by_heap(
-            clusters if edges is None else Connected(clusters, edges), costs
-        )
-    return linkage_matrix(n, *merges)
+        weights = as_weights(weights, matrix.n, None)
+        task = Task(METHODS[method], matrix.n, Budget.of(None), team, weights)
+        clusters, costs = clusters_on_pairs(task, StoredSpace.of(matrix, is_symmetric=True))
+        costs.least = -math.inf
+        store = clusters if connectivity is None else Connected(clusters, connectivity)
+        return linkage_matrix(matrix.n, *task.merge_by_heap(store, costs))

@@ -1,29 +1,21 @@
 """What every engine is given, and what it returns."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, indices
+from covey._core.arrays import Floats, Indices, index_zeros
+from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._hierarchy.clusters import Clusters
 from covey._hierarchy.merge_list import raise_parents
 from covey._hierarchy.merging import Merger
 from covey._hierarchy.methods import Method, Update
-from covey._proximity.pairs import Pairs
-from covey._proximity.space import Space
-
-Source: TypeAlias = Space | Pairs
+from covey._hierarchy.stores.clusters import Clusters
 
 BYTES_A_CLUSTER = 200
-_LOW_MEMORY_BYTES_A_POINT = 1000
-
-
-def pairs_of(source: Source) -> Pairs:
-    return source.pairs() if isinstance(source, Space) else source
 
 
 def _row_stride(n: int) -> int:
@@ -48,7 +40,7 @@ class Merges(NamedTuple):
 
     @classmethod
     def none(cls) -> "Merges":
-        return cls(indices(0), indices(0), np.empty(0))
+        return cls(index_zeros(0), index_zeros(0), np.empty(0))
 
     @classmethod
     def joined(cls, parts: list["Merges"]) -> "Merges":
@@ -61,7 +53,7 @@ class Merges(NamedTuple):
         return Merges(self.first.take(which), self.second.take(which), self.heights.take(which))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Costs:
     """Engines compare costs: cost = (scale * height), squared if `squared`."""
 
@@ -90,25 +82,24 @@ class Costs:
             return Merges(kept, absorbed, (np.sqrt(costs) if self.squared else costs) / self.scale)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Task:
     method: Method
-    sizes: Floats
-    max_height: float
-    algorithm: str
+    n: int
     budget: Budget
     team: Team
+    weights: Floats | None = None
+    connectivity: Graph | None = None
+    max_height: float = math.inf
+    algorithm: str = "auto"
 
     @property
-    def n(self) -> int:
-        return len(self.sizes)
+    def sizes(self) -> Floats:
+        return np.ones(self.n) if self.weights is None else self.weights
 
-    def allows_square(self, n_clusters: int) -> bool:
-        """Whether these clusters' matrix fits; under "low_memory", in memory linear in n."""
-        need = square_bytes(n_clusters)
-        return self.budget.fits(need) and (
-            self.algorithm != "low_memory" or need <= _LOW_MEMORY_BYTES_A_POINT * self.n
-        )
+    def among(self, sizes: Floats) -> "Task":
+        """The same task for clusters of these sizes."""
+        return replace(self, n=len(sizes), weights=sizes)
 
     def merge_by_heap(self, clusters: Clusters, costs: Costs) -> Merges:
         merger = Merger(clusters, costs.limit(self.max_height))

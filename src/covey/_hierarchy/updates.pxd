@@ -1,5 +1,8 @@
-# The Lance-Williams updates: the cost from cluster k to the union of a and b.
+# The updates of Lance and Williams (1967): the cost from cluster k to the union of a and b.
 # A cost is a distance, or its square for centroid, median and Ward.
+
+from libc.math cimport NAN
+
 
 cdef enum:  # methods.Update
     SINGLE
@@ -43,7 +46,9 @@ cdef inline double updated(
         return (
             (step.size_a + size_k) * to_a + (step.size_b + size_k) * to_b - size_k * step.cost
         ) / (size + size_k)
-    return 0.5 * (1 - beta) * (to_a + to_b) + beta * step.cost
+    if update == FLEXIBLE:
+        return 0.5 * (1 - beta) * (to_a + to_b) + beta * step.cost
+    return NAN  # a custom update has no formula here
 
 
 cdef inline void update_row_by(
@@ -55,10 +60,10 @@ cdef inline void update_row_by(
         to_a[at] = updated(update, &step, beta, to_a[at], to_b[at], sizes[at])
 
 
-cdef inline void update_row(
+cdef inline int update_row(
     int update, Step step, double beta, double* to_a, const double* to_b, const double* sizes,
     Py_ssize_t count,
-) noexcept nogil:
+) except -1 nogil:
     """Overwrite the costs to a with those to the union. A constant update makes a vector loop."""
     if update == SINGLE:
         update_row_by(SINGLE, step, beta, to_a, to_b, sizes, count)
@@ -74,5 +79,9 @@ cdef inline void update_row(
         update_row_by(MEDIAN, step, beta, to_a, to_b, sizes, count)
     elif update == WARD:
         update_row_by(WARD, step, beta, to_a, to_b, sizes, count)
-    else:
+    elif update == FLEXIBLE:
         update_row_by(FLEXIBLE, step, beta, to_a, to_b, sizes, count)
+    else:
+        with gil:
+            raise NotImplementedError(f"no formula for update {update}")
+    return 0

@@ -1,21 +1,19 @@
 """Distances between two clusters."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from covey._core.arguments import as_choice
-from covey._core.arrays import Floats, Table, indices
-from covey._core.points import Points
+from covey._core.arrays import Table, index_zeros
+from covey._core.origin import exact_origin
 from covey._core.team import Team
-from covey._proximity.fill import fill
-from covey._proximity.group_pairs import GroupPairs
-from covey._proximity.grouping import Grouping, Reduction
-from covey._proximity.measure import Measure, fit_to_both
-from covey._proximity.metric import MetricLike, as_metric
-from covey._proximity.search import nearest
-from covey._proximity.space import Space
-from covey._proximity.whitening import exact_origin
+from covey._inputs.points import Points
+from covey._metrics.metric import MetricLike, as_metric
+from covey._pairs.fill import fill
+from covey._pairs.group_pairs import GroupPairs
+from covey._pairs.grouping import Grouping, Reduction
+from covey._spaces.kinds import fit_to_both, space_at
+from covey._spaces.measure import Measure
+from covey._spaces.space import Coordinates, Space
 
 _METHODS = ("mean", "nearest", "farthest", "average", "statistical")
 _ROWS_A_GROUP = 32
@@ -26,32 +24,22 @@ def _over_pairs(space: Space, reduction: Reduction, team: Team) -> float:
     r, s = space.shape
     labels = np.arange(r, dtype=np.intp) // _ROWS_A_GROUP
     parts = Grouping(labels, int(labels[-1]) + 1, np.full(r, 1 / r))
-    pairs = GroupPairs(space.pairs(), parts, Grouping.of(indices(s), 1), reduction, team)
+    pairs = GroupPairs(space.pairs(), parts, Grouping.of(index_zeros(s), 1), reduction, team)
     values = fill(pairs, np.empty((parts.n_groups, 1)), team)
     return float(values.sum() if reduction == Reduction.MEAN else values.max())
 
 
-def _centroid(rows: Floats) -> Floats:
-    counts = np.count_nonzero(~np.isnan(rows), axis=0)
-    origin = exact_origin(rows)  # so that a constant column keeps its value to the last bit
-    means = origin + np.nansum((rows - origin) / np.maximum(counts, 1), axis=0)
-    return np.where(counts > 0, means, np.nan)[None]
-
-
 def _between_centroids(measure: Measure, a: Points, b: Points, team: Team) -> float:
-    if measure.formula.root and not (a.has_gaps or b.has_gaps):
-        # Where the metric is Euclidean, as centroid linkage has it.
-        space = measure.space(b, team, a)
-        assert space.queries is not None
-        origin = exact_origin(np.concatenate([space.queries, space.points]))
-        means = _centroid(space.queries - origin), _centroid(space.points - origin)
-        space = replace(space, queries=means[0], points=means[1])
+    """Under a Euclidean metric they are taken after its transform, as in centroid linkage."""
+    coordinates = measure.space(b, team, a).coordinates() if measure.is_euclidean else None
+    if coordinates is None:
+        space = measure.space(b.centroid(), team, a.centroid())
     else:
-        a, b = (
-            replace(p, values=_centroid(p.values), names=None, argument=f"{p.argument}'s centroid")
-            for p in (a, b)
-        )
-        space = measure.space(b, team, a)
+        points, queries, formula = coordinates
+        assert queries is not None
+        origin = exact_origin(np.concatenate([queries, points]))
+        points, queries = (Points(rows - origin).centroid().values for rows in (points, queries))
+        space = space_at(Coordinates(points, queries, formula))
     return float(fill(space.pairs(), np.empty((1, 1)), team)[0, 0])
 
 
@@ -85,11 +73,11 @@ def cluster_distance(
             return _between_centroids(measure, a, b, team)
         if method == "statistical":
             distance = _between_centroids(measure, a, b, team)
-            square = distance if measure.metric.name == "sqeuclidean" else distance * distance
+            square = distance if measure.is_square else distance * distance
             return len(a) * len(b) / (len(a) + len(b)) * square
         space = measure.space(b, team, a)
         if method == "nearest":
-            return float(nearest(space, 1, team)[1].min())
+            return float(space.finder(team).nearest(1)[1].min())
         return _over_pairs(
             space, Reduction.MEAN if method == "average" else Reduction.GREATEST, team
         )

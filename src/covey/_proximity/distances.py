@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,37 +10,37 @@ from numpy.typing import DTypeLike, NDArray
 from covey._core.arguments import as_real
 from covey._core.arrays import Table
 from covey._core.memory import Budget
-from covey._core.points import as_points
 from covey._core.team import Team
-from covey._proximity.fill import fill
-from covey._proximity.formula import Formula, Term
-from covey._proximity.measure import Measure, fit_measure, fit_to_both
-from covey._proximity.metric import Metric, MetricLike, as_metric
-from covey._proximity.registry import METRICS
-from covey._proximity.space import Space
-from covey._proximity.tiles import condensed_at_once
+from covey._metrics.formula import Formula
+from covey._metrics.metric import Metric, MetricLike, as_metric
+from covey._metrics.table import PRODUCT
+from covey._pairs.fill import fill
+from covey._spaces.kinds import fit_measure, fit_to_both, space_at
+from covey._spaces.space import Space
 
 # Matrices are post-processed in blocks of this many cells, which stay in cache.
 _BLOCK_CELLS = 1 << 16
-# Below this much work, setting up would cost more than measuring.
-_FEW_FEATURE_PAIRS = 1 << 19
-_UNTRANSFORMED: dict[object, Formula] = {
-    name: METRICS[name].formula for name in ("euclidean", "sqeuclidean", "cityblock", "chebyshev")
-}
+_OUTPUT_TYPES = np.dtype(np.float64), np.dtype(np.float32)
 
 
 def _output(
-    shape: tuple[int, ...], dtype: DTypeLike, out: NDArray[Any] | None, max_memory: float | None
+    space: Space,
+    shape: tuple[int, ...],
+    dtype: DTypeLike,
+    out: NDArray[Any] | None,
+    max_memory: float | None,
 ) -> NDArray[Any]:
     kind, budget = np.dtype(dtype), Budget.of(max_memory)
-    if kind not in (np.float64, np.float32):
+    if kind not in _OUTPUT_TYPES:
         raise ValueError(f"dtype must be float64 or float32, not {kind}")
     if out is None:
-        budget.require(
-            math.prod(shape) * kind.itemsize,
-            f"a {kind} matrix of shape {shape}",
-            "use dtype=np.float32, a memory map as out=, or proximity_graph for the nearest pairs",
-        )
+        if not budget.fits(need := math.prod(shape) * kind.itemsize):
+            budget.refuse(
+                need,
+                f"a {kind} matrix of shape {shape}",
+                "use dtype=np.float32, a memory map as out=, or proximity_graph for the nearest "
+                "pairs",
+            )
         return np.empty(shape, kind)
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
@@ -50,13 +49,9 @@ def _output(
             f"out must be a writable, C-contiguous {kind} array of shape {shape}, "
             f"not {out.dtype} of shape {out.shape}"
         )
-    return out
-
-
-def _fill(space: Space, out: NDArray[Any], team: Team) -> NDArray[Any]:
-    if any(np.may_share_memory(out, rows) for rows in (space.points, space.queries)):
+    if space.reads(out):
         raise ValueError("out overlaps the input; give it memory of its own")
-    return fill(space.pairs(), out, team, symmetric=space.queries is None)
+    return out
 
 
 def _blocks(matrix: NDArray[Any], team: Team) -> Iterator[NDArray[Any]]:
@@ -100,22 +95,11 @@ def pdist(
     >>> covey.pdist([[0, 0], [3, 4], [6, 8]])
     array([ 5., 10.,  5.])
     """
-    metric = as_metric(metric, **params)
-    points = as_points(X, allow_gaps=metric.allows_gaps)
-    is_plain = (
-        out is None
-        and max_memory is None
-        and n_jobs is None
-        and dtype is np.float64
-        and not metric.params
-    )
-    is_small = len(points) * points.values.size <= _FEW_FEATURE_PAIRS and points.is_moderate
-    if is_plain and is_small and metric.name in _UNTRANSFORMED:
-        return condensed_at_once(points.values, _UNTRANSFORMED[metric.name])
-    measure = Measure(metric, points)
-    out = _output((math.comb(len(points), 2),), dtype, out, max_memory)
+    points, _, measure = fit_measure(X, as_metric(metric, **params))
     with Team(n_jobs, progress) as team:
-        return _fill(measure.space(points, team), out, team)
+        space = measure.space(points, team)
+        out = _output(space, (math.comb(len(points), 2),), dtype, out, max_memory)
+        return fill(space.pairs(), out, team)
 
 
 def cdist(
@@ -139,7 +123,7 @@ def cdist(
     """
     with Team(n_jobs, progress) as team:
         space = _space_between(X, Y, as_metric(metric, **params), team)
-        return _fill(space, _output(space.shape, dtype, out, max_memory), team)
+        return fill(space.pairs(), _output(space, space.shape, dtype, out, max_memory), team)
 
 
 def distance_matrix(
@@ -160,9 +144,10 @@ def distance_matrix(
            [5., 0.]])
     """
     points, _, measure = fit_measure(X, as_metric(metric, **params))
-    out = _output((len(points), len(points)), dtype, out, max_memory)
     with Team(n_jobs, progress) as team:
-        return _fill(measure.space(points, team), out, team)
+        space = measure.space(points, team)
+        out = _output(space, space.shape, dtype, out, max_memory)
+        return fill(space.pairs(), out, team, symmetric=True)
 
 
 def similarity_matrix(
@@ -218,9 +203,11 @@ def cosine_similarity(
         else:
             space = _space_between(X, Y, Metric("cosine"), team)
         # Products rather than 1 - distance, so that rows with no feature in common give exactly 0.
-        products = replace(space.definition, formula=Formula(Term.PRODUCT))
-        matrix = _output(space.shape, dtype, None, max_memory)
-        _fill(replace(space, definition=products), matrix, team)
+        units = space.coordinates()
+        assert units is not None
+        products = space_at(units._replace(formula=Formula(PRODUCT)))
+        matrix = _output(space, space.shape, dtype, None, max_memory)
+        fill(products.pairs(), matrix, team, symmetric=Y is None)
         for block in _blocks(matrix, team):
             np.clip(np.abs(block) if absolute else block, -1, 1, out=block)
     if Y is None:

@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from covey._core.arguments import as_count, as_real, the_one_given
-from covey._core.arrays import Table, identity
+from covey._core.arrays import Table, index_range
 from covey._core.extras import needs_extra
+from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._proximity.fill import fill
-from covey._proximity.matrices import oriented_pairs, warn_if_matrix
-from covey._proximity.measure import fit_measure
-from covey._proximity.metric import MetricLike, as_metric
-from covey._proximity.pairs import Pairs
-from covey._proximity.search import Neighbourhoods, nearest, scan_within, within
-from covey._proximity.selection import scan_nearest
+from covey._inputs.graphs import as_csr_array
+from covey._inputs.matrices import warn_if_matrix
+from covey._metrics.metric import MetricLike, as_metric
+from covey._pairs.fill import fill
+from covey._spaces.kinds import fit_measure
+from covey._spaces.space import Space
+from covey._spaces.stored import oriented_space
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -24,22 +25,11 @@ if TYPE_CHECKING:
 _BYTES_AN_EDGE = 36
 
 
-def _complete(pairs: Pairs, team: Team) -> Neighbourhoods:
-    n = pairs.n_rows
-    distances = fill(pairs, np.empty((n, n)), team)
+def _complete(space: Space, team: Team) -> Graph:
+    n = space.shape[0]
+    distances = fill(space.pairs(), np.empty((n, n)), team)
     np.fill_diagonal(distances, np.inf)
-    return Neighbourhoods.of_lists(np.where(distances < np.inf, identity(n), -1), distances)
-
-
-def _both_ways(edges: Neighbourhoods) -> Neighbourhoods:
-    """Add each edge's reverse where it is absent; where both exist, the closer weight wins."""
-    n, rows = len(edges.starts) - 1, edges.rows
-    keys, place = np.unique(
-        np.concatenate([rows * n + edges.columns, edges.columns * n + rows]), return_inverse=True
-    )
-    distances = np.full(len(keys), np.inf)
-    np.minimum.at(distances, place, np.tile(edges.distances, 2))
-    return Neighbourhoods(np.searchsorted(keys, identity(n + 1) * n), keys % n, distances)
+    return Graph.of_lists(np.where(distances < np.inf, index_range(n), -1), distances, n)
 
 
 def proximity_graph(
@@ -78,7 +68,7 @@ def proximity_graph(
            [0., 4., 0.]])
     """
     with needs_extra("sparse", "proximity_graph"):
-        from scipy.sparse import csr_array
+        import scipy.sparse  # noqa: F401
     given = the_one_given(X=X, distances=distances, similarities=similarities)
     sign, budget = -1 if given == "similarities" else 1, Budget.of(max_memory)
     reach = math.inf
@@ -89,10 +79,10 @@ def proximity_graph(
         if given == "X":
             points, _, measure = fit_measure(X, as_metric(metric))
             warn_if_matrix(X, points)
-            space, n = measure.space(points, team), len(points)
+            space = measure.space(points, team)
         else:
-            pairs, matrix = oriented_pairs(distances, similarities, team)
-            n = matrix.n
+            space = oriented_space(distances, similarities, team)
+        n = space.shape[0]
         if k is not None:
             k = as_count(k, "k", most=n - 1)
         if k is not None or radius is None:
@@ -100,20 +90,12 @@ def proximity_graph(
             budget.require(need, f"a graph of {n} points", "set a smaller k, or a radius")
 
         if k is not None:
-            lists = nearest(space, k, team) if given == "X" else scan_nearest(pairs, k, team, True)
-            edges = Neighbourhoods.of_lists(*lists)
-            edges = edges.where(edges.distances <= reach)
+            graph = Graph.of_lists(*space.finder(team).nearest(k), n)
+            graph = graph.where(graph.distances <= reach)
         elif radius is None:
-            edges = _complete(space.pairs() if given == "X" else pairs, team)
-        elif given == "X":
-            edges = within(space, reach, team, budget)
+            graph = _complete(space, team)
         else:
-            edges = scan_within(pairs, reach, team, budget)
+            graph = space.finder(team).within(reach, budget)
     if symmetric:
-        edges = _both_ways(edges)
-    # Most of SciPy's graph routines and scikit-learn take 32-bit indices only.
-    index = np.int32 if max(n, len(edges.columns)) < 2**31 else np.int64
-    weights = edges.distances if sign > 0 else 0.0 - edges.distances
-    graph = csr_array((weights, edges.columns.astype(index), edges.starts.astype(index)), (n, n))
-    graph.sort_indices()
-    return graph
+        graph = graph.both_ways()
+    return as_csr_array(graph, graph.distances if sign > 0 else 0.0 - graph.distances)

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from covey._clustering.clustering import Clustering, labels_by_row
 from covey._core.arguments import as_real
-from covey._core.arrays import Floats, Indices, Names, Table, group_rows, indices
-from covey._core.clustering import Clustering, labels_by_row
+from covey._core.arrays import Floats, Indices, Names, Table, group_rows, index_full, index_zeros
 from covey._core.memory import Budget, format_bytes
-from covey._core.names import by_row
-from covey._core.points import as_points, as_weights
-from covey._proximity.moments import group_moments, outer_products
-from covey._proximity.products import column_products
-from covey._proximity.whitening import exact_origin
+from covey._core.moments import group_moments, outer_products
+from covey._core.origin import exact_origin
+from covey._core.products import column_products
+from covey._core.saving import Saved
+from covey._inputs.names import by_row
+from covey._inputs.points import as_points, as_weights
 
 
 def _as_groups(labels: Any, n: int) -> tuple[NDArray[Any], Indices]:
@@ -32,12 +33,12 @@ def _as_groups(labels: Any, n: int) -> tuple[NDArray[Any], Indices]:
         raise ValueError(f"labels is missing at row {missing.argmax()}; -1 leaves a row out")
     if not len(distinct):
         raise ValueError("labels leaves every row out: all are -1")
-    groups = indices(n, fill=-1)
+    groups = index_full(n, fill=-1)
     groups[used] = places
     return distinct, groups
 
 
-class Scatter:
+class Scatter(Saved):
     """Sums of squares and products of deviations, with ``total = within + between``.
 
     Attributes
@@ -63,7 +64,7 @@ class Scatter:
         origin = exact_origin(rows)
         rows -= origin
         self.sizes, means, _ = group_moments(rows, groups, len(self.labels), weights)
-        overall = group_moments(means, indices(len(means)), 1, self.sizes)[1]
+        overall = group_moments(means, index_zeros(len(means)), 1, self.sizes)[1]
         self.means = means + origin
         self._deviations = (rows - means[groups]) * np.sqrt(weights)[:, None]
         self.within = column_products(self._deviations)
@@ -121,7 +122,7 @@ def scatter(X: Table, labels: Table | None = None, *, weights: Table | None = No
     n, checked = len(points), as_weights(weights, len(points), points.names)
     weights = np.ones(n) if checked is None else checked
     if labels is None:
-        labels = indices(n)
+        labels = index_zeros(n)
     elif isinstance(labels, Clustering):
         labels = labels_by_row(labels, n, points.names, "labels")[0]
     else:

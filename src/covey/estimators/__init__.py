@@ -1,6 +1,7 @@
 """scikit-learn's three estimators, with its parameters and attributes, on covey's algorithms."""
 
 from covey._core.extras import needs_extra
+from covey._core.saving import publish
 
 with needs_extra("sklearn", "covey.estimators"):
     from covey.estimators._affinity import AffinityPropagation
@@ -8,3 +9,4 @@ with needs_extra("sklearn", "covey.estimators"):
     from covey.estimators._birch import Birch
 
 __all__ = ["AffinityPropagation", "AgglomerativeClustering", "Birch"]
+publish(globals())

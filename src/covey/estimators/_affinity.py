@@ -1,7 +1,6 @@
 """The estimator for affinity propagation."""
 
 from contextvars import copy_context
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,13 +12,13 @@ from covey._affinity.inputs import BestColumn, NearestExemplar
 from covey._affinity.preferences import as_preference, tie_break
 from covey._affinity.propagation import affinity_propagation
 from covey._affinity.result import ExemplarClustering
-from covey._core.arrays import Indices, Names, Table, identity, indices
-from covey._core.clustering import Predictor
-from covey._core.names import row_names, square_names
-from covey._core.points import Layout
-from covey._core.sparse import is_sparse
+from covey._clustering.clustering import Predictor
+from covey._core.arrays import Indices, Names, Table, index_range, index_zeros
 from covey._core.team import Team
 from covey._core.warn import convergence_category
+from covey._inputs.names import row_names, square_names
+from covey._inputs.points import Layout
+from covey._inputs.sparse import is_sparse
 from covey._proximity.distances import distance_matrix
 from covey.estimators._inputs import (
     WeightedEstimator,
@@ -50,9 +49,6 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
     >>> model.cluster_centers_indices_
     array([1, 4])
     """
-
-    # For a precomputed frame, what puts its columns in the order of its rows.
-    _column_order: Indices | None = None
 
     def __init__(
         self,
@@ -96,12 +92,6 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
         if not is_sparse(matrix):
             matrix[self._rows, self._rows] = self._result.preference
         return matrix
-
-    @cached_property
-    def converged_(self) -> bool:
-        """`fit` sets it; this serves a pickle from before it did."""
-        check_is_fitted(self)
-        return self._result.converged
 
     def _preference(
         self, kept: Table, rows: Indices, n: int, names: Names | None
@@ -153,12 +143,14 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
                 if result.converged
                 else "Did not converge"
             )
-        self._training, self._result, self._rows, self._column_order = X, result, rows, order
+        self._training, self._result, self._rows = X, result, rows
+        # For a precomputed frame, what puts its columns in the order of its rows.
+        self._column_order = order
         self.cluster_centers_indices_, self.n_iter_ = rows[result.exemplars], result.n_iter
         self.converged_ = result.converged
         if not is_matrix:
             self.cluster_centers_ = X[self.cluster_centers_indices_]
-        self.labels_, others = indices(n), np.delete(identity(n), rows)
+        self.labels_, others = index_zeros(n), np.delete(index_range(n), rows)
         self.labels_[rows] = result.labels
         if len(others):
             self.labels_[others] = self._predict(X[others])
@@ -168,9 +160,13 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
         """From the public attributes, to which other exemplars may have been assigned."""
         if isinstance(fitted := self._result._predictor, NearestExemplar):
             centres = fitted.measure.admit(self.cluster_centers_, "cluster_centers_", False)
-            return NearestExemplar(fitted.measure, centres, identity(len(centres)))
+            return NearestExemplar(fitted.measure, centres)
         n, exemplars = self._training.shape[1], np.asarray(self.cluster_centers_indices_)
-        if exemplars.ndim != 1 or not exemplars.size or not np.isin(exemplars, identity(n)).all():
+        if (
+            exemplars.ndim != 1
+            or not exemplars.size
+            or not np.isin(exemplars, index_range(n)).all()
+        ):
             raise ValueError(f"cluster_centers_indices_ must list rows, from 0 to {n - 1}")
         return BestColumn("similarities", Layout(n, None), exemplars.astype(np.intp))
 

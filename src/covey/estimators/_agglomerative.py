@@ -7,20 +7,21 @@ from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_memory
 
 from covey._core.arguments import as_count, as_real, the_one_given
-from covey._core.arrays import Floats, Indices, Table, identity, indices
+from covey._core.arrays import Floats, Indices, Table, index_range, index_zeros
 from covey._core.team import Team
 from covey._dendrogram.cuts import Cut, as_cluster_count, first_merges
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._dendrogram.walks import subtree_max
 from covey._hierarchy.agglomerate import agglomerate
-from covey._hierarchy.connectivity import as_edges
 from covey._hierarchy.methods import METHODS
 from covey._hierarchy.signed import SIGNED_METHODS, signed_linkage
-from covey._proximity.metric import Metric
+from covey._inputs.graphs import as_connectivity
+from covey._metrics.metric import Metric
+from covey._neighbors.scan import among_columns
 from covey.estimators._connectivity import connected_graph
 from covey.estimators._inputs import WeightedEstimator, validated, weighted_rows
 from covey.estimators._labels import sklearn_labels
-from covey.estimators._sample import Sample, nearest_among
+from covey.estimators._sample import Sample
 
 
 def _tree_and_heights(
@@ -32,7 +33,7 @@ def _tree_and_heights(
     if not (-np.inf < least < 0 and method in SIGNED_METHODS):
         tree = agglomerate(method=method, weights=weights, connectivity=graph, **source)
         return tree, tree.linkage_matrix[:, 2].copy()
-    edges = None if graph is None else as_edges(graph, graph.shape[0], None)
+    edges = None if graph is None else as_connectivity(graph, graph.shape[0], None)
     Z = signed_linkage(condensed, method, weights, edges)
     heights = Z[:, 2].copy()
     Z[:, 2] = np.maximum(heights - least, 0)
@@ -115,13 +116,13 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
 
     def _with_rows_left_out(self, sample: Sample, rows: Indices) -> Indices:
         n, tree = len(sample.X), self.dendrogram_
-        labels, others = indices(n), np.delete(identity(n), rows)
+        labels, others = index_zeros(n), np.delete(index_range(n), rows)
         labels[rows] = self.labels_
         if sample.condensed is None and tree.method in METHODS:
             cut = tree._clustering(tree._shape, Cut(self.labels_, self.n_clusters_))
             labels[others] = cut.predict(sample.X[others])
         else:  # the method cannot place a new point, so its nearest row does
             with Team() as team:
-                places = nearest_among(sample.pairs(team), others, rows, team)[0]
+                places = among_columns(sample.pairs(team), others, rows, team).nearest(1)[0][:, 0]
             labels[others] = np.append(self.labels_, -1)[places]
         return labels

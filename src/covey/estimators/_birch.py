@@ -18,12 +18,12 @@ from covey._birch.settings import MOST_SLOTS
 from covey._birch.storage import reweighted
 from covey._birch.tree import CFTree
 from covey._core.arguments import as_count, as_real
-from covey._core.arrays import Floats, Indices, Table, identity
-from covey._core.names import row_names
-from covey._core.points import WEIGHT_RANGE
+from covey._core.arrays import Floats, Indices, Table, index_range
 from covey._core.team import Team
 from covey._core.warn import warn
 from covey._dendrogram.cuts import first_merges
+from covey._inputs.names import row_names
+from covey._inputs.points import WEIGHT_RANGE
 from covey._proximity.distances import cdist
 from covey.estimators._inputs import WeightedEstimator, validated, weighted_rows
 from covey.estimators._labels import sklearn_labels
@@ -72,7 +72,6 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
     """
 
     __metadata_request__partial_fit: ClassVar = {"sample_weight": False}
-    copy = True  # for a pickle from before this parameter
 
     def __init__(
         self,
@@ -146,7 +145,7 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
         self._entries = self.tree_.cluster(None)
         count, wanted = self._entries.n_clusters, self.n_clusters
         self.subcluster_centers_, self._n_features_out = self._entries.centers.astype(dtype), count
-        self.subcluster_labels_, self.dendrogram_ = identity(count), None
+        self.subcluster_labels_, self.dendrogram_ = index_range(count), None
         if hasattr(wanted, "fit_predict"):
             self.subcluster_labels_ = self.tree_.cluster(None, method=clone(wanted)).entry_labels
         elif wanted is not None and as_count(wanted, "n_clusters") > count:

@@ -9,13 +9,10 @@ from scipy.sparse.csgraph import connected_components
 from covey._core.arrays import Indices, group_rows, least_in_groups
 from covey._core.team import Team
 from covey._core.warn import warn
-from covey._hierarchy.connectivity import as_edges
-from covey._proximity.pairs import Pairs
-from covey.estimators._sample import Sample, nearest_among
-
-
-def _graph_of(edges: Indices, n: int) -> Any:
-    return sparse.csr_array((np.ones(len(edges)), edges.T.astype(np.int32)), shape=(n, n))
+from covey._inputs.graphs import as_connectivity, as_csr_array
+from covey._neighbors.scan import among_columns
+from covey._pairs.pairs import Pairs
+from covey.estimators._sample import Sample
 
 
 def _bridges(pairs: Pairs, rows: Indices, components: Indices, team: Team) -> Indices:
@@ -25,9 +22,9 @@ def _bridges(pairs: Pairs, rows: Indices, components: Indices, team: Team) -> In
     for component in range(1, count):
         earlier = members[: starts[component]]
         own = members[starts[component] : starts[component + 1]]
-        places, distances = nearest_among(pairs, rows[earlier], rows[own], team)
-        best = least_in_groups(distances, components[earlier], component)
-        bridges.append(np.column_stack([earlier[best], own[places[best]]]))
+        places, distances = among_columns(pairs, rows[earlier], rows[own], team).nearest(1)
+        best = least_in_groups(distances[:, 0], components[earlier], component)
+        bridges.append(np.column_stack([earlier[best], own[places[best, 0]]]))
     return np.concatenate(bridges)
 
 
@@ -37,7 +34,8 @@ def connected_graph(connectivity: Any, sample: Sample, rows: Indices) -> tuple[A
         return None, 1
     n = len(sample.X)
     given = connectivity(sample.X) if callable(connectivity) else connectivity
-    graph = _graph_of(as_edges(given, n, sample.names, zeros_are_edges=False), n)[rows][:, rows]
+    edges = as_connectivity(given, n, sample.names, zeros_are_edges=False)
+    graph = as_csr_array(edges, np.ones(len(edges.columns)))[rows][:, rows]
     count, components = connected_components(graph, directed=False)
     if count > 1:
         warn(
@@ -46,5 +44,5 @@ def connected_graph(connectivity: Any, sample: Sample, rows: Indices) -> tuple[A
         )
         with Team() as team:
             bridges = _bridges(sample.pairs(team), rows, components.astype(np.intp), team)
-        graph = graph + _graph_of(bridges, len(rows))
+        graph = graph + sparse.csr_array((np.ones(len(bridges)), bridges.T), shape=graph.shape)
     return graph, count

@@ -6,13 +6,14 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from covey._core.arrays import Floats, Indices, Names, Table, identity
-from covey._core.names import by_row
-from covey._core.points import as_floats
-from covey._core.sparse import checked_sparse, is_sparse
+from covey._core.arrays import Floats, Indices, Names, Table, index_range
+from covey._core.saving import Saved
+from covey._inputs.names import by_row
+from covey._inputs.points import as_floats
+from covey._inputs.sparse import checked_sparse, is_sparse
 
 
-class WeightedEstimator(BaseEstimator):  # type: ignore[misc]
+class WeightedEstimator(BaseEstimator, Saved):  # type: ignore[misc]
     """scikit-learn's own take no weights, so those routed to another step pass these by unless
     ``set_fit_request`` asks for them."""
 
@@ -46,7 +47,7 @@ def weighted_rows(
 ) -> tuple[Indices, Floats | None]:
     """The rows that take part, and their weights."""
     if sample_weight is None:
-        return identity(n), None
+        return index_range(n), None
     weights = by_row(
         as_floats(sample_weight, "sample_weight"), sample_weight, names, "sample_weight"
     )

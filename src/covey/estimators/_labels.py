@@ -5,13 +5,13 @@ import heapq
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Indices, identity
+from covey._core.arrays import Indices, index_range
 from covey._dendrogram.shape import Shape
 
 
 def sklearn_labels(shape: Shape, is_kept: NDArray[np.bool_]) -> Indices:
     """A cluster's number is its place in a heap of nodes, as the other merges are undone."""
-    undone, rank = np.flatnonzero(~is_kept), identity(2 * shape.n - 1)
+    undone, rank = np.flatnonzero(~is_kept), index_range(2 * shape.n - 1)
     rank[shape.n + undone] += len(rank)  # under inversions, they need not be the latest
     heap = [-int(rank[-1])]
     for first, second in rank[shape.children[undone[::-1]]].tolist():

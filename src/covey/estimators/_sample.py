@@ -9,16 +9,16 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import pairwise_distances
 
 from covey._core.arrays import Floats, Indices, Names, Table
-from covey._core.names import by_row_and_column, column_names, row_names
-from covey._core.points import Points, as_floats
 from covey._core.team import Team
-from covey._dendrogram.observations import CENTRE_METHODS
-from covey._proximity.matrices import as_matrix
-from covey._proximity.measure import fit_measure
-from covey._proximity.metric import as_metric
-from covey._proximity.pairs import Pairs, SubsetPairs
-from covey._proximity.registry import CANONICAL_NAMES
-from covey._proximity.selection import scan_nearest
+from covey._dendrogram.prediction import CENTRE_METHODS
+from covey._inputs.matrices import as_matrix
+from covey._inputs.names import by_row_and_column, column_names, row_names
+from covey._inputs.points import Points, as_floats
+from covey._metrics.metric import as_metric
+from covey._metrics.table import CANONICAL_NAMES
+from covey._pairs.pairs import Pairs
+from covey._spaces.kinds import fit_measure
+from covey._spaces.stored import StoredSpace
 from covey.estimators._inputs import require_precomputed
 
 
@@ -87,7 +87,8 @@ class Sample:
 
     def pairs(self, team: Team) -> Pairs:
         if self.condensed is not None:
-            return as_matrix(self.condensed, "distances", team).pairs(symmetric=True)
+            matrix = as_matrix(self.condensed, "distances", team)
+            return StoredSpace.of(matrix, is_symmetric=True).pairs()
         points, _, measure = fit_measure(Points(self.X, None, self.columns), as_metric(self.metric))
         return measure.space(points, team).pairs()
 
@@ -104,11 +105,3 @@ class Sample:
                 self.pairs(team)
         points = Points(self.X if is_whole else self.X[rows], None, self.columns)
         return {"X": points, "metric": self.metric}
-
-
-def nearest_among(
-    pairs: Pairs, rows: Indices, columns: Indices, team: Team
-) -> tuple[Indices, Floats]:
-    """For each row, the place of its nearest among the columns (-1 if none), and its distance."""
-    places, distances = scan_nearest(SubsetPairs(pairs, rows, columns), 1, team, False)
-    return places[:, 0], distances[:, 0]

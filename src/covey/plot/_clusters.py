@@ -11,12 +11,12 @@ from matplotlib.colors import is_color_like
 from matplotlib.lines import Line2D
 
 from covey._birch.result import CentroidClustering
-from covey._core.arrays import Floats, Indices, Table, identity
-from covey._core.clustering import Clustering
-from covey._core.names import by_row
-from covey._core.points import Points, as_points
-from covey._proximity.moments import group_moments
-from covey._proximity.products import column_products
+from covey._clustering.clustering import Clustering
+from covey._core.arrays import Floats, Indices, Table, index_range
+from covey._core.moments import group_moments
+from covey._core.products import column_products
+from covey._inputs.names import by_row
+from covey._inputs.points import Points, as_points
 from covey.plot._style import LITERAL, labels_for, new_axes, palette
 
 _MOST_IN_LEGEND = 12
@@ -75,7 +75,7 @@ def _in_order(name: str, value: Any, order: Indices, points: Points) -> Any:
     cells = np.ma.ravel(value) if name == "s" else list(value)
     if len(cells) != len(points):
         return value
-    rows = by_row(identity(len(cells)), value, points.names, name)[order]
+    rows = by_row(index_range(len(cells)), value, points.names, name)[order]
     return [cells[row] for row in rows] if isinstance(cells, list) else cells[rows]
 
 

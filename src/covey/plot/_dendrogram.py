@@ -6,9 +6,9 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.ticker import MaxNLocator
 
+from covey._clustering.clustering import Clustering
 from covey._core.arguments import as_choice, as_count
-from covey._core.arrays import Floats, Indices, indices
-from covey._core.clustering import Clustering
+from covey._core.arrays import Floats, Indices, index_full
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._dendrogram.shape import Shape
 from covey._dendrogram.walks import midpoints
@@ -72,7 +72,7 @@ def _paint(
     is_inside = (tones[parents] != -2) | (counts[nodes] == 1)
     elbows = [x[nodes], x[nodes], x[parents]], [y[nodes], y[parents], y[parents]]
     canvas.lines(*elbows, colours[np.where(is_inside, tones[nodes], -2)], width)
-    folded = nodes if len(nodes) else indices(1, fill=2 * n - 2)
+    folded = nodes if len(nodes) else index_full(1, fill=2 * n - 2)
     folded = folded[(counts[folded] > 1) & (counts[folded] <= fold)]
     left, floor = starts[folded] - 0.5, np.zeros(len(folded))
     canvas.areas(

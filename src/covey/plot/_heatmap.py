@@ -7,11 +7,11 @@ from matplotlib import colormaps, rcParams
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
-from covey._core.arrays import Floats, Indices, Names, Table, identity
-from covey._core.clustering import Clustering
-from covey._core.names import name_order
-from covey._core.points import as_points
+from covey._clustering.clustering import Clustering
+from covey._core.arrays import Floats, Indices, Names, Table, index_range
 from covey._dendrogram.dendrogram import Dendrogram
+from covey._inputs.names import name_order
+from covey._inputs.points import as_points
 from covey.plot._dendrogram import dendrogram
 from covey.plot._style import name_ticks, new_axes
 
@@ -23,7 +23,7 @@ _LUMA = (0.299, 0.587, 0.114)
 
 def _order(tree: Dendrogram | None, count: int, names: Names | None, argument: str) -> Indices:
     if tree is None:
-        return identity(count)
+        return index_range(count)
     if not isinstance(tree, Dendrogram):
         raise TypeError(f"{argument} must be a Dendrogram or None")
     leaves = tree.leaves
@@ -36,7 +36,7 @@ def _order(tree: Dendrogram | None, count: int, names: Names | None, argument: s
 def _averaged(values: Floats) -> Floats:
     if len(values) <= _MOST_CELLS:
         return values
-    starts, present = identity(_MOST_CELLS) * len(values) // _MOST_CELLS, ~np.isnan(values)
+    starts, present = index_range(_MOST_CELLS) * len(values) // _MOST_CELLS, ~np.isnan(values)
     counts = np.add.reduceat(present, starts, dtype=np.float64)
     return np.add.reduceat(np.where(present, values, 0), starts) / np.where(counts, counts, np.nan)
 

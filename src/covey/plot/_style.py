@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import hsv_to_rgb, to_rgb
 
+from covey._clustering.clustering import Clustering, labels_by_row
 from covey._core.arrays import Floats, Indices, Names
-from covey._core.clustering import Clustering, labels_by_row
 
 INK = "#404040"
 UNASSIGNED = "#c4c4c4"

@@ -1,0 +1,1 @@
+"""Clustering: the result of every cut and every flat method."""

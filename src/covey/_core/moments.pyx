@@ -1,0 +1,61 @@
+"""Weights, means and squared deviations of groups of rows, summed in row order."""
+
+import numpy as np
+
+from covey._core.arrays import index_zeros
+from covey._core.products import column_products
+
+from cpython.exc cimport PyErr_CheckSignals
+
+
+def group_moments(
+    const double[:, ::1] rows, const Py_ssize_t[::1] labels, Py_ssize_t n_groups,
+    const double[::1] weights,
+):
+    """Each group's weight, mean and summed squared deviation. Label -1 is left out.
+
+    Sums are taken around the group's first row, so an offset costs no accuracy.
+    """
+    cdef Py_ssize_t i, k, group, dims = rows.shape[1]
+    result = np.zeros(n_groups), np.zeros((n_groups, dims)), np.zeros(n_groups)
+    cdef double[::1] sizes = result[0], squares = result[2]
+    cdef double[:, ::1] means = result[1]
+    cdef Py_ssize_t[::1] first = index_zeros(n_groups)
+    cdef double gap, total
+    with nogil:
+        for i in range(rows.shape[0]):
+            group = labels[i]
+            if group >= 0:
+                first[group] = first[group] if sizes[group] else i
+                sizes[group] += weights[i]
+                for k in range(dims):
+                    means[group, k] += weights[i] * (rows[i, k] - rows[first[group], k])
+        for group in range(n_groups):
+            if sizes[group]:
+                for k in range(dims):
+                    means[group, k] = rows[first[group], k] + means[group, k] / sizes[group]
+        for i in range(rows.shape[0]):
+            group, total = labels[i], 0
+            if group >= 0:
+                for k in range(dims):
+                    gap = rows[i, k] - means[group, k]
+                    total += gap * gap
+                squares[group] += weights[i] * total
+    return result
+
+
+def outer_products(const double[:, ::1] rows, const Py_ssize_t[::1] starts):
+    """The sum of x x' over each stretch of rows."""
+    cdef Py_ssize_t group, i, a, b, dims = rows.shape[1]
+    result = np.zeros((starts.shape[0] - 1, dims, dims))
+    cdef double[:, :, ::1] sums = result
+    for group in range(starts.shape[0] - 1):
+        PyErr_CheckSignals()
+        if (starts[group + 1] - starts[group]) * dims * dims > 10_000:
+            result[group] = column_products(np.asarray(rows[starts[group]:starts[group + 1]]))
+            continue
+        for i in range(starts[group], starts[group + 1]):
+            for a in range(dims):
+                for b in range(dims):
+                    sums[group, a, b] += rows[i, a] * rows[i, b]
+    return result

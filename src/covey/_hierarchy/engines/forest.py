@@ -1,0 +1,133 @@
+"""Engines for the methods whose distance is the least, greatest or mean over the members.
+
+They merge without a matrix until few clusters are left, fill those clusters' matrix in one pass
+over the pairs, and finish on it.
+"""
+
+import numpy as np
+
+from covey._core.arrays import Floats, Indices, index_range, index_zeros
+from covey._hierarchy import plan
+from covey._hierarchy.engines.matrix import clusters_on_square
+from covey._hierarchy.merge_list import link_nearest, trace_slots
+from covey._hierarchy.merging import Merger
+from covey._hierarchy.methods import Update
+from covey._hierarchy.stores.shortlists import Shortlists
+from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task, empty_square
+from covey._neighbors.finder import Finder
+from covey._neighbors.scan import among_groups
+from covey._pairs.group_pairs import contract
+from covey._pairs.grouping import Grouping
+from covey._pairs.pairs import Pairs
+from covey._spaces.space import Space
+
+# Longer lists merge more before they run out, but a scan pays for their every change.
+_LIST_LENGTH = 32
+_BYTES_AN_ENTRY = 17
+
+
+class Forest:
+    """The clusters so far, numbered afresh after each batch of merges."""
+
+    def __init__(self, task: Task, space: Space, leaders: Indices) -> None:
+        assert task.method.reduction is not None
+        self.task, self.space, self.reduction = task, space, task.method.reduction
+        # A point of each cluster, by which its merges name it.
+        self.leaders = leaders
+        self.batches = [Merges.none()]
+
+    def __len__(self) -> int:
+        return len(self.leaders)
+
+    @property
+    def merges(self) -> Merges:
+        return Merges.joined(self.batches)
+
+    def merge(self, merges: Merges) -> Indices:
+        """Returns each cluster's new number."""
+        last = trace_slots(len(self), merges.first, merges.second)[0]
+        survives = last == index_range(len(self))
+        self.batches.append(merges.renamed(self.leaders))
+        self.leaders = self.leaders.compress(survives)
+        return (np.cumsum(survives) - 1).take(last)
+
+    def grouping(self) -> Grouping:
+        last, depth = trace_slots(self.task.n, *self.merges[:2])
+        numbers = index_zeros(self.task.n)
+        numbers[self.leaders] = index_range(len(self))
+        if self.task.method.update != Update.WEIGHTED:
+            return Grouping.of(numbers[last], len(self), self.task.weights)
+        # Each merge halves a share. The floor keeps share * inf infinite.
+        return Grouping(numbers[last], len(self), np.maximum(0.5 ** np.minimum(depth, 500), 1e-150))
+
+    def sizes(self, grouping: Grouping) -> Floats:
+        return np.bincount(grouping.labels, self.task.weights).astype(np.float64)
+
+    def _in_order(self, grouping: Grouping) -> tuple[Pairs, Grouping]:
+        """Points are sorted by cluster, so that a pass writes its sums in sequence."""
+        if self.space.is_stored:
+            return self.space.pairs(), grouping
+        labels, count, shares = grouping
+        order = np.argsort(labels, kind="stable")
+        return self.space.take(order).pairs(), Grouping(labels[order], count, shares[order])
+
+    def finder(self, grouping: Grouping) -> Finder:
+        if len(self) == self.task.n:
+            return self.space.finder(self.task.team)
+        return among_groups(*self._in_order(grouping), self.reduction, self.task.team)
+
+    def finish(self) -> Merges:
+        """Every merge, with the last ones made on the clusters' matrix."""
+        grouping = self.grouping()
+        task, square = self.task.among(self.sizes(grouping)), empty_square(len(self))
+        pairs, grouping = self._in_order(grouping)
+        costs = Costs.within_range(False, pairs.magnitude)
+        contract(pairs, grouping, self.reduction, square, task.team)
+        merges = task.merge_by_heap(clusters_on_square(task, square, costs), costs)
+        return Merges.joined([*self.batches, merges.renamed(self.leaders)])
+
+
+def by_spanning_tree(task: Task, space: Space) -> Merges:
+    """Single linkage by the rounds of Boruvka (1926). Each at least halves the clusters."""
+    components = space.finder(task.team).components(task.max_height)
+    forest = Forest(task, space, components.order)
+    task.team.stage("merging", task.n - 1)
+    while not plan.leaves_spanning_tree(task, len(forest), components):
+        merges = Merges(*link_nearest(*components.nearest(), task.max_height))
+        successor = forest.merge(merges)
+        task.team.advance(len(merges.heights))
+        if len(forest) == 1 or not len(merges.heights):
+            return forest.merges
+        components.join(successor)
+    del components
+    return forest.finish()
+
+
+def _affordable_length(task: Task, n_clusters: int, wanted: int) -> int:
+    task.budget.require(
+        n_clusters * (BYTES_A_CLUSTER + 2 * _BYTES_AN_ENTRY),
+        f"{task.method.name} linkage of {task.n} points",
+        "summarise the points with birch first",
+    )
+    affordable = (task.budget.limit / n_clusters - BYTES_A_CLUSTER) / _BYTES_AN_ENTRY
+    return int(min(wanted, affordable, n_clusters - 1))
+
+
+def by_shortlists(task: Task, space: Space) -> Merges:
+    """Merge from lists of each cluster's nearest; when they run out, a pass makes new ones."""
+    forest, pairs, wanted = Forest(task, space, index_range(task.n)), space.pairs(), _LIST_LENGTH
+    while True:
+        before, k = len(forest), _affordable_length(task, len(forest), wanted)
+        grouping = forest.grouping()
+        sizes, lists = forest.sizes(grouping), forest.finder(grouping).nearest(k)
+        clusters = Shortlists(task.method, sizes, task.team, pairs, grouping, *lists)
+        merger = Merger(clusters, Costs().limit(task.max_height))
+        merger.run_rounds()
+        merger.run_heap()
+        forest.merge(Costs().merges(merger))
+        if not merger.blocked:
+            return forest.merges
+        del lists, clusters, merger
+        if plan.leaves_shortlists(task, before, len(forest), pairs.cost):
+            return forest.finish()
+        wanted = 2 * k if plan.is_stalled(before, len(forest)) else k

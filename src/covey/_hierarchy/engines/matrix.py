@@ -1,0 +1,44 @@
+"""The engines that work on a matrix, under any method."""
+
+from covey._core.arrays import Floats
+from covey._hierarchy.engines.in_cache import merge_in_cache
+from covey._hierarchy.plan import fills_matrix
+from covey._hierarchy.stores.rows import RowClusters
+from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task, empty_square
+from covey._pairs.fill import fill
+from covey._pairs.matrix_pairs import MatrixPairs
+from covey._spaces.space import Space
+
+
+def clusters_on_square(task: Task, square: Floats, costs: Costs) -> RowClusters:
+    """Clusters that use up a symmetric matrix of our own."""
+    pairs = MatrixPairs(square, task.n, symmetric=False)
+    return RowClusters(task.method, task.sizes, task.team, costs.scale, pairs, square)
+
+
+def clusters_on_pairs(task: Task, space: Space) -> tuple[RowClusters, Costs]:
+    pairs = space.pairs()
+    costs = Costs.within_range(task.method.squared, pairs.magnitude)
+    if fills_matrix(task, space):
+        square = fill(pairs, empty_square(task.n), task.team, symmetric=True)
+        return clusters_on_square(task, square, costs), costs
+    task.budget.require(
+        task.n * (4 * task.n + BYTES_A_CLUSTER),
+        f"{task.method.name} linkage on the distance matrix of {task.n} points",
+        "pass points and a standard method with algorithm='auto', which needs no matrix",
+    )
+    return RowClusters(task.method, task.sizes, task.team, costs.scale, pairs), costs
+
+
+def by_matrix(task: Task, space: Space) -> Merges:
+    return task.merge_by_heap(*clusters_on_pairs(task, space))
+
+
+def linkage_in_cache(task: Task, space: Space) -> Floats:
+    """The finished linkage matrix, as making it from a list of merges would double the time."""
+    squares = space.squares() if task.method.takes_squares else None
+    if squares is not None:
+        return merge_in_cache(squares, True, 1.0, task)
+    pairs = space.pairs()
+    scale = Costs.within_range(task.method.squared, pairs.magnitude).scale
+    return merge_in_cache(pairs, False, scale, task)

@@ -1,0 +1,16 @@
+from covey._core.arrays import Floats
+from covey._core.team import Team
+from covey._hierarchy.methods import Method
+from covey._hierarchy.stores.clusters import Clusters
+from covey._pairs.pairs import Pairs
+
+class RowClusters(Clusters):
+    def __init__(
+        self,
+        method: Method,
+        sizes: Floats,
+        team: Team,
+        scale: float,
+        pairs: Pairs,
+        own_rows: Floats | None = None,
+    ) -> None: ...

@@ -1,0 +1,133 @@
+"""Complete, average and weighted linkage from a shortlist of each cluster's nearest.
+
+A cluster has a bound, and any cluster with no part on its list is at least that far away. Keys on
+the list are lower bounds, measured exactly only when they come first. These methods are monotonic
+in the parts' distances, so the update formula turns two lists and their bounds into those of the
+union. A cluster whose list runs out cannot name its nearest, and waits for new lists. No property
+of the metric is used, not even the triangle inequality.
+"""
+
+import numpy as np
+
+from covey._core.arrays import index_full, index_range, index_zeros
+
+from libc.math cimport INFINITY
+
+from covey._core.team cimport Team
+from covey._hierarchy.stores.members cimport Members
+from covey._hierarchy.updates cimport Step, updated
+from covey._core.nearest_list cimport offer
+from covey._pairs.pairs cimport Pairs
+
+
+cdef class Shortlists(Members):
+    """Takes over the k nearest of each cluster and their distances, nearest first."""
+
+    cdef Py_ssize_t[:, ::1] others
+    cdef double[:, ::1] keys
+    cdef unsigned char[:, ::1] is_exact
+    cdef double[::1] bound
+    cdef Py_ssize_t[::1] length, parent
+    cdef Py_ssize_t[::1] changed, checked  # by slot, as the number of merges until then
+    cdef Py_ssize_t n_merges
+    # While two lists are joined: each candidate's keys from either side, by candidate.
+    cdef Py_ssize_t[::1] candidates, row_of
+    cdef double[:, ::1] side_keys
+    cdef unsigned char[:, ::1] side_exact
+
+    def __init__(self, method, sizes, Team team, Pairs pairs, grouping, others, keys):
+        Members.__init__(self, method, sizes, team, pairs, grouping)
+        n, k = others.shape
+        self.others, self.keys, self.is_exact = others, keys, np.ones((n, k), np.uint8)
+        self.bound = np.full(n, np.inf) if k == n - 1 else keys[:, k - 1].copy()
+        self.length, self.parent = np.count_nonzero(others >= 0, axis=1), index_range(n)
+        self.changed, self.checked = index_zeros(n), index_zeros(n)
+        self.candidates, self.row_of = index_zeros(2 * k), index_full(n, fill=-1)
+        self.side_keys, self.side_exact = np.empty((2 * k, 2)), np.empty((2 * k, 2), np.uint8)
+        self.grain = 64
+
+    cdef inline void drop(self, Py_ssize_t slot, Py_ssize_t at) noexcept nogil:
+        cdef Py_ssize_t last = self.length[slot] - 1
+        self.others[slot, at], self.keys[slot, at] = self.others[slot, last], self.keys[slot, last]
+        self.is_exact[slot, at] = self.is_exact[slot, last]
+        self.length[slot] = last
+
+    cdef void check(self, Py_ssize_t slot) noexcept nogil:
+        """Point each entry at the cluster that it is now a part of."""
+        cdef Py_ssize_t at, other
+        for at in reversed(range(self.length[slot])):
+            other = self.others[slot, at]
+            while self.parent[other] != other:  # read-only, as threads share the forest
+                other = self.parent[other]
+            self.others[slot, at] = other
+            self.is_exact[slot, at] &= self.changed[other] <= self.checked[slot]
+            if other == slot:
+                self.drop(slot, at)
+        self.checked[slot] = self.n_merges
+
+    cdef int search_one(self, Py_ssize_t slot) except -1 nogil:
+        cdef Py_ssize_t at, best, other
+        cdef const double* keys = &self.keys[slot, 0]
+        cdef double cost
+        self.check(slot)
+        while self.length[slot]:
+            best = 0
+            for at in range(1, self.length[slot]):
+                if keys[at] < keys[best] or (keys[at] == keys[best] and self.is_exact[slot, at]):
+                    best = at
+            other = self.others[slot, best]
+            if self.is_exact[slot, best]:
+                self.neighbour[slot], self.cost[slot] = other, keys[best]
+                return 0
+            cost = self.measure(slot, other, False)
+            for at in reversed(range(self.length[slot])):
+                if self.others[slot, at] == other:
+                    self.drop(slot, at)
+            if cost <= self.bound[slot] * (1 + 1e-14):  # a tie must survive the rounding of a mean
+                at = self.length[slot]
+                self.others[slot, at], self.keys[slot, at] = other, cost
+                self.is_exact[slot, at] = True
+                self.length[slot] += 1
+        self.neighbour[slot], self.cost[slot] = -1, self.bound[slot]
+        return 0
+
+    cdef Py_ssize_t collect(self, const Step* step, int side, Py_ssize_t count) noexcept nogil:
+        """Enter one side's keys among the candidates, and return how many those now are."""
+        cdef Py_ssize_t at, other, row, slot = step.b if side else step.a
+        self.check(slot)
+        for at in range(self.length[slot]):
+            other = self.others[slot, at]
+            if other == step.a or other == step.b:
+                continue
+            if self.row_of[other] < 0:
+                self.row_of[other], self.candidates[count] = count, other
+                self.side_keys[count, 0] = self.bound[step.a]
+                self.side_keys[count, 1] = self.bound[step.b]
+                self.side_exact[count, 0] = self.side_exact[count, 1] = False
+                count += 1
+            row = self.row_of[other]
+            if self.keys[slot, at] <= self.side_keys[row, side]:
+                self.side_keys[row, side] = self.keys[slot, at]
+                self.side_exact[row, side] = self.is_exact[slot, at]
+        return count
+
+    cdef int merge(self, const Step* step) except -1 nogil:
+        cdef Py_ssize_t count = self.collect(step, 1, self.collect(step, 0, 0))
+        cdef Py_ssize_t row, at, a = step.a, k = min(count, self.keys.shape[1])
+        cdef double* keys = &self.keys[a, 0]
+        cdef Py_ssize_t* rows = &self.others[a, 0]
+        cdef double key, bound = updated(self.update, step, 0, self.bound[a], self.bound[step.b], 0)
+        for at in range(k):
+            keys[at], rows[at] = INFINITY, count
+        for row in range(count):
+            key = updated(self.update, step, 0, self.side_keys[row, 0], self.side_keys[row, 1], 0)
+            offer(keys, rows, k, key, row)
+            self.row_of[self.candidates[row]] = -1
+        self.bound[a] = min(bound, keys[0]) if count > k else bound
+        for at in range(k):
+            self.is_exact[a, at] = self.side_exact[rows[at], 0] & self.side_exact[rows[at], 1]
+            rows[at] = self.candidates[rows[at]]
+        self.n_merges += 1
+        self.length[a], self.parent[step.b] = k, a
+        self.changed[a] = self.checked[a] = self.n_merges
+        return Members.merge(self, step)

@@ -1,0 +1,76 @@
+"""Between a user's sparse or adjacency matrix and a Graph."""
+
+import numpy as np
+
+from covey._core.arrays import Floats, Names, Table
+from covey._core.graph import Graph
+from covey._inputs.names import by_row_and_column
+from covey._inputs.points import as_floats
+from covey._inputs.rounding import largest_finite, typical_rounding
+from covey._inputs.sparse import checked_sparse, is_sparse, summed_entries
+from covey._inputs.tables import as_numbers
+
+
+def as_connectivity(
+    connectivity: Table, n: int, names: Names | None, *, zeros_are_edges: bool = True
+) -> Graph:
+    """The pairs that a sparse matrix stores, or where a dense one is not 0: each once, from its
+    lower row, with no length."""
+    read = checked_sparse if is_sparse(connectivity) else as_numbers
+    matrix: Table = read(connectivity, "connectivity")
+    if matrix.shape != (n, n):
+        raise ValueError(f"connectivity must be of shape {(n, n)}, not {matrix.shape}")
+    if not is_sparse(matrix):
+        if np.isnan(matrix.min()):
+            raise ValueError("connectivity holds a NaN or masked cell; write 0 for no edge")
+        places = by_row_and_column(matrix, connectivity, names, "connectivity")[0].nonzero()
+    elif zeros_are_edges:
+        stored = matrix.tocoo()
+        places = stored.row, stored.col
+    else:
+        places = summed_entries(matrix).nonzero()
+    ends = np.stack(places).astype(np.intp)
+    low, high = ends.min(axis=0), ends.max(axis=0)
+    cells = np.sort((low * n + high)[low < high])
+    cells = cells[np.diff(cells, prepend=-1) > 0]
+    return Graph.of_cells(cells, np.zeros(len(cells)), n)
+
+
+def stored_distances(matrix: Table, kind: str, argument: str, skip_diagonal: bool) -> Graph:
+    """The stored entries that allow a pair, zeros included, with similarities negated."""
+    rows = summed_entries(checked_sparse(matrix, argument))
+    values = as_floats(rows.data, argument)
+    edges = Graph(
+        rows.indptr.astype(np.intp),
+        rows.indices.astype(np.intp),
+        values if kind == "distances" else 0.0 - values,
+        rows.shape[1],
+    )
+    if skip_diagonal:
+        edges = edges.where(edges.rows != edges.columns)
+    distances, least = edges.distances, -float(np.finfo(np.float64).max)
+    if kind == "distances":
+        least = -typical_rounding(distances, largest_finite(distances))
+    bad = ~(distances >= least)
+    if bad.any():
+        at = bad.argmax()
+        row, column = edges.rows[at], edges.columns[at]
+        raise ValueError(
+            f"{argument} holds {rows[row, column]} at row {row}, column {column}; NaN, a negative "
+            "distance and a similarity of inf are not allowed"
+        )
+    if kind == "distances":
+        np.maximum(distances, 0, out=distances)
+    return edges.where(distances < np.inf)
+
+
+def as_csr_array(graph: Graph, values: Floats) -> Table:
+    """SciPy's matrix, with these values on the edges."""
+    from scipy.sparse import csr_array
+
+    # Most of SciPy's graph routines and scikit-learn take 32-bit indices only.
+    index = np.int32 if max(graph.n_columns, len(values)) < 2**31 else np.int64
+    arrays = values, graph.columns.astype(index), graph.starts.astype(index)
+    matrix = csr_array(arrays, (graph.n_rows, graph.n_columns))
+    matrix.sort_indices()
+    return matrix

@@ -1,0 +1,162 @@
+"""Checked points and their weights."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from covey._core.arrays import Floats, Indices, Names, Table, contiguous
+from covey._core.origin import exact_origin
+from covey._core.rows import first_copies, magnitudes
+from covey._core.saving import saved_as
+from covey._inputs.names import as_names, by_row, column_names, name_order, row_names
+from covey._inputs.tables import as_numbers
+
+# Products of two weights with a squared distance must stay within float64.
+WEIGHT_RANGE = (1e-30, 1e30)
+
+
+@saved_as("layout")
+@dataclass
+class Layout:
+    """The columns that a model was fitted on."""
+
+    count: int
+    names: Names | None
+
+    def align(self, points: "Points") -> "Points":
+        """The points with their columns in this order."""
+        order = name_order(self.names, points.columns, points.argument, "columns", "all")
+        if order is not None:
+            return replace(points, values=points.values.take(order, axis=1), columns=self.names)
+        if points.values.shape[1] != self.count:
+            raise ValueError(
+                f"{points.argument} has {points.values.shape[1]} columns, "
+                f"but {self.count} are expected"
+            )
+        return points
+
+    def by_column(self, table: Table, name: str) -> Floats:
+        """A value for each column, or for each two, in this order."""
+        values = as_floats(table, name)
+        for axis, theirs in enumerate(getattr(table, "axes", ())):
+            order = name_order(self.names, as_names(theirs), name, "columns", "any")
+            values = values if order is None else values.take(order, axis)
+        return values
+
+
+@saved_as("points")
+@dataclass
+class Points:
+    """Rows of finite float64 in C order, with NaN only where `has_gaps`. May be the user's own."""
+
+    values: Floats
+    names: Names | None = None
+    columns: Names | None = None
+    argument: str = "X"
+    has_gaps: bool = False
+    # The largest absolute value.
+    magnitude: float = 1.0
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.values.shape[1], self.columns)
+
+    def copy(self) -> "Points":
+        about = self.names, self.columns, self.argument, self.has_gaps, self.magnitude
+        return Points(self.values.copy(), *about)
+
+    def take(self, rows: Indices) -> "Points":
+        return replace(self, values=self.values[rows], names=None)
+
+    def followed_by(self, others: "Points") -> "Points":
+        values = np.concatenate([self.values, others.values])
+        return replace(self, values=values, has_gaps=self.has_gaps or others.has_gaps)
+
+    def first_copies(self) -> Indices:
+        """For each row, the first that is equal to it."""
+        # Rows hold no inf, so it can stand for a gap, which then equals a gap.
+        return first_copies(
+            np.nan_to_num(self.values, nan=np.inf) if self.has_gaps else self.values
+        )
+
+    def centroid(self) -> "Points":
+        """One row of each column's mean, which is a gap only where every row has one."""
+        counts = np.count_nonzero(~np.isnan(self.values), axis=0)
+        origin = exact_origin(self.values)  # so that a constant column keeps its very value
+        means = origin + np.nansum((self.values - origin) / np.maximum(counts, 1), axis=0)
+        values = np.where(counts > 0, means, np.nan)[None]
+        return replace(self, values=values, names=None, argument=f"{self.argument}'s centroid")
+
+    def row_name(self, row: int) -> str:
+        return f"row {row}" + ("" if self.names is None else f" ({self.names[row]!r})")
+
+    def column_name(self, column: int) -> str:
+        return f"column {column}" + ("" if self.columns is None else f" ({self.columns[column]!r})")
+
+
+def as_floats(table: Table, name: str) -> Floats:
+    """A float64 array that kernels can read; the input itself when it already is one."""
+    return contiguous(as_numbers(table, name), np.float64)
+
+
+def as_points(
+    X: Table,
+    name: str = "X",
+    *,
+    allow_gaps: bool = False,
+    allow_empty: bool = False,
+    first_row: int = 0,
+) -> Points:
+    """`first_row` is for the errors about a block of a larger table."""
+    values = as_floats(X.values if isinstance(X, Points) else X, name)
+    if values.ndim != 2:
+        hint = "; for one feature use reshape(-1, 1)" if values.ndim == 1 and values.size else ""
+        raise ValueError(
+            f"{name} must be 2-D, with a row for each point, not of shape {values.shape}{hint}"
+        )
+    if values.shape[1] == 0 or (len(values) == 0 and not allow_empty):
+        raise ValueError(f"{name} is empty, of shape {values.shape}; it needs a row and a column")
+    _, largest, has_gaps = magnitudes(values)
+    if isinstance(X, Points):
+        names = X.names, X.columns
+    else:
+        names = (None, None) if values is X else (row_names(X), column_names(X))
+    points = Points(values, *names, name, has_gaps, largest)
+    if largest == np.inf or (has_gaps and not allow_gaps):
+        bad = np.isinf(values) if allow_gaps else ~np.isfinite(values)
+        row, column = divmod(int(bad.argmax()), values.shape[1])
+        place = f"{points.row_name(row + first_row)}, {points.column_name(column)}"
+        if np.isinf(values[row, column]):
+            raise ValueError(f"{name} holds an infinite value at {place}; remove or replace it")
+        raise ValueError(
+            f"{name} holds a NaN or masked cell at {place}; fill it in or drop the row, or, "
+            "where a metric is taken, use Metric(name, missing='pairwise')"
+        )
+    return points
+
+
+def as_weights(
+    weights: Table | None,
+    n: int,
+    names: Names | None,
+    *,
+    least: float = WEIGHT_RANGE[0],
+    first_row: int = 0,
+) -> Floats | None:
+    """One positive weight for each of n rows with these names, as a copy."""
+    if weights is None:
+        return None
+    values = by_row(as_floats(weights, "weights"), weights, names, "weights").copy()
+    if values.shape != (n,):
+        raise ValueError(f"weights must have one value a row, shape ({n},), not {values.shape}")
+    bad = ~((values >= least) & (values <= WEIGHT_RANGE[1]))
+    if bad.any():
+        row = int(bad.argmax())
+        raise ValueError(
+            f"weights must be positive, at least {least:g} and at most {WEIGHT_RANGE[1]:g}, "
+            f"but row {row + first_row} has {values[row]}"
+        )
+    return values

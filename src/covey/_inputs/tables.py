@@ -1,0 +1,77 @@
+"""Turning whatever holds a table of numbers into a plain array."""
+
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._core.arrays import Table
+from covey._core.memory import Budget
+from covey._inputs.sparse import checked_sparse, is_sparse
+
+_MISSING_TYPES = ("NoneType", "NAType", "MaskedConstant")
+
+
+def is_frame(table: Table) -> bool:
+    return hasattr(table, "columns") and hasattr(table, "to_numpy")
+
+
+def is_lazy_frame(table: Table) -> bool:
+    return hasattr(table, "map_partitions") and hasattr(table, "columns")
+
+
+def as_numbers(table: Table, name: str) -> NDArray[Any]:
+    """An array of real numbers, in its own dtype and layout, with NaN for every missing cell."""
+    if type(table) is np.ndarray:
+        return _real(table, name)
+    if is_frame(table):
+        return _frame_numbers(table, name)
+    if is_sparse(table):
+        need = 8 * np.prod(table.shape, dtype=float)
+        if not Budget.of(None).fits(need):
+            raise MemoryError(f"{name} is too large to make dense; reduce its dimensions first")
+        table = checked_sparse(table, name).toarray()
+    try:
+        if isinstance(table, list | tuple) and np.ma.MaskedArray in map(type, table):
+            table = np.ma.array(table)
+        array = np.asarray(table)
+    except ValueError as error:
+        raise ValueError(f"{name} must be a table with rows of equal length") from error
+    if np.ma.is_masked(table):
+        return np.where(table.mask, np.nan, _real(array, name))
+    return _real(array, name)
+
+
+def _frame_numbers(frame: Any, name: str) -> NDArray[Any]:
+    kinds = {dtype.kind if isinstance(dtype, np.dtype) else "?" for dtype in frame.dtypes}
+    if kinds <= set("iuf") and hasattr(frame, "items"):
+        return np.asarray(frame)
+    columns = (c for _, c in frame.items()) if hasattr(frame, "items") else frame.iter_columns()
+    values = np.empty(frame.shape)
+    for position, column in enumerate(columns):
+        cells = _real(column.to_numpy(), f"column {column.name!r} of {name}")
+        if cells.ndim != 1:
+            raise TypeError(f"column {column.name!r} of {name} holds lists; spread it over columns")
+        values[:, position] = cells
+    return values
+
+
+def _real(array: NDArray[Any], name: str) -> NDArray[Any]:
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype.kind == "c":
+        raise TypeError(f"{name} holds complex numbers; pass real and imaginary parts as columns")
+    if array.dtype.kind == "O":
+        kinds = set(map(type, array.flat))
+        missing = {kind for kind in kinds if kind.__name__ in _MISSING_TYPES}
+        others = [k for k in kinds - missing if not issubclass(k, Real | Decimal | np.bool_)]
+        if not others:
+            cells = (np.nan if type(cell) in missing else cell for cell in array.flat)
+            return np.fromiter(cells, np.float64, array.size).reshape(array.shape)
+        found = min(kind.__name__ for kind in others)
+    else:
+        found = "text" if array.dtype.kind in "SUT" else str(array.dtype)
+    found = "text" if found == "str" else found
+    raise TypeError(f"{name} must hold real numbers, not {found}; drop or encode what is not")

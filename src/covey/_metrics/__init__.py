@@ -1,0 +1,1 @@
+"""Metric, the table of metrics, and the terms that a tile accumulates."""

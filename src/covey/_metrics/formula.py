@@ -1,0 +1,56 @@
+"""What a tile computes from two prepared rows. terms.pxd is the kernels' side of this."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from covey._core.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """An accumulation over the features of two rows, with what may be assumed of it."""
+
+    # Its number in terms.pxd.
+    code: int
+    # It sums |x - y| to this power, so a column's weight is a scale. `Formula.p` overrides it.
+    power: float | None = None
+    # It is a norm of x - y, or the square of one, so scaling the rows scales it.
+    is_norm: bool = False
+    # Scaling the rows leaves it alone, though its sums can overflow.
+    is_ratio: bool = False
+    # The distance to a box bounds those to the points inside, so a kd-tree can search it.
+    has_boxes: bool = False
+    # Each column adds its weighted part, so with gaps those that are there stand in for all.
+    adds_parts: bool = False
+
+
+class Formula(NamedTuple):
+    """distance = min(limit, factor * term), with the term's square root first if `root`."""
+
+    term: Term
+    root: bool = False
+    factor: float = 1.0
+    limit: float = math.inf
+    # For the terms that take any power, and then its root.
+    p: float = 0.0
+
+    @property
+    def power(self) -> float | None:
+        return self.p or self.term.power
+
+    def finish(self, terms: Floats) -> Floats:
+        """Turn terms into distances, in place, exactly as a tile does."""
+        if self.root:
+            np.sqrt(terms, out=terms)
+        if self.factor != 1:
+            with np.errstate(over="ignore"):
+                terms *= self.factor
+        return np.minimum(terms, self.limit, out=terms) if self.limit < math.inf else terms
+
+    def term_above(self, distance: float) -> float:
+        """A little more than any term that finishes at this distance or less."""
+        term = math.inf if distance >= self.limit else distance / self.factor * (1 + 1e-9)
+        return (term * term if self.root else term) + 1e-300

@@ -1,0 +1,69 @@
+"""Metric: the name of a dissimilarity, with its parameters."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from covey._core.arguments import as_choice
+from covey._core.saving import Saved
+from covey._metrics.table import CANONICAL_NAMES, METRICS, scipys_name
+
+
+class Metric(Saved):
+    """A metric with its parameters, for any argument named ``metric``.
+
+    Parameters
+    ----------
+    name : a metric's name, or a function ``f(u, v, **params)`` of two rows.
+    **params : ``w`` (feature weights), ``p`` (minkowski), ``dims`` (segmental), ``V``
+        (seuclidean), ``cov``, ``VI`` and ``singular`` (mahalanobis), ``ddof`` (for an estimated
+        ``V`` or ``cov``), and ``missing="pairwise"`` to measure each pair on the columns that both
+        rows have. Parameters left out are estimated from the data once, and kept for ``predict``.
+
+    Examples
+    --------
+    >>> covey.pdist([[0, 0], [3, 4]], covey.Metric("minkowski", p=1))
+    array([7.])
+    """
+
+    def __init__(self, name: str | Callable[..., float], **params: Any) -> None:
+        self.name = name
+        self.params = {key: value for key, value in params.items() if value is not None}
+        if "missing" in self.params:
+            as_choice(self.params["missing"], "missing", ("raise", "pairwise"))
+        if callable(name):
+            return
+        if not isinstance(name, str):
+            raise TypeError(f"metric must be a name, a Metric or a function, not {name!r}")
+        if name == "precomputed":
+            raise ValueError("metric='precomputed' is for a matrix; pass that as distances=")
+        self.name = as_choice(CANONICAL_NAMES.get(name.lower(), name), "metric", METRICS)
+        known = (*METRICS[self.name].parameters, "missing")
+        for key in self.params:
+            if key not in known:
+                raise TypeError(
+                    f"metric {self.name!r} has no parameter {key!r}; it takes {', '.join(known)}"
+                )
+
+    @property
+    def allows_gaps(self) -> bool:
+        return bool(self.params.get("missing") == "pairwise")
+
+    def __repr__(self) -> str:
+        params = "".join(f", {key}={value!r}" for key, value in self.params.items())
+        return f"Metric({self.name!r}{params})"
+
+
+MetricLike: TypeAlias = str | Metric | Callable[..., float]
+_PLAIN = {name: Metric(name) for name in METRICS}
+
+
+def as_metric(metric: MetricLike, **params: Any) -> Metric:
+    if isinstance(metric, str) and not params and metric in _PLAIN:
+        return _PLAIN[metric]
+    if isinstance(metric, Metric):
+        params, metric = metric.params | params, metric.name
+    # As in SciPy's pdist, its bare function means its name, and so gets estimated parameters.
+    name = scipys_name(metric) if callable(metric) else None
+    if name in METRICS and params.keys() <= {"missing"}:
+        metric = name
+    return Metric(metric, **params)

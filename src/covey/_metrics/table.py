@@ -1,0 +1,110 @@
+"""The table of metrics: each is a transform of the rows, a term and a finish.
+
+Other code reads a metric's traits from here, and never its name.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from covey._core.arguments import as_real
+from covey._core.arrays import Floats
+from covey._inputs.points import Points
+from covey._metrics.formula import Formula, Term
+from covey._metrics.whitening import Scaling, standardising, whitening
+
+Params: TypeAlias = dict[str, Any]
+
+SQUARED = Term(0, power=2, is_norm=True, has_boxes=True)  # sum of (x - y)^2
+ABSOLUTE = Term(1, power=1, is_norm=True, has_boxes=True)  # sum of |x - y|
+LARGEST = Term(2, is_norm=True, has_boxes=True)  # max of |x - y|
+PRODUCT = Term(3)  # sum of x y
+POWER = Term(4, is_norm=True, has_boxes=True)  # (sum of |x - y|^p)^(1/p)
+WHOLE_POWER = Term(5, is_norm=True, has_boxes=True)  # the same, for a whole p below 16
+ANGLE = Term(6, has_boxes=True)  # 2 atan2(|x - y|, |x + y|)
+UNEQUAL = Term(7, adds_parts=True)  # the weighted share of x != y
+JACCARD = Term(8)  # sum of |x - y| over sum of max(x, y), on 0 and 1
+CANBERRA = Term(9, is_ratio=True, adds_parts=True)  # sum of |x - y| / (|x| + |y|)
+BRAY_CURTIS = Term(10, is_ratio=True)  # sum of |x - y| over sum of |x + y|
+
+SQUARES = Formula(SQUARED)
+EUCLIDEAN = Formula(SQUARED, root=True)
+# For unit vectors 1 - cos = |u - v|^2 / 2, which does not cancel at small angles.
+_COSINE = Formula(SQUARED, factor=0.5, limit=2.0)
+
+
+@dataclass(frozen=True)
+class Definition:
+    # Or what makes it from the parameters.
+    formula: Formula | Callable[[Params], Formula]
+    parameters: tuple[str, ...] = ("w",)
+    aliases: tuple[str, ...] = ()
+
+    # The transform, in this order. Each row is recoded by itself, and its gaps stay.
+    recode: Callable[[Floats], Floats] | None = None
+    # Fitted once to the points and their weights.
+    scaling: Callable[[Points, Floats | None, Params], Scaling] | None = None
+    # Rows are centred on their own mean, and scaled to length 1.
+    centre: bool = False
+    normalise: bool = False
+
+    # The distance is divided by the number of columns.
+    is_mean: bool = False
+    # The distance is the square of a Euclidean one between the points as they were given.
+    is_square: bool = False
+
+
+def as_binary(rows: Floats) -> Floats:
+    return np.abs(np.sign(rows))
+
+
+def _p_norm(params: Params) -> Formula:
+    """The cheapest formula for it."""
+    p = as_real(params.get("p", 2), "p", above=0, infinite=True)
+    special = {1: Formula(ABSOLUTE), 2: EUCLIDEAN, math.inf: Formula(LARGEST)}
+    return special.get(p) or Formula(WHOLE_POWER if p.is_integer() and p < 16 else POWER, p=p)
+
+
+METRICS = {
+    "euclidean": Definition(EUCLIDEAN, aliases=("euclid", "eu", "e", "l2")),
+    "sqeuclidean": Definition(SQUARES, aliases=("sqeuclid", "sqe"), is_square=True),
+    "cityblock": Definition(Formula(ABSOLUTE), aliases=("manhattan", "cblock", "cb", "c", "l1")),
+    "chebyshev": Definition(Formula(LARGEST), aliases=("chebychev", "cheby", "cheb", "ch")),
+    "minkowski": Definition(_p_norm, ("p", "w"), ("pnorm", "mi", "m")),
+    "segmental": Definition(Formula(ABSOLUTE), ("dims",), is_mean=True),
+    "mahalanobis": Definition(
+        EUCLIDEAN, ("cov", "VI", "ddof", "singular"), ("mahal", "mah"), scaling=whitening
+    ),
+    "seuclidean": Definition(EUCLIDEAN, ("V", "ddof"), ("se", "s"), scaling=standardising),
+    "cosine": Definition(_COSINE, aliases=("cos",), normalise=True),
+    "correlation": Definition(_COSINE, aliases=("co",), centre=True, normalise=True),
+    "chord": Definition(EUCLIDEAN._replace(limit=2.0), normalise=True),
+    "geodesic": Definition(Formula(ANGLE), normalise=True),
+    "hamming": Definition(Formula(UNEQUAL), aliases=("matching", "hamm", "ha", "h")),
+    "jaccard": Definition(Formula(JACCARD), aliases=("jacc", "ja", "j"), recode=as_binary),
+    "canberra": Definition(Formula(CANBERRA)),
+    "braycurtis": Definition(Formula(BRAY_CURTIS)),
+}
+
+CANONICAL_NAMES = {
+    alias: name for name, definition in METRICS.items() for alias in (name, *definition.aliases)
+}
+
+# SciPy's pdist hands these functions booleans; they misread any other number.
+_SCIPYS_BINARY_METRICS = (
+    *("dice", "kulczynski1", "rogerstanimoto", "russellrao"),
+    *("sokalmichener", "sokalsneath", "yule"),
+)
+
+
+def scipys_name(function: object) -> str | None:
+    """The name of one of SciPy's own metric functions."""
+    is_scipys = getattr(function, "__module__", None) == "scipy.spatial.distance"
+    return getattr(function, "__name__", None) if is_scipys else None
+
+
+def takes_booleans(function: object) -> bool:
+    return scipys_name(function) in _SCIPYS_BINARY_METRICS

@@ -1,0 +1,3 @@
+from covey._core.arrays import Floats
+
+def unit_rows(rows: Floats, weights: Floats | None, centre: bool) -> tuple[Floats, int]: ...

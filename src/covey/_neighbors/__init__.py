@@ -1,0 +1,1 @@
+"""Finder, the exact search, and its forms."""

@@ -1,0 +1,50 @@
+"""Finder: the one interface to an exact search."""
+
+from abc import ABC, abstractmethod
+
+from covey._core.arrays import Floats, Indices
+from covey._core.graph import Graph
+from covey._core.memory import Budget
+
+
+class Components(ABC):
+    """A division of the points that only ever gets coarser, as in Boruvka's algorithm."""
+
+    # At first each point is a component, and these are their rows.
+    order: Indices
+
+    @abstractmethod
+    def nearest(self) -> tuple[Indices, Floats]:
+        """For each component, the nearest other (-1 if none is found) and their least distance."""
+
+    @abstractmethod
+    def join(self, successor: Indices) -> None:
+        """Give each component its new number, which it shares with those that it joins."""
+
+    @abstractmethod
+    def measures_over(self, share: float) -> bool:
+        """Whether the next `nearest` is likely to measure more than this share of all pairs."""
+
+
+class Finder(ABC):
+    """Searches a space's points for each of its queries, or for each point among the others.
+
+    All forms give the same answer: of equal distances the lower row is nearer, and an infinite
+    distance makes no neighbour.
+    """
+
+    @abstractmethod
+    def nearest(self, k: int) -> tuple[Indices, Floats]:
+        """The k nearest and their distances, nearest first; (-1, inf) fills a lack."""
+
+    @abstractmethod
+    def within(self, radius: float, budget: Budget) -> Graph:
+        """Those at a distance of at most `radius`."""
+
+    @abstractmethod
+    def components(self, radius: float) -> Components:
+        """Among the points alone. What lies beyond `radius` need not be found."""
+
+    @abstractmethod
+    def share_measured(self, k: int) -> float:
+        """About what share of the pairs a search for the k nearest among the points measures."""

@@ -1,0 +1,116 @@
+"""The search of a kd-tree, which falls back on a scan where its boxes would not prune."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from covey._core.arrays import Floats, Indices
+from covey._core.graph import Graph
+from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._metrics.formula import Formula
+from covey._metrics.table import SQUARES
+from covey._neighbors.finder import Components, Finder
+from covey._neighbors.kd.components import ForeignSearch
+from covey._neighbors.kd.packets import PacketSearch
+from covey._neighbors.kd.tree import KdTree
+from covey._pairs.edges import Edges
+
+# A tree repays its building only over more queries than this.
+_SCANNED_QUERIES = 100
+# This many points are searched quickest as one leaf, by queries in any order.
+_ONE_LEAF = 256
+# In this many dimensions or fewer, boxes always prune.
+_PRUNED_DIMS = 6
+# A scan measures half of the pairs of one set of points, each for both its ends.
+_SCAN_SHARE = 0.6
+
+
+def _search_of(points: Floats, formula: Formula, team: Team) -> PacketSearch:
+    leaf_size = _ONE_LEAF if len(points) <= _ONE_LEAF else None
+    return PacketSearch(KdTree(points, team, leaf_size=leaf_size), formula)
+
+
+def _query_order(points: Floats, queries: Floats | None, team: Team) -> Indices | None:
+    """One that keeps close queries together, where that matters."""
+    return None if queries is None or len(points) <= _ONE_LEAF else KdTree(queries, team).order
+
+
+@dataclass
+class KdFinder(Finder):
+    """For a formula whose term `has_boxes`."""
+
+    points: Floats
+    queries: Floats | None
+    formula: Formula
+    team: Team
+    scan: Callable[[Team], Finder]
+
+    @cached_property
+    def _search(self) -> PacketSearch:
+        return _search_of(self.points, self.formula, self.team)
+
+    @property
+    def _n_queries(self) -> int:
+        return len(self.points if self.queries is None else self.queries)
+
+    def _is_scan_quicker(self, k: int) -> bool:
+        if self._n_queries <= _SCANNED_QUERIES:
+            return True
+        may_not_prune = self.queries is None and self.points.shape[1] > _PRUNED_DIMS
+        return may_not_prune and self.share_measured(k) >= _SCAN_SHARE
+
+    def nearest(self, k: int) -> tuple[Indices, Floats]:
+        if self._is_scan_quicker(k):
+            return self.scan(self.team).nearest(k)
+        order = _query_order(self.points, self.queries, self.team)
+        neighbours, terms = self._search.nearest(k, self.queries, order)
+        distances = self.formula.finish(terms)
+        if k >= len(self.points):  # the formula's limit is not for a lack
+            distances[neighbours < 0] = np.inf
+        return neighbours, distances
+
+    def within(self, radius: float, budget: Budget) -> Graph:
+        edges = Edges(self.team.size, budget)
+        order = _query_order(self.points, self.queries, self.team)
+        self._search.within(self.formula.term_above(radius), edges, self.queries, order)
+        found = edges.graph(self._n_queries, len(self.points))
+        distances = self.formula.finish(found.distances)
+        return found.where((distances <= radius) & (distances < np.inf))
+
+    def components(self, radius: float) -> Components:
+        search = PacketSearch(KdTree(self.points, self.team), self.formula)
+        return _KdComponents(search, self.formula, radius)
+
+    def share_measured(self, k: int) -> float:
+        return self._search.share_measured(k)
+
+
+class _KdComponents(Components):
+    def __init__(self, search: PacketSearch, formula: Formula, radius: float) -> None:
+        self.search, self.formula, self.order = search, formula, search.tree.order
+        self.foreign = ForeignSearch(search, formula.term_above(radius))
+
+    def nearest(self) -> tuple[Indices, Floats]:
+        neighbours, terms = self.foreign.nearest()
+        return neighbours, self.formula.finish(terms.copy())
+
+    def join(self, successor: Indices) -> None:
+        self.foreign.join(successor)
+
+    def measures_over(self, share: float) -> bool:
+        tree, places = self.search.tree, self.foreign.open_places
+        return (
+            tree.dims > _PRUNED_DIMS
+            and len(places) > share * tree.n
+            and len(places) * self.search.share_measured(1, places) > share * tree.n
+        )
+
+
+def nearest_by_ward(centres: Floats, sizes: Floats, queries: Floats, team: Team) -> Indices:
+    """For each query, the centre of that size whose sum of squares it would raise least."""
+    search = _search_of(centres, SQUARES, team)
+    search.tree.set_weights(0.5 / sizes[search.tree.order], np.zeros(len(sizes)))
+    return search.cheapest(queries, _query_order(centres, queries, team))

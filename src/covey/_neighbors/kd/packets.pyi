@@ -1,0 +1,3 @@
+from covey._neighbors.kd.search import KdSearch
+
+class PacketSearch(KdSearch): ...

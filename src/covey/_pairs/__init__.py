@@ -1,0 +1,5 @@
+"""Pairs, and what streams over it: fill, selection, quantiles and group sums."""
+
+from covey._core.dispatch import load_vector_kernels
+
+load_vector_kernels(__name__, "group_pairs", "selection")

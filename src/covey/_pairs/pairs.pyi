@@ -1,0 +1,15 @@
+from covey._core.arrays import Floats, Indices
+from covey._core.team import Team
+
+class Pairs:
+    n_rows: int
+    n_columns: int
+    magnitude: float
+    cost: float
+    def at(self, rows: Indices, columns: Indices, team: Team) -> Floats: ...
+
+class SubsetPairs(Pairs):
+    def __init__(self, pairs: Pairs, rows: Indices, columns: Indices) -> None: ...
+
+class SquaredPairs(Pairs):
+    def __init__(self, pairs: Pairs) -> None: ...

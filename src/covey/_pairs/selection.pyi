@@ -1,0 +1,18 @@
+from covey._core.arrays import Floats, Indices
+from covey._core.team import Team
+from covey._pairs.edges import Edges
+from covey._pairs.pairs import Pairs
+
+def scan_nearest(
+    pairs: Pairs, k: int, team: Team, skip_diagonal: bool, symmetric: bool = False
+) -> tuple[Indices, Floats]: ...
+def scan_between(
+    pairs: Pairs,
+    low: float,
+    high: float,
+    edges: Edges,
+    team: Team,
+    skip_diagonal: bool,
+    symmetric: bool = False,
+    one_in: int = 1,
+) -> list[int]: ...

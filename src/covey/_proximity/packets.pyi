@@ -1,3 +1,0 @@
-from covey._proximity.kd_search import KdSearch
-
-class PacketSearch(KdSearch): ...

@@ -1,3 +1,0 @@
-from covey._core.arrays import Floats
-
-def unit_rows(rows: Floats, weights: Floats, centre: bool) -> tuple[Floats, int]: ...

@@ -1,0 +1,1 @@
+"""Space, and a folder or a file for each kind of point."""

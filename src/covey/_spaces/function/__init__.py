@@ -1,0 +1,1 @@
+"""Rows under a user's own function."""
