@@ -5,7 +5,7 @@ import pytest
 
 import covey
 from covey._core.arrays import group_rows
-from covey._core.rows import magnitudes
+from covey._core.table_rows import first_copies
 
 from errors import clear_errors
 
@@ -13,8 +13,8 @@ from errors import clear_errors
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: magnitudes(np.zeros(3, int)), "Buffer dtype mismatch"),
-        (lambda: magnitudes(np.zeros((3, 3))), "wrong number of dimensions"),
+        (lambda: first_copies(np.zeros((3, 3), int)), "Buffer dtype mismatch"),
+        (lambda: first_copies(np.zeros(3)), "wrong number of dimensions"),
         (lambda: group_rows(np.array([-5]), 1), "negative"),
         (lambda: int("X"), "invalid literal"),
     ],

@@ -40,7 +40,7 @@ def test_the_default_memory_is_half_of_a_containers(own, files, tmp_path, monkey
         (tmp_path / name).write_text(text + "\n")
     monkeypatch.setattr(memory, "_OWN_CGROUPS", tmp_path / "own", raising=False)
     monkeypatch.setattr(memory, "_CGROUPS", tmp_path, raising=False)
-    monkeypatch.setattr(memory, "_machine_bytes", memory._machine_bytes.__wrapped__)
+    monkeypatch.setattr(memory, "_default_budget", memory._default_budget.__wrapped__)
     with pytest.raises(MemoryError, match="needs 4 MB, but max_memory is 1 MB"):
         covey.pdist(blobs(1000, 2))
 

@@ -44,7 +44,7 @@ def algorithm(request):
 def case(request, algorithm, monkeypatch):
     engine, method, metric = request.param
     monkeypatch.setattr(plan, "choose_engine", lambda *_: plan.Engine[engine])
-    monkeypatch.setattr(plan, "is_done_in_cache", lambda task: False)
+    monkeypatch.setattr(plan, "tries_cache", lambda *_: False)
     return Case(method, metric, algorithm)
 
 

@@ -101,7 +101,7 @@ class TableBlocks:
 class Batches:
     """Tables, or tuples of a table and its weights, that can be read again and again."""
 
-    n_rows = names = None
+    n_rows = names = whole = None
 
     def __init__(self, batches: Iterable[Any], layout: Layout | None) -> None:
         self.batches, self.layout = batches, layout

@@ -1,7 +1,7 @@
 """Centres with their radii: what phase 4 labels by, and moves."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Centres:
         reaches = np.zeros(len(points)) if radii is None else as_floats(radii, "radii")
         if reaches.shape != (len(points),) or not np.all(reaches >= 0):
             raise ValueError(f"radii must hold a length for each of the {len(points)} {name}")
-        return replace(self, means=points.values, radii=reaches)
+        return Centres(points.values, reaches, self.weights, self.layout, self.outlier_factor)
 
     def _parts(self, blocks: Iterable[Block]) -> Iterator[tuple[Floats, Floats | None]]:
         for points, weights in blocks:
@@ -73,7 +73,7 @@ class Centres:
     def moved(self, sums: Floats) -> "Centres":
         """Each centre at the mean of its rows. One with no rows stays as it is."""
         means, radii = moved_centres(sums, self.means, self.radii)
-        return replace(self, means=means, radii=radii, weights=sums[:, -1].copy())
+        return Centres(means, radii, sums[:, -1].copy(), self.layout, self.outlier_factor)
 
     def __call__(self, X: Table, team: Team) -> Indices:
         return self.labels(as_blocks(X, None, self.layout), team)

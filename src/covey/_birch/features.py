@@ -13,8 +13,8 @@ import numpy as np
 from covey._birch.settings import DISTANCES
 from covey._core.arguments import as_choice
 from covey._core.arrays import Floats, Table, index_range
-from covey._core.rows import first_copies
 from covey._core.saving import Saved
+from covey._core.table_rows import first_copies
 from covey._inputs.points import as_points, as_weights
 
 
@@ -128,6 +128,10 @@ class Features(Saved, Sequence[ClusteringFeature]):
     @classmethod
     def none(cls, dims: int) -> "Features":
         return cls(np.empty(0), np.empty((0, dims)), np.empty((0, dims)))
+
+    @classmethod
+    def of_rows(cls, rows: Floats, weights: Floats | None) -> "Features":
+        return cls(np.ones(len(rows)) if weights is None else weights, rows, np.zeros(rows.shape))
 
     @classmethod
     def joined(cls, *parts: "Features") -> "Features":

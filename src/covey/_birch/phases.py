@@ -1,13 +1,17 @@
 """birch: all four phases in one call."""
 
 import inspect
+import math
+from dataclasses import replace
 from typing import Any
 
 from covey._birch.batches import as_blocks
-from covey._birch.global_step import as_treatment
+from covey._birch.features import Features
+from covey._birch.global_step import as_treatment, cluster_entries
 from covey._birch.result import CentroidClustering, as_outlier_factor, refined
+from covey._birch.settings import Settings
 from covey._birch.tree import CFTree
-from covey._core.arguments import as_count
+from covey._core.arguments import as_count, as_real
 from covey._core.arrays import Table
 from covey._core.team import Team
 
@@ -15,7 +19,7 @@ _USUAL_ENTRIES = 2000
 _ENTRIES_A_CLUSTER = 10
 # Phase 2 leaves this many entries for the methods whose time is quadratic.
 _MOST_FOR_PHASE_3 = 20_000
-_TREE_OPTIONS = tuple(inspect.signature(CFTree).parameters)
+_TREE_OPTIONS = {name: p.default for name, p in inspect.signature(CFTree).parameters.items()}
 
 
 class Plan:
@@ -43,7 +47,18 @@ class Plan:
         self.wanted_entries = _ENTRIES_A_CLUSTER * (self.n_clusters or 0)
         self.tree_options = dict(tree_options)
         self.tree_options.setdefault("max_entries", max(_USUAL_ENTRIES, self.wanted_entries))
-        CFTree(**self.tree_options)
+        limits = _TREE_OPTIONS | self.tree_options
+        self.threshold = as_real(limits.pop("threshold"), "threshold", least=0)
+        self.settings = Settings.checked(**limits)
+
+    def keeps_rows_apart(self, n_rows: int) -> bool:
+        """Whether each distinct row would end as an entry of its own, so that no tree is needed."""
+        settings = self.settings
+        return (
+            self.threshold == 0
+            and 0 < n_rows <= min(settings.max_entries, _MOST_FOR_PHASE_3)
+            and settings.max_memory == settings.max_entry_weight == math.inf
+        )
 
     def cluster(self, tree: CFTree, n_jobs: int | None, progress: bool) -> CentroidClustering:
         """Phases 2 and 3."""
@@ -94,16 +109,25 @@ def birch(
     (array([0, 0, 1, 1]), array([1]))
     """
     plan = Plan(n_clusters, method, treat_as, refine_passes, outlier_factor, tree_options)
-    blocks, tree = as_blocks(X, weights, None), CFTree(**plan.tree_options)
+    blocks = as_blocks(X, weights, None)
     with Team(n_jobs, progress) as team:
-        team.stage("inserting", blocks.n_rows)
-        tree._insert_blocks(blocks, team)
-        result = refined(
-            plan.cluster(tree, n_jobs, False), blocks, plan.passes, plan.outlier_factor, team
-        )
-    if len(result.labels) != tree.n_seen:
+        if blocks.whole is not None and plan.keeps_rows_apart(len(blocks.whole.points)):
+            points, counts = blocks.whole
+            entries, n_seen = Features.of_rows(points.values, counts), len(points)
+            how = plan.n_clusters, plan.method, plan.treat_as
+            start = cluster_entries(
+                entries.with_copies_pooled(), points.layout, *how, n_jobs=n_jobs
+            )
+        else:
+            tree = CFTree(**plan.tree_options)
+            team.stage("inserting", blocks.n_rows)
+            tree._insert_blocks(blocks, team)
+            start, n_seen = plan.cluster(tree, n_jobs, False), tree.n_seen
+        centres = replace(start._centres, outlier_factor=plan.outlier_factor)
+        centres, labels = refined(centres, blocks, plan.passes, team)
+    if len(labels) != n_seen:
         raise ValueError(
-            f"X gave {tree.n_seen} rows when first read, and then {len(result.labels)}; batches "
+            f"X gave {n_seen} rows when first read, and then {len(labels)}; batches "
             "must be the same each time"
         )
-    return result
+    return CentroidClustering(centres, start.entry_labels, start.dendrogram, labels, blocks.names)

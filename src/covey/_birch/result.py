@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from covey._birch.batches import Batches, TableBlocks, as_blocks
 from covey._birch.centres import Centres
 from covey._clustering.clustering import Clustering
@@ -95,7 +93,9 @@ class CentroidClustering(Clustering):
         passes, factor = as_count(passes, "passes", least=0), as_outlier_factor(outlier_factor)
         blocks = as_blocks(X, weights, self._centres.layout)
         with Team(n_jobs, progress) as team:
-            return refined(self, blocks, passes, factor, team)
+            start = replace(self._present_centres, outlier_factor=factor)
+            centres, labels = refined(start, blocks, passes, team)
+        return CentroidClustering(centres, self.entry_labels, self.dendrogram, labels, blocks.names)
 
     def outlier_score(
         self, X: Table, *, n_jobs: int | None = None, progress: bool = False
@@ -115,20 +115,14 @@ class CentroidClustering(Clustering):
 
 
 def refined(
-    start: CentroidClustering,
-    blocks: TableBlocks | Batches,
-    passes: int,
-    outlier_factor: float | None,
-    team: Team,
-) -> CentroidClustering:
-    centres = replace(start._present_centres, outlier_factor=outlier_factor)
+    centres: Centres, blocks: TableBlocks | Batches, passes: int, team: Team
+) -> tuple[Centres, Indices]:
+    """Phase 4: the centres after their moves, and the rows' labels."""
     for _ in range(passes):
         before, centres = centres, centres.moved(centres.sums(blocks, team))
-        if np.array_equal(before.means, centres.means) and np.array_equal(
-            before.radii, centres.radii
-        ):
+        if (before.radii == centres.radii).all() and (before.means == centres.means).all():
             break
     labels = centres.labels(blocks, team)
     if not len(labels):
         raise ValueError("X has no rows")
-    return CentroidClustering(centres, start.entry_labels, start.dendrogram, labels, blocks.names)
+    return centres, labels

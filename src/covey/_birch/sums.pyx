@@ -1,11 +1,45 @@
-"""The sums from which phase 4 moves its centres. Linear time, and the same on any threads."""
+"""The sums from which phase 4 moves its centres. Linear time, and the same on any threads.
+
+A centre's sums are dims + 2 numbers: its rows' deviations from it by column, their squares, and
+their weight.
+"""
 
 import numpy as np
+
+from libc.math cimport sqrt
 
 from covey._core.team cimport Job, Team
 
 cdef enum:
     MOST_CHUNKS = 16
+
+
+cdef inline void add_row(
+    double* sums, const double* centre, const double* row, double weight, Py_ssize_t dims
+) noexcept nogil:
+    cdef Py_ssize_t k
+    cdef double gap, square = 0
+    for k in range(dims):
+        gap = row[k] - centre[k]
+        sums[k] += weight * gap
+        square += gap * gap
+    sums[dims] += weight * square
+    sums[dims + 1] += weight
+
+
+cdef inline void move_centre(
+    double* centre, double* radius, const double* sums, Py_ssize_t dims
+) noexcept nogil:
+    """To the mean of its rows, if it has any."""
+    cdef Py_ssize_t k
+    cdef double shift, square = 0, weight = sums[dims + 1]
+    if not weight:
+        return
+    for k in range(dims):
+        shift = sums[k] / weight
+        centre[k] += shift
+        square += shift * shift
+    radius[0] = sqrt(max(sums[dims] / weight - square, 0))
 
 
 cdef class Sums(Job):
@@ -35,7 +69,7 @@ def deviation_sums(rows, labels, centres, weights, Team team):
     job.rows, job.labels, job.centres = rows, labels, centres
     job.weights, job.is_weighted = weights, weights is not None
     team.run_stage("centres", job, n_chunks)
-    return sums.sum(axis=0)
+    return sums.sum(axis=0) if n_chunks > 1 else sums[0]
 
 
 def moved_centres(const double[:, ::1] sums, means, radii):

@@ -5,8 +5,6 @@ import threading
 from collections.abc import Iterable
 from typing import Any, Self
 
-import numpy as np
-
 from covey._birch import rebuilding, storage
 from covey._birch.batches import Block, TableBlocks
 from covey._birch.features import Features
@@ -141,8 +139,8 @@ class CFTree:
             layout, rows = self._layout or points.layout, points.values
             self._state, row = State(self._nodes_for(layout), layout), 0
             while (row := self._state.nodes.insert_rows(rows, weights, row, team)) < len(rows):
-                weight = np.ones(1) if weights is None else weights[row : row + 1]
-                pending = Features(weight, rows[row : row + 1], np.zeros((1, layout.count)))
+                one = slice(row, row + 1)
+                pending = Features.of_rows(rows[one], None if weights is None else weights[one])
                 self._state = State(
                     rebuilding.after_overflow(self._state.nodes, pending, team), layout
                 )

@@ -1,5 +1,6 @@
 """The array types that cross into kernels, and their allocation."""
 
+import ctypes
 import math
 from typing import Any, TypeAlias
 
@@ -17,10 +18,9 @@ _CACHE_LINE = 64
 
 def aligned_empty(*shape: int) -> Floats:
     """An uninitialised array that starts on a cache line, so that vector loads never split."""
-    size = math.prod(shape)
-    buffer = np.empty(size + _CACHE_LINE // 8)
-    skip = -buffer.__array_interface__["data"][0] % _CACHE_LINE // 8
-    return buffer[skip : skip + size].reshape(shape)
+    buffer = np.empty(math.prod(shape) + _CACHE_LINE // 8)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(buffer.data))
+    return np.ndarray(shape, np.float64, buffer, -address % _CACHE_LINE)
 
 
 def contiguous(array: NDArray[Any], dtype: type[np.generic]) -> NDArray[Any]:
@@ -30,11 +30,13 @@ def contiguous(array: NDArray[Any], dtype: type[np.generic]) -> NDArray[Any]:
 
 
 def index_zeros(*shape: int) -> Indices:
-    return np.zeros(shape, dtype=np.intp)
+    return np.zeros(shape, np.intp)
 
 
 def index_full(*shape: int, fill: int) -> Indices:
-    return np.full(shape, fill, dtype=np.intp)
+    array = np.empty(shape, np.intp)
+    array.fill(fill)
+    return array
 
 
 def index_range(n: int) -> Indices:

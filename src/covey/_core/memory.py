@@ -31,8 +31,8 @@ def _container_limits() -> Iterator[int]:
 
 
 @functools.cache
-def _machine_bytes() -> int:
-    return min([psutil.virtual_memory().total, *_container_limits()])
+def _default_budget() -> "Budget":
+    return Budget(_DEFAULT_SHARE * min([psutil.virtual_memory().total, *_container_limits()]))
 
 
 def format_bytes(count: float) -> str:
@@ -42,17 +42,17 @@ def format_bytes(count: float) -> str:
     return f"{count:.0f} bytes"
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class Budget:
     """The bytes of working memory that a call may allocate."""
 
     limit: float
 
-    @classmethod
-    def of(cls, max_memory: float | None) -> "Budget":
+    @staticmethod
+    def of(max_memory: float | None) -> "Budget":
         if max_memory is None:
-            return cls(_DEFAULT_SHARE * _machine_bytes())
-        return cls(as_real(max_memory, "max_memory", above=0, infinite=True))
+            return _default_budget()
+        return Budget(as_real(max_memory, "max_memory", above=0, infinite=True))
 
     def fits(self, need: float) -> bool:
         return need <= self.limit

@@ -42,7 +42,6 @@ cdef class Team:
     def __init__(self, n_jobs=None, progress=False):
         if n_jobs is not None:
             self.n_threads = thread_count(n_jobs)
-        self.helpers = []
         self.shows_progress = progress
         self.caller = PyThread_get_thread_ident()
         cdef double now = monotonic()
@@ -175,7 +174,7 @@ cdef class Team:
         """Plain threads, as an executor takes no work once the main thread has ended."""
         cdef Py_ssize_t wanted = min(self.size - 1, counter_get(&self.unclaimed))
         if self.summons is None:
-            self.summons = SimpleQueue()
+            self.helpers, self.summons = [], SimpleQueue()
         while len(self.helpers) < wanted:
             helper = Thread(target=self._serve, args=[len(self.helpers) + 1], name="covey")
             try:

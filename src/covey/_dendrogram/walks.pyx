@@ -65,7 +65,8 @@ def flat_labels(const Py_ssize_t[:, ::1] children, const unsigned char[::1] whol
     """Label the leaves by the largest subtrees that are `whole`, numbered by first row."""
     cdef Py_ssize_t n = children.shape[0] + 1, merge, leaf, count = 0
     result = index_zeros(n)
-    cdef Py_ssize_t[::1] labels = result, top = index_range(2 * n - 1), number = index_zeros(2 * n - 1)
+    cdef Py_ssize_t[::1] labels = result, top = index_range(2 * n - 1)
+    cdef Py_ssize_t[::1] number = index_zeros(2 * n - 1)
     with nogil:
         for merge in reversed(range(n - 1)):
             if whole[merge]:

@@ -6,6 +6,7 @@ from typing import Any
 from covey._core.arguments import as_algorithm, as_real, the_one_given
 from covey._core.arrays import Floats, Table
 from covey._core.memory import Budget
+from covey._core.table_rows import is_ready
 from covey._core.team import Team
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._dendrogram.prediction import Observations
@@ -115,7 +116,8 @@ def linkage(
     array([[0., 1., 1., 2.],
            [2., 3., 5., 3.]])
     """
-    table = y if is_frame(y) or (is_sparse(y) and y.ndim == 2) else as_numbers(y, "y")
+    is_table = is_ready(y) or is_frame(y) or (is_sparse(y) and y.ndim == 2)
+    table = y if is_table else as_numbers(y, "y")
     X, distances = (None, table) if len(table.shape) == 1 else (table, None)
     if optimal_ordering:
         shared: dict[str, Any] = {"max_memory": max_memory, "n_jobs": n_jobs, "progress": progress}
@@ -126,7 +128,8 @@ def linkage(
     with Team(n_jobs, progress) as team:
         if X is None:
             space = symmetric_space(distances, None, team)
+            n = space.matrix.n
         else:
             points, _, measure = _fitted(X, metric, rule)
-            space = measure.space(points, team)
-        return build_linkage(Task(rule, space.shape[0], Budget.of(max_memory), team), space)
+            space, n = measure.space(points, team), len(points)
+        return build_linkage(Task(rule, n, Budget.of(max_memory), team), space)

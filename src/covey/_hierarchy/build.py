@@ -48,8 +48,8 @@ def _copies_first(task: Task, space: Space) -> Merges:
 
 def build_linkage(task: Task, space: Space) -> Floats:
     """The merges go up to the first that is above the task's greatest height."""
-    if plan.is_done_in_cache(task):
-        return linkage_in_cache(task, space)
+    if plan.tries_cache(task, space) and (Z := linkage_in_cache(task, space)) is not None:
+        return Z
     merges = _copies_first(task, space) if plan.pools_copies(task) else _by_engine(task, space)
     above = merges.heights > task.max_height
     if above.any():

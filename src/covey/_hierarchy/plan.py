@@ -4,6 +4,7 @@ Nothing here merges, and no choice depends on the threads or the clock. The figu
 the machine of docs/benchmarks.md.
 """
 
+import math
 from enum import Enum, auto
 
 from covey._hierarchy.methods import Update
@@ -11,7 +12,8 @@ from covey._hierarchy.task import Task, square_bytes
 from covey._neighbors.finder import Components
 from covey._spaces.space import Space
 
-CACHED_POINTS = 512
+_CACHED_POINTS = 512
+_CACHED_BYTES = square_bytes(_CACHED_POINTS)
 _MATRIX_POINTS = 300
 _UNLISTED_POINTS = 2500
 _FEATURES_IN_ROUNDS, _FEATURES_BY_HEAP = 100, 24
@@ -31,15 +33,22 @@ class Engine(Enum):
     CONNECTED_MATRIX = auto()
 
 
-def is_done_in_cache(task: Task) -> bool:
+def tries_cache(task: Task, space: Space) -> bool:
     """First: a few points are merged by one kernel, which needs no setting up."""
     return (
-        task.n <= CACHED_POINTS
+        task.n <= _CACHED_POINTS
         and task.algorithm == "auto"
         and task.connectivity is None
         and task.method.coefficients is None
-        and task.budget.fits(square_bytes(task.n))
+        and not space.is_costly
+        and task.budget.limit >= _CACHED_BYTES
     )
+
+
+def breaks_ties_in_cache(task: Task) -> bool:
+    """For Euclidean points. Every other tie is handed on to the engines, which break it otherwise:
+    a tied tree must stay the one that earlier releases gave."""
+    return task.method.is_standard and task.weights is None and task.max_height == math.inf
 
 
 def pools_copies(task: Task) -> bool:

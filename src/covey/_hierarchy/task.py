@@ -53,6 +53,13 @@ class Merges(NamedTuple):
         return Merges(self.first.take(which), self.second.take(which), self.heights.take(which))
 
 
+def safe_scale(squared: bool, magnitude: float) -> float:
+    """A power of two that keeps the updates of distances of this order within float64."""
+    if squared and not 2.0**-100 <= magnitude < 2.0**349:
+        return 2.0 ** min(350 - math.frexp(magnitude)[1], 1000)
+    return 2.0**-200 if magnitude >= 2.0**800 else 1.0
+
+
 @dataclass(slots=True)
 class Costs:
     """Engines compare costs: cost = (scale * height), squared if `squared`."""
@@ -64,11 +71,7 @@ class Costs:
 
     @classmethod
     def within_range(cls, squared: bool, magnitude: float) -> "Costs":
-        """Scaled by a power of two if updates on distances of this order could leave float64."""
-        exponent = math.frexp(magnitude)[1]
-        if squared and not -100 < exponent < 350:
-            return cls(True, 2.0 ** min(350 - exponent, 1000))
-        return cls(squared, 2.0**-200 if exponent > 800 else 1.0)
+        return cls(squared, safe_scale(squared, magnitude))
 
     def limit(self, height: float) -> float:
         """A little above the height's cost; the exact cut is made on the heights."""

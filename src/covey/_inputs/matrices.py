@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arrays import Names, Table, contiguous
+from covey._core.table_rows import is_ready
 from covey._core.team import Team
 from covey._core.warn import warn
 from covey._inputs.names import by_row_and_column
@@ -75,8 +76,8 @@ class Matrix:
             )
 
 
-def as_matrix(table: Table, argument: str, team: Team, names: Names | None = None) -> Matrix:
-    """If it is a frame, in the order of the rows with these names."""
+def _as_cells(table: Table, argument: str) -> NDArray[Any]:
+    """float32 stays so, to spare a copy."""
     if is_sparse(table):
         checked_sparse(table, argument)
         raise TypeError(
@@ -85,12 +86,18 @@ def as_matrix(table: Table, argument: str, team: Team, names: Names | None = Non
         )
     values = as_numbers(table, argument)
     is_narrow = values.itemsize <= 4 and values.dtype.kind == "f"
-    values = contiguous(values, np.float32 if is_narrow else np.float64)
-    n = len(values) if values.ndim == 2 else (1 + math.isqrt(1 + 8 * values.size)) // 2
-    if n == 0 or values.shape not in ((n, n), (n * (n - 1) // 2,)):
+    return contiguous(values, np.float32 if is_narrow else np.float64)
+
+
+def as_matrix(table: Table, argument: str, team: Team, names: Names | None = None) -> Matrix:
+    """If it is a frame, in the order of the rows with these names."""
+    values = table if is_ready(table) else _as_cells(table, argument)
+    shape = values.shape
+    n = shape[0] if len(shape) == 2 else (1 + math.isqrt(1 + 8 * values.size)) // 2
+    if n == 0 or (shape != (n * (n - 1) // 2,) and shape != (n, n)):
         raise ValueError(
             f"{argument} must be square, or condensed with n(n - 1)/2 values, not of shape "
-            f"{values.shape}; points go in X"
+            f"{shape}; points go in X"
         )
     if values.ndim == 2:
         values, names = by_row_and_column(values, table, names, argument)

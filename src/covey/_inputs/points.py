@@ -6,8 +6,8 @@ import numpy as np
 
 from covey._core.arrays import Floats, Indices, Names, Table, contiguous
 from covey._core.origin import exact_origin
-from covey._core.rows import first_copies, magnitudes
 from covey._core.saving import saved_as
+from covey._core.table_rows import first_copies, is_ready, magnitudes
 from covey._inputs.names import as_names, by_row, column_names, name_order, row_names
 from covey._inputs.tables import as_numbers
 
@@ -99,7 +99,7 @@ class Points:
 
 def as_floats(table: Table, name: str) -> Floats:
     """A float64 array that kernels can read; the input itself when it already is one."""
-    return contiguous(as_numbers(table, name), np.float64)
+    return table if is_ready(table) else contiguous(as_numbers(table, name), np.float64)
 
 
 def as_points(

@@ -8,7 +8,9 @@ from libc.stdlib cimport free
 
 from covey._core.buffers cimport Cells, cells_of
 from covey._core.scratch cimport allocate
-from covey._core.simd cimport PANEL, chunks_of, prefetch
+from covey._core.simd cimport (
+    LANES, PANEL, VECS, chunks_of, prefetch, v_least, v_load, v_max, v_splat, vec,
+)
 from covey._core.team cimport Job, Team
 
 cdef enum:
@@ -39,6 +41,7 @@ cdef inline void take_in(double* found, Py_ssize_t stride, double value) noexcep
 cdef void survey_span(const real* values, Py_ssize_t count, double* found) noexcept nogil:
     cdef double lanes[ASYMMETRY * PANEL]
     cdef Py_ssize_t at, lane
+    cdef vec most
     for at in range(ASYMMETRY * PANEL):
         lanes[at] = -INFINITY
     for at in range(count // PANEL):
@@ -48,8 +51,11 @@ cdef void survey_span(const real* values, Py_ssize_t count, double* found) noexc
             take_in(lanes + lane, PANEL, values[at * PANEL + lane])
     for at in range(count - count % PANEL, count):
         take_in(found, 1, values[at])
-    for at in range(ASYMMETRY * PANEL):
-        found[at // PANEL] = max(found[at // PANEL], lanes[at])
+    for at in range(ASYMMETRY):
+        most = v_splat(found[at])
+        for lane in range(VECS):
+            most = v_max(most, v_load(lanes + at * PANEL + lane * LANES))
+        found[at] = -v_least(-most)
 
 
 cdef void survey_chunk(
@@ -104,7 +110,8 @@ def survey(matrix, Team team):
     cdef Survey job = Survey.__new__(Survey)
     cdef double found[N_FINDINGS]
     job.matrix = cells_of(matrix)
-    cdef Py_ssize_t at, n_chunks = chunks_of(job.matrix.n_rows, SPAN if job.matrix.is_flat else SIDE)
+    cdef Py_ssize_t at, step = SPAN if job.matrix.is_flat else SIDE
+    cdef Py_ssize_t n_chunks = chunks_of(job.matrix.n_rows, step)
     job.findings = <double*>allocate(n_chunks * N_FINDINGS, sizeof(double))
     team.run_stage("checking", job, n_chunks)
     start_findings(found)

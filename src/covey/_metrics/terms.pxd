@@ -210,7 +210,8 @@ cdef inline void measure_term(int term, Shape shape, const Request* request) noe
             for r in range(n_rows):
                 target = request.out[first_row + r] + (low - start) if inside else edge + r * width
                 for v in range(n_vecs):
-                    v_store(target + v * LANES, finished(&formula, values[r * n_vecs + v]))
+                    if inside or low - LANES < column + v * LANES < high:  # a root is slow
+                        v_store(target + v * LANES, finished(&formula, values[r * n_vecs + v]))
             if not inside:
                 for r in range(min(n_rows, request.count - first_row)):
                     memcpy(

@@ -1,10 +1,13 @@
-"""Pairs that are read from a stored matrix, where it lies. Bound by the wait for memory."""
+"""Pairs that are read from a stored matrix, where it lies. Bound by the wait for memory.
+
+Built for each instruction set.
+"""
 
 from libc.math cimport INFINITY
 
 from covey._core.buffers cimport Cells, cells_of
 from covey._core.simd cimport prefetch
-from covey._pairs.pairs cimport Pairs, condensed_row
+from covey._pairs.pairs cimport BLOCK_ROWS, Pairs, condensed_row
 
 cdef enum:
     LOOKAHEAD = 64
@@ -32,7 +35,9 @@ cdef class MatrixPairs(Pairs):
         self.condensed, self.single = cells.is_flat, cells.is_single
         self.symmetric, self.sign, self.shift, self.floor = symmetric, sign, shift, floor
         self.describe(n, n, magnitude, 1)
-        self.row_step, self.column_step = 32, 2048
+        self.column_step = 2048
+        if n > BLOCK_ROWS:  # which are all in cache
+            self.row_step = 32
 
     cdef inline Py_ssize_t row_start(self, Py_ssize_t i) noexcept nogil:
         return condensed_row(self.n_columns, i) if self.condensed else i * self.stride
@@ -88,10 +93,21 @@ cdef class MatrixPairs(Pairs):
         self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
         double** out,
     ) except -1 nogil:
-        cdef Py_ssize_t r, j, at, own, first, lowest = rows[0], n = self.n_columns
+        if self.single:
+            self.read_block(True, rows, count, start, stop, out)
+        else:
+            self.read_block(False, rows, count, start, stop, out)
+        return 0
+
+    cdef inline void read_block(
+        self, bint single, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start,
+        Py_ssize_t stop, double** out,
+    ) noexcept nogil:
+        cdef Py_ssize_t r, j, at, own, first, lowest = rows[0]
         cdef double sign = self.sign, shift = self.shift, floor = self.floor
         cdef const char* data = self.data
-        cdef bint single = self.single
+        # From a cell to the one below it; a condensed matrix's rows get ever shorter.
+        cdef Py_ssize_t drop, shrink = self.condensed
         cdef double* row
         for r in range(count):
             lowest = min(lowest, rows[r])
@@ -109,18 +125,16 @@ cdef class MatrixPairs(Pairs):
         for r in range(count):
             row, own, j = out[r], rows[r], first
             if self.symmetric:
-                at = self.row_start(j) + own
+                at, drop = self.row_start(j) + own, self.row_start(j + 1) - self.row_start(j)
                 while j < min(own, stop):
                     row[j - start] = max(floor, shift + sign * cell(data, single, at))
-                    at += n - j - 2 if self.condensed else self.stride
-                    j += 1
+                    at, drop, j = at + drop, drop - shrink, j + 1
                 if j == own < stop:
                     row[j - start] = 0
                     j += 1
             at = self.row_start(own)
             for j in range(j, stop):
                 row[j - start] = max(floor, shift + sign * cell(data, single, at + j))
-        return 0
 
 
 cdef inline double cell(const char* data, bint single, Py_ssize_t at) noexcept nogil:

@@ -44,7 +44,11 @@ cdef class Nearest(Scan):
         cdef double* farthest = &self.farthest[owner, 0]
         cdef vec value, own = v_splat(farthest[row])
         cdef unsigned hits
-        for part in range(chunks_of(count, LANES)):
+        # From the diagonal round: on sorted data, each column before it would displace the last.
+        cdef Py_ssize_t turn, n_parts = chunks_of(count, LANES)
+        cdef Py_ssize_t first = (row - start) // LANES if start <= row < start + count else 0
+        for turn in range(first, first + n_parts):
+            part = turn if turn < n_parts else turn - n_parts
             value = v_load(values + part * LANES)
             hits = v_lanes(v_at_most(value, own))
             while hits:
@@ -70,10 +74,13 @@ def scan_nearest(Pairs pairs, Py_ssize_t k, Team team, bint skip_diagonal, bint 
     symmetric = symmetric and <double>(team.size - 1) * n * k <= MOST_SPARE_ENTRIES
     cdef Py_ssize_t owners = team.size if symmetric else 1
     job.prepare(pairs, part_of(skip_diagonal, symmetric), team)
-    neighbours, distances = index_full(owners, n, k, fill=-1), np.full((owners, n, k), np.inf)
-    farthest = np.full((owners, n + LANES), np.inf)
-    farthest[:, n:] = -np.inf
-    job.neighbours, job.distances, job.farthest = neighbours, distances, farthest
+    neighbours, distances = index_full(owners, n, k, fill=-1), np.empty((owners, n, k))
+    job.neighbours, job.distances = neighbours, distances
+    job.farthest = np.empty((owners, n + LANES))
+    distances.fill(INFINITY)
+    for owner in range(owners):
+        for row in range(n + LANES):
+            job.farthest[owner, row] = INFINITY if row < n else -INFINITY
     team.run_stage("neighbours", job, job.n_chunks)
     with nogil:
         for row in range(n):

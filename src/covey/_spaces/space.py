@@ -66,7 +66,7 @@ class Space(ABC):
         return None
 
     def squares(self) -> Pairs | None:
-        """The squares of its distances, if those come first and so round less."""
+        """The squares of its distances, if those are plain roots of these, which round less."""
         return None
 
 

@@ -3,20 +3,23 @@
 This is the generic algorithm of Müllner (2011, section 3.1), with a vector scan in place of its
 priority queue: each cluster keeps a candidate for its nearest and a lower bound on that cost, and
 is searched again only when its bound is the least but stale. Of equal costs the lower slot goes
-first. Single linkage first tries Prim's algorithm (his section 3.3), whose tree is the only one if
-its heights are distinct. Built for each instruction set.
+first, or else it gives up, as it is told. Single linkage first tries Prim's algorithm (his section
+3.3), whose tree is the only one if its heights are distinct. Built for each instruction set.
 """
 
 import numpy as np
+
+from covey._hierarchy.task import safe_scale
 
 from libc.math cimport INFINITY, sqrt
 from libc.stdlib cimport free
 
 from covey._core.buffers cimport Cells, floats_of
+from covey._core.nearest_list cimport is_nearer
 from covey._core.scratch cimport LINE_DOUBLES, allocate, first_whole_line
 from covey._core.simd cimport (
-    LANES, chunks_of, count_lanes, first_lane, v_equal, v_lanes, v_least, v_less, v_load, v_max,
-    v_min, v_splat, v_store, vec,
+    LANES, chunks_of, count_lanes, first_lane, v_equal, v_lane, v_lanes, v_least, v_less, v_load,
+    v_max, v_min, v_select, v_splat, v_store, vec,
 )
 from covey._core.team cimport Job, Team
 from covey._core.union_find cimport find_root
@@ -31,6 +34,11 @@ cdef enum:
 cdef struct Least:
     double cost
     Py_ssize_t slot
+
+
+cdef struct Node:  # a cluster, as a row of Z names it
+    double id
+    double count
 
 
 cdef inline Least first_equal(
@@ -56,6 +64,12 @@ cdef inline Least least_of(
     return first_equal(values, floors, v_least(low))
 
 
+cdef inline void set_cell(double* values, Py_ssize_t slot, double value) noexcept nogil:
+    """A whole vector is stored, as the next load would stall on a narrower store."""
+    values += slot & -LANES
+    v_store(values, v_select(v_lane(slot & (LANES - 1)), v_splat(value), v_load(values)))
+
+
 cdef class Square(Job):
     """A cost is scale * distance, or its square. Rows are padded with inf to whole vectors."""
 
@@ -64,8 +78,8 @@ cdef class Square(Job):
     cdef Py_ssize_t n, width, stride
     cdef const double* weights
     cdef int update
-    cdef double beta, scale, max_height
-    cdef bint is_squared, must_square, is_reducible
+    cdef double beta, scale, max_height, last_height
+    cdef bint is_squared, must_square, must_root, is_reducible, breaks_ties
     cdef double* Z
     cdef Py_ssize_t n_merges
 
@@ -92,6 +106,9 @@ cdef void make_costs(Square self) noexcept nogil:
         if self.must_square:
             for b in range(self.width):
                 row[b] = (row[b] * scale) * (row[b] * scale)
+        elif self.must_root:
+            for b in range(self.width):
+                row[b] = sqrt(row[b])
         elif scale != 1:
             for b in range(self.width):
                 row[b] *= scale
@@ -102,24 +119,17 @@ cdef void make_costs(Square self) noexcept nogil:
 
 cdef inline double height_of(Square self, double cost) noexcept nogil:
     cost = max(cost, 0)
-    return (sqrt(cost) if self.is_squared else cost) / self.scale
+    cost = sqrt(cost) if self.is_squared else cost
+    return cost if self.scale == 1 else cost / self.scale
 
 
-cdef inline double write_merge(
-    Square self, double first, double second, double height
-) noexcept nogil:
-    """Returns the union's id."""
+cdef inline Node written_union(Square self, Node a, Node b, double height) noexcept nogil:
     cdef double* row = self.Z + 4 * self.n_merges
-    cdef Py_ssize_t low = <Py_ssize_t>min(first, second), high = <Py_ssize_t>max(first, second)
-    if self.is_reducible and self.n_merges:  # rounding may have left it just below the one before
-        height = max(height, row[-2])
-    row[0], row[1], row[2], row[3] = low, high, height, count_of(self, low) + count_of(self, high)
+    if self.is_reducible:  # rounding may have left it just below the one before
+        height = self.last_height = max(height, self.last_height)
+    row[0], row[1], row[2], row[3] = min(a.id, b.id), max(a.id, b.id), height, a.count + b.count
     self.n_merges += 1
-    return self.n + self.n_merges - 1
-
-
-cdef inline double count_of(Square self, Py_ssize_t id) noexcept nogil:
-    return 1 if id < self.n else self.Z[4 * (id - self.n) + 3]
+    return Node(self.n + self.n_merges - 1, a.count + b.count)
 
 
 cdef inline void start_floors(Square self, double* floors) noexcept nogil:
@@ -128,48 +138,80 @@ cdef inline void start_floors(Square self, double* floors) noexcept nogil:
         floors[slot] = -INFINITY if slot < self.n else INFINITY
 
 
+cdef inline bint is_tied(
+    Square self, Py_ssize_t a, Py_ssize_t b, const double* bounds, const double* floors
+) noexcept nogil:
+    """Whether another pair may be as close as the closest. It shows in the row of a or b, or as a
+    third cluster's bound."""
+    cdef const double* to_a = self.costs + a * self.stride
+    cdef const double* to_b = self.costs + b * self.stride
+    cdef Py_ssize_t v, at, count = 0
+    cdef vec cost
+    for v in range(self.width // LANES):
+        at = v * LANES
+        cost = v_min(v_min(v_load(to_a + at), v_load(to_b + at)), v_load(bounds + at))
+        count += count_lanes(v_lanes(v_equal(v_max(cost, v_load(floors + at)), v_splat(to_a[b]))))
+    return count > 2  # the slots a and b
+
+
 cdef int merge_closest_pairs(Square self) except -1 nogil:
     cdef double floors[MOST]
     cdef double sizes[MOST]
     cdef double bounds[MOST]
-    cdef double ids[MOST]
+    cdef Node nodes[MOST]
     cdef Py_ssize_t candidate[MOST]
     cdef Py_ssize_t parent[MOST]
+    cdef Py_ssize_t live[MOST]  # the first n - n_merges, in any order
+    cdef Py_ssize_t place_of[MOST]
     cdef Py_ssize_t a, b, k, n = self.n, width = self.width, stride = self.stride
     cdef double* costs = self.costs
     cdef double height
-    cdef Least least
+    cdef Least top, own
+    cdef bint is_fresh
     start_floors(self, floors)
     for a in range(width):
         sizes[a], bounds[a] = self.weights[a] if self.weights and a < n else 1, 0
     for a in range(n):
-        least = least_of(costs + a * stride, floors, width)
-        ids[a], parent[a], bounds[a], candidate[a] = a, a, least.cost, least.slot
+        own = least_of(costs + a * stride, floors, width)
+        nodes[a], bounds[a], candidate[a] = Node(a, 1), own.cost, own.slot
+        parent[a] = live[a] = place_of[a] = a
 
-    while self.n_merges < n - 1:
-        least = least_of(bounds, floors, width)
-        if least.cost == INFINITY:
-            break
-        a, b = least.slot, find_root(parent, candidate[least.slot])
-        if costs[a * stride + b] == least.cost:
-            height = height_of(self, least.cost)
+    top = least_of(bounds, floors, width)
+    while top.cost < INFINITY:
+        a, b = top.slot, find_root(parent, candidate[top.slot])
+        is_fresh = costs[a * stride + b] == top.cost
+        if is_fresh:
+            height = height_of(self, top.cost)
             if height > self.max_height:
                 break
+            if not self.breaks_ties and is_tied(self, a, b, bounds, floors):
+                return 0
             a, b = min(a, b), max(a, b)
             update_row(
-                self.update, Step(a, b, sizes[a], sizes[b], least.cost), self.beta,
+                self.update, Step(a, b, sizes[a], sizes[b], top.cost), self.beta,
                 costs + a * stride, costs + b * stride, sizes, width,
             )
-            ids[a], sizes[a] = write_merge(self, ids[a], ids[b], height), sizes[a] + sizes[b]
-            parent[b], floors[b], costs[a * stride + a] = a, INFINITY, INFINITY
-            for k in range(n):
-                costs[k * stride + a] = costs[a * stride + k]
-        least = least_of(costs + a * stride, floors, width)
-        bounds[a], candidate[a] = least.cost, least.slot
+            nodes[a], parent[b] = written_union(self, nodes[a], nodes[b], height), a
+            set_cell(sizes, a, sizes[a] + sizes[b])
+            set_cell(floors, b, INFINITY)
+            set_cell(costs + a * stride, a, INFINITY)
+            k = live[n - self.n_merges]
+            live[place_of[b]], place_of[k] = k, place_of[b]
+
+        # Neither search waits for the other, as the second leaves this cluster out.
+        set_cell(bounds, a, INFINITY)
+        own, top = least_of(costs + a * stride, floors, width), least_of(bounds, floors, width)
+        set_cell(bounds, a, own.cost)
+        candidate[a] = own.slot
+        if is_nearer(own.cost, a, top.cost, top.slot):
+            top = Least(own.cost, a)
+        if is_fresh:
+            for k in range(n - self.n_merges):
+                costs[live[k] * stride + a] = costs[a * stride + live[k]]
 
     for b in range(1, n):  # what is left over joins at inf
         if parent[b] == b:
-            ids[0] = write_merge(self, ids[0], ids[b], INFINITY)
+            nodes[0] = written_union(self, nodes[0], nodes[b], INFINITY)
     return 0
 
 
@@ -180,7 +222,7 @@ cdef bint merge_along_prims_order(Square self) noexcept nogil:
     cdef double floors[MOST]
     cdef double reach[MOST]  # from the points so far
     cdef double gaps[MOST]  # between each place and the next
-    cdef double ids[MOST]  # at both ends of a stretch
+    cdef Node nodes[MOST]  # at both ends of a stretch
     cdef Py_ssize_t other_end[MOST]
     cdef Py_ssize_t by_rank[MOST]
     cdef Py_ssize_t at, v, rank, first, last, n = self.n, n_vecs = self.width // LANES
@@ -189,18 +231,19 @@ cdef bint merge_along_prims_order(Square self) noexcept nogil:
     cdef Least added = Least(0, 0)
     start_floors(self, floors)
     for at in range(self.width):
-        reach[at], gaps[at], ids[at], other_end[at], by_rank[at] = INFINITY, INFINITY, 0, at, -1
+        reach[at], gaps[at], other_end[at], by_rank[at] = INFINITY, INFINITY, at, -1
+    nodes[0] = Node(0, 1)
     for at in range(n - 1):
-        floors[added.slot], low = INFINITY, v_splat(INFINITY)
-        row = self.costs + added.slot * self.stride
+        set_cell(floors, added.slot, INFINITY)
+        row, low = self.costs + added.slot * self.stride, v_splat(INFINITY)
         for v in range(n_vecs):
             cost = v_min(v_load(reach + v * LANES), v_load(row + v * LANES))
             v_store(reach + v * LANES, cost)
             low = v_min(low, v_max(cost, v_load(floors + v * LANES)))
         added = first_equal(reach, floors, v_least(low))
-        if added.cost == INFINITY or height_of(self, added.cost) > self.max_height:
+        if added.cost == INFINITY:
             return False
-        gaps[at], ids[at + 1] = added.cost, added.slot
+        gaps[at], nodes[at + 1] = added.cost, Node(added.slot, 1)
 
     for at in range(n - 1):
         rank = 0
@@ -209,16 +252,19 @@ cdef bint merge_along_prims_order(Square self) noexcept nogil:
         if by_rank[rank] >= 0:
             return False
         by_rank[rank] = at
+    if n > 1 and height_of(self, gaps[by_rank[n - 2]]) > self.max_height:
+        return False
     for rank in range(n - 1):
         at = by_rank[rank]
         first, last = other_end[at], other_end[at + 1]
-        ids[first] = ids[last] = write_merge(self, ids[at], ids[at + 1], height_of(self, gaps[at]))
+        nodes[first] = written_union(self, nodes[at], nodes[at + 1], height_of(self, gaps[at]))
+        nodes[last] = nodes[first]
         other_end[first], other_end[last] = last, first
     return True
 
 
-def merge_in_cache(Pairs pairs, bint are_squares, double scale, task):
-    """SciPy's Z for the distances that `pairs` are, or are the squares of."""
+def merge_in_cache(Pairs pairs, bint are_squares, task, bint breaks_ties):
+    """SciPy's Z for the distances that `pairs` are, or are the squares of; None if it gave up."""
     cdef Square job = Square.__new__(Square)
     cdef Team team = task.team
     cdef Py_ssize_t n = pairs.n_rows
@@ -226,8 +272,13 @@ def merge_in_cache(Pairs pairs, bint are_squares, double scale, task):
         raise ValueError(f"{n} points are too many to merge in cache")
     method, result = task.method, np.empty((n - 1, 4))
     job.update, job.beta, job.is_reducible = method.update, method.beta, method.reducible
-    job.must_square = not are_squares and method.squared
-    job.is_squared, job.scale = are_squares or job.must_square, scale
+    job.breaks_ties = breaks_ties
+    if are_squares:
+        job.is_squared, job.scale = method.takes_squares, 1
+        job.must_root = not job.is_squared
+    else:
+        job.is_squared = job.must_square = method.squared
+        job.scale = safe_scale(job.is_squared, pairs.magnitude)
     job.weights, job.max_height, job.Z = floats_of(task.weights), task.max_height, floats_of(result)
     # An odd number of cache lines, so that a column spreads over the cache's sets.
     job.n, job.width, job.stride = n, chunks_of(n, LANES) * LANES, chunks_of(n, 16) * 16 + 8
@@ -235,4 +286,4 @@ def merge_in_cache(Pairs pairs, bint are_squares, double scale, task):
     job.costs = first_whole_line(job.block)
     fill_cells(pairs, Cells(job.costs, n, n * n, job.stride, False, False, False), team, True)
     team.run_stage("merging", job, 1)
-    return result
+    return result if job.n_merges == n - 1 else None

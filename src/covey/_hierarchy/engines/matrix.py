@@ -1,8 +1,8 @@
 """The engines that work on a matrix, under any method."""
 
 from covey._core.arrays import Floats
+from covey._hierarchy import plan
 from covey._hierarchy.engines.in_cache import merge_in_cache
-from covey._hierarchy.plan import fills_matrix
 from covey._hierarchy.stores.rows import RowClusters
 from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task, empty_square
 from covey._pairs.fill import fill
@@ -19,7 +19,7 @@ def clusters_on_square(task: Task, square: Floats, costs: Costs) -> RowClusters:
 def clusters_on_pairs(task: Task, space: Space) -> tuple[RowClusters, Costs]:
     pairs = space.pairs()
     costs = Costs.within_range(task.method.squared, pairs.magnitude)
-    if fills_matrix(task, space):
+    if plan.fills_matrix(task, space):
         square = fill(pairs, empty_square(task.n), task.team, symmetric=True)
         return clusters_on_square(task, square, costs), costs
     task.budget.require(
@@ -34,11 +34,9 @@ def by_matrix(task: Task, space: Space) -> Merges:
     return task.merge_by_heap(*clusters_on_pairs(task, space))
 
 
-def linkage_in_cache(task: Task, space: Space) -> Floats:
+def linkage_in_cache(task: Task, space: Space) -> Floats | None:
     """The finished linkage matrix, as making it from a list of merges would double the time."""
-    squares = space.squares() if task.method.takes_squares else None
+    squares = space.squares()
     if squares is not None:
-        return merge_in_cache(squares, True, 1.0, task)
-    pairs = space.pairs()
-    scale = Costs.within_range(task.method.squared, pairs.magnitude).scale
-    return merge_in_cache(pairs, False, scale, task)
+        return merge_in_cache(squares, True, task, plan.breaks_ties_in_cache(task))
+    return merge_in_cache(space.pairs(), False, task, False)

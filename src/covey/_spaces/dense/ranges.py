@@ -3,7 +3,7 @@
 import math
 
 from covey._core.arrays import Floats
-from covey._core.rows import magnitudes
+from covey._core.table_rows import magnitudes
 from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARED, WHOLE_POWER
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from covey._core.arrays import Floats, Indices
-from covey._core.rows import first_copies
+from covey._core.table_rows import first_copies
 from covey._core.team import Team
 from covey._metrics.formula import Formula
 from covey._metrics.table import EUCLIDEAN, SQUARES, Definition

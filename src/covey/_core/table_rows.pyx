@@ -1,4 +1,9 @@
-"""Single passes over the rows of a table: magnitudes and duplicates."""
+"""Single passes over the rows of a table: magnitudes and duplicates.
+
+Built for each instruction set.
+"""
+
+from numpy import dtype, ndarray
 
 from covey._core.arrays import index_zeros
 
@@ -6,7 +11,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from covey._core.buffers cimport Cells, packed_cells_of
+from covey._core.buffers cimport Cells, cells_of, packed_cells_of
 from covey._core.simd cimport (
     LANES, prefetch, v_abs, v_differ, v_least, v_load, v_max, v_min, v_select, v_splat, vec,
 )
@@ -14,6 +19,16 @@ from covey._core.simd cimport (
 cdef enum:
     STREAMS = 4
     LOOKAHEAD = 16
+
+cdef object FLOAT64 = dtype(float)
+
+
+def is_ready(table):
+    """Whether it is a plain array that kernels can read as it is, which most input is."""
+    if type(table) is not ndarray or table.dtype is not FLOAT64 or not table.ndim:
+        return False
+    cdef Cells cells = cells_of(table)
+    return cells.is_packed and <size_t>cells.data % sizeof(double) == 0
 
 
 def magnitudes(array):
