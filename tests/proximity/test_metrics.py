@@ -13,8 +13,11 @@ from samples import blobs, tied
 CASES = [(name, {}) for name in reference.FORMULAS if name != "minkowski"] + [
     ("minkowski", {"p": p}) for p in (0.5, 1, 2, 2.5, 3, 7, 12, 40)
 ]
+CORRELATIONS = ("cosine", "correlation")
+CASES += [(name, {"absolute": True}) for name in CORRELATIONS]
 ALL = [*CASES, ("mahalanobis", {}), ("seuclidean", {}), ("segmental", {"dims": [0, 2]})]
-NOT_METRICS = ("sqeuclidean", "cosine", "correlation", "braycurtis")
+NOT_IN_SCIPY = {"chord", "geodesic", "segmental", "absolute"}
+NOT_METRICS = ("sqeuclidean", "braycurtis", *CORRELATIONS)
 ON_DIFFERENCES = ("euclidean", "cityblock", "chebyshev", "minkowski", "seuclidean", "mahalanobis")
 ANGULAR = ("cosine", "correlation", "chord", "geodesic")
 seeds = st.integers(0, 2**32 - 1)
@@ -38,7 +41,7 @@ def test_against_the_formula(name, params, weighted, gaps, rng):
 
 
 @pytest.mark.parametrize(
-    ("name", "params"), [c for c in ALL if c[0] not in ("chord", "geodesic", "segmental")]
+    ("name", "params"), [c for c in ALL if NOT_IN_SCIPY.isdisjoint([c[0], *c[1]])]
 )
 def test_against_scipy(name, params, rng):
     X, Y = mixed(70), mixed(50, seed=1)
@@ -118,6 +121,19 @@ def test_mahalanobis_ignores_invertible_maps_and_units(seed, dims):
         np.linalg.qr(rng.standard_normal((dims, dims)))[0] * rng.uniform(1, 9, (dims, 1))
     ) * 10.0 ** rng.integers(-12, 12, dims)
     assert_allclose(covey.pdist(X @ C, "mahalanobis"), covey.pdist(X, "mahalanobis"), rtol=1e-9)
+
+
+@pytest.mark.parametrize("name", CORRELATIONS)
+def test_absolute_makes_opposite_rows_equal(name):
+    X = blobs(37, 11)
+    D = covey.distance_matrix(np.vstack([X, -X]), name, absolute=True)
+    assert_allclose(D[:37, 37:], D[:37, :37], atol=1e-15)
+    assert_allclose(np.diag(D, 37), 0, atol=1e-30)
+    assert_array_equal(covey.pdist(X, name, absolute=False), covey.pdist(X, name))
+
+
+def test_absolute_is_accurate_near_opposite_rows():
+    assert_allclose(covey.pdist([[1, 0], [-1, 1e-9]], "cosine", absolute=True), 5e-19, rtol=1e-15)
 
 
 def test_cosine_similarity():

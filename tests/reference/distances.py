@@ -21,14 +21,23 @@ def centred(x, w):
     return x - np.sum(w * x) / np.sum(w)
 
 
+def cosine(u, v, w, absolute=False):
+    r = np.sum(unit(u, w) * unit(v, w))
+    return 1 - (abs(r) if absolute else r)
+
+
+def correlation(u, v, w, absolute=False):
+    return cosine(centred(u, w), centred(v, w), w, absolute)
+
+
 FORMULAS = {
     "euclidean": lambda u, v, w: np.sqrt(np.sum(w * (u - v) ** 2)),
     "sqeuclidean": lambda u, v, w: np.sum(w * (u - v) ** 2),
     "cityblock": lambda u, v, w: np.sum(w * abs(u - v)),
     "chebyshev": lambda u, v, w: np.max(abs(u - v)[w > 0]),
     "minkowski": lambda u, v, w, p: np.sum(w * abs(u - v) ** p) ** (1 / np.longdouble(p)),
-    "cosine": lambda u, v, w: 1 - np.sum(unit(u, w) * unit(v, w)),
-    "correlation": lambda u, v, w: FORMULAS["cosine"](centred(u, w), centred(v, w), w),
+    "cosine": cosine,
+    "correlation": correlation,
     "chord": lambda u, v, w: norm(unit(u, w) - unit(v, w)),
     "geodesic": lambda u, v, w: (
         2 * np.arctan2(norm(unit(u, w) - unit(v, w)), norm(unit(u, w) + unit(v, w)))

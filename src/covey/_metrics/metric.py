@@ -16,8 +16,9 @@ class Metric(Saved):
     name : a metric's name, or a function ``f(u, v, **params)`` of two rows.
     **params : ``w`` (feature weights), ``p`` (minkowski), ``dims`` (segmental), ``V``
         (seuclidean), ``cov``, ``VI`` and ``singular`` (mahalanobis), ``ddof`` (for an estimated
-        ``V`` or ``cov``), and ``missing="pairwise"`` to measure each pair on the columns that both
-        rows have. Parameters left out are estimated from the data once, and kept for ``predict``.
+        ``V`` or ``cov``), ``absolute`` (for 1 - |r| in place of 1 - r), and ``missing="pairwise"``
+        to measure each pair on the columns that both rows have. Parameters left out are estimated
+        from the data once, and kept for ``predict``.
 
     Examples
     --------

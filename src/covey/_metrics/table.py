@@ -29,11 +29,12 @@ UNEQUAL = Term(7, adds_parts=True)  # the weighted share of x != y
 JACCARD = Term(8)  # sum of |x - y| over sum of max(x, y), on 0 and 1
 CANBERRA = Term(9, is_ratio=True, adds_parts=True)  # sum of |x - y| / (|x| + |y|)
 BRAY_CURTIS = Term(10, is_ratio=True)  # sum of |x - y| over sum of |x + y|
+FOLDED = Term(11)  # the less of the sums of (x - y)^2 and of (x + y)^2
 
 SQUARES = Formula(SQUARED)
 EUCLIDEAN = Formula(SQUARED, root=True)
-# For unit vectors 1 - cos = |u - v|^2 / 2, which does not cancel at small angles.
 _COSINE = Formula(SQUARED, factor=0.5, limit=2.0)
+_ABSOLUTE_COSINE = Formula(FOLDED, factor=0.5, limit=1.0)
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ def _p_norm(params: Params) -> Formula:
     return special.get(p) or Formula(WHOLE_POWER if p.is_integer() and p < 16 else POWER, p=p)
 
 
+def _cosine(params: Params) -> Formula:
+    """For unit vectors 1 - cos = |u - v|^2 / 2, which does not cancel at small angles."""
+    return _ABSOLUTE_COSINE if params.get("absolute") else _COSINE
+
+
 METRICS = {
     "euclidean": Definition(EUCLIDEAN, aliases=("euclid", "eu", "e", "l2")),
     "sqeuclidean": Definition(SQUARES, aliases=("sqeuclid", "sqe"), is_square=True),
@@ -79,8 +85,8 @@ METRICS = {
         EUCLIDEAN, ("cov", "VI", "ddof", "singular"), ("mahal", "mah"), scaling=whitening
     ),
     "seuclidean": Definition(EUCLIDEAN, ("V", "ddof"), ("se", "s"), scaling=standardising),
-    "cosine": Definition(_COSINE, aliases=("cos",), normalise=True),
-    "correlation": Definition(_COSINE, aliases=("co",), centre=True, normalise=True),
+    "cosine": Definition(_cosine, ("w", "absolute"), ("cos",), normalise=True),
+    "correlation": Definition(_cosine, ("w", "absolute"), ("co",), centre=True, normalise=True),
     "chord": Definition(EUCLIDEAN._replace(limit=2.0), normalise=True),
     "geodesic": Definition(Formula(ANGLE), normalise=True),
     "hamming": Definition(Formula(UNEQUAL), aliases=("matching", "hamm", "ha", "h")),

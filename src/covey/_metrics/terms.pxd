@@ -27,6 +27,7 @@ cdef enum:  # the codes of the terms in table.py
     JACCARD
     CANBERRA
     BRAY_CURTIS
+    FOLDED
 
 cdef enum:
     ROWS = 4
@@ -94,7 +95,7 @@ cdef inline void add_feature(
         top[0] = top[0] + v_power(v_abs(x - y) * bottom[0], formula.p)
     elif term == WHOLE_POWER:
         top[0] = top[0] + whole_power(v_abs(x - y) * bottom[0], <int>formula.p)
-    elif term == ANGLE:
+    elif term == ANGLE or term == FOLDED:
         top[0] = with_gap(SQUARED, top[0], x - y)
         bottom[0] = with_gap(SQUARED, bottom[0], x + y)
     else:
@@ -157,6 +158,8 @@ cdef inline void tile(
             values[cell] = values[cell] * v_power(v_max(top[cell], v_splat(1)), 1 / formula.p)
         elif term == ANGLE:
             values[cell] = v_atan2(v_sqrt(top[cell]), v_sqrt(bottom[cell])) * 2.0
+        elif term == FOLDED:
+            values[cell] = v_min(top[cell], bottom[cell])
         elif term == UNEQUAL or term == JACCARD or term == BRAY_CURTIS:
             values[cell] = ratio(top[cell], bottom[cell])
         else:
@@ -247,6 +250,8 @@ cdef inline int measure(Shape shape, const Request* request) except -1 nogil:
         measure_term(CANBERRA, shape, request)
     elif term == BRAY_CURTIS:
         measure_term(BRAY_CURTIS, shape, request)
+    elif term == FOLDED:
+        measure_term(FOLDED, shape, request)
     else:
         with gil:
             raise NotImplementedError(f"no tile for term {term}")
