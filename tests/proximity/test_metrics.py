@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,13 +14,13 @@ from samples import blobs, tied
 CASES = [(name, {}) for name in reference.FORMULAS if name != "minkowski"] + [
     ("minkowski", {"p": p}) for p in (0.5, 1, 2, 2.5, 3, 7, 12, 40)
 ]
-CORRELATIONS = ("cosine", "correlation")
+CORRELATIONS = ("cosine", "correlation", "spearman")
 CASES += [(name, {"absolute": True}) for name in CORRELATIONS]
 ALL = [*CASES, ("mahalanobis", {}), ("seuclidean", {}), ("segmental", {"dims": [0, 2]})]
-NOT_IN_SCIPY = {"chord", "geodesic", "segmental", "absolute"}
+NOT_IN_SCIPY = {"chord", "geodesic", "segmental", "spearman", "absolute"}
 NOT_METRICS = ("sqeuclidean", "braycurtis", *CORRELATIONS)
 ON_DIFFERENCES = ("euclidean", "cityblock", "chebyshev", "minkowski", "seuclidean", "mahalanobis")
-ANGULAR = ("cosine", "correlation", "chord", "geodesic")
+ANGULAR = (*CORRELATIONS, "chord", "geodesic")
 seeds = st.integers(0, 2**32 - 1)
 
 
@@ -121,6 +122,15 @@ def test_mahalanobis_ignores_invertible_maps_and_units(seed, dims):
         np.linalg.qr(rng.standard_normal((dims, dims)))[0] * rng.uniform(1, 9, (dims, 1))
     ) * 10.0 ** rng.integers(-12, 12, dims)
     assert_allclose(covey.pdist(X @ C, "mahalanobis"), covey.pdist(X, "mahalanobis"), rtol=1e-9)
+
+
+@pytest.mark.parametrize("share_missing", [0, 0.2])
+def test_spearman_against_pandas(share_missing, rng):
+    X = mixed(40, 30)
+    X[rng.random(X.shape) < share_missing] = np.nan
+    D = covey.distance_matrix(X, "spearman", missing="pairwise")
+    assert_allclose(D, 1 - pd.DataFrame(X.T).corr("spearman"), atol=1e-14)
+    assert_array_equal(covey.distance_matrix(np.exp(X), "spearman", missing="pairwise"), D)
 
 
 @pytest.mark.parametrize("name", CORRELATIONS)
@@ -232,7 +242,7 @@ class TestHardInputs:
 
     @pytest.mark.parametrize("metric", ANGULAR)
     def test_a_row_with_no_direction_is_named(self, metric):
-        flat = [0.1] * 3 if metric == "correlation" else [0] * 3
+        flat = [0.1] * 3 if metric in ("correlation", "spearman") else [0] * 3
         with pytest.raises(ValueError, match=r"row 1 of X is (zero|constant)"):
             covey.pdist([[1, 2, 3], flat], metric)
         with pytest.raises(ValueError, match=r"rows 0 and 1 share only .* (zero|constant)"):

@@ -30,6 +30,12 @@ def correlation(u, v, w, absolute=False):
     return cosine(centred(u, w), centred(v, w), w, absolute)
 
 
+def ranks(x, w):
+    """Among the columns that count."""
+    others = x[w > 0]
+    return np.array([np.sum(others < a) + np.sum(others == a) / 2 for a in x], x.dtype)
+
+
 FORMULAS = {
     "euclidean": lambda u, v, w: np.sqrt(np.sum(w * (u - v) ** 2)),
     "sqeuclidean": lambda u, v, w: np.sum(w * (u - v) ** 2),
@@ -38,6 +44,7 @@ FORMULAS = {
     "minkowski": lambda u, v, w, p: np.sum(w * abs(u - v) ** p) ** (1 / np.longdouble(p)),
     "cosine": cosine,
     "correlation": correlation,
+    "spearman": lambda u, v, w, **params: correlation(ranks(u, w), ranks(v, w), w, **params),
     "chord": lambda u, v, w: norm(unit(u, w) - unit(v, w)),
     "geodesic": lambda u, v, w: (
         2 * np.arctan2(norm(unit(u, w) - unit(v, w)), norm(unit(u, w) + unit(v, w)))

@@ -46,6 +46,8 @@ class Definition:
 
     # The transform, in this order. Each row is recoded by itself, and its gaps stay.
     recode: Callable[[Floats], Floats] | None = None
+    # The recoding ranks a row, so with gaps each pair is ranked again on the columns it shares.
+    is_ranked: bool = False
     # Fitted once to the points and their weights.
     scaling: Callable[[Points, Floats | None, Params], Scaling] | None = None
     # Rows are centred on their own mean, and scaled to length 1.
@@ -60,6 +62,18 @@ class Definition:
 
 def as_binary(rows: Floats) -> Floats:
     return np.abs(np.sign(rows))
+
+
+def _as_ranks(rows: Floats) -> Floats:
+    """From 0 in each row. A run of equal values shares the mean of its first and last places."""
+    order, places = np.argsort(rows, axis=1), np.arange(rows.shape[1])
+    rising = np.take_along_axis(rows, order, axis=1)
+    is_step = np.pad(rising[:, 1:] != rising[:, :-1], ((0, 0), (1, 1)), constant_values=True)
+    first = np.maximum.accumulate(np.where(is_step[:, :-1], places, 0), axis=1)
+    last = np.minimum.accumulate(np.where(is_step[:, 1:], places, np.inf)[:, ::-1], axis=1)[:, ::-1]
+    ranks = np.empty(rows.shape)
+    np.put_along_axis(ranks, order, np.where(np.isnan(rising), np.nan, (first + last) / 2), axis=1)
+    return ranks
 
 
 def _p_norm(params: Params) -> Formula:
@@ -87,6 +101,9 @@ METRICS = {
     "seuclidean": Definition(EUCLIDEAN, ("V", "ddof"), ("se", "s"), scaling=standardising),
     "cosine": Definition(_cosine, ("w", "absolute"), ("cos",), normalise=True),
     "correlation": Definition(_cosine, ("w", "absolute"), ("co",), centre=True, normalise=True),
+    "spearman": Definition(
+        _cosine, ("w", "absolute"), recode=_as_ranks, is_ranked=True, centre=True, normalise=True
+    ),
     "chord": Definition(EUCLIDEAN._replace(limit=2.0), normalise=True),
     "geodesic": Definition(Formula(ANGLE), normalise=True),
     "hamming": Definition(Formula(UNEQUAL), aliases=("matching", "hamm", "ha", "h")),

@@ -1,13 +1,13 @@
 """Pairs of rows that hold NaN, each measured on the columns that both rows have (Dixon, 1979).
 
 The other columns are zeroed on both sides, which adds nothing to any term, and the value is
-multiplied by (all weight / shared weight) ^ rescale. Centring and normalising a row depend on its
-partner here, so they are done pair by pair. Built for each instruction set.
+multiplied by (all weight / shared weight) ^ rescale. Ranking, centring and normalising a row depend
+on its partner here, so they are done pair by pair. Built for each instruction set.
 """
 
 from libc.math cimport NAN, isnan, sqrt
 from libc.stdlib cimport free
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from covey._core.scratch cimport allocate
 from covey._core.simd cimport (
@@ -20,15 +20,34 @@ from covey._pairs.pairs cimport BLOCK_ROWS, chunk_rows
 from covey._spaces.dense.tiles cimport PointPairs
 
 
+cdef void rank_again(double* lane, Py_ssize_t dims, double* below) noexcept nogil:
+    """Close up the ranks that are left. Each is a multiple of 1/2, so they can be counted.
+
+    `below` has room for 2 * dims counts.
+    """
+    cdef Py_ssize_t k, doubled
+    memset(below, 0, 2 * dims * sizeof(double))
+    for k in range(dims):
+        if not isnan(lane[k * LANES]):
+            below[<Py_ssize_t>(2 * lane[k * LANES]) + 1] += 1
+    for doubled in range(1, 2 * dims):
+        below[doubled] += below[doubled - 1]
+    for k in range(dims):
+        if not isnan(lane[k * LANES]):
+            doubled = <Py_ssize_t>(2 * lane[k * LANES])
+            lane[k * LANES] = (below[doubled] + below[doubled + 1] - 1) / 2
+
+
 cdef class GappedPairs(PointPairs):
     cdef double rescale
-    cdef bint centre, normalise
+    cdef bint is_ranked, centre, normalise
 
     def __init__(
         self, formula, rows, columns, weights, double magnitude, definition, double rescale
     ):
         self.hold(formula, rows, columns, weights, magnitude)
-        self.rescale, self.centre, self.normalise = rescale, definition.centre, definition.normalise
+        self.rescale, self.is_ranked = rescale, definition.is_ranked
+        self.centre, self.normalise = definition.centre, definition.normalise
         self.cost *= 20
 
     cdef int block(
@@ -51,7 +70,8 @@ cdef class GappedPairs(PointPairs):
         self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* columns,
         Py_ssize_t n_columns, double** out,
     ) except -1 nogil:
-        cdef double* panels = <double*>allocate(3 * self.formula.dims * LANES, sizeof(double))
+        # The columns, a copy of each side, and the counts of ranks.
+        cdef double* panels = <double*>allocate((3 * LANES + 2) * self.formula.dims, sizeof(double))
         cdef Py_ssize_t r, part, width
         cdef unsigned undefined
         for part in range(chunks_of(n_columns, LANES)):
@@ -69,7 +89,7 @@ cdef class GappedPairs(PointPairs):
         self, Py_ssize_t row, double* panels, Py_ssize_t width, double* out
     ) except -1 nogil:
         """Measure a row against the first panel, and return the lanes that have no distance."""
-        cdef Py_ssize_t k, dims = self.formula.dims
+        cdef Py_ssize_t k, lane, dims = self.formula.dims
         cdef double* xs = panels + dims * LANES
         cdef double* ys = xs + dims * LANES
         cdef double values[LANES]
@@ -85,6 +105,10 @@ cdef class GappedPairs(PointPairs):
             v_store(ys + k * LANES, v_select(both, y, v_splat(NAN)))
             shared = shared + v_select(both, v_splat(weight_of(&self.formula, k)), zero)
             total = total + weight_of(&self.formula, k)
+        if self.is_ranked:
+            for lane in range(LANES):
+                rank_again(xs + lane, dims, ys + dims * LANES)
+                rank_again(ys + lane, dims, ys + dims * LANES)
         undefined = v_lanes(v_equal(shared, zero)) | self.close(xs, shared) | self.close(ys, shared)
         measure(LANEWISE, &request)
         x = v_load(values)
