@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
+from covey._core.team import Team
+
 matplotlib.use("Agg")
 settings.register_profile(
     "seeded",
@@ -25,6 +27,12 @@ def public():
     if not folder:
         pytest.skip("COVEY_REFERENCE_DIR is not set")
     return lambda name: np.load(Path(folder) / f"{name}.npz")
+
+
+@pytest.fixture
+def team():
+    with Team(3) as team:
+        yield team
 
 
 @pytest.fixture

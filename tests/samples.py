@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 
 import covey
+from covey._metrics.metric import as_metric
+from covey._spaces.kinds import fit_measure
 
 METHODS = ["single", "complete", "average", "weighted", "centroid", "median", "ward"]
 R_POINT_SETS = [
@@ -45,6 +47,11 @@ def tied(n, dims, levels=4, seed=0):
 
 def grid(side):
     return np.indices((side, side)).reshape(2, -1).T.astype(float)
+
+
+def space_of(X, metric, team, queries=None):
+    points, _, measure = fit_measure(X, as_metric(metric))
+    return measure.space(points, team, None if queries is None else measure.admit(queries))
 
 
 def same_partition(a, b):

@@ -3,8 +3,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import covey
-from covey._core.team import Team
-from covey._spaces.kinds import fit_measure
 
 from samples import blobs, grid, tied
 
@@ -57,10 +55,6 @@ def test_lists_of_every_length(X, k):
     D = covey.distance_matrix(X)
     for source in ({"X": X}, {"distances": D}):
         assert_array_equal(as_dense(covey.proximity_graph(**source, k=k)), brute_force(D, k))
-    with Team() as team:
-        points, _, measure = fit_measure(X, covey.Metric("euclidean"))
-        distances = measure.space(points, team).finder(team).nearest(k)[1]
-    assert_array_equal(distances, np.sort(D)[:, 1 : k + 1])
 
 
 @pytest.mark.parametrize("scale", [1e200, 1e-200])

@@ -1,0 +1,77 @@
+"""Every form of Finder gives the answer of brute force, to the last bit."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import covey
+from covey._core.memory import Budget
+from covey._neighbors.kd.finder import KdFinder
+
+from samples import blobs, space_of, tied
+
+FORMS = {
+    "chosen": lambda space, team: space.finder(team),
+    "scan": lambda space, team: space.scan(team),
+    "kd-tree": lambda space, team: KdFinder(
+        space.points, space.queries, space.formula, team, space.scan
+    ),
+}
+POINTS = {"distinct": blobs(400, 3), "tied": tied(400, 3, levels=6), "few": blobs(9, 3)}
+
+
+@pytest.fixture(params=FORMS.values(), ids=FORMS)
+def form(request):
+    return request.param
+
+
+@pytest.fixture(params=["euclidean", "cityblock", "cosine"])
+def metric(request):
+    return request.param
+
+
+@pytest.fixture(params=POINTS.values(), ids=POINTS)
+def X(request):
+    return request.param
+
+
+def distances(X, metric, queries=None):
+    """With inf from a point to itself."""
+    if queries is not None:
+        return covey.cdist(queries, X, metric)
+    return covey.distance_matrix(X, metric) + np.diag(np.full(len(X), np.inf))
+
+
+@pytest.mark.parametrize("queries", [None, tied(150, 3, seed=1)], ids=["own", "queries"])
+def test_nearest_and_within(form, metric, X, queries, team):
+    D, finder = distances(X, metric, queries), form(space_of(X, metric, team, queries), team)
+    order = np.argsort(D, axis=1, kind="stable")
+    for k in (1, 4, 5, 8, 9, 17, 129, 257):
+        D_k = np.pad(np.sort(D), ((0, 0), (0, k)), constant_values=np.inf)[:, :k]
+        neighbours, found = finder.nearest(k)
+        assert_array_equal(found, D_k)
+        assert_array_equal(
+            neighbours, np.where(D_k < np.inf, np.pad(order, (0, k))[: len(D), :k], -1)
+        )
+
+    for radius in (0, np.sort(D, axis=None)[3 * len(D)], np.inf):
+        graph, dense = finder.within(radius, Budget.of(None)), np.full(D.shape, np.inf)
+        dense[graph.rows, graph.columns] = graph.distances
+        assert_array_equal(dense, np.where(radius >= D, D, np.inf))
+        assert len(graph.columns) == np.isfinite(dense).sum()
+
+
+def test_nearest_in_another_component(form, metric, X, team, rng):
+    D, components = distances(X, metric), form(space_of(X, metric, team), team).components(np.inf)
+    labels = np.argsort(components.order)
+    while (count := labels.max() + 1) > 1:
+        between = np.full((count, count), np.inf)
+        np.minimum.at(between, (labels[:, None], labels), D)
+        np.fill_diagonal(between, np.inf)
+        others, least = components.nearest()
+        assert_array_equal(least, between.min(axis=1))
+        assert_array_equal(between[np.arange(count), others], least)
+
+        groups = np.argsort(rng.random(count)) // 3
+        components.join(groups)
+        labels = groups[labels]
