@@ -1,7 +1,8 @@
 """The whole choice of engine, in the order in which it is made. docs/linkage.md has it as a table.
 
 Nothing here merges, and no choice depends on the threads or the clock. The figures were measured on
-the machine of docs/benchmarks.md.
+the machine and the data of docs/benchmarks.md. Engines break ties differently, so moving a limit
+changes the tied trees that cross it.
 """
 
 import math
@@ -12,14 +13,41 @@ from covey._hierarchy.task import Task, square_bytes
 from covey._neighbors.finder import Components
 from covey._spaces.space import Space
 
+# Their square of 2 MB stays in cache. Average linkage of 512x8 takes 0.9 ms there, and else 2 ms.
 _CACHED_POINTS = 512
 _CACHED_BYTES = square_bytes(_CACHED_POINTS)
+# Single linkage of 300x8 takes 0.6 ms by the matrix and 1.1 ms by a search; of 512x8, 1.8 and 1.3.
 _MATRIX_POINTS = 300
+# Average linkage of 1,500x8 takes 13 ms by the matrix and 15 ms by shortlists; of 2,500x8, 32 and
+# 13, as they are blobs, which suit the lists best.
 _UNLISTED_POINTS = 2500
+
+# The features of each pair that a search for centres may measure, on average, before the matrix is
+# more than twice as quick. On 6,000 Gaussian rows the search takes, over the matrix's time:
+# under Ward, which merges in rounds, 1.1 at 48 columns, 2.3 at 100 and 6 at 384;
+# under centroid, which merges by a heap, 1.8 at 16 columns, 2.4 at 24 and 9 at 48.
 _FEATURES_IN_ROUNDS, _FEATURES_BY_HEAP = 100, 24
+# The most bytes spent on that. Ward on 20,000x384 Gaussian rows takes 9 s in 3.2 GB, or else 39 s.
 _LARGEST_OPTIONAL_MATRIX = 4e9
+
+# What "low_memory" may spend on a matrix: about as much as on a point's shortlist and cluster.
 _LOW_MEMORY_BYTES_A_POINT = 1000
-_MATRIX_COST = 1.5
+
+# The clusters' matrix costs one pass over half of the pairs, and ends the search. A small one, of
+# under a third of the points, replaces a round that would measure a quarter of the pairs; a larger
+# one only a round that would measure them all.
+_SMALL_SHARE, _ROUND_FOR_SMALL, _ROUND_FOR_LARGE = 1 / 3, 0.25, 0.99
+
+# Lists that leave this share of the clusters have stalled. Those of a spiral leave 0.84, and those
+# of 15,000x64 Gaussian rows 0.69.
+_STALLED_SHARE = 0.7
+# One stall says little: on a spiral of 20,000 points the next lists leave 820 clusters, in 0.7 s
+# against 1.4 to 5 s for the matrix. Below these bytes it makes little odds: 0.08 s against 0.09 s
+# on a spiral of 5,000.
+_MATRIX_AFTER_ONE_STALL = 3e8
+# A cell of the matrix, in the units of `Pairs.cost`. It sends those Gaussian rows to the matrix
+# after one pass, in 1.8 s against 9 s.
+_CELL_COST = 1.5
 
 
 class Engine(Enum):
@@ -121,16 +149,22 @@ def leaves_spanning_tree(task: Task, n_clusters: int, components: Components) ->
     """Whether to finish on the clusters' matrix, which costs one pass over half of the pairs."""
     if n_clusters == task.n or not allows_square(task, n_clusters):
         return False
-    # A matrix of more than a third of the points is worth it only in place of a whole pass.
-    return components.measures_over(0.25 if 3 * n_clusters < task.n else 0.99)
+    is_small = n_clusters < _SMALL_SHARE * task.n
+    return components.measures_over(_ROUND_FOR_SMALL if is_small else _ROUND_FOR_LARGE)
 
 
 def is_stalled(before: int, after: int) -> bool:
     """Whether a set of shortlists merged so few clusters that the next must be longer."""
-    return after > 0.7 * before
+    return after > _STALLED_SHARE * before
 
 
 def leaves_shortlists(task: Task, before: int, after: int, pair_cost: float) -> bool:
     """Whether to finish on the clusters' matrix, now that the lists have run out."""
-    is_small = _MATRIX_COST * after**2 < pair_cost * task.n**2
-    return (is_stalled(before, after) or is_small) and allows_square(task, after)
+    if not allows_square(task, after):
+        return False
+    if _CELL_COST * after**2 < pair_cost * task.n**2:  # cheaper than another pass
+        return True
+    is_first_pass = before == task.n
+    return is_stalled(before, after) and (
+        not is_first_pass or square_bytes(after) <= _MATRIX_AFTER_ONE_STALL
+    )
