@@ -2,7 +2,7 @@
 
 from .affinity import affinity_rows
 from .birch import birch_rows
-from .hierarchy import image_row, linkage_rows, tree_rows, unfriendly_rows
+from .hierarchy import image_row, linkage_rows, small_call_rows, tree_rows, unfriendly_rows
 from .proximity import distance_rows, neighbour_rows
 from .scale import growth_rows, scale_rows
 from .variants import other_input_rows, variant_rows
@@ -13,6 +13,7 @@ ROWS += [
     *scale_rows(),
     *growth_rows(),
     *unfriendly_rows(),
+    *small_call_rows(),
     *variant_rows(ROWS),
     *other_input_rows(ROWS),
 ]

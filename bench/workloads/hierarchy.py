@@ -73,6 +73,30 @@ def unfriendly_rows():
             )
 
 
+def small_call_rows():
+    def spelled_out(X, method):
+        options = {"metric": "euclidean", "algorithm": "auto", "max_memory": 1e9, "n_jobs": 2}
+        return resolve_name("covey:agglomerate")(X, method, **options).linkage_matrix
+
+    for n in (50, 100, 500):
+        data = partial(blobs, n, 8)
+        for method in METHODS:
+            yield linkage_row(
+                f"N1 n={n} condensed", partial(condensed, n, 8), method, "linkage", 0.7, 1.5
+            )
+        for method in ("single", "complete", "average", "weighted"):
+            sides = {
+                side: call(f"{side}:linkage", method, "cosine") for side in ("covey", "fastcluster")
+            }
+            yield Row(f"N1 n={n} cosine {method}", data, sides, 0.7, 1.5)
+        for method in METHODS:
+            sides = {
+                "covey": partial(spelled_out, method=method),
+                "fastcluster": call("fastcluster:linkage", method),
+            }
+            yield Row(f"N1 n={n} options {method}", data, sides, 0.7, 1.5)
+
+
 def image_row():
     def pixels():
         return image(512), resolve_name("sklearn.feature_extraction.image:grid_to_graph")(512, 512)

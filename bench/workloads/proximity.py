@@ -59,7 +59,7 @@ def neighbour_rows():
     graph = call("covey:proximity_graph", k=10)
     sides = {"covey": lambda X: graph(X).data, "SciPy": by_scipy, "scikit-learn": by_sklearn}
     for shape in ((200_000, 3), (30_000, 64)):
-        yield Row(f"N1 blobs {shape[1]}-D", partial(blobs, *shape), sides, summary=summary)
+        yield Row(f"K1 blobs {shape[1]}-D", partial(blobs, *shape), sides, summary=summary)
     # SciPy's kd-tree cannot prune on one Gaussian, and is far the slower peer there.
     sides = {side: sides[side] for side in ("covey", "scikit-learn")}
-    yield Row("N1 Gaussian 64-D", partial(gaussian, 30_000, 64), sides, summary=summary)
+    yield Row("K1 Gaussian 64-D", partial(gaussian, 30_000, 64), sides, summary=summary)

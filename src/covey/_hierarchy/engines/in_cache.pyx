@@ -18,8 +18,8 @@ from covey._core.buffers cimport Cells, floats_of
 from covey._core.nearest_list cimport is_nearer
 from covey._core.scratch cimport LINE_DOUBLES, allocate, first_whole_line
 from covey._core.simd cimport (
-    LANES, chunks_of, count_lanes, first_lane, v_equal, v_lane, v_lanes, v_least, v_less, v_load,
-    v_max, v_min, v_select, v_splat, v_store, vec,
+    LANES, chunks_of, count_lanes, first_lane, mask, v_equal, v_lane, v_lanes, v_least, v_less,
+    v_load, v_max, v_min, v_select, v_splat, v_store, vec,
 )
 from covey._core.team cimport Job, Team
 from covey._core.union_find cimport find_root
@@ -65,9 +65,13 @@ cdef inline Least least_of(
 
 
 cdef inline void set_cell(double* values, Py_ssize_t slot, double value) noexcept nogil:
-    """A whole vector is stored, as the next load would stall on a narrower store."""
+    """A whole vector is stored, as the next load would stall on a narrower or a masked store. The
+    lane is clamped to the value, since the compiler would turn a select into a masked store."""
+    cdef mask is_slot = v_lane(slot & (LANES - 1))
+    cdef vec low = v_select(is_slot, v_splat(value), v_splat(-INFINITY))
+    cdef vec high = v_select(is_slot, v_splat(value), v_splat(INFINITY))
     values += slot & -LANES
-    v_store(values, v_select(v_lane(slot & (LANES - 1)), v_splat(value), v_load(values)))
+    v_store(values, v_max(v_min(v_load(values), high), low))
 
 
 cdef class Square(Job):
@@ -194,7 +198,8 @@ cdef int merge_closest_pairs(Square self) except -1 nogil:
             nodes[a], parent[b] = written_union(self, nodes[a], nodes[b], height), a
             set_cell(sizes, a, sizes[a] + sizes[b])
             set_cell(floors, b, INFINITY)
-            set_cell(costs + a * stride, a, INFINITY)
+            if self.update == SINGLE:  # every other update keeps the diagonal's inf
+                set_cell(costs + a * stride, a, INFINITY)
             k = live[n - self.n_merges]
             live[place_of[b]], place_of[k] = k, place_of[b]
 
