@@ -19,6 +19,10 @@ from covey._spaces.space import Coordinates
 _ROWS_AT_ONCE = 1 << 20
 
 
+def _joined(parts: list[Indices]) -> Indices:
+    return parts[0] if len(parts) == 1 else np.concatenate([index_zeros(0), *parts])
+
+
 @saved_as("centres")
 @dataclass
 class Centres:
@@ -57,18 +61,18 @@ class Centres:
         return labels
 
     def labels(self, blocks: Iterable[Block], team: Team) -> Indices:
-        parts = [self._labels(rows, team) for rows, _ in self._parts(blocks)]
-        return parts[0] if len(parts) == 1 else np.concatenate([index_zeros(0), *parts])
+        return _joined([self._labels(rows, team) for rows, _ in self._parts(blocks)])
 
     def scores(self, blocks: Iterable[Block], team: Team) -> Floats:
         parts = [self._scores(*self._nearest(rows, team)) for rows, _ in self._parts(blocks)]
         return np.concatenate([np.empty(0), *parts])
 
-    def sums(self, blocks: Iterable[Block], team: Team) -> Floats:
-        total = np.zeros((len(self.means), self.layout.count + 2))
+    def sums_and_labels(self, blocks: Iterable[Block], team: Team) -> tuple[Floats, Indices]:
+        total, parts = np.zeros((len(self.means), self.layout.count + 2)), []
         for rows, weights in self._parts(blocks):
-            total += deviation_sums(rows, self._labels(rows, team), self.means, weights, team)
-        return total
+            parts.append(self._labels(rows, team))
+            total += deviation_sums(rows, parts[-1], self.means, weights, team)
+        return total, _joined(parts)
 
     def moved(self, sums: Floats) -> "Centres":
         """Each centre at the mean of its rows. One with no rows stays as it is."""

@@ -79,7 +79,8 @@ class CentroidClustering(Clustering):
         Parameters
         ----------
         X : a table, or batches that can be read repeatedly: tables, or tuples (table, weights).
-        passes : how often the centres move, at most. One more reading gives the labels.
+        passes : how often the centres move, at most. Unless they have come to rest, one more
+            reading gives the labels.
         outlier_factor : a row that is farther than this many radii from its centre gets -1, and
             does not move the centre.
         weights : for a table, each row's count.
@@ -119,10 +120,13 @@ def refined(
 ) -> tuple[Centres, Indices]:
     """Phase 4: the centres after their moves, and the rows' labels."""
     for _ in range(passes):
-        before, centres = centres, centres.moved(centres.sums(blocks, team))
+        sums, labels = centres.sums_and_labels(blocks, team)
+        before, centres = centres, centres.moved(sums)
         if (before.radii == centres.radii).all() and (before.means == centres.means).all():
             break
-    labels = centres.labels(blocks, team)
+        del labels  # before the next are made
+    else:
+        labels = centres.labels(blocks, team)
     if not len(labels):
         raise ValueError("X has no rows")
     return centres, labels

@@ -1,5 +1,6 @@
 """Checked points and their weights."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -120,12 +121,12 @@ def as_points(
     if values.shape[1] == 0 or (len(values) == 0 and not allow_empty):
         raise ValueError(f"{name} is empty, of shape {values.shape}; it needs a row and a column")
     _, largest, has_gaps = magnitudes(values)
+    points = Points(values, None, None, name, has_gaps, largest)
     if isinstance(X, Points):
-        names = X.names, X.columns
-    else:
-        names = (None, None) if values is X else (row_names(X), column_names(X))
-    points = Points(values, *names, name, has_gaps, largest)
-    if largest == np.inf or (has_gaps and not allow_gaps):
+        points.names, points.columns = X.names, X.columns
+    elif values is not X:
+        points.names, points.columns = row_names(X), column_names(X)
+    if largest == math.inf or (has_gaps and not allow_gaps):
         bad = np.isinf(values) if allow_gaps else ~np.isfinite(values)
         row, column = divmod(int(bad.argmax()), values.shape[1])
         place = f"{points.row_name(row + first_row)}, {points.column_name(column)}"

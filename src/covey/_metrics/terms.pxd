@@ -44,7 +44,7 @@ cdef struct Formula:
 
 
 cdef inline Formula read_formula(formula, Py_ssize_t dims, const double* weights):
-    term, root, factor, limit, p = formula
+    term, root, factor, limit, p = <tuple>formula
     return Formula(term.code, root, factor, limit, p, dims, weights)
 
 

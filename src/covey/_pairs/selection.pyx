@@ -55,7 +55,7 @@ cdef class Nearest(Scan):
                 j = part * LANES + first_lane(hits)
                 offer(distances + row * k, neighbours + row * k, k, values[j], start + j)
                 own = v_splat(distances[row * k])
-                hits &= hits - 1
+                hits &= (hits - 1) & v_lanes(v_at_most(value, own))
             if both_ends:
                 hits = v_lanes(v_at_most(value, v_load(farthest + start + part * LANES)))
             while hits:

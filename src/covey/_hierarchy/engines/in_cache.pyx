@@ -41,13 +41,18 @@ cdef struct Node:  # a cluster, as a row of Z names it
     double count
 
 
+cdef inline vec if_live(const double* values, const double* floors, Py_ssize_t at) noexcept nogil:
+    """The floor of a dead slot is inf, and else -inf."""
+    return v_max(v_load(values + at), v_load(floors + at))
+
+
 cdef inline Least first_equal(
     const double* values, const double* floors, double cost
 ) noexcept nogil:
     cdef Py_ssize_t at = 0
     cdef unsigned hits
     while True:
-        hits = v_lanes(v_equal(v_max(v_load(values + at), v_load(floors + at)), v_splat(cost)))
+        hits = v_lanes(v_equal(if_live(values, floors, at), v_splat(cost)))
         if hits:
             return Least(cost, at + first_lane(hits))
         at += LANES
@@ -56,12 +61,13 @@ cdef inline Least first_equal(
 cdef inline Least least_of(
     const double* values, const double* floors, Py_ssize_t width
 ) noexcept nogil:
-    """The first least of max(value, floor). The floor of a dead slot is inf, and else -inf."""
-    cdef vec low = v_splat(INFINITY)
-    cdef Py_ssize_t at
-    for at in range(width // LANES):
-        low = v_min(low, v_max(v_load(values + at * LANES), v_load(floors + at * LANES)))
-    return first_equal(values, floors, v_least(low))
+    """The first least of the live slots. From both ends, as each minimum waits for the last."""
+    cdef vec front = v_splat(INFINITY), back = front
+    cdef Py_ssize_t v
+    for v in range(chunks_of(width, 2 * LANES)):
+        front = v_min(front, if_live(values, floors, v * LANES))
+        back = v_min(back, if_live(values, floors, width - (v + 1) * LANES))
+    return first_equal(values, floors, v_least(v_min(front, back)))
 
 
 cdef inline void set_cell(double* values, Py_ssize_t slot, double value) noexcept nogil:
