@@ -1,0 +1,116 @@
+"""The plan for each row of the table of engines in docs/linkage.md, and for the cliffs."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from scipy.spatial import distance
+
+import covey
+from covey._hierarchy import build
+
+from samples import blobs
+
+
+class Chosen(Exception):
+    pass
+
+
+@pytest.fixture
+def plan_of(monkeypatch):
+    """The name of the engine that a call would run, which is stopped there."""
+
+    def stop_as(name):
+        def stop(*_):
+            raise Chosen(name)
+
+        return stop
+
+    monkeypatch.setattr(build, "linkage_in_cache", stop_as("CACHE"))
+    monkeypatch.setattr(build, "_ENGINES", {key: stop_as(key.name) for key in build._ENGINES})
+
+    def plan_of(shape, method, centres=5, as_matrix=False, connected=False, **options):
+        X = blobs(*shape, centres)
+        options |= {"distances": covey.pdist(X)} if as_matrix else {"X": X}
+        graph = sparse.eye(len(X), k=1) if connected else None
+        with pytest.raises(Chosen) as chosen:
+            covey.agglomerate(method=method, connectivity=graph, **options)
+        return str(chosen.value)
+
+    return plan_of
+
+
+FLEXIBLE = covey.LanceWilliams.flexible(-0.25)
+CUSTOM = covey.LanceWilliams(lambda n_i, n_j, n_k: (0.5, 0.5, 0, 0))
+ABSOLUTE = covey.Metric("cosine", absolute=True)
+ROWS = {
+    "connectivity": [
+        ("CONNECTED_CENTRES", (50, 3), "ward", {"connected": True}),
+        ("CONNECTED_MEMBERS", (50, 3), "complete", {"connected": True}),
+        ("CONNECTED_MATRIX", (50, 3), "ward", {"connected": True, "as_matrix": True}),
+    ],
+    "up to 512": [
+        ("CACHE", (512, 3), "ward", {}),
+        ("CACHE", (50, 3), "average", {"metric": "cosine", "max_memory": 1e9, "max_height": 1}),
+        ("CACHE", (50, 3), FLEXIBLE, {"as_matrix": True, "weights": np.arange(1, 51)}),
+    ],
+    "up to 300": [
+        ("MATRIX", (300, 3), "single", {"metric": distance.jensenshannon}),
+        ("MATRIX", (300, 3), "ward", {"max_memory": 1e6}),
+    ],
+    "single": [
+        ("SPANNING_TREE", (513, 3), "single", {}),
+        ("SPANNING_TREE", (513, 3), "single", {"metric": "canberra"}),
+        ("SPANNING_TREE", (513, 3), "single", {"as_matrix": True}),
+    ],
+    "centres that a search cannot prune": [
+        ("MATRIX", (2000, 128), "ward", {"centres": 1}),
+        ("MATRIX", (2000, 32), "centroid", {"centres": 1}),
+    ],
+    "centres": [
+        *[("CENTRES", (513, 3), method, {}) for method in ("ward", "centroid", "median")],
+        *[("CENTRES", (513, 30), "average", {"metric": m}) for m in ("cosine", "spearman")],
+        ("CENTRES", (2000, 48), "ward", {"centres": 1}),
+        ("CENTRES", (4000, 384), "ward", {"centres": 30}),
+        ("CENTRES", (2000, 128), "ward", {"centres": 1, "max_memory": 1e7}),
+    ],
+    "shortlists": [
+        *[("SHORTLISTS", (2501, 3), method, {}) for method in ("complete", "average", "weighted")],
+        ("SHORTLISTS", (2501, 3), "average", {"metric": ABSOLUTE}),
+        ("SHORTLISTS", (600, 3), "average", {"max_memory": 1e6}),
+    ],
+    "anything else": [
+        ("MATRIX", (2500, 3), "complete", {}),
+        ("MATRIX", (2501, 3), "complete", {"metric": distance.jensenshannon}),
+        ("MATRIX", (513, 3), "ward", {"as_matrix": True}),
+        ("MATRIX", (513, 3), FLEXIBLE, {}),
+        ("MATRIX", (50, 3), CUSTOM, {}),
+    ],
+    "algorithm": [
+        ("MATRIX", (3000, 3), "ward", {"algorithm": "matrix"}),
+        ("CENTRES", (50, 3), "ward", {"algorithm": "low_memory"}),
+        ("SHORTLISTS", (50, 3), "average", {"algorithm": "low_memory"}),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("engine", "shape", "method", "options"),
+    [pytest.param(*case, id=row) for row, cases in ROWS.items() for case in cases],
+)
+def test_each_row_of_the_manual(engine, shape, method, options, plan_of):
+    assert plan_of(shape, method, **options) == engine
+
+
+def test_one_stall_of_the_shortlists_fills_no_large_matrix():
+    t = np.linspace(1, 100, 10_000)
+    spiral = np.column_stack([t * np.cos(t), t * np.sin(t)])
+    tracemalloc.start()
+    Z = covey.linkage(spiral, "average")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5e7  # the matrix after the first lists would take 5e8
+    lean = covey.agglomerate(spiral, "average", algorithm="low_memory")
+    assert_allclose(Z, lean.linkage_matrix, rtol=1e-9)
