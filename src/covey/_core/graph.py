@@ -24,7 +24,8 @@ class Graph:
     def __post_init__(self) -> None:
         starts, columns = self.starts, self.columns
         require(
-            (starts.dtype, columns.dtype, self.distances.dtype) == (np.intp, np.intp, np.float64)
+            starts.dtype == columns.dtype == np.intp
+            and self.distances.dtype == np.float64
             and starts[0] == 0
             and (starts[-1],) == columns.shape == self.distances.shape
             and np.all(starts[:-1] <= starts[1:]),

@@ -3,10 +3,10 @@
 Every live cluster has a cost and a neighbour from its last search. The answer is fresh while
 neither has changed since; otherwise the cost is still a lower bound on the cluster's pairs with
 older clusters, and each new cluster is searched for its own. So the least cost, if fresh, belongs
-to a closest pair: that is the heap loop, the generic algorithm of Müllner (2011, section 3.1), which
-suits every method. Under a reducible method (Bruynooghe, 1978) the bound covers newer clusters too,
-so reciprocal nearest neighbours may merge in any order (Murtagh, 1983): that is the loop in rounds.
-Of equal costs, the lower slot goes first.
+to a closest pair: that is the heap loop, the generic algorithm of Müllner (2011, section 3.1),
+which suits every method. Under a reducible method (Bruynooghe, 1978) the bound covers newer
+clusters too, so reciprocal nearest neighbours may merge in any order (Murtagh, 1983): that is the
+loop in rounds. Of equal costs, the lower slot goes first.
 """
 
 import numpy as np

@@ -41,7 +41,8 @@ class ScanFinder(Finder):
 
 class _ScanComponents(Components):
     def __init__(self, points: ScanFinder) -> None:
-        self.points = self.finder = points
+        self.points = points
+        self.finder: Finder = points
         self.order = self.labels = index_range(points.pairs.n_rows)
 
     def nearest(self) -> tuple[Indices, Floats]:

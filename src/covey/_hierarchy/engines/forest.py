@@ -49,7 +49,8 @@ class Forest:
         survives = last == index_range(len(self))
         self.batches.append(merges.renamed(self.leaders))
         self.leaders = self.leaders.compress(survives)
-        return (np.cumsum(survives) - 1).take(last)
+        numbers: Indices = np.cumsum(survives) - 1
+        return numbers.take(last)
 
     def grouping(self) -> Grouping:
         last, depth = trace_slots(self.task.n, *self.merges[:2])

@@ -104,7 +104,8 @@ class DenseMeasure(Measure):
     def _prepared(self, points: Points, gaps: bool, team: Team) -> Floats:
         rows, definition = self._selected(points), self.definition
         if definition.recode is not None:
-            given, rows, step = rows, np.empty(rows.shape), _RECODED_CELLS // rows.shape[1] + 1
+            given, step = rows, _RECODED_CELLS // rows.shape[1] + 1
+            rows = np.empty_like(given, order="C")
             for start in range(0, len(rows), step):
                 rows[start : start + step] = definition.recode(given[start : start + step])
         if self.origin is not None and self.divisors is not None:
