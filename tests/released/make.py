@@ -2,7 +2,8 @@
 
     python tests/released/make.py tests/released/4a2c954
 
-Run it once for a release, on a build of that release. A folder is never written again.
+Run it once for each release and each format version, on a build that writes it. A folder is never
+written again.
 """
 
 import json
