@@ -109,7 +109,7 @@ class Dendrogram(Saved):
         >>> covey.Dendrogram.from_linkage([[0, 1, 2.5, 2]], names=["a", "b"]).to_newick()
         '(a:2.5,b:2.5);'
         """
-        Z = as_linkage_matrix(Z)
+        Z, shape = as_linkage_matrix(Z)
         known = None if names is None else as_names(list(names))
         if method is not None:
             as_choice(method, "method", STANDARD_METHODS)
@@ -123,6 +123,7 @@ class Dendrogram(Saved):
             if rows is not None and len(rows) != len(Z) + 1:
                 raise ValueError(f"Z has {len(Z) + 1} leaves, but {argument} has {len(rows)} rows")
         tree = cls(Z, None if points is None else points.names, method, observations)
+        tree._last_shape = shape
         if known is not None:
             tree.names = by_row(known, names, tree.names, "names")
         return tree

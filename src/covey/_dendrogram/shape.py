@@ -80,14 +80,13 @@ class Shape:
         return np.concatenate([np.zeros(self.n), finite])
 
 
-def as_linkage_matrix(table: Table) -> Floats:
-    """A copy of a valid linkage matrix, in which heights that rounding left below 0 are 0."""
+def as_linkage_matrix(table: Table) -> tuple[Floats, Shape]:
+    """A copy of a valid linkage matrix, and its shape. Heights that rounding left below 0 are 0."""
     Z = as_floats(table, "Z").copy()
-    if Z.shape[1:] == (4,):
-        heights = Z[:, 2]
+    if Z.shape[1:] == (4,) and (heights := Z[:, 2]).min(initial=0) < 0:
         heights[(-rounding(0, largest_finite(heights)) <= heights) & (heights < 0)] = 0
-    counts = Shape.of(Z, "Z").counts
-    wrong = Z[:, 3] != counts[len(Z) + 1 :]
+    shape = Shape.of(Z, "Z")
+    wrong = Z[:, 3] != shape.counts[shape.n :]
     if wrong.any():
         raise ValueError(f"row {wrong.argmax()} of Z has the wrong count of leaves")
-    return Z
+    return Z, shape
