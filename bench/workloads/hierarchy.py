@@ -13,10 +13,10 @@ def condensed(n, dims):
     return resolve_name("scipy.spatial.distance:pdist")(blobs(n, dims))
 
 
-def linkage_row(name, data, method, peer, *targets):
+def linkage_row(name, data, method, peer, *targets, **options):
     sides = {
-        "covey": call("covey:linkage", method),
-        "fastcluster": call(f"fastcluster:{peer}", method),
+        "covey": call("covey:linkage", method, **options),
+        "fastcluster": call(f"fastcluster:{peer}", method, **options),
     }
     return Row(f"{name} {method}", data, sides, *targets)
 
@@ -85,10 +85,9 @@ def small_call_rows():
                 f"N1 n={n} condensed", partial(condensed, n, 8), method, "linkage", 0.7, 1.5
             )
         for method in ("single", "complete", "average", "weighted"):
-            sides = {
-                side: call(f"{side}:linkage", method, "cosine") for side in ("covey", "fastcluster")
-            }
-            yield Row(f"N1 n={n} cosine {method}", data, sides, 0.7, 1.5)
+            yield linkage_row(
+                f"N1 n={n} cosine", data, method, "linkage", 0.7, 1.5, metric="cosine"
+            )
         for method in METHODS:
             sides = {
                 "covey": partial(spelled_out, method=method),

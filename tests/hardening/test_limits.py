@@ -1,7 +1,6 @@
 """The limits of a container, of threadpoolctl and of max_memory are kept."""
 
 import threading
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -12,7 +11,7 @@ from covey._core import memory
 from covey._core.threads import usable_cores
 from covey.estimators import AffinityPropagation, AgglomerativeClustering
 
-from samples import blobs, run_python
+from samples import blobs, peak_bytes, run_python
 
 several_cores = pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")
 
@@ -70,16 +69,6 @@ def test_threadpoolctl_limits_the_threads_while_it_is_in_force(call, user_api):
     with threadpoolctl.threadpool_limits(1, user_api):
         assert most_threads() == 1
     assert most_threads() > 1
-
-
-def peak_bytes(call):
-    """Of NumPy's arrays."""
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(("n", "max_memory"), [(100_000, 2e7), (30_000, 2e7)])

@@ -1,7 +1,5 @@
 """The plan for each row of the table of engines in docs/linkage.md, and for the cliffs."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -11,7 +9,7 @@ from scipy.spatial import distance
 import covey
 from covey._hierarchy import build
 
-from samples import blobs
+from samples import blobs, peak_bytes
 
 
 class Chosen(Exception):
@@ -107,10 +105,7 @@ def test_each_row_of_the_manual(engine, shape, method, options, plan_of):
 def test_one_stall_of_the_shortlists_fills_no_large_matrix():
     t = np.linspace(1, 100, 10_000)
     spiral = np.column_stack([t * np.cos(t), t * np.sin(t)])
-    tracemalloc.start()
-    Z = covey.linkage(spiral, "average")
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    peak = peak_bytes(lambda: covey.linkage(spiral, "average"))
     assert peak < 5e7  # the matrix after the first lists would take 5e8
     lean = covey.agglomerate(spiral, "average", algorithm="low_memory")
-    assert_allclose(Z, lean.linkage_matrix, rtol=1e-9)
+    assert_allclose(covey.linkage(spiral, "average"), lean.linkage_matrix, rtol=1e-9)
