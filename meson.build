@@ -28,8 +28,8 @@ kernels = [
   '_hierarchy/stores/clusters',
   '_hierarchy/stores/connected',
   '_hierarchy/stores/members',
+  '_hierarchy/stores/screened',
   '_hierarchy/stores/shortlists',
-  '_metrics/unit_rows',
   '_neighbors/kd/components',
   '_neighbors/kd/search',
   '_neighbors/kd/tree',
@@ -48,16 +48,23 @@ vector_kernels = [
   '_affinity/implicit',
   '_birch/insertion',
   '_core/table_rows',
+  '_core/vectors',
   '_dendrogram/ordering',
   '_hierarchy/engines/in_cache',
   '_hierarchy/stores/rows',
   '_inputs/survey',
+  '_metrics/unit_rows',
   '_neighbors/kd/packets',
+  '_neighbors/screen/cheapest',
+  '_neighbors/screen/codes',
+  '_neighbors/screen/costs',
+  '_neighbors/screen/sweep',
   '_pairs/group_pairs',
   '_pairs/matrix_pairs',
   '_pairs/selection',
   '_spaces/dense/gapped',
   '_spaces/dense/tiles',
+  '_spaces/dense/unpacked',
 ]
 
 instruction_sets = {'baseline': []}
@@ -94,7 +101,7 @@ cython_args = [
 ]
 add_project_arguments(cython_args, language: 'cython')
 common = {
-  'include_directories': 'src/covey/_core',
+  'include_directories': ['src/covey/_core', 'src/covey/_neighbors/screen/tiles'],
   'dependencies': cc.find_library('m', required: false),
   'install': true,
 }

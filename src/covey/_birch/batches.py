@@ -41,6 +41,7 @@ def _checked(table: Table, weights: Table | None, first_row: int, layout: Layout
             f"X has values of size {points.magnitude:g}, whose squares leave float64; rescale it"
         )
     counts = as_weights(weights, len(points), points.names, least=1, first_row=first_row)
+    points.values = points.floats
     return Block(points if layout is None else layout.align(points), counts)
 
 

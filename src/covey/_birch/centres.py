@@ -38,7 +38,7 @@ class Centres:
         reaches = np.zeros(len(points)) if radii is None else as_floats(radii, "radii")
         if reaches.shape != (len(points),) or not np.all(reaches >= 0):
             raise ValueError(f"radii must hold a length for each of the {len(points)} {name}")
-        return Centres(points.values, reaches, self.weights, self.layout, self.outlier_factor)
+        return Centres(points.floats, reaches, self.weights, self.layout, self.outlier_factor)
 
     def _parts(self, blocks: Iterable[Block]) -> Iterator[tuple[Floats, Floats | None]]:
         for points, weights in blocks:

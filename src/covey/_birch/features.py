@@ -48,7 +48,7 @@ class ClusteringFeature(Saved):
         ClusteringFeature(n=2, centroid=[1.], radius=1)
         """
         points = as_points(X)
-        rows, checked = points.values, as_weights(weights, len(points), points.names, least=1)
+        rows, checked = points.floats, as_weights(weights, len(points), points.names, least=1)
         counts = np.ones((len(rows), 1)) if checked is None else checked[:, None]
         mean = rows[0] + (counts * (rows - rows[0])).sum(axis=0) / counts.sum()
         return cls(counts.sum(), mean, (counts * (rows - mean) ** 2).sum(axis=0))

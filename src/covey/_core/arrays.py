@@ -5,13 +5,16 @@ import math
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Names: TypeAlias = NDArray[Any]
 # Anything that holds a table of numbers: arrays, nested lists, frames, sparse matrices.
 Table: TypeAlias = Any
+
+# Points of these types are kept as they are.
+NARROW_TYPES = tuple(map(np.dtype, ("float32", "float16", "int8", "uint8")))
 
 _CACHE_LINE = 64
 
@@ -23,7 +26,7 @@ def aligned_empty(*shape: int) -> Floats:
     return np.ndarray(shape, np.float64, buffer, -address % _CACHE_LINE)
 
 
-def contiguous(array: NDArray[Any], dtype: type[np.generic]) -> NDArray[Any]:
+def contiguous(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
     """As a kernel can read it: the array itself, if it already is so."""
     array = np.asarray(array, dtype, "C")
     return array if array.flags.aligned else array.copy()

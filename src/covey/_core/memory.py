@@ -57,6 +57,9 @@ class Budget:
     def fits(self, need: float) -> bool:
         return need <= self.limit
 
+    def less(self, spent: float) -> "Budget":
+        return Budget(self.limit - spent)
+
     def require(self, need: float, purpose: str, way_out: str) -> None:
         if not self.fits(need):
             self.refuse(need, purpose, way_out)

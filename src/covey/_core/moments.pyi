@@ -1,6 +1,7 @@
 from covey._core.arrays import Floats, Indices
+from covey._core.vectors import Rows
 
 def group_moments(
-    rows: Floats, labels: Indices, n_groups: int, weights: Floats
+    rows: Rows, labels: Indices, n_groups: int, weights: Floats
 ) -> tuple[Floats, Floats, Floats]: ...
 def outer_products(rows: Floats, starts: Indices) -> Floats: ...

@@ -2,43 +2,48 @@
 
 import numpy as np
 
-from covey._core.arrays import index_zeros
 from covey._core.products import column_products
 
 from cpython.exc cimport PyErr_CheckSignals
+from libc.string cimport memcpy
+
+from covey._core.vectors cimport Vectors, as_vectors
 
 
 def group_moments(
-    const double[:, ::1] rows, const Py_ssize_t[::1] labels, Py_ssize_t n_groups,
-    const double[::1] weights,
+    rows, const Py_ssize_t[::1] labels, Py_ssize_t n_groups, const double[::1] weights
 ):
     """Each group's weight, mean and summed squared deviation. Label -1 is left out.
 
     Sums are taken around the group's first row, so an offset costs no accuracy.
     """
-    cdef Py_ssize_t i, k, group, dims = rows.shape[1]
+    cdef Vectors vectors = as_vectors(rows)
+    cdef Py_ssize_t i, k, group, dims = vectors.dims
     result = np.zeros(n_groups), np.zeros((n_groups, dims)), np.zeros(n_groups)
-    cdef double[::1] sizes = result[0], squares = result[2]
-    cdef double[:, ::1] means = result[1]
-    cdef Py_ssize_t[::1] first = index_zeros(n_groups)
+    cdef double[::1] sizes = result[0], squares = result[2], scratch = np.empty(dims)
+    cdef double[:, ::1] means = result[1], first = np.empty((n_groups, dims))
+    cdef const double* row
     cdef double gap, total
     with nogil:
-        for i in range(rows.shape[0]):
+        for i in range(vectors.n):
             group = labels[i]
             if group >= 0:
-                first[group] = first[group] if sizes[group] else i
+                row = vectors.read(i, &scratch[0])
+                if not sizes[group]:
+                    memcpy(&first[group, 0], row, dims * sizeof(double))
                 sizes[group] += weights[i]
                 for k in range(dims):
-                    means[group, k] += weights[i] * (rows[i, k] - rows[first[group], k])
+                    means[group, k] += weights[i] * (row[k] - first[group, k])
         for group in range(n_groups):
             if sizes[group]:
                 for k in range(dims):
-                    means[group, k] = rows[first[group], k] + means[group, k] / sizes[group]
-        for i in range(rows.shape[0]):
+                    means[group, k] = first[group, k] + means[group, k] / sizes[group]
+        for i in range(vectors.n):
             group, total = labels[i], 0
             if group >= 0:
+                row = vectors.read(i, &scratch[0])
                 for k in range(dims):
-                    gap = rows[i, k] - means[group, k]
+                    gap = row[k] - means[group, k]
                     total += gap * gap
                 squares[group] += weights[i] * total
     return result

@@ -5,6 +5,7 @@
 #define COVEY_SIMD_H
 
 #include <math.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -119,6 +120,22 @@ OP double v_least(vec v) {
     return lanes[0];
 }
 #endif
+
+OP double v_sum(vec v) {
+    double lanes[LANES], total = 0;
+    v_store(lanes, v);
+    for (int lane = 0; lane < LANES; lane++) total += lanes[lane];
+    return total;
+}
+
+OP double largest_size(const double *values, ptrdiff_t count) {
+    vec sizes = v_splat(0);
+    ptrdiff_t at = 0;
+    for (; at + LANES <= count; at += LANES) sizes = v_max(sizes, v_abs(v_load(values + at)));
+    double largest = -v_least(-sizes);
+    for (; at < count; at++) largest = fabs(values[at]) > largest ? fabs(values[at]) : largest;
+    return largest;
+}
 
 static const double lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
 OP vec v_lane_numbers(void) { return v_load(lane_numbers); }

@@ -19,6 +19,7 @@ cdef extern from "simd.h" nogil:
     vec v_min(vec a, vec b)
     vec v_max(vec a, vec b)
     double v_least(vec v)
+    double v_sum(vec v)
     vec v_numbered(vec v, Py_ssize_t first, Py_ssize_t spare_bits)
     Py_ssize_t number_in(double x, Py_ssize_t spare_bits)
     vec v_sqrt(vec a)
@@ -37,6 +38,7 @@ cdef extern from "simd.h" nogil:
     int first_lane(unsigned lanes)
     int count_lanes(unsigned lanes)
 
+    double largest_size(const double* values, Py_ssize_t count)
     void prefetch(const void* address)
 
 

@@ -3,10 +3,11 @@
 Built for each instruction set.
 """
 
-from numpy import dtype, ndarray
+from numpy import dtype, empty, ndarray
 
 from covey._core.arrays import index_zeros
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
@@ -15,10 +16,12 @@ from covey._core.buffers cimport Cells, cells_of, packed_cells_of
 from covey._core.simd cimport (
     LANES, prefetch, v_abs, v_differ, v_least, v_load, v_max, v_min, v_select, v_splat, vec,
 )
+from covey._core.vectors cimport Vectors, as_vectors
 
 cdef enum:
     STREAMS = 4
     LOOKAHEAD = 16
+    CELLS_A_CHECK = 1 << 22  # between two looks for Ctrl-C
 
 cdef object FLOAT64 = dtype(float)
 
@@ -31,8 +34,19 @@ def is_ready(table):
     return cells.is_packed and <size_t>cells.data % sizeof(double) == 0
 
 
-def magnitudes(array):
+def magnitudes(rows):
     """The least non-zero and the greatest absolute value, and whether any value is NaN."""
+    if is_ready(rows):
+        return magnitudes_of(rows)
+    least, greatest, has_gaps = INFINITY, 0.0, False
+    for block in as_vectors(rows).blocks():
+        PyErr_CheckSignals()
+        low, high, is_gapped = magnitudes_of(block)
+        least, greatest, has_gaps = min(least, low), max(greatest, high), has_gaps or is_gapped
+    return least, greatest, has_gaps
+
+
+cdef tuple magnitudes_of(array):
     cdef Cells cells = packed_cells_of(array)
     cdef const double* values = <double*>cells.data
     cdef Py_ssize_t at, stream, n = cells.size, step = STREAMS * LANES
@@ -81,17 +95,23 @@ cdef inline bint is_same_row(const double* a, const double* b, Py_ssize_t dims) 
     return True
 
 
-def first_copies(const double[:, ::1] rows):
+def first_copies(rows):
     """For each row, the first row equal to it. Linear time, by open addressing."""
-    cdef Py_ssize_t n = rows.shape[0], dims = rows.shape[1], i, slot
+    cdef Vectors vectors = as_vectors(rows)
+    cdef Py_ssize_t n = vectors.n, dims = vectors.dims, i, slot, step = CELLS_A_CHECK // dims + 1
+    cdef Py_ssize_t part
+    cdef double[:, ::1] scratch = empty((2, dims))
     cdef uint64_t wrap = (1 << int(2 * n).bit_length()) - 1, code
     result = index_zeros(n)
     cdef Py_ssize_t[::1] first = result
     # An entry is a row number plus one in the low bits, under the high bits of the row's hash.
     cdef Py_ssize_t[::1] table = index_zeros(wrap + 1)
+    for part in range(n // step + 1):
+        PyErr_CheckSignals()
+        with nogil:
+            for i in range(part * step, min((part + 1) * step, n)):
+                first[i] = row_hash(vectors.read(i, &scratch[0, 0]), dims)
     with nogil:
-        for i in range(n):
-            first[i] = row_hash(&rows[i, 0], dims)
         for i in range(n):
             if i + LOOKAHEAD < n:
                 prefetch(&table[first[i + LOOKAHEAD] & wrap])
@@ -99,7 +119,11 @@ def first_copies(const double[:, ::1] rows):
             slot = first[i] & wrap
             while table[slot] and not (
                 table[slot] & ~wrap == code
-                and is_same_row(&rows[i, 0], &rows[(table[slot] & wrap) - 1, 0], dims)
+                and is_same_row(
+                    vectors.read(i, &scratch[0, 0]),
+                    vectors.read((table[slot] & wrap) - 1, &scratch[1, 0]),
+                    dims,
+                )
             ):
                 slot = (slot + 1) & wrap
             if not table[slot]:

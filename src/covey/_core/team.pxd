@@ -21,12 +21,13 @@ cdef class Team:
     cdef object summons, error, bar
     cdef list helpers
     cdef bint shows_progress, counts_chunks
-    cdef Py_ssize_t done
-    cdef double next_poll, solo_until
+    cdef Py_ssize_t done, shared_total
+    cdef double share, next_poll, solo_until
 
     cdef int run(self, Job job, Py_ssize_t n_chunks) except -1 nogil
     cdef int run_stage(self, str name, Job job, Py_ssize_t n_chunks) except -1
     cdef int report(self, Py_ssize_t done) except -1 nogil
+    cdef int report_share(self, double share) except -1 nogil
     cdef int poll(self) except -1 nogil
     cdef int _check_in(self) except -1 with gil
     cdef int _raise_error(self) except -1 with gil

@@ -63,17 +63,21 @@ cdef class Team:
         while self.helpers:
             self.helpers.pop().join()
         if self.bar is not None:
+            self.bar.set_postfix_str("", False)
             self.bar.update(self.done - self.bar.n)
             self.bar.close()
 
-    def stage(self, str name, total):
-        """Restart the progress bar for a step of `total` units (None if unknown)."""
-        self.done = 0
+    def stage(self, str name, total, bint by_share=False):
+        """Restart the progress bar for a step of `total` units (None if unknown).
+
+        With `by_share` the step is one search, which reports the share that it has done.
+        """
+        self.done, self.share, self.shared_total = 0, 0, total if by_share else 0
         if not self.shows_progress:
             return
         if self.bar is None:
             from tqdm import tqdm  # slow to import, and seldom wanted
-            self.bar = tqdm(desc=name, total=total)
+            self.bar = tqdm(desc=name, total=total, miniters=0)
         else:
             self.bar.set_description_str(name, refresh=False)
             self.bar.total = total
@@ -83,7 +87,15 @@ cdef class Team:
         self.report(self.done + units)
 
     cdef int report(self, Py_ssize_t done) except -1 nogil:
-        self.done = done
+        self.done, self.share = done, 0
+        return self.poll()
+
+    cdef int report_share(self, double share) except -1 nogil:
+        """Of a search. One that is not itself the step is shown beside the bar."""
+        cdef Py_ssize_t done = <Py_ssize_t>(min(share, 1) * self.shared_total)
+        if done > self.done:
+            return self.report(done)
+        self.share = share if done < self.done or not self.shared_total else 0
         return self.poll()
 
     cdef int poll(self) except -1 nogil:
@@ -98,6 +110,7 @@ cdef class Team:
         self.next_poll = monotonic() + POLL_SECONDS
         PyErr_CheckSignals()
         if self.bar is not None:
+            self.bar.set_postfix_str(f"search {min(self.share, 1):.0%}" if self.share else "", False)
             self.bar.update(self.done - self.bar.n)
         return 0
 

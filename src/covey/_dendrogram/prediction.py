@@ -8,9 +8,10 @@ from covey._core.arrays import Floats, Indices, Table, index_full
 from covey._core.moments import group_moments
 from covey._core.saving import saved_as
 from covey._core.team import Team
+from covey._core.vectors import Rows
 from covey._dendrogram.shape import Shape
 from covey._inputs.points import Points
-from covey._neighbors.kd.finder import nearest_by_ward
+from covey._neighbors.choice import nearest_by_ward
 from covey._neighbors.scan import ScanFinder
 from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
@@ -34,7 +35,7 @@ class Observations:
     def space(self, team: Team, queries: Points | None = None) -> Space:
         return self.measure.space(self.points, team, queries)
 
-    def coordinates(self, team: Team) -> Floats | None:
+    def coordinates(self, team: Team) -> Rows | None:
         """Where to take sums of squares: after the metric's transform, if that is Euclidean."""
         if self.points.has_gaps:
             return None

@@ -1,5 +1,6 @@
 """Scores of the nested cuts of a tree, from one pass over the pairs."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from covey._core.arrays import Floats, Indices, index_range, index_zeros
 from covey._core.memory import Budget
 from covey._core.moments import group_moments
+from covey._core.table_rows import magnitudes
 from covey._core.team import Team
+from covey._core.vectors import Rows, ShiftedVectors
 from covey._dendrogram.cuts import by_count
 from covey._dendrogram.shape import Shape
 from covey._pairs.fill import fill
@@ -58,7 +61,7 @@ def score_cuts(
     shape: Shape,
     counts: list[int],
     pairs: Pairs,
-    coordinates: Floats | None,
+    coordinates: Rows | None,
     weights: Floats,
     team: Team,
     budget: Budget,
@@ -76,7 +79,10 @@ def score_cuts(
     if coordinates is None:
         squares = _Sums(SquaredPairs(pairs), pieces, weights, team)
     else:
-        coordinates = np.ldexp(coordinates, -np.frexp(np.abs(coordinates).max())[1])
+        dims, exponent = coordinates.shape[1], math.frexp(magnitudes(coordinates)[1])[1]
+        coordinates = ShiftedVectors(
+            coordinates, np.zeros(dims), np.full(dims, 2.0 ** (exponent - 1))
+        )
 
     def within(labels: Indices, count: int) -> float:
         if coordinates is not None:

@@ -10,6 +10,7 @@ from covey._hierarchy.engines import connectivity
 from covey._hierarchy.engines.centres import by_centres
 from covey._hierarchy.engines.forest import by_shortlists, by_spanning_tree
 from covey._hierarchy.engines.matrix import by_matrix, linkage_in_cache
+from covey._hierarchy.engines.screened import by_screen
 from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.plan import Engine
 from covey._hierarchy.task import Merges, Task, by_height
@@ -19,6 +20,7 @@ _ENGINES: dict[Engine, Callable[[Task, Space], Merges]] = {
     Engine.MATRIX: by_matrix,
     Engine.SPANNING_TREE: by_spanning_tree,
     Engine.CENTRES: by_centres,
+    Engine.SCREENED_CENTRES: by_screen,
     Engine.SHORTLISTS: by_shortlists,
     Engine.CONNECTED_CENTRES: connectivity.on_centres,
     Engine.CONNECTED_MEMBERS: connectivity.on_members,

@@ -53,6 +53,10 @@ cdef class Merger:
         arrays = np.asarray(self.kept), np.asarray(self.absorbed), np.asarray(self.costs)
         return tuple([array[:self.count] for array in arrays])
 
+    def reopen(self, slots):
+        """The store has learnt more about these clusters, so they are to be searched again."""
+        np.asarray(self.searched)[slots], self.blocked = -1, False
+
     cdef inline bint is_fresh(self, Py_ssize_t slot) noexcept nogil:
         cdef Py_ssize_t other = self.clusters.neighbour[slot], when = self.searched[slot]
         return self.changed[slot] <= when and (other < 0 or self.changed[other] <= when)

@@ -10,6 +10,7 @@ from enum import Enum, auto
 
 from covey._hierarchy.methods import Update
 from covey._hierarchy.task import Task, square_bytes
+from covey._neighbors.choice import suits_screen
 from covey._neighbors.finder import Components
 from covey._spaces.space import Space
 
@@ -54,6 +55,7 @@ class Engine(Enum):
     MATRIX = auto()
     SPANNING_TREE = auto()
     CENTRES = auto()
+    SCREENED_CENTRES = auto()
     SHORTLISTS = auto()
     # Under connectivity, by the store that gives the edges their costs.
     CONNECTED_CENTRES = auto()
@@ -98,6 +100,8 @@ def choose_engine(task: Task, space: Space) -> Engine:
         return Engine.MATRIX
     if method.update == Update.SINGLE:
         return Engine.SPANNING_TREE
+    if _has_centres(task, space, Update.WEIGHTED) and _suits_screen(task, space):
+        return Engine.SCREENED_CENTRES
     if _has_centres(task, space):
         return Engine.MATRIX if may_fill and _is_search_slow(task, space) else Engine.CENTRES
     if method.reduction is None:
@@ -108,12 +112,17 @@ def choose_engine(task: Task, space: Space) -> Engine:
     return Engine.SHORTLISTS
 
 
-def _has_centres(task: Task, space: Space) -> bool:
+def _has_centres(task: Task, space: Space, *more: Update) -> bool:
     """Whether a cluster's weight, mean and spread give its distances."""
     method, coordinates = task.method, space.coordinates()
     if coordinates is None or not (coordinates.sums_squares and method.is_standard):
         return False
-    return method.squared if coordinates.formula.root else method.update == Update.AVERAGE
+    return method.squared if coordinates.formula.root else method.update in (Update.AVERAGE, *more)
+
+
+def _suits_screen(task: Task, space: Space) -> bool:
+    coordinates = space.coordinates()
+    return coordinates is not None and suits_screen(*coordinates, task.team)
 
 
 def _is_search_slow(task: Task, space: Space) -> bool:

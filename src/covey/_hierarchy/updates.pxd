@@ -85,3 +85,21 @@ cdef inline int update_row(
         with gil:
             raise NotImplementedError(f"no formula for update {update}")
     return 0
+
+
+cdef inline bint has_spread(int update) noexcept nogil:
+    """On centres: whether the cost is a mean of squared distances."""
+    return update == AVERAGE or update == WEIGHTED
+
+
+cdef inline double lighter_share(int update, const Step* step) noexcept nogil:
+    """How far the union's centre lies from its heavier part's, towards the other."""
+    if update == MEDIAN or update == WEIGHTED:
+        return 0.5
+    return min(step.size_a, step.size_b) / (step.size_a + step.size_b)
+
+
+cdef inline double joined_spread(
+    double share, double square, double of_heavier, double of_lighter
+) noexcept nogil:
+    return (1 - share) * (of_heavier + share * square) + share * of_lighter

@@ -133,7 +133,7 @@ def warn_if_matrix(X: Table, points: Points) -> None:
     values, n, magnitude = points.values, len(points), points.magnitude
     if values.shape != (n, n) or n == 1:
         return
-    diagonal = np.diagonal(values)
+    diagonal = np.diagonal(values).astype(np.float64)
     if is_sparse(X):  # a graph may be directed, and may join each point to itself
         looks = "square and sparse, like a graph"
         has_edges = np.count_nonzero(values) > np.count_nonzero(diagonal)
@@ -143,7 +143,7 @@ def warn_if_matrix(X: Table, points: Points) -> None:
         is_like = (
             is_about(diagonal, 0, magnitude)
             and magnitude > rounding(0, magnitude)
-            and is_about(values, values.T, magnitude)
+            and is_about(points.floats, values.T, magnitude)
         )
     if is_like:
         warn(f"X is {looks}, but is taken as points; pass distances= if it is a matrix")

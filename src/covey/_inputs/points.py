@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from covey._core.arrays import Floats, Indices, Names, Table, contiguous
+from covey._core.arrays import NARROW_TYPES, Floats, Indices, Names, Table, contiguous
 from covey._core.origin import exact_origin
 from covey._core.saving import saved_as
 from covey._core.table_rows import first_copies, is_ready, magnitudes
@@ -14,6 +16,8 @@ from covey._inputs.tables import as_numbers
 
 # Products of two weights with a squared distance must stay within float64.
 WEIGHT_RANGE = (1e-30, 1e30)
+# At a time, so that Ctrl-C can come between.
+_COPIED_CELLS = 1 << 23
 
 
 @saved_as("layout")
@@ -48,9 +52,10 @@ class Layout:
 @saved_as("points")
 @dataclass
 class Points:
-    """Rows of finite float64 in C order, with NaN only where `has_gaps`. May be the user's own."""
+    """Finite rows in C order, with NaN only where `has_gaps`. May be the user's own."""
 
-    values: Floats
+    # Of float64 or a narrow type. Arithmetic is for `floats`, or for vectors made of these.
+    values: NDArray[Any]
     names: Names | None = None
     columns: Names | None = None
     argument: str = "X"
@@ -65,9 +70,17 @@ class Points:
     def layout(self) -> Layout:
         return Layout(self.values.shape[1], self.columns)
 
+    @property
+    def floats(self) -> Floats:
+        """A copy, if the values are narrow."""
+        return np.asarray(self.values, np.float64)
+
     def copy(self) -> "Points":
         about = self.names, self.columns, self.argument, self.has_gaps, self.magnitude
-        return Points(self.values.copy(), *about)
+        values, step = np.empty_like(self.values), _COPIED_CELLS // self.values.shape[1] + 1
+        for start in range(0, len(values), step):
+            values[start : start + step] = self.values[start : start + step]
+        return Points(values, *about)
 
     def take(self, rows: Indices) -> "Points":
         return replace(self, values=self.values[rows], names=None)
@@ -87,7 +100,7 @@ class Points:
         """One row of each column's mean, which is a gap only where every row has one."""
         counts = np.count_nonzero(~np.isnan(self.values), axis=0)
         origin = exact_origin(self.values)  # so that a constant column keeps its very value
-        means = origin + np.nansum((self.values - origin) / np.maximum(counts, 1), axis=0)
+        means = origin + np.nansum((self.floats - origin) / np.maximum(counts, 1), axis=0)
         values = np.where(counts > 0, means, np.nan)[None]
         return replace(self, values=values, names=None, argument=f"{self.argument}'s centroid")
 
@@ -103,6 +116,14 @@ def as_floats(table: Table, name: str) -> Floats:
     return table if is_ready(table) else contiguous(as_numbers(table, name), np.float64)
 
 
+def _as_stored(table: Table, name: str) -> NDArray[Any]:
+    if is_ready(table):
+        return table  # type: ignore[no-any-return]
+    numbers = as_numbers(table, name)
+    kind = numbers.dtype.newbyteorder("=")
+    return contiguous(numbers, kind if kind in NARROW_TYPES else np.float64)
+
+
 def as_points(
     X: Table,
     name: str = "X",
@@ -112,7 +133,7 @@ def as_points(
     first_row: int = 0,
 ) -> Points:
     """`first_row` is for the errors about a block of a larger table."""
-    values = as_floats(X.values if isinstance(X, Points) else X, name)
+    values = _as_stored(X.values if isinstance(X, Points) else X, name)
     if values.ndim != 2:
         hint = "; for one feature use reshape(-1, 1)" if values.ndim == 1 and values.size else ""
         raise ValueError(

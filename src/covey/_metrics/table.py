@@ -18,18 +18,19 @@ from covey._metrics.whitening import Scaling, standardising, whitening
 
 Params: TypeAlias = dict[str, Any]
 
-SQUARED = Term(0, power=2, is_norm=True, has_boxes=True)  # sum of (x - y)^2
+SQUARED = Term(0, power=2, is_norm=True, has_boxes=True, has_products=True)  # sum of (x - y)^2
 ABSOLUTE = Term(1, power=1, is_norm=True, has_boxes=True)  # sum of |x - y|
 LARGEST = Term(2, is_norm=True, has_boxes=True)  # max of |x - y|
 PRODUCT = Term(3)  # sum of x y
 POWER = Term(4, is_norm=True, has_boxes=True)  # (sum of |x - y|^p)^(1/p)
 WHOLE_POWER = Term(5, is_norm=True, has_boxes=True)  # the same, for a whole p below 16
-ANGLE = Term(6, has_boxes=True)  # 2 atan2(|x - y|, |x + y|)
+ANGLE = Term(6, has_boxes=True, has_products=True)  # 2 atan2(|x - y|, |x + y|)
 UNEQUAL = Term(7, adds_parts=True)  # the weighted share of x != y
 JACCARD = Term(8)  # sum of |x - y| over sum of max(x, y), on 0 and 1
 CANBERRA = Term(9, is_ratio=True, adds_parts=True)  # sum of |x - y| / (|x| + |y|)
 BRAY_CURTIS = Term(10, is_ratio=True)  # sum of |x - y| over sum of |x + y|
-FOLDED = Term(11)  # the less of the sums of (x - y)^2 and of (x + y)^2
+# The less of the sums of (x - y)^2 and of (x + y)^2.
+FOLDED = Term(11, has_products=True, is_folded=True)
 
 SQUARES = Formula(SQUARED)
 EUCLIDEAN = Formula(SQUARED, root=True)

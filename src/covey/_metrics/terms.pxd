@@ -48,6 +48,11 @@ cdef inline Formula read_formula(formula, Py_ssize_t dims, const double* weights
     return Formula(term.code, root, factor, limit, p, dims, weights)
 
 
+cdef inline double pair_cost(const Formula* formula) noexcept nogil:
+    """In nanoseconds, roughly."""
+    return formula.dims * (12.0 if formula.term == POWER else 0.2) / LANES + 0.2
+
+
 cdef inline bint is_sum_of_gaps(int term) noexcept nogil:
     """Whether `with_gap` is all of it."""
     return term == SQUARED or term == ABSOLUTE or term == LARGEST

@@ -1,51 +1,124 @@
-"""Rows scaled to length 1. Each is done alone, so equal rows stay equal to the last bit."""
+"""Rows scaled to length 1. Each is done alone, so equal rows stay equal to the last bit.
+
+Built for each instruction set.
+"""
 
 import numpy as np
 
-from libc.math cimport fabs, sqrt
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport sqrt
 
 from covey._core.buffers cimport floats_of
+from covey._core.simd cimport largest_size
+from covey._core.vectors cimport DerivedVectors
+
+cdef enum:
+    CELLS_A_CHECK = 1 << 20  # between two looks for Ctrl-C
 
 
-cdef inline double largest_size(const double* row, Py_ssize_t dims) noexcept nogil:
-    cdef double largest = 0
+cdef struct Weights:
+    Py_ssize_t dims
+    const double* each  # NULL for all 1
+    const double* roots
+    double total
+
+
+cdef struct Steps:  # unit = (x * shrink - origin - mean) * root of weight / largest * gain
+    double shrink
+    double origin
+    double mean
+    double largest
+    double gain
+
+
+cdef inline void shift(Weights w, Steps steps, const double* row, double* unit) noexcept nogil:
     cdef Py_ssize_t k
-    for k in range(dims):
-        largest = max(largest, fabs(row[k]))
-    return largest
+    for k in range(w.dims):
+        unit[k] = row[k] * steps.shrink - steps.origin - steps.mean
+    if w.roots:
+        for k in range(w.dims):
+            unit[k] *= w.roots[k]
+
+
+cdef inline Steps fit(Weights w, bint centre, const double* row, double* unit) noexcept nogil:
+    """Also writes the unit row, unless `largest` is 0. `unit` may be the row itself."""
+    cdef Py_ssize_t k
+    cdef double square = 0
+    cdef Steps steps = Steps(1, 0, 0, 0, 0)
+    if largest_size(row, w.dims) > 1e200:  # room for the sums
+        steps.shrink = 2.0 ** -200
+    if centre:  # around one of the values, so that a constant row becomes exactly 0
+        steps.origin = row[0] * steps.shrink
+        for k in range(w.dims):
+            steps.mean += (
+                (w.each[k] if w.each else 1) / w.total * (row[k] * steps.shrink - steps.origin)
+            )
+    shift(w, steps, row, unit)
+    steps.largest = largest_size(unit, w.dims)
+    if steps.largest:
+        for k in range(w.dims):
+            unit[k] /= steps.largest
+        for k in range(w.dims):
+            square += unit[k] * unit[k]
+        steps.gain = 1 / sqrt(square)
+        for k in range(w.dims):
+            unit[k] *= steps.gain
+    return steps
+
+
+cdef Weights weights_of(Py_ssize_t dims, weights, roots) except *:
+    total = dims if weights is None else weights.sum()
+    return Weights(dims, floats_of(weights), floats_of(roots), total)
 
 
 def unit_rows(rows, weights, bint centre):
-    """Return sqrt(w) * (x - mean) / norm, and the first row with no direction or else -1."""
-    cdef Py_ssize_t i, k, n, dims, flat = -1
+    """Return sqrt(w) * (x - mean) / norm, and the first row with no direction or else -1.
+
+    An array of float64 gives an array, and vectors give vectors.
+    """
+    if not isinstance(rows, np.ndarray):
+        units = UnitVectors(rows, weights, centre)
+        return units, units.flat
+    cdef Py_ssize_t i, n, dims, flat = -1
     n, dims = rows.shape
-    result, root_weights = np.empty((n, dims)), None if weights is None else np.sqrt(weights)
+    result, roots = np.empty((n, dims)), None if weights is None else np.sqrt(weights)
+    cdef Weights w = weights_of(dims, weights, roots)
     cdef const double* row = floats_of(rows)
-    cdef const double* w = floats_of(weights)
-    cdef const double* roots = floats_of(root_weights)
     cdef double* unit = floats_of(result)
-    cdef double total = dims if weights is None else weights.sum()
-    cdef double origin = 0, mean, largest, norm, shrink
     with nogil:
         for i in range(n):
-            norm = mean = 0
-            shrink = 2.0 ** -200 if largest_size(row, dims) > 1e200 else 1.0  # room for the sums
-            if centre:  # around one of the values, so that a constant row becomes exactly 0
-                origin = row[0] * shrink
-                for k in range(dims):
-                    mean += (w[k] if w else 1) / total * (row[k] * shrink - origin)
-            for k in range(dims):
-                unit[k] = (row[k] * shrink - origin - mean) * (roots[k] if roots else 1)
-            largest = largest_size(unit, dims)
-            if largest == 0:
+            if not fit(w, centre, row + i * dims, unit + i * dims).largest:
                 flat = i
                 break
-            for k in range(dims):
-                unit[k] /= largest
-            for k in range(dims):
-                norm += unit[k] * unit[k]
-            norm = 1 / sqrt(norm)
-            for k in range(dims):
-                unit[k] *= norm
-            row, unit = row + dims, unit + dims
     return result, flat
+
+
+cdef class UnitVectors(DerivedVectors):
+    cdef readonly Py_ssize_t flat
+    cdef tuple arrays  # which own the memory below
+    cdef Weights w
+    cdef Steps* steps
+
+    def __init__(self, rows, weights, bint centre):
+        DerivedVectors.__init__(self, rows)
+        cdef Py_ssize_t i
+        cdef double[::1] scratch = np.empty(self.dims)
+        roots = None if weights is None else np.sqrt(weights)
+        self.arrays = weights, roots, np.empty(self.n * sizeof(Steps) // sizeof(double))
+        self.w, self.flat = weights_of(self.dims, weights, roots), -1
+        self.steps = <Steps*>floats_of(self.arrays[2])
+        for i in range(self.n):
+            self.steps[i] = fit(self.w, centre, self.source.read(i, &scratch[0]), &scratch[0])
+            if not self.steps[i].largest:
+                self.flat = i
+                break
+            if i * self.dims % CELLS_A_CHECK < self.dims:
+                PyErr_CheckSignals()
+
+    cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:
+        cdef Steps steps = self.steps[row]
+        cdef Py_ssize_t k
+        shift(self.w, steps, self.source.read(row, scratch), scratch)
+        for k in range(self.dims):
+            scratch[k] = scratch[k] / steps.largest * steps.gain
+        return scratch

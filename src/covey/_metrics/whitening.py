@@ -53,7 +53,7 @@ def standardising(points: Points, weights: Floats | None, params: dict[str, Any]
         if variances.shape != (dims,) or not np.all((variances > 0) & (variances < np.inf)):
             raise ValueError(f"V must hold a positive, finite variance for each of {dims} columns")
         return Scaling(np.sqrt(variances), None)
-    deviations = _deviations(points.values, weights, params)[1]
+    deviations = _deviations(points.floats, weights, params)[1]
     if not deviations.all():
         raise ValueError(
             f"{points.column_name(int(deviations.argmin()))} of {points.argument} is constant, "
@@ -102,8 +102,8 @@ def whitening(points: Points, weights: Floats | None, params: dict[str, Any]) ->
         kept = values > 8 * max(dims * _EPSILON * values[-1], -values[0])
         spreads, axes = np.sqrt(values[kept]), vectors.T[kept]
     else:
-        unit_columns, sizes = _deviations(points.values, weights, params)
-        largest = np.abs(points.values).max(axis=0)
+        unit_columns, sizes = _deviations(points.floats, weights, params)
+        largest = np.abs(points.floats).max(axis=0)
         # Scaled up, a column of mere rounding would mix into every axis.
         is_constant = sizes <= 4 * _EPSILON * largest
         unit_columns[:, is_constant], sizes[is_constant] = 0, np.maximum(largest[is_constant], 1)

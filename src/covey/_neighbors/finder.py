@@ -15,7 +15,10 @@ class Components(ABC):
 
     @abstractmethod
     def nearest(self) -> tuple[Indices, Floats]:
-        """For each component, the nearest other (-1 if none is found) and their least distance."""
+        """For each component, the nearest other (-1 if none is found) and their least distance.
+
+        One component may be passed over, as each of its edges is some other's too.
+        """
 
     @abstractmethod
     def join(self, successor: Indices) -> None:

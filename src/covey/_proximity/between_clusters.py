@@ -6,6 +6,7 @@ from covey._core.arguments import as_choice
 from covey._core.arrays import Table, index_zeros
 from covey._core.origin import exact_origin
 from covey._core.team import Team
+from covey._core.vectors import widened
 from covey._inputs.points import Points
 from covey._metrics.metric import MetricLike, as_metric
 from covey._pairs.fill import fill
@@ -37,6 +38,7 @@ def _between_centroids(measure: Measure, a: Points, b: Points, team: Team) -> fl
     else:
         points, queries, formula = coordinates
         assert queries is not None
+        points, queries = widened(points), widened(queries)
         origin = exact_origin(np.concatenate([queries, points]))
         points, queries = (Points(rows - origin).centroid().values for rows in (points, queries))
         space = space_at(Coordinates(points, queries, formula))

@@ -85,17 +85,18 @@ def proximity_graph(
         n = space.shape[0]
         if k is not None:
             k = as_count(k, "k", most=n - 1)
+        need = 0
         if k is not None or radius is None:
             need = n * (k or n) * _BYTES_AN_EDGE * (3 if symmetric else 1)
             budget.require(need, f"a graph of {n} points", "set a smaller k, or a radius")
 
         if k is not None:
-            graph = Graph.of_lists(*space.finder(team).nearest(k), n)
+            graph = Graph.of_lists(*space.finder(team, budget.less(need)).nearest(k), n)
             graph = graph.where(graph.distances <= reach)
         elif radius is None:
             graph = _complete(space, team)
         else:
-            graph = space.finder(team).within(reach, budget)
+            graph = space.finder(team, budget).within(reach, budget)
     if symmetric:
         graph = graph.both_ways()
     return as_csr_array(graph, graph.distances if sign > 0 else 0.0 - graph.distances)

@@ -128,7 +128,7 @@ def scatter(X: Table, labels: Table | None = None, *, weights: Table | None = No
     else:
         labels = by_row(np.asanyarray(labels), labels, points.names, "labels")
     with np.errstate(over="ignore", invalid="ignore"):
-        result = Scatter(points.values, labels, weights, points.columns)
+        result = Scatter(points.floats, labels, weights, points.columns)
     if not np.isfinite(result.total).all():
         raise ValueError("the squares of X overflow float64; rescale it")
     return result

@@ -7,8 +7,10 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Floats, Indices
+from covey._core.arrays import Indices
+from covey._core.memory import Budget
 from covey._core.team import Team
+from covey._core.vectors import Rows, Vectors
 from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARED
 from covey._neighbors.finder import Finder
@@ -19,8 +21,8 @@ from covey._pairs.pairs import Pairs
 class Coordinates(NamedTuple):
     """Vectors that may be averaged, with the formula that measures them."""
 
-    points: Floats
-    queries: Floats | None
+    points: Rows
+    queries: Rows | None
     formula: Formula
 
     @property
@@ -52,7 +54,8 @@ class Space(ABC):
         """These of its points, with the same queries."""
 
     @abstractmethod
-    def finder(self, team: Team) -> Finder: ...
+    def finder(self, team: Team, budget: Budget | None = None) -> Finder:
+        """The budget is for an index that the search could do without."""
 
     @abstractmethod
     def reads(self, array: NDArray[Any]) -> bool:
@@ -74,11 +77,11 @@ class Space(ABC):
 class RowSpace(Space):
     """Points that are the rows of an array."""
 
-    points: Floats
-    queries: Floats | None
+    points: Rows
+    queries: Rows | None
 
     @property
-    def _sources(self) -> Floats:
+    def _sources(self) -> Rows:
         return self.points if self.queries is None else self.queries
 
     @property
@@ -92,8 +95,9 @@ class RowSpace(Space):
         among_themselves = self.queries is None
         return ScanFinder(self.pairs(), team, among_themselves, among_themselves)
 
-    def finder(self, team: Team) -> Finder:
+    def finder(self, team: Team, budget: Budget | None = None) -> Finder:
         return self.scan(team)
 
     def reads(self, array: NDArray[Any]) -> bool:
-        return any(np.may_share_memory(array, rows) for rows in (self.points, self._sources))
+        tables = (r.table if isinstance(r, Vectors) else r for r in (self.points, self._sources))
+        return any(np.may_share_memory(array, table) for table in tables)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arrays import Indices, Names, Table
+from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._inputs.matrices import Matrix, as_distances, as_linkage_similarities, as_similarities
 from covey._neighbors.finder import Finder
@@ -48,7 +49,7 @@ class StoredSpace(Space):
     def take(self, rows: Indices) -> Space:
         return replace(self, stored=SubsetPairs(self.stored, rows, rows))
 
-    def finder(self, team: Team) -> Finder:
+    def finder(self, team: Team, budget: Budget | None = None) -> Finder:
         return ScanFinder(self.stored, team, skip_diagonal=True, symmetric=self.is_symmetric)
 
     def reads(self, array: NDArray[Any]) -> bool:

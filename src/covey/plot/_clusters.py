@@ -39,8 +39,8 @@ def _plane(points: Points) -> tuple[Floats, Floats, list[str]]:
     if dims <= 2:
         names = [f"column {k}" for k in range(dims)] if points.columns is None else points.columns
         return np.zeros(dims), np.eye(dims, 2), [*map(str, names), ""][:2]
-    origin = points.values.mean(axis=0)
-    centred = points.values - origin
+    origin = points.floats.mean(axis=0)
+    centred = points.floats - origin
     centred /= np.abs(centred).max() or 1
     variances, vectors = np.linalg.eigh(column_products(centred))
     shares = variances[::-1] / (variances.sum() or 1)
@@ -93,7 +93,7 @@ def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **opti
     n = len(points)
     labels, places = labels_for(clustering, n, points.names)
     origin, axes, titles = _plane(points)
-    xy, colours = (points.values - origin) @ axes, palette(clustering.n_clusters)
+    xy, colours = (points.floats - origin) @ axes, palette(clustering.n_clusters)
     ax = new_axes(6.5, 5) if ax is None else ax
 
     # In a fixed random order, so that no cluster hides another; unassigned points lie beneath.

@@ -96,7 +96,7 @@ def heatmap(
     height, width = points.values.shape
     row_order = _order(rows, height, points.names, "rows")
     column_order = _order(columns, width, points.columns, "columns")
-    cells = _averaged(_averaged(points.values[row_order][:, column_order]).T).T
+    cells = _averaged(_averaged(points.floats[row_order][:, column_order]).T).T
     finite = cells[~np.isnan(cells)]
     defaults: dict[str, Any] = {"aspect": "auto", "interpolation": "nearest"}
     options = defaults | _centred(finite, image_options)

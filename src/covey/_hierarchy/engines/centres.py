@@ -5,6 +5,7 @@ import math
 from covey._core.arrays import Floats
 from covey._core.origin import exact_origin
 from covey._core.team import Team
+from covey._core.vectors import widened
 from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.merging import Merger
 from covey._hierarchy.methods import METHODS, Method
@@ -18,6 +19,7 @@ def centred(space: Space) -> tuple[Floats, Costs]:
     coordinates = space.coordinates()
     assert coordinates is not None
     points, _, formula = coordinates
+    points = widened(points)
     origin = exact_origin(points)
     return points - origin if origin.any() else points, Costs(formula.root, 1 / formula.factor)
 

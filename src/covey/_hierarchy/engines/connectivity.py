@@ -25,7 +25,12 @@ def on_centres(task: Task, space: Space) -> Merges:
 
 def on_members(task: Task, space: Space) -> Merges:
     members = Members(
-        task.method, task.sizes, task.team, space.pairs(), Grouping.singletons(task.n)
+        task.method,
+        task.sizes,
+        task.team,
+        space.pairs(),
+        Grouping.singletons(task.n),
+        threaded=True,
     )
     return _along_edges(task, members, Costs())
 

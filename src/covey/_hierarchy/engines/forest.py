@@ -12,7 +12,8 @@ from covey._hierarchy.engines.matrix import clusters_on_square
 from covey._hierarchy.merge_list import link_nearest, trace_slots
 from covey._hierarchy.merging import Merger
 from covey._hierarchy.methods import Update
-from covey._hierarchy.stores.shortlists import Shortlists
+from covey._hierarchy.stores.members import Members
+from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
 from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task, empty_square
 from covey._neighbors.finder import Finder
 from covey._neighbors.scan import among_groups
@@ -23,7 +24,6 @@ from covey._spaces.space import Space
 
 # Longer lists merge more before they run out, but a scan pays for their every change.
 _LIST_LENGTH = 32
-_BYTES_AN_ENTRY = 17
 
 
 class Forest:
@@ -72,9 +72,10 @@ class Forest:
         order = np.argsort(labels, kind="stable")
         return self.space.take(order).pairs(), Grouping(labels[order], count, shares[order])
 
-    def finder(self, grouping: Grouping) -> Finder:
+    def finder(self, grouping: Grouping, k: int) -> Finder:
         if len(self) == self.task.n:
-            return self.space.finder(self.task.team)
+            lists = len(self) * (BYTES_A_CLUSTER + BYTES_AN_ENTRY * k)
+            return self.space.finder(self.task.team, self.task.budget.less(lists))
         return among_groups(*self._in_order(grouping), self.reduction, self.task.team)
 
     def finish(self) -> Merges:
@@ -90,7 +91,7 @@ class Forest:
 
 def by_spanning_tree(task: Task, space: Space) -> Merges:
     """Single linkage by the rounds of Boruvka (1926). Each at least halves the clusters."""
-    components = space.finder(task.team).components(task.max_height)
+    components = space.finder(task.team, task.budget).components(task.max_height)
     forest = Forest(task, space, components.order)
     task.team.stage("merging", task.n - 1)
     while not plan.leaves_spanning_tree(task, len(forest), components):
@@ -106,11 +107,11 @@ def by_spanning_tree(task: Task, space: Space) -> Merges:
 
 def _affordable_length(task: Task, n_clusters: int, wanted: int) -> int:
     task.budget.require(
-        n_clusters * (BYTES_A_CLUSTER + 2 * _BYTES_AN_ENTRY),
+        n_clusters * (BYTES_A_CLUSTER + 2 * BYTES_AN_ENTRY),
         f"{task.method.name} linkage of {task.n} points",
         "summarise the points with birch first",
     )
-    affordable = (task.budget.limit / n_clusters - BYTES_A_CLUSTER) / _BYTES_AN_ENTRY
+    affordable = (task.budget.limit / n_clusters - BYTES_A_CLUSTER) / BYTES_AN_ENTRY
     return int(min(wanted, affordable, n_clusters - 1))
 
 
@@ -120,15 +121,15 @@ def by_shortlists(task: Task, space: Space) -> Merges:
     while True:
         before, k = len(forest), _affordable_length(task, len(forest), wanted)
         grouping = forest.grouping()
-        sizes, lists = forest.sizes(grouping), forest.finder(grouping).nearest(k)
-        clusters = Shortlists(task.method, sizes, task.team, pairs, grouping, *lists)
-        merger = Merger(clusters, Costs().limit(task.max_height))
+        sizes, lists = forest.sizes(grouping), forest.finder(grouping, k).nearest(k)
+        members = Members(task.method, sizes, task.team, pairs, grouping, threaded=False)
+        merger = Merger(Shortlists(members, *lists), Costs().limit(task.max_height))
         merger.run_rounds()
         merger.run_heap()
         forest.merge(Costs().merges(merger))
         if not merger.blocked:
             return forest.merges
-        del lists, clusters, merger
+        del lists, members, merger
         if plan.leaves_shortlists(task, before, len(forest), pairs.cost):
             return forest.finish()
         wanted = 2 * k if plan.is_stalled(before, len(forest)) else k

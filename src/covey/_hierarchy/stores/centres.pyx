@@ -5,6 +5,7 @@ With q the squared distance of two means, the cost of a merge is
     ward               q * 2 w w' / (w + w')
     centroid, median   q                      (median takes the midpoint as the new mean)
     average            q + spread + spread'   (of squared distances; spread = mean square radius)
+    weighted           the same               (with the midpoint, and halves of the spreads)
 
 All are q / (lightness + lightness') + spread + spread', which a kd-tree can search. This is
 the stored data approach of Anderberg (1973); see Müllner (2011), section 6.
@@ -20,7 +21,7 @@ from libc.math cimport INFINITY, nextafter
 
 from covey._core.team cimport Team
 from covey._hierarchy.stores.clusters cimport Clusters
-from covey._hierarchy.updates cimport AVERAGE, MEDIAN, WARD, Step
+from covey._hierarchy.updates cimport WARD, Step, has_spread, joined_spread, lighter_share
 from covey._neighbors.kd.search cimport CHEAPEST, NEAREST, KdSearch, Query
 from covey._neighbors.kd.tree cimport KdTree
 
@@ -52,7 +53,7 @@ cdef class Centres(Clusters):
     cdef int merge(self, const Step* step) except -1 nogil:
         cdef Py_ssize_t k, heavy = self.place_of[step.a], light = self.place_of[step.b]
         cdef double size = step.size_a + step.size_b, gap, square = 0
-        cdef double share = 0.5 if self.update == MEDIAN else min(step.size_a, step.size_b) / size
+        cdef double share = lighter_share(self.update, step)
         if step.size_a < step.size_b:
             heavy, light = light, heavy
         for k in range(self.means.shape[1]):
@@ -61,10 +62,8 @@ cdef class Centres(Clusters):
             square += gap * gap
         if self.update == WARD:
             self.lightness[heavy] = 0.5 / size
-        elif self.update == AVERAGE:
-            self.spread[heavy] = (
-                (1 - share) * (self.spread[heavy] + share * square) + share * self.spread[light]
-            )
+        elif has_spread(self.update):
+            self.spread[heavy] = joined_spread(share, square, self.spread[heavy], self.spread[light])
         self.place_of[step.a], self.place_of[step.b] = heavy, light
         return Clusters.merge(self, step)
 
@@ -111,7 +110,7 @@ cdef class SearchedCentres(Centres):
 
     cdef int search(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:
         cdef Py_ssize_t at, place
-        cdef int kind = CHEAPEST if self.update == WARD or self.update == AVERAGE else NEAREST
+        cdef int kind = CHEAPEST if self.update == WARD or has_spread(self.update) else NEAREST
         if self.n_live < REBUILD_SHARE * self.tree.n and self.tree.n > 64:
             self.rebuild()
         for at in range(count):

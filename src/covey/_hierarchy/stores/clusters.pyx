@@ -44,6 +44,6 @@ cdef class Clusters(Job):
         return 0
 
     cdef double between(self, Py_ssize_t a, Py_ssize_t b) except? -1 nogil:
-        """The cost of merging any two clusters, for the stores that connectivity builds on."""
+        """The cost of merging any two clusters, for the stores that others build on."""
         with gil:
             raise NotImplementedError

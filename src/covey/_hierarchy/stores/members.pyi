@@ -7,5 +7,11 @@ from covey._pairs.pairs import Pairs
 
 class Members(Clusters):
     def __init__(
-        self, method: Method, sizes: Floats, team: Team, pairs: Pairs, grouping: Grouping
+        self,
+        method: Method,
+        sizes: Floats,
+        team: Team,
+        pairs: Pairs,
+        grouping: Grouping,
+        threaded: bool,
     ) -> None: ...

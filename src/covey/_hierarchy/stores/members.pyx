@@ -81,9 +81,11 @@ cdef double reduce_on_threads(Members self, Rectangle pairs) except? -1 with gil
 
 
 cdef class Members(Clusters):
-    def __init__(self, method, sizes, Team team, Pairs pairs, grouping):
+    """`threaded` is for an owner that measures outside any job. It does not change a result."""
+
+    def __init__(self, method, sizes, Team team, Pairs pairs, grouping, bint threaded):
         Clusters.__init__(self, method.update, sizes, team)
-        self.pairs, self.reduction = pairs, method.reduction
+        self.pairs, self.reduction, self.threaded = pairs, method.reduction, threaded
         self.shares = grouping.shares.copy()
         members, starts = group_rows(grouping.labels, grouping.n_groups)
         following = index_zeros(len(members))
@@ -97,10 +99,6 @@ cdef class Members(Clusters):
             points[at], point = point, self.following[point]
 
     cdef double between(self, Py_ssize_t a, Py_ssize_t b) except? -1 nogil:
-        return self.measure(a, b, True)
-
-    cdef double measure(self, Py_ssize_t a, Py_ssize_t b, bint threaded) except? -1 nogil:
-        """`threaded` may be set only outside a job. It does not change the result."""
         if self.counts[a] < self.counts[b]:
             a, b = b, a
         cdef Py_ssize_t band, r = self.counts[a], s = self.counts[b]
@@ -110,7 +108,7 @@ cdef class Members(Clusters):
         self._list(a, points)
         self._list(b, points + r)
         try:
-            if threaded and r * s > THREADED_PAIRS:
+            if self.threaded and r * s > THREADED_PAIRS:
                 return reduce_on_threads(self, pairs)
             for band in range(chunks_of(r, HEIGHT)):
                 total = reduced(self.reduction, total, reduce_band(self, pairs, band), 1)

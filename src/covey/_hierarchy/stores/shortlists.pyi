@@ -1,18 +1,9 @@
 from covey._core.arrays import Floats, Indices
-from covey._core.team import Team
-from covey._hierarchy.methods import Method
-from covey._hierarchy.stores.members import Members
-from covey._pairs.grouping import Grouping
-from covey._pairs.pairs import Pairs
+from covey._hierarchy.stores.clusters import Clusters
 
-class Shortlists(Members):
-    def __init__(
-        self,
-        method: Method,
-        sizes: Floats,
-        team: Team,
-        pairs: Pairs,
-        grouping: Grouping,
-        others: Indices,
-        keys: Floats,
-    ) -> None: ...
+BYTES_AN_ENTRY: int
+
+class Shortlists(Clusters):
+    def __init__(self, inner: Clusters, others: Indices, keys: Floats) -> None: ...
+    def waiting(self, limit: float) -> Indices: ...
+    def renew(self, slots: Indices, others: Indices, keys: Floats) -> None: ...

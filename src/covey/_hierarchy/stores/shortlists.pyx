@@ -1,9 +1,9 @@
-"""Complete, average and weighted linkage from a shortlist of each cluster's nearest.
+"""Reducible linkage from a shortlist of each cluster's nearest.
 
 A cluster has a bound, and any cluster with no part on its list is at least that far away. Keys on
 the list are lower bounds, measured exactly only when they come first. These methods are monotonic
-in the parts' distances, so the update formula turns two lists and their bounds into those of the
-union. A cluster whose list runs out cannot name its nearest, and waits for new lists. No property
+in the parts' costs, so the update formula turns two lists and their bounds into those of the
+union. A cluster whose list runs out cannot name its nearest, and waits for a new list. No property
 of the metric is used, not even the triangle inequality.
 """
 
@@ -13,16 +13,20 @@ from covey._core.arrays import index_full, index_range, index_zeros
 
 from libc.math cimport INFINITY
 
-from covey._core.team cimport Team
-from covey._hierarchy.stores.members cimport Members
-from covey._hierarchy.updates cimport Step, updated
 from covey._core.nearest_list cimport offer
-from covey._pairs.pairs cimport Pairs
+from covey._hierarchy.stores.clusters cimport Clusters
+from covey._hierarchy.updates cimport WARD, Step, updated
+
+BYTES_AN_ENTRY = 17
+
+cdef double TIE = 1 + 1e-14  # a tie must survive the rounding of a mean
 
 
-cdef class Shortlists(Members):
-    """Takes over the k nearest of each cluster and their distances, nearest first."""
+cdef class Shortlists(Clusters):
+    """Takes over the k nearest of each cluster of another store and their costs, nearest first."""
 
+    cdef Clusters inner
+    cdef double least_size
     cdef Py_ssize_t[:, ::1] others
     cdef double[:, ::1] keys
     cdef unsigned char[:, ::1] is_exact
@@ -35,9 +39,10 @@ cdef class Shortlists(Members):
     cdef double[:, ::1] side_keys
     cdef unsigned char[:, ::1] side_exact
 
-    def __init__(self, method, sizes, Team team, Pairs pairs, grouping, others, keys):
-        Members.__init__(self, method, sizes, team, pairs, grouping)
+    def __init__(self, Clusters inner, others, keys):
+        Clusters.__init__(self, inner.update, np.asarray(inner.sizes), inner.team)
         n, k = others.shape
+        self.inner, self.least_size = inner, np.min(inner.sizes)
         self.others, self.keys, self.is_exact = others, keys, np.ones((n, k), np.uint8)
         self.bound = np.full(n, np.inf) if k == n - 1 else keys[:, k - 1].copy()
         self.length, self.parent = np.count_nonzero(others >= 0, axis=1), index_range(n)
@@ -45,6 +50,19 @@ cdef class Shortlists(Members):
         self.candidates, self.row_of = index_zeros(2 * k), index_full(n, fill=-1)
         self.side_keys, self.side_exact = np.empty((2 * k, 2)), np.empty((2 * k, 2), np.uint8)
         self.grain = 64
+
+    def waiting(self, double limit):
+        """The clusters whose lists ran out at a cost up to the limit, the lowest first."""
+        costs, is_empty = np.asarray(self.cost), np.asarray(self.neighbour) < 0
+        slots = np.flatnonzero(is_empty & (np.asarray(self.sizes) > 0) & (costs <= limit))
+        return slots[np.argsort(costs[slots], kind="stable")]
+
+    def renew(self, slots, others, keys):
+        """Give these clusters new lists."""
+        np.asarray(self.others)[slots], np.asarray(self.keys)[slots] = others, keys
+        np.asarray(self.is_exact)[slots], np.asarray(self.checked)[slots] = True, self.n_merges
+        np.asarray(self.bound)[slots] = keys[:, keys.shape[1] - 1]
+        np.asarray(self.length)[slots] = np.count_nonzero(others >= 0, axis=1)
 
     cdef inline void drop(self, Py_ssize_t slot, Py_ssize_t at) noexcept nogil:
         cdef Py_ssize_t last = self.length[slot] - 1
@@ -79,11 +97,11 @@ cdef class Shortlists(Members):
             if self.is_exact[slot, best]:
                 self.neighbour[slot], self.cost[slot] = other, keys[best]
                 return 0
-            cost = self.measure(slot, other, False)
+            cost = self.inner.between(slot, other)
             for at in reversed(range(self.length[slot])):
                 if self.others[slot, at] == other:
                     self.drop(slot, at)
-            if cost <= self.bound[slot] * (1 + 1e-14):  # a tie must survive the rounding of a mean
+            if cost <= self.bound[slot] * TIE:
                 at = self.length[slot]
                 self.others[slot, at], self.keys[slot, at] = other, cost
                 self.is_exact[slot, at] = True
@@ -111,23 +129,36 @@ cdef class Shortlists(Members):
                 self.side_exact[row, side] = self.is_exact[slot, at]
         return count
 
+    cdef double joined_bound(self, const Step* step) noexcept nogil:
+        """Ward's update runs one way as the third cluster grows, so its least is at an end."""
+        cdef double of_a = self.bound[step.a], of_b = self.bound[step.b]
+        cdef double bound = updated(self.update, step, 0, of_a, of_b, self.least_size)
+        return min(bound, of_a + of_b - step.cost) if self.update == WARD else bound
+
     cdef int merge(self, const Step* step) except -1 nogil:
         cdef Py_ssize_t count = self.collect(step, 1, self.collect(step, 0, 0))
-        cdef Py_ssize_t row, at, a = step.a, k = min(count, self.keys.shape[1])
+        cdef Py_ssize_t row, at, a = step.a, k = min(count, self.keys.shape[1]), length = 0
         cdef double* keys = &self.keys[a, 0]
         cdef Py_ssize_t* rows = &self.others[a, 0]
-        cdef double key, bound = updated(self.update, step, 0, self.bound[a], self.bound[step.b], 0)
+        cdef double key, bound = self.joined_bound(step)
         for at in range(k):
             keys[at], rows[at] = INFINITY, count
         for row in range(count):
-            key = updated(self.update, step, 0, self.side_keys[row, 0], self.side_keys[row, 1], 0)
+            key = updated(
+                self.update, step, 0, self.side_keys[row, 0], self.side_keys[row, 1],
+                self.sizes[self.candidates[row]],
+            )
             offer(keys, rows, k, key, row)
             self.row_of[self.candidates[row]] = -1
         self.bound[a] = min(bound, keys[0]) if count > k else bound
         for at in range(k):
-            self.is_exact[a, at] = self.side_exact[rows[at], 0] & self.side_exact[rows[at], 1]
-            rows[at] = self.candidates[rows[at]]
+            if keys[at] <= bound * TIE:
+                row = rows[at]
+                self.is_exact[a, length] = self.side_exact[row, 0] & self.side_exact[row, 1]
+                keys[length], rows[length] = keys[at], self.candidates[row]
+                length += 1
         self.n_merges += 1
-        self.length[a], self.parent[step.b] = k, a
+        self.length[a], self.parent[step.b] = length, a
         self.changed[a] = self.checked[a] = self.n_merges
-        return Members.merge(self, step)
+        self.inner.merge(step)
+        return Clusters.merge(self, step)

@@ -10,6 +10,7 @@ from covey._core.arrays import Floats, Indices
 from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
+from covey._core.vectors import Rows, float_blocks
 from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARES
 from covey._neighbors.finder import Components, Finder
@@ -25,10 +26,10 @@ _ONE_LEAF = 256
 # In this many dimensions or fewer, boxes always prune.
 _PRUNED_DIMS = 6
 # A scan measures half of the pairs of one set of points, each for both its ends.
-_SCAN_SHARE = 0.6
+SCAN_SHARE = 0.6
 
 
-def _search_of(points: Floats, formula: Formula, team: Team) -> PacketSearch:
+def search_of(points: Floats, formula: Formula, team: Team) -> PacketSearch:
     leaf_size = _ONE_LEAF if len(points) <= _ONE_LEAF else None
     return PacketSearch(KdTree(points, team, leaf_size=leaf_size), formula)
 
@@ -50,7 +51,7 @@ class KdFinder(Finder):
 
     @cached_property
     def _search(self) -> PacketSearch:
-        return _search_of(self.points, self.formula, self.team)
+        return search_of(self.points, self.formula, self.team)
 
     @property
     def _n_queries(self) -> int:
@@ -60,7 +61,7 @@ class KdFinder(Finder):
         if self._n_queries <= _SCANNED_QUERIES:
             return True
         may_not_prune = self.queries is None and self.points.shape[1] > _PRUNED_DIMS
-        return may_not_prune and self.share_measured(k) >= _SCAN_SHARE
+        return may_not_prune and self.share_measured(k) >= SCAN_SHARE
 
     def nearest(self, k: int) -> tuple[Indices, Floats]:
         if self._is_scan_quicker(k):
@@ -109,8 +110,9 @@ class _KdComponents(Components):
         )
 
 
-def nearest_by_ward(centres: Floats, sizes: Floats, queries: Floats, team: Team) -> Indices:
+def nearest_by_ward(centres: Floats, sizes: Floats, queries: Rows, team: Team) -> Indices:
     """For each query, the centre of that size whose sum of squares it would raise least."""
-    search = _search_of(centres, SQUARES, team)
+    search = search_of(centres, SQUARES, team)
     search.tree.set_weights(0.5 / sizes[search.tree.order], np.zeros(len(sizes)))
-    return search.cheapest(queries, _query_order(centres, queries, team))
+    parts = float_blocks(queries)
+    return np.concatenate([search.cheapest(p, _query_order(centres, p, team)) for p in parts])

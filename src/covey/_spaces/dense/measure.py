@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from covey._core.arrays import Floats, Indices
 from covey._core.origin import exact_origin
 from covey._core.saving import saved_as
+from covey._core.table_rows import magnitudes
 from covey._core.team import Team
+from covey._core.vectors import Rows, ShiftedVectors, as_vectors, widened
 from covey._inputs.points import Layout, Points
 from covey._metrics.formula import Formula
 from covey._metrics.metric import Metric
@@ -23,6 +26,14 @@ from covey._spaces.space import Space
 
 # Rows are recoded this many cells at a time, which bounds the scratch and the wait for Ctrl-C.
 _RECODED_CELLS = 1 << 18
+# A narrow table is widened once if that takes no more than 16 MB, or if it has so few columns that
+# a kd-tree, which holds float64, will search it.
+_WIDENED_CELLS, _WIDENED_COLUMNS = 1 << 21, 16
+
+
+def _stays_narrow(table: NDArray[Any]) -> bool:
+    is_large = table.size > _WIDENED_CELLS and table.shape[1] > _WIDENED_COLUMNS
+    return is_large and table.dtype != np.float64
 
 
 def _feature_weights(w: Any, layout: Layout) -> Floats:
@@ -98,28 +109,37 @@ class DenseMeasure(Measure):
     def is_square(self) -> bool:
         return self.definition.is_square
 
-    def _selected(self, points: Points) -> Floats:
+    def _selected(self, points: Points) -> NDArray[Any]:
         return points.values if self.columns is None else points.values.take(self.columns, axis=1)
 
-    def _prepared(self, points: Points, gaps: bool, team: Team) -> Floats:
-        rows, definition = self._selected(points), self.definition
-        if definition.recode is not None:
-            given, step = rows, _RECODED_CELLS // rows.shape[1] + 1
-            rows = np.empty_like(given, order="C")
-            for start in range(0, len(rows), step):
-                rows[start : start + step] = definition.recode(given[start : start + step])
+    def _recoded(self, points: Points) -> NDArray[Any]:
+        given, recode = self._selected(points), self.definition.recode
+        if recode is None:
+            return given
+        # Recoded values are whole numbers or halves, so float32 holds them.
+        rows = np.empty(given.shape, np.promote_types(given.dtype, np.float32))
+        step = _RECODED_CELLS // rows.shape[1] + 1
+        for start in range(0, len(rows), step):
+            rows[start : start + step] = recode(widened(given[start : start + step]))
+        return rows
+
+    def _prepared(self, points: Points, gaps: bool, team: Team) -> Rows:
+        table, definition = self._recoded(points), self.definition
+        is_lazy = _stays_narrow(table) and not gaps and self.axes is None
+        rows = as_vectors(table) if is_lazy else widened(table)
         if self.origin is not None and self.divisors is not None:
-            with np.errstate(over="ignore"):
-                rows = rows - self.origin
-                rows /= self.divisors
+            shifted = ShiftedVectors(rows, self.origin, self.divisors)
+            rows = shifted if is_lazy else widened(shifted)
         if self.axes is not None:
             if gaps:
                 raise ValueError(f"{self.metric.name} cannot skip gaps; fill them in")
             # By the tile rather than BLAS, whose rounding of a row depends on its position.
             products = TilePairs(Formula(PRODUCT), rows, self.axes)
             rows = fill(products, np.empty((len(rows), len(self.axes))), team)
-        if self.divisors is not None and (np.isinf(rows) if gaps else ~np.isfinite(rows)).any():
-            raise ValueError(f"{points.argument} overflows when the metric scales it; rescale")
+        if self.divisors is not None and len(rows):
+            _, largest, has_nan = magnitudes(rows)
+            if largest == np.inf or (has_nan and not gaps):
+                raise ValueError(f"{points.argument} overflows when the metric scales it; rescale")
         if definition.normalise and not gaps:
             rows, flat = unit_rows(rows, self.feature_weights, definition.centre)
             if flat >= 0:

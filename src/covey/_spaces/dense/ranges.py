@@ -2,8 +2,8 @@
 
 import math
 
-from covey._core.arrays import Floats
 from covey._core.table_rows import magnitudes
+from covey._core.vectors import Rows, widened
 from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARED, WHOLE_POWER
 
@@ -30,8 +30,8 @@ def _rescaled(formula: Formula, least: float, greatest: float) -> tuple[Formula,
 
 
 def within_range(
-    points: Floats, queries: Floats | None, formula: Formula
-) -> tuple[Floats, Floats | None, Formula, float]:
+    points: Rows, queries: Rows | None, formula: Formula
+) -> tuple[Rows, Rows | None, Formula, float]:
     """The three for the same distances, and the order of the largest of those."""
     term = formula.term
     if not (term.is_norm or term.is_ratio):
@@ -45,5 +45,6 @@ def within_range(
     if least < _LEAST_SAFE or greatest > _MOST_SAFE:
         formula, scale = _rescaled(formula, least, greatest)
         if scale != 1:
-            points, queries = points * scale, None if queries is None else queries * scale
+            points = widened(points) * scale
+            queries = None if queries is None else widened(queries) * scale
     return points, queries, formula, greatest if term.is_norm else 1.0

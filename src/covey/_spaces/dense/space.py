@@ -1,17 +1,23 @@
 """The spaces of prepared rows of floats."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from covey._core.arrays import Floats, Indices
+from covey._core.memory import Budget
 from covey._core.table_rows import first_copies
 from covey._core.team import Team
+from covey._core.vectors import Vectors, widened
 from covey._metrics.formula import Formula
 from covey._metrics.table import EUCLIDEAN, SQUARES, Definition
+from covey._neighbors.choice import boxes_prune, suits_screen
 from covey._neighbors.finder import Finder
-from covey._neighbors.kd.finder import KdFinder
+from covey._neighbors.kd.finder import SCAN_SHARE, KdFinder
+from covey._neighbors.screen.finder import ScreenFinder
 from covey._pairs.pairs import Pairs
 from covey._spaces.dense.gapped import GappedPairs
 from covey._spaces.dense.tiles import TilePairs
+from covey._spaces.dense.unpacked import VectorPairs
 from covey._spaces.space import Coordinates, RowSpace
 
 
@@ -24,13 +30,27 @@ class DenseSpace(RowSpace):
     magnitude: float = 1.0
     feature_weights: Floats | None = None
 
-    def pairs(self) -> Pairs:
-        weights = self.feature_weights
-        return TilePairs(self.formula, self._sources, self.points, weights, self.magnitude)
+    @property
+    def _is_lazy(self) -> bool:
+        return isinstance(self.points, Vectors) or isinstance(self.queries, Vectors)
 
-    def finder(self, team: Team) -> Finder:
-        if self.formula.term.has_boxes:
-            return KdFinder(self.points, self.queries, self.formula, team, self.scan)
+    def _pairs_of(self, formula: Formula, weights: Floats | None, magnitude: float) -> Pairs:
+        kind = VectorPairs if self._is_lazy else TilePairs
+        return kind(formula, self._sources, self.points, weights, magnitude)
+
+    def pairs(self) -> Pairs:
+        return self._pairs_of(self.formula, self.feature_weights, self.magnitude)
+
+    def finder(self, team: Team, budget: Budget | None = None) -> Finder:
+        points, queries, formula = self.coordinates()
+        if suits_screen(points, queries, formula, team):
+            budget, exact = budget or Budget.of(None), partial(VectorPairs, formula)
+            return ScreenFinder(points, queries, formula, team, budget, exact, self.scan)
+        # A kd-tree holds float64, so it must be well worth a copy of narrow rows.
+        if not self._is_lazy and formula.term.has_boxes:
+            return KdFinder(points, queries, formula, team, self.scan)
+        if self._is_lazy and queries is None and boxes_prune(points, formula, team, SCAN_SHARE):
+            return KdFinder(widened(points), None, formula, team, self.scan)
         return self.scan(team)
 
     def first_copies(self) -> Indices:
@@ -42,7 +62,7 @@ class DenseSpace(RowSpace):
     def squares(self) -> Pairs | None:
         if self.formula != EUCLIDEAN:
             return None
-        return TilePairs(SQUARES, self._sources, self.points, None, self.magnitude**2)
+        return self._pairs_of(SQUARES, None, self.magnitude**2)
 
 
 @dataclass

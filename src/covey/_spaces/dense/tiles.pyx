@@ -12,7 +12,7 @@ from covey._core.buffers cimport Cells, floats_of, packed_cells_of
 from covey._core.scratch cimport LINE_DOUBLES, allocate, first_whole_line
 from covey._core.simd cimport LANES, PANEL, chunks_of
 from covey._metrics.terms cimport (
-    BLOCK, NARROW, POWER, ROWS, STRIP, Request, measure, read_formula, rows_in_tile,
+    BLOCK, NARROW, ROWS, STRIP, Request, measure, pair_cost, read_formula, rows_in_tile,
 )
 from covey._pairs.pairs cimport BLOCK_ROWS
 
@@ -28,8 +28,7 @@ cdef class PointPairs(Pairs):
         self.arrays = rows, columns, weights
         self.rows, self.columns = <double*>own.data, <double*>others.data
         self.formula = read_formula(formula, others.size // others.n_rows, floats_of(weights))
-        cdef double cost = self.formula.dims * (12.0 if self.formula.term == POWER else 0.2) / LANES
-        self.describe(own.n_rows, others.n_rows, magnitude, cost + 0.2)
+        self.describe(own.n_rows, others.n_rows, magnitude, pair_cost(&self.formula))
         return 0
 
     cdef void pack(self, const Py_ssize_t* columns, Py_ssize_t count, double* panel) noexcept nogil:

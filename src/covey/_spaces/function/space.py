@@ -30,7 +30,7 @@ class FunctionSpace(RowSpace):
 @dataclass
 class FunctionMeasure(Measure):
     def _rows(self, points: Points) -> Floats:
-        return as_binary(points.values) if takes_booleans(self.metric.name) else points.values
+        return as_binary(points.floats) if takes_booleans(self.metric.name) else points.floats
 
     def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
         assert callable(self.metric.name)

@@ -1,0 +1,155 @@
+"""Vectors: rows of float64 that are worked out when they are read, so that a table of a narrower
+type is never copied whole. Built for each instruction set.
+
+A row is the same to the last bit as that of the float64 table under the same steps.
+"""
+
+import numpy as np
+
+from covey._core.arrays import NARROW_TYPES, index_range
+
+from libc.stdint cimport int8_t, uint8_t, uint16_t
+from libc.string cimport memcpy
+
+from covey._core.buffers cimport Cells, cells_of, floats_of
+
+cdef enum:  # the places in STORED_TYPES
+    FLOAT32
+    FLOAT16
+    INT8
+    UINT8
+    FLOAT64
+
+cdef enum:
+    BLOCK_CELLS = 1 << 17  # which stay in cache
+
+cdef tuple STORED_TYPES = (*NARROW_TYPES, np.dtype(np.float64))
+
+
+cdef class Vectors:
+    """It has the few methods of an array that prepared rows need. A subclass defines `read`."""
+
+    cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:
+        """The row, either where it lies or written to `scratch`. Any thread may call this."""
+        return NULL
+
+    def __len__(self):
+        return self.n
+
+    @property
+    def shape(self):
+        return self.n, self.dims
+
+    def take(self, rows, axis=0):
+        return ChosenVectors(self, rows)
+
+    def blocks(self):
+        """All the rows in order, as small arrays."""
+        step = BLOCK_CELLS // self.dims + 1
+        for start in range(0, self.n, step):
+            yield self.array(start, min(start + step, self.n))
+
+    def array(self, Py_ssize_t start, Py_ssize_t stop):
+        result = np.empty((stop - start, self.dims))
+        cdef double* target = floats_of(result) if stop > start else NULL
+        cdef const double* values
+        cdef Py_ssize_t row
+        with nogil:
+            for row in range(start, stop):
+                values = self.read(row, target)
+                if values != target:
+                    memcpy(target, values, self.dims * sizeof(double))
+                target += self.dims
+        return result
+
+
+# An array in C order, of float64 or a narrow type, or vectors that are worked out from one.
+Rows = np.ndarray | Vectors
+
+
+cdef class TableVectors(Vectors):
+    cdef const char* cells
+    cdef int kind
+    cdef const float[::1] halves  # the value of each pattern of 16 bits
+
+    def __init__(self, table):
+        self.table, self.kind = table, STORED_TYPES.index(table.dtype)
+        self.n, self.dims = table.shape
+        cdef Cells cells = cells_of(table)
+        if not cells.is_packed:
+            raise TypeError("a kernel was given an array that is not in C order")
+        self.cells = <char*>cells.data
+        if self.kind == FLOAT16:
+            with np.errstate(invalid="ignore"):
+                self.halves = np.arange(1 << 16, dtype=np.uint16).view(np.half).astype(np.float32)
+
+    cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:
+        cdef Py_ssize_t k, dims = self.dims, first = row * dims
+        cdef const char* cells = self.cells
+        if self.kind == FLOAT64:
+            return <double*>cells + first
+        if self.kind == FLOAT32:
+            for k in range(dims):
+                scratch[k] = (<float*>cells)[first + k]
+        elif self.kind == FLOAT16:
+            for k in range(dims):
+                scratch[k] = self.halves[(<uint16_t*>cells)[first + k]]
+        elif self.kind == INT8:
+            for k in range(dims):
+                scratch[k] = (<int8_t*>cells)[first + k]
+        else:
+            for k in range(dims):
+                scratch[k] = (<uint8_t*>cells)[first + k]
+        return scratch
+
+
+cdef class DerivedVectors(Vectors):
+    def __init__(self, rows):
+        self.source = as_vectors(rows)
+        self.n, self.dims, self.table = self.source.n, self.source.dims, self.source.table
+
+
+cdef class ChosenVectors(DerivedVectors):
+    cdef const Py_ssize_t[::1] rows
+
+    def __init__(self, source, rows):
+        DerivedVectors.__init__(self, source)
+        self.rows = index_range(self.n).take(rows)
+        self.n = len(rows)
+
+    cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:
+        return self.source.read(self.rows[row], scratch)
+
+
+cdef class ShiftedVectors(DerivedVectors):
+    """(x - origin) / divisors, by column."""
+
+    cdef const double[::1] origin, divisors
+
+    def __init__(self, rows, origin, divisors):
+        DerivedVectors.__init__(self, rows)
+        self.origin, self.divisors = origin, divisors
+
+    cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:
+        cdef const double* values = self.source.read(row, scratch)
+        cdef const double* origin = &self.origin[0]
+        cdef const double* divisors = &self.divisors[0]
+        cdef Py_ssize_t k
+        for k in range(self.dims):
+            scratch[k] = (values[k] - origin[k]) / divisors[k]
+        return scratch
+
+
+cpdef Vectors as_vectors(rows):
+    return rows if isinstance(rows, Vectors) else TableVectors(rows)
+
+
+def widened(rows):
+    """A float64 array, which is a copy unless the rows are one."""
+    return rows.array(0, len(rows)) if isinstance(rows, Vectors) else np.asarray(rows, np.float64)
+
+
+def float_blocks(rows):
+    """All the rows in order: a float64 array whole, and others a little at a time."""
+    is_wide = isinstance(rows, np.ndarray) and rows.dtype == np.float64
+    return [rows] if is_wide else as_vectors(rows).blocks()

@@ -1,0 +1,192 @@
+"""Centres of many columns, which the screen searches. centres.pyx gives their costs.
+
+A point is read from its table, in whatever type that has. Only a union has a float64 row of its
+own, so there are never more than half as many of those as points.
+"""
+
+import numpy as np
+
+from covey._core.arrays import index_full, index_range, index_zeros
+from covey._metrics.table import SQUARES
+from covey._neighbors.screen.costs import CostPairs
+
+from covey._core.team cimport Team
+from covey._core.vectors cimport DerivedVectors
+from covey._hierarchy.stores.clusters cimport Clusters
+from covey._hierarchy.updates cimport WARD, Step, has_spread, joined_spread, lighter_share
+from covey._neighbors.screen.cheapest cimport Cheapest, Lists
+from covey._neighbors.screen.codes cimport Codes, Fine
+from covey._pairs.pairs cimport Pairs
+
+cdef double LIVE_SHARE = 0.95  # of the screen's places, below which its gaps are closed
+
+
+cdef class Means(DerivedVectors):
+    """By slot, less an origin."""
+
+    cdef const double[::1] origin
+    cdef bint has_origin
+    cdef double[:, ::1] pool
+    cdef Py_ssize_t[::1] pool_row, spare_rows
+    cdef Py_ssize_t n_spare
+
+    def __init__(self, rows, origin):
+        DerivedVectors.__init__(self, rows)
+        self.origin, self.has_origin, self.n_spare = origin, origin.any(), self.n // 2 + 1
+        self.pool, self.pool_row = np.empty((self.n_spare, self.dims)), index_full(self.n, fill=-1)
+        self.spare_rows = index_range(self.n_spare)[::-1].copy()
+
+    cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:
+        if self.pool_row[row] >= 0:
+            return &self.pool[self.pool_row[row], 0]
+        cdef const double* values = self.source.read(row, scratch)
+        if not self.has_origin:
+            return values
+        cdef const double* origin = &self.origin[0]
+        cdef Py_ssize_t k
+        for k in range(self.dims):
+            scratch[k] = values[k] - origin[k]
+        return scratch
+
+    cdef void release(self, Py_ssize_t slot) noexcept nogil:
+        if self.pool_row[slot] >= 0:
+            self.spare_rows[self.n_spare], self.pool_row[slot] = self.pool_row[slot], -1
+            self.n_spare += 1
+
+    cdef double* unite(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        """Give slot a a row of the pool, which may be either's, and slot b none."""
+        self.release(a)
+        self.release(b)
+        self.n_spare -= 1
+        self.pool_row[a] = self.spare_rows[self.n_spare]
+        return &self.pool[self.pool_row[a], 0]
+
+
+cdef class ScreenedCentres(Clusters):
+    """It measures and merges, and gives lists of the nearest to a store that keeps them."""
+
+    cdef Means means
+    cdef Codes codes
+    cdef Pairs pairs
+    cdef Cheapest screen
+    cdef double[:, ::1] scratch
+    cdef Py_ssize_t[::1] moved  # the unions since the last search, which await their codes
+    cdef Py_ssize_t n_moved
+    cdef unsigned char[::1] is_listed
+
+    def __init__(self, int update, sizes, Team team, rows, origin, frame_of):
+        Clusters.__init__(self, update, sizes, team)
+        self.means = Means(rows, origin)
+        lightness = 0.5 / sizes if update == WARD else 0.5
+        self.codes = Codes(self.means, frame_of(self.means), team, lightness)
+        self.pairs = CostPairs(self.codes, self.codes)
+        self.screen = Cheapest(self.codes, None, self.pairs, SQUARES)
+        self.scratch = np.empty((2, self.means.dims))
+        self.moved, self.is_listed = index_zeros(self.n), np.zeros(self.n, np.uint8)
+
+    @property
+    def live(self):
+        return self.codes.live
+
+    def nearest(self, slots, Py_ssize_t k):
+        """For slots in rising order, the k nearest clusters and their costs."""
+        with nogil:
+            self.update_codes()
+        return self.screen.nearest(slots, k)
+
+    cdef int update_codes(self) except -1 nogil:
+        cdef Py_ssize_t at, slot, count = 0
+        if self.codes.n_live < LIVE_SHARE * self.codes.n_places:
+            self.codes.close_gaps()
+        for at in range(self.n_moved):
+            self.moved[count] = slot = self.moved[at]
+            self.is_listed[slot] = False
+            count += self.sizes[slot] > 0
+        self.n_moved = 0
+        return self.codes.encode(&self.moved[0], count)
+
+    cdef double between(self, Py_ssize_t a, Py_ssize_t b) except? -1 nogil:
+        return self.pairs.value(a, b)
+
+    cdef int merge(self, const Step* step) except -1 nogil:
+        cdef Py_ssize_t k, heavy = step.a, light = step.b
+        if step.size_a < step.size_b:
+            heavy, light = light, heavy
+        cdef const double* start = self.means.read(heavy, &self.scratch[0, 0])
+        cdef const double* end = self.means.read(light, &self.scratch[1, 0])
+        cdef double* mean = self.means.unite(step.a, step.b)
+        cdef double gap, square = 0, share = lighter_share(self.update, step)
+        cdef Fine* about = self.codes.about
+        if has_spread(self.update):
+            for k in range(self.means.dims):
+                gap = end[k] - start[k]
+                square += gap * gap
+            about[step.a].spread = joined_spread(
+                share, square, about[heavy].spread, about[light].spread
+            )
+        elif self.update == WARD:
+            about[step.a].lightness = 0.5 / (step.size_a + step.size_b)
+        for k in range(self.means.dims):
+            mean[k] = start[k] + (end[k] - start[k]) * share
+        self.codes.remove(step.b)
+        if not self.is_listed[step.a]:
+            self.is_listed[step.a], self.moved[self.n_moved] = True, step.a
+            self.n_moved += 1
+        return Clusters.merge(self, step)
+
+
+cdef class HeapCentres(ScreenedCentres):
+    """For the heap loop, under which a cluster need know only the older ones. So an entry of its
+    list that has changed is simply passed over, and each union searches the screen once.
+    """
+
+    cdef Py_ssize_t[:, ::1] others, new_others
+    cdef double[:, ::1] keys, new_keys
+    cdef Py_ssize_t[::1] cursor, lacking
+    cdef Py_ssize_t[::1] changed, listed  # by slot, as the number of merges until then
+    cdef Py_ssize_t n_merges
+
+    def keep_lists(self, others, keys):
+        """Those of all the points, from `nearest`."""
+        self.others, self.keys, self.batch = others, keys, 16
+        self.cursor, self.changed, self.listed = index_zeros(3, self.n)
+        self.lacking = index_zeros(self.n)
+        self.new_others, self.new_keys = others[:self.batch].copy(), keys[:self.batch].copy()
+
+    cdef bint answer(self, Py_ssize_t slot) noexcept nogil:
+        """From the list, if that has not run out."""
+        cdef Py_ssize_t at, other
+        for at in range(self.cursor[slot], self.others.shape[1]):
+            other = self.others[slot, at]
+            if other < 0 or self.changed[other] <= self.listed[slot]:
+                self.neighbour[slot], self.cost[slot] = other, self.keys[slot, at]
+                self.cursor[slot] = at
+                return True
+        return False
+
+    cdef int search(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:
+        """All slots come at once only at first, when their lists are whole."""
+        cdef Py_ssize_t at, entry, slot, n_lacking = 0, k = self.others.shape[1]
+        for at in range(count):
+            self.lacking[n_lacking] = slots[at]
+            n_lacking += not self.answer(slots[at])
+        if not n_lacking:
+            return 0
+        self.update_codes()
+        self.screen.find(
+            &self.lacking[0], n_lacking, Lists(&self.new_keys[0, 0], &self.new_others[0, 0], k)
+        )
+        for at in range(n_lacking):
+            slot = self.lacking[at]
+            for entry in range(k):
+                self.others[slot, entry] = self.new_others[at, entry]
+                self.keys[slot, entry] = self.new_keys[at, entry]
+            self.cursor[slot], self.listed[slot] = 0, self.n_merges
+            self.answer(slot)
+        return 0
+
+    cdef int merge(self, const Step* step) except -1 nogil:
+        self.n_merges += 1
+        self.changed[step.a] = self.changed[step.b] = self.n_merges
+        self.cursor[step.a] = self.others.shape[1]
+        return ScreenedCentres.merge(self, step)

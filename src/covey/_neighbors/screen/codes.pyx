@@ -1,0 +1,262 @@
+"""Codes: points as small integers, which give two proved lower bounds on the cost of a pair.
+
+With q the squared distance of two points as float64 computes it, their cost is
+
+    (q + spread + spread') / (lightness + lightness'),
+
+which is q itself by default. Below, u = 2^-53, and points have at most 2^16 features.
+
+The fine bound. A point x, less the frame's origin, is stored as a scale times 16-bit integers, f,
+with an error e >= |x - f|. By the triangle inequality,
+
+    |x - x'| >= |f - f'| - e - e',    where |f - f'|^2 = |f|^2 + |f'|^2 - 2 f.f'.
+
+The integers are at most 46,128 long, so every partial sum of their products is within 2^31, and
+exact. Rounding is paid for in e. The measured error is raised by 2^-20 of itself, which covers its
+own sum and root; by 2^-24 |f|; and by 1e-137, which covers every underflow. The sum for |f - f'|^2
+is off by at most 8u (|f|^2 + |f'|^2), and so its root by less than 2^-25 (|f| + |f'|). The other
+half of 2^-24 |f| exceeds the rest together: u |x| for subtracting the origin, as much for each
+product with the scale, a few u for the bound's last steps, and 2^16 u |x - x'| for float64's own
+q. Rounding is monotonic, so the same formula turns a bound on q into one on the cost.
+
+The coarse bound. The frame may have axes: an integer matrix A, which stretches no vector by more
+than its `stretch` (frame.py). Then h = A f / stretch is exact but for that one division, and
+|h - h'| <= |f - f'|. Without axes, h = f. It is stored as a scale times bytes, c, with an error
+E >= e + |h - c|, raised as e is. So sqrt(q) >= |c - c'| - E - E'. For any a, b >= 0 and 0 < t < 1,
+max(a - b, 0)^2 >= (1 - t) (a^2 - b^2 / t), and (E + E')^2 <= 2 E^2 + 2 E'^2. Hence
+
+    q + spread + spread' >= base + base' - 2 (1 - t) c.c',
+    base = (1 - t) (|c|^2 - 2 E^2 / t) + spread,
+
+which needs one integer product and no root. It is an equality when the errors are alike, lie along
+c - c', and add up to t of its length. A tile (tiles/tile.h) compares it with reach * (lightness +
+lightness') in float32, in the frame's unit. Its ten roundings come to less than 2^-20 of the terms'
+sizes, so base is lowered by that, and by 2^-90 for underflow; reach is raised likewise. A point too
+large for float32 has the base -inf, and passes on to the fine bound.
+
+A folded frame has its origin at 0, and takes the nearer of x' and -x': both bounds hold for each,
+and the absolute value of the product picks the lesser.
+
+Built for each instruction set.
+"""
+
+import numpy as np
+
+from covey._core.arrays import aligned_empty, index_range
+
+from libc.math cimport INFINITY
+from libc.string cimport memcpy
+
+from covey._core.buffers cimport floats_of
+from covey._core.simd cimport (
+    LANES, chunks_of, largest_size, v_fma, v_load, v_splat, v_store, v_sum, vec,
+)
+from covey._core.vectors cimport as_vectors
+from covey._neighbors.screen.tile cimport MOST_COLUMNS, MOST_TILES, usable_tiles
+
+cdef enum:
+    GRAIN = 64  # points in a chunk, which is whole panels when they come in order
+
+cdef double FINE_LENGTH = 46000  # before rounding
+cdef double TRADE = 1.0 / 32  # t
+cdef double SLACK = 2.0 ** -20
+
+
+def tile_rates():
+    """By name, those that can run here, slowest first."""
+    cdef const Tile* tiles[MOST_TILES]
+    return {tiles[at].name.decode(): tiles[at].rate for at in range(usable_tiles(tiles))}
+
+
+def padded(Py_ssize_t dims):
+    """The length of a code of that many features."""
+    return chunks_of(dims, WIDTH_STEP) * WIDTH_STEP
+
+
+cdef struct Rounded:
+    double scale
+    double square
+    double error
+
+
+cdef inline Rounded rounded(double* values, Py_ssize_t count, double gain) noexcept nogil:
+    """Overwrite the values with the whole numbers nearest to `gain` times them."""
+    cdef Py_ssize_t part
+    cdef double scale = 1 / gain
+    cdef vec whole, gap, squares = v_splat(0), errors = v_splat(0), big = v_splat(1.5 * 2.0 ** 52)
+    for part in range(count // LANES):
+        whole = (v_load(values + part * LANES) * gain + big) - big
+        gap = v_load(values + part * LANES) - whole * scale
+        squares, errors = v_fma(whole, whole, squares), v_fma(gap, gap, errors)
+        v_store(values + part * LANES, whole)
+    cdef double square = scale * scale * v_sum(squares)
+    return Rounded(scale, square, sqrt(v_sum(errors)) * (1 + SLACK) + 2.0 ** -24 * sqrt(square))
+
+
+cdef inline double length_of(const double* values, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t part
+    cdef vec squares = v_splat(0)
+    for part in range(count // LANES):
+        squares = v_fma(v_load(values + part * LANES), v_load(values + part * LANES), squares)
+    return sqrt(v_sum(squares))
+
+
+cdef class Codes(Job):
+    """The owner may change a point's vector, lightness or spread, and then `encode` it again."""
+
+    def __init__(self, rows, frame, Team team, lightness=0.5, spread=0.0):
+        cdef const Tile* tiles[MOST_TILES]
+        usable_tiles(tiles)
+        self.tile = tiles[list(tile_rates()).index(frame.tile)]
+        self.vectors, self.frame, self.team = as_vectors(rows), frame, team
+        self.origin, self.unit, self.is_folded = frame.origin, frame.unit, frame.is_folded
+        self.length = self.width = padded(self.vectors.dims)
+        self.is_projected, self.stretch = frame.axes is not None, frame.stretch
+        if self.is_projected:
+            self.axes, self.width = frame.axes, len(frame.axes)
+        self.group = self.tile.group or self.width
+
+        cdef Py_ssize_t place, n = self.vectors.n
+        cdef Py_ssize_t n_cells = chunks_of(n, MOST_COLUMNS) * MOST_COLUMNS
+        self.fine = aligned_empty(n, self.length // 4).view(np.int16)
+        self.about_array = np.empty((n, sizeof(Fine) // sizeof(double)))
+        self.about_array[:, 3], self.about_array[:, 4] = lightness, spread
+        self.about = <Fine*>floats_of(self.about_array)
+        self.n_live = self.n_places = n
+        self.points, self.place_of = index_range(n), index_range(n)
+        self.panels = aligned_empty(n_cells * self.width // 8).view(np.uint8)
+        self.base, self.scale, self.lightness = np.empty((3, n_cells), np.float32)
+        self.scratch = aligned_empty(team.size, self.length + self.width)
+        for place in range(n, n_cells):
+            self._clear(place)
+        self.wanted, self.n_wanted = &self.points[0], n
+        with nogil:
+            self.team.run(self, chunks_of(n, GRAIN))
+
+    @property
+    def live(self):
+        self.close_gaps()
+        return np.array(self.points[:self.n_live])
+
+    def bound(self, Py_ssize_t point, Py_ssize_t other):
+        """The fine bound on the cost of two of its points."""
+        return least_cost(self, point, self, other)
+
+    cdef int encode(self, const Py_ssize_t* points, Py_ssize_t count) except -1 nogil:
+        self.wanted, self.n_wanted = points, count
+        return self.team.run(self, chunks_of(count, GRAIN))
+
+    cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
+        cdef Py_ssize_t at
+        for at in range(chunk * GRAIN, min((chunk + 1) * GRAIN, self.n_wanted)):
+            self._encode_fine(self.wanted[at], &self.scratch[worker, 0])
+            self._encode_coarse(self.wanted[at], &self.scratch[worker, self.length])
+        return 0
+
+    cdef void _encode_fine(self, Py_ssize_t point, double* values) noexcept nogil:
+        cdef const double* given = self.vectors.read(point, values)
+        cdef const double* origin = &self.origin[0]
+        cdef int16_t* code = &self.fine[point, 0]
+        cdef Fine* about = self.about + point
+        cdef Py_ssize_t k, dims = self.vectors.dims
+        for k in range(dims):
+            values[k] = given[k] - origin[k]
+        for k in range(dims, self.length):
+            values[k] = 0
+        cdef double largest = largest_size(values, self.length)
+        cdef Rounded fine = Rounded(0, 0, 0 if largest <= 1e-140 else INFINITY)
+        if 1e-140 < largest < 1e140:  # and so the squares are within float64
+            fine = rounded(
+                values, self.length,
+                min(32767 / largest, FINE_LENGTH / length_of(values, self.length)),
+            )
+        else:
+            for k in range(dims):
+                values[k] = 0
+        for k in range(self.length):
+            code[k] = <int16_t>values[k]
+        about.scale, about.square, about.error = fine.scale, fine.square, fine.error + 1e-137
+
+    cdef void _encode_coarse(self, Py_ssize_t point, double* values) noexcept nogil:
+        cdef const int16_t* code = &self.fine[point, 0]
+        cdef const Fine* about = self.about + point
+        cdef Py_ssize_t k, piece, place = self.place_of[point], group = self.group
+        cdef Rounded coarse = Rounded(0, 0, 0)
+        if self.is_projected:
+            for k in range(self.width):
+                values[k] = product_of(&self.axes[k, 0], code, self.length)
+        else:
+            for k in range(self.width):
+                values[k] = code[k]
+        if largest_size(values, self.width):
+            coarse = rounded(values, self.width, self.tile.gain(values, self.width))
+        cdef uint8_t* cells = self._bytes_at(place)
+        for piece in range(self.width // group):
+            for k in range(group):
+                cells[k] = <int>values[piece * group + k] + self.tile.offset
+            cells += group * self.tile.columns
+
+        cdef double factor = about.scale * self.unit / self.stretch
+        cdef double error = about.error * self.unit + coarse.error * factor
+        cdef double kept = (1 - TRADE) * coarse.square * factor * factor
+        cdef double lost = (1 - TRADE) * 2 * error * error / TRADE
+        cdef double spread = about.spread * self.unit * self.unit, size = kept + lost + spread
+        self.base[place], self.scale[place] = -INFINITY, 0
+        if size < 2.0 ** 100:
+            self.base[place] = kept - lost + spread - SLACK * size - 2.0 ** -90
+            self.scale[place] = sqrt(2 * (1 - TRADE)) * coarse.scale * factor
+        self.lightness[place] = max(about.lightness, 2.0 ** -120)
+
+    cdef float reach_of(self, double cost) noexcept nogil:
+        """What a tile needs in order to pass every pair that costs less, which none does than 0."""
+        cdef double reach = max(cost * self.unit * self.unit * (1 + SLACK), 2.0 ** -120)
+        return -INFINITY if cost <= 0 else INFINITY if reach > 2.0 ** 120 else reach
+
+    cdef uint8_t* _bytes_at(self, Py_ssize_t place) noexcept nogil:
+        cdef Py_ssize_t column = place % self.tile.columns
+        return &self.panels[(place - column) * self.width + column * self.group]
+
+    cdef void unpack(self, Py_ssize_t place, int8_t* row) noexcept nogil:
+        """The coarse code as a row of a tile."""
+        cdef Py_ssize_t k
+        cdef int offset = self.tile.offset
+        copy_pieces(self, <uint8_t*>row, self.group, self._bytes_at(place))
+        for k in range(self.width):
+            row[k] = <uint8_t>row[k] - offset
+        self.tile.open(row, self.width)
+
+    cdef void _clear(self, Py_ssize_t place) noexcept nogil:
+        self.base[place], self.scale[place], self.lightness[place] = INFINITY, 0, 1
+
+    cdef void remove(self, Py_ssize_t point) noexcept nogil:
+        self._clear(self.place_of[point])
+        self.place_of[point] = -1
+        self.n_live -= 1
+
+    cdef void close_gaps(self) noexcept nogil:
+        cdef Py_ssize_t place, point, new = 0
+        for place in range(self.n_places if self.n_live < self.n_places else 0):
+            point = self.points[place]
+            if self.place_of[point] >= 0:
+                if new < place:
+                    copy_pieces(
+                        self, self._bytes_at(new), self.group * self.tile.columns,
+                        self._bytes_at(place),
+                    )
+                    self.base[new], self.scale[new] = self.base[place], self.scale[place]
+                    self.lightness[new] = self.lightness[place]
+                    self.points[new], self.place_of[point] = point, new
+                    self._clear(place)
+                new += 1
+        self.n_places = self.n_live
+
+
+cdef inline void copy_pieces(
+    Codes codes, uint8_t* target, Py_ssize_t step, const uint8_t* source
+) noexcept nogil:
+    """A point's bytes out of a panel, with its pieces `step` apart."""
+    cdef Py_ssize_t word, _piece, group = codes.group, stride = group * codes.tile.columns
+    for _piece in range(codes.width // group):
+        for word in range(group // 4):
+            memcpy(target + 4 * word, source + 4 * word, 4)
+        target, source = target + step, source + stride

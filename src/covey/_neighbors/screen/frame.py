@@ -1,0 +1,117 @@
+"""The frame in which points are coded: an origin, a unit, and perhaps the leading principal axes.
+
+It is chosen on a sample, and decides only the speed: the bounds hold in any frame.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._core.arrays import Floats, index_range
+from covey._core.vectors import Rows, widened
+from covey._neighbors.screen.codes import padded, tile_rates
+
+Singles: TypeAlias = NDArray[np.float32]
+
+_ROWS_FOR_ORIGIN, _ROWS_FOR_AXES, _TRIAL_QUERIES = 255, 2048, 128
+# Beyond these, the axes come from a subspace of half as many; beyond those, there are none.
+_MOST_DECOMPOSED, _MOST_PROJECTED = 1024, 4096
+# The products of a whole sweep, over dims^3, from which the axes repay their making.
+_WORTH_AXES = 600
+_TRIED_WIDTHS = 32  # their step
+# In nanoseconds: the fine bound, once and for each feature.
+_FINE_BOUND, _FINE_FEATURE = 15, 0.04
+# About the share of a squared distance that the coarse bound keeps.
+_KEPT = 0.95
+
+
+@dataclass(frozen=True)
+class Frame:
+    origin: Floats
+    # A power of two that brings the points near 1.
+    unit: float
+    is_folded: bool
+    tile: str
+    # Rows of whole numbers, no longer than 46,000, and a bound on their matrix's norm.
+    axes: NDArray[np.int16] | None = None
+    stretch: float = 1.0
+
+    def along(self, directions: NDArray[Any]) -> "Frame":
+        """With these rows of length 1 as axes, which need be only roughly orthogonal."""
+        axes = np.zeros((padded(len(directions)), padded(len(self.origin))), np.int16)
+        axes[: len(directions), : len(self.origin)] = np.rint(32000 * directions)
+        # The products are whole, and exact. No eigenvalue exceeds a row's sum (Gershgorin, 1931).
+        whole = axes.astype(np.float64)
+        stretch = math.sqrt(np.abs(whole @ whole.T).sum(axis=1).max()) * (1 + 1e-15)
+        return replace(self, axes=axes, stretch=stretch) if 0 < stretch <= 46000 else self
+
+
+def sample_of(points: Rows, count: int) -> Floats:
+    count = min(count, len(points))
+    return widened(points.take(index_range(count) * len(points) // count, axis=0))
+
+
+def plain_frame(points: Rows, is_folded: bool = False) -> Frame:
+    """Around the median, which outliers do not move."""
+    sample = sample_of(points, _ROWS_FOR_ORIGIN)
+    origin = np.zeros(points.shape[1]) if is_folded else np.sort(sample, axis=0)[len(sample) // 2]
+    sizes = np.sort(np.abs(sample / 2 - origin / 2).max(axis=1))
+    sizes = sizes[sizes > 0]
+    exponent = math.frexp(sizes[len(sizes) // 2])[1] if len(sizes) else 0
+    return Frame(origin, 2.0 ** -min(max(exponent, -460), 460), is_folded, list(tile_rates())[-1])
+
+
+def frame_for(
+    points: Rows,
+    n_queries: float,
+    is_folded: bool = False,
+    k: int = 1,
+    ceiling: float | None = None,
+) -> Frame:
+    """For a search of the k nearest, or of all whose square is under a ceiling."""
+    frame, (n, dims) = plain_frame(points, is_folded), points.shape
+    is_long = n * n_queries > _WORTH_AXES * max(dims, 256) ** 2 and min(n, n_queries) > 8 * dims
+    if not (is_long and 2 * _TRIED_WIDTHS <= dims <= _MOST_PROJECTED):
+        return frame
+    with np.errstate(over="ignore"):
+        sample = (sample_of(points, _ROWS_FOR_AXES + _TRIAL_QUERIES) - frame.origin) * frame.unit
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(sample.clip(-1e9, 1e9).astype(np.float32))
+    queries, others = rows[:_TRIAL_QUERIES], rows[_TRIAL_QUERIES:]
+    axes = _principal_axes(others)
+    if ceiling is None:  # a list takes in about k log(n / k) points, as if the least of so many
+        others = others[: math.ceil(n / (k + 2) / (1 + math.log1p(n / k)))]
+        reach = _squares(queries, others).min(axis=1, keepdims=True)
+    else:
+        reach = np.float32(min(ceiling * frame.unit * frame.unit, 1e30))
+    width = _quickest_width(queries @ axes.T, others @ axes.T, reach, dims, frame.tile)
+    # Bytes suit features of equal size, so the axes are mixed at random.
+    return frame.along(np.linalg.qr(rng.normal(size=(width, width)))[0] @ axes[:width])
+
+
+def _principal_axes(rows: Singles) -> Singles:
+    """As rows, the leading one first. Every point has an equal say, however long it is."""
+    units = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-15)
+    basis = np.eye(rows.shape[1], dtype=np.float32)
+    if rows.shape[1] > _MOST_DECOMPOSED:
+        basis = np.linalg.qr(units.T @ (units @ units[: _MOST_DECOMPOSED // 2].T))[0]
+        units = units @ basis
+    return np.asarray((basis @ np.linalg.eigh(units.T @ units)[1]).T[::-1])
+
+
+def _squares(a: Singles, b: Singles) -> Singles:
+    return np.asarray((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T)
+
+
+def _quickest_width(queries: Singles, others: Singles, reach: Any, dims: int, tile: str) -> int:
+    """Fewer axes shorten the tile's products, and let more pairs pass."""
+    times, squares = {}, np.zeros((len(queries), len(others)), np.float32)
+    for start in range(0, queries.shape[1], _TRIED_WIDTHS):
+        width = min(start + _TRIED_WIDTHS, queries.shape[1])
+        squares += _squares(queries[:, start:width], others[:, start:width])
+        passing = np.count_nonzero(_KEPT * squares < reach) / squares.size
+        times[width] = width / tile_rates()[tile] + passing * (_FINE_BOUND + _FINE_FEATURE * dims)
+    return min(times, key=times.__getitem__)

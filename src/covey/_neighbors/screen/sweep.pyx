@@ -1,0 +1,202 @@
+"""Sweep: a job that runs a tile over pairs of codes, and meets those that it cannot prove far.
+
+Its answers are exact, so they depend neither on the tile nor on the order of the work. That may
+therefore follow the number of threads. Built for each instruction set.
+"""
+
+import numpy as np
+
+from covey._core.arrays import aligned_empty
+
+from libc.math cimport INFINITY, M_PI, sin
+from libc.stdint cimport uint64_t
+
+from covey._core.simd cimport chunks_of
+from covey._core.team cimport counter_add, counter_set
+from covey._metrics.terms cimport ANGLE, read_formula
+from covey._neighbors.screen.codes cimport least_cost
+from covey._neighbors.screen.tile cimport MOST_COLUMNS, Batch, Terms, first_hit, row_bytes
+from covey._pairs.edges cimport Edges
+
+cdef enum:
+    CELLS_A_POLL = 1 << 24
+    CHUNKS_A_THREAD = 4  # in each turn
+
+
+cdef class Sweep(Job):
+    """`pairs` gives the exact value from a source to a target, which `formula` makes of their cost.
+
+    Without sources of its own it pairs the targets with each other. A subclass defines `meet`.
+    """
+
+    def __init__(self, Codes targets, Codes sources, Pairs pairs, formula):
+        self.is_own = sources is None
+        self.targets, self.sources = targets, targets if self.is_own else sources
+        self.pairs, self.team, self.formula = pairs, targets.team, read_formula(formula, 0, NULL)
+        self.reach = np.full(targets.base.shape[0], -np.inf, np.float32)
+        self.rows = aligned_empty(self.team.size, BLOCK * row_bytes(targets.width) // 8).view("i1")
+        self.terms = np.empty((self.team.size, 3, BLOCK), np.float32)
+
+    def keep_apart(self, tags):
+        """From now on, pair no two points with the same tag."""
+        self.tags, self.is_tagged = tags, True
+
+    cdef bint may_pair(self, Py_ssize_t query, Py_ssize_t point) noexcept nogil:
+        if self.is_tagged:
+            return self.tags[query] != self.tags[point]
+        return query != point or not self.is_own
+
+    cdef double cost_above(self, double value) noexcept nogil:
+        """A little more than the cost of any pair with this value or less."""
+        if value >= self.formula.limit or (self.formula.term == ANGLE and value >= M_PI):
+            return INFINITY
+        value = value / self.formula.factor * (1 + 1e-9)
+        if self.formula.term == ANGLE:
+            value = 2 * sin(value / 2) * (1 + 1e-9)
+        return (value * value if self.formula.root or self.formula.term == ANGLE else value) + 1e-300
+
+    cdef int meet(self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place) except -1 nogil:
+        """The stretch's query number `at` may be within reach of the target in this place."""
+        with gil:
+            raise NotImplementedError
+
+    cdef int sweep(self, const Stretch* stretch) except -1 nogil:
+        cdef Py_ssize_t at, place, panel, first, part, count, work = 0
+        cdef Py_ssize_t width = self.targets.width, stride = row_bytes(width)
+        cdef Py_ssize_t columns = self.targets.tile.columns
+        cdef int8_t* rows = &self.rows[stretch.worker, 0]
+        cdef float* terms = &self.terms[stretch.worker, 0, 0]
+        cdef const Py_ssize_t* points = &self.targets.points[0]
+        cdef uint64_t hits[BATCH]
+        cdef Batch batch
+        for at in range(stretch.count):
+            place = self.sources.place_of[stretch.queries[at]]
+            self.sources.unpack(place, rows + at * stride)
+            terms[at], terms[BLOCK + at] = self.sources.base[place], self.sources.scale[place]
+            terms[2 * BLOCK + at] = self.sources.lightness[place]
+        batch.width, batch.is_folded, batch.hits = width, self.targets.is_folded, &hits[0]
+
+        for panel in range(chunks_of(stretch.stop - stretch.start, columns)):
+            first = stretch.start + panel * columns
+            batch.panel = &self.targets.panels[first * width]
+            batch.of_columns = Terms(
+                &self.targets.base[first], &self.targets.scale[first],
+                &self.targets.lightness[first], &self.reach[first],
+            )
+            count = min(stretch.count, (panel + 1) * columns) if stretch.is_diagonal else stretch.count
+            for part in range(chunks_of(count, BATCH)):
+                at = part * BATCH
+                batch.rows, batch.n_rows = rows + at * stride, min(BATCH, count - at)
+                batch.of_rows = Terms(
+                    terms + at, terms + BLOCK + at, terms + 2 * BLOCK + at, stretch.reach + at
+                )
+                self.targets.tile.sift(&batch)
+                meet_hits(self, stretch, hits, batch.n_rows, at, first, points)
+            work += count * columns * width
+            if work > CELLS_A_POLL:
+                self.count(stretch.worker, work // width)
+                work = 0
+        return self.count(stretch.worker, work // width)
+
+    cdef void expect(self, double n_pairs) noexcept nogil:
+        counter_set(&self.swept, 0)
+        self.to_sweep = n_pairs
+
+    cdef int count(self, Py_ssize_t worker, Py_ssize_t n_pairs) except -1 nogil:
+        n_pairs += counter_add(&self.swept, n_pairs)
+        return self.team.poll() if worker else self.team.report_share(n_pairs / self.to_sweep)
+
+    cdef int sweep_all_pairs(self) except -1 nogil:
+        """Each pair of targets once, with the `reach` of both ends; `run` is to `sweep_two_blocks`.
+
+        First each block meets itself. In turn t, blocks t + i and t - i meet, modulo their count.
+        As that is odd, every two meet once, and no two threads ever have the same block.
+        """
+        self.targets.close_gaps()
+        cdef Py_ssize_t n = self.targets.n_places
+        cdef Py_ssize_t panels = n // (2 * CHUNKS_A_THREAD * self.terms.shape[0] * MOST_COLUMNS)
+        self.block = min(max(panels, 1) * MOST_COLUMNS, BLOCK)
+        self.n_blocks, self.turn = chunks_of(n, self.block) | 1, -1
+        self.expect(0.5 * n * n)
+        self.team.run(self, self.n_blocks)
+        while self.turn + 1 < self.n_blocks and self.n_blocks > 1:
+            self.turn += 1
+            self.team.run(self, self.n_blocks // 2)
+        return 0
+
+    cdef int sweep_two_blocks(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
+        cdef Py_ssize_t n = self.targets.n_places, first = chunk, start = chunk
+        if self.turn >= 0:
+            first = (self.turn + 1 + chunk) % self.n_blocks
+            start = (self.turn - 1 - chunk + self.n_blocks) % self.n_blocks
+        first, start = first * self.block, start * self.block
+        if max(first, start) >= n:
+            return 0
+        cdef Stretch stretch = Stretch(
+            worker, &self.targets.points[first], min(self.block, n - first), &self.reach[first],
+            start, min(start + self.block, n), first, self.turn < 0,
+        )
+        return self.sweep(&stretch)
+
+
+cdef inline int meet_hits(
+    Sweep self, const Stretch* stretch, const uint64_t* hits, Py_ssize_t n_rows,
+    Py_ssize_t first_row, Py_ssize_t first_place, const Py_ssize_t* points,
+) except -1 nogil:
+    cdef Py_ssize_t row, at, place
+    cdef uint64_t columns, rows = 0
+    for row in range(n_rows):
+        rows |= <uint64_t>(hits[row] != 0) << row
+    while rows:
+        row = first_hit(rows)
+        at, columns, rows = first_row + row, hits[row], rows & (rows - 1)
+        while columns:
+            place, columns = first_place + first_hit(columns), columns & (columns - 1)
+            if not (stretch.is_diagonal and place <= stretch.start + at):
+                if self.may_pair(stretch.queries[at], points[place]):
+                    self.meet(stretch, at, place)
+    return 0
+
+
+cdef class Within(Sweep):
+    """All pairs whose value is at most a radius."""
+
+    cdef Edges edges
+    cdef double radius, ceiling
+    cdef float[::1] own_reach
+    cdef Py_ssize_t offset
+
+    def find(self, double radius, Edges edges, Py_ssize_t offset=0):
+        """Sources are numbered from `offset`. Pairs among the targets are added both ways."""
+        cdef Py_ssize_t n = self.sources.n_places
+        self.edges, self.radius, self.offset = edges, radius, offset
+        self.ceiling = self.cost_above(radius)
+        self.own_reach = self.reach if self.is_own else np.empty(n, np.float32)
+        self.own_reach[:] = self.targets.reach_of(self.ceiling)
+        self.expect(<double>n * self.targets.n_places)
+        with nogil:
+            if self.is_own:
+                self.sweep_all_pairs()
+            else:
+                self.team.run(self, chunks_of(n, BLOCK))
+
+    cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
+        if self.is_own:
+            return self.sweep_two_blocks(chunk, worker)
+        cdef Py_ssize_t first = chunk * BLOCK
+        cdef Stretch stretch = Stretch(
+            worker, &self.sources.points[first], min(BLOCK, self.sources.n_places - first),
+            &self.own_reach[first], 0, self.targets.n_places, first, False,
+        )
+        return self.sweep(&stretch)
+
+    cdef int meet(self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place) except -1 nogil:
+        cdef Py_ssize_t query = stretch.queries[at], point = self.targets.points[place]
+        if least_cost(self.sources, query, self.targets, point) >= self.ceiling:
+            return 0
+        cdef double value = self.pairs.value(query, point)
+        if value <= self.radius and value < INFINITY:
+            self.edges.add(stretch.worker, self.offset + query, point, value)
+            if self.is_own:
+                self.edges.add(stretch.worker, point, query, value)
+        return self.team.poll()

@@ -1,0 +1,38 @@
+from libc.stdint cimport int8_t, uint8_t, uint64_t
+
+
+cdef extern from "tiles.h" nogil:
+    enum:
+        WIDTH_STEP
+        MOST_COLUMNS
+        MOST_TILES
+
+    ctypedef struct Terms:
+        float* base
+        float* scale
+        float* lightness
+        float* reach
+
+    ctypedef struct Batch:
+        const uint8_t* panel
+        const int8_t* rows
+        Py_ssize_t n_rows
+        Py_ssize_t width
+        Terms of_rows
+        Terms of_columns
+        bint is_folded
+        uint64_t* hits
+
+    ctypedef struct Tile:
+        const char* name
+        int rate
+        int columns
+        int group
+        int offset
+        double (*gain)(const double* point, Py_ssize_t width) noexcept nogil
+        void (*open)(int8_t* row, Py_ssize_t width) noexcept nogil
+        void (*sift)(const Batch* batch) noexcept nogil
+
+    Py_ssize_t row_bytes(Py_ssize_t width)
+    int first_hit(uint64_t hits)
+    int usable_tiles(const Tile** tiles)

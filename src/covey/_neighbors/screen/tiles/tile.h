@@ -1,0 +1,71 @@
+/* What an integer tile is, and the test of a pair that all of them share. codes.pyx proves it.
+ *
+ * A panel holds the bytes of `columns` points, each plus `offset`: `group` features of the first
+ * point, as many of the second, and so on. A row holds one point's bytes in order, followed by
+ * whatever `open` writes there. Widths are multiples of WIDTH_STEP.
+ *
+ * A new tile is a file like the others, which ends in a Tile, and a line in tiles.h. */
+#ifndef COVEY_TILE_H
+#define COVEY_TILE_H
+
+#include "simd.h"
+
+enum { WIDTH_STEP = 16, MOST_COLUMNS = 64 };
+
+typedef struct { float *base, *scale, *lightness, *reach; } Terms;
+
+typedef struct {
+    const uint8_t *panel;
+    const int8_t *rows;
+    ptrdiff_t n_rows, width;
+    Terms of_rows, of_columns;
+    int is_folded;
+    uint64_t *hits; /* for each row, a bit for each column that may be within reach */
+} Batch;
+
+typedef struct {
+    const char *name;
+    int rate;                   /* about how many products a core makes in a nanosecond */
+    int columns, group, offset; /* a group of 0 is the whole width */
+    /* The most that a point may be multiplied by before it is rounded to bytes. */
+    double (*gain)(const double *point, ptrdiff_t width);
+    void (*open)(int8_t *row, ptrdiff_t width);
+    void (*sift)(const Batch *batch);
+} Tile;
+
+OP ptrdiff_t row_bytes(ptrdiff_t width) { return width + (width / 16 + 64) / 64 * 64; }
+
+OP int first_hit(uint64_t hits) {
+#if defined(__GNUC__)
+    return __builtin_ctzll(hits);
+#else
+    int column = 0;
+    while (!(hits >> column & 1)) column++;
+    return column;
+#endif
+}
+
+/* Negative for the columns that the row's products cannot prove out of reach of both ends. */
+OP void margins_of(const Batch *batch, ptrdiff_t row, int32_t *restrict products, int columns,
+                   float *restrict margins) {
+    Terms own = batch->of_rows, others = batch->of_columns;
+    float base = own.base[row], scale = own.scale[row];
+    float lightness = own.lightness[row], reach = own.reach[row];
+    if (batch->is_folded)
+        for (int c = 0; c < columns; c++) products[c] = products[c] < 0 ? -products[c] : products[c];
+    for (int c = 0; c < columns; c++) {
+        float theirs = others.reach[c], farther = reach > theirs ? reach : theirs;
+        float least = (base + others.base[c]) - scale * others.scale[c] * (float)products[c];
+        margins[c] = least - farther * (lightness + others.lightness[c]);
+    }
+}
+
+/* A tile's `sift`, from a function that takes `height` rows or one, given as a constant. */
+#define SIFT_BY(sift_rows, height, batch)                                              \
+    do {                                                                               \
+        ptrdiff_t row = 0;                                                             \
+        for (; row + (height) <= (batch)->n_rows; row += (height)) sift_rows(batch, row, height); \
+        for (; row < (batch)->n_rows; row++) sift_rows(batch, row, 1);                 \
+    } while (0)
+
+#endif

@@ -1,0 +1,65 @@
+/* 6 rows by 64 columns of AVX-512 VNNI, whose dpbusd adds four products of an unsigned and a signed
+ * byte to 32 bits, exactly. A sum opens at minus the offset's part. */
+#include "tile.h"
+
+#ifndef VNNI
+#define VNNI __attribute__((target("avx512vnni")))
+#endif
+
+enum { VNNI_ROWS = 6, VNNI_VECS = 4, VNNI_OFFSET = 128 };
+/* As __m512i, whose lanes are of 64 bits, GCC would copy and spill them at every step. */
+typedef int32_t vnni_sums __attribute__((vector_size(64)));
+
+static double vnni_gain(const double *point, ptrdiff_t width) {
+    return 127 / largest_size(point, width);
+}
+
+static void vnni_open(int8_t *row, ptrdiff_t width) {
+    int32_t opening = 0;
+    for (ptrdiff_t k = 0; k < width; k++) opening -= VNNI_OFFSET * row[k];
+    memcpy(row + width, &opening, 4);
+}
+
+VNNI OP __m512i vnni_spread(const int8_t *four) {
+    int32_t word;
+    memcpy(&word, four, 4);
+    return _mm512_set1_epi32(word);
+}
+
+VNNI OP void vnni_rows(const Batch *batch, ptrdiff_t first, int height) {
+    ptrdiff_t width = batch->width, stride = row_bytes(width), k = 0;
+    const int8_t *rows = batch->rows + first * stride;
+    _Alignas(64) int32_t products[VNNI_ROWS][16 * VNNI_VECS];
+    _Alignas(64) float margins[16 * VNNI_VECS];
+    vnni_sums sums[VNNI_ROWS][VNNI_VECS];
+    __m512i columns[VNNI_VECS];
+    for (int r = 0; r < height; r++)
+        for (int v = 0; v < VNNI_VECS; v++)
+            sums[r][v] = (vnni_sums)vnni_spread(rows + r * stride + width);
+    do {
+        for (int v = 0; v < VNNI_VECS; v++)
+            columns[v] = _mm512_loadu_si512(batch->panel + 16 * VNNI_VECS * k + 64 * v);
+        for (int r = 0; r < height; r++) {
+            __m512i row = vnni_spread(rows + r * stride + k);
+            for (int v = 0; v < VNNI_VECS; v++)
+                sums[r][v] = (vnni_sums)_mm512_dpbusd_epi32((__m512i)sums[r][v], columns[v], row);
+        }
+    } while ((k += 4) < width);
+    for (int r = 0; r < height; r++)
+        for (int v = 0; v < VNNI_VECS; v++) memcpy(products[r] + 16 * v, &sums[r][v], 64);
+    for (int r = 0; r < height; r++) {
+        uint64_t hits = 0;
+        margins_of(batch, first + r, products[r], 16 * VNNI_VECS, margins);
+        for (int v = 0; v < VNNI_VECS; v++) {
+            __m512 margin = _mm512_load_ps(margins + 16 * v);
+            hits |= (uint64_t)_mm512_cmp_ps_mask(margin, _mm512_setzero_ps(), _CMP_LT_OQ) << 16 * v;
+        }
+        batch->hits[first + r] = hits;
+    }
+}
+
+VNNI static void vnni_sift(const Batch *batch) { SIFT_BY(vnni_rows, VNNI_ROWS, batch); }
+
+static const Tile vnni_tile = {
+    "vnni", 250, 16 * VNNI_VECS, 4, VNNI_OFFSET, vnni_gain, vnni_open, vnni_sift,
+};

@@ -1,0 +1,121 @@
+"""Pairs of vectors, which are packed for the tile a panel at a time, so that nothing is copied whole.
+
+Its values are those of tiles.pyx to the last bit. Built for each instruction set.
+"""
+
+from libc.stdlib cimport free
+from libc.string cimport memcpy
+
+from covey._core.buffers cimport floats_of
+from covey._core.scratch cimport LINE_DOUBLES, allocate, first_whole_line
+from covey._core.simd cimport LANES, PANEL, chunks_of
+from covey._core.vectors cimport Vectors, as_vectors
+from covey._metrics.terms cimport (
+    BLOCK, NARROW, ROWS, STRIP, Formula, Request, measure, pair_cost, read_formula, rows_in_tile,
+)
+from covey._pairs.pairs cimport BLOCK_ROWS, Pairs
+
+
+cdef inline void pack(
+    int width, Vectors vectors, const Py_ssize_t* columns, Py_ssize_t first, Py_ssize_t count,
+    double* scratch, double* panel,
+) noexcept nogil:
+    """Columns from the list, or else in order. Spare lanes repeat the last."""
+    cdef const double* points[PANEL]
+    cdef Py_ssize_t k, lane, dims = vectors.dims
+    for lane in range(width):
+        if lane < count:
+            k = columns[first + lane] if columns else first + lane
+            points[lane] = vectors.read(k, scratch + lane * dims)
+        else:
+            points[lane] = points[lane - 1]
+    for k in range(dims):
+        for lane in range(width):
+            panel[k * width + lane] = points[lane][k]
+
+
+cdef class VectorPairs(Pairs):
+    cdef Vectors rows, columns
+    cdef object weights
+    cdef Formula formula
+
+    def __init__(self, formula, rows, columns, weights=None, double magnitude=1):
+        self.rows, self.columns, self.weights = as_vectors(rows), as_vectors(columns), weights
+        self.formula = read_formula(formula, self.columns.dims, floats_of(weights))
+        self.describe(self.rows.n, self.columns.n, magnitude, pair_cost(&self.formula))
+
+    cdef int measure_some(
+        self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* columns,
+        Py_ssize_t start, Py_ssize_t stop, double** out,
+    ) except -1 nogil:
+        cdef const double* points[BLOCK_ROWS]
+        cdef double* parts[BLOCK_ROWS]
+        cdef Py_ssize_t r, dims = self.formula.dims, first = start
+        cdef void* memory = allocate((2 * PANEL + count) * dims + LINE_DOUBLES, sizeof(double))
+        cdef double* panel = first_whole_line(memory)
+        cdef double* scratch = panel + PANEL * dims
+        cdef Request request = Request(&self.formula, &points[0], panel, count, 0, 0, &parts[0])
+        for r in range(count):
+            points[r] = self.rows.read(rows[r], scratch + (PANEL + r) * dims)
+        for r in range(count, chunks_of(count, ROWS) * ROWS):
+            points[r] = points[count - 1]
+        while first < stop:
+            request.stop = min(PANEL, stop - first)
+            for r in range(count):
+                parts[r] = out[r] + (first - start)
+            if request.stop <= LANES:
+                pack(LANES, self.columns, columns, first, request.stop, scratch, panel)
+                measure(NARROW, &request)
+            else:
+                pack(PANEL, self.columns, columns, first, request.stop, scratch, panel)
+                if count == 1 or rows_in_tile(self.formula.term) == 1:
+                    measure(STRIP, &request)
+                else:
+                    measure(BLOCK, &request)
+            first += request.stop
+        free(memory)
+        return 0
+
+    cdef int block(
+        self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
+        double** out,
+    ) except -1 nogil:
+        return self.measure_some(rows, count, NULL, start, stop, out)
+
+    cdef int cells(
+        self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* columns,
+        Py_ssize_t n_columns, double** out,
+    ) except -1 nogil:
+        return self.measure_some(rows, count, columns, 0, n_columns, out)
+
+    cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
+        cdef double result
+        cdef double* out = &result
+        self.measure_some(&row, 1, &column, 0, 1, &out)
+        return result
+
+    cdef int upper_block(
+        self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
+        double** out,
+    ) except -1 nogil:
+        """A row alone would pack its columns again, so all take the diagonal's stretch together."""
+        cdef double* parts[BLOCK_ROWS]
+        cdef Py_ssize_t r, first, corner = max(start, min(rows[count - 1] + 1, stop))
+        cdef Py_ssize_t width = corner - start
+        for r in range(count):
+            parts[r] = out[r] + width
+        if corner < stop:
+            self.block(rows, count, corner, stop, parts)
+        if not width:
+            return 0
+        cdef double* cells = <double*>allocate(count * width, sizeof(double))
+        for r in range(count):
+            parts[r] = cells + r * width
+        try:
+            self.block(rows, count, start, corner, parts)
+            for r in range(count):
+                first = min(max(rows[r] + 1 - start, 0), width)
+                memcpy(out[r] + first, parts[r] + first, (width - first) * sizeof(double))
+        finally:
+            free(cells)
+        return 0
