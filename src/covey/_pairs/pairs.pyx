@@ -6,6 +6,9 @@ metric, on a user's function, and on a user's matrix.
 
 import numpy as np
 
+from libc.stdlib cimport free
+
+from covey._core.scratch cimport allocate
 from covey._core.team cimport Team
 
 cdef double CHUNK_NANOSECONDS = 2e7
@@ -100,11 +103,31 @@ cdef class SubsetPairs(Pairs):
         self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
         double** out,
     ) except -1 nogil:
+        return self.of_rows(rows, count, &self.columns[start], stop - start, out)
+
+    cdef int cells(
+        self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* columns,
+        Py_ssize_t n_columns, double** out,
+    ) except -1 nogil:
+        cdef Py_ssize_t* chosen = <Py_ssize_t*>allocate(n_columns, sizeof(Py_ssize_t))
+        cdef Py_ssize_t c
+        for c in range(n_columns):
+            chosen[c] = self.columns[columns[c]]
+        try:
+            return self.of_rows(rows, count, chosen, n_columns, out)
+        finally:
+            free(chosen)
+
+    cdef int of_rows(
+        self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* theirs,
+        Py_ssize_t n_columns, double** out,
+    ) except -1 nogil:
+        """Rows by our numbers, and columns by those of the other pairs."""
         cdef Py_ssize_t chosen[BLOCK_ROWS]
         cdef Py_ssize_t r
         for r in range(count):
             chosen[r] = self.rows[rows[r]]
-        return self.pairs.cells(chosen, count, &self.columns[start], stop - start, out)
+        return self.pairs.cells(chosen, count, theirs, n_columns, out)
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
         return self.pairs.value(self.rows[row], self.columns[column])

@@ -7,7 +7,8 @@ import numpy as np
 from covey._core.arrays import index_range
 from covey._core.origin import exact_origin
 from covey._hierarchy.merging import Merger
-from covey._hierarchy.stores.screened import HeapCentres, ScreenedCentres
+from covey._hierarchy.stores.heap_centres import HeapCentres
+from covey._hierarchy.stores.screened import ScreenedCentres
 from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
 from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task
 from covey._neighbors.screen.finder import screen_bytes

@@ -11,24 +11,14 @@ from covey._metrics.table import SQUARES
 from covey._neighbors.screen.costs import CostPairs
 
 from covey._core.team cimport Team
-from covey._core.vectors cimport DerivedVectors
-from covey._hierarchy.stores.clusters cimport Clusters
 from covey._hierarchy.updates cimport WARD, Step, has_spread, joined_spread, lighter_share
-from covey._neighbors.screen.cheapest cimport Cheapest, Lists
-from covey._neighbors.screen.codes cimport Codes, Fine
-from covey._pairs.pairs cimport Pairs
+from covey._neighbors.screen.codes cimport Fine
 
 cdef double LIVE_SHARE = 0.95  # of the screen's places, below which its gaps are closed
 
 
 cdef class Means(DerivedVectors):
     """By slot, less an origin."""
-
-    cdef const double[::1] origin
-    cdef bint has_origin
-    cdef double[:, ::1] pool
-    cdef Py_ssize_t[::1] pool_row, spare_rows
-    cdef Py_ssize_t n_spare
 
     def __init__(self, rows, origin):
         DerivedVectors.__init__(self, rows)
@@ -65,15 +55,6 @@ cdef class Means(DerivedVectors):
 cdef class ScreenedCentres(Clusters):
     """It measures and merges, and gives lists of the nearest to a store that keeps them."""
 
-    cdef Means means
-    cdef Codes codes
-    cdef Pairs pairs
-    cdef Cheapest screen
-    cdef double[:, ::1] scratch
-    cdef Py_ssize_t[::1] moved  # the unions since the last search, which await their codes
-    cdef Py_ssize_t n_moved
-    cdef unsigned char[::1] is_listed
-
     def __init__(self, int update, sizes, Team team, rows, origin, frame_of):
         Clusters.__init__(self, update, sizes, team)
         self.means = Means(rows, origin)
@@ -82,14 +63,14 @@ cdef class ScreenedCentres(Clusters):
         self.pairs = CostPairs(self.codes, self.codes)
         self.screen = Cheapest(self.codes, None, self.pairs, SQUARES)
         self.scratch = np.empty((2, self.means.dims))
-        self.moved, self.is_listed = index_zeros(self.n), np.zeros(self.n, np.uint8)
+        self.moved, self.has_moved = index_zeros(self.n), np.zeros(self.n, np.uint8)
 
     @property
     def live(self):
         return self.codes.live
 
     def nearest(self, slots, Py_ssize_t k):
-        """For slots in rising order, the k nearest clusters and their costs."""
+        """The k nearest clusters and their costs."""
         with nogil:
             self.update_codes()
         return self.screen.nearest(slots, k)
@@ -100,7 +81,7 @@ cdef class ScreenedCentres(Clusters):
             self.codes.close_gaps()
         for at in range(self.n_moved):
             self.moved[count] = slot = self.moved[at]
-            self.is_listed[slot] = False
+            self.has_moved[slot] = False
             count += self.sizes[slot] > 0
         self.n_moved = 0
         return self.codes.encode(&self.moved[0], count)
@@ -129,64 +110,7 @@ cdef class ScreenedCentres(Clusters):
         for k in range(self.means.dims):
             mean[k] = start[k] + (end[k] - start[k]) * share
         self.codes.remove(step.b)
-        if not self.is_listed[step.a]:
-            self.is_listed[step.a], self.moved[self.n_moved] = True, step.a
+        if not self.has_moved[step.a]:
+            self.has_moved[step.a], self.moved[self.n_moved] = True, step.a
             self.n_moved += 1
         return Clusters.merge(self, step)
-
-
-cdef class HeapCentres(ScreenedCentres):
-    """For the heap loop, under which a cluster need know only the older ones. So an entry of its
-    list that has changed is simply passed over, and each union searches the screen once.
-    """
-
-    cdef Py_ssize_t[:, ::1] others, new_others
-    cdef double[:, ::1] keys, new_keys
-    cdef Py_ssize_t[::1] cursor, lacking
-    cdef Py_ssize_t[::1] changed, listed  # by slot, as the number of merges until then
-    cdef Py_ssize_t n_merges
-
-    def keep_lists(self, others, keys):
-        """Those of all the points, from `nearest`."""
-        self.others, self.keys, self.batch = others, keys, 16
-        self.cursor, self.changed, self.listed = index_zeros(3, self.n)
-        self.lacking = index_zeros(self.n)
-        self.new_others, self.new_keys = others[:self.batch].copy(), keys[:self.batch].copy()
-
-    cdef bint answer(self, Py_ssize_t slot) noexcept nogil:
-        """From the list, if that has not run out."""
-        cdef Py_ssize_t at, other
-        for at in range(self.cursor[slot], self.others.shape[1]):
-            other = self.others[slot, at]
-            if other < 0 or self.changed[other] <= self.listed[slot]:
-                self.neighbour[slot], self.cost[slot] = other, self.keys[slot, at]
-                self.cursor[slot] = at
-                return True
-        return False
-
-    cdef int search(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:
-        """All slots come at once only at first, when their lists are whole."""
-        cdef Py_ssize_t at, entry, slot, n_lacking = 0, k = self.others.shape[1]
-        for at in range(count):
-            self.lacking[n_lacking] = slots[at]
-            n_lacking += not self.answer(slots[at])
-        if not n_lacking:
-            return 0
-        self.update_codes()
-        self.screen.find(
-            &self.lacking[0], n_lacking, Lists(&self.new_keys[0, 0], &self.new_others[0, 0], k)
-        )
-        for at in range(n_lacking):
-            slot = self.lacking[at]
-            for entry in range(k):
-                self.others[slot, entry] = self.new_others[at, entry]
-                self.keys[slot, entry] = self.new_keys[at, entry]
-            self.cursor[slot], self.listed[slot] = 0, self.n_merges
-            self.answer(slot)
-        return 0
-
-    cdef int merge(self, const Step* step) except -1 nogil:
-        self.n_merges += 1
-        self.changed[step.a] = self.changed[step.b] = self.n_merges
-        self.cursor[step.a] = self.others.shape[1]
-        return ScreenedCentres.merge(self, step)

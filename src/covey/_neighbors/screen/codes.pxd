@@ -6,6 +6,14 @@ from covey._core.vectors cimport Vectors
 from covey._neighbors.screen.tile cimport WIDTH_STEP, Tile
 
 
+cdef enum:
+    BASE
+    SCALE
+    TAIL
+    LIGHTNESS
+    N_TERMS
+
+
 cdef struct Fine:  # what goes with a point's 16-bit code
     double scale
     double square
@@ -15,7 +23,7 @@ cdef struct Fine:  # what goes with a point's 16-bit code
 
 
 cdef class Codes(Job):
-    cdef Vectors vectors
+    cdef readonly Vectors vectors
     cdef Team team
     cdef readonly object frame
     cdef const Tile* tile
@@ -26,15 +34,15 @@ cdef class Codes(Job):
     cdef Py_ssize_t length, width, group  # of a fine code, of a coarse one, and of its pieces
     # By point.
     cdef int16_t[:, ::1] fine
-    cdef object about_array
+    cdef object about_array  # as records
     cdef Fine* about
     cdef Py_ssize_t[::1] place_of
-    # By place: the live points in their order, with gaps where some have been removed.
+    # By place: the live points in a random order, with gaps where some have been removed.
     cdef readonly Py_ssize_t n_live
     cdef Py_ssize_t n_places
     cdef Py_ssize_t[::1] points
     cdef uint8_t[::1] panels
-    cdef float[::1] base, scale, lightness
+    cdef float[:, ::1] terms  # a row for each of a tile's terms but the reach
     # While a job runs.
     cdef const Py_ssize_t* wanted
     cdef Py_ssize_t n_wanted
@@ -65,13 +73,20 @@ cdef inline double cost_of(double square, const Fine* a, const Fine* b) noexcept
     return (square + (a.spread + b.spread)) / (a.lightness + b.lightness)
 
 
-cdef inline double least_cost(Codes own, Py_ssize_t i, Codes other, Py_ssize_t j) noexcept nogil:
-    """The fine bound."""
+cdef inline double coded_distance(
+    Codes own, Py_ssize_t i, Codes other, Py_ssize_t j
+) noexcept nogil:
     cdef const Fine* a = own.about + i
     cdef const Fine* b = other.about + j
     cdef int32_t product = product_of(&own.fine[i, 0], &other.fine[j, 0], own.length)
     if own.is_folded and product < 0:
         product = -product
-    cdef double square = (a.square + b.square) - 2 * (a.scale * b.scale) * product
-    cdef double gap = max(sqrt(max(square, 0)) - (a.error + b.error), 0)
+    return sqrt(max((a.square + b.square) - 2 * (a.scale * b.scale) * product, 0))
+
+
+cdef inline double least_cost(Codes own, Py_ssize_t i, Codes other, Py_ssize_t j) noexcept nogil:
+    """The fine bound."""
+    cdef const Fine* a = own.about + i
+    cdef const Fine* b = other.about + j
+    cdef double gap = max(coded_distance(own, i, other, j) - (a.error + b.error), 0)
     return cost_of(gap * gap, a, b)

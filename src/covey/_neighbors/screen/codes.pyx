@@ -20,9 +20,12 @@ product with the scale, a few u for the bound's last steps, and 2^16 u |x - x'| 
 q. Rounding is monotonic, so the same formula turns a bound on q into one on the cost.
 
 The coarse bound. The frame may have axes: an integer matrix A, which stretches no vector by more
-than its `stretch` (frame.py). Then h = A f / stretch is exact but for that one division, and
-|h - h'| <= |f - f'|. Without axes, h = f. It is stored as a scale times bytes, c, with an error
-E >= e + |h - c|, raised as e is. So sqrt(q) >= |c - c'| - E - E'. For any a, b >= 0 and 0 < t < 1,
+than its `stretch` (frame.py). The head h = A f / stretch is exact but for that one division. The
+tail sqrt(|f|^2 - |h|^2) is then a seminorm of f, so two tails differ by no more than the tail of
+f - f', and the points (h, tail) are no farther apart than f and f'. Without axes, h = f. The head is
+stored as a scale times bytes; call that, with the tail, c. Its error E is e, plus that of the bytes,
+raised as e is, plus 2^-19 |f| for the tail, whose square is off by under 2^-40 |f|^2 on 4,096 axes.
+So sqrt(q) >= |c - c'| - E - E'. For any a, b >= 0 and 0 < t < 1,
 max(a - b, 0)^2 >= (1 - t) (a^2 - b^2 / t), and (E + E')^2 <= 2 E^2 + 2 E'^2. Hence
 
     q + spread + spread' >= base + base' - 2 (1 - t) c.c',
@@ -30,7 +33,7 @@ max(a - b, 0)^2 >= (1 - t) (a^2 - b^2 / t), and (E + E')^2 <= 2 E^2 + 2 E'^2. He
 
 which needs one integer product and no root. It is an equality when the errors are alike, lie along
 c - c', and add up to t of its length. A tile (tiles/tile.h) compares it with reach * (lightness +
-lightness') in float32, in the frame's unit. Its ten roundings come to less than 2^-20 of the terms'
+lightness') in float32, in the frame's unit. Its roundings come to less than 2^-20 of the terms'
 sizes, so base is lowered by that, and by 2^-90 for underflow; reach is raised likewise. A point too
 large for float32 has the base -inf, and passes on to the fine bound.
 
@@ -57,6 +60,9 @@ from covey._neighbors.screen.tile cimport MOST_COLUMNS, MOST_TILES, usable_tiles
 cdef enum:
     GRAIN = 64  # points in a chunk, which is whole panels when they come in order
 
+cdef object FINE_RECORD = np.dtype(
+    [(name, np.float64) for name in ("scale", "square", "error", "lightness", "spread")]
+)
 cdef double FINE_LENGTH = 46000  # before rounding
 cdef double TRADE = 1.0 / 32  # t
 cdef double SLACK = 2.0 ** -20
@@ -119,13 +125,14 @@ cdef class Codes(Job):
         cdef Py_ssize_t place, n = self.vectors.n
         cdef Py_ssize_t n_cells = chunks_of(n, MOST_COLUMNS) * MOST_COLUMNS
         self.fine = aligned_empty(n, self.length // 4).view(np.int16)
-        self.about_array = np.empty((n, sizeof(Fine) // sizeof(double)))
-        self.about_array[:, 3], self.about_array[:, 4] = lightness, spread
-        self.about = <Fine*>floats_of(self.about_array)
+        self.about_array = np.empty(n, FINE_RECORD)
+        self.about_array["lightness"], self.about_array["spread"] = lightness, spread
+        self.about = <Fine*>floats_of(self.about_array.view(np.float64))
         self.n_live = self.n_places = n
-        self.points, self.place_of = index_range(n), index_range(n)
+        self.points, self.place_of = np.random.default_rng(0).permutation(n), index_range(n)
+        np.asarray(self.place_of)[np.asarray(self.points)] = index_range(n)
         self.panels = aligned_empty(n_cells * self.width // 8).view(np.uint8)
-        self.base, self.scale, self.lightness = np.empty((3, n_cells), np.float32)
+        self.terms = aligned_empty(N_TERMS, n_cells // 2 + 8).view(np.float32)
         self.scratch = aligned_empty(team.size, self.length + self.width)
         for place in range(n, n_cells):
             self._clear(place)
@@ -135,12 +142,33 @@ cdef class Codes(Job):
 
     @property
     def live(self):
-        self.close_gaps()
-        return np.array(self.points[:self.n_live])
+        return np.flatnonzero(np.asarray(self.place_of) >= 0)
 
-    def bound(self, Py_ssize_t point, Py_ssize_t other):
-        """The fine bound on the cost of two of its points."""
-        return least_cost(self, point, self, other)
+    def part(self, points, frame):
+        """Some of the points, coded in another frame."""
+        about = self.about_array[points]
+        return Codes(self.vectors.take(points), frame, self.team, about["lightness"], about["spread"])
+
+    def lengths(self, points):
+        """About how far they are from the origin."""
+        return np.sqrt(self.about_array["square"][points])
+
+    def radii(self, points, costs, Codes others):
+        """For each, the distance within which lie all the others at up to that cost."""
+        lightness = self.about_array["lightness"][points] + others.about_array["lightness"].max()
+        with np.errstate(over="ignore"):
+            return np.sqrt(costs * lightness)
+
+    def distances(self, Py_ssize_t point, Codes others, const Py_ssize_t[::1] points):
+        """The fine bounds from below and from above on its distances to some of the others."""
+        coded = np.empty(points.shape[0])
+        cdef double[::1] values = coded
+        cdef Py_ssize_t at
+        with nogil:
+            for at in range(points.shape[0]):
+                values[at] = coded_distance(self, point, others, points[at])
+        errors = self.about[point].error + others.about_array["error"][points]
+        return coded - errors, coded + errors
 
     cdef int encode(self, const Py_ssize_t* points, Py_ssize_t count) except -1 nogil:
         self.wanted, self.n_wanted = points, count
@@ -182,9 +210,13 @@ cdef class Codes(Job):
         cdef const Fine* about = self.about + point
         cdef Py_ssize_t k, piece, place = self.place_of[point], group = self.group
         cdef Rounded coarse = Rounded(0, 0, 0)
+        cdef double factor = about.scale * self.unit / self.stretch, tail = 0
+        cdef double length = sqrt(about.square) * self.unit, error = about.error * self.unit
         if self.is_projected:
             for k in range(self.width):
                 values[k] = product_of(&self.axes[k, 0], code, self.length)
+            tail = length_of(values, self.width) * factor
+            tail, error = sqrt(max(length * length - tail * tail, 0)), error + 2 * SLACK * length
         else:
             for k in range(self.width):
                 values[k] = code[k]
@@ -196,16 +228,17 @@ cdef class Codes(Job):
                 cells[k] = <int>values[piece * group + k] + self.tile.offset
             cells += group * self.tile.columns
 
-        cdef double factor = about.scale * self.unit / self.stretch
-        cdef double error = about.error * self.unit + coarse.error * factor
-        cdef double kept = (1 - TRADE) * coarse.square * factor * factor
+        error += coarse.error * factor
+        cdef double kept = (1 - TRADE) * (coarse.square * factor * factor + tail * tail)
         cdef double lost = (1 - TRADE) * 2 * error * error / TRADE
         cdef double spread = about.spread * self.unit * self.unit, size = kept + lost + spread
-        self.base[place], self.scale[place] = -INFINITY, 0
+        self._clear(place)
+        self.terms[BASE, place] = -INFINITY
+        self.terms[LIGHTNESS, place] = max(about.lightness, 2.0 ** -120)
         if size < 2.0 ** 100:
-            self.base[place] = kept - lost + spread - SLACK * size - 2.0 ** -90
-            self.scale[place] = sqrt(2 * (1 - TRADE)) * coarse.scale * factor
-        self.lightness[place] = max(about.lightness, 2.0 ** -120)
+            self.terms[BASE, place] = kept - lost + spread - SLACK * size - 2.0 ** -90
+            self.terms[SCALE, place] = sqrt(2 * (1 - TRADE)) * coarse.scale * factor
+            self.terms[TAIL, place] = sqrt(2 * (1 - TRADE)) * tail
 
     cdef float reach_of(self, double cost) noexcept nogil:
         """What a tile needs in order to pass every pair that costs less, which none does than 0."""
@@ -226,7 +259,8 @@ cdef class Codes(Job):
         self.tile.open(row, self.width)
 
     cdef void _clear(self, Py_ssize_t place) noexcept nogil:
-        self.base[place], self.scale[place], self.lightness[place] = INFINITY, 0, 1
+        self.terms[BASE, place], self.terms[LIGHTNESS, place] = INFINITY, 1
+        self.terms[SCALE, place] = self.terms[TAIL, place] = 0
 
     cdef void remove(self, Py_ssize_t point) noexcept nogil:
         self._clear(self.place_of[point])
@@ -234,7 +268,7 @@ cdef class Codes(Job):
         self.n_live -= 1
 
     cdef void close_gaps(self) noexcept nogil:
-        cdef Py_ssize_t place, point, new = 0
+        cdef Py_ssize_t place, point, term, new = 0
         for place in range(self.n_places if self.n_live < self.n_places else 0):
             point = self.points[place]
             if self.place_of[point] >= 0:
@@ -243,8 +277,8 @@ cdef class Codes(Job):
                         self, self._bytes_at(new), self.group * self.tile.columns,
                         self._bytes_at(place),
                     )
-                    self.base[new], self.scale[new] = self.base[place], self.scale[place]
-                    self.lightness[new] = self.lightness[place]
+                    for term in range(N_TERMS):
+                        self.terms[term, new] = self.terms[term, place]
                     self.points[new], self.place_of[point] = point, new
                     self._clear(place)
                 new += 1

@@ -14,7 +14,8 @@ from covey._core.vectors import Rows, as_vectors
 from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARES
 from covey._neighbors.finder import Components, Finder
-from covey._neighbors.screen.cheapest import Cheapest, candidates_for
+from covey._neighbors.screen.candidates import candidates_for
+from covey._neighbors.screen.cheapest import Cheapest
 from covey._neighbors.screen.codes import Codes, padded
 from covey._neighbors.screen.components import LIST_LENGTH, ListedComponents
 from covey._neighbors.screen.costs import CostPairs
@@ -32,7 +33,7 @@ _SAMPLED_PAIRS = 1024
 
 def screen_bytes(n: int, dims: int, k: int) -> int:
     """The codes of n points, at three bytes a feature, and their candidates for the k nearest."""
-    return n * (3 * padded(dims) + 80 + 16 * candidates_for(k))
+    return n * (3 * padded(dims) + 128 + 16 * candidates_for(k))
 
 
 def _coded_parts(queries: Rows, frame: Frame, team: Team) -> Iterator[tuple[int, Rows, Codes]]:

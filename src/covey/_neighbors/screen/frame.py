@@ -23,7 +23,7 @@ _MOST_DECOMPOSED, _MOST_PROJECTED = 1024, 4096
 _WORTH_AXES = 600
 _TRIED_WIDTHS = 32  # their step
 # In nanoseconds: the fine bound, once and for each feature.
-_FINE_BOUND, _FINE_FEATURE = 15, 0.04
+_FINE_BOUND, _FINE_FEATURE = 60, 0.15
 # About the share of a squared distance that the coarse bound keeps.
 _KEPT = 0.95
 
@@ -82,8 +82,8 @@ def frame_for(
     rows = rng.permutation(sample.clip(-1e9, 1e9).astype(np.float32))
     queries, others = rows[:_TRIAL_QUERIES], rows[_TRIAL_QUERIES:]
     axes = _principal_axes(others)
-    if ceiling is None:  # a list takes in about k log(n / k) points, as if the least of so many
-        others = others[: math.ceil(n / (k + 2) / (1 + math.log1p(n / k)))]
+    if ceiling is None:  # a list takes in about 3 k + 20 points, as if it held the least of so many
+        others = others[: math.ceil(n / (3 * k + 20))]
         reach = _squares(queries, others).min(axis=1, keepdims=True)
     else:
         reach = np.float32(min(ceiling * frame.unit * frame.unit, 1e30))

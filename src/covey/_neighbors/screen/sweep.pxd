@@ -28,6 +28,7 @@ cdef class Sweep(Job):
     cdef Formula formula
     cdef const Py_ssize_t[::1] tags
     cdef bint is_own, is_tagged
+    cdef bint meets_once  # a point that every query of a batch may reach, and with the bound 0
     cdef float[::1] reach  # by place; -inf where only the queries look
     cdef int8_t[:, ::1] rows
     cdef float[:, :, ::1] terms
@@ -37,7 +38,9 @@ cdef class Sweep(Job):
 
     cdef bint may_pair(self, Py_ssize_t query, Py_ssize_t point) noexcept nogil
     cdef double cost_above(self, double value) noexcept nogil
-    cdef int meet(self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place) except -1 nogil
+    cdef int meet(
+        self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place, double bound
+    ) except -1 nogil
     cdef int sweep(self, const Stretch* stretch) except -1 nogil
     cdef int sweep_all_pairs(self) except -1 nogil
     cdef int sweep_two_blocks(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil

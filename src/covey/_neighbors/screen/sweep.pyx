@@ -11,16 +11,31 @@ from covey._core.arrays import aligned_empty
 from libc.math cimport INFINITY, M_PI, sin
 from libc.stdint cimport uint64_t
 
-from covey._core.simd cimport chunks_of
+from covey._core.simd cimport chunks_of, prefetch
 from covey._core.team cimport counter_add, counter_set
 from covey._metrics.terms cimport ANGLE, read_formula
-from covey._neighbors.screen.codes cimport least_cost
+from covey._neighbors.screen.codes cimport BASE, LIGHTNESS, N_TERMS, SCALE, TAIL, least_cost
 from covey._neighbors.screen.tile cimport MOST_COLUMNS, Batch, Terms, first_hit, row_bytes
 from covey._pairs.edges cimport Edges
 
 cdef enum:
     CELLS_A_POLL = 1 << 24
-    CHUNKS_A_THREAD = 4  # in each turn
+    CHUNKS_A_THREAD = 8  # in each turn
+    LARGEST_BLOCK = 4 * BLOCK  # the fine codes of two such stay in the last cache
+    HITS = 16  # whose fine bounds are taken together, so that their waits overlap
+
+
+cdef struct Hits:  # whose fine codes are on their way from memory
+    Py_ssize_t count
+    Py_ssize_t at[HITS]
+    Py_ssize_t place[HITS]
+
+
+cdef inline Terms terms_from(float* terms, Py_ssize_t stride, float* reach) noexcept nogil:
+    return Terms(
+        terms + BASE * stride, terms + SCALE * stride, terms + TAIL * stride,
+        terms + LIGHTNESS * stride, reach,
+    )
 
 
 cdef class Sweep(Job):
@@ -33,9 +48,9 @@ cdef class Sweep(Job):
         self.is_own = sources is None
         self.targets, self.sources = targets, targets if self.is_own else sources
         self.pairs, self.team, self.formula = pairs, targets.team, read_formula(formula, 0, NULL)
-        self.reach = np.full(targets.base.shape[0], -np.inf, np.float32)
+        self.reach = np.full(targets.terms.shape[1], -np.inf, np.float32)
         self.rows = aligned_empty(self.team.size, BLOCK * row_bytes(targets.width) // 8).view("i1")
-        self.terms = np.empty((self.team.size, 3, BLOCK), np.float32)
+        self.terms = np.empty((self.team.size, N_TERMS, BLOCK), np.float32)
 
     def keep_apart(self, tags):
         """From now on, pair no two points with the same tag."""
@@ -55,47 +70,57 @@ cdef class Sweep(Job):
             value = 2 * sin(value / 2) * (1 + 1e-9)
         return (value * value if self.formula.root or self.formula.term == ANGLE else value) + 1e-300
 
-    cdef int meet(self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place) except -1 nogil:
-        """The stretch's query number `at` may be within reach of the target in this place."""
+    def costs_above(self, const double[:] values):
+        costs = np.empty(values.shape[0])
+        cdef double[::1] cells = costs
+        for at in range(values.shape[0]):
+            cells[at] = self.cost_above(values[at])
+        return costs
+
+    cdef int meet(
+        self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place, double bound
+    ) except -1 nogil:
+        """The stretch's query number `at` may reach the target in this place, by this fine bound."""
         with gil:
             raise NotImplementedError
 
     cdef int sweep(self, const Stretch* stretch) except -1 nogil:
-        cdef Py_ssize_t at, place, panel, first, part, count, work = 0
+        cdef Py_ssize_t at, term, place, panel, first, part, count, work = 0
         cdef Py_ssize_t width = self.targets.width, stride = row_bytes(width)
         cdef Py_ssize_t columns = self.targets.tile.columns
         cdef int8_t* rows = &self.rows[stretch.worker, 0]
         cdef float* terms = &self.terms[stretch.worker, 0, 0]
-        cdef const Py_ssize_t* points = &self.targets.points[0]
         cdef uint64_t hits[BATCH]
         cdef Batch batch
+        cdef Hits waiting
+        waiting.count = 0
         for at in range(stretch.count):
             place = self.sources.place_of[stretch.queries[at]]
             self.sources.unpack(place, rows + at * stride)
-            terms[at], terms[BLOCK + at] = self.sources.base[place], self.sources.scale[place]
-            terms[2 * BLOCK + at] = self.sources.lightness[place]
+            for term in range(N_TERMS):
+                terms[term * BLOCK + at] = self.sources.terms[term, place]
         batch.width, batch.is_folded, batch.hits = width, self.targets.is_folded, &hits[0]
 
         for panel in range(chunks_of(stretch.stop - stretch.start, columns)):
             first = stretch.start + panel * columns
             batch.panel = &self.targets.panels[first * width]
-            batch.of_columns = Terms(
-                &self.targets.base[first], &self.targets.scale[first],
-                &self.targets.lightness[first], &self.reach[first],
+            batch.of_columns = terms_from(
+                &self.targets.terms[0, first], self.targets.terms.shape[1], &self.reach[first]
             )
-            count = min(stretch.count, (panel + 1) * columns) if stretch.is_diagonal else stretch.count
+            count = stretch.count
+            if stretch.is_diagonal:
+                count = min(count, (panel + 1) * columns)
             for part in range(chunks_of(count, BATCH)):
                 at = part * BATCH
                 batch.rows, batch.n_rows = rows + at * stride, min(BATCH, count - at)
-                batch.of_rows = Terms(
-                    terms + at, terms + BLOCK + at, terms + 2 * BLOCK + at, stretch.reach + at
-                )
+                batch.of_rows = terms_from(terms + at, BLOCK, stretch.reach + at)
                 self.targets.tile.sift(&batch)
-                meet_hits(self, stretch, hits, batch.n_rows, at, first, points)
+                meet_hits(self, stretch, &batch, at, first, &waiting)
             work += count * columns * width
             if work > CELLS_A_POLL:
                 self.count(stretch.worker, work // width)
                 work = 0
+        meet_all(self, stretch, &waiting)
         return self.count(stretch.worker, work // width)
 
     cdef void expect(self, double n_pairs) noexcept nogil:
@@ -107,15 +132,15 @@ cdef class Sweep(Job):
         return self.team.poll() if worker else self.team.report_share(n_pairs / self.to_sweep)
 
     cdef int sweep_all_pairs(self) except -1 nogil:
-        """Each pair of targets once, with the `reach` of both ends; `run` is to `sweep_two_blocks`.
+        """Each pair of targets once, with the `reach` of both ends, if their places have no gaps.
 
+        `run` is to call `sweep_two_blocks`.
         First each block meets itself. In turn t, blocks t + i and t - i meet, modulo their count.
         As that is odd, every two meet once, and no two threads ever have the same block.
         """
-        self.targets.close_gaps()
         cdef Py_ssize_t n = self.targets.n_places
         cdef Py_ssize_t panels = n // (2 * CHUNKS_A_THREAD * self.terms.shape[0] * MOST_COLUMNS)
-        self.block = min(max(panels, 1) * MOST_COLUMNS, BLOCK)
+        self.block = min(max(panels, 1) * MOST_COLUMNS, LARGEST_BLOCK)
         self.n_blocks, self.turn = chunks_of(n, self.block) | 1, -1
         self.expect(0.5 * n * n)
         self.team.run(self, self.n_blocks)
@@ -130,31 +155,81 @@ cdef class Sweep(Job):
             first = (self.turn + 1 + chunk) % self.n_blocks
             start = (self.turn - 1 - chunk + self.n_blocks) % self.n_blocks
         first, start = first * self.block, start * self.block
-        if max(first, start) >= n:
-            return 0
-        cdef Stretch stretch = Stretch(
-            worker, &self.targets.points[first], min(self.block, n - first), &self.reach[first],
-            start, min(start + self.block, n), first, self.turn < 0,
+        cdef Py_ssize_t last = min(first + self.block, n), stop = min(start + self.block, n)
+        cdef Stretch stretch
+        while first < last and start < stop:
+            stretch = Stretch(
+                worker, &self.targets.points[first], min(BLOCK, last - first), &self.reach[first],
+                first if self.turn < 0 else start, stop, first, self.turn < 0,
+            )
+            self.sweep(&stretch)
+            first += BLOCK
+        return 0
+
+
+cdef inline void fetch(Codes codes, Py_ssize_t point) noexcept nogil:
+    cdef const char* code = <char*>&codes.fine[point, 0]
+    cdef Py_ssize_t line
+    prefetch(codes.about + point)
+    for line in range(chunks_of(codes.length, 32)):
+        prefetch(code + 64 * line)
+
+
+cdef int meet_all(Sweep self, const Stretch* stretch, Hits* hits) except -1 nogil:
+    cdef double bounds[HITS]
+    cdef Py_ssize_t hit
+    for hit in range(hits.count):
+        bounds[hit] = least_cost(
+            self.sources, stretch.queries[hits.at[hit]],
+            self.targets, self.targets.points[hits.place[hit]],
         )
-        return self.sweep(&stretch)
+    for hit in range(hits.count):
+        self.meet(stretch, hits.at[hit], hits.place[hit], bounds[hit])
+    hits.count = 0
+    return 0
+
+
+cdef int meet_common(
+    Sweep self, const Stretch* stretch, const Batch* batch, Py_ssize_t first_place, Hits* waiting
+) except -1 nogil:
+    cdef uint64_t common = batch.hits[0] if batch.n_rows > 1 else 0
+    cdef Py_ssize_t row
+    for row in range(batch.n_rows):
+        common &= batch.hits[row]
+    if common:
+        meet_all(self, stretch, waiting)  # so that places are still met a panel at a time
+        for row in range(batch.n_rows):
+            batch.hits[row] ^= common
+    while common:
+        self.meet(stretch, 0, first_place + first_hit(common), 0)
+        common &= common - 1
+    return 0
 
 
 cdef inline int meet_hits(
-    Sweep self, const Stretch* stretch, const uint64_t* hits, Py_ssize_t n_rows,
-    Py_ssize_t first_row, Py_ssize_t first_place, const Py_ssize_t* points,
+    Sweep self, const Stretch* stretch, const Batch* batch, Py_ssize_t first_row,
+    Py_ssize_t first_place, Hits* waiting,
 ) except -1 nogil:
     cdef Py_ssize_t row, at, place
     cdef uint64_t columns, rows = 0
-    for row in range(n_rows):
-        rows |= <uint64_t>(hits[row] != 0) << row
+    if self.meets_once:
+        meet_common(self, stretch, batch, first_place, waiting)
+    for row in range(batch.n_rows):
+        rows |= <uint64_t>(batch.hits[row] != 0) << row
     while rows:
         row = first_hit(rows)
-        at, columns, rows = first_row + row, hits[row], rows & (rows - 1)
+        at, columns, rows = first_row + row, batch.hits[row], rows & (rows - 1)
         while columns:
             place, columns = first_place + first_hit(columns), columns & (columns - 1)
-            if not (stretch.is_diagonal and place <= stretch.start + at):
-                if self.may_pair(stretch.queries[at], points[place]):
-                    self.meet(stretch, at, place)
+            if stretch.is_diagonal and place <= stretch.start + at:
+                continue
+            if self.may_pair(stretch.queries[at], self.targets.points[place]):
+                fetch(self.sources, stretch.queries[at])
+                fetch(self.targets, self.targets.points[place])
+                waiting.at[waiting.count], waiting.place[waiting.count] = at, place
+                waiting.count += 1
+                if waiting.count == HITS:
+                    meet_all(self, stretch, waiting)
     return 0
 
 
@@ -190,9 +265,11 @@ cdef class Within(Sweep):
         )
         return self.sweep(&stretch)
 
-    cdef int meet(self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place) except -1 nogil:
+    cdef int meet(
+        self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place, double bound
+    ) except -1 nogil:
         cdef Py_ssize_t query = stretch.queries[at], point = self.targets.points[place]
-        if least_cost(self.sources, query, self.targets, point) >= self.ceiling:
+        if bound >= self.ceiling:
             return 0
         cdef double value = self.pairs.value(query, point)
         if value <= self.radius and value < INFINITY:
