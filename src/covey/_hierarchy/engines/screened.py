@@ -17,10 +17,10 @@ from covey._spaces.space import Space
 
 # Longer lists spare later searches, and cost more in the first. Under the heap each union searches
 # anyway.
-_LENGTH_IN_ROUNDS, _LENGTH_BY_HEAP = 16, 4
+_LENGTH_IN_ROUNDS, _LENGTH_BY_HEAP = 20, 4
 # Lists are renewed for at most this many clusters a merge since the last time, the nearest to
 # merging first, or for this share of all. Around a hub, the others' would soon run out again.
-_RENEWED_A_MERGE, _RENEWED_SHARE = 8, 1 / 32
+_RENEWED_A_MERGE, _RENEWED_SHARE = 2, 1 / 128
 
 
 def _merge_in_rounds(centres: ScreenedCentres, limit: float, k: int) -> Merger:

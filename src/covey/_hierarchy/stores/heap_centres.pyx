@@ -23,9 +23,9 @@ from covey._neighbors.screen.candidates cimport Lists
 cdef enum:
     BATCH = 16
     TRAIL = 512
+    WORTH_A_TRAIL = 8  # merges
     MOST_NEWER = 64  # unions that are younger than the trail
 
-cdef double SLOW = 1.0 / 256  # the share of the way that a union moves, if it is to keep a trail
 cdef double ROUNDING = 1e-9
 
 
@@ -35,6 +35,7 @@ cdef class HeapCentres(ScreenedCentres):
     cdef Py_ssize_t[::1] cursor
     cdef Py_ssize_t[::1] changed, listed  # by slot, as the number of merges until then
     cdef Py_ssize_t n_merges
+    cdef double slow  # the share of the way that a union may move, if it is to keep a trail
     cdef Py_ssize_t slow_union  # the last union, if it moved little; else -1
     cdef Py_ssize_t owner, anchored, n_newer  # of the trail; its time is that of `changed`
     cdef double[::1] anchor
@@ -49,6 +50,7 @@ cdef class HeapCentres(ScreenedCentres):
         self.new_others = index_zeros(BATCH, keys.shape[1])
         self.new_keys = np.empty((BATCH, keys.shape[1]))
         self.anchor, self.owner, self.slow_union = np.empty(self.means.dims), -1, -1
+        self.slow, self.anchored = 1.0 / 256, -WORTH_A_TRAIL
 
     cdef int search(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:
         """More than a batch come only at first, when their lists are whole."""
@@ -87,6 +89,8 @@ cdef class HeapCentres(ScreenedCentres):
             return True
         if slot != self.slow_union:
             return False
+        if self.n_merges < self.anchored + WORTH_A_TRAIL:
+            self.slow *= 0.95
         self.update_codes()
         self.screen.find(&slot, 1, Lists(&self.trail_keys[0], &self.trail[0], TRAIL), True)
         self.owner, self.anchored, self.n_newer = slot, self.n_merges, 0
@@ -127,7 +131,7 @@ cdef class HeapCentres(ScreenedCentres):
         self.n_merges += 1
         self.changed[step.a] = self.changed[step.b] = self.n_merges
         self.cursor[step.a] = self.others.shape[1]
-        self.slow_union = step.a if lighter_share(self.update, step) < SLOW else -1
+        self.slow_union = step.a if lighter_share(self.update, step) < self.slow else -1
         if self.owner == step.a or self.owner == step.b:
             self.owner = self.slow_union
         elif self.n_newer < MOST_NEWER:

@@ -11,10 +11,15 @@ cdef inline Lists list_at(Lists lists, Py_ssize_t at) noexcept nogil:
     return Lists(lists.keys + at * lists.length, lists.points + at * lists.length, lists.length)
 
 
+cdef inline bint is_flat(Lists own) noexcept nogil:
+    """Whether a list's keys are all about equal, so that many more are likely to be."""
+    return own.keys[own.length - 1] * (1 - 2.0 ** -9) <= own.keys[0]
+
+
 cdef struct Search:  # the state of one list
     double floor
     double crowd  # the cost within which the coarse bound sees nothing
-    Py_ssize_t patience  # the pairs that it will still meet, if they are all within that
+    Py_ssize_t patience  # the pairs that it will meet before it may give up
 
 
 cdef class Candidates(Sweep):

@@ -4,7 +4,7 @@ A list that looked as far as its last entry would take in about k log(n / k) poi
 in random order, so of the k nearest only about k f lie in the first share f of them. A hopeful list
 looks no farther than the entry a few deviations past that, and takes in a third as many. In about
 one case in a hundred it was too hopeful, and its floor comes out too low to be of use. It also gives
-up, with a floor of 0, inside a clump that the coarse bound cannot see into.
+up, with a floor of 0, once its nearest prove to be a clump that the coarse bound cannot see into.
 
 Built for each instruction set.
 """
@@ -62,7 +62,7 @@ cdef inline void consider(
             floor = min(floor, max(own.keys[min(rank, last)], search.crowd))
         search.floor = min(search.floor, floor)
         reach[0] = self.targets.reach_of(search.floor)
-    if search.patience < 0 and self.is_hopeful and own.keys[last] <= search.crowd:
+    if search.patience < 0 and self.is_hopeful and (own.keys[last] <= search.crowd or is_flat(own)):
         search.floor, reach[0] = 0, -INFINITY
 
 

@@ -22,7 +22,7 @@ from libc.stdlib cimport free
 from covey._core.nearest_list cimport offer, sort_nearest
 from covey._core.scratch cimport allocate
 from covey._core.simd cimport chunks_of
-from covey._neighbors.screen.candidates cimport list_at
+from covey._neighbors.screen.candidates cimport is_flat, list_at
 
 cdef enum:  # the verdicts
     CERTAIN
@@ -103,7 +103,9 @@ cdef class Cheapest(Job):
         sort_nearest(answer.keys, answer.points, k)
         self.verdicts[at] = CERTAIN
         if ceiling > floor:
-            self.verdicts[at] = STOPPED_SHORT if floor < own.keys[own.length - 1] else TOO_CLOSE
+            self.verdicts[at] = TOO_CLOSE
+            if floor < own.keys[own.length - 1] and not is_flat(own):
+                self.verdicts[at] = STOPPED_SHORT
         return 0
 
     cdef int _resolve(self, bint is_hopeful) except -1 with gil:

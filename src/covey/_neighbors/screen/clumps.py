@@ -1,5 +1,6 @@
 """Searching inside a clump. A code's error grows with the distance from the frame's origin, so in
-a frame of its own a tight clump is as easy as any other points.
+a frame of its own a tight clump is as easy as any other points. And only the points within reach of
+the clump need be in that search.
 """
 
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ _LEAST_QUERIES = 128
 _MOST_MISSES, _MOST_DEPTH = 8, 4
 # Of its distance from the origin. A wider clump would gain little.
 _WIDEST = 1 / 4
+# Of the points. More would be the same search again.
+_MOST_SHARE = 0.6
 
 
 def nearest_in_clumps(
@@ -30,19 +33,19 @@ def nearest_in_clumps(
         return
     live, widths = targets.live, _WIDEST * sources.lengths(queries)
     radii = sources.radii(queries, ceilings, targets)
-    left, misses = np.random.default_rng(0).permutation(np.flatnonzero(radii < widths)), 0
+    left, misses = np.random.default_rng(0).permutation(np.flatnonzero(radii < np.inf)), 0
     while len(left) >= _LEAST_QUERIES and misses < _MOST_MISSES:
         pivot = queries[left[0]]
         at_most = sources.distances(pivot, sources, queries[left])[1]
-        is_inside = at_most <= widths[left[0]]
+        is_inside = (at_most <= widths[left[0]]) & (radii[left] <= radii[left[0]] + widths[left[0]])
         is_inside[0] = True
         inside, left = left[is_inside], left[~is_inside]
-        if len(inside) < _LEAST_QUERIES:
-            misses += 1
-            continue
         reach = (at_most[is_inside] + radii[inside]).max() * (1 + 1e-9)
         points = live[sources.distances(pivot, targets, live)[0] <= reach]
-        yield inside, _nearest_among(search, queries[inside], points, k)
+        if len(inside) >= _LEAST_QUERIES and len(points) <= _MOST_SHARE * len(live):
+            yield inside, _nearest_among(search, queries[inside], points, k)
+        else:
+            misses += 1
 
 
 def _nearest_among(

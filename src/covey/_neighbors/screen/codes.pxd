@@ -9,6 +9,7 @@ from covey._neighbors.screen.tile cimport WIDTH_STEP, Tile
 cdef enum:
     BASE
     SCALE
+    LEAD
     TAIL
     LIGHTNESS
     N_TERMS
@@ -30,6 +31,7 @@ cdef class Codes(Job):
     cdef const double[::1] origin
     cdef const int16_t[:, ::1] axes
     cdef double unit, stretch
+    cdef Py_ssize_t lead
     cdef bint is_projected, is_folded
     cdef Py_ssize_t length, width, group  # of a fine code, of a coarse one, and of its pieces
     # By point.

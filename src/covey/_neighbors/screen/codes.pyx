@@ -23,7 +23,8 @@ The coarse bound. The frame may have axes: an integer matrix A, which stretches 
 than its `stretch` (frame.py). The head h = A f / stretch is exact but for that one division. The
 tail sqrt(|f|^2 - |h|^2) is then a seminorm of f, so two tails differ by no more than the tail of
 f - f', and the points (h, tail) are no farther apart than f and f'. Without axes, h = f. The head is
-stored as a scale times bytes; call that, with the tail, c. Its error E is e, plus that of the bytes,
+stored as a scale times bytes, but for its lead: the widest feature, which would coarsen the scale of
+all. Call the whole, with the lead and the tail, c. Its error E is e, plus that of the bytes,
 raised as e is, plus 2^-19 |f| for the tail, whose square is off by under 2^-40 |f|^2 on 4,096 axes.
 So sqrt(q) >= |c - c'| - E - E'. For any a, b >= 0 and 0 < t < 1,
 max(a - b, 0)^2 >= (1 - t) (a^2 - b^2 / t), and (E + E')^2 <= 2 E^2 + 2 E'^2. Hence
@@ -117,7 +118,7 @@ cdef class Codes(Job):
         self.vectors, self.frame, self.team = as_vectors(rows), frame, team
         self.origin, self.unit, self.is_folded = frame.origin, frame.unit, frame.is_folded
         self.length = self.width = padded(self.vectors.dims)
-        self.is_projected, self.stretch = frame.axes is not None, frame.stretch
+        self.is_projected, self.stretch, self.lead = frame.axes is not None, frame.stretch, frame.lead
         if self.is_projected:
             self.axes, self.width = frame.axes, len(frame.axes)
         self.group = self.tile.group or self.width
@@ -220,6 +221,8 @@ cdef class Codes(Job):
         else:
             for k in range(self.width):
                 values[k] = code[k]
+        cdef double lead = values[self.lead] * factor
+        values[self.lead] = 0
         if largest_size(values, self.width):
             coarse = rounded(values, self.width, self.tile.gain(values, self.width))
         cdef uint8_t* cells = self._bytes_at(place)
@@ -229,7 +232,7 @@ cdef class Codes(Job):
             cells += group * self.tile.columns
 
         error += coarse.error * factor
-        cdef double kept = (1 - TRADE) * (coarse.square * factor * factor + tail * tail)
+        cdef double kept = (1 - TRADE) * (coarse.square * factor * factor + lead * lead + tail * tail)
         cdef double lost = (1 - TRADE) * 2 * error * error / TRADE
         cdef double spread = about.spread * self.unit * self.unit, size = kept + lost + spread
         self._clear(place)
@@ -238,6 +241,7 @@ cdef class Codes(Job):
         if size < 2.0 ** 100:
             self.terms[BASE, place] = kept - lost + spread - SLACK * size - 2.0 ** -90
             self.terms[SCALE, place] = sqrt(2 * (1 - TRADE)) * coarse.scale * factor
+            self.terms[LEAD, place] = sqrt(2 * (1 - TRADE)) * lead
             self.terms[TAIL, place] = sqrt(2 * (1 - TRADE)) * tail
 
     cdef float reach_of(self, double cost) noexcept nogil:
@@ -260,7 +264,7 @@ cdef class Codes(Job):
 
     cdef void _clear(self, Py_ssize_t place) noexcept nogil:
         self.terms[BASE, place], self.terms[LIGHTNESS, place] = INFINITY, 1
-        self.terms[SCALE, place] = self.terms[TAIL, place] = 0
+        self.terms[SCALE, place] = self.terms[LEAD, place] = self.terms[TAIL, place] = 0
 
     cdef void remove(self, Py_ssize_t point) noexcept nogil:
         self._clear(self.place_of[point])

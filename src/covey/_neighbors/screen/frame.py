@@ -35,6 +35,8 @@ class Frame:
     unit: float
     is_folded: bool
     tile: str
+    # The feature, or the axis, that is kept out of the bytes.
+    lead: int = 0
     # Rows of whole numbers, no longer than 46,000, and a bound on their matrix's norm.
     axes: NDArray[np.int16] | None = None
     stretch: float = 1.0
@@ -46,7 +48,7 @@ class Frame:
         # The products are whole, and exact. No eigenvalue exceeds a row's sum (Gershgorin, 1931).
         whole = axes.astype(np.float64)
         stretch = math.sqrt(np.abs(whole @ whole.T).sum(axis=1).max()) * (1 + 1e-15)
-        return replace(self, axes=axes, stretch=stretch) if 0 < stretch <= 46000 else self
+        return replace(self, lead=0, axes=axes, stretch=stretch) if 0 < stretch <= 46000 else self
 
 
 def sample_of(points: Rows, count: int) -> Floats:
@@ -58,10 +60,12 @@ def plain_frame(points: Rows, is_folded: bool = False) -> Frame:
     """Around the median, which outliers do not move."""
     sample = sample_of(points, _ROWS_FOR_ORIGIN)
     origin = np.zeros(points.shape[1]) if is_folded else np.sort(sample, axis=0)[len(sample) // 2]
-    sizes = np.sort(np.abs(sample / 2 - origin / 2).max(axis=1))
+    gaps = np.abs(sample / 2 - origin / 2)
+    sizes, lead = np.sort(gaps.max(axis=1)), int(np.bincount(gaps.argmax(axis=1)).argmax())
     sizes = sizes[sizes > 0]
     exponent = math.frexp(sizes[len(sizes) // 2])[1] if len(sizes) else 0
-    return Frame(origin, 2.0 ** -min(max(exponent, -460), 460), is_folded, list(tile_rates())[-1])
+    unit = 2.0 ** -min(max(exponent, -460), 460)
+    return Frame(origin, unit, is_folded, list(tile_rates())[-1], lead)
 
 
 def frame_for(
@@ -88,8 +92,9 @@ def frame_for(
     else:
         reach = np.float32(min(ceiling * frame.unit * frame.unit, 1e30))
     width = _quickest_width(queries @ axes.T, others @ axes.T, reach, dims, frame.tile)
-    # Bytes suit features of equal size, so the axes are mixed at random.
-    return frame.along(np.linalg.qr(rng.normal(size=(width, width)))[0] @ axes[:width])
+    # Bytes suit features of equal size, so all axes but the lead are mixed at random.
+    mixing = np.linalg.qr(rng.normal(size=(width - 1, width - 1)))[0]
+    return frame.along(np.vstack([axes[:1], mixing @ axes[1:width]]))
 
 
 def _principal_axes(rows: Singles) -> Singles:
@@ -112,6 +117,7 @@ def _quickest_width(queries: Singles, others: Singles, reach: Any, dims: int, ti
     for start in range(0, queries.shape[1], _TRIED_WIDTHS):
         width = min(start + _TRIED_WIDTHS, queries.shape[1])
         squares += _squares(queries[:, start:width], others[:, start:width])
-        passing = np.count_nonzero(_KEPT * squares < reach) / squares.size
+        own, theirs = (np.linalg.norm(rows[:, width:], axis=1) for rows in (queries, others))
+        passing = np.mean(_KEPT * (squares + (own[:, None] - theirs) ** 2) < reach)
         times[width] = width / tile_rates()[tile] + passing * (_FINE_BOUND + _FINE_FEATURE * dims)
     return min(times, key=times.__getitem__)

@@ -14,7 +14,7 @@ from covey._neighbors.screen.sweep cimport Stretch, Sweep
 from covey._neighbors.screen.tile cimport MOST_COLUMNS
 
 cdef enum:
-    GROUP = 24  # no more than a batch, so that it meets each panel in one go
+    GROUP = 48  # no more than a batch, so that it meets each panel in one go
     PENDING = 64
 
 

@@ -14,7 +14,7 @@ from libc.stdint cimport uint64_t
 from covey._core.simd cimport chunks_of, prefetch
 from covey._core.team cimport counter_add, counter_set
 from covey._metrics.terms cimport ANGLE, read_formula
-from covey._neighbors.screen.codes cimport BASE, LIGHTNESS, N_TERMS, SCALE, TAIL, least_cost
+from covey._neighbors.screen.codes cimport BASE, LEAD, LIGHTNESS, N_TERMS, SCALE, TAIL, least_cost
 from covey._neighbors.screen.tile cimport MOST_COLUMNS, Batch, Terms, first_hit, row_bytes
 from covey._pairs.edges cimport Edges
 
@@ -33,8 +33,8 @@ cdef struct Hits:  # whose fine codes are on their way from memory
 
 cdef inline Terms terms_from(float* terms, Py_ssize_t stride, float* reach) noexcept nogil:
     return Terms(
-        terms + BASE * stride, terms + SCALE * stride, terms + TAIL * stride,
-        terms + LIGHTNESS * stride, reach,
+        terms + BASE * stride, terms + SCALE * stride, terms + LEAD * stride,
+        terms + TAIL * stride, terms + LIGHTNESS * stride, reach,
     )
 
 

@@ -10,6 +10,7 @@ cdef extern from "tiles.h" nogil:
     ctypedef struct Terms:
         float* base
         float* scale
+        float* lead
         float* tail
         float* lightness
         float* reach

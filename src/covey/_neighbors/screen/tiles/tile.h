@@ -12,7 +12,7 @@
 
 enum { WIDTH_STEP = 16, MOST_COLUMNS = 64 };
 
-typedef struct { float *base, *scale, *tail, *lightness, *reach; } Terms;
+typedef struct { float *base, *scale, *lead, *tail, *lightness, *reach; } Terms;
 
 typedef struct {
     const uint8_t *panel;
@@ -52,17 +52,17 @@ OP float multiply_add(float a, float b, float c) { return a * b + c; }
 #endif
 
 /* Negative for the columns that the row's products cannot prove out of reach of both ends. */
-OP void margins_of(const Batch *batch, ptrdiff_t row, int32_t *restrict products, int columns,
+OP void margins_of(const Batch *batch, ptrdiff_t row, const int32_t *products, int columns,
                    float *restrict margins) {
     Terms own = batch->of_rows, others = batch->of_columns;
-    float base = own.base[row], scale = own.scale[row], tail = own.tail[row];
+    float base = own.base[row], scale = own.scale[row], lead = own.lead[row], tail = own.tail[row];
     float lightness = own.lightness[row], reach = own.reach[row];
-    if (batch->is_folded)
-        for (int c = 0; c < columns; c++) products[c] = products[c] < 0 ? -products[c] : products[c];
+    int is_folded = batch->is_folded;
     for (int c = 0; c < columns; c++) {
         float theirs = others.reach[c], farther = reach > theirs ? reach : theirs;
+        float head = multiply_add(scale * others.scale[c], (float)products[c], lead * others.lead[c]);
         float least = multiply_add(-tail, others.tail[c], base + others.base[c]);
-        least = multiply_add(-scale * others.scale[c], (float)products[c], least);
+        least -= is_folded ? fabsf(head) : head;
         margins[c] = multiply_add(-farther, lightness + others.lightness[c], least);
     }
 }
