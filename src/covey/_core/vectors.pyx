@@ -11,9 +11,9 @@ from covey._core.arrays import NARROW_TYPES, index_range
 from libc.stdint cimport int8_t, uint8_t, uint16_t
 from libc.string cimport memcpy
 
-from covey._core.buffers cimport Cells, cells_of, floats_of
+from covey._core.buffers cimport floats_of
 
-cdef enum:  # the places in STORED_TYPES
+cdef enum:  # the places in NARROW_TYPES, and one more
     FLOAT32
     FLOAT16
     INT8
@@ -22,8 +22,6 @@ cdef enum:  # the places in STORED_TYPES
 
 cdef enum:
     BLOCK_CELLS = 1 << 17  # which stay in cache
-
-cdef tuple STORED_TYPES = (*NARROW_TYPES, np.dtype(np.float64))
 
 
 cdef class Vectors:
@@ -73,12 +71,15 @@ cdef class TableVectors(Vectors):
     cdef const float[::1] halves  # the value of each pattern of 16 bits
 
     def __init__(self, table):
-        self.table, self.kind = table, STORED_TYPES.index(table.dtype)
-        self.n, self.dims = table.shape
-        cdef Cells cells = cells_of(table)
-        if not cells.is_packed:
-            raise TypeError("a kernel was given an array that is not in C order")
-        self.cells = <char*>cells.data
+        cdef const double[:, ::1] doubles
+        cdef const unsigned char[:, ::1] cells
+        if table.dtype in NARROW_TYPES:
+            self.kind, cells = NARROW_TYPES.index(table.dtype), table.view(np.uint8)
+            self.cells = <char*>&cells[0, 0] if table.size else NULL
+        else:
+            self.kind, doubles = FLOAT64, table
+            self.cells = <char*>&doubles[0, 0] if table.size else NULL
+        self.table, (self.n, self.dims) = table, table.shape
         if self.kind == FLOAT16:
             with np.errstate(invalid="ignore"):
                 self.halves = np.arange(1 << 16, dtype=np.uint16).view(np.half).astype(np.float32)

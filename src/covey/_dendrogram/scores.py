@@ -79,10 +79,8 @@ def score_cuts(
     if coordinates is None:
         squares = _Sums(SquaredPairs(pairs), pieces, weights, team)
     else:
-        dims, exponent = coordinates.shape[1], math.frexp(magnitudes(coordinates)[1])[1]
-        coordinates = ShiftedVectors(
-            coordinates, np.zeros(dims), np.full(dims, 2.0 ** (exponent - 1))
-        )
+        dims, exponent = coordinates.shape[1], math.frexp(magnitudes(coordinates)[1])[1] - 1
+        coordinates = ShiftedVectors(coordinates, np.zeros(dims), np.full(dims, 2.0**exponent))
 
     def within(labels: Indices, count: int) -> float:
         if coordinates is not None:

@@ -11,12 +11,14 @@ from libc.stdlib cimport free
 from covey._core.scratch cimport allocate
 from covey._core.simd cimport chunks_of
 from covey._core.team cimport Job, Team
-from covey._pairs.pairs cimport Pairs, chunk_rows
+from covey._pairs.pairs cimport BLOCK_ROWS, Pairs, chunk_rows
 from covey._pairs.reduction cimport GREATEST, LEAST, MEAN, neutral, reduced
 
 cdef enum:
-    GROUPS = 16  # in one block
-    BATCH = 32  # member rows measured together; at least GROUPS
+    # The groups in a block, and the member rows measured together; or BLOCK_ROWS of each, where
+    # that spares packing the columns.
+    GROUPS = 16
+    BATCH = 32
     SIDE = 32  # of the squares that are folded over the diagonal
 
 
@@ -34,6 +36,7 @@ cdef class GroupPairs(Pairs):
     cdef Pairs pairs
     cdef Team team
     cdef int reduction
+    cdef Py_ssize_t batch
     cdef bint above_diagonal
     cdef const Py_ssize_t[::1] members, starts, column_labels
     cdef const double[::1] row_shares, column_shares
@@ -44,17 +47,19 @@ cdef class GroupPairs(Pairs):
         self.row_shares = rows.shares
         self.column_labels, self.column_shares = columns.labels, columns.shares
         self.describe(rows.n_groups, columns.n_groups, pairs.magnitude, 1)
-        self.row_step, self.column_step = GROUPS, columns.n_groups
+        self.row_step, self.column_step, self.batch = GROUPS, columns.n_groups, BATCH
+        if pairs.packs_columns:
+            self.row_step = self.batch = BLOCK_ROWS
 
     cdef Py_ssize_t rows_in_chunk(self) noexcept nogil:
-        return max(1, min(GROUPS, self.n_rows // GROUPS))
+        return max(1, min(self.row_step, self.n_rows // GROUPS))
 
     cdef int block(
         self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
         double** out,
     ) except -1 nogil:
         cdef Py_ssize_t g, j, step, width = self.pairs.column_step, n = self.pairs.n_columns
-        cdef double* scratch = <double*>allocate((GROUPS + BATCH) * (width + 8), sizeof(double))
+        cdef double* scratch = <double*>allocate((count + self.batch) * (width + 8), sizeof(double))
         for g in range(count):
             for j in range(self.n_columns):
                 out[g][j] = neutral(self.reduction)
@@ -73,51 +78,73 @@ cdef class GroupPairs(Pairs):
         return 0
 
 
+cdef struct Batch:  # member rows, with the totals that they go to
+    Py_ssize_t count
+    Py_ssize_t rows[BLOCK_ROWS]
+    double* totals[BLOCK_ROWS]
+    double* parts[BLOCK_ROWS]
+
+
+cdef inline Py_ssize_t skipped(GroupPairs self, Py_ssize_t row, Py_ssize_t start) noexcept nogil:
+    return max(row + 1 - start, 0) if self.above_diagonal else 0
+
+
+cdef inline int fold_batch(
+    GroupPairs self, int reduction, Batch* batch, Py_ssize_t start, Py_ssize_t stop
+) except -1 nogil:
+    cdef Py_ssize_t r, skip
+    if batch.count:
+        self.pairs.block(batch.rows, batch.count, start, stop, batch.parts)
+    for r in range(batch.count):
+        skip = skipped(self, batch.rows[r], start)
+        fold(
+            reduction, batch.totals[r] + skip, batch.parts[r] + skip,
+            self.row_shares[batch.rows[r]], stop - start - skip,
+        )
+    batch.count = 0
+    return 0
+
+
 cdef inline int reduce_columns(
     GroupPairs self, int reduction, const Py_ssize_t* groups, Py_ssize_t count, Py_ssize_t start,
     Py_ssize_t stop, double* scratch, double** out,
 ) except -1 nogil:
     cdef Py_ssize_t stride = self.pairs.column_step + 8, width = stop - start
-    cdef Py_ssize_t rows[BATCH]
-    cdef double* totals[BATCH]
-    cdef double* parts[BATCH]
-    cdef bint touched[GROUPS]
-    cdef Py_ssize_t g, at, r, j, row, skip, label, queued = 0
+    cdef Batch batch
+    cdef double* totals[BLOCK_ROWS]
+    cdef double* parts[BLOCK_ROWS]
+    cdef bint touched[BLOCK_ROWS]
+    cdef Py_ssize_t g, at, j, row, skip, label, queued
     cdef const Py_ssize_t* labels = &self.column_labels[start]
     cdef const double* shares = &self.column_shares[start]
     cdef double* total
     cdef double share
-    for r in range(BATCH):
-        parts[r] = scratch + (GROUPS + r) * stride
+    batch.count = 0
+    for at in range(self.batch):
+        batch.parts[at] = scratch + (count + at) * stride
 
     for g in range(count):
         total, touched[g] = scratch + g * stride, False
         for at in range(self.starts[groups[g]], self.starts[groups[g] + 1]):
             row = self.members[at]
-            skip = row + 1 - start if self.above_diagonal else 0
+            skip = skipped(self, row, start)
             if skip >= width:
                 break
             if not touched[g]:
                 touched[g] = True
                 for j in range(width):
                     total[j] = neutral(reduction)
-            if skip > 0:
-                self.pairs.block(&row, 1, row + 1, stop, parts)
-                fold(reduction, total + skip, parts[0], self.row_shares[row], width - skip)
+            if skip and not self.pairs.packs_columns:
+                self.pairs.block(&row, 1, row + 1, stop, batch.parts)
+                fold(reduction, total + skip, batch.parts[0], self.row_shares[row], width - skip)
                 continue
-            rows[queued], totals[queued] = row, total
-            queued += 1
-            if queued == BATCH:
-                self.pairs.block(rows, queued, start, stop, parts)
-                for r in range(queued):
-                    fold(reduction, totals[r], parts[r], self.row_shares[rows[r]], width)
-                queued = 0
+            batch.rows[batch.count], batch.totals[batch.count] = row, total
+            batch.count += 1
+            if batch.count == self.batch:
+                fold_batch(self, reduction, &batch, start, stop)
                 if at - self.starts[groups[g]] > BATCH:
                     self.team.poll()
-    if queued:
-        self.pairs.block(rows, queued, start, stop, parts)
-    for r in range(queued):
-        fold(reduction, totals[r], parts[r], self.row_shares[rows[r]], width)
+    fold_batch(self, reduction, &batch, start, stop)
 
     # Groups innermost: neighbouring columns often share a label, and would wait for each other.
     queued = 0
@@ -140,8 +167,8 @@ cdef class Contraction(Job):
     cdef bint combining
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-        cdef Py_ssize_t rows[GROUPS]
-        cdef double* parts[GROUPS]
+        cdef Py_ssize_t rows[BLOCK_ROWS]
+        cdef double* parts[BLOCK_ROWS]
         cdef Py_ssize_t count, i, j, square, n = self.groups.n_rows
         cdef double value
         if not self.combining:

@@ -7,6 +7,7 @@ cdef class Pairs:
     cdef readonly double magnitude
     cdef readonly double cost
     cdef Py_ssize_t row_step, column_step
+    cdef bint packs_columns
 
     cdef void describe(
         self, Py_ssize_t n_rows, Py_ssize_t n_columns, double magnitude, double cost

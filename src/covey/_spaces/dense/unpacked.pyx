@@ -43,6 +43,7 @@ cdef class VectorPairs(Pairs):
         self.rows, self.columns, self.weights = as_vectors(rows), as_vectors(columns), weights
         self.formula = read_formula(formula, self.columns.dims, floats_of(weights))
         self.describe(self.rows.n, self.columns.n, magnitude, pair_cost(&self.formula))
+        self.packs_columns = True
 
     cdef int measure_some(
         self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* columns,
