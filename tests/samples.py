@@ -109,3 +109,49 @@ def interrupted(call, when):
         finished.set()
         presser.join()
         signal.signal(signal.SIGINT, inherited)
+
+
+def embeddings(n, dims, seed=0):
+    """Unit rows around overlapping topics, with a falling spectrum, as a text model gives."""
+    rng = np.random.default_rng(seed)
+    topics = rng.standard_normal((n // 20 + 1, dims))
+    rows = topics[rng.integers(len(topics), size=n)] + 1.2 * rng.standard_normal((n, dims))
+    rows *= np.linspace(1, 0.3, dims)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def _edited(X, rows, values):
+    X = X.copy()
+    X[rows] = values
+    return X
+
+
+def _clumped(X, rng, share, width):
+    """That share of the rows is in three clumps."""
+    rows = rng.permutation(len(X))[: int(share * len(X))]
+    return _edited(X, rows, X[rows % 3] + width * rng.standard_normal(X[rows].shape))
+
+
+def _near_ties(X, rng):
+    """A third of the rows have two others at distances that differ by 1e-12."""
+    count = len(X) // 3
+    steps = rng.standard_normal((2, count, X.shape[1]))
+    steps *= rng.uniform(0.4, 0.5, (count, 1)) / np.linalg.norm(steps, axis=2, keepdims=True)
+    steps[1] *= 1 + rng.choice([-2e-12, 2e-12], (count, 1))
+    return np.vstack([X[:count], *(X[:count] + steps)])
+
+
+# What embeddings are made into, to strain a search that works on rounded rows.
+STRAINS = {
+    "clean": lambda X, rng: X,
+    "copies": lambda X, rng: _edited(X, rng.permutation(len(X))[: len(X) // 16], X[1]),
+    "tight clumps": lambda X, rng: _clumped(X, rng, 0.8, 1e-5),
+    "loose clumps": lambda X, rng: _clumped(X, rng, 0.8, 3e-3),
+    "only clumps": lambda X, rng: _clumped(X, rng, 1, 1e-6),
+    "one wide column": lambda X, rng: X * np.where(np.arange(X.shape[1]) == 5, 100, 1),
+    "offset": lambda X, rng: X + 1e6,
+    "outlier": lambda X, rng: _edited(X, 7, X[7] * 1e25),
+    "lengths": lambda X, rng: X * 10 ** rng.uniform(-3, 3, (len(X), 1)),
+    "near ties": _near_ties,
+    "sorted": lambda X, rng: X + np.linspace(0, 30, len(X))[:, None] * X[0],
+}

@@ -16,6 +16,9 @@ CASES = [
     *[("MATRIX", method, "euclidean") for method in METHODS],
     *[("CENTRES", method, "euclidean") for method in ("ward", "centroid", "median")],
     *[("CENTRES", "average", metric) for metric in ("sqeuclidean", "cosine")],
+    *[("SCREENED_CENTRES", method, "euclidean") for method in ("ward", "centroid", "median")],
+    ("SCREENED_CENTRES", "average", "sqeuclidean"),
+    ("SCREENED_CENTRES", "weighted", "cosine"),
     *[("SPANNING_TREE", "single", m) for m in ("euclidean", "chebyshev", "geodesic", "canberra")],
     *[("SHORTLISTS", m, metric) for m in MEMBERS for metric in ("euclidean", "canberra")],
 ]

@@ -63,6 +63,11 @@ ROWS = {
         ("SPANNING_TREE", (513, 3), "single", {"metric": "canberra"}),
         ("SPANNING_TREE", (513, 3), "single", {"as_matrix": True}),
     ],
+    "screened centres": [
+        *[("SCREENED_CENTRES", (2500, 16), m, {"centres": 1}) for m in ("ward", "median")],
+        ("SCREENED_CENTRES", (2500, 48), "weighted", {"centres": 1, "metric": "cosine"}),
+        ("SCREENED_CENTRES", (4000, 384), "ward", {"centres": 30}),
+    ],
     "centres that a search cannot prune": [
         ("MATRIX", (2000, 128), "ward", {"centres": 1}),
         ("MATRIX", (2000, 32), "centroid", {"centres": 1}),
@@ -71,7 +76,7 @@ ROWS = {
         *[("CENTRES", (513, 3), method, {}) for method in ("ward", "centroid", "median")],
         *[("CENTRES", (513, 30), "average", {"metric": m}) for m in ("cosine", "spearman")],
         ("CENTRES", (2000, 48), "ward", {"centres": 1}),
-        ("CENTRES", (4000, 384), "ward", {"centres": 30}),
+        ("CENTRES", (4000, 128), "ward", {"centres": 30}),
         ("CENTRES", (2000, 128), "ward", {"centres": 1, "max_memory": 1e7}),
     ],
     "shortlists": [

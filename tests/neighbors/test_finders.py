@@ -1,4 +1,7 @@
-"""Every form of Finder gives the answer of brute force, to the last bit."""
+"""Every form of Finder gives the answer of brute force, to the last bit.
+
+The screen needs more points than these, so test_screen.py holds it against the scan.
+"""
 
 import numpy as np
 import pytest

@@ -110,7 +110,8 @@ cdef class Team:
         self.next_poll = monotonic() + POLL_SECONDS
         PyErr_CheckSignals()
         if self.bar is not None:
-            self.bar.set_postfix_str(f"search {min(self.share, 1):.0%}" if self.share else "", False)
+            search = f"search {min(self.share, 1):.0%}" if self.share else ""
+            self.bar.set_postfix_str(search, refresh=False)
             self.bar.update(self.done - self.bar.n)
         return 0
 

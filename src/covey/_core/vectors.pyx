@@ -6,7 +6,7 @@ A row is the same to the last bit as that of the float64 table under the same st
 
 import numpy as np
 
-from covey._core.arrays import NARROW_TYPES, index_range
+from covey._core.arrays import NARROW_TYPES
 
 from libc.stdint cimport int8_t, uint8_t, uint16_t
 from libc.string cimport memcpy
@@ -115,7 +115,9 @@ cdef class ChosenVectors(DerivedVectors):
 
     def __init__(self, source, rows):
         DerivedVectors.__init__(self, source)
-        self.rows = index_range(self.n).take(rows)
+        self.rows = np.array(rows, np.intp)
+        if len(rows) and not 0 <= np.min(rows) <= np.max(rows) < self.n:
+            raise IndexError(f"a row is not among the {self.n} vectors")
         self.n = len(rows)
 
     cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:

@@ -28,8 +28,6 @@ _UNLISTED_POINTS = 2500
 # under Ward, which merges in rounds, 1.1 at 48 columns, 2.3 at 100 and 6 at 384;
 # under centroid, which merges by a heap, 1.8 at 16 columns, 2.4 at 24 and 9 at 48.
 _FEATURES_IN_ROUNDS, _FEATURES_BY_HEAP = 100, 24
-# The most bytes spent on that. Ward on 20,000x384 Gaussian rows takes 9 s in 3.2 GB, or else 39 s.
-_LARGEST_OPTIONAL_MATRIX = 4e9
 
 # What "low_memory" may spend on a matrix: about as much as on a point's shortlist and cluster.
 _LOW_MEMORY_BYTES_A_POINT = 1000
@@ -100,6 +98,7 @@ def choose_engine(task: Task, space: Space) -> Engine:
         return Engine.MATRIX
     if method.update == Update.SINGLE:
         return Engine.SPANNING_TREE
+    # Weighted linkage has centres too, but in few columns its shortlists do as well.
     if _has_centres(task, space, Update.WEIGHTED) and _suits_screen(task, space):
         return Engine.SCREENED_CENTRES
     if _has_centres(task, space):
@@ -126,14 +125,14 @@ def _suits_screen(task: Task, space: Space) -> bool:
 
 
 def _is_search_slow(task: Task, space: Space) -> bool:
-    """Whether searching for centres would take much longer than a matrix, by a sample."""
+    """Whether searching for centres would take much longer than a small matrix, by a sample."""
     coordinates = space.coordinates()
     assert coordinates is not None
     dims = coordinates.points.shape[1]
     most = _FEATURES_IN_ROUNDS if task.method.reducible else _FEATURES_BY_HEAP
     return (
         dims > most
-        and square_bytes(task.n) <= _LARGEST_OPTIONAL_MATRIX
+        and task.n <= _UNLISTED_POINTS
         and space.finder(task.team).share_measured(1) * dims > most
     )
 

@@ -1,6 +1,7 @@
 """Which search suits a table of coordinates: a kd-tree, the screen or a scan.
 
-The choice rests on the shape and on a sample, never on the threads or the instruction set.
+The choice rests on the shape and on a sample, never on the threads, the instruction set or the type
+of the table.
 """
 
 from covey._core.arrays import Floats, Indices
@@ -12,17 +13,26 @@ from covey._neighbors.kd import finder as kd
 from covey._neighbors.screen import finder as screen
 from covey._neighbors.screen.frame import sample_of
 
-# Under these, coding the rows takes longer than it saves. Over that, the bounds are not proved.
-_LEAST_DIMS, _LEAST_POINTS, _LEAST_QUERIES = 24, 1000, 200
+# Under these, coding the rows takes longer than it saves. Ward on Gaussian rows of 64 columns
+# takes, over the time of a matrix, 1.2 at 1,000 points and 0.45 at 3,000.
+_LEAST_DIMS, _LEAST_SIDE, _LEAST_PAIRS = 16, 500, 2500**2
+# Beyond this, the bounds are not proved.
 _MOST_DIMS = 1 << 16
-# With fewer points than this for each column, even a kd-tree that prunes well is no quicker.
-_POINTS_A_COLUMN = 200
 # A kd-tree that measures more of a sample than this is slower than the screen.
-_SCREEN_SHARE = 0.15
+_SCREEN_SHARE = 0.3
 _LEAST_SAMPLE, _SAMPLED_SHARE, _MOST_SAMPLED_CELLS = 2048, 1 / 8, 1 << 22
+# A kd-tree copies the rows as float64. Up to this many cells, 16 MB, that is no matter.
+_COPIED_CELLS = 1 << 21
+# For long rows it pays only with this many points a column.
+_LONG_ROW, _POINTS_A_COLUMN = 256, 200
 
 
-def boxes_prune(points: Rows, formula: Formula, team: Team, share: float) -> bool:
+def is_bulky(shape: tuple[int, ...]) -> bool:
+    """Whether a float64 copy of such a table is worth avoiding."""
+    return shape[0] * shape[1] > _COPIED_CELLS and shape[1] >= _LEAST_DIMS
+
+
+def _boxes_prune(points: Rows, formula: Formula, team: Team, share: float) -> bool:
     """Whether a kd-tree of a sample measures less than this share of its pairs."""
     n, dims = points.shape
     if not formula.term.has_boxes:
@@ -33,16 +43,22 @@ def boxes_prune(points: Rows, formula: Formula, team: Team, share: float) -> boo
 
 def suits_screen(points: Rows, queries: Rows | None, formula: Formula, team: Team) -> bool:
     n, dims = points.shape
-    return (
-        formula.term.has_products
-        and _LEAST_DIMS <= dims <= _MOST_DIMS
-        and n >= _LEAST_POINTS
-        and (queries is None or len(queries) >= _LEAST_QUERIES)
-        and not (n > _POINTS_A_COLUMN * dims and boxes_prune(points, formula, team, _SCREEN_SHARE))
-    )
+    n_queries = n if queries is None else len(queries)
+    is_large = min(n, n_queries) >= _LEAST_SIDE and n * n_queries >= _LEAST_PAIRS
+    if not (is_large and formula.term.has_products and _LEAST_DIMS <= dims <= _MOST_DIMS):
+        return False
+    is_long = dims >= _LONG_ROW and n < _POINTS_A_COLUMN * dims
+    return is_long or not _boxes_prune(points, formula, team, _SCREEN_SHARE)
+
+
+def suits_kd_tree(points: Rows, formula: Formula, team: Team) -> bool:
+    if is_bulky(points.shape):
+        return _boxes_prune(points, formula, team, kd.SCAN_SHARE)
+    return formula.term.has_boxes
 
 
 def nearest_by_ward(centres: Floats, sizes: Floats, queries: Rows, team: Team) -> Indices:
     """For each query, the centre of that size whose sum of squares it would raise least."""
-    search = screen if suits_screen(centres, queries, SQUARES, team) else kd
-    return search.nearest_by_ward(centres, sizes, queries, team)
+    if suits_screen(centres, queries, SQUARES, team):
+        return screen.nearest_by_ward(centres, sizes, queries, team)
+    return kd.nearest_by_ward(centres, sizes, queries, team)

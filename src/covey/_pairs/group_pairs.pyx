@@ -135,6 +135,7 @@ cdef inline int reduce_columns(
                 for j in range(width):
                     total[j] = neutral(reduction)
             if skip and not self.pairs.packs_columns:
+                fold_batch(self, reduction, &batch, start, stop)  # so that sums go in row order
                 self.pairs.block(&row, 1, row + 1, stop, batch.parts)
                 fold(reduction, total + skip, batch.parts[0], self.row_shares[row], width - skip)
                 continue

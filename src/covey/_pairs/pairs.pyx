@@ -17,9 +17,9 @@ cdef double CHUNK_NANOSECONDS = 2e7
 cdef class Pairs:
     """`magnitude` is the order of the largest finite value; `cost` is nanoseconds a pair, roughly.
 
-    `row_step` by `column_step` is the block that is cheapest to read. If it `packs_columns` for each
-    block, one row takes as long as many. A subclass defines `value`, and whichever of the other
-    readings it can make quicker.
+    `row_step` by `column_step` is the block that is cheapest to read. If it `packs_columns` for
+    each block, one row takes as long as many. A subclass defines `value`, and whichever of the
+    other readings it can make quicker.
     """
 
     cdef void describe(

@@ -63,7 +63,9 @@ cdef class Centres(Clusters):
         if self.update == WARD:
             self.lightness[heavy] = 0.5 / size
         elif has_spread(self.update):
-            self.spread[heavy] = joined_spread(share, square, self.spread[heavy], self.spread[light])
+            self.spread[heavy] = joined_spread(
+                share, square, self.spread[heavy], self.spread[light]
+            )
         self.place_of[step.a], self.place_of[step.b] = heavy, light
         return Clusters.merge(self, step)
 

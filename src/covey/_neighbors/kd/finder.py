@@ -10,7 +10,7 @@ from covey._core.arrays import Floats, Indices
 from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._core.vectors import Rows, float_blocks
+from covey._core.vectors import Rows, float_blocks, widened
 from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARES
 from covey._neighbors.finder import Components, Finder
@@ -29,12 +29,12 @@ _PRUNED_DIMS = 6
 SCAN_SHARE = 0.6
 
 
-def search_of(points: Floats, formula: Formula, team: Team) -> PacketSearch:
+def search_of(points: Rows, formula: Formula, team: Team) -> PacketSearch:
     leaf_size = _ONE_LEAF if len(points) <= _ONE_LEAF else None
-    return PacketSearch(KdTree(points, team, leaf_size=leaf_size), formula)
+    return PacketSearch(KdTree(widened(points), team, leaf_size=leaf_size), formula)
 
 
-def _query_order(points: Floats, queries: Floats | None, team: Team) -> Indices | None:
+def _query_order(points: Rows, queries: Floats | None, team: Team) -> Indices | None:
     """One that keeps close queries together, where that matters."""
     return None if queries is None or len(points) <= _ONE_LEAF else KdTree(queries, team).order
 
@@ -43,8 +43,8 @@ def _query_order(points: Floats, queries: Floats | None, team: Team) -> Indices 
 class KdFinder(Finder):
     """For a formula whose term `has_boxes`."""
 
-    points: Floats
-    queries: Floats | None
+    points: Rows
+    queries: Rows | None
     formula: Formula
     team: Team
     scan: Callable[[Team], Finder]
@@ -66,8 +66,11 @@ class KdFinder(Finder):
     def nearest(self, k: int) -> tuple[Indices, Floats]:
         if self._is_scan_quicker(k):
             return self.scan(self.team).nearest(k)
-        order = _query_order(self.points, self.queries, self.team)
-        neighbours, terms = self._search.nearest(k, self.queries, order)
+        found = [
+            self._search.nearest(k, part, _query_order(self.points, part, self.team))
+            for part in ([None] if self.queries is None else float_blocks(self.queries))
+        ]
+        neighbours, terms = map(np.vstack, zip(*found, strict=True)) if found[1:] else found[0]
         distances = self.formula.finish(terms)
         if k >= len(self.points):  # the formula's limit is not for a lack
             distances[neighbours < 0] = np.inf
@@ -75,14 +78,15 @@ class KdFinder(Finder):
 
     def within(self, radius: float, budget: Budget) -> Graph:
         edges = Edges(self.team.size, budget)
-        order = _query_order(self.points, self.queries, self.team)
-        self._search.within(self.formula.term_above(radius), edges, self.queries, order)
+        queries = None if self.queries is None else widened(self.queries)
+        order = _query_order(self.points, queries, self.team)
+        self._search.within(self.formula.term_above(radius), edges, queries, order)
         found = edges.graph(self._n_queries, len(self.points))
         distances = self.formula.finish(found.distances)
         return found.where((distances <= radius) & (distances < np.inf))
 
     def components(self, radius: float) -> Components:
-        search = PacketSearch(KdTree(self.points, self.team), self.formula)
+        search = PacketSearch(KdTree(widened(self.points), self.team), self.formula)
         return _KdComponents(search, self.formula, radius)
 
     def share_measured(self, k: int) -> float:

@@ -3,8 +3,8 @@
 A list that looked as far as its last entry would take in about k log(n / k) points. But places are
 in random order, so of the k nearest only about k f lie in the first share f of them. A hopeful list
 looks no farther than the entry a few deviations past that, and takes in a third as many. In about
-one case in a hundred it was too hopeful, and its floor comes out too low to be of use. It also gives
-up, with a floor of 0, once its nearest prove to be a clump that the coarse bound cannot see into.
+one case in a hundred it was too hopeful, and its floor comes out too low to be of use. It also
+gives up, with a floor of 0, once its nearest prove to be a clump that the bytes cannot see into.
 
 Built for each instruction set.
 """
@@ -145,8 +145,10 @@ cdef void share_out(Candidates self) noexcept nogil:
 cdef int open_lists(Candidates self, Py_ssize_t length) except -1 nogil:
     cdef Py_ssize_t at, entry, count = self.n_queries * self.n_parts
     cdef Py_ssize_t patience = PATIENCE + self.targets.n_places // PAIRS_A_MEETING
-    cdef const Py_ssize_t* owners = &self.targets.points[0] if self.is_all_pairs else self.queries
+    cdef const Py_ssize_t* owners = self.queries
     cdef const Fine* own
+    if self.is_all_pairs:
+        owners = &self.targets.points[0]
     self.release()
     self.searches = <Search*>allocate(count, sizeof(Search) + 16 * length + sizeof(float))
     cdef double* keys = <double*>(self.searches + count)

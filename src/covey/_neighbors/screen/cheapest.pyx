@@ -50,7 +50,7 @@ cdef class Cheapest(Job):
         self.settling.keep_apart(tags)
 
     def nearest(self, const Py_ssize_t[::1] queries, Py_ssize_t k, bint is_hopeful=True):
-        """For distinct queries, their k cheapest and those values, rising; (-1, inf) fills a lack."""
+        """For distinct queries, the k cheapest and their values, rising; (-1, inf) fills a lack."""
         cdef Py_ssize_t count = queries.shape[0]
         result = np.empty((count, k), np.intp), np.empty((count, k))
         cdef Py_ssize_t[:, ::1] points = result[0]

@@ -22,11 +22,12 @@ q. Rounding is monotonic, so the same formula turns a bound on q into one on the
 The coarse bound. The frame may have axes: an integer matrix A, which stretches no vector by more
 than its `stretch` (frame.py). The head h = A f / stretch is exact but for that one division. The
 tail sqrt(|f|^2 - |h|^2) is then a seminorm of f, so two tails differ by no more than the tail of
-f - f', and the points (h, tail) are no farther apart than f and f'. Without axes, h = f. The head is
-stored as a scale times bytes, but for its lead: the widest feature, which would coarsen the scale of
-all. Call the whole, with the lead and the tail, c. Its error E is e, plus that of the bytes,
-raised as e is, plus 2^-19 |f| for the tail, whose square is off by under 2^-40 |f|^2 on 4,096 axes.
-So sqrt(q) >= |c - c'| - E - E'. For any a, b >= 0 and 0 < t < 1,
+f - f', and the points (h, tail) are no farther apart than f and f'. Without axes, h = f.
+
+The head is stored as a scale times bytes, but for its lead: the widest feature, which would coarsen
+the scale of all. Call the whole, with the lead and the tail, c. Its error E is e, plus that of the
+bytes, raised as e is, plus 2^-19 |f| for the tail, whose square is off by under 2^-40 |f|^2 on
+4,096 axes. So sqrt(q) >= |c - c'| - E - E'. For any a, b >= 0 and 0 < t < 1,
 max(a - b, 0)^2 >= (1 - t) (a^2 - b^2 / t), and (E + E')^2 <= 2 E^2 + 2 E'^2. Hence
 
     q + spread + spread' >= base + base' - 2 (1 - t) c.c',
@@ -118,7 +119,8 @@ cdef class Codes(Job):
         self.vectors, self.frame, self.team = as_vectors(rows), frame, team
         self.origin, self.unit, self.is_folded = frame.origin, frame.unit, frame.is_folded
         self.length = self.width = padded(self.vectors.dims)
-        self.is_projected, self.stretch, self.lead = frame.axes is not None, frame.stretch, frame.lead
+        self.stretch, self.lead = frame.stretch, frame.lead
+        self.is_projected = frame.axes is not None
         if self.is_projected:
             self.axes, self.width = frame.axes, len(frame.axes)
         self.group = self.tile.group or self.width
@@ -147,8 +149,8 @@ cdef class Codes(Job):
 
     def part(self, points, frame):
         """Some of the points, coded in another frame."""
-        about = self.about_array[points]
-        return Codes(self.vectors.take(points), frame, self.team, about["lightness"], about["spread"])
+        rows, about = self.vectors.take(points), self.about_array[points]
+        return Codes(rows, frame, self.team, about["lightness"], about["spread"])
 
     def lengths(self, points):
         """About how far they are from the origin."""
@@ -232,7 +234,8 @@ cdef class Codes(Job):
             cells += group * self.tile.columns
 
         error += coarse.error * factor
-        cdef double kept = (1 - TRADE) * (coarse.square * factor * factor + lead * lead + tail * tail)
+        cdef double square = coarse.square * factor * factor + lead * lead + tail * tail
+        cdef double kept = (1 - TRADE) * square
         cdef double lost = (1 - TRADE) * 2 * error * error / TRADE
         cdef double spread = about.spread * self.unit * self.unit, size = kept + lost + spread
         self._clear(place)

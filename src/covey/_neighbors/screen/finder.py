@@ -1,6 +1,5 @@
 """The screen as a Finder. It hands a search to a scan where it would not pay, or not fit."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -19,29 +18,33 @@ from covey._neighbors.screen.cheapest import Cheapest
 from covey._neighbors.screen.codes import Codes, padded
 from covey._neighbors.screen.components import LIST_LENGTH, ListedComponents
 from covey._neighbors.screen.costs import CostPairs
-from covey._neighbors.screen.frame import Frame, frame_for
+from covey._neighbors.screen.frame import frame_for
 from covey._neighbors.screen.sweep import Within
 from covey._pairs.edges import Edges
 from covey._pairs.pairs import Pairs
 
 # Queries are coded this many at a time.
-_QUERIES_AT_ONCE = 1 << 13
+_QUERIES_AT_ONCE = 1 << 12
+# The threads' scratch takes about as much memory as this many points.
+_SCRATCH_POINTS = 1024
 # One pair measured alone takes as long as this many in a tile.
 _LONE_PAIR = 32
 _SAMPLED_PAIRS = 1024
+# The share of a budget that edges leave free, until they are made a graph.
+_BESIDE_EDGES = 0.4
 
 
 def screen_bytes(n: int, dims: int, k: int) -> int:
     """The codes of n points, at three bytes a feature, and their candidates for the k nearest."""
-    return n * (3 * padded(dims) + 128 + 16 * candidates_for(k))
+    return (n + _SCRATCH_POINTS) * (3 * padded(dims) + 128 + 16 * candidates_for(k))
 
 
-def _coded_parts(queries: Rows, frame: Frame, team: Team) -> Iterator[tuple[int, Rows, Codes]]:
+def _parts(queries: Rows, team: Team) -> Iterator[tuple[slice, Rows]]:
     team.stage("neighbours", len(queries))
     for start in range(0, len(queries), _QUERIES_AT_ONCE):
-        part = as_vectors(queries).take(index_range(len(queries))[start:][:_QUERIES_AT_ONCE])
-        yield start, part, Codes(part, frame, team)
-        team.advance(len(part))
+        stop = min(start + _QUERIES_AT_ONCE, len(queries))
+        yield slice(start, stop), as_vectors(queries).take(np.arange(start, stop))
+        team.advance(stop - start)
 
 
 @dataclass
@@ -57,16 +60,22 @@ class ScreenFinder(Finder):
     pairs: Callable[[Rows, Rows], Pairs]
     scan: Callable[[Team], Finder]
 
-    def _suits(self, k: float) -> bool:
+    def _suits(self, k: int, share_of_budget: float = 1) -> bool:
         n, dims = self.points.shape
         coded = n if self.queries is None else n + min(len(self.queries), _QUERIES_AT_ONCE)
-        return k * _LONE_PAIR < n and self.budget.fits(screen_bytes(coded, dims, math.ceil(k)))
+        need = screen_bytes(coded, dims, k) / share_of_budget
+        return k * _LONE_PAIR < n and self.budget.fits(need)
 
     def _codes(self, k: int = 1, ceiling: float | None = None) -> Codes:
         n_queries = len(self.points) / 2 if self.queries is None else len(self.queries)
         is_folded = self.formula.term.is_folded
         frame = frame_for(self.points, n_queries, is_folded, k=k, ceiling=ceiling)
         return Codes(self.points, frame, self.team)
+
+    def _between(self, codes: Codes, part: Rows) -> tuple[Codes, Codes, Pairs, Formula]:
+        """The arguments of a sweep of some queries."""
+        sources = Codes(part, codes.frame, self.team)
+        return codes, sources, self.pairs(part, self.points), self.formula
 
     def _own_search(self, k: int) -> Cheapest:
         return Cheapest(self._codes(k), None, self.pairs(self.points, self.points), self.formula)
@@ -79,34 +88,34 @@ class ScreenFinder(Finder):
             return self._own_search(k).nearest(index_range(len(self.points)), k)
         codes, shape = self._codes(k), (len(self.queries), k)
         neighbours, distances = np.empty(shape, np.intp), np.empty(shape)
-        for start, part, sources in _coded_parts(self.queries, codes.frame, self.team):
-            search = Cheapest(codes, sources, self.pairs(part, self.points), self.formula)
-            rows = slice(start, start + len(part))
+        for rows, part in _parts(self.queries, self.team):
+            search = Cheapest(*self._between(codes, part))
             neighbours[rows], distances[rows] = search.nearest(index_range(len(part)), k)
+            del search  # before the next part is coded
         return neighbours, distances
 
     def within(self, radius: float, budget: Budget) -> Graph:
         n, sources = len(self.points), self.points if self.queries is None else self.queries
         pairs, rng = self.pairs(sources, self.points), np.random.default_rng(0)
         rows, columns = (rng.integers(end, size=_SAMPLED_PAIRS) for end in (len(sources), n))
-        if (
-            not self._suits(1)
-            or np.mean(pairs.at(rows, columns, self.team) <= radius) * _LONE_PAIR > 1
-        ):
+        is_sparse = np.mean(pairs.at(rows, columns, self.team) <= radius) * _LONE_PAIR < 1
+        if not (is_sparse and self._suits(1, _BESIDE_EDGES)):
             return self.scan(self.team).within(radius, budget)
+        return self._edges(pairs, radius, budget).graph(len(sources), n)
+
+    def _edges(self, pairs: Pairs, radius: float, budget: Budget) -> Edges:
         edges = Edges(self.team.size, budget)
         codes = self._codes(ceiling=self.formula.term_above(radius))
         if self.queries is None:
-            self.team.stage("neighbours", n, by_share=True)
+            self.team.stage("neighbours", len(self.points), by_share=True)
             Within(codes, None, pairs, self.formula).find(radius, edges)
-        else:
-            for start, part, coded in _coded_parts(self.queries, codes.frame, self.team):
-                search = Within(codes, coded, self.pairs(part, self.points), self.formula)
-                search.find(radius, edges, start)
-        return edges.graph(len(sources), n)
+            return edges
+        for rows, part in _parts(self.queries, self.team):
+            Within(*self._between(codes, part)).find(radius, edges, rows.start)
+        return edges
 
     def components(self, radius: float) -> Components:
-        if not self._suits(3 * LIST_LENGTH):  # for the lists, and for new ones beside them
+        if not self._suits(LIST_LENGTH, 1 / 2):  # the rest is for the lists, old and new
             return self.scan(self.team).components(radius)
         self.team.stage("neighbours", len(self.points), by_share=True)
         return ListedComponents(self._own_search(LIST_LENGTH), len(self.points), radius)
@@ -119,7 +128,8 @@ def nearest_by_ward(centres: Floats, sizes: Floats, queries: Rows, team: Team) -
     """For each query, the centre of that size whose sum of squares it would raise least."""
     codes = Codes(centres, frame_for(centres, len(queries)), team, 0.5 / sizes)
     labels = []
-    for _, part, sources in _coded_parts(queries, codes.frame, team):
+    for _, part in _parts(queries, team):
+        sources = Codes(part, codes.frame, team)
         search = Cheapest(codes, sources, CostPairs(sources, codes), SQUARES)
         labels.append(search.nearest(index_range(len(part)), 1)[0][:, 0])
     return np.concatenate(labels)

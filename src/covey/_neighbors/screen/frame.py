@@ -59,7 +59,8 @@ def sample_of(points: Rows, count: int) -> Floats:
 def plain_frame(points: Rows, is_folded: bool = False) -> Frame:
     """Around the median, which outliers do not move."""
     sample = sample_of(points, _ROWS_FOR_ORIGIN)
-    origin = np.zeros(points.shape[1]) if is_folded else np.sort(sample, axis=0)[len(sample) // 2]
+    median = np.sort(sample, axis=0)[len(sample) // 2].copy()
+    origin = np.zeros_like(median) if is_folded else median
     gaps = np.abs(sample / 2 - origin / 2)
     sizes, lead = np.sort(gaps.max(axis=1)), int(np.bincount(gaps.argmax(axis=1)).argmax())
     sizes = sizes[sizes > 0]

@@ -1,7 +1,9 @@
 """The last rung, for queries with more points within the fine error of their k-th than candidates.
 
-They sweep again in groups of like ones, and a float64 tile measures a group against every point that
-may be within any member's k-th value. At worst that is a plain scan. Built for each instruction set.
+They sweep again in groups of like ones, and a float64 tile measures a group against every point
+that may be within any member's k-th value. At worst that is a plain scan.
+
+Built for each instruction set.
 """
 
 import numpy as np

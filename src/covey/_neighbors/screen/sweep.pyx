@@ -68,7 +68,9 @@ cdef class Sweep(Job):
         value = value / self.formula.factor * (1 + 1e-9)
         if self.formula.term == ANGLE:
             value = 2 * sin(value / 2) * (1 + 1e-9)
-        return (value * value if self.formula.root or self.formula.term == ANGLE else value) + 1e-300
+        if self.formula.root or self.formula.term == ANGLE:
+            value *= value
+        return value + 1e-300
 
     def costs_above(self, const double[:] values):
         costs = np.empty(values.shape[0])
@@ -80,7 +82,7 @@ cdef class Sweep(Job):
     cdef int meet(
         self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place, double bound
     ) except -1 nogil:
-        """The stretch's query number `at` may reach the target in this place, by this fine bound."""
+        """The stretch's query number `at` may reach the target in this place, by this bound."""
         with gil:
             raise NotImplementedError
 

@@ -17,6 +17,7 @@ from covey._metrics.formula import Formula
 from covey._metrics.metric import Metric
 from covey._metrics.table import METRICS, PRODUCT, SQUARED
 from covey._metrics.unit_rows import unit_rows
+from covey._neighbors.choice import is_bulky
 from covey._pairs.fill import fill
 from covey._spaces.dense.ranges import within_range
 from covey._spaces.dense.space import DenseSpace, GappedSpace
@@ -26,14 +27,6 @@ from covey._spaces.space import Space
 
 # Rows are recoded this many cells at a time, which bounds the scratch and the wait for Ctrl-C.
 _RECODED_CELLS = 1 << 18
-# A narrow table is widened once if that takes no more than 16 MB, or if it has so few columns that
-# a kd-tree, which holds float64, will search it.
-_WIDENED_CELLS, _WIDENED_COLUMNS = 1 << 21, 16
-
-
-def _stays_narrow(table: NDArray[Any]) -> bool:
-    is_large = table.size > _WIDENED_CELLS and table.shape[1] > _WIDENED_COLUMNS
-    return is_large and table.dtype != np.float64
 
 
 def _feature_weights(w: Any, layout: Layout) -> Floats:
@@ -125,7 +118,8 @@ class DenseMeasure(Measure):
 
     def _prepared(self, points: Points, gaps: bool, team: Team) -> Rows:
         table, definition = self._recoded(points), self.definition
-        is_lazy = _stays_narrow(table) and not gaps and self.axes is None
+        is_narrow = table.dtype != np.float64
+        is_lazy = is_narrow and is_bulky(table.shape) and not gaps and self.axes is None
         rows = as_vectors(table) if is_lazy else widened(table)
         if self.origin is not None and self.divisors is not None:
             shifted = ShiftedVectors(rows, self.origin, self.divisors)
@@ -134,7 +128,7 @@ class DenseMeasure(Measure):
             if gaps:
                 raise ValueError(f"{self.metric.name} cannot skip gaps; fill them in")
             # By the tile rather than BLAS, whose rounding of a row depends on its position.
-            products = TilePairs(Formula(PRODUCT), rows, self.axes)
+            products = TilePairs(Formula(PRODUCT), widened(rows), self.axes)
             rows = fill(products, np.empty((len(rows), len(self.axes))), team)
         if self.divisors is not None and len(rows):
             _, largest, has_nan = magnitudes(rows)

@@ -10,9 +10,9 @@ from covey._core.team import Team
 from covey._core.vectors import Vectors, widened
 from covey._metrics.formula import Formula
 from covey._metrics.table import EUCLIDEAN, SQUARES, Definition
-from covey._neighbors.choice import boxes_prune, suits_screen
+from covey._neighbors.choice import suits_kd_tree, suits_screen
 from covey._neighbors.finder import Finder
-from covey._neighbors.kd.finder import SCAN_SHARE, KdFinder
+from covey._neighbors.kd.finder import KdFinder
 from covey._neighbors.screen.finder import ScreenFinder
 from covey._pairs.pairs import Pairs
 from covey._spaces.dense.gapped import GappedPairs
@@ -30,13 +30,11 @@ class DenseSpace(RowSpace):
     magnitude: float = 1.0
     feature_weights: Floats | None = None
 
-    @property
-    def _is_lazy(self) -> bool:
-        return isinstance(self.points, Vectors) or isinstance(self.queries, Vectors)
-
     def _pairs_of(self, formula: Formula, weights: Floats | None, magnitude: float) -> Pairs:
-        kind = VectorPairs if self._is_lazy else TilePairs
-        return kind(formula, self._sources, self.points, weights, magnitude)
+        sources, points = self._sources, self.points
+        if isinstance(sources, Vectors) or isinstance(points, Vectors):
+            return VectorPairs(formula, sources, points, weights, magnitude)
+        return TilePairs(formula, sources, points, weights, magnitude)
 
     def pairs(self) -> Pairs:
         return self._pairs_of(self.formula, self.feature_weights, self.magnitude)
@@ -46,11 +44,8 @@ class DenseSpace(RowSpace):
         if suits_screen(points, queries, formula, team):
             budget, exact = budget or Budget.of(None), partial(VectorPairs, formula)
             return ScreenFinder(points, queries, formula, team, budget, exact, self.scan)
-        # A kd-tree holds float64, so it must be well worth a copy of narrow rows.
-        if not self._is_lazy and formula.term.has_boxes:
+        if suits_kd_tree(points, formula, team):
             return KdFinder(points, queries, formula, team, self.scan)
-        if self._is_lazy and queries is None and boxes_prune(points, formula, team, SCAN_SHARE):
-            return KdFinder(widened(points), None, formula, team, self.scan)
         return self.scan(team)
 
     def first_copies(self) -> Indices:
@@ -76,5 +71,5 @@ class GappedSpace(RowSpace):
     rescale: float
 
     def pairs(self) -> Pairs:
-        rows = self._sources, self.points, self.feature_weights
+        rows = widened(self._sources), widened(self.points), self.feature_weights
         return GappedPairs(self.formula, *rows, self.magnitude, self.definition, self.rescale)

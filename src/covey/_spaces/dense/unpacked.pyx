@@ -1,4 +1,4 @@
-"""Pairs of vectors, which are packed for the tile a panel at a time, so that nothing is copied whole.
+"""Pairs of vectors, which are packed for the tile a panel at a time, so that none is copied whole.
 
 Its values are those of tiles.pyx to the last bit. Built for each instruction set.
 """

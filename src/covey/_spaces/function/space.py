@@ -7,6 +7,7 @@ from functools import partial
 from covey._core.arrays import Floats
 from covey._core.saving import saved_as
 from covey._core.team import Team
+from covey._core.vectors import widened
 from covey._inputs.points import Points
 from covey._metrics.table import as_binary, takes_booleans
 from covey._pairs.pairs import Pairs
@@ -22,8 +23,8 @@ class FunctionSpace(RowSpace):
     is_costly = True
 
     def pairs(self) -> Pairs:
-        others = None if self.queries is None else self.points
-        return FunctionPairs(self.function, self._sources, others)
+        others = None if self.queries is None else widened(self.points)
+        return FunctionPairs(self.function, widened(self._sources), others)
 
 
 @saved_as("function_measure")
