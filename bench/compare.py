@@ -1,7 +1,7 @@
 """Print covey's time beside its peers', as a Markdown table.
 
     python bench/compare.py             every row
-    python bench/compare.py D1 H3       the rows whose names start so
+    python bench/compare.py D H3        the rows whose names start so
 
 Each side runs in a process of its own, with default settings, every core and its input checks, and
 the best of three runs counts. The results are compared. The exit status is 1 if a floor or a
@@ -11,6 +11,7 @@ comparison fails.
 import argparse
 import os
 import pickle
+import re
 import resource
 import subprocess
 import sys
@@ -59,11 +60,14 @@ def measure(row, side):
         return pickle.loads(path.read_bytes())
 
 
-def report(row):
-    """Print one row, and return whether it holds."""
+def report(row, measured):
+    """Print one row, and return whether it holds. A peer that rows share is `measured` once."""
     seconds, memory, summary = measure(row, "covey")
     cells, holds, notes = [row.name, f"{seconds:.3g}", "", "", "", ""], True, []
-    peers = {side: measure(row, side) for side in row.sides if side != "covey"}
+    peers = {}
+    for side in (side for side in row.sides if side != "covey"):
+        work = row.data, row.sides[side], row.summary, *row.environment.items()
+        peers[side] = measured[work] = measured.get(work) or measure(row, side)
     if peers:
         fastest = min(peers, key=lambda side: peers[side][0])
         ratio = peers[fastest][0] / seconds
@@ -89,12 +93,15 @@ def main():
         name, side, path = options.child
         Path(path).write_bytes(pickle.dumps(measure_here(named(ROWS, name), side)))
         return
-    rows = [row for row in ROWS if row.name.startswith(tuple(options.prefixes))]
+    # A number must be whole, so that S1 is not also S10.
+    starts = [re.escape(prefix) + r"\b" * prefix[-1:].isdigit() for prefix in options.prefixes]
+    rows = [row for row in ROWS if re.match("|".join(starts), row.name)]
     if not rows:
         parser.error("no row starts with that")
     print("| row | covey, s | peer | peer, s | ratio | floor / aim | notes |")
     print("| --- | --- | --- | --- | --- | --- | --- |")
-    held = [report(row) for row in rows]
+    measured = {}
+    held = [report(row, measured) for row in rows]
     sys.exit(not all(held))
 
 

@@ -14,6 +14,12 @@ def blobs(n, dims, centres=50, batch=0):
     return X
 
 
+def embeddings(n, dims):
+    """Float32 rows of length 1 in many overlapping groups, with a falling spectrum."""
+    X = (blobs(n, dims, centres=n // 20) / 10 + gaussian(n, dims)) * np.linspace(1, 0.2, dims)
+    return (X / np.linalg.norm(X, axis=1, keepdims=True)).astype(np.float32)
+
+
 def duplicates(n, dims):
     """Each of n / 20 rows, about twenty times."""
     return blobs(n // 20, dims)[np.random.default_rng(0).integers(n // 20, size=n)]

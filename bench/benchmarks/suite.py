@@ -2,7 +2,7 @@ import warnings
 
 import covey
 
-from .data import METHODS, blobs
+from .data import METHODS, blobs, embeddings
 
 
 class Distances:
@@ -41,6 +41,20 @@ class LinkageOfPoints:
         covey.agglomerate(self.X, method)
 
     def peakmem_agglomerate(self, method, dims):
+        covey.agglomerate(self.X, method)
+
+
+class LinkageOfEmbeddings:
+    param_names = ("method",)
+    params = METHODS
+
+    def setup(self, method):
+        self.X = embeddings(10_000, 384)
+
+    def time_agglomerate(self, method):
+        covey.agglomerate(self.X, method)
+
+    def peakmem_agglomerate(self, method):
         covey.agglomerate(self.X, method)
 
 

@@ -2,6 +2,7 @@
 
 from .affinity import affinity_rows
 from .birch import birch_rows
+from .embeddings import embedding_rows
 from .hierarchy import image_row, linkage_rows, small_call_rows, tree_rows, unfriendly_rows
 from .proximity import distance_rows, neighbour_rows
 from .scale import growth_rows, scale_rows
@@ -16,4 +17,5 @@ ROWS += [
     *small_call_rows(),
     *variant_rows(ROWS),
     *other_input_rows(ROWS),
+    *embedding_rows(),
 ]
