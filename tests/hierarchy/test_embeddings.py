@@ -72,6 +72,15 @@ def test_tied_trees_are_valid_and_the_same_on_every_tile_and_team(
         assert_array_equal(tree(X, method, metric, n_jobs=n_jobs), expected)
 
 
+@pytest.mark.parametrize(("power", "weight"), [(505, 1), (460, 1e30), (-480, 1e-30)])
+@pytest.mark.parametrize("metric", ["sqeuclidean", "cityblock"])
+def test_a_mean_near_the_ends_of_float64(power, weight, metric, rng, small_rows_screened):
+    X, weights = rng.standard_normal((1000, 24)), np.full(1000, weight)
+    scale = 2.0 ** (power if metric == "sqeuclidean" else 2 * power)
+    expected = tree(X, "average", metric, "matrix") * [1, 1, 2.0 ** (2 * power), 1]
+    assert_allclose(tree(X * scale, "average", metric, weights=weights), expected, rtol=1e-9)
+
+
 @pytest.mark.parametrize("heavy", [300, 1e4, 1e7])
 def test_a_heavy_centroid_that_takes_in_the_rest(heavy, rng, small_rows_screened):
     """It hardly moves, so it follows a trail, while other unions come and go."""

@@ -131,6 +131,12 @@ def test_a_memory_map_is_never_copied_to_float64(call, tmp_path):
     assert peak_bytes(lambda: LEAN_CALLS[call](X)) < 8 * X.size
 
 
+def test_one_query_widens_no_sample():
+    X = table(3000, 1024, np.float32)
+    cut = covey.agglomerate(X, "single").cut(n_clusters=9)
+    assert peak_bytes(lambda: cut.predict(X[:1])) < X.nbytes / 4
+
+
 def test_a_tree_keeps_its_points_in_their_type():
     X = table(300, 1000, np.int8)
     assert len(pickle.dumps(covey.agglomerate(X))) < 1.2 * X.nbytes

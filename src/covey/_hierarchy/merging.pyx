@@ -27,6 +27,7 @@ cdef enum:
     # Rounds stop when one costs more than this many searches a merge, as on hubs and long chains.
     SEARCHES_A_MERGE = 32
     VISITS_A_SEARCH = 8
+    MERGES_A_REPORT = 256
 
 
 cdef class Merger:
@@ -110,6 +111,8 @@ cdef class Merger:
                     if other >= 0 and cost[slot] <= min(cost[other], self.limit):
                         if self.is_fresh(slot):
                             self.merge(slot)
+                            if self.count % MERGES_A_REPORT == 0:
+                                self.clusters.team.report(self.count)
                 self.clusters.team.report(self.count)
                 if (self.count - before) * SEARCHES_A_MERGE <= effort:
                     break

@@ -57,6 +57,8 @@ def safe_scale(squared: bool, magnitude: float) -> float:
     """A power of two that keeps the updates of distances of this order within float64."""
     if squared and not 2.0**-100 <= magnitude < 2.0**349:
         return 2.0 ** min(350 - math.frexp(magnitude)[1], 1000)
+    if 0 < magnitude <= 2.0**-800:
+        return 2.0**200
     return 2.0**-200 if magnitude >= 2.0**800 else 1.0
 
 

@@ -20,7 +20,9 @@ _LEAST_DIMS, _LEAST_SIDE, _LEAST_PAIRS = 16, 500, 2500**2
 _MOST_DIMS = 1 << 16
 # A kd-tree that measures more of a sample than this is slower than the screen.
 _SCREEN_SHARE = 0.3
-_LEAST_SAMPLE, _SAMPLED_SHARE, _MOST_SAMPLED_CELLS = 2048, 1 / 8, 1 << 22
+_LEAST_SAMPLE, _SAMPLED_SHARE = 2048, 1 / 8
+# A sample is cut down to this many cells, but never to fewer rows than that.
+_MOST_SAMPLED_CELLS, _FEWEST_ROWS = 1 << 21, 256
 # A kd-tree copies the rows as float64. Up to this many cells, 16 MB, that is no matter.
 _COPIED_CELLS = 1 << 21
 # For long rows it pays only with this many points a column.
@@ -37,7 +39,8 @@ def _boxes_prune(points: Rows, formula: Formula, team: Team, share: float) -> bo
     n, dims = points.shape
     if not formula.term.has_boxes:
         return False
-    count = max(_LEAST_SAMPLE, min(int(_SAMPLED_SHARE * n), _MOST_SAMPLED_CELLS // dims))
+    affordable = max(_MOST_SAMPLED_CELLS // dims, _FEWEST_ROWS)
+    count = min(max(_LEAST_SAMPLE, int(_SAMPLED_SHARE * n)), affordable)
     return kd.search_of(sample_of(points, count), formula, team).share_measured(1) < share
 
 
@@ -51,10 +54,11 @@ def suits_screen(points: Rows, queries: Rows | None, formula: Formula, team: Tea
     return is_long or not _boxes_prune(points, formula, team, _SCREEN_SHARE)
 
 
-def suits_kd_tree(points: Rows, formula: Formula, team: Team) -> bool:
-    if is_bulky(points.shape):
-        return _boxes_prune(points, formula, team, kd.SCAN_SHARE)
-    return formula.term.has_boxes
+def suits_kd_tree(points: Rows, queries: Rows | None, formula: Formula, team: Team) -> bool:
+    if not is_bulky(points.shape):
+        return formula.term.has_boxes
+    are_few = queries is not None and len(queries) <= kd.SCANNED_QUERIES
+    return not are_few and _boxes_prune(points, formula, team, kd.SCAN_SHARE)
 
 
 def nearest_by_ward(centres: Floats, sizes: Floats, queries: Rows, team: Team) -> Indices:

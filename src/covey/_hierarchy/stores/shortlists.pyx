@@ -11,15 +11,23 @@ import numpy as np
 
 from covey._core.arrays import index_full, index_range, index_zeros
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, frexp, ldexp
 
 from covey._core.nearest_list cimport offer
 from covey._hierarchy.stores.clusters cimport Clusters
-from covey._hierarchy.updates cimport WARD, Step, updated
+from covey._hierarchy.updates cimport AVERAGE, WARD, Step, updated
 
 BYTES_AN_ENTRY = 17
 
 cdef double TIE = 1 + 1e-14  # a tie must survive the rounding of a mean
+
+
+cdef inline Step in_shares(Step step) noexcept nogil:
+    """With sizes that add up to under 1, so that no mean overflows, or rounds any differently."""
+    cdef int exponent
+    frexp(step.size_a + step.size_b, &exponent)
+    step.size_a, step.size_b = ldexp(step.size_a, -exponent), ldexp(step.size_b, -exponent)
+    return step
 
 
 cdef class Shortlists(Clusters):
@@ -140,12 +148,13 @@ cdef class Shortlists(Clusters):
         cdef Py_ssize_t row, at, a = step.a, k = min(count, self.keys.shape[1]), length = 0
         cdef double* keys = &self.keys[a, 0]
         cdef Py_ssize_t* rows = &self.others[a, 0]
-        cdef double key, bound = self.joined_bound(step)
+        cdef Step scaled = in_shares(step[0]) if self.update == AVERAGE else step[0]
+        cdef double key, bound = self.joined_bound(&scaled)
         for at in range(k):
             keys[at], rows[at] = INFINITY, count
         for row in range(count):
             key = updated(
-                self.update, step, 0, self.side_keys[row, 0], self.side_keys[row, 1],
+                self.update, &scaled, 0, self.side_keys[row, 0], self.side_keys[row, 1],
                 self.sizes[self.candidates[row]],
             )
             offer(keys, rows, k, key, row)

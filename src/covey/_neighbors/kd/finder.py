@@ -20,7 +20,7 @@ from covey._neighbors.kd.tree import KdTree
 from covey._pairs.edges import Edges
 
 # A tree repays its building only over more queries than this.
-_SCANNED_QUERIES = 100
+SCANNED_QUERIES = 100
 # This many points are searched quickest as one leaf, by queries in any order.
 _ONE_LEAF = 256
 # In this many dimensions or fewer, boxes always prune.
@@ -58,7 +58,7 @@ class KdFinder(Finder):
         return len(self.points if self.queries is None else self.queries)
 
     def _is_scan_quicker(self, k: int) -> bool:
-        if self._n_queries <= _SCANNED_QUERIES:
+        if self._n_queries <= SCANNED_QUERIES:
             return True
         may_not_prune = self.queries is None and self.points.shape[1] > _PRUNED_DIMS
         return may_not_prune and self.share_measured(k) >= SCAN_SHARE

@@ -21,6 +21,7 @@ from covey._neighbors.screen.tile cimport MOST_COLUMNS
 cdef enum:
     LEAST_PART = 1 << 19  # the products that are worth a thread
     SPARE = 2
+    LONG_LIST = 128  # whose insertions take too long to wait for a sweep's polls
     # Meeting this many pairs, and one in so many of all, takes about half as long as a sweep.
     PATIENCE = 256
     PAIRS_A_MEETING = 64
@@ -110,7 +111,7 @@ cdef class Candidates(Sweep):
         consider(
             self, stretch.first + at, bound, self.targets.points[place], n_seen, stretch.reach + at
         )
-        return 0
+        return self.team.poll() if self.lists.length > LONG_LIST else 0
 
     cdef Lists list_of(self, Py_ssize_t at, double* floor) noexcept nogil:
         """That of the query with this number, which may be asked for once."""

@@ -29,6 +29,9 @@ _QUERIES_AT_ONCE = 1 << 12
 _SCRATCH_POINTS = 1024
 # One pair measured alone takes as long as this many in a tile.
 _LONE_PAIR = 32
+# A list of k takes k^2 steps to fill, each as long as this many pairs of a scan. Of 20,000 rows, a
+# scan is quicker from k = 250 at 32 columns, and from 450 at 384.
+_LIST_STEP = 1 / 4
 _SAMPLED_PAIRS = 1024
 # The share of a budget that edges leave free, until they are made a graph.
 _BESIDE_EDGES = 0.4
@@ -64,7 +67,7 @@ class ScreenFinder(Finder):
         n, dims = self.points.shape
         coded = n if self.queries is None else n + min(len(self.queries), _QUERIES_AT_ONCE)
         need = screen_bytes(coded, dims, k) / share_of_budget
-        return k * _LONE_PAIR < n and self.budget.fits(need)
+        return k * max(_LONE_PAIR, k * _LIST_STEP) < n and self.budget.fits(need)
 
     def _codes(self, k: int = 1, ceiling: float | None = None) -> Codes:
         n_queries = len(self.points) / 2 if self.queries is None else len(self.queries)

@@ -44,7 +44,7 @@ class DenseSpace(RowSpace):
         if suits_screen(points, queries, formula, team):
             budget, exact = budget or Budget.of(None), partial(VectorPairs, formula)
             return ScreenFinder(points, queries, formula, team, budget, exact, self.scan)
-        if suits_kd_tree(points, formula, team):
+        if suits_kd_tree(points, queries, formula, team):
             return KdFinder(points, queries, formula, team, self.scan)
         return self.scan(team)
 
