@@ -65,8 +65,8 @@ def agglomerate(
     max_height : stop at the first merge above this. Clusters that never join, for this or any other
         reason, end with merges at height inf.
     algorithm : "auto", "matrix" to store every pair, or "low_memory".
-    max_memory : the bytes that matrices and neighbour lists may take; by default half of the
-        machine's.
+    max_memory : the bytes that matrices, neighbour lists and a search's codes may take; by default
+        half of the machine's.
     n_jobs, progress : the threads to use (default all), and whether to show a progress bar.
 
     Examples
