@@ -44,3 +44,9 @@ cdef extern from "simd.h" nogil:
 
 cdef inline Py_ssize_t chunks_of(Py_ssize_t count, Py_ssize_t size) noexcept nogil:
     return (count + size - 1) // size
+
+
+cdef inline void prefetch_bytes(const void* start, size_t count) noexcept nogil:
+    cdef size_t line
+    for line in range(<size_t>start // 64, (<size_t>start + count + 63) // 64):
+        prefetch(<void*>(64 * line))

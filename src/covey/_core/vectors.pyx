@@ -12,6 +12,7 @@ from libc.stdint cimport int8_t, uint8_t, uint16_t
 from libc.string cimport memcpy
 
 from covey._core.buffers cimport floats_of
+from covey._core.simd cimport prefetch_bytes
 
 cdef enum:  # the places in NARROW_TYPES, and one more
     FLOAT32
@@ -30,6 +31,9 @@ cdef class Vectors:
     cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:
         """The row, either where it lies or written to `scratch`. Any thread may call this."""
         return NULL
+
+    cdef void foresee(self, Py_ssize_t row) noexcept nogil:
+        """Start to fetch a row that will soon be read."""
 
     def __len__(self):
         return self.n
@@ -67,6 +71,7 @@ Rows = np.ndarray | Vectors
 
 cdef class TableVectors(Vectors):
     cdef const char* cells
+    cdef Py_ssize_t row_bytes
     cdef int kind
     cdef const float[::1] halves  # the value of each pattern of 16 bits
 
@@ -80,6 +85,7 @@ cdef class TableVectors(Vectors):
             self.kind, doubles = FLOAT64, table
             self.cells = <char*>&doubles[0, 0] if table.size else NULL
         self.table, (self.n, self.dims) = table, table.shape
+        self.row_bytes = self.dims * table.itemsize
         if self.kind == FLOAT16:
             with np.errstate(invalid="ignore"):
                 self.halves = np.arange(1 << 16, dtype=np.uint16).view(np.half).astype(np.float32)
@@ -103,11 +109,17 @@ cdef class TableVectors(Vectors):
                 scratch[k] = (<uint8_t*>cells)[first + k]
         return scratch
 
+    cdef void foresee(self, Py_ssize_t row) noexcept nogil:
+        prefetch_bytes(self.cells + row * self.row_bytes, self.row_bytes)
+
 
 cdef class DerivedVectors(Vectors):
     def __init__(self, rows):
         self.source = as_vectors(rows)
         self.n, self.dims, self.table = self.source.n, self.source.dims, self.source.table
+
+    cdef void foresee(self, Py_ssize_t row) noexcept nogil:
+        self.source.foresee(row)
 
 
 cdef class ChosenVectors(DerivedVectors):
@@ -122,6 +134,9 @@ cdef class ChosenVectors(DerivedVectors):
 
     cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:
         return self.source.read(self.rows[row], scratch)
+
+    cdef void foresee(self, Py_ssize_t row) noexcept nogil:
+        self.source.foresee(self.rows[row])
 
 
 cdef class ShiftedVectors(DerivedVectors):

@@ -17,7 +17,7 @@ from covey._spaces.space import Space
 
 # Longer lists spare later searches, and cost more in the first. Under the heap each union searches
 # anyway.
-_LENGTH_IN_ROUNDS, _LENGTH_BY_HEAP = 20, 4
+_LENGTH_IN_ROUNDS, _LENGTH_BY_HEAP = 12, 4
 # Lists are renewed for at most this many clusters a merge since the last time, the nearest to
 # merging first, or for this share of all. Around a hub, the others' would soon run out again.
 _RENEWED_A_MERGE, _RENEWED_SHARE = 2, 1 / 128

@@ -10,6 +10,7 @@ from covey._core.arrays import index_full, index_range, index_zeros
 from covey._metrics.table import SQUARES
 from covey._neighbors.screen.costs import CostPairs
 
+from covey._core.simd cimport prefetch_bytes
 from covey._core.team cimport Team
 from covey._hierarchy.updates cimport WARD, Step, has_spread, joined_spread, lighter_share
 from covey._neighbors.screen.codes cimport Fine
@@ -37,6 +38,12 @@ cdef class Means(DerivedVectors):
         for k in range(self.dims):
             scratch[k] = values[k] - origin[k]
         return scratch
+
+    cdef void foresee(self, Py_ssize_t row) noexcept nogil:
+        if self.pool_row[row] >= 0:
+            prefetch_bytes(&self.pool[self.pool_row[row], 0], self.dims * sizeof(double))
+        else:
+            self.source.foresee(row)
 
     cdef void release(self, Py_ssize_t slot) noexcept nogil:
         if self.pool_row[slot] >= 0:

@@ -13,7 +13,7 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdlib cimport free
 
 from covey._core.scratch cimport allocate
-from covey._core.simd cimport chunks_of
+from covey._core.simd cimport chunks_of, prefetch_bytes
 from covey._neighbors.screen.codes cimport Fine, cost_of
 from covey._neighbors.screen.sweep cimport BATCH, BLOCK, Stretch
 from covey._neighbors.screen.tile cimport MOST_COLUMNS
@@ -67,6 +67,14 @@ cdef inline void consider(
         search.floor, reach[0] = 0, -INFINITY
 
 
+cdef inline void fetch_list(Candidates self, Py_ssize_t owner, bint may_change) noexcept nogil:
+    cdef Lists own = list_at(self.lists, owner)
+    prefetch_bytes(self.searches + owner, sizeof(Search))
+    if may_change:
+        prefetch_bytes(own.keys, own.length * sizeof(double))
+        prefetch_bytes(own.points, own.length * sizeof(Py_ssize_t))
+
+
 cdef class Candidates(Sweep):
     def __dealloc__(self):
         free(self.searches)
@@ -100,6 +108,14 @@ cdef class Candidates(Sweep):
             owner, False,
         )
         return self.sweep(&stretch)
+
+    cdef void foresee(
+        self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place, double bound
+    ) noexcept nogil:
+        cdef float reach = self.targets.reach_of(bound)
+        if self.is_all_pairs:
+            fetch_list(self, place, reach <= self.reach[place])
+        fetch_list(self, stretch.first + at, reach <= stretch.reach[at])
 
     cdef int meet(
         self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place, double bound

@@ -296,8 +296,10 @@ cdef inline void copy_pieces(
     Codes codes, uint8_t* target, Py_ssize_t step, const uint8_t* source
 ) noexcept nogil:
     """A point's bytes out of a panel, with its pieces `step` apart."""
-    cdef Py_ssize_t word, _piece, group = codes.group, stride = group * codes.tile.columns
+    cdef Py_ssize_t _piece, group = codes.group, stride = group * codes.tile.columns
     for _piece in range(codes.width // group):
-        for word in range(group // 4):
-            memcpy(target + 4 * word, source + 4 * word, 4)
+        if group == 4:  # a constant size is one move
+            memcpy(target, source, 4)
+        else:
+            memcpy(target, source, group)
         target, source = target + step, source + stride

@@ -7,12 +7,13 @@ on every instruction set. Built for each of those.
 from libc.stdlib cimport free
 
 from covey._core.scratch cimport allocate
-from covey._core.simd cimport LANES, v_load, v_splat, v_store, vec
-from covey._neighbors.screen.codes cimport Codes, cost_of
+from covey._core.simd cimport LANES, prefetch_bytes, v_load, v_splat, v_store, vec
+from covey._neighbors.screen.codes cimport Codes, Fine, cost_of
 from covey._pairs.pairs cimport Pairs
 
 cdef enum:
     STREAMS = 16
+    AHEAD = 2  # the rows that are on their way from memory
 
 
 cdef inline double square_between(const double* a, const double* b, Py_ssize_t dims) noexcept nogil:
@@ -57,9 +58,15 @@ cdef class CostPairs(Pairs):
         cdef double* scratch = <double*>allocate((count + 1) * dims + count, sizeof(double))
         cdef const double** own = <const double**>(scratch + (count + 1) * dims)
         cdef const double* other
+        for c in range(n_columns):
+            prefetch_bytes(self.targets.about + columns[c], sizeof(Fine))
+        for c in range(min(AHEAD, n_columns)):
+            self.targets.vectors.foresee(columns[c])
         for r in range(count):
             own[r] = self.sources.vectors.read(rows[r], scratch + r * dims)
         for c in range(n_columns):
+            if c + AHEAD < n_columns:
+                self.targets.vectors.foresee(columns[c + AHEAD])
             other = self.targets.vectors.read(columns[c], scratch + count * dims)
             for r in range(count):
                 out[r][c] = cost_of(

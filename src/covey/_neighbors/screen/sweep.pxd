@@ -38,6 +38,9 @@ cdef class Sweep(Job):
 
     cdef bint may_pair(self, Py_ssize_t query, Py_ssize_t point) noexcept nogil
     cdef double cost_above(self, double value) noexcept nogil
+    cdef void foresee(
+        self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place, double bound
+    ) noexcept nogil
     cdef int meet(
         self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place, double bound
     ) except -1 nogil

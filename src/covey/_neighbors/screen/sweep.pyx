@@ -11,10 +11,12 @@ from covey._core.arrays import aligned_empty
 from libc.math cimport INFINITY, M_PI, sin
 from libc.stdint cimport uint64_t
 
-from covey._core.simd cimport chunks_of, prefetch
+from covey._core.simd cimport chunks_of, prefetch_bytes
 from covey._core.team cimport counter_add, counter_set
 from covey._metrics.terms cimport ANGLE, read_formula
-from covey._neighbors.screen.codes cimport BASE, LEAD, LIGHTNESS, N_TERMS, SCALE, TAIL, least_cost
+from covey._neighbors.screen.codes cimport (
+    BASE, LEAD, LIGHTNESS, N_TERMS, SCALE, TAIL, Fine, least_cost,
+)
 from covey._neighbors.screen.tile cimport MOST_COLUMNS, Batch, Terms, first_hit, row_bytes
 from covey._pairs.edges cimport Edges
 
@@ -79,6 +81,11 @@ cdef class Sweep(Job):
             cells[at] = self.cost_above(values[at])
         return costs
 
+    cdef void foresee(
+        self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place, double bound
+    ) noexcept nogil:
+        """A subclass may start to fetch what `meet` will need."""
+
     cdef int meet(
         self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place, double bound
     ) except -1 nogil:
@@ -87,20 +94,22 @@ cdef class Sweep(Job):
             raise NotImplementedError
 
     cdef int sweep(self, const Stretch* stretch) except -1 nogil:
-        cdef Py_ssize_t at, term, place, panel, first, part, count, work = 0
+        cdef Py_ssize_t at, term, panel, first, part, count, work = 0
         cdef Py_ssize_t width = self.targets.width, stride = row_bytes(width)
         cdef Py_ssize_t columns = self.targets.tile.columns
         cdef int8_t* rows = &self.rows[stretch.worker, 0]
         cdef float* terms = &self.terms[stretch.worker, 0, 0]
+        cdef Py_ssize_t places[BLOCK]
         cdef uint64_t hits[BATCH]
         cdef Batch batch
         cdef Hits waiting
         waiting.count = 0
+        for at in range(stretch.count):  # in a loop of their own, these reads overlap
+            places[at] = self.sources.place_of[stretch.queries[at]]
         for at in range(stretch.count):
-            place = self.sources.place_of[stretch.queries[at]]
-            self.sources.unpack(place, rows + at * stride)
+            self.sources.unpack(places[at], rows + at * stride)
             for term in range(N_TERMS):
-                terms[term * BLOCK + at] = self.sources.terms[term, place]
+                terms[term * BLOCK + at] = self.sources.terms[term, places[at]]
         batch.width, batch.is_folded, batch.hits = width, self.targets.is_folded, &hits[0]
 
         for panel in range(chunks_of(stretch.stop - stretch.start, columns)):
@@ -109,6 +118,7 @@ cdef class Sweep(Job):
             batch.of_columns = terms_from(
                 &self.targets.terms[0, first], self.targets.terms.shape[1], &self.reach[first]
             )
+            prefetch_bytes(&self.targets.points[first], columns * sizeof(Py_ssize_t))
             count = stretch.count
             if stretch.is_diagonal:
                 count = min(count, (panel + 1) * columns)
@@ -170,11 +180,8 @@ cdef class Sweep(Job):
 
 
 cdef inline void fetch(Codes codes, Py_ssize_t point) noexcept nogil:
-    cdef const char* code = <char*>&codes.fine[point, 0]
-    cdef Py_ssize_t line
-    prefetch(codes.about + point)
-    for line in range(chunks_of(codes.length, 32)):
-        prefetch(code + 64 * line)
+    prefetch_bytes(codes.about + point, sizeof(Fine))
+    prefetch_bytes(&codes.fine[point, 0], 2 * codes.length)
 
 
 cdef int meet_all(Sweep self, const Stretch* stretch, Hits* hits) except -1 nogil:
@@ -185,6 +192,8 @@ cdef int meet_all(Sweep self, const Stretch* stretch, Hits* hits) except -1 nogi
             self.sources, stretch.queries[hits.at[hit]],
             self.targets, self.targets.points[hits.place[hit]],
         )
+    for hit in range(hits.count):
+        self.foresee(stretch, hits.at[hit], hits.place[hit], bounds[hit])
     for hit in range(hits.count):
         self.meet(stretch, hits.at[hit], hits.place[hit], bounds[hit])
     hits.count = 0

@@ -61,5 +61,5 @@ VNNI OP void vnni_rows(const Batch *batch, ptrdiff_t first, int height) {
 VNNI static void vnni_sift(const Batch *batch) { SIFT_BY(vnni_rows, VNNI_ROWS, batch); }
 
 static const Tile vnni_tile = {
-    "vnni", 250, 16 * VNNI_VECS, 4, VNNI_OFFSET, vnni_gain, vnni_open, vnni_sift,
+    "vnni", 400, 16 * VNNI_VECS, 4, VNNI_OFFSET, vnni_gain, vnni_open, vnni_sift,
 };
