@@ -60,6 +60,7 @@ vector_kernels = [
   '_neighbors/screen/cheapest',
   '_neighbors/screen/codes',
   '_neighbors/screen/costs',
+  '_neighbors/screen/farthest',
   '_neighbors/screen/settling',
   '_neighbors/screen/sweep',
   '_pairs/group_pairs',

@@ -70,6 +70,11 @@ OP mask v_at_most(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
 OP mask v_differ(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_NEQ_UQ); }
 OP vec v_select(mask m, vec a, vec b) { return _mm512_mask_blend_pd(m, b, a); }
 OP unsigned v_lanes(mask m) { return m; }
+/* Two vectors that take their lanes from a and b in turn. */
+OP void v_zip(vec a, vec b, vec *out) {
+    out[0] = X86(permutex2var)(a, _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11), b);
+    out[1] = X86(permutex2var)(a, _mm512_setr_epi64(4, 12, 5, 13, 6, 14, 7, 15), b);
+}
 #else
 typedef vec_bits mask;
 OP mask v_less(vec a, vec b) { return (mask)(a < b); }
@@ -78,6 +83,10 @@ OP mask v_at_most(vec a, vec b) { return (mask)(a <= b); }
 OP mask v_differ(vec a, vec b) { return (mask)(a != b); }
 #if defined(__AVX2__)
 OP vec v_select(mask m, vec a, vec b) { return X86(blendv)(b, a, (vec)m); }
+OP void v_zip(vec a, vec b, vec *out) {
+    out[0] = X86(permute2f128)(X86(unpacklo)(a, b), X86(unpackhi)(a, b), 0x20);
+    out[1] = X86(permute2f128)(X86(unpacklo)(a, b), X86(unpackhi)(a, b), 0x31);
+}
 #else
 OP vec v_select(mask m, vec a, vec b) { return (vec)((m & (mask)a) | (~m & (mask)b)); }
 #endif
@@ -135,6 +144,24 @@ OP double largest_size(const double *values, ptrdiff_t count) {
     double largest = -v_least(-sizes);
     for (; at < count; at++) largest = fabs(values[at]) > largest ? fabs(values[at]) : largest;
     return largest;
+}
+
+/* panel[k * stride + lane] = points[lane][k], for one vector of points. */
+OP void interleave(const double **points, ptrdiff_t dims, double *panel, ptrdiff_t stride) {
+    ptrdiff_t k = 0;
+#if defined(__AVX2__) && !defined(COVEY_SCALAR)
+    for (; k + LANES <= dims; k += LANES) {
+        vec square[LANES], zipped[LANES];
+        for (int lane = 0; lane < LANES; lane++) square[lane] = v_load(points[lane] + k);
+        for (int step = 1; step < LANES; step *= 2) { /* so many zips transpose a square */
+            for (int v = 0; v < LANES / 2; v++) v_zip(square[v], square[v + LANES / 2], zipped + 2 * v);
+            for (int v = 0; v < LANES; v++) square[v] = zipped[v];
+        }
+        for (int v = 0; v < LANES; v++) v_store(panel + (k + v) * stride, square[v]);
+    }
+#endif
+    for (; k < dims; k++)
+        for (int lane = 0; lane < LANES; lane++) panel[k * stride + lane] = points[lane][k];
 }
 
 static const double lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};

@@ -39,6 +39,7 @@ cdef extern from "simd.h" nogil:
     int count_lanes(unsigned lanes)
 
     double largest_size(const double* values, Py_ssize_t count)
+    void interleave(const double** points, Py_ssize_t dims, double* panel, Py_ssize_t stride)
     void prefetch(const void* address)
 
 

@@ -47,6 +47,10 @@ _MATRIX_AFTER_ONE_STALL = 3e8
 # A cell of the matrix, in the units of `Pairs.cost`. It sends those Gaussian rows to the matrix
 # after one pass, in 1.8 s against 9 s.
 _CELL_COST = 1.5
+# The screen finds two clusters' farthest pair sooner than float64 measures all their pairs, once
+# they have this many points on average. Further lists to get there pay from this many points: of
+# 20,000 embeddings they take 2.4 s against 2.1 s, and of 60,000, 14 s against 19 s.
+_SCREENED_SIZE, _SCREENED_POINTS = 10, 30_000
 
 
 class Engine(Enum):
@@ -166,11 +170,21 @@ def is_stalled(before: int, after: int) -> bool:
     return after > _STALLED_SHARE * before
 
 
-def leaves_shortlists(task: Task, before: int, after: int, pair_cost: float) -> bool:
+def screens_matrix(task: Task, n_clusters: int) -> bool:
+    """Whether to fill these clusters' matrix from their farthest pairs, where those are at hand."""
+    return _SCREENED_SIZE * n_clusters <= task.n
+
+
+def leaves_shortlists(
+    task: Task, before: int, after: int, pair_cost: float, has_farthest: bool
+) -> bool:
     """Whether to finish on the clusters' matrix, now that the lists have run out."""
     if not allows_square(task, after):
         return False
-    if _CELL_COST * after**2 < pair_cost * task.n**2:  # cheaper than another pass
+    if has_farthest and task.n >= _SCREENED_POINTS:
+        if screens_matrix(task, after):
+            return True
+    elif _CELL_COST * after**2 < pair_cost * task.n**2:  # cheaper than another pass
         return True
     is_first_pass = before == task.n
     return is_stalled(before, after) and (

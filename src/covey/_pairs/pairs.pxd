@@ -25,6 +25,9 @@ cdef class Pairs:
         double** out,
     ) except -1 nogil
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil
+    cdef int values(
+        self, const Py_ssize_t* rows, const Py_ssize_t* columns, Py_ssize_t count, double* out
+    ) except -1 nogil
     cdef Py_ssize_t rows_in_chunk(self) noexcept nogil
 
 

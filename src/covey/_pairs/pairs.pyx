@@ -11,6 +11,9 @@ from libc.stdlib cimport free
 from covey._core.scratch cimport allocate
 from covey._core.team cimport Team
 
+cdef enum:
+    PAIRS_A_POLL = 256
+
 cdef double CHUNK_NANOSECONDS = 2e7
 
 
@@ -32,6 +35,15 @@ cdef class Pairs:
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
         with gil:
             raise NotImplementedError
+
+    cdef int values(
+        self, const Py_ssize_t* rows, const Py_ssize_t* columns, Py_ssize_t count, double* out
+    ) except -1 nogil:
+        """out[i] = d(rows[i], columns[i])."""
+        cdef Py_ssize_t i
+        for i in range(count):
+            out[i] = self.value(rows[i], columns[i])
+        return 0
 
     cdef int cells(
         self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* columns,
@@ -81,12 +93,12 @@ cdef class Pairs:
         """d(rows[i], columns[i]) for each i."""
         result = np.empty(rows.shape[0])
         cdef double[::1] values = result
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i = 0, n = rows.shape[0]
         with nogil:
-            for i in range(rows.shape[0]):
-                values[i] = self.value(rows[i], columns[i])
-                if i % 256 == 0:
-                    team.poll()
+            while i < n:
+                self.values(&rows[i], &columns[i], min(PAIRS_A_POLL, n - i), &values[i])
+                team.poll()
+                i += PAIRS_A_POLL
         return result
 
 

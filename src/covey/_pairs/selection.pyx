@@ -7,6 +7,7 @@ import numpy as np
 
 from covey._core.arrays import index_full, index_zeros
 
+from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
@@ -31,7 +32,7 @@ cdef class Nearest(Scan):
 
     cdef double[:, :, ::1] distances
     cdef Py_ssize_t[:, :, ::1] neighbours
-    cdef double[:, ::1] farthest  # the top of each list, side by side
+    cdef double[:, ::1] farthest  # the top of each list, side by side, but never inf
 
     cdef int visit(
         self, Py_ssize_t chunk, Py_ssize_t worker, Py_ssize_t row, Py_ssize_t start,
@@ -54,16 +55,16 @@ cdef class Nearest(Scan):
             while hits:
                 j = part * LANES + first_lane(hits)
                 offer(distances + row * k, neighbours + row * k, k, values[j], start + j)
-                own = v_splat(distances[row * k])
+                own = v_splat(min(distances[row * k], DBL_MAX))
                 hits &= (hits - 1) & v_lanes(v_at_most(value, own))
             if both_ends:
                 hits = v_lanes(v_at_most(value, v_load(farthest + start + part * LANES)))
             while hits:
                 j = start + part * LANES + first_lane(hits)
                 offer(distances + j * k, neighbours + j * k, k, values[j - start], row)
-                farthest[j] = distances[j * k]
+                farthest[j] = min(distances[j * k], DBL_MAX)
                 hits &= hits - 1
-        farthest[row] = distances[row * k]
+        farthest[row] = min(distances[row * k], DBL_MAX)
         return 0
 
 
@@ -80,7 +81,7 @@ def scan_nearest(Pairs pairs, Py_ssize_t k, Team team, bint skip_diagonal, bint 
     distances.fill(INFINITY)
     for owner in range(owners):
         for row in range(n + LANES):
-            job.farthest[owner, row] = INFINITY if row < n else -INFINITY
+            job.farthest[owner, row] = DBL_MAX if row < n else -INFINITY
     team.run_stage("neighbours", job, job.n_chunks)
     with nogil:
         for row in range(n):

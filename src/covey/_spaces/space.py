@@ -1,8 +1,9 @@
 """Space: a set of points with its metric. Nothing above this layer knows how they are stored."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,11 @@ from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARED
 from covey._neighbors.finder import Finder
 from covey._neighbors.scan import ScanFinder
+from covey._pairs.grouping import Grouping
 from covey._pairs.pairs import Pairs
+
+# From a ceiling to the greatest distance between each two groups, or inf where that is above it.
+Farthest: TypeAlias = Callable[[float], Pairs]
 
 
 class Coordinates(NamedTuple):
@@ -71,6 +76,14 @@ class Space(ABC):
     def squares(self) -> Pairs | None:
         """The squares of its distances, if those are plain roots of these, which round less."""
         return None
+
+    def has_farthest(self, team: Team, budget: Budget) -> bool:
+        """Whether it can find two groups' farthest pair without measuring all their pairs."""
+        return False
+
+    def farthest(self, grouping: Grouping, team: Team) -> Farthest:
+        """If it has that, for points that are sorted by group."""
+        raise NotImplementedError
 
 
 @dataclass

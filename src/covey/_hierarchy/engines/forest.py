@@ -4,9 +4,12 @@ They merge without a matrix until few clusters are left, fill those clusters' ma
 over the pairs, and finish on it.
 """
 
+import math
+
 import numpy as np
 
 from covey._core.arrays import Floats, Indices, index_range, index_zeros
+from covey._core.team import Team
 from covey._hierarchy import plan
 from covey._hierarchy.engines.matrix import clusters_on_square
 from covey._hierarchy.merge_list import link_nearest, trace_slots
@@ -15,15 +18,19 @@ from covey._hierarchy.methods import Update
 from covey._hierarchy.stores.members import Members
 from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
 from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task, empty_square
-from covey._neighbors.finder import Finder
-from covey._neighbors.scan import among_groups
+from covey._neighbors.scan import ScanFinder, among_groups
+from covey._pairs.fill import fill
 from covey._pairs.group_pairs import contract
-from covey._pairs.grouping import Grouping
+from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.pairs import Pairs
 from covey._spaces.space import Space
 
 # Longer lists merge more before they run out, but a scan pays for their every change.
 _LIST_LENGTH = 32
+# Lists under a ceiling choose from this many times their length, on average.
+_CELLS_AN_ENTRY = 4
+# The sampled pairs that fall under a ceiling.
+_SAMPLED_BELOW = 32
 
 
 class Forest:
@@ -64,29 +71,58 @@ class Forest:
     def sizes(self, grouping: Grouping) -> Floats:
         return np.bincount(grouping.labels, self.task.weights).astype(np.float64)
 
-    def _in_order(self, grouping: Grouping) -> tuple[Pairs, Grouping]:
+    def _in_order(self, grouping: Grouping) -> tuple[Space, Grouping]:
         """Points are sorted by cluster, so that a pass writes its sums in sequence."""
         if self.space.is_stored:
-            return self.space.pairs(), grouping
+            return self.space, grouping
         labels, count, shares = grouping
         order = np.argsort(labels, kind="stable")
-        return self.space.take(order).pairs(), Grouping(labels[order], count, shares[order])
+        return self.space.take(order), Grouping(labels[order], count, shares[order])
 
-    def finder(self, grouping: Grouping, k: int) -> Finder:
+    def has_farthest(self, spent: float) -> bool:
+        """Whether the space can spare a pass most pairs, with these bytes gone from the budget."""
+        team, budget = self.task.team, self.task.budget.less(spent)
+        return self.reduction == Reduction.GREATEST and self.space.has_farthest(team, budget)
+
+    def list_bytes(self, k: int) -> int:
+        return len(self) * (BYTES_A_CLUSTER + BYTES_AN_ENTRY * k)
+
+    def lists(self, grouping: Grouping, k: int) -> tuple[Indices, Floats, float]:
+        """Each cluster's k nearest, their distances, and a ceiling above which none is listed."""
+        team, spent = self.task.team, self.list_bytes(k)
         if len(self) == self.task.n:
-            lists = len(self) * (BYTES_A_CLUSTER + BYTES_AN_ENTRY * k)
-            return self.space.finder(self.task.team, self.task.budget.less(lists))
-        return among_groups(*self._in_order(grouping), self.reduction, self.task.team)
+            return *self.space.finder(team, self.task.budget.less(spent)).nearest(k), math.inf
+        space, grouping = self._in_order(grouping)
+        if not self.has_farthest(spent):
+            return *among_groups(space.pairs(), grouping, self.reduction, team).nearest(k), math.inf
+        up_to = space.farthest(grouping, team)
+        ceiling = _ceiling_for(_CELLS_AN_ENTRY * k, up_to(math.inf), team)
+        return *ScanFinder(up_to(ceiling), team, True, True).nearest(k), ceiling
 
     def finish(self) -> Merges:
         """Every merge, with the last ones made on the clusters' matrix."""
         grouping = self.grouping()
         task, square = self.task.among(self.sizes(grouping)), empty_square(len(self))
-        pairs, grouping = self._in_order(grouping)
+        space, grouping = self._in_order(grouping)
+        if plan.screens_matrix(self.task, len(self)) and self.has_farthest(square.nbytes):
+            pairs = space.farthest(grouping, task.team)(math.inf)
+            fill(pairs, square, task.team, symmetric=True)
+        else:
+            pairs = space.pairs()
+            contract(pairs, grouping, self.reduction, square, task.team)
         costs = Costs.within_range(False, pairs.magnitude)
-        contract(pairs, grouping, self.reduction, square, task.team)
         merges = task.merge_by_heap(clusters_on_square(task, square, costs), costs)
         return Merges.joined([*self.batches, merges.renamed(self.leaders)])
+
+
+def _ceiling_for(count: int, pairs: Pairs, team: Team) -> float:
+    """The value of some pair, such that a row has about this many up to it."""
+    n, rng = pairs.n_rows, np.random.default_rng(0)
+    if count >= n:
+        return math.inf
+    rows = rng.integers(n, size=_SAMPLED_BELOW * n // count)
+    sample = pairs.at(rows, (rows + rng.integers(1, n, len(rows))) % n, team)
+    return float(np.sort(sample)[_SAMPLED_BELOW - 1])
 
 
 def by_spanning_tree(task: Task, space: Space) -> Merges:
@@ -121,7 +157,7 @@ def by_shortlists(task: Task, space: Space) -> Merges:
     while True:
         before, k = len(forest), _affordable_length(task, len(forest), wanted)
         grouping = forest.grouping()
-        sizes, lists = forest.sizes(grouping), forest.finder(grouping, k).nearest(k)
+        sizes, lists = forest.sizes(grouping), forest.lists(grouping, k)
         members = Members(task.method, sizes, task.team, pairs, grouping, threaded=False)
         merger = Merger(Shortlists(members, *lists), Costs().limit(task.max_height))
         merger.run_rounds()
@@ -130,6 +166,7 @@ def by_shortlists(task: Task, space: Space) -> Merges:
         if not merger.blocked:
             return forest.merges
         del lists, members, merger
-        if plan.leaves_shortlists(task, before, len(forest), pairs.cost):
+        has_farthest = forest.has_farthest(forest.list_bytes(k))
+        if plan.leaves_shortlists(task, before, len(forest), pairs.cost, has_farthest):
             return forest.finish()
         wanted = 2 * k if plan.is_stalled(before, len(forest)) else k

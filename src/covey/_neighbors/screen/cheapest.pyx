@@ -23,6 +23,7 @@ from covey._core.nearest_list cimport offer, sort_nearest
 from covey._core.scratch cimport allocate
 from covey._core.simd cimport chunks_of
 from covey._neighbors.screen.candidates cimport is_flat, list_at
+from covey._neighbors.screen.sweep cimport cost_above
 
 cdef enum:  # the verdicts
     CERTAIN
@@ -99,7 +100,7 @@ cdef class Cheapest(Job):
             self.pairs.cells(self.candidates.queries + at, 1, own.points + done, stop - done, &out)
             for c in range(done, stop):
                 offer(answer.keys, answer.points, k, values[c - done], own.points[c])
-            done, ceiling = stop, self.candidates.cost_above(answer.keys[0])
+            done, ceiling = stop, cost_above(&self.candidates.formula, answer.keys[0])
         sort_nearest(answer.keys, answer.points, k)
         self.verdicts[at] = CERTAIN
         if ceiling > floor:

@@ -23,6 +23,13 @@ cdef struct Fine:  # what goes with a point's 16-bit code
     double spread
 
 
+cdef struct Coarse:  # what goes with its bytes, in float64 and in the points' own unit
+    double scale
+    double lead
+    double square
+    double error
+
+
 cdef class Codes(Job):
     cdef readonly Vectors vectors
     cdef Team team
@@ -38,6 +45,8 @@ cdef class Codes(Job):
     cdef int16_t[:, ::1] fine
     cdef object about_array  # as records
     cdef Fine* about
+    cdef object coarse_array
+    cdef Coarse* coarse  # only if two-sided
     cdef Py_ssize_t[::1] place_of
     # By place: the live points in a random order, with gaps where some have been removed.
     cdef readonly Py_ssize_t n_live

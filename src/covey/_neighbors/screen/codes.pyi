@@ -14,6 +14,7 @@ class Codes:
         team: Team,
         lightness: Floats | float = 0.5,
         spread: Floats | float = 0.0,
+        two_sided: bool = False,
     ) -> None: ...
     @property
     def vectors(self) -> Vectors: ...

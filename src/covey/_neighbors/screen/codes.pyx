@@ -39,6 +39,10 @@ lightness') in float32, in the frame's unit. Its roundings come to less than 2^-
 sizes, so base is lowered by that, and by 2^-90 for underflow; reach is raised likewise. A point too
 large for float32 has the base -inf, and passes on to the fine bound.
 
+Upper bounds. The fine bound's steps hold as well for |x - x'| <= |f - f'| + e + e'. Without axes,
+so do they for c and E, from both sides and in float64, where a further 2^-20 |f| in E pays for the
+sum's few more roundings.
+
 A folded frame has its origin at 0, and takes the nearer of x' and -x': both bounds hold for each,
 and the absolute value of the product picks the lesser.
 
@@ -101,6 +105,10 @@ cdef inline Rounded rounded(double* values, Py_ssize_t count, double gain) noexc
     return Rounded(scale, square, sqrt(v_sum(errors)) * (1 + SLACK) + 2.0 ** -24 * sqrt(square))
 
 
+cdef inline Coarse unscaled(Rounded code, double factor, double lead, double error) noexcept nogil:
+    return Coarse(code.scale * factor, lead, code.square * factor * factor + lead * lead, error)
+
+
 cdef inline double length_of(const double* values, Py_ssize_t count) noexcept nogil:
     cdef Py_ssize_t part
     cdef vec squares = v_splat(0)
@@ -110,9 +118,12 @@ cdef inline double length_of(const double* values, Py_ssize_t count) noexcept no
 
 
 cdef class Codes(Job):
-    """The owner may change a point's vector, lightness or spread, and then `encode` it again."""
+    """The owner may change a point's vector, lightness or spread, and then `encode` it again.
 
-    def __init__(self, rows, frame, Team team, lightness=0.5, spread=0.0):
+    `two_sided` codes are for a frame with no axes. Their places are in the points' order.
+    """
+
+    def __init__(self, rows, frame, Team team, lightness=0.5, spread=0.0, bint two_sided=False):
         cdef const Tile* tiles[MOST_TILES]
         usable_tiles(tiles)
         self.tile = tiles[list(tile_rates()).index(frame.tile)]
@@ -132,7 +143,11 @@ cdef class Codes(Job):
         self.about_array["lightness"], self.about_array["spread"] = lightness, spread
         self.about = <Fine*>floats_of(self.about_array.view(np.float64))
         self.n_live = self.n_places = n
-        self.points, self.place_of = np.random.default_rng(0).permutation(n), index_range(n)
+        self.points = index_range(n) if two_sided else np.random.default_rng(0).permutation(n)
+        if two_sided:
+            self.coarse_array = np.empty(n * sizeof(Coarse) // sizeof(double))
+            self.coarse = <Coarse*>floats_of(self.coarse_array)
+        self.place_of = index_range(n)
         np.asarray(self.place_of)[np.asarray(self.points)] = index_range(n)
         self.panels = aligned_empty(n_cells * self.width // 8).view(np.uint8)
         self.terms = aligned_empty(N_TERMS, n_cells // 2 + 8).view(np.float32)
@@ -234,6 +249,10 @@ cdef class Codes(Job):
             cells += group * self.tile.columns
 
         error += coarse.error * factor
+        if self.coarse:
+            self.coarse[point] = unscaled(
+                coarse, factor / self.unit, lead / self.unit, (error + SLACK * length) / self.unit
+            )
         cdef double square = coarse.square * factor * factor + lead * lead + tail * tail
         cdef double kept = (1 - TRADE) * square
         cdef double lost = (1 - TRADE) * 2 * error * error / TRADE

@@ -1,7 +1,8 @@
+from libc.math cimport INFINITY, M_PI, sin
 from libc.stdint cimport int8_t
 
 from covey._core.team cimport Job, Team, counter
-from covey._metrics.terms cimport Formula
+from covey._metrics.terms cimport ANGLE, Formula
 from covey._neighbors.screen.codes cimport Codes
 from covey._pairs.pairs cimport Pairs
 
@@ -37,7 +38,6 @@ cdef class Sweep(Job):
     cdef double to_sweep
 
     cdef bint may_pair(self, Py_ssize_t query, Py_ssize_t point) noexcept nogil
-    cdef double cost_above(self, double value) noexcept nogil
     cdef void foresee(
         self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place, double bound
     ) noexcept nogil
@@ -49,3 +49,15 @@ cdef class Sweep(Job):
     cdef int sweep_two_blocks(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil
     cdef void expect(self, double n_pairs) noexcept nogil
     cdef int count(self, Py_ssize_t worker, Py_ssize_t n_pairs) except -1 nogil
+
+
+cdef inline double cost_above(const Formula* formula, double value) noexcept nogil:
+    """A little more than the cost of any pair with this value or less."""
+    if value >= formula.limit or (formula.term == ANGLE and value >= M_PI):
+        return INFINITY
+    value = value / formula.factor * (1 + 1e-9)
+    if formula.term == ANGLE:
+        value = 2 * sin(value / 2) * (1 + 1e-9)
+    if formula.root or formula.term == ANGLE:
+        value *= value
+    return value + 1e-300

@@ -8,12 +8,11 @@ import numpy as np
 
 from covey._core.arrays import aligned_empty
 
-from libc.math cimport INFINITY, M_PI, sin
 from libc.stdint cimport uint64_t
 
 from covey._core.simd cimport chunks_of, prefetch_bytes
 from covey._core.team cimport counter_add, counter_set
-from covey._metrics.terms cimport ANGLE, read_formula
+from covey._metrics.terms cimport read_formula
 from covey._neighbors.screen.codes cimport (
     BASE, LEAD, LIGHTNESS, N_TERMS, SCALE, TAIL, Fine, least_cost,
 )
@@ -63,22 +62,11 @@ cdef class Sweep(Job):
             return self.tags[query] != self.tags[point]
         return query != point or not self.is_own
 
-    cdef double cost_above(self, double value) noexcept nogil:
-        """A little more than the cost of any pair with this value or less."""
-        if value >= self.formula.limit or (self.formula.term == ANGLE and value >= M_PI):
-            return INFINITY
-        value = value / self.formula.factor * (1 + 1e-9)
-        if self.formula.term == ANGLE:
-            value = 2 * sin(value / 2) * (1 + 1e-9)
-        if self.formula.root or self.formula.term == ANGLE:
-            value *= value
-        return value + 1e-300
-
     def costs_above(self, const double[:] values):
         costs = np.empty(values.shape[0])
         cdef double[::1] cells = costs
         for at in range(values.shape[0]):
-            cells[at] = self.cost_above(values[at])
+            cells[at] = cost_above(&self.formula, values[at])
         return costs
 
     cdef void foresee(
@@ -111,6 +99,7 @@ cdef class Sweep(Job):
             for term in range(N_TERMS):
                 terms[term * BLOCK + at] = self.sources.terms[term, places[at]]
         batch.width, batch.is_folded, batch.hits = width, self.targets.is_folded, &hits[0]
+        batch.products = NULL
 
         for panel in range(chunks_of(stretch.stop - stretch.start, columns)):
             first = stretch.start + panel * columns
@@ -256,7 +245,7 @@ cdef class Within(Sweep):
         """Sources are numbered from `offset`. Pairs among the targets are added both ways."""
         cdef Py_ssize_t n = self.sources.n_places
         self.edges, self.radius, self.offset = edges, radius, offset
-        self.ceiling = self.cost_above(radius)
+        self.ceiling = cost_above(&self.formula, radius)
         self.own_reach = self.reach if self.is_own else np.empty(n, np.float32)
         self.own_reach[:] = self.targets.reach_of(self.ceiling)
         self.expect(<double>n * self.targets.n_places)

@@ -1,4 +1,4 @@
-from libc.stdint cimport int8_t, uint8_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t
 
 
 cdef extern from "tiles.h" nogil:
@@ -24,6 +24,7 @@ cdef extern from "tiles.h" nogil:
         Terms of_columns
         bint is_folded
         uint64_t* hits
+        int32_t* products
 
     ctypedef struct Tile:
         const char* name

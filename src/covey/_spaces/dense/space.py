@@ -13,12 +13,16 @@ from covey._metrics.table import EUCLIDEAN, SQUARES, Definition
 from covey._neighbors.choice import suits_kd_tree, suits_screen
 from covey._neighbors.finder import Finder
 from covey._neighbors.kd.finder import KdFinder
-from covey._neighbors.screen.finder import ScreenFinder
+from covey._neighbors.screen.codes import Codes
+from covey._neighbors.screen.farthest import FarthestPairs
+from covey._neighbors.screen.finder import ScreenFinder, screen_bytes
+from covey._neighbors.screen.frame import plain_frame
+from covey._pairs.grouping import Grouping
 from covey._pairs.pairs import Pairs
 from covey._spaces.dense.gapped import GappedPairs
 from covey._spaces.dense.tiles import TilePairs
 from covey._spaces.dense.unpacked import VectorPairs
-from covey._spaces.space import Coordinates, RowSpace
+from covey._spaces.space import Coordinates, Farthest, RowSpace
 
 
 @dataclass
@@ -58,6 +62,16 @@ class DenseSpace(RowSpace):
         if self.formula != EUCLIDEAN:
             return None
         return self._pairs_of(SQUARES, None, self.magnitude**2)
+
+    def has_farthest(self, team: Team, budget: Budget) -> bool:
+        need = screen_bytes(len(self.points), self.points.shape[1], 1)
+        return budget.fits(need) and suits_screen(*self.coordinates(), team)
+
+    def farthest(self, grouping: Grouping, team: Team) -> Farthest:
+        points, formula = self.points, self.formula
+        codes = Codes(points, plain_frame(points, formula.term.is_folded), team, two_sided=True)
+        pairs = VectorPairs(formula, points, points, None, self.magnitude)
+        return partial(FarthestPairs, codes, pairs, formula, grouping)
 
 
 @dataclass

@@ -8,10 +8,11 @@ from libc.string cimport memcpy
 
 from covey._core.buffers cimport floats_of
 from covey._core.scratch cimport LINE_DOUBLES, allocate, first_whole_line
-from covey._core.simd cimport LANES, PANEL, chunks_of
+from covey._core.simd cimport LANES, PANEL, chunks_of, interleave
 from covey._core.vectors cimport Vectors, as_vectors
 from covey._metrics.terms cimport (
-    BLOCK, NARROW, ROWS, STRIP, Formula, Request, measure, pair_cost, read_formula, rows_in_tile,
+    BLOCK, LANEWISE, NARROW, ROWS, STRIP, Formula, Request, measure, pair_cost, read_formula,
+    rows_in_tile,
 )
 from covey._pairs.pairs cimport BLOCK_ROWS, Pairs
 
@@ -21,17 +22,38 @@ cdef inline void pack(
     double* scratch, double* panel,
 ) noexcept nogil:
     """Columns from the list, or else in order. Spare lanes repeat the last."""
-    cdef const double* points[PANEL]
-    cdef Py_ssize_t k, lane, dims = vectors.dims
-    for lane in range(width):
-        if lane < count:
-            k = columns[first + lane] if columns else first + lane
-            points[lane] = vectors.read(k, scratch + lane * dims)
+    cdef const double* points[LANES]
+    cdef Py_ssize_t at, lane, column, dims = vectors.dims
+    for at in range(count if columns else 0):
+        vectors.foresee(columns[first + at])
+    for at in range(width):
+        lane = at % LANES
+        if at < count:
+            column = columns[first + at] if columns else first + at
+            points[lane] = vectors.read(column, scratch + lane * dims)
         else:
-            points[lane] = points[lane - 1]
-    for k in range(dims):
-        for lane in range(width):
-            panel[k * width + lane] = points[lane][k]
+            points[lane] = points[(at - 1) % LANES]
+        if lane == LANES - 1:
+            interleave(points, dims, panel + (at - lane), width)
+
+
+cdef int measure_panel(
+    Vectors columns, Request request, Py_ssize_t upcoming, Py_ssize_t stop
+) except -1 nogil:
+    """A tile at a time, while the next panel's columns come from memory, a few with each."""
+    cdef Py_ssize_t _column, left = request.count, share = chunks_of(PANEL, chunks_of(left, ROWS))
+    cdef bint is_strip = left == 1 or rows_in_tile(request.formula.term) == 1
+    while left > 0:
+        for _column in range(min(share, stop - upcoming)):
+            columns.foresee(upcoming)
+            upcoming += 1
+        request.count = min(ROWS, left)
+        if is_strip:
+            measure(STRIP, &request)
+        else:
+            measure(BLOCK, &request)
+        request.rows, request.out, left = request.rows + ROWS, request.out + ROWS, left - ROWS
+    return 0
 
 
 cdef class VectorPairs(Pairs):
@@ -52,12 +74,12 @@ cdef class VectorPairs(Pairs):
         cdef const double* points[BLOCK_ROWS]
         cdef double* parts[BLOCK_ROWS]
         cdef Py_ssize_t r, dims = self.formula.dims, first = start
-        cdef void* memory = allocate((2 * PANEL + count) * dims + LINE_DOUBLES, sizeof(double))
+        cdef void* memory = allocate((PANEL + LANES + count) * dims + LINE_DOUBLES, sizeof(double))
         cdef double* panel = first_whole_line(memory)
         cdef double* scratch = panel + PANEL * dims
         cdef Request request = Request(&self.formula, &points[0], panel, count, 0, 0, &parts[0])
         for r in range(count):
-            points[r] = self.rows.read(rows[r], scratch + (PANEL + r) * dims)
+            points[r] = self.rows.read(rows[r], scratch + (LANES + r) * dims)
         for r in range(count, chunks_of(count, ROWS) * ROWS):
             points[r] = points[count - 1]
         while first < stop:
@@ -69,10 +91,7 @@ cdef class VectorPairs(Pairs):
                 measure(NARROW, &request)
             else:
                 pack(PANEL, self.columns, columns, first, request.stop, scratch, panel)
-                if count == 1 or rows_in_tile(self.formula.term) == 1:
-                    measure(STRIP, &request)
-                else:
-                    measure(BLOCK, &request)
+                measure_panel(self.columns, request, first + PANEL, 0 if columns else stop)
             first += request.stop
         free(memory)
         return 0
@@ -94,6 +113,22 @@ cdef class VectorPairs(Pairs):
         cdef double* out = &result
         self.measure_some(&row, 1, &column, 0, 1, &out)
         return result
+
+    cdef int values(
+        self, const Py_ssize_t* rows, const Py_ssize_t* columns, Py_ssize_t count, double* out
+    ) except -1 nogil:
+        cdef Py_ssize_t part, size = LANES * self.formula.dims
+        cdef void* memory = allocate(3 * size + LINE_DOUBLES, sizeof(double))
+        cdef double* own = first_whole_line(memory)
+        cdef Request request = Request(&self.formula, <const double**>&own, own + size, 1, 0, 0, &out)
+        for part in range(chunks_of(count, LANES)):
+            request.stop = min(LANES, count - part * LANES)
+            pack(LANES, self.rows, rows, part * LANES, request.stop, own + 2 * size, own)
+            pack(LANES, self.columns, columns, part * LANES, request.stop, own + 2 * size, own + size)
+            measure(LANEWISE, &request)
+            out += request.stop
+        free(memory)
+        return 0
 
     cdef int upper_block(
         self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,

@@ -70,6 +70,7 @@ OP void avx2_rows(const Batch *batch, ptrdiff_t first, int height) {
                 _mm256_store_si256(total, start ? _mm256_add_epi32(*total, part) : part);
             }
     }
+    if (hands_over(batch, first, height, products, 16)) return;
     for (int r = 0; r < height; r++) {
         margins_of(batch, first + r, products[r], 16, margins);
         __m256 left = _mm256_cmp_ps(_mm256_load_ps(margins), _mm256_setzero_ps(), _CMP_LT_OQ);

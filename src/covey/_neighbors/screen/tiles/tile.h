@@ -21,6 +21,7 @@ typedef struct {
     Terms of_rows, of_columns;
     int is_folded;
     uint64_t *hits; /* for each row, a bit for each column that may be within reach */
+    int32_t *products; /* if given, these are wanted instead, in rows MOST_COLUMNS apart */
 } Batch;
 
 typedef struct {
@@ -50,6 +51,15 @@ OP float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
 #else
 OP float multiply_add(float a, float b, float c) { return a * b + c; }
 #endif
+
+/* Whether the batch wants only these products, of `height` rows. */
+OP int hands_over(const Batch *batch, ptrdiff_t first, int height, const void *products, int columns) {
+    if (!batch->products) return 0;
+    for (int r = 0; r < height; r++)
+        memcpy(batch->products + (first + r) * MOST_COLUMNS, (const char *)products + 4 * r * columns,
+               4 * columns);
+    return 1;
+}
 
 /* Negative for the columns that the row's products cannot prove out of reach of both ends. */
 OP void margins_of(const Batch *batch, ptrdiff_t row, const int32_t *products, int columns,
