@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
 
 import covey
-from covey._hierarchy.engines import screened
+from covey._hierarchy import plan
+from covey._hierarchy.engines import forest, screened
 from covey._neighbors import choice
 from covey._neighbors.screen import frame
 from covey._neighbors.screen.codes import tile_rates
@@ -26,6 +27,7 @@ def small_rows_screened(monkeypatch):
     monkeypatch.setattr(choice, "_LEAST_PAIRS", 0)
     monkeypatch.setattr(choice, "_LEAST_SIDE", 0)
     monkeypatch.setattr(choice, "_LONG_ROW", 16)
+    monkeypatch.setattr(plan, "_SCREENED_POINTS", 0)
 
 
 def tree(X, method, metric="euclidean", algorithm="low_memory", **options):
@@ -98,6 +100,29 @@ def test_lists_that_keep_running_out(method, metric, length, rng, small_rows_scr
     X, weights = embeddings(500, 30), 10 ** rng.uniform(-3, 3, 500)
     expected = tree(X, method, metric, "matrix", weights=weights)
     assert_allclose(tree(X, method, metric, weights=weights), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("cells", [1, 4])
+def test_complete_linkage_from_lists_under_a_ceiling(
+    metric, cells, small_rows_screened, monkeypatch
+):
+    monkeypatch.setattr(forest, "_LIST_LENGTH", 4)
+    monkeypatch.setattr(forest, "_CELLS_AN_ENTRY", cells)
+    X = embeddings(1500, 48)
+    expected = hierarchy.linkage(X, "complete", metric)
+    assert_allclose(tree(X, "complete", metric), expected, rtol=1e-10)
+    stopped = tree(X, "complete", metric, max_height=expected[1300:1302, 2].mean())
+    assert_allclose(stopped[:1301], expected[:1301], rtol=1e-10)
+    assert np.isinf(stopped[1301:, 2]).all()
+
+
+@pytest.mark.parametrize("budget", [8e6, 14e6, 24e6])
+def test_complete_linkage_stays_within_its_budget(budget, small_rows_screened):
+    X, trees = embeddings(6000, 384).astype(np.float32), []
+    peak = peak_bytes(lambda: trees.append(tree(X, "complete", max_memory=budget, n_jobs=2)))
+    assert peak < budget
+    assert_array_equal(trees[0], tree(X, "complete"))
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -9,9 +9,11 @@ import covey
 from covey._core.memory import Budget
 from covey._metrics.table import EUCLIDEAN
 from covey._neighbors.screen.codes import Codes, tile_rates
+from covey._neighbors.screen.farthest import FarthestPairs
 from covey._neighbors.screen.frame import Frame
 from covey._neighbors.screen.sweep import Within
 from covey._pairs.edges import Edges
+from covey._pairs.grouping import Grouping
 from covey._spaces.dense.unpacked import VectorPairs
 
 DIMS = 80
@@ -62,6 +64,31 @@ def test_the_coarse_bound_holds_and_would_not_with_one_percent_less_error(axes, 
     frame = frame if axes is None else frame.along(axes)
     assert finds_pair(X, frame, team)
     assert not finds_pair(X, replace(frame, stretch=frame.stretch / (1 + 0.01 / 32)), team)
+
+
+@pytest.mark.parametrize("rung", ["bytes", "16 bits"])
+def test_a_farthest_pair_that_is_rounded_nearer_and_a_rival_that_is_rounded_farther(
+    rung, scale, tile, team
+):
+    pin = LARGEST_BYTE[tile] if rung == "bytes" else 32767
+    fine_step = pin / 32767
+    below, above = 300.4999, 300.5001
+    if rung == "bytes":
+        below, above = (round(15.5 / fine_step) + np.array([-1, 1])) * fine_step
+    X = np.tile(opposed(pin, 0), (8, 1, 1))
+    X[0] = opposed(pin, below) * (above / below + 1e-7)
+    X[1, :, 40:70] = [[above], [-above]]
+    frame = Frame(np.zeros(DIMS), 1 / scale, False, tile)
+
+    def greatest(pairs, ceiling):
+        rows, sides = np.vstack([pairs[:, 0], pairs[:, 1]]) * scale, np.repeat([0, 1], len(pairs))
+        codes, exact = Codes(rows, frame, team, two_sided=True), VectorPairs(EUCLIDEAN, rows, rows)
+        farthest = FarthestPairs(codes, exact, EUCLIDEAN, Grouping.of(sides, 2), ceiling)
+        return farthest.at(sides[:1], sides[-1:], team)[0]
+
+    farthest, rival = (covey.pdist(pair * scale)[0] for pair in X[:2])
+    assert greatest(X, np.inf) == farthest > rival
+    assert greatest(X[1:], rival) == rival
 
 
 def full_rows():

@@ -120,11 +120,12 @@ cdef class VectorPairs(Pairs):
         cdef Py_ssize_t part, size = LANES * self.formula.dims
         cdef void* memory = allocate(3 * size + LINE_DOUBLES, sizeof(double))
         cdef double* own = first_whole_line(memory)
-        cdef Request request = Request(&self.formula, <const double**>&own, own + size, 1, 0, 0, &out)
+        cdef double* other = own + size
+        cdef Request request = Request(&self.formula, <const double**>&own, other, 1, 0, 0, &out)
         for part in range(chunks_of(count, LANES)):
             request.stop = min(LANES, count - part * LANES)
-            pack(LANES, self.rows, rows, part * LANES, request.stop, own + 2 * size, own)
-            pack(LANES, self.columns, columns, part * LANES, request.stop, own + 2 * size, own + size)
+            pack(LANES, self.rows, rows, part * LANES, request.stop, other + size, own)
+            pack(LANES, self.columns, columns, part * LANES, request.stop, other + size, other)
             measure(LANEWISE, &request)
             out += request.stop
         free(memory)
