@@ -120,8 +120,8 @@ def test_complete_linkage_from_lists_under_a_ceiling(
 @pytest.mark.parametrize("budget", [8e6, 14e6, 24e6])
 def test_complete_linkage_stays_within_its_budget(budget, small_rows_screened):
     X, trees = embeddings(6000, 384).astype(np.float32), []
-    peak = peak_bytes(lambda: trees.append(tree(X, "complete", max_memory=budget, n_jobs=2)))
-    assert peak < budget
+    options = {"max_memory": budget, "n_jobs": 2}
+    assert peak_bytes(lambda: trees.append(covey.linkage(X, "complete", **options))) < budget
     assert_array_equal(trees[0], tree(X, "complete"))
 
 

@@ -93,7 +93,9 @@ def scan_nearest(Pairs pairs, Py_ssize_t k, Team team, bint skip_diagonal, bint 
                     )
             sort_nearest(&job.distances[0, row, 0], &job.neighbours[0, row, 0], k)
             team.poll()
-    return neighbours[0], distances[0]
+    for lists in (neighbours, distances):  # a view would keep the other workers' lists alive
+        lists.resize(n, k, refcheck=False)
+    return neighbours, distances
 
 
 cdef inline uint64_t scrambled(uint64_t row, uint64_t column) noexcept nogil:
