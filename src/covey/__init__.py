@@ -26,7 +26,7 @@ from covey._proximity.distances import (
     pdist,
     similarity_matrix,
 )
-from covey._proximity.graph import proximity_graph
+from covey._proximity.graph import neighbor_graph, proximity_graph
 from covey._proximity.scatter import Scatter, scatter
 
 __all__ = [
@@ -50,6 +50,7 @@ __all__ = [
     "cosine_similarity",
     "distance_matrix",
     "linkage",
+    "neighbor_graph",
     "pdist",
     "preference_range",
     "proximity_graph",

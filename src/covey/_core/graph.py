@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, index_full, index_range
+from covey._core.graph_walks import pairs_once, spanning_edges
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ class Graph:
         """From ascending places, row * n + column, in a square."""
         return cls(np.searchsorted(cells, index_range(n + 1) * n), cells % n, distances, n)
 
+    @classmethod
+    def of_pairs(cls, rows: Indices, columns: Indices, distances: Floats, n: int) -> "Graph":
+        """Each pair once, from its lower row, in order, and with no loops: an undirected graph."""
+        return cls(*pairs_once(n, rows, columns, distances, np.inf, 0)[0], n)
+
     @property
     def n_rows(self) -> int:
         return len(self.starts) - 1
@@ -59,6 +65,25 @@ class Graph:
     def rows(self) -> Indices:
         """By edge."""
         return np.repeat(index_range(self.n_rows), np.diff(self.starts))
+
+    @property
+    def degrees(self) -> Indices:
+        """The edges from and to each row of a square graph."""
+        return np.diff(self.starts) + np.bincount(self.columns, minlength=self.n_rows)
+
+    def components(self) -> Indices:
+        """For each row of a square graph, the first that it is connected to."""
+        return spanning_edges(self.n_rows, self.rows, self.columns)[1]
+
+    def renamed(self, numbers: Indices, n: int) -> "Graph":
+        """The undirected graph of n rows in which row i has become numbers[i]."""
+        return Graph.of_pairs(numbers[self.rows], numbers[self.columns], self.distances, n)
+
+    def among(self, start: int, stop: int) -> "Graph":
+        """These rows, whose edges must all stay among them."""
+        starts, edges = self.starts[start : stop + 1], slice(self.starts[start], self.starts[stop])
+        columns = self.columns[edges] - start
+        return Graph(starts - starts[0], columns, self.distances[edges], stop - start)
 
     def where(self, keep: NDArray[np.bool_]) -> "Graph":
         if keep.all():

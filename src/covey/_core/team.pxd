@@ -20,6 +20,7 @@ cdef class Team:
     cdef counter unclaimed, helped, unfinished, awake, failed, closing
     cdef object summons, error, bar
     cdef list helpers
+    cdef Team outer  # whose chunk this team is at work on
     cdef bint shows_progress, counts_chunks
     cdef Py_ssize_t done, shared_total
     cdef double share, next_poll, solo_until

@@ -1,4 +1,8 @@
-from typing import Self
+from collections.abc import Callable
+from typing import Self, TypeVar
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 class Team:
     size: int
@@ -7,3 +11,6 @@ class Team:
     def __exit__(self, kind: object, error: object, traceback: object) -> None: ...
     def stage(self, name: str, total: int | None, by_share: bool = False) -> None: ...
     def advance(self, units: int) -> None: ...
+    def side_by_side(
+        self, name: str, function: Callable[[_Item, Team], _Result], items: list[_Item]
+    ) -> list[_Result]: ...

@@ -36,6 +36,19 @@ cdef class Job:
             raise NotImplementedError
 
 
+cdef class Calls(Job):
+    cdef Team team
+    cdef object function
+    cdef list items, results
+
+    cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
+        with gil:
+            alone = Team(1)
+            (<Team>alone).outer = self.team
+            self.results[chunk] = self.function(self.items[chunk], alone)
+        return 0
+
+
 cdef class Team:
     """A context manager that owns the threads and the progress bar of one call."""
 
@@ -86,6 +99,13 @@ cdef class Team:
     def advance(self, Py_ssize_t units):
         self.report(self.done + units)
 
+    def side_by_side(self, str name, function, list items):
+        """The results of function(item, team), where each call has a team of one to itself."""
+        cdef Calls job = Calls()
+        job.team, job.function, job.items, job.results = self, function, items, [None] * len(items)
+        self.run_stage(name, job, len(items))
+        return job.results
+
     cdef int report(self, Py_ssize_t done) except -1 nogil:
         self.done, self.share = done, 0
         return self.poll()
@@ -109,6 +129,8 @@ cdef class Team:
     cdef int _check_in(self) except -1 with gil:
         self.next_poll = monotonic() + POLL_SECONDS
         PyErr_CheckSignals()
+        if self.outer is not None:
+            self.outer.poll()
         if self.bar is not None:
             search = f"search {min(self.share, 1):.0%}" if self.share else ""
             self.bar.set_postfix_str(search, refresh=False)

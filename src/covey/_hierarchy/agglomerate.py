@@ -10,10 +10,11 @@ from covey._core.table_rows import is_ready
 from covey._core.team import Team
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._dendrogram.prediction import Observations
-from covey._hierarchy.build import build_linkage
+from covey._hierarchy.build import build_linkage, linkage_of_known
 from covey._hierarchy.methods import LanceWilliams, Method, as_method
 from covey._hierarchy.task import Task
 from covey._inputs.graphs import as_connectivity
+from covey._inputs.known_pairs import as_known_pairs
 from covey._inputs.matrices import warn_if_matrix
 from covey._inputs.points import Points, as_weights
 from covey._inputs.sparse import is_sparse
@@ -35,6 +36,25 @@ def _fitted(
     return points, sizes, measure
 
 
+def _require_meaning_on_graph(rule: Method, absent: object, connectivity: object, name: str) -> None:
+    if rule.reduction is None:
+        raise ValueError(
+            f"{rule.name} linkage needs every pair, but {name} is sparse; pass the points as X, "
+            "with the graph as connectivity=, or use single, complete, average or weighted linkage"
+        )
+    if connectivity is not None:
+        raise ValueError(
+            f"sparse {name} are a graph already, and take no connectivity; leave out the pairs "
+            "that must not merge, or pass points or a dense matrix"
+        )
+    if absent is None and not rule.is_extreme:
+        raise ValueError(
+            f"{rule.name} linkage must know what the pairs that {name} does not store count as: "
+            "pass absent='skip' to take the mean of the stored pairs alone, or their value as "
+            "absent=, such as 1 for cosine distances or 0 for similarities"
+        )
+
+
 def agglomerate(
     X: Table | None = None,
     method: str | LanceWilliams = "ward",
@@ -45,6 +65,7 @@ def agglomerate(
     weights: Table | None = None,
     connectivity: Table | None = None,
     max_height: float | None = None,
+    absent: float | str | None = None,
     algorithm: str = "auto",
     max_memory: float | None = None,
     n_jobs: int | None = None,
@@ -55,7 +76,8 @@ def agglomerate(
     Parameters
     ----------
     X, distances, similarities : exactly one of a table of points, a square or condensed matrix of
-        distances, and one of similarities s within [-1, 1], which are clustered as 1 - s.
+        distances, and one of similarities s within [-1, 1], which are clustered as 1 - s. A
+        sparse matrix holds the pairs that are known, in either direction.
     method : "single", "complete", "average", "weighted", "centroid", "median", "ward" or a
         `LanceWilliams`. Centroid, median and Ward need Euclidean distances.
     metric : a name, a `Metric` or a function of two rows. It is ignored with a matrix.
@@ -63,7 +85,10 @@ def agglomerate(
     connectivity : an adjacency matrix; only clusters joined by one of its edges may merge. Their
         distance keeps its meaning, so the tree can have inversions.
     max_height : stop at the first merge above this. Clusters that never join, for this or any other
-        reason, end with merges at height inf.
+        reason, end with merges at height inf. If few pairs are this close, most work is saved.
+    absent : what the pairs that a sparse matrix does not store count as: a value in its units, and
+        no nearer than any stored; "skip", to leave them out of the least, greatest or mean; or
+        None, which is infinitely far, for single and complete linkage.
     algorithm : "auto", "matrix" to store every pair, or "low_memory".
     max_memory : the bytes that matrices, neighbour lists and a search's codes may take; by default
         half of the machine's.
@@ -77,10 +102,22 @@ def agglomerate(
     >>> tree.cut(n_clusters=2).labels
     array([0, 0, 1, 1])
     """
-    the_one_given(X=X, distances=distances, similarities=similarities)
+    given = the_one_given(X=X, distances=distances, similarities=similarities)
     rule, algorithm, budget = as_method(method), as_algorithm(algorithm), Budget.of(max_memory)
     if max_height is not None:
         max_height = as_real(max_height, "max_height", least=0, infinite=True)
+    top = math.inf if max_height is None else max_height
+    if is_sparse(matrix := similarities if distances is None else distances):
+        _require_meaning_on_graph(rule, absent, connectivity, given)
+        known = as_known_pairs(matrix, given, absent)
+        n = known.graph.n_rows
+        sizes = as_weights(weights, n, None)
+        with Team(n_jobs, progress) as team:
+            Z = linkage_of_known(Task(rule, n, budget, team, sizes, None, top), known)
+        return Dendrogram(Z, None, rule.name, None, sizes, max_height)
+    if absent is not None:
+        raise ValueError(f"absent is for sparse distances or similarities, not for this {given}")
+
     space: Space
     with Team(n_jobs, progress) as team:
         if X is None:
@@ -91,7 +128,6 @@ def agglomerate(
             points, sizes, measure = _fitted(X, metric, rule, weights)
             space, n, names = measure.space(points, team), len(points), points.names
         graph = None if connectivity is None else as_connectivity(connectivity, n, names)
-        top = math.inf if max_height is None else max_height
         Z = build_linkage(Task(rule, n, budget, team, sizes, graph, top, algorithm), space)
     del space  # so that its rows and the tree's copy are never held together
     observations = None if X is None else Observations(points.copy(), measure)

@@ -4,27 +4,38 @@ from collections.abc import Callable
 
 import numpy as np
 
-from covey._core.arrays import Floats, index_range
+from covey._core.arrays import Floats, Indices, index_range
+from covey._core.graph import Graph
+from covey._core.graph_walks import spanning_edges
 from covey._hierarchy import plan
 from covey._hierarchy.engines import connectivity
 from covey._hierarchy.engines.centres import by_centres
+from covey._hierarchy.engines.close_pairs import by_close_pairs
 from covey._hierarchy.engines.forest import by_shortlists, by_spanning_tree
+from covey._hierarchy.engines.known import by_known_pairs
 from covey._hierarchy.engines.matrix import by_matrix, linkage_in_cache
 from covey._hierarchy.engines.screened import by_screen
 from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.plan import Engine
+from covey._hierarchy.stores.adjacent import BYTES_A_NODE, BYTES_AN_EDGE
 from covey._hierarchy.task import Merges, Task, by_height
+from covey._inputs.known_pairs import KnownPairs
 from covey._spaces.space import Space
 
+
+def _by_close_pairs(task: Task, space: Space) -> Merges:
+    merges = by_close_pairs(task, space)
+    return _ENGINES[plan.engine_for_all_pairs(task, space)](task, space) if merges is None else merges
+
+
 _ENGINES: dict[Engine, Callable[[Task, Space], Merges]] = {
+    Engine.CLOSE_PAIRS: _by_close_pairs,
     Engine.MATRIX: by_matrix,
     Engine.SPANNING_TREE: by_spanning_tree,
     Engine.CENTRES: by_centres,
     Engine.SCREENED_CENTRES: by_screen,
     Engine.SHORTLISTS: by_shortlists,
-    Engine.CONNECTED_CENTRES: connectivity.on_centres,
-    Engine.CONNECTED_MEMBERS: connectivity.on_members,
-    Engine.CONNECTED_MATRIX: connectivity.on_matrix,
+    **connectivity.ENGINES,
 }
 
 
@@ -36,16 +47,36 @@ def _by_engine(task: Task, space: Space) -> Merges:
     return by_height(merges, task.method, task.n) if is_any_order else merges
 
 
+def _merges_of_copies(first: Indices, graph: Graph | None) -> tuple[Merges, Indices]:
+    """Those that the graph allows, and for each row the first of the pool that they put it in."""
+    if graph is None:
+        copies = np.flatnonzero(first != index_range(len(first)))
+        return Merges(first[copies], copies, np.zeros(len(copies))), first
+    equal = graph.where(first[graph.rows] == first[graph.columns])
+    edges = Merges(equal.rows, equal.columns, np.zeros(len(equal.columns)))
+    joining, first = spanning_edges(len(first), edges.first, edges.second)
+    return edges.take(joining), first
+
+
 def _copies_first(task: Task, space: Space) -> Merges:
     """Equal points merge at height 0, and go on as one with their weight."""
     first = space.first_copies()
-    if first is None or not (is_copy := first != index_range(task.n)).any():
+    if first is None or np.array_equal(first, index_range(task.n)):
         del first
         return _by_engine(task, space)
-    copies, distinct = np.flatnonzero(is_copy), np.flatnonzero(~is_copy)
-    sizes = np.bincount(first, task.weights)[distinct].astype(np.float64)
-    later = _by_engine(task.among(sizes), space.take(distinct)).renamed(distinct)
-    return Merges.joined([Merges(first[copies], copies, np.zeros(len(copies))), later])
+    copies, first = _merges_of_copies(first, task.connectivity)
+    distinct = np.flatnonzero(first == index_range(task.n))
+    pooled = task.among(np.bincount(first, task.weights)[distinct].astype(np.float64))
+    if task.connectivity is not None:
+        pooled.connectivity = task.connectivity.renamed(distinct.searchsorted(first), pooled.n)
+    return Merges.joined([copies, _by_engine(pooled, space.take(distinct)).renamed(distinct)])
+
+
+def _up_to_max_height(task: Task, merges: Merges) -> Floats:
+    above = merges.heights > task.max_height
+    if above.any():
+        merges = merges.take(index_range(int(above.argmax())))
+    return linkage_matrix(task.n, *merges)
 
 
 def build_linkage(task: Task, space: Space) -> Floats:
@@ -53,7 +84,14 @@ def build_linkage(task: Task, space: Space) -> Floats:
     if plan.tries_cache(task, space) and (Z := linkage_in_cache(task, space)) is not None:
         return Z
     merges = _copies_first(task, space) if plan.pools_copies(task) else _by_engine(task, space)
-    above = merges.heights > task.max_height
-    if above.any():
-        merges = merges.take(index_range(int(above.argmax())))
-    return linkage_matrix(task.n, *merges)
+    return _up_to_max_height(task, merges)
+
+
+def linkage_of_known(task: Task, known: KnownPairs) -> Floats:
+    n_pairs = len(known.graph.columns)
+    task.budget.require(
+        BYTES_AN_EDGE * n_pairs + BYTES_A_NODE * task.n,
+        f"{task.method.name} linkage of {n_pairs} stored pairs",
+        "store fewer",
+    )
+    return _up_to_max_height(task, by_height(by_known_pairs(task, known), task.method, task.n))

@@ -97,9 +97,14 @@ class Method:
         return self.name in METHODS
 
     @cached_property
+    def is_extreme(self) -> bool:
+        """Two clusters' distance is that of one pair of their members."""
+        return self.reduction in (Reduction.LEAST, Reduction.GREATEST)
+
+    @cached_property
     def takes_squares(self) -> bool:
         """Squared distances give the same tree: it squares them itself, or only compares them."""
-        return self.squared or self.reduction in (Reduction.LEAST, Reduction.GREATEST)
+        return self.squared or self.is_extreme
 
     def coefficient_table(self, n_i: float, n_j: float, sizes: Floats) -> Floats:
         """The user's four coefficients as rows, with a column for each size; 0 marks the dead."""

@@ -8,9 +8,13 @@ changes the tied trees that cross it.
 import math
 from enum import Enum, auto
 
+import numpy as np
+
+from covey._core.graph import Graph
 from covey._hierarchy.methods import Update
+from covey._hierarchy.stores.adjacent import BYTES_A_NODE
 from covey._hierarchy.task import Task, square_bytes
-from covey._neighbors.choice import suits_screen
+from covey._neighbors.choice import is_pruned, suits_screen
 from covey._neighbors.finder import Components
 from covey._spaces.space import Space
 
@@ -52,8 +56,21 @@ _CELL_COST = 1.5
 # 20,000 embeddings they take 2.4 s against 2.1 s, and of 60,000, 14 s against 19 s.
 _SCREENED_SIZE, _SCREENED_POINTS = 10, 30_000
 
+# The share of all pairs that may be close. The sample must show half of it at most, which would be
+# this many of its pairs.
+_CLOSE_SHARE, _SAMPLED_CLOSE = 1 / 100, 30
+# A search holds both directions, in lists with room to grow; the merges need less.
+BYTES_A_CLOSE_PAIR = 200
+# The share of the budget that they may take. A search's codes have the rest.
+_CLOSE_BUDGET = 0.6
+# A part's rows, and two copies of its centres.
+_BYTES_A_PART_CELL = 24
+# Single linkage under connectivity finds the spanning tree if this share of all pairs is connected.
+_CONNECTED_SHARE = 1 / 32
+
 
 class Engine(Enum):
+    CLOSE_PAIRS = auto()
     MATRIX = auto()
     SPANNING_TREE = auto()
     CENTRES = auto()
@@ -84,19 +101,54 @@ def breaks_ties_in_cache(task: Task) -> bool:
 
 
 def pools_copies(task: Task) -> bool:
-    """Second: equal points merge at once, and the engine is chosen for those that are left."""
-    return task.method.is_standard and task.connectivity is None
+    """Second: equal points that may merge do so at once, and the engine is chosen for the rest."""
+    return task.method.is_standard
 
 
 def choose_engine(task: Task, space: Space) -> Engine:
-    method, wants_matrix = task.method, task.algorithm == "matrix"
     if task.connectivity is not None:
-        if _has_centres(task, space) and not wants_matrix:
-            return Engine.CONNECTED_CENTRES
-        if method.reduction is not None and not wants_matrix:
-            return Engine.CONNECTED_MEMBERS
-        return Engine.CONNECTED_MATRIX
+        return connected_engine(task, space)
+    if _has_few_close_pairs(task, space):
+        return Engine.CLOSE_PAIRS
+    return engine_for_all_pairs(task, space)
 
+
+def connected_engine(task: Task, space: Space) -> Engine:
+    if task.algorithm == "matrix":
+        return Engine.CONNECTED_MATRIX
+    if _has_centres(task, space, Update.WEIGHTED):
+        return Engine.CONNECTED_CENTRES
+    return Engine.CONNECTED_MATRIX if task.method.reduction is None else Engine.CONNECTED_MEMBERS
+
+
+def most_close_pairs(task: Task, space: Space) -> float:
+    """Beyond this many, the engines for all pairs are quicker, or these would not fit."""
+    spare = _CLOSE_BUDGET * task.budget.limit - BYTES_A_NODE * task.n
+    if task.algorithm == "low_memory":
+        spare = min(spare, _LOW_MEMORY_BYTES_A_POINT * task.n)
+    return min(_CLOSE_SHARE * task.n**2 / 2, spare / BYTES_A_CLOSE_PAIR)
+
+
+def _has_few_close_pairs(task: Task, space: Space) -> bool:
+    """By a sample. Where a kd-tree prunes, centres and spanning trees are as quick."""
+    is_exact = task.max_height < math.inf and task.method.reducible
+    if not is_exact or task.algorithm == "matrix" or task.n <= _UNLISTED_POINTS or space.is_costly:
+        return False
+    most, n, rng = most_close_pairs(task, space), task.n, np.random.default_rng(0)
+    if most < n:
+        return False
+    rows = rng.integers(n, size=int(_SAMPLED_CLOSE * n * n / most))
+    sample = space.pairs().at(rows, (rows + rng.integers(1, n, len(rows))) % n, task.team)
+    if np.count_nonzero(sample <= task.radius) > _SAMPLED_CLOSE:
+        return False
+    coordinates = space.coordinates()
+    if coordinates is None or not (task.method.update == Update.SINGLE or _has_centres(task, space)):
+        return True
+    return not is_pruned(coordinates.points, coordinates.formula, task.team)
+
+
+def engine_for_all_pairs(task: Task, space: Space) -> Engine:
+    method, wants_matrix = task.method, task.algorithm == "matrix"
     may_fill = task.algorithm == "auto" and allows_square(task, task.n)
     if (wants_matrix and not space.is_stored) or (may_fill and task.n <= _MATRIX_POINTS):
         return Engine.MATRIX
@@ -142,6 +194,23 @@ def _is_search_slow(task: Task, space: Space) -> bool:
 
 
 # What follows is asked by the engines as they go.
+
+
+def allows_part(task: Task, space: Space, n_rows: int) -> bool:
+    """Whether the rows of a component of the close pairs fit, if they are needed."""
+    coordinates = space.coordinates()
+    if coordinates is None or task.method.is_extreme:
+        return True
+    need = _BYTES_A_PART_CELL * n_rows * coordinates.points.shape[1]
+    return task.budget.fits(need / (1 - _CLOSE_BUDGET))
+
+
+def finds_exits(task: Task, space: Space, graph: Graph) -> bool:
+    """Whether single linkage under connectivity would measure more than a spanning tree does."""
+    if task.method.update != Update.SINGLE or space.is_costly:
+        return False
+    sizes = np.bincount(graph.where(graph.distances <= task.max_height).components())
+    return bool(sizes @ sizes > _CONNECTED_SHARE * task.n**2)
 
 
 def allows_square(task: Task, n_clusters: int) -> bool:

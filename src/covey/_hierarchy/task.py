@@ -97,10 +97,24 @@ class Task:
     connectivity: Graph | None = None
     max_height: float = math.inf
     algorithm: str = "auto"
+    # The connectivity is that of the pairs within the radius, with their distances.
+    has_close_pairs: bool = False
 
     @property
     def sizes(self) -> Floats:
         return np.ones(self.n) if self.weights is None else self.weights
+
+    @property
+    def radius(self) -> float:
+        """Under a reducible method, clusters that merge within the height have a pair this close.
+
+        Ward's height of two rows is at least their distance times the root of the lesser weight.
+        """
+        is_scaled = self.method.update == Update.WARD and self.weights is not None
+        return self.max_height * (1 + 1e-9) / math.sqrt(self.sizes.min() if is_scaled else 1)
+
+    def weights_of(self, rows: Indices) -> Floats | None:
+        return None if self.weights is None else self.weights[rows]
 
     def among(self, sizes: Floats) -> "Task":
         """The same task for clusters of these sizes."""

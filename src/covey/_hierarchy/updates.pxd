@@ -1,7 +1,7 @@
 # The updates of Lance and Williams (1967): the cost from cluster k to the union of a and b.
 # A cost is a distance, or its square for centroid, median and Ward.
 
-from libc.math cimport NAN
+from libc.math cimport INFINITY, NAN
 
 
 cdef enum:  # methods.Update
@@ -49,6 +49,20 @@ cdef inline double updated(
     if update == FLEXIBLE:
         return 0.5 * (1 - beta) * (to_a + to_b) + beta * step.cost
     return NAN  # a custom update has no formula here
+
+
+cdef inline double blended(
+    int update, double to_a, double size_a, double to_b, double size_b
+) noexcept nogil:
+    """The first four updates, such that a mean lies between its parts and never overflows."""
+    cdef double low = min(to_a, to_b), high = max(to_a, to_b)
+    if update == SINGLE:
+        return low
+    if update == COMPLETE or high == INFINITY:
+        return high
+    if update == WEIGHTED:
+        return low + (high - low) * 0.5
+    return low + (high - low) * ((size_a if to_a > to_b else size_b) / (size_a + size_b))
 
 
 cdef inline void update_row_by(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covey._core.arrays import Floats, Names, Table
+from covey._core.arrays import Floats, Names, Table, contiguous, index_range
 from covey._core.graph import Graph
 from covey._inputs.names import by_row_and_column
 from covey._inputs.points import as_floats
@@ -29,11 +29,8 @@ def as_connectivity(
         places = stored.row, stored.col
     else:
         places = summed_entries(matrix).nonzero()
-    ends = np.stack(places).astype(np.intp)
-    low, high = ends.min(axis=0), ends.max(axis=0)
-    cells = np.sort((low * n + high)[low < high])
-    cells = cells[np.diff(cells, prepend=-1) > 0]
-    return Graph.of_cells(cells, np.zeros(len(cells)), n)
+    rows, columns = (contiguous(ends, np.intp) for ends in places)
+    return Graph.of_pairs(rows, columns, np.zeros(len(rows)), n)
 
 
 def stored_distances(matrix: Table, kind: str, argument: str, skip_diagonal: bool) -> Graph:
@@ -62,6 +59,32 @@ def stored_distances(matrix: Table, kind: str, argument: str, skip_diagonal: boo
     if kind == "distances":
         np.maximum(distances, 0, out=distances)
     return edges.where(distances < np.inf)
+
+
+def as_neighbour_lists(indices: Table, values: Table) -> Graph:
+    """Without loops and repeats, and with the values, whatever they mean, as its distances."""
+    columns, cells = as_numbers(indices, "indices"), as_floats(values, "values")
+    if columns.dtype.kind not in "iu" and columns.size:
+        raise TypeError(
+            f"indices must be integers, not {columns.dtype}; they come first here, though faiss "
+            "and scikit-learn return them second"
+        )
+    if columns.ndim != 2 or columns.shape != cells.shape:
+        raise ValueError(
+            "indices and values must be of one shape, (rows, neighbours), not "
+            f"{columns.shape} and {cells.shape}"
+        )
+    n, columns = len(columns), columns.astype(np.intp)
+    for is_bad, shown, rule in (
+        ((columns < -1) | (columns >= n), columns, f"an index is -1, or one of the {n} rows"),
+        (np.isnan(cells) & (columns >= 0), cells, "a neighbour needs a value; give it the index -1"),
+    ):
+        for row, place in np.argwhere(is_bad)[:1]:
+            raise ValueError(f"neighbour {place} of row {row} has {shown[row, place]}, but {rule}")
+    order = np.argsort(columns, axis=1, kind="stable")
+    columns, cells = (np.take_along_axis(lists, order, axis=1) for lists in (columns, cells))
+    columns[(np.diff(columns, axis=1, prepend=-1) == 0) | (columns == index_range(n)[:, None])] = -1
+    return Graph.of_lists(columns, cells, n)
 
 
 def as_csr_array(graph: Graph, values: Floats) -> Table:

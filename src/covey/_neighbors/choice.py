@@ -20,6 +20,7 @@ _LEAST_DIMS, _LEAST_SIDE, _LEAST_PAIRS = 16, 500, 2500**2
 _MOST_DIMS = 1 << 16
 # A kd-tree that measures more of a sample than this is slower than the screen.
 _SCREEN_SHARE = 0.3
+_PRUNED_SHARE = 0.1
 _LEAST_SAMPLE, _SAMPLED_SHARE = 2048, 1 / 8
 # A sample is cut down to this many cells, but never to fewer rows than that.
 _MOST_SAMPLED_CELLS, _FEWEST_ROWS = 1 << 21, 256
@@ -42,6 +43,11 @@ def _boxes_prune(points: Rows, formula: Formula, team: Team, share: float) -> bo
     affordable = max(_MOST_SAMPLED_CELLS // dims, _FEWEST_ROWS)
     count = min(max(_LEAST_SAMPLE, int(_SAMPLED_SHARE * n)), affordable)
     return kd.search_of(sample_of(points, count), formula, team).share_measured(1) < share
+
+
+def is_pruned(points: Rows, formula: Formula, team: Team) -> bool:
+    """Whether a search among these takes far less than quadratic time."""
+    return _boxes_prune(points, formula, team, _PRUNED_SHARE)
 
 
 def suits_screen(points: Rows, queries: Rows | None, formula: Formula, team: Team) -> bool:

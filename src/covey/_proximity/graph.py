@@ -11,7 +11,7 @@ from covey._core.extras import needs_extra
 from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._inputs.graphs import as_csr_array
+from covey._inputs.graphs import as_csr_array, as_neighbour_lists
 from covey._inputs.matrices import warn_if_matrix
 from covey._metrics.metric import MetricLike, as_metric
 from covey._pairs.fill import fill
@@ -100,3 +100,28 @@ def proximity_graph(
     if symmetric:
         graph = graph.both_ways()
     return as_csr_array(graph, graph.distances if sign > 0 else 0.0 - graph.distances)
+
+
+def neighbor_graph(indices: Table, values: Table) -> "csr_array":
+    """The square sparse matrix of another library's search of some rows among themselves.
+
+    It suits `agglomerate`, as ``distances=``, ``similarities=`` or ``connectivity=``. Values of 0
+    are stored, and a row's own entry is left out. Needs SciPy.
+
+    Parameters
+    ----------
+    indices, values : for each row, its neighbours and their distances or similarities, as faiss and
+        scikit-learn's ``kneighbors`` return them, though in this order. An index of -1 is no
+        neighbour, and one that a row repeats counts once.
+
+    Examples
+    --------
+    >>> covey.neighbor_graph([[0, 1], [1, 0], [2, -1]], [[0, 3], [0, 3], [0, 9]]).toarray()
+    array([[0., 3., 0.],
+           [3., 0., 0.],
+           [0., 0., 0.]])
+    """
+    with needs_extra("sparse", "neighbor_graph"):
+        import scipy.sparse  # noqa: F401
+    graph = as_neighbour_lists(indices, values)
+    return as_csr_array(graph, graph.distances)

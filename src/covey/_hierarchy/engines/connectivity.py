@@ -1,39 +1,55 @@
 """The engines for merges that are restricted to a graph: a heap over its edges, on some store."""
 
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from covey._core.graph import Graph
+from covey._hierarchy import plan
 from covey._hierarchy.engines.centres import centred
+from covey._hierarchy.engines.forest import by_spanning_tree
 from covey._hierarchy.engines.matrix import clusters_on_pairs
+from covey._hierarchy.plan import Engine
 from covey._hierarchy.stores.centres import Centres
-from covey._hierarchy.stores.clusters import Clusters
-from covey._hierarchy.stores.connected import Connected
+from covey._hierarchy.stores.connected import Connected, ConnectedCentres
+from covey._hierarchy.stores.connected_members import ConnectedMembers
+from covey._hierarchy.stores.exits import Exits
 from covey._hierarchy.stores.members import Members
 from covey._hierarchy.task import Costs, Merges, Task
 from covey._pairs.grouping import Grouping
 from covey._spaces.space import Space
 
 
-def _along_edges(task: Task, clusters: Clusters, costs: Costs) -> Merges:
+def _edges(task: Task, costs: Costs) -> tuple[Graph, float]:
+    """The graph, and the cost above which an edge may be dropped."""
     assert task.connectivity is not None
-    return task.merge_by_heap(Connected(clusters, task.connectivity), costs)
+    return task.connectivity, costs.limit(task.max_height) if task.has_close_pairs else math.inf
 
 
-def on_centres(task: Task, space: Space) -> Merges:
+def _on_centres(task: Task, space: Space) -> Merges:
     means, costs = centred(space)
-    return _along_edges(
-        task, Centres(task.method.update, task.sizes, task.team, means.copy()), costs
-    )
+    centres = Centres(task.method.update, task.sizes, task.team, means.copy())
+    del means
+    return task.merge_by_heap(ConnectedCentres(centres, *_edges(task, costs)), costs)
 
 
-def on_members(task: Task, space: Space) -> Merges:
-    members = Members(
-        task.method,
-        task.sizes,
-        task.team,
-        space.pairs(),
-        Grouping.singletons(task.n),
-        threaded=True,
-    )
-    return _along_edges(task, members, Costs())
+def _on_members(task: Task, space: Space) -> Merges:
+    (graph, ceiling), pairs, exits = _edges(task, Costs()), space.pairs(), None
+    if not task.has_close_pairs:
+        graph = replace(graph, distances=pairs.at(graph.rows, graph.columns, task.team))
+    if plan.finds_exits(task, space, graph):
+        exits = Exits(task.n, by_spanning_tree(task, space), task.max_height)
+    members = Members(task.method, task.sizes, task.team, pairs, Grouping.singletons(task.n))
+    return task.merge_by_heap(ConnectedMembers(members, graph, ceiling, exits), Costs())
 
 
-def on_matrix(task: Task, space: Space) -> Merges:
-    return _along_edges(task, *clusters_on_pairs(task, space))
+def _on_matrix(task: Task, space: Space) -> Merges:
+    clusters, costs = clusters_on_pairs(task, space)
+    return task.merge_by_heap(Connected(clusters, *_edges(task, costs)), costs)
+
+
+ENGINES: dict[Engine, Callable[[Task, Space], Merges]] = {
+    Engine.CONNECTED_CENTRES: _on_centres,
+    Engine.CONNECTED_MEMBERS: _on_members,
+    Engine.CONNECTED_MATRIX: _on_matrix,
+}

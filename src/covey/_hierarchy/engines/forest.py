@@ -158,7 +158,7 @@ def by_shortlists(task: Task, space: Space) -> Merges:
         before, k = len(forest), _affordable_length(task, len(forest), wanted)
         grouping = forest.grouping()
         sizes, lists = forest.sizes(grouping), forest.lists(grouping, k)
-        members = Members(task.method, sizes, task.team, pairs, grouping, threaded=False)
+        members = Members(task.method, sizes, task.team, pairs, grouping)
         merger = Merger(Shortlists(members, *lists), Costs().limit(task.max_height))
         merger.run_rounds()
         merger.run_heap()

@@ -31,10 +31,6 @@ cdef double REBUILD_SHARE = 0.6  # of the tree's points that are still alive
 cdef class Centres(Clusters):
     """Overwrites `means`. A union takes the place of its heavier part, which moves least."""
 
-    cdef double[:, ::1] means
-    cdef double[::1] lightness, spread
-    cdef Py_ssize_t[::1] place_of
-
     def __init__(self, int update, sizes, Team team, means):
         Clusters.__init__(self, update, sizes, team)
         self.means, self.place_of = means, index_range(self.n)
@@ -66,7 +62,7 @@ cdef class Centres(Clusters):
             self.spread[heavy] = joined_spread(
                 share, square, self.spread[heavy], self.spread[light]
             )
-        self.place_of[step.a], self.place_of[step.b] = heavy, light
+        self.place_of[step.a], self.place_of[step.b], self.last_square = heavy, light, square
         return Clusters.merge(self, step)
 
 

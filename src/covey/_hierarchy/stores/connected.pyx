@@ -1,104 +1,117 @@
-"""Clusters that may merge only along the edges of a graph.
+"""Clusters under connectivity, whose costs are those of another store, cached on the edges.
 
-Costs are the true ones of another store, cached on the edges. A merge joins two edge lists in time
-proportional to their lengths. Of equal costs the lower slot is nearer.
+A stamp is the number of merges until the cost was asked for.
 """
 
 import numpy as np
 
-from covey._core.arrays import index_full, index_zeros
+from libc.math cimport INFINITY, fabs, sqrt
 
-from libc.math cimport INFINITY
-
+from covey._hierarchy.stores.adjacent cimport Adjacent, Edge, Node, is_current, reverse_of
+from covey._hierarchy.stores.centres cimport Centres
 from covey._hierarchy.stores.clusters cimport Clusters
-from covey._hierarchy.stores.members cimport Members
-from covey._hierarchy.updates cimport Step, updated
-from covey._core.nearest_list cimport is_nearer
+from covey._hierarchy.stores.links cimport Link
+from covey._hierarchy.updates cimport MEDIAN, WEIGHTED, Step
 
-cdef enum:
-    NONE = -1
+cdef double HEADROOM = 1.25, MOST_OVER_MEAN = 8
 
 
-cdef class Connected(Clusters):
-    """`graph` has each pair once. Edge e has the halves 2e and 2e + 1, one on the
-    list of each end and pointing at the other; a half that points at NONE awaits unlinking.
-    """
+cdef class Connected(Adjacent):
+    """On any store that has `between`. A merge may change a cost at will, so every search scans."""
 
     cdef Clusters inner
-    cdef bint reuses_costs
-    cdef Py_ssize_t[::1] target, following, first, half_to
-    cdef double[::1] edge_cost, cost_from_b
 
-    def __init__(self, Clusters inner, graph):
-        Clusters.__init__(self, inner.update, np.asarray(inner.sizes), inner.team)
-        cdef Py_ssize_t half, n_edges = len(graph.columns)
-        # Members are costly to measure, so a union's cost is made from its parts' where known.
-        self.inner, self.reuses_costs = inner, isinstance(inner, Members)
-        self.target = np.column_stack([graph.rows, graph.columns]).reshape(-1)
-        self.following = index_zeros(2 * n_edges)
-        self.first, self.half_to = index_full(self.n, fill=NONE), index_full(self.n, fill=NONE)
-        self.edge_cost, self.cost_from_b = np.empty(n_edges), np.empty(self.n)
-        self.grain = 4096
-        with nogil:
-            for half in range(2 * n_edges):
-                self.link(self.target[half ^ 1], half)
-                if half & 1:
-                    self.edge_cost[half >> 1] = inner.between(
-                        self.target[half - 1], self.target[half]
-                    )
-                if half % 256 == 0:
-                    self.team.poll()
-
-    cdef inline void link(self, Py_ssize_t slot, Py_ssize_t half) noexcept nogil:
-        self.following[half], self.first[slot] = self.first[slot], half
+    def __init__(self, Clusters inner, graph, double ceiling=INFINITY):
+        Adjacent.__init__(self, inner.update, np.asarray(inner.sizes), inner.team, graph, ceiling)
+        self.inner, self.keeps_queues = inner, False
+        np.asarray(self.edge_cells)[:, 1] = -1
 
     cdef int search_one(self, Py_ssize_t slot) except -1 nogil:
-        cdef Py_ssize_t other, nearest = NONE, half = self.first[slot]
-        cdef double least = INFINITY
-        while half != NONE:
-            other = self.target[half]
-            if other != NONE and is_nearer(self.edge_cost[half >> 1], other, least, nearest):
-                least, nearest = self.edge_cost[half >> 1], other
-            half = self.following[half]
-        self.neighbour[slot], self.cost[slot] = nearest, least
+        if not self.n_merges and slot % 256 == 0:
+            self.team.poll()
+        return Adjacent.search_one(self, slot)
+
+    cdef double cost_of(self, const Node* node, Link link) except? -1 nogil:
+        if not is_current(self, node, link):
+            self.edges[link.edge] = Edge(
+                self.inner.between(node.slot, self.nodes[link.other].slot), self.n_merges
+            )
+        return self.edges[link.edge].value
+
+    cdef int begin_merge(self, const Step* step, Node* host, Node* guest) except -1 nogil:
+        return self.inner.merge(step)
+
+    cdef void join(self, Edge* kept, const Edge* folded, const Node* other) noexcept nogil:
+        pass
+
+
+cdef class ConnectedCentres(Connected):
+    """The root of a cost is a distance between centres times a slope, if the root of a spread
+    counts as one more coordinate. So it falls by no more than the slope times the path of a hub's
+    centre, which is the hub's growth; a hub's rising weight only raises it. Any other cluster that
+    moves is queued afresh. There is no floor for another hub, or for a steeper slope.
+    """
+
+    cdef Centres centres
+    cdef double[::1] steepest  # by node: the slope that its queue allows for
+
+    def __init__(self, Centres centres, graph, double ceiling=INFINITY):
+        Connected.__init__(self, centres, graph, ceiling)
+        self.centres, self.keeps_queues, self.steepest = centres, True, np.zeros(self.n)
+
+    cdef inline double slope(self, const Node* node, Link link) noexcept nogil:
+        cdef Py_ssize_t own = self.centres.place_of[node.slot]
+        cdef Py_ssize_t other = self.centres.place_of[self.nodes[link.other].slot]
+        return 1 / sqrt(self.centres.lightness[own] + self.centres.lightness[other])
+
+    cdef double floor_of(self, const Node* node, Link link) except? -1 nogil:
+        cdef double cost = self.cost_of(node, link)
+        if self.nodes[link.other].queue or self.slope(node, link) > self.steepest[node - self.nodes]:
+            return -INFINITY if cost < INFINITY else cost
+        return cost
+
+    cdef double aged(self, double floor, double then, double now) noexcept nogil:
+        cdef double root = max(sqrt(floor) - (now - then), 0)
+        return root * root if floor > 0 else floor
+
+    cdef int start_queue(self, Node* node) except -1 nogil:
+        """A few heavy neighbours must not set the slope for all."""
+        cdef Py_ssize_t at
+        cdef double slope, greatest = 0, total = 0
+        for at in range(node.links.capacity):
+            if node.links.cells[at].edge:
+                slope = self.slope(node, node.links.cells[at])
+                greatest, total = max(greatest, slope), total + slope
+        slope = min(HEADROOM * greatest, MOST_OVER_MEAN * total / node.links.count)
+        self.steepest[node - self.nodes], node.growth = slope, 0
+        Adjacent.start_queue(self, node)
+        return self.tell_hubs(node)
+
+    cdef int tell_hubs(self, const Node* node) except -1 nogil:
+        cdef Py_ssize_t at
+        cdef Link link
+        for at in range(node.links.capacity if self.n_queues else 0):
+            link = node.links.cells[at]
+            if link.edge:
+                self.enqueue(&self.nodes[link.other], reverse_of(self, node, link))
+        return 0
+
+    cdef inline double radius(self, Py_ssize_t slot) noexcept nogil:
+        return sqrt(self.centres.spread[self.centres.place_of[slot]])
+
+    cdef int begin_merge(self, const Step* step, Node* host, Node* guest) except -1 nogil:
+        if host.queue == NULL:
+            return self.centres.merge(step)
+        cdef double share = self.guest_size / (self.host_size + self.guest_size)
+        cdef double path, radius = self.radius(host.slot)
+        if self.update == MEDIAN or self.update == WEIGHTED:
+            share = 0.5
+        self.centres.merge(step)
+        path = share * sqrt(self.centres.last_square) + fabs(self.radius(step.a) - radius)
+        host.growth += self.steepest[host - self.nodes] * path
         return 0
 
     cdef int merge(self, const Step* step) except -1 nogil:
-        cdef Py_ssize_t a = step.a, half, other
-        cdef Py_ssize_t from_a = self.first[a], from_b = self.first[step.b]
-        cdef double to_a, to_b
-        self.first[a] = NONE
-        self.take_over(step, from_a, False)
-        self.take_over(step, from_b, True)
-        if not self.reuses_costs:
-            self.inner.merge(step)
-        half = self.first[a]
-        while half != NONE:
-            other = self.target[half]
-            if self.reuses_costs:
-                to_a, to_b = self.edge_cost[half >> 1], self.cost_from_b[other]
-                to_a = self.inner.between(a, other) if to_a < 0 else to_a
-                to_b = self.inner.between(step.b, other) if to_b < 0 else to_b
-                self.edge_cost[half >> 1] = updated(self.update, step, 0, to_a, to_b, 0)
-            else:
-                self.edge_cost[half >> 1] = self.inner.between(a, other)
-            self.half_to[other], half = NONE, self.following[half]
-        if self.reuses_costs:
-            self.inner.merge(step)
-        return Clusters.merge(self, step)
-
-    cdef void take_over(self, const Step* step, Py_ssize_t half, bint is_b) noexcept nogil:
-        """Move a list to the union, one edge a neighbour. A side with no edge gets the cost -1."""
-        cdef Py_ssize_t other, following
-        while half != NONE:
-            other, following = self.target[half], self.following[half]
-            if other != NONE and other != step.a and other != step.b:
-                self.cost_from_b[other] = self.edge_cost[half >> 1] if is_b else -1
-                if self.half_to[other] == NONE:
-                    self.half_to[other], self.target[half ^ 1] = half, step.a
-                    self.link(step.a, half)
-                    if is_b:
-                        self.edge_cost[half >> 1] = -1
-                else:
-                    self.target[half ^ 1] = NONE
-            half = following
+        Adjacent.merge(self, step)
+        cdef const Node* node = &self.nodes[self.node_of[step.a]]
+        return 0 if node.queue else self.tell_hubs(node)

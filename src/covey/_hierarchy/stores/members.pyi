@@ -7,11 +7,5 @@ from covey._pairs.pairs import Pairs
 
 class Members(Clusters):
     def __init__(
-        self,
-        method: Method,
-        sizes: Floats,
-        team: Team,
-        pairs: Pairs,
-        grouping: Grouping,
-        threaded: bool,
+        self, method: Method, sizes: Floats, team: Team, pairs: Pairs, grouping: Grouping
     ) -> None: ...

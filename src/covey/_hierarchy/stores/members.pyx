@@ -20,7 +20,9 @@ from covey._pairs.reduction cimport MEAN, neutral, reduced
 cdef enum:
     HEIGHT = 64
     WIDTH = 64
-    THREADED_PAIRS = 50000
+    # A batch is cut into strips of WIDTH columns, and those into at most so many parts.
+    MOST_PARTS = 16
+    PART_HEIGHT = 4 * HEIGHT
 
 
 cdef struct Rectangle:
@@ -30,62 +32,91 @@ cdef struct Rectangle:
     Py_ssize_t n_columns
 
 
-cdef double reduce_band(Members self, Rectangle pairs, Py_ssize_t band) except? -1 nogil:
-    """The part of the distance that comes from one band of HEIGHT rows."""
+cdef inline Rectangle part_of(
+    Rectangle whole, Py_ssize_t row, Py_ssize_t height, Py_ssize_t column
+) noexcept nogil:
+    return Rectangle(
+        whole.rows + row, whole.columns + column,
+        min(height, whole.n_rows - row), min(WIDTH, whole.n_columns - column),
+    )
+
+
+cdef int reduce_rows(Members self, Rectangle strip, double* totals) except -1 nogil:
+    """For each of up to WIDTH columns, its distance to the rows."""
     cdef double cells[HEIGHT * WIDTH]
-    cdef double totals[WIDTH]
     cdef double* parts[HEIGHT]
-    cdef const Py_ssize_t* rows = pairs.rows + band * HEIGHT
-    cdef const Py_ssize_t* columns
-    cdef Py_ssize_t r, c, step, width, height = min(HEIGHT, pairs.n_rows - band * HEIGHT)
+    cdef Py_ssize_t band, r, c
+    cdef Rectangle tile
     cdef int reduction = self.reduction
-    cdef double share, total = neutral(reduction)
-    for r in range(height):
+    cdef double share
+    for r in range(min(HEIGHT, strip.n_rows)):
         parts[r] = cells + r * WIDTH
-    for step in range(chunks_of(pairs.n_columns, WIDTH)):
-        columns, width = pairs.columns + step * WIDTH, min(WIDTH, pairs.n_columns - step * WIDTH)
-        self.pairs.cells(rows, height, columns, width, parts)
-        for c in range(width):
-            totals[c] = neutral(reduction)
-        for r in range(height):
-            share = self.shares[rows[r]]
-            for c in range(width):
+    for c in range(strip.n_columns):
+        totals[c] = neutral(reduction)
+    for band in range(chunks_of(strip.n_rows, HEIGHT)):
+        tile = part_of(strip, band * HEIGHT, HEIGHT, 0)
+        self.pairs.cells(tile.rows, tile.n_rows, tile.columns, tile.n_columns, parts)
+        for r in range(tile.n_rows):
+            share = self.shares[tile.rows[r]]
+            for c in range(tile.n_columns):
                 totals[c] = reduced(reduction, totals[c], cells[r * WIDTH + c], share)
-        for c in range(width):
-            total = reduced(reduction, total, totals[c], self.shares[columns[c]])
-        if step:
+        if tile.n_rows == HEIGHT:
             self.team.poll()
+    return 0
+
+
+cdef inline double reduce_columns(
+    Members self, const Py_ssize_t* columns, Py_ssize_t count, const double* totals, double total
+) noexcept nogil:
+    cdef Py_ssize_t c
+    for c in range(count):
+        total = reduced(self.reduction, total, totals[c], self.shares[columns[c]])
     return total
 
 
-cdef class Bands(Job):
-    cdef Members members
+cdef class Batch(Job):
+    """One cluster's points, as rows, against those of several others."""
+
+    cdef void* members  # which owns this job
     cdef Rectangle pairs
-    cdef double[::1] totals
+    cdef Py_ssize_t n_parts, height
+    cdef double* totals  # by part and column
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-        self.totals[chunk] = reduce_band(self.members, self.pairs, chunk)
-        return 0
+        cdef Py_ssize_t part = chunk % self.n_parts, column = chunk // self.n_parts * WIDTH
+        return reduce_rows(
+            <Members>self.members, part_of(self.pairs, part * self.height, self.height, column),
+            self.totals + part * self.pairs.n_columns + column,
+        )
 
 
-cdef double reduce_on_threads(Members self, Rectangle pairs) except? -1 with gil:
-    cdef Bands job = Bands()
-    cdef Py_ssize_t band, n_bands = chunks_of(pairs.n_rows, HEIGHT)
-    cdef double total = neutral(self.reduction)
-    job.members, job.pairs, job.totals = self, pairs, np.empty(n_bands)
-    with nogil:
-        self.team.run(job, n_bands)
-        for band in range(n_bands):
-            total = reduced(self.reduction, total, job.totals[band], 1)
-    return total
+cdef int run_batch(
+    Members self, Batch job, Rectangle pairs, const Py_ssize_t* others, Py_ssize_t count,
+    double* costs,
+) except -1 nogil:
+    cdef Py_ssize_t at, part, size, column = 0
+    job.height = max(PART_HEIGHT, chunks_of(pairs.n_rows, MOST_PARTS))
+    job.members, job.pairs, job.n_parts = <void*>self, pairs, chunks_of(pairs.n_rows, job.height)
+    job.totals = <double*>allocate(job.n_parts * pairs.n_columns, sizeof(double))
+    try:
+        self.team.run(job, job.n_parts * chunks_of(pairs.n_columns, WIDTH))
+        for at in range(count):
+            costs[at], size = neutral(self.reduction), self.counts[others[at]]
+            for part in range(job.n_parts):
+                costs[at] = reduce_columns(
+                    self, pairs.columns + column, size,
+                    job.totals + part * pairs.n_columns + column, costs[at],
+                )
+            column += size
+    finally:
+        free(job.totals)
+    return 0
 
 
 cdef class Members(Clusters):
-    """`threaded` is for an owner that measures outside any job. It does not change a result."""
-
-    def __init__(self, method, sizes, Team team, Pairs pairs, grouping, bint threaded):
+    def __init__(self, method, sizes, Team team, Pairs pairs, grouping):
         Clusters.__init__(self, method.update, sizes, team)
-        self.pairs, self.reduction, self.threaded = pairs, method.reduction, threaded
+        self.pairs, self.reduction, self.batch_job = pairs, method.reduction, Batch()
         self.shares = grouping.shares.copy()
         members, starts = group_rows(grouping.labels, grouping.n_groups)
         following = index_zeros(len(members))
@@ -101,18 +132,42 @@ cdef class Members(Clusters):
     cdef double between(self, Py_ssize_t a, Py_ssize_t b) except? -1 nogil:
         if self.counts[a] < self.counts[b]:
             a, b = b, a
-        cdef Py_ssize_t band, r = self.counts[a], s = self.counts[b]
+        cdef Py_ssize_t at, r = self.counts[a], s = self.counts[b]
         cdef Py_ssize_t* points = <Py_ssize_t*>allocate(r + s, sizeof(Py_ssize_t))
-        cdef Rectangle pairs = Rectangle(points, points + r, r, s)
+        cdef Rectangle strip, pairs = Rectangle(points, points + r, r, s)
+        cdef double totals[WIDTH]
         cdef double total = neutral(self.reduction)
         self._list(a, points)
         self._list(b, points + r)
         try:
-            if self.threaded and r * s > THREADED_PAIRS:
-                return reduce_on_threads(self, pairs)
-            for band in range(chunks_of(r, HEIGHT)):
-                total = reduced(self.reduction, total, reduce_band(self, pairs, band), 1)
+            for at in range(chunks_of(s, WIDTH)):
+                strip = part_of(pairs, 0, r, at * WIDTH)
+                reduce_rows(self, strip, totals)
+                total = reduce_columns(self, strip.columns, strip.n_columns, totals, total)
             return total
+        finally:
+            free(points)
+
+    cdef int between_many(
+        self, Py_ssize_t slot, const Py_ssize_t* others, Py_ssize_t count, double* costs
+    ) except -1 nogil:
+        """On the team's threads, so not from inside a job."""
+        cdef Py_ssize_t at, r = self.counts[slot], end = r
+        if not count:
+            return 0
+        for at in range(count):
+            end += self.counts[others[at]]
+        cdef Py_ssize_t* points = <Py_ssize_t*>allocate(end, sizeof(Py_ssize_t))
+        self._list(slot, points)
+        end = r
+        for at in range(count):
+            self._list(others[at], points + end)
+            end += self.counts[others[at]]
+        try:
+            return run_batch(
+                self, <Batch>self.batch_job, Rectangle(points, points + r, r, end - r), others,
+                count, costs,
+            )
         finally:
             free(points)
 

@@ -1,0 +1,47 @@
+"""The engine for a graph of known pairs, in memory linear in their number."""
+
+import math
+
+import numpy as np
+
+from covey._core.arrays import index_range, index_zeros
+from covey._core.graph import Graph
+from covey._core.graph_walks import spanning_edges
+from covey._hierarchy.methods import Update
+from covey._hierarchy.stores.clusters import Clusters
+from covey._hierarchy.stores.known import AbsentFilled, AbsentForbidden, AbsentSkipped
+from covey._hierarchy.task import Costs, Merges, Task
+from covey._inputs.known_pairs import KnownPairs
+
+
+def _by_shortest_edges(graph: Graph) -> Merges:
+    """Single linkage, by the algorithm of Kruskal (1956)."""
+    edges = Merges(graph.rows, graph.columns, graph.distances).take(np.argsort(graph.distances))
+    return edges.take(spanning_edges(graph.n_rows, edges.first, edges.second)[0])
+
+
+def _store(task: Task, graph: Graph, absent: float | None) -> Clusters:
+    given = task.method.update, task.sizes, task.team, graph
+    if absent is None:
+        return AbsentSkipped(*given)
+    if absent == math.inf or task.method.update == Update.COMPLETE:
+        return AbsentForbidden(*given)
+    return AbsentFilled(*given, absent)
+
+
+def _joined_at(height: float, merges: Merges, n: int) -> Merges:
+    """With the clusters that are left joined to that of row 0."""
+    first = spanning_edges(n, merges.first, merges.second)[1]
+    left = np.flatnonzero(first == index_range(n))[1:]
+    return Merges.joined([merges, Merges(index_zeros(len(left)), left, np.full(len(left), height))])
+
+
+def by_known_pairs(task: Task, known: KnownPairs) -> Merges:
+    graph, absent = known
+    if task.method.update == Update.SINGLE:
+        merges = _by_shortest_edges(graph.where(graph.distances <= task.max_height))
+    else:
+        merges = task.merge_by_heap(_store(task, graph, absent), Costs())
+    if absent is None or absent == math.inf or absent > task.max_height:
+        return merges
+    return _joined_at(absent, merges, task.n)

@@ -1,0 +1,315 @@
+"""Clusters that may merge only along the edges of a graph. Subclasses say what an edge costs.
+
+Each cluster is a node with a hash table of links, and a merge folds the smaller table, the
+guest's, into the host's: m log n steps in all for m edges. A search scans the table. A hub, which
+is scanned again and again while it changes little, keeps a queue of floors under its edges' costs,
+and looks only at those that could be the least (compare Dhulipala et al., 2021).
+
+A search passes over hubs that are newer than the cluster, as the heap loop leaves each pair to its
+newer end; so these stores do not suit rounds. Of equal costs a scan takes the lower slot, and a
+queue the first that it meets.
+"""
+
+import numpy as np
+
+from covey._core.arrays import index_range
+
+from libc.math cimport INFINITY
+from libc.stdlib cimport free
+from libc.string cimport memset
+
+from covey._core.nearest_list cimport is_nearer
+from covey._core.scratch cimport allocate, resize
+from covey._core.simd cimport prefetch
+from covey._core.team cimport Team
+from covey._hierarchy.stores.links cimport add_link, cell_for, home_of, make_room, remove_link
+from covey._hierarchy.updates cimport blended
+
+# An edge, and its two links in tables that are half full; a node, and its part of the merge loop.
+BYTES_AN_EDGE, BYTES_A_NODE = 48, 250
+
+cdef enum:
+    HUB_DEGREE = 64
+    SCANS_BEFORE_QUEUE = 8
+    # A merge that brings a link for every so many of the host's has paid for a scan.
+    LOPSIDED = 8
+    # A queue is dropped after so many visits a link. An entry added counts as one.
+    VISITS_A_LINK = 2
+    MOST = 1 << 29  # nodes or edges
+
+
+cdef class Adjacent(Clusters):
+    """`graph` has each pair once, and its distances are the edges' first values.
+
+    An edge is dropped once a merge takes its cost above the ceiling.
+    """
+
+    def __init__(self, int update, sizes, Team team, graph, double ceiling=INFINITY):
+        Clusters.__init__(self, update, sizes, team)
+        if max(self.n, len(graph.columns)) >= MOST:
+            raise ValueError(f"a graph must have fewer than {MOST} rows, and as few pairs")
+        self.ceiling, self.node_of, self.keeps_queues = ceiling, index_range(self.n), True
+        self.grain = self.n  # one thread, as a search may write
+        self.edge_cells = cells = np.zeros((len(graph.columns) + 1, 2))
+        cells[0], cells[1:, 0] = (INFINITY, -1), graph.distances
+        self.edges = <Edge*>&self.edge_cells[0, 0]
+        self.nodes = <Node*>allocate(self.n, sizeof(Node))
+        memset(self.nodes, 0, self.n * sizeof(Node))
+        link_all(self, graph.starts, graph.columns, graph.degrees)
+
+    def __dealloc__(self):
+        for at in range(self.n if self.nodes else 0):
+            free(self.nodes[at].links.cells)
+            free_queue(&self.nodes[at])
+        free(self.nodes)
+
+    # What subclasses define.
+
+    cdef double cost_of(self, const Node* node, Link link) except? -1 nogil:
+        return self.edges[link.edge].value
+
+    cdef double floor_of(self, const Node* node, Link link) except? -1 nogil:
+        """As it ages, it holds until the link is queued again."""
+        return self.cost_of(node, link)
+
+    cdef double aged(self, double floor, double then, double now) noexcept nogil:
+        """What growth has made of a floor. It must keep the order of any two."""
+        return floor
+
+    cdef int begin_merge(self, const Step* step, Node* host, Node* guest) except -1 nogil:
+        return 0
+
+    cdef void join(self, Edge* kept, const Edge* folded, const Node* other) noexcept nogil:
+        """The host's and the guest's edges to another cluster become one."""
+        kept.value = blended(self.update, kept.value, self.host_size, folded.value, self.guest_size)
+
+    cdef bint carry(self, Edge* edge, const Node* other) noexcept nogil:
+        """Whether the union takes over an edge that only the guest has."""
+        return True
+
+    # The queues.
+
+    cdef int start_queue(self, Node* node) except -1 nogil:
+        cdef Py_ssize_t at, count = node.links.count
+        cdef Link link
+        cdef Queue* queue = <Queue*>allocate(1, sizeof(Queue))
+        queue[0], node.queue = Queue(NULL, 0, count, VISITS_A_LINK * count), queue
+        queue.entries = <Queued*>allocate(count, sizeof(Queued))
+        self.n_queues += 1
+        for at in range(node.links.capacity):
+            link = node.links.cells[at]
+            if link.edge:
+                queue.entries[queue.size] = Queued(self.floor_of(node, link), node.growth, link)
+                queue.size += 1
+        for at in reversed(range(count // 2)):
+            sift_down(self, node, at)
+        return 0
+
+    cdef void drop_queue(self, Node* node) noexcept nogil:
+        self.n_queues -= node.queue != NULL
+        free_queue(node)
+        node.scans = 0
+
+    cdef int enqueue(self, Node* node, Link link) except -1 nogil:
+        """If the node has a queue. An older entry for the link may stay, as a lower floor."""
+        cdef Queue* queue = node.queue
+        if queue == NULL:
+            return 0
+        cdef Queued entry = Queued(self.floor_of(node, link), node.growth, link)
+        cdef Py_ssize_t at = queue.size
+        if at == queue.capacity:
+            queue.entries = <Queued*>resize(queue.entries, 2 * at, sizeof(Queued))
+            queue.capacity = 2 * at
+        while at and entry.floor < floor_now(self, node, (at - 1) >> 1):
+            queue.entries[at], at = queue.entries[(at - 1) >> 1], (at - 1) >> 1
+        queue.entries[at] = entry
+        queue.size += 1
+        queue.credit -= 1
+        if queue.credit < 0:
+            self.drop_queue(node)
+        return 0
+
+    cdef int requeue(self, Node* node, Link link) except -1 nogil:
+        """Tell both ends of an edge that is new to them, or may have become cheaper."""
+        if self.n_queues:
+            self.enqueue(node, link)
+            self.enqueue(&self.nodes[link.other], reverse_of(self, node, link))
+        return 0
+
+    # What the merge loop calls.
+
+    cdef int search_one(self, Py_ssize_t slot) except -1 nogil:
+        cdef Node* node = &self.nodes[self.node_of[slot]]
+        cdef Nearest nearest = Nearest(INFINITY, -1)
+        if node.queue == NULL and self.keeps_queues and node.links.count > HUB_DEGREE:
+            node.scans += 1
+            if node.scans > SCANS_BEFORE_QUEUE:
+                self.start_queue(node)
+        if node.queue == NULL:
+            scan(self, node, &nearest)
+        else:
+            descend(self, node, 0, &nearest)
+            if node.queue.credit < 0:
+                self.drop_queue(node)
+        self.neighbour[slot], self.cost[slot] = nearest.slot, nearest.cost
+        return 0
+
+    cdef int merge(self, const Step* step) except -1 nogil:
+        cdef Node* host = &self.nodes[self.node_of[step.a]]
+        cdef Node* guest = &self.nodes[self.node_of[step.b]]
+        if host.links.count < guest.links.count:
+            host, guest = guest, host
+        self.host_size, self.guest_size = self.sizes[host.slot], self.sizes[guest.slot]
+        if LOPSIDED * <Py_ssize_t>guest.links.count > host.links.count:
+            self.drop_queue(host)
+        self.drop_queue(guest)
+        self.begin_merge(step, host, guest)
+        self.n_merges += 1
+        host.slot, host.born, guest.slot = step.a, self.n_merges, -1
+        self.node_of[step.a] = host - self.nodes
+        fold(self, host, guest)
+        if self.ceiling < INFINITY and host.queue == NULL:
+            prune(self, host)
+        return Clusters.merge(self, step)
+
+
+cdef int link_all(
+    Adjacent self, const Py_ssize_t[::1] starts, const Py_ssize_t[::1] columns,
+    const Py_ssize_t[::1] degrees,
+) except -1:
+    cdef Py_ssize_t row, at
+    with nogil:
+        for row in range(self.n):
+            self.nodes[row].slot = row
+            make_room(&self.nodes[row].links, degrees[row])
+        for row in range(self.n):
+            for at in range(starts[row], starts[row + 1]):
+                foresee(&self.nodes[columns[at]], row)
+            for at in range(starts[row], starts[row + 1]):
+                add_link(&self.nodes[row].links, Link(columns[at], at + 1))
+                add_link(&self.nodes[columns[at]].links, Link(row, at + 1))
+            if row % 256 == 0:
+                self.team.poll()
+    return 0
+
+
+cdef inline void foresee(const Node* node, int32_t other) noexcept nogil:
+    prefetch(node.links.cells + home_of(&node.links, other))
+
+
+cdef int fold(Adjacent self, Node* host, Node* guest) except -1 nogil:
+    cdef int32_t to_host = host - self.nodes, to_guest = guest - self.nodes
+    cdef Link* moving = guest.links.cells
+    cdef Link* twin
+    cdef Link link
+    cdef Node* other
+    cdef Py_ssize_t at, count = 0
+    for at in range(guest.links.capacity):
+        link = moving[count] = moving[at]
+        count += (link.edge != 0) & (link.other != to_host)
+    remove_link(&host.links, to_guest)
+    make_room(&host.links, count)
+    for at in range(count):
+        prefetch(&self.edges[moving[at].edge])
+        foresee(&self.nodes[moving[at].other], to_guest)
+        foresee(&self.nodes[moving[at].other], to_host)
+    for at in range(count):
+        link = moving[at]
+        other, twin = &self.nodes[link.other], cell_for(&host.links, link.other)
+        remove_link(&other.links, to_guest)
+        if twin.edge:
+            self.join(&self.edges[twin.edge], &self.edges[link.edge], other)
+        elif self.carry(&self.edges[link.edge], other):
+            twin[0] = link
+            host.links.count += 1
+            add_link(&other.links, Link(to_host, link.edge))
+        else:
+            continue
+        self.requeue(host, twin[0])
+    free(moving)
+    guest.links = Links(NULL, 0, 0)
+    return 0
+
+
+cdef int prune(Adjacent self, Node* node) except -1 nogil:
+    cdef Py_ssize_t at = 0
+    cdef Link link
+    while at < node.links.capacity:
+        link = node.links.cells[at]
+        if link.edge and self.cost_of(node, link) > self.ceiling:
+            self.edges[link.edge] = Edge(INFINITY, INFINITY)  # for the queue that may still hold it
+            remove_link(&self.nodes[link.other].links, node - self.nodes)
+            remove_link(&node.links, link.other)
+        else:
+            at += 1
+    return 0
+
+
+cdef inline void consider(
+    const Node* node, const Node* other, double cost, Nearest* nearest
+) noexcept nogil:
+    if other.born <= node.born or other.links.count <= HUB_DEGREE:
+        if is_nearer(cost, other.slot, nearest.cost, nearest.slot):
+            nearest[0] = Nearest(cost, other.slot)
+
+
+cdef int scan(Adjacent self, Node* node, Nearest* nearest) except -1 nogil:
+    cdef Py_ssize_t at
+    cdef Link link
+    cdef double cost
+    make_room(&node.links, 0)
+    for at in range(node.links.capacity):
+        link = node.links.cells[at]
+        if self.values_are_costs:  # edge 0 is infinite, which spares a branch
+            cost = self.edges[link.edge].value
+        else:
+            cost = self.cost_of(node, link) if link.edge else INFINITY
+        if cost <= nearest.cost and cost < INFINITY:
+            consider(node, &self.nodes[link.other], cost, nearest)
+    return 0
+
+
+cdef void free_queue(Node* node) noexcept nogil:
+    if node.queue:
+        free(node.queue.entries)
+    free(node.queue)
+    node.queue = NULL
+
+
+cdef inline double floor_now(Adjacent self, const Node* node, Py_ssize_t at) noexcept nogil:
+    cdef const Queued* entry = &node.queue.entries[at]
+    if entry.growth == node.growth:
+        return entry.floor
+    return self.aged(entry.floor, entry.growth, node.growth)
+
+
+cdef void sift_down(Adjacent self, Node* node, Py_ssize_t at) noexcept nogil:
+    cdef Queued* entries = node.queue.entries
+    cdef Queued entry = entries[at]
+    cdef double floor = floor_now(self, node, at)
+    cdef Py_ssize_t child, size = node.queue.size
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
+        child += child + 1 < size and floor_now(self, node, child + 1) < floor_now(self, node, child)
+        if floor <= floor_now(self, node, child):
+            break
+        entries[at], at = entries[child], child
+    entries[at] = entry
+
+
+cdef int descend(Adjacent self, Node* node, Py_ssize_t at, Nearest* nearest) except -1 nogil:
+    """Visit the entries from here down that could be nearer, and bring their floors up to date."""
+    cdef double floor
+    cdef Link link
+    while at < node.queue.size and floor_now(self, node, at) < nearest.cost:
+        link, floor = node.queue.entries[at].link, INFINITY
+        node.queue.credit -= 1
+        if self.nodes[link.other].slot >= 0:
+            consider(node, &self.nodes[link.other], self.cost_of(node, link), nearest)
+            floor = self.floor_of(node, link)
+        if floor <= floor_now(self, node, at):
+            descend(self, node, 2 * at + 1, nearest)
+            return descend(self, node, 2 * at + 2, nearest)
+        node.queue.entries[at] = Queued(floor, node.growth, link)
+        sift_down(self, node, at)
+    return 0

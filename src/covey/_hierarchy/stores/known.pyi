@@ -1,0 +1,16 @@
+from covey._core.arrays import Floats
+from covey._core.graph import Graph
+from covey._core.team import Team
+from covey._hierarchy.methods import Update
+from covey._hierarchy.stores.adjacent import Adjacent
+
+class AbsentSkipped(Adjacent):
+    def __init__(self, update: Update, sizes: Floats, team: Team, graph: Graph) -> None: ...
+
+class AbsentForbidden(Adjacent):
+    def __init__(self, update: Update, sizes: Floats, team: Team, graph: Graph) -> None: ...
+
+class AbsentFilled(Adjacent):
+    def __init__(
+        self, update: Update, sizes: Floats, team: Team, graph: Graph, absent: float
+    ) -> None: ...

@@ -1,0 +1,114 @@
+"""A user's sparse matrix as the known pairs of a linkage, and what the absent ones count as."""
+
+import math
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._core.arguments import as_real
+from covey._core.arrays import Floats, Indices, Table, contiguous
+from covey._core.graph import Graph
+from covey._core.graph_walks import pairs_once
+from covey._inputs.points import as_floats
+from covey._inputs.rounding import SHARE, largest_finite, rounding, typical_rounding
+from covey._inputs.sparse import checked_sparse, summed_entries
+
+
+class KnownPairs(NamedTuple):
+    """An undirected graph of distances, none of them above that of the absent pairs."""
+
+    graph: Graph
+    # None if they do not count.
+    absent: float | None
+
+
+class _Entries(NamedTuple):
+    """Those off the diagonal, in the user's units."""
+
+    rows: Indices
+    columns: Indices
+    values: Floats
+    argument: str
+
+    def refuse_any(self, is_bad: NDArray[np.bool_], rule: str) -> None:
+        if is_bad.any():
+            at = is_bad.argmax()
+            raise ValueError(
+                f"{self.argument} holds {self.values[at]} at row {self.rows[at]}, column "
+                f"{self.columns[at]}, but {rule}"
+            )
+
+    def refuse_unequal(self, row: int, column: int) -> NoReturn:
+        there, back = (
+            self.values[(self.rows == i) & (self.columns == j)][0]
+            for i, j in ((row, column), (column, row))
+        )
+        raise ValueError(
+            f"{self.argument} holds {there} at row {row}, column {column}, but {back} at its "
+            "mirror image: it is asymmetric. Store one direction of each pair, or equal values"
+        )
+
+
+def _entries_of(matrix: Table, argument: str) -> _Entries:
+    checked = checked_sparse(matrix, argument)
+    if checked.ndim != 2 or not 0 < checked.shape[0] == checked.shape[1]:
+        raise ValueError(
+            f"{argument} must be square, not of shape {checked.shape}; points go in X"
+        )
+    stored = summed_entries(checked).tocoo(copy=False)
+    is_pair = stored.row != stored.col
+    pairs = slice(None) if is_pair.all() else is_pair
+    rows, columns = (contiguous(ends[pairs], np.intp) for ends in (stored.row, stored.col))
+    return _Entries(rows, columns, as_floats(stored.data[pairs], argument), argument)
+
+
+def _as_absent(absent: object, are_similarities: bool) -> float | None:
+    """As a distance."""
+    if absent is None:
+        return math.inf
+    if isinstance(absent, str):
+        if absent != "skip":
+            raise ValueError(f"absent must be a number, 'skip' or None, not {absent!r}")
+        return None
+    if are_similarities:
+        return 1 - as_real(absent, "absent", most=1, infinite=True)
+    return as_real(absent, "absent", least=0, infinite=True)
+
+
+def _checked_distances(entries: _Entries) -> tuple[Floats, float]:
+    """The entries as distances, and the rounding that is forgiven in a small one."""
+    values = entries.values
+    entries.refuse_any(np.isnan(values), "NaN is not allowed; leave out a pair that is not known")
+    if entries.argument == "similarities":
+        slack = rounding(1.0)
+        entries.refuse_any(
+            np.abs(values) > 1 + slack,
+            "linkage takes similarities within [-1, 1]; rescale them, or pass distances=",
+        )
+        return np.maximum(1 - values, 0), slack
+    magnitude = largest_finite(values)
+    slack = typical_rounding(values, magnitude)
+    entries.refuse_any(
+        values < -slack,
+        "distances cannot be negative; if it is a similarity matrix, pass it as similarities=",
+    )
+    return np.maximum(values, 0), slack
+
+
+def as_known_pairs(matrix: Table, argument: str, absent: object) -> KnownPairs:
+    """A stored zero is a value, the diagonal is ignored, and one direction of a pair is enough."""
+    far, entries = _as_absent(absent, argument == "similarities"), _entries_of(matrix, argument)
+    distances, slack = _checked_distances(entries)
+    if far is not None and far < math.inf:
+        entries.refuse_any(
+            distances > far + slack + SHARE * far,
+            f"no stored pair may be farther than absent={absent}; move absent beyond them all, "
+            "leave such pairs out, or pass absent='skip'",
+        )
+        np.minimum(distances, far, out=distances)
+    n = matrix.shape[0]
+    arrays, unequal = pairs_once(n, entries.rows, entries.columns, distances, slack, SHARE)
+    if unequal is not None:
+        entries.refuse_unequal(*unequal)
+    return KnownPairs(Graph(*arrays, n), far)
