@@ -29,6 +29,7 @@ kernels = [
   '_hierarchy/stores/centres',
   '_hierarchy/stores/clusters',
   '_hierarchy/stores/connected',
+  '_hierarchy/stores/connected_centres',
   '_hierarchy/stores/connected_members',
   '_hierarchy/stores/exits',
   '_hierarchy/stores/heap_centres',

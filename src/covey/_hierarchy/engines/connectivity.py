@@ -11,7 +11,8 @@ from covey._hierarchy.engines.forest import by_spanning_tree
 from covey._hierarchy.engines.matrix import clusters_on_pairs
 from covey._hierarchy.plan import Engine
 from covey._hierarchy.stores.centres import Centres
-from covey._hierarchy.stores.connected import Connected, ConnectedCentres
+from covey._hierarchy.stores.connected import Connected
+from covey._hierarchy.stores.connected_centres import ConnectedCentres
 from covey._hierarchy.stores.connected_members import ConnectedMembers
 from covey._hierarchy.stores.exits import Exits
 from covey._hierarchy.stores.members import Members

@@ -5,6 +5,10 @@ from covey._hierarchy.stores.links cimport Link, Links
 from covey._hierarchy.updates cimport Step
 
 
+cdef enum:
+    HUB_DEGREE = 64  # a cluster with more links is a hub
+
+
 cdef struct Edge:
     double value
     double stamp  # what a subclass needs to turn the value into a cost
@@ -54,6 +58,7 @@ cdef class Adjacent(Clusters):
     cdef int begin_merge(self, const Step* step, Node* host, Node* guest) except -1 nogil
     cdef void join(self, Edge* kept, const Edge* folded, const Node* other) noexcept nogil
     cdef bint carry(self, Edge* edge, const Node* other) noexcept nogil
+    cdef bint waits(self, const Node* node, Link link) noexcept nogil
     cdef int start_queue(self, Node* node) except -1 nogil
     cdef void drop_queue(self, Node* node) noexcept nogil
     cdef int enqueue(self, Node* node, Link link) except -1 nogil

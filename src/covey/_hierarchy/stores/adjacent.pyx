@@ -29,7 +29,6 @@ from covey._hierarchy.updates cimport blended
 BYTES_AN_EDGE, BYTES_A_NODE = 48, 250
 
 cdef enum:
-    HUB_DEGREE = 64
     SCANS_BEFORE_QUEUE = 8
     # A merge that brings a link for every so many of the host's has paid for a scan.
     LOPSIDED = 8
@@ -87,6 +86,10 @@ cdef class Adjacent(Clusters):
         """Whether the union takes over an edge that only the guest has."""
         return True
 
+    cdef bint waits(self, const Node* node, Link link) noexcept nogil:
+        """Whether a new queue can do without the link, until the subclass enqueues it."""
+        return False
+
     # The queues.
 
     cdef int start_queue(self, Node* node) except -1 nogil:
@@ -98,10 +101,10 @@ cdef class Adjacent(Clusters):
         self.n_queues += 1
         for at in range(node.links.capacity):
             link = node.links.cells[at]
-            if link.edge:
+            if link.edge and not self.waits(node, link):
                 queue.entries[queue.size] = Queued(self.floor_of(node, link), node.growth, link)
                 queue.size += 1
-        for at in reversed(range(count // 2)):
+        for at in reversed(range(queue.size // 2)):
             sift_down(self, node, at)
         return 0
 

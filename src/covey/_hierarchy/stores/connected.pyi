@@ -1,10 +1,6 @@
 from covey._core.graph import Graph
 from covey._hierarchy.stores.adjacent import Adjacent
-from covey._hierarchy.stores.centres import Centres
 from covey._hierarchy.stores.clusters import Clusters
 
 class Connected(Adjacent):
     def __init__(self, inner: Clusters, graph: Graph, ceiling: float = ...) -> None: ...
-
-class ConnectedCentres(Connected):
-    def __init__(self, centres: Centres, graph: Graph, ceiling: float = ...) -> None: ...
