@@ -55,6 +55,13 @@ def space_of(X, metric, team, queries=None):
     return measure.space(points, team, None if queries is None else measure.admit(queries))
 
 
+def hubs(n, count, rng, density=0.004):
+    """An adjacency matrix in which some rows are joined to nearly all."""
+    adjacent = rng.random((n, n)) < density
+    adjacent[rng.permutation(n)[:count]] = rng.random((count, n)) < 0.95
+    return np.triu(adjacent | adjacent.T, 1)
+
+
 def same_partition(a, b):
     return len(set(zip(a, b, strict=True))) == len(set(a)) == len(set(b))
 

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.image import grid_to_graph
 import covey
 
 from reference.linkage import check_by_replay, naive_linkage
-from samples import METHODS, blobs, tied
+from samples import METHODS, blobs, embeddings, hubs, tied
 
 
 def chain(n):
@@ -26,6 +26,66 @@ def test_only_adjacent_clusters_merge_at_their_true_distance(method, algorithm, 
     for source, graph in (({"X": X}, sparse.csr_array(adjacent)), ({"distances": D}, adjacent)):
         tree = covey.agglomerate(**source, connectivity=graph, **options)
         check_by_replay(tree.linkage_matrix, D, method, weights, adjacent)
+
+
+@pytest.mark.parametrize(
+    ("method", "metric"),
+    [*((m, "euclidean") for m in METHODS), ("average", "sqeuclidean"), ("weighted", "sqeuclidean")],
+)
+@pytest.mark.parametrize(("dims", "levels"), [(1, None), (3, None), (2, 3)])
+@pytest.mark.parametrize("n_hubs", [1, 4])
+def test_hubs(method, metric, dims, levels, n_hubs, rng):
+    X = tied(260, dims, levels) if levels else blobs(260, dims, centres=2)
+    adjacent, weights = hubs(260, n_hubs, rng, 0.001), rng.choice([1, 1, 1, 2, 300], 260)
+    weights[adjacent.sum(axis=0) + adjacent.sum(axis=1) > 100] = 50
+    tree = covey.agglomerate(X, method, metric=metric, weights=weights, connectivity=adjacent)
+    D = covey.distance_matrix(X, metric)
+    check_by_replay(tree.linkage_matrix, D, method, weights, adjacent)
+
+
+@pytest.mark.parametrize("levels", [None, 1, 20])
+def test_an_image_that_is_mostly_blank_equals_the_matrixs_tree(levels, rng):
+    """The blank is one hub, and with few levels most of its neighbours are twins."""
+    shades = rng.random(48 * 48) if levels is None else rng.integers(1, levels + 1, 48 * 48)
+    X, graph = (shades * (rng.random(48 * 48) < 0.2))[:, None], grid_to_graph(48, 48)
+    by_centres, by_matrix = (
+        covey.agglomerate(X, connectivity=graph, algorithm=algorithm).linkage_matrix[:, 2]
+        for algorithm in ("auto", "matrix")
+    )
+    assert_allclose(by_centres @ by_centres / 2, len(X) * X.var())
+    if levels != 20:  # whose ties matter
+        assert_allclose(np.sort(by_centres), np.sort(by_matrix), atol=1e-7)
+
+
+@pytest.mark.parametrize("method", ["single", "complete", "average"])
+@pytest.mark.parametrize("k", [1, 3, 15])
+@pytest.mark.parametrize("max_height", [None, 1.05])
+def test_a_neighbour_graph_gives_the_matrixs_tree(method, k, max_height, rng):
+    X = embeddings(1500, 24)
+    graph = covey.proximity_graph(X + 0.1 * rng.standard_normal(X.shape), k=k)
+    options = {"connectivity": graph, "max_height": max_height}
+    by_members, by_matrix = (
+        covey.agglomerate(X, method, algorithm=algorithm, **options).linkage_matrix
+        for algorithm in ("auto", "matrix")
+    )
+    assert_allclose(by_members, by_matrix, rtol=1e-12)
+
+
+@pytest.mark.parametrize("method", ["single", "complete", "average", "weighted"])
+def test_no_pair_is_measured_twice(method):
+    X, seen = blobs(120, 2), []
+
+    def distance(u, v):
+        seen.append(frozenset((u[0], v[0])))
+        return np.abs(u - v).sum()
+
+    covey.agglomerate(X, method, metric=distance, connectivity=covey.proximity_graph(X, k=40))
+    assert len(seen) == len(set(seen)) > 0
+
+
+def test_equal_rows_merge_first_only_if_they_are_adjacent():
+    tree = covey.agglomerate([[1], [1], [4], [1], [1]], "complete", connectivity=chain(5))
+    assert_array_equal(tree.linkage_matrix[:, 2], [0, 0, 3, 3])
 
 
 def test_custom_methods_and_other_metrics():

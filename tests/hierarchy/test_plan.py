@@ -58,6 +58,18 @@ ROWS = {
         ("MATRIX", (300, 3), "single", {"metric": distance.jensenshannon}),
         ("MATRIX", (300, 3), "ward", {"max_memory": 1e6}),
     ],
+    "few pairs within max_height": [
+        *[("CLOSE_PAIRS", (2501, 3), m, {"max_height": 0.1}) for m in ("complete", "average")],
+        *[
+            ("CLOSE_PAIRS", (2501, 32), m, {"centres": 1, "max_height": 3})
+            for m in ("single", "ward")
+        ],
+        ("CLOSE_PAIRS", (2501, 3), "ward", {"as_matrix": True, "max_height": 0.1}),
+        ("SHORTLISTS", (2501, 3), "complete", {"max_height": 2}),
+        ("SPANNING_TREE", (2501, 3), "single", {"max_height": 0.1}),
+        ("CENTRES", (2501, 3), "ward", {"max_height": 0.1}),
+        ("SCREENED_CENTRES", (2501, 32), "centroid", {"centres": 1, "max_height": 3}),
+    ],
     "single": [
         ("SPANNING_TREE", (513, 3), "single", {}),
         ("SPANNING_TREE", (513, 3), "single", {"metric": "canberra"}),

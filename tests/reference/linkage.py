@@ -34,24 +34,23 @@ class State:
         d = np.where(self.allowed, self.d, np.inf)
         return np.sqrt(np.maximum(d, 0)) if self.squared else d
 
+    def to_union(self, i, j, height):
+        d = self.d
+        if self.method in ("single", "complete"):
+            return (np.minimum if self.method == "single" else np.maximum)(d[i], d[j])
+        if np.isinf(height):
+            return np.full(len(d), np.inf)
+        sizes = self.sizes[i], self.sizes[j], self.sizes
+        named = isinstance(self.method, str)
+        a_i, a_j, beta, gamma = coefficients(self.method, *sizes) if named else self.method(*sizes)
+        row = a_i * d[i] + a_j * d[j] + beta * d[i, j]
+        return row + gamma * np.abs(d[i] - d[j]) if np.any(gamma) else row
+
     def merge(self, i, j):
         """Returns the merge's row of the linkage matrix."""
         i, j = min(i, j), max(i, j)
-        height, d = self.heights()[i, j], self.d
-        if self.method in ("single", "complete"):
-            row = (np.minimum if self.method == "single" else np.maximum)(d[i], d[j])
-        elif np.isinf(height):
-            row = np.full(len(d), np.inf)
-        else:
-            sizes = self.sizes[i], self.sizes[j], self.sizes
-            named = isinstance(self.method, str)
-            a_i, a_j, beta, gamma = (
-                coefficients(self.method, *sizes) if named else self.method(*sizes)
-            )
-            row = a_i * d[i] + a_j * d[j] + beta * d[i, j]
-            if np.any(gamma):
-                row += gamma * np.abs(d[i] - d[j])
-        d[i] = d[:, i] = row
+        height = self.heights()[i, j]
+        self.d[i] = self.d[:, i] = self.to_union(i, j, height)
         self.allowed[i] = self.allowed[:, i] = self.allowed[i] | self.allowed[j]
         self.allowed[i, i] = self.allowed[j] = self.allowed[:, j] = False
         self.sizes[i] += self.sizes[j]
@@ -62,14 +61,36 @@ class State:
         return merged
 
 
+class SkippingState(State):
+    """Only the adjacent pairs have a distance, and the others do not count."""
+
+    def __init__(self, distances, method, weights, adjacent):
+        super().__init__(distances, method, weights, adjacent)
+        self.known = np.outer(self.sizes, self.sizes) * self.allowed
+
+    def to_union(self, i, j, height):
+        to_i, to_j = (np.where(self.allowed[k], self.d[k], self.d[i + j - k]) for k in (i, j))
+        total = self.known[i] + self.known[j]
+        share = np.divide(self.known[i], total, out=np.full(len(total), 0.5), where=total > 0)
+        self.known[i] = self.known[:, i] = total
+        return {
+            "single": np.minimum(to_i, to_j),
+            "complete": np.maximum(to_i, to_j),
+            "average": share * to_i + (1 - share) * to_j,
+            "weighted": (to_i + to_j) / 2,
+        }[self.method]
+
+
 def naive_linkage(distances, method, weights=None, adjacent=None):
     state, n = State(distances, method, weights, adjacent), len(distances)
     return np.array([state.merge(*divmod(state.heights().argmin(), n)) for _ in range(n - 1)])
 
 
-def check_by_replay(Z, distances, method, weights=None, adjacent=None, max_height=np.inf):
+def check_by_replay(
+    Z, distances, method, weights=None, adjacent=None, max_height=np.inf, rule=State
+):
     """Assert that every merge joins a closest pair, at its height: any tie-break passes."""
-    state = State(distances, method, weights, adjacent)
+    state = rule(distances, method, weights, adjacent)
     assert Z.shape == (len(distances) - 1, 4)
     # The root of a square that has cancelled to rounding error is far from exact.
     slack = (1e-7 if state.squared else 1e-13) * np.max(

@@ -49,12 +49,16 @@ def first_merges(shape: Shape, count: int) -> NDArray[np.bool_]:
     return index_range(shape.n - 1) < shape.n - count
 
 
+def level_above(shape: Shape, is_kept: NDArray[np.bool_]) -> float | None:
+    """One that parts these merges from the others, if there is one."""
+    below = float(shape.heights.max(initial=0, where=is_kept))
+    above = float(shape.heights.min(initial=np.inf, where=~is_kept))
+    return below / 2 + above / 2 if below < above < np.inf else None
+
+
 def by_count(shape: Shape, count: int) -> Cut:
-    kept = shape.n - count
-    below = float(shape.heights[:kept].max(initial=0))
-    above = float(shape.heights[kept:].min(initial=np.inf))
-    level = below / 2 + above / 2 if below < above < np.inf else None
-    return _keeping(shape, first_merges(shape, count), level)
+    is_kept = first_merges(shape, count)
+    return _keeping(shape, is_kept, level_above(shape, is_kept))
 
 
 def by_height(shape: Shape, height: float) -> Cut:

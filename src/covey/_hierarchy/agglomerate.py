@@ -36,7 +36,9 @@ def _fitted(
     return points, sizes, measure
 
 
-def _require_meaning_on_graph(rule: Method, absent: object, connectivity: object, name: str) -> None:
+def _require_meaning_on_graph(
+    rule: Method, absent: object, connectivity: object, name: str
+) -> None:
     if rule.reduction is None:
         raise ValueError(
             f"{rule.name} linkage needs every pair, but {name} is sparse; pass the points as X, "

@@ -25,7 +25,9 @@ from covey._spaces.space import Space
 
 def _by_close_pairs(task: Task, space: Space) -> Merges:
     merges = by_close_pairs(task, space)
-    return _ENGINES[plan.engine_for_all_pairs(task, space)](task, space) if merges is None else merges
+    return (
+        _ENGINES[plan.engine_for_all_pairs(task, space)](task, space) if merges is None else merges
+    )
 
 
 _ENGINES: dict[Engine, Callable[[Task, Space], Merges]] = {
@@ -79,12 +81,15 @@ def _up_to_max_height(task: Task, merges: Merges) -> Floats:
     return linkage_matrix(task.n, *merges)
 
 
+def merges_of(task: Task, space: Space) -> Merges:
+    return _copies_first(task, space) if plan.pools_copies(task) else _by_engine(task, space)
+
+
 def build_linkage(task: Task, space: Space) -> Floats:
     """The merges go up to the first that is above the task's greatest height."""
     if plan.tries_cache(task, space) and (Z := linkage_in_cache(task, space)) is not None:
         return Z
-    merges = _copies_first(task, space) if plan.pools_copies(task) else _by_engine(task, space)
-    return _up_to_max_height(task, merges)
+    return _up_to_max_height(task, merges_of(task, space))
 
 
 def linkage_of_known(task: Task, known: KnownPairs) -> Floats:

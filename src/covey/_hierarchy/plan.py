@@ -142,7 +142,9 @@ def _has_few_close_pairs(task: Task, space: Space) -> bool:
     if np.count_nonzero(sample <= task.radius) > _SAMPLED_CLOSE:
         return False
     coordinates = space.coordinates()
-    if coordinates is None or not (task.method.update == Update.SINGLE or _has_centres(task, space)):
+    if coordinates is None or not (
+        task.method.update == Update.SINGLE or _has_centres(task, space)
+    ):
         return True
     return not is_pruned(coordinates.points, coordinates.formula, task.team)
 

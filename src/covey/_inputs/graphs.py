@@ -77,7 +77,11 @@ def as_neighbour_lists(indices: Table, values: Table) -> Graph:
     n, columns = len(columns), columns.astype(np.intp)
     for is_bad, shown, rule in (
         ((columns < -1) | (columns >= n), columns, f"an index is -1, or one of the {n} rows"),
-        (np.isnan(cells) & (columns >= 0), cells, "a neighbour needs a value; give it the index -1"),
+        (
+            np.isnan(cells) & (columns >= 0),
+            cells,
+            "a neighbour needs a value; give it the index -1",
+        ),
     ):
         for row, place in np.argwhere(is_bad)[:1]:
             raise ValueError(f"neighbour {place} of row {row} has {shown[row, place]}, but {rule}")

@@ -53,9 +53,7 @@ class _Entries(NamedTuple):
 def _entries_of(matrix: Table, argument: str) -> _Entries:
     checked = checked_sparse(matrix, argument)
     if checked.ndim != 2 or not 0 < checked.shape[0] == checked.shape[1]:
-        raise ValueError(
-            f"{argument} must be square, not of shape {checked.shape}; points go in X"
-        )
+        raise ValueError(f"{argument} must be square, not of shape {checked.shape}; points go in X")
     stored = summed_entries(checked).tocoo(copy=False)
     is_pair = stored.row != stored.col
     pairs = slice(None) if is_pair.all() else is_pair

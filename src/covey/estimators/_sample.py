@@ -1,4 +1,4 @@
-"""Sample: the rows given to the linkage estimator, as points or as their distances."""
+"""Sample: the rows given to the linkage estimator, as points or as their distances, all or some."""
 
 import inspect
 from dataclasses import dataclass
@@ -11,11 +11,14 @@ from sklearn.metrics import pairwise_distances
 from covey._core.arrays import Floats, Indices, Names, Table
 from covey._core.team import Team
 from covey._dendrogram.prediction import CENTRE_METHODS
+from covey._inputs.known_pairs import as_known_pairs
 from covey._inputs.matrices import as_matrix
 from covey._inputs.names import by_row_and_column, column_names, row_names
 from covey._inputs.points import Points, as_floats
+from covey._inputs.sparse import is_sparse
 from covey._metrics.metric import as_metric
 from covey._metrics.table import CANONICAL_NAMES
+from covey._neighbors.scan import among_columns
 from covey._pairs.pairs import Pairs
 from covey._spaces.kinds import fit_measure
 from covey._spaces.stored import StoredSpace
@@ -65,17 +68,26 @@ def _measured_by_others(X: Floats, metric: Any, linkage: Any) -> Floats | None:
 
 @dataclass(frozen=True)
 class Sample:
-    X: Floats
+    X: Table
     names: Names | None
     columns: Names | None
     metric: Any
     # scikit-learn reads a matrix above its diagonal alone, and lets values be negative.
     condensed: Floats | None
 
+    def __len__(self) -> int:
+        return int(self.X.shape[0])
+
+    @property
+    def is_points(self) -> bool:
+        return self.condensed is None and not is_sparse(self.X)
+
     @classmethod
-    def of(cls, X: Floats, given: Table, metric: Any, linkage: Any) -> "Sample":
+    def of(cls, X: Table, given: Table, metric: Any, linkage: Any) -> "Sample":
         """`X` is the array that scikit-learn made of `given`."""
         square: Floats | None
+        if is_sparse(X):
+            return cls(X, None, None, metric, None)
         if metric == "precomputed":
             require_precomputed(X, "metric", np.inf)
             square, names = by_row_and_column(X, given, None, "X")
@@ -92,9 +104,19 @@ class Sample:
         points, _, measure = fit_measure(Points(self.X, None, self.columns), as_metric(self.metric))
         return measure.space(points, team).pairs()
 
+    def nearest_among(self, rows: Indices, others: Indices) -> Indices:
+        """For each of the others, the place of its nearest in `rows`, or -1 if it has none."""
+        if is_sparse(self.X):
+            graph = as_known_pairs(self.X, "distances", "skip").graph
+            return graph.both_ways().nearest_among(rows, 1)[0][others, 0]
+        with Team() as team:
+            return among_columns(self.pairs(team), others, rows, team).nearest(1)[0][:, 0]
+
     def source(self, rows: Indices) -> dict[str, Any]:
         """These rows alone, as arguments of `agglomerate`."""
-        is_whole = len(rows) == len(self.X)
+        is_whole = len(rows) == len(self)
+        if is_sparse(self.X):
+            return {"distances": self.X if is_whole else self.X[rows][:, rows]}
         if self.condensed is not None:
             if is_whole:
                 return {"distances": self.condensed}

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, index_range, index_zeros
+from covey._core.arrays import Floats, Indices, group_rows, index_full, index_range
 from covey._core.team import Team
 from covey._hierarchy import plan
 from covey._hierarchy.engines.matrix import clusters_on_square
@@ -59,9 +59,14 @@ class Forest:
         numbers: Indices = np.cumsum(survives) - 1
         return numbers.take(last)
 
+    def retire(self, points: Indices) -> None:
+        """Leave out the clusters that these points lead, which can merge no more."""
+        self.leaders = self.leaders.compress(~np.isin(self.leaders, points))
+
     def grouping(self) -> Grouping:
+        """With the label -1 for the points of retired clusters."""
         last, depth = trace_slots(self.task.n, *self.merges[:2])
-        numbers = index_zeros(self.task.n)
+        numbers = index_full(self.task.n, fill=-1)
         numbers[self.leaders] = index_range(len(self))
         if self.task.method.update != Update.WEIGHTED:
             return Grouping.of(numbers[last], len(self), self.task.weights)
@@ -69,14 +74,14 @@ class Forest:
         return Grouping(numbers[last], len(self), np.maximum(0.5 ** np.minimum(depth, 500), 1e-150))
 
     def sizes(self, grouping: Grouping) -> Floats:
-        return np.bincount(grouping.labels, self.task.weights).astype(np.float64)
+        return np.bincount(grouping.labels + 1, self.task.weights)[1:].astype(np.float64)
 
     def _in_order(self, grouping: Grouping) -> tuple[Space, Grouping]:
         """Points are sorted by cluster, so that a pass writes its sums in sequence."""
-        if self.space.is_stored:
-            return self.space, grouping
         labels, count, shares = grouping
-        order = np.argsort(labels, kind="stable")
+        if self.space.is_stored and labels.min() >= 0:
+            return self.space, grouping
+        order = group_rows(labels, count)[0]
         return self.space.take(order), Grouping(labels[order], count, shares[order])
 
     def has_farthest(self, spent: float) -> bool:
@@ -151,22 +156,31 @@ def _affordable_length(task: Task, n_clusters: int, wanted: int) -> int:
     return int(min(wanted, affordable, n_clusters - 1))
 
 
-def by_shortlists(task: Task, space: Space) -> Merges:
-    """Merge from lists of each cluster's nearest; when they run out, a pass makes new ones."""
+def by_shortlists(task: Task, space: Space, made: Merges | None = None) -> Merges:
+    """Merge from lists of each cluster's nearest; when they run out, a pass makes new ones.
+
+    It goes on from any merges that have been made, each as (slot kept, slot absorbed).
+    """
     forest, pairs, wanted = Forest(task, space, index_range(task.n)), space.pairs(), _LIST_LENGTH
-    while True:
+    forest.merge(made or Merges.none())
+    limit = Costs().limit(task.max_height)
+    while len(forest) > 1:
         before, k = len(forest), _affordable_length(task, len(forest), wanted)
         grouping = forest.grouping()
         sizes, lists = forest.sizes(grouping), forest.lists(grouping, k)
         members = Members(task.method, sizes, task.team, pairs, grouping)
-        merger = Merger(Shortlists(members, *lists), Costs().limit(task.max_height))
+        shortlists = Shortlists(members, *lists)
+        merger = Merger(shortlists, limit)
         merger.run_rounds()
         merger.run_heap()
+        finished = forest.leaders[shortlists.beyond(limit)]
         forest.merge(Costs().merges(merger))
-        if not merger.blocked:
-            return forest.merges
-        del lists, members, merger
+        forest.retire(finished)
+        if not merger.blocked or len(forest) < 2:
+            break
+        del lists, members, shortlists, merger
         has_farthest = forest.has_farthest(forest.list_bytes(k))
         if plan.leaves_shortlists(task, before, len(forest), pairs.cost, has_farthest):
             return forest.finish()
         wanted = 2 * k if plan.is_stalled(before, len(forest)) else k
+    return forest.merges

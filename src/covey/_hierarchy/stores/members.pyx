@@ -119,7 +119,7 @@ cdef class Members(Clusters):
         self.pairs, self.reduction, self.batch_job = pairs, method.reduction, Batch()
         self.shares = grouping.shares.copy()
         members, starts = group_rows(grouping.labels, grouping.n_groups)
-        following = index_zeros(len(members))
+        following = index_zeros(len(grouping.labels))
         following[members[:len(members) - 1]] = members[1:]
         self.first, self.last = members[starts[:self.n]], members[starts[1:] - 1]
         self.following, self.counts = following, np.diff(starts)

@@ -68,6 +68,10 @@ cdef class Shortlists(Clusters):
         slots = np.flatnonzero(is_empty & (np.asarray(self.sizes) > 0) & (costs <= limit))
         return slots[np.argsort(costs[slots], kind="stable")]
 
+    def beyond(self, double limit):
+        """The clusters that have none within the limit, and never will."""
+        return np.flatnonzero((np.asarray(self.cost) > limit) & (np.asarray(self.sizes) > 0))
+
     def renew(self, slots, others, keys):
         """Give these clusters new lists."""
         np.asarray(self.others)[slots], np.asarray(self.keys)[slots] = others, keys
