@@ -16,6 +16,7 @@ from covey._hierarchy.stores.adjacent import BYTES_A_NODE
 from covey._hierarchy.task import Task, square_bytes
 from covey._neighbors.choice import is_pruned, suits_screen
 from covey._neighbors.finder import Components
+from covey._pairs.pairs import Pairs
 from covey._spaces.space import Space
 
 # Their square of 2 MB stays in cache. Average linkage of 512x8 takes 0.9 ms there, and else 2 ms.
@@ -56,9 +57,11 @@ _CELL_COST = 1.5
 # 20,000 embeddings they take 2.4 s against 2.1 s, and of 60,000, 14 s against 19 s.
 _SCREENED_SIZE, _SCREENED_POINTS = 10, 30_000
 
-# The share of all pairs that may be close. The sample must show half of it at most, which would be
-# this many of its pairs.
-_CLOSE_SHARE, _SAMPLED_CLOSE = 1 / 100, 30
+# The share of all pairs that may be close. With 1/1,000 of those of 20,000 embeddings, single
+# linkage takes as long by them as by a spanning tree, and average under cosine as by its centres.
+_CLOSE_SHARE = 1 / 700
+# The sample would hold this many close pairs at half of that share.
+_SAMPLED_CLOSE = 16
 # A search holds both directions, in lists with room to grow; the merges need less.
 BYTES_A_CLOSE_PAIR = 200
 # The share of the budget that they may take. A search's codes have the rest.
@@ -121,7 +124,7 @@ def connected_engine(task: Task, space: Space) -> Engine:
     return Engine.CONNECTED_MATRIX if task.method.reduction is None else Engine.CONNECTED_MEMBERS
 
 
-def most_close_pairs(task: Task, space: Space) -> float:
+def most_close_pairs(task: Task) -> float:
     """Beyond this many, the engines for all pairs are quicker, or these would not fit."""
     spare = _CLOSE_BUDGET * task.budget.limit - BYTES_A_NODE * task.n
     if task.algorithm == "low_memory":
@@ -130,23 +133,29 @@ def most_close_pairs(task: Task, space: Space) -> float:
 
 
 def _has_few_close_pairs(task: Task, space: Space) -> bool:
-    """By a sample. Where a kd-tree prunes, centres and spanning trees are as quick."""
     is_exact = task.max_height < math.inf and task.method.reducible
     if not is_exact or task.algorithm == "matrix" or task.n <= _UNLISTED_POINTS or space.is_costly:
         return False
-    most, n, rng = most_close_pairs(task, space), task.n, np.random.default_rng(0)
+    if not _samples_few(task, space.pairs()):
+        return False
+    # Where a kd-tree prunes, centres and spanning trees are as quick.
+    coordinates = space.coordinates()
+    is_searched = task.method.update == Update.SINGLE or _has_centres(task, space)
+    return not (is_searched and coordinates and is_pruned(*coordinates, task.team))
+
+
+def _samples_few(task: Task, pairs: Pairs) -> bool:
+    """Whether random pairs show at most half of the most. They are drawn in lots, to end early."""
+    most, n, rng, found = most_close_pairs(task), task.n, np.random.default_rng(0), 0
     if most < n:
         return False
-    rows = rng.integers(n, size=int(_SAMPLED_CLOSE * n * n / most))
-    sample = space.pairs().at(rows, (rows + rng.integers(1, n, len(rows))) % n, task.team)
-    if np.count_nonzero(sample <= task.radius) > _SAMPLED_CLOSE:
-        return False
-    coordinates = space.coordinates()
-    if coordinates is None or not (
-        task.method.update == Update.SINGLE or _has_centres(task, space)
-    ):
-        return True
-    return not is_pruned(coordinates.points, coordinates.formula, task.team)
+    for _ in range(_SAMPLED_CLOSE):
+        rows = rng.integers(n, size=int(n * n / most))
+        sample = pairs.at(rows, (rows + rng.integers(1, n, len(rows))) % n, task.team)
+        found += np.count_nonzero(sample <= task.radius)
+        if found > _SAMPLED_CLOSE:
+            return False
+    return True
 
 
 def engine_for_all_pairs(task: Task, space: Space) -> Engine:

@@ -45,9 +45,11 @@ def _boxes_prune(points: Rows, formula: Formula, team: Team, share: float) -> bo
     return kd.search_of(sample_of(points, count), formula, team).share_measured(1) < share
 
 
-def is_pruned(points: Rows, formula: Formula, team: Team) -> bool:
-    """Whether a search among these takes far less than quadratic time."""
-    return _boxes_prune(points, formula, team, _PRUNED_SHARE)
+def is_pruned(points: Rows, queries: Rows | None, formula: Formula, team: Team) -> bool:
+    """Whether a kd-tree searches these in far less than quadratic time."""
+    return not suits_screen(points, queries, formula, team) and _boxes_prune(
+        points, formula, team, _PRUNED_SHARE
+    )
 
 
 def suits_screen(points: Rows, queries: Rows | None, formula: Formula, team: Team) -> bool:

@@ -44,6 +44,10 @@ class Finder(ABC):
     def within(self, radius: float, budget: Budget) -> Graph:
         """Those at a distance of at most `radius`."""
 
+    def close_pairs(self, radius: float, budget: Budget) -> Graph:
+        """As `within` among the points alone, where one direction of a pair is enough."""
+        return self.within(radius, budget)
+
     @abstractmethod
     def components(self, radius: float) -> Components:
         """Among the points alone. What lies beyond `radius` need not be found."""

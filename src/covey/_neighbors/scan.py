@@ -27,10 +27,16 @@ class ScanFinder(Finder):
     def nearest(self, k: int) -> tuple[Indices, Floats]:
         return scan_nearest(self.pairs, k, self.team, self.skip_diagonal, self.symmetric)
 
-    def within(self, radius: float, budget: Budget) -> Graph:
+    def _edges(self, radius: float, budget: Budget, once: bool) -> Graph:
         edges, beyond = Edges(self.team.size, budget), math.nextafter(radius, math.inf)
-        scan_between(self.pairs, -math.inf, beyond, edges, self.team, self.skip_diagonal)
+        scan_between(self.pairs, -math.inf, beyond, edges, self.team, self.skip_diagonal, once)
         return edges.graph(self.pairs.n_rows, self.pairs.n_columns)
+
+    def within(self, radius: float, budget: Budget) -> Graph:
+        return self._edges(radius, budget, once=False)
+
+    def close_pairs(self, radius: float, budget: Budget) -> Graph:
+        return self._edges(radius, budget, once=self.symmetric)
 
     def components(self, radius: float) -> Components:
         return _ScanComponents(self)

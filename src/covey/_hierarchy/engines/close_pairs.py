@@ -27,19 +27,20 @@ _PART_ROWS, _PART_PAIRS = 2048, 32_768
 
 
 def _search(task: Task, space: Space) -> Graph | None:
-    """None if the pairs are more than the sample promised."""
-    most = plan.most_close_pairs(task, space)
+    """None if the pairs are far more than the sample promised."""
+    most = plan.most_close_pairs(task)
     try:
         budget = Budget(most * plan.BYTES_A_CLOSE_PAIR)
-        found = space.finder(task.team, task.budget).within(task.radius, budget)
+        found = space.finder(task.team, task.budget).close_pairs(task.radius, budget)
     except MemoryError:
         return None
-    return found if len(found.columns) <= 2 * most else None
+    # The search has room for more than these, and how much more depends on the threads.
+    return found if np.count_nonzero(found.rows < found.columns) <= most else None
 
 
 def _in_parts(found: Graph) -> tuple[Indices, Graph, list[tuple[int, int]]]:
     """The rows that have a pair, sorted by component; their graph; and each part's stretch."""
-    rows, first = np.flatnonzero(np.diff(found.starts)), found.components()
+    rows, first = np.flatnonzero(found.degrees), found.components()
     rows = rows[np.argsort(first[rows], kind="stable")]
     numbers = index_zeros(found.n_rows)
     numbers[rows] = index_range(len(rows))

@@ -27,6 +27,28 @@ from covey._neighbors.kd.tree cimport KdTree
 
 cdef double REBUILD_SHARE = 0.6  # of the tree's points that are still alive
 
+cdef enum:
+    SUMS = 8  # that run side by side, as each addition waits for the last
+
+
+cdef inline double square_between(const double* a, const double* b, Py_ssize_t dims) noexcept nogil:
+    cdef double sums[SUMS]
+    cdef double square = 0
+    cdef Py_ssize_t k, lane, whole = dims - dims % SUMS
+    for k in range(whole, dims):
+        square += (a[k] - b[k]) * (a[k] - b[k])
+    if not whole:
+        return square
+    for lane in range(SUMS):
+        sums[lane] = 0
+    for k in range(dims // SUMS):
+        for lane in range(SUMS):
+            sums[lane] += (a[lane] - b[lane]) * (a[lane] - b[lane])
+        a, b = a + SUMS, b + SUMS
+    for lane in range(SUMS):
+        square += sums[lane]
+    return square
+
 
 cdef class Centres(Clusters):
     """Overwrites `means`. A union takes the place of its heavier part, which moves least."""
@@ -38,12 +60,8 @@ cdef class Centres(Clusters):
         self.spread = np.zeros(self.n)
 
     cdef double between(self, Py_ssize_t a, Py_ssize_t b) except? -1 nogil:
-        cdef Py_ssize_t k
-        cdef double gap, square = 0
         a, b = self.place_of[a], self.place_of[b]
-        for k in range(self.means.shape[1]):
-            gap = self.means[a, k] - self.means[b, k]
-            square += gap * gap
+        cdef double square = square_between(&self.means[a, 0], &self.means[b, 0], self.means.shape[1])
         return square / (self.lightness[a] + self.lightness[b]) + (self.spread[a] + self.spread[b])
 
     cdef int merge(self, const Step* step) except -1 nogil:

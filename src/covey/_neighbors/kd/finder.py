@@ -85,6 +85,11 @@ class KdFinder(Finder):
         distances = self.formula.finish(found.distances)
         return found.where((distances <= radius) & (distances < np.inf))
 
+    def close_pairs(self, radius: float, budget: Budget) -> Graph:
+        if self._is_scan_quicker(1):
+            return self.scan(self.team).close_pairs(radius, budget)
+        return self.within(radius, budget)
+
     def components(self, radius: float) -> Components:
         search = PacketSearch(KdTree(widened(self.points), self.team), self.formula)
         return _KdComponents(search, self.formula, radius)
