@@ -5,8 +5,13 @@ import numpy as np
 from covey._core.arrays import index_full, index_range, index_zeros
 
 from libc.math cimport fabs
+from libc.stdint cimport int32_t, int64_t
 
 from covey._core.union_find cimport find_root
+
+ctypedef fused index:
+    int32_t
+    int64_t
 
 
 def spanning_edges(Py_ssize_t n, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] columns):
@@ -26,8 +31,8 @@ def spanning_edges(Py_ssize_t n, const Py_ssize_t[::1] rows, const Py_ssize_t[::
 
 
 def pairs_once(
-    Py_ssize_t n, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] columns,
-    const double[::1] values, double slack, double share,
+    Py_ssize_t n, const index[::1] rows, const index[::1] columns, const double[::1] values,
+    double slack, double share,
 ):
     """A graph's arrays, with each pair once, from its lower row, in order, and with no loops; and a
     pair with two values that differ by more than slack + share * the lesser, or None.
@@ -35,8 +40,9 @@ def pairs_once(
     A pair keeps its first value. This is a counting sort by the higher row, and then by the lower.
     """
     cdef Py_ssize_t at, low, high, first, start = 0, count = 0, m = rows.shape[0]
-    cdef Py_ssize_t[::1] ends = index_zeros(n + 2), lows = np.empty(m, np.intp)
-    cdef Py_ssize_t[::1] starts = index_zeros(n + 2), seen = index_full(n, fill=-1)
+    cdef Py_ssize_t[::1] ends = index_zeros(n + 2), starts = index_zeros(n + 2)
+    cdef Py_ssize_t[::1] seen = index_full(n, fill=-1)
+    cdef index[::1] lows = np.empty_like(rows)
     cdef double[::1] held = np.empty(m)
     cdef (Py_ssize_t, Py_ssize_t) unequal = (-1, -1)
     with nogil:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arguments import as_real
-from covey._core.arrays import Floats, Indices, Table, contiguous
+from covey._core.arrays import Floats, Table, contiguous
 from covey._core.graph import Graph
 from covey._core.graph_walks import pairs_once
 from covey._inputs.points import as_floats
@@ -24,10 +24,10 @@ class KnownPairs(NamedTuple):
 
 
 class _Entries(NamedTuple):
-    """Those off the diagonal, in the user's units."""
+    """A copy of those off the diagonal, in the user's units."""
 
-    rows: Indices
-    columns: Indices
+    rows: NDArray[np.integer]
+    columns: NDArray[np.integer]
     values: Floats
     argument: str
 
@@ -57,7 +57,8 @@ def _entries_of(matrix: Table, argument: str) -> _Entries:
     stored = summed_entries(checked).tocoo(copy=False)
     is_pair = stored.row != stored.col
     pairs = slice(None) if is_pair.all() else is_pair
-    rows, columns = (contiguous(ends[pairs], np.intp) for ends in (stored.row, stored.col))
+    index = np.int32 if checked.shape[0] < 2**31 else np.int64
+    rows, columns = (contiguous(ends[pairs], index) for ends in (stored.row, stored.col))
     return _Entries(rows, columns, as_floats(stored.data[pairs], argument), argument)
 
 
@@ -84,14 +85,14 @@ def _checked_distances(entries: _Entries) -> tuple[Floats, float]:
             np.abs(values) > 1 + slack,
             "linkage takes similarities within [-1, 1]; rescale them, or pass distances=",
         )
-        return np.maximum(1 - values, 0), slack
+        return 1 - np.minimum(values, 1, out=values), slack
     magnitude = largest_finite(values)
     slack = typical_rounding(values, magnitude)
     entries.refuse_any(
         values < -slack,
         "distances cannot be negative; if it is a similarity matrix, pass it as similarities=",
     )
-    return np.maximum(values, 0), slack
+    return np.maximum(values, 0, out=values), slack
 
 
 def as_known_pairs(matrix: Table, argument: str, absent: object) -> KnownPairs:

@@ -19,21 +19,25 @@ from libc.stdlib cimport free
 from libc.string cimport memset
 
 from covey._core.nearest_list cimport is_nearer
-from covey._core.scratch cimport allocate, resize
-from covey._core.simd cimport prefetch
+from covey._core.scratch cimport allocate
+from covey._core.simd cimport chunks_of, prefetch
 from covey._core.team cimport Team
-from covey._hierarchy.stores.links cimport add_link, cell_for, home_of, make_room, remove_link
+from covey._hierarchy.stores.links cimport (
+    add_link, cell_for, gather, home_of, make_room, remove_link,
+)
 from covey._hierarchy.updates cimport blended
 
-# An edge, and its two links in tables that are half full; a node, and its part of the merge loop.
-BYTES_AN_EDGE, BYTES_A_NODE = 48, 250
+# An edge here and in its graph, with two links in tables that are half full and its share of the
+# queues; a node, with its part of the merge loop.
+BYTES_AN_EDGE, BYTES_A_NODE = 96, 250
 
 cdef enum:
     SCANS_BEFORE_QUEUE = 8
     # A merge that brings a link for every so many of the host's has paid for a scan.
     LOPSIDED = 8
-    # A queue is dropped after so many visits a link. An entry added counts as one.
+    # A queue is dropped after so many visits a link, or once it has grown by half.
     VISITS_A_LINK = 2
+    GATHERED = 64  # cells, whose links are fetched from memory together
     MOST = 1 << 29  # nodes or edges
 
 
@@ -50,7 +54,7 @@ cdef class Adjacent(Clusters):
         self.ceiling, self.node_of, self.keeps_queues = ceiling, index_range(self.n), True
         self.grain = self.n  # one thread, as a search may write
         self.edge_cells = cells = np.zeros((len(graph.columns) + 1, 2))
-        cells[0], cells[1:, 0] = (INFINITY, -1), graph.distances
+        cells[1:, 0] = graph.distances
         self.edges = <Edge*>&self.edge_cells[0, 0]
         self.nodes = <Node*>allocate(self.n, sizeof(Node))
         memset(self.nodes, 0, self.n * sizeof(Node))
@@ -96,8 +100,8 @@ cdef class Adjacent(Clusters):
         cdef Py_ssize_t at, count = node.links.count
         cdef Link link
         cdef Queue* queue = <Queue*>allocate(1, sizeof(Queue))
-        queue[0], node.queue = Queue(NULL, 0, count, VISITS_A_LINK * count), queue
-        queue.entries = <Queued*>allocate(count, sizeof(Queued))
+        queue[0], node.queue = Queue(NULL, 0, count + count // 2, VISITS_A_LINK * count), queue
+        queue.entries = <Queued*>allocate(queue.capacity, sizeof(Queued))
         self.n_queues += 1
         for at in range(node.links.capacity):
             link = node.links.cells[at]
@@ -118,18 +122,15 @@ cdef class Adjacent(Clusters):
         cdef Queue* queue = node.queue
         if queue == NULL:
             return 0
+        if queue.size == queue.capacity:
+            self.drop_queue(node)
+            return 0
         cdef Queued entry = Queued(self.floor_of(node, link), node.growth, link)
         cdef Py_ssize_t at = queue.size
-        if at == queue.capacity:
-            queue.entries = <Queued*>resize(queue.entries, 2 * at, sizeof(Queued))
-            queue.capacity = 2 * at
         while at and entry.floor < floor_now(self, node, (at - 1) >> 1):
             queue.entries[at], at = queue.entries[(at - 1) >> 1], (at - 1) >> 1
         queue.entries[at] = entry
         queue.size += 1
-        queue.credit -= 1
-        if queue.credit < 0:
-            self.drop_queue(node)
         return 0
 
     cdef int requeue(self, Node* node, Link link) except -1 nogil:
@@ -202,36 +203,44 @@ cdef inline void foresee(const Node* node, int32_t other) noexcept nogil:
 
 cdef int fold(Adjacent self, Node* host, Node* guest) except -1 nogil:
     cdef int32_t to_host = host - self.nodes, to_guest = guest - self.nodes
-    cdef Link* moving = guest.links.cells
-    cdef Link* twin
-    cdef Link link
-    cdef Node* other
-    cdef Py_ssize_t at, count = 0
-    for at in range(guest.links.capacity):
-        link = moving[count] = moving[at]
-        count += (link.edge != 0) & (link.other != to_host)
+    cdef Link links[GATHERED]
+    cdef Py_ssize_t at, part, count
     remove_link(&host.links, to_guest)
-    make_room(&host.links, count)
-    for at in range(count):
-        prefetch(&self.edges[moving[at].edge])
-        foresee(&self.nodes[moving[at].other], to_guest)
-        foresee(&self.nodes[moving[at].other], to_host)
-    for at in range(count):
-        link = moving[at]
-        other, twin = &self.nodes[link.other], cell_for(&host.links, link.other)
-        remove_link(&other.links, to_guest)
-        if twin.edge:
-            self.join(&self.edges[twin.edge], &self.edges[link.edge], other)
-        elif self.carry(&self.edges[link.edge], other):
-            twin[0] = link
-            host.links.count += 1
-            add_link(&other.links, Link(to_host, link.edge))
-        else:
-            continue
-        self.requeue(host, twin[0])
-    free(moving)
+    remove_link(&guest.links, to_host)
+    make_room(&host.links, guest.links.count)
+    for part in range(chunks_of(guest.links.capacity, GATHERED)):
+        count = gather(&guest.links, part * GATHERED, GATHERED, links)
+        for at in range(count):
+            prefetch(&self.nodes[links[at].other])
+            prefetch(&self.edges[links[at].edge])
+            foresee(host, links[at].other)
+        for at in range(count):
+            foresee(&self.nodes[links[at].other], to_guest)
+            foresee(&self.nodes[links[at].other], to_host)
+            prefetch(&self.edges[cell_for(&host.links, links[at].other).edge])
+        for at in range(count):
+            move_link(self, host, to_guest, links[at])
+    free(guest.links.cells)
     guest.links = Links(NULL, 0, 0)
     return 0
+
+
+cdef inline int move_link(Adjacent self, Node* host, int32_t guest, Link link) except -1 nogil:
+    cdef Node* other = &self.nodes[link.other]
+    cdef Link* own = cell_for(&host.links, link.other)
+    cdef double before = self.edges[own.edge].value
+    remove_link(&other.links, guest)
+    if own.edge:
+        self.join(&self.edges[own.edge], &self.edges[link.edge], other)
+        if self.values_are_costs and self.edges[own.edge].value >= before:  # so its floors hold
+            return 0
+    elif self.carry(&self.edges[link.edge], other):
+        own[0] = link
+        host.links.count += 1
+        add_link(&other.links, reverse_of(self, host, link))
+    else:
+        return 0
+    return self.requeue(host, own[0])
 
 
 cdef int prune(Adjacent self, Node* node) except -1 nogil:
@@ -257,18 +266,23 @@ cdef inline void consider(
 
 
 cdef int scan(Adjacent self, Node* node, Nearest* nearest) except -1 nogil:
-    cdef Py_ssize_t at
-    cdef Link link
+    cdef Link links[GATHERED]
+    cdef Py_ssize_t at, part, count
     cdef double cost
     make_room(&node.links, 0)
-    for at in range(node.links.capacity):
-        link = node.links.cells[at]
-        if self.values_are_costs:  # edge 0 is infinite, which spares a branch
-            cost = self.edges[link.edge].value
-        else:
-            cost = self.cost_of(node, link) if link.edge else INFINITY
-        if cost <= nearest.cost and cost < INFINITY:
-            consider(node, &self.nodes[link.other], cost, nearest)
+    for part in range(chunks_of(node.links.capacity, GATHERED)):
+        count = gather(&node.links, part * GATHERED, GATHERED, links)
+        for at in range(count):
+            prefetch(&self.edges[links[at].edge])
+        for at in range(0 if self.values_are_costs else count):
+            prefetch(&self.nodes[links[at].other].growth)
+        for at in range(count):
+            if self.values_are_costs:
+                cost = self.edges[links[at].edge].value
+            else:
+                cost = self.cost_of(node, links[at])
+            if cost <= nearest.cost:
+                consider(node, &self.nodes[links[at].other], cost, nearest)
     return 0
 
 

@@ -31,6 +31,17 @@ cdef inline Link* cell_for(const Links* links, int32_t other) noexcept nogil:
     return links.cells + at
 
 
+cdef inline Py_ssize_t gather(
+    const Links* links, Py_ssize_t start, Py_ssize_t n_cells, Link* found
+) noexcept nogil:
+    """The links in some cells, without a branch, as no predictor can tell which are empty."""
+    cdef Py_ssize_t at, count = 0
+    for at in range(start, min(start + n_cells, links.capacity)):
+        found[count] = links.cells[at]
+        count += links.cells[at].edge != 0
+    return count
+
+
 cdef inline void add_link(Links* links, Link link) noexcept nogil:
     """There must be room, and no link to that cluster yet."""
     cell_for(links, link.other)[0] = link
