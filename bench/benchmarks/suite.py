@@ -58,6 +58,31 @@ class LinkageOfEmbeddings:
         covey.agglomerate(self.X, method)
 
 
+class Threshold:
+    params = ["single", "complete", "average", "ward"]
+    param_names = ["method"]
+
+    def setup(self, method):
+        self.X = gaussian(20_000, 64)
+
+    def time_agglomerate(self, method):
+        covey.agglomerate(self.X, method, max_height=7.5)
+
+
+class LinkageOfGraph:
+    params = [["complete", "average"], ["skip", 100]]
+    param_names = ["method", "absent"]
+
+    def setup(self, method, absent):
+        self.graph = covey.proximity_graph(blobs(30_000, 8), k=15)
+
+    def time_agglomerate(self, method, absent):
+        covey.agglomerate(distances=self.graph, method=method, absent=absent)
+
+    def peakmem_agglomerate(self, method, absent):
+        covey.agglomerate(distances=self.graph, method=method, absent=absent)
+
+
 class Trees:
     def setup(self):
         self.tree, self.small = (

@@ -3,6 +3,7 @@
 from .affinity import affinity_rows
 from .birch import birch_rows
 from .embeddings import embedding_rows
+from .graphs import connectivity_rows, graph_rows, threshold_rows
 from .hierarchy import image_row, linkage_rows, small_call_rows, tree_rows, unfriendly_rows
 from .proximity import distance_rows, neighbour_rows
 from .scale import growth_rows, scale_rows
@@ -18,4 +19,7 @@ ROWS += [
     *variant_rows(ROWS),
     *other_input_rows(ROWS),
     *embedding_rows(),
+    *threshold_rows(),
+    *graph_rows(),
+    *connectivity_rows(),
 ]

@@ -133,7 +133,7 @@ def tree_rows():
     }
     # SciPy's order is not always optimal, so ours must be no longer.
     yield Row(
-        "T1 leaf order",
+        "O1 leaf order",
         lambda: tree_of(blobs(2000, 8), "average"),
         sides,
         5,
@@ -145,13 +145,13 @@ def tree_rows():
         "SciPy": call("scipy.cluster.hierarchy:fcluster", 50, "maxclust"),
     }
     yield Row(
-        "T2 cut",
+        "O2 cut",
         lambda: tree_of(blobs(1_000_000, 2), "ward")[0],
         sides,
         summary=lambda labels, Z: np.sort(np.unique(labels, return_counts=True)[1]),
     )
     yield memory_row(
-        "T3 hybrid cut",
+        "O3 hybrid cut",
         partial(blobs, 100_000, 8),
         lambda X: resolve_name("covey:agglomerate")(X).cut_dynamic(),
         most_gb=1,

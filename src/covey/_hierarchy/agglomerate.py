@@ -110,8 +110,8 @@ def agglomerate(
         max_height = as_real(max_height, "max_height", least=0, infinite=True)
     top = math.inf if max_height is None else max_height
     if is_sparse(matrix := similarities if distances is None else distances):
-        _require_meaning_on_graph(rule, absent, connectivity, given)
         known = as_known_pairs(matrix, given, absent)
+        _require_meaning_on_graph(rule, absent, connectivity, given)
         n = known.graph.n_rows
         sizes = as_weights(weights, n, None)
         with Team(n_jobs, progress) as team:

@@ -52,7 +52,9 @@ def completed(tree: Dendrogram) -> Dendrogram:
     A fresh start is quickest, and has them unless it breaks a tie in another way.
     """
     observations, shape, height = tree._observations, tree._shape, tree.max_height
-    assert observations is not None and tree.method is not None and height is not None
+    assert observations is not None
+    assert tree.method is not None
+    assert height is not None
     Z = tree.linkage_matrix
     if shape.fewest_clusters > 1:
         with Team() as team:

@@ -152,7 +152,7 @@ def _samples_few(task: Task, pairs: Pairs) -> bool:
     for _ in range(_SAMPLED_CLOSE):
         rows = rng.integers(n, size=int(n * n / most))
         sample = pairs.at(rows, (rows + rng.integers(1, n, len(rows))) % n, task.team)
-        found += np.count_nonzero(sample <= task.radius)
+        found += int(np.count_nonzero(sample <= task.radius))
         if found > _SAMPLED_CLOSE:
             return False
     return True

@@ -123,7 +123,7 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
             is_kept = subtree_max(shape.children, heights) < threshold
 
         for name in (*_OF_WHOLE_TREE, "_stopped_tree"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if tree.max_height is None:
             labels, level = sklearn_labels(shape, is_kept), level_above(shape, is_kept)
             self.dendrogram_, self.children_ = tree, shape.children.copy()

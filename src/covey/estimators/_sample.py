@@ -108,7 +108,7 @@ class Sample:
         """For each of the others, the place of its nearest in `rows`, or -1 if it has none."""
         if is_sparse(self.X):
             graph = as_known_pairs(self.X, "distances", "skip").graph
-            return graph.both_ways().nearest_among(rows, 1)[0][others, 0]
+            return graph.both_ways().nearest_among(rows, 1)[0][:, 0].take(others)
         with Team() as team:
             return among_columns(self.pairs(team), others, rows, team).nearest(1)[0][:, 0]
 

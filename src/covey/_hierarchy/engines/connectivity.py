@@ -10,7 +10,6 @@ from covey._hierarchy.engines.centres import centred
 from covey._hierarchy.engines.forest import by_spanning_tree
 from covey._hierarchy.engines.matrix import clusters_on_pairs
 from covey._hierarchy.plan import Engine
-from covey._hierarchy.stores.centres import Centres
 from covey._hierarchy.stores.connected import Connected
 from covey._hierarchy.stores.connected_centres import ConnectedCentres
 from covey._hierarchy.stores.connected_members import ConnectedMembers
@@ -29,9 +28,10 @@ def _edges(task: Task, costs: Costs) -> tuple[Graph, float]:
 
 def _on_centres(task: Task, space: Space) -> Merges:
     means, costs = centred(space)
-    centres = Centres(task.method.update, task.sizes, task.team, means.copy())
-    del means
-    return task.merge_by_heap(ConnectedCentres(centres, *_edges(task, costs)), costs)
+    given = task.method.update, task.sizes, task.team
+    clusters = ConnectedCentres(*given, means, *_edges(task, costs))
+    del means  # which the clusters have copied
+    return task.merge_by_heap(clusters, costs)
 
 
 def _on_members(task: Task, space: Space) -> Merges:

@@ -52,6 +52,7 @@ cdef class Adjacent(Clusters):
     cdef Py_ssize_t n_queues
     cdef double host_size, guest_size  # during a merge
 
+    cdef void foresee_costs(self, const Link* links, Py_ssize_t count) noexcept nogil
     cdef double cost_of(self, const Node* node, Link link) except? -1 nogil
     cdef double floor_of(self, const Node* node, Link link) except? -1 nogil
     cdef double aged(self, double floor, double then, double now) noexcept nogil

@@ -68,6 +68,12 @@ cdef class Adjacent(Clusters):
 
     # What subclasses define.
 
+    cdef void foresee_costs(self, const Link* links, Py_ssize_t count) noexcept nogil:
+        """Start to fetch what `cost_of` reads of the other ends."""
+        cdef Py_ssize_t at
+        for at in range(0 if self.values_are_costs else count):
+            prefetch(&self.nodes[links[at].other].growth)
+
     cdef double cost_of(self, const Node* node, Link link) except? -1 nogil:
         return self.edges[link.edge].value
 
@@ -145,6 +151,8 @@ cdef class Adjacent(Clusters):
     cdef int search_one(self, Py_ssize_t slot) except -1 nogil:
         cdef Node* node = &self.nodes[self.node_of[slot]]
         cdef Nearest nearest = Nearest(INFINITY, -1)
+        if slot % 256 == 0:
+            self.team.poll()
         if node.queue == NULL and self.keeps_queues and node.links.count > HUB_DEGREE:
             node.scans += 1
             if node.scans > SCANS_BEFORE_QUEUE:
@@ -167,6 +175,8 @@ cdef class Adjacent(Clusters):
         if LOPSIDED * <Py_ssize_t>guest.links.count > host.links.count:
             self.drop_queue(host)
         self.drop_queue(guest)
+        prefetch(host.links.cells)
+        prefetch(guest.links.cells)
         self.begin_merge(step, host, guest)
         self.n_merges += 1
         host.slot, host.born, guest.slot = step.a, self.n_merges, -1
@@ -274,8 +284,7 @@ cdef int scan(Adjacent self, Node* node, Nearest* nearest) except -1 nogil:
         count = gather(&node.links, part * GATHERED, GATHERED, links)
         for at in range(count):
             prefetch(&self.edges[links[at].edge])
-        for at in range(0 if self.values_are_costs else count):
-            prefetch(&self.nodes[links[at].other].growth)
+        self.foresee_costs(links, count)
         for at in range(count):
             if self.values_are_costs:
                 cost = self.edges[links[at].edge].value
@@ -307,7 +316,8 @@ cdef void sift_down(Adjacent self, Node* node, Py_ssize_t at) noexcept nogil:
     cdef Py_ssize_t child, size = node.queue.size
     while 2 * at + 1 < size:
         child = 2 * at + 1
-        child += child + 1 < size and floor_now(self, node, child + 1) < floor_now(self, node, child)
+        if child + 1 < size:
+            child += floor_now(self, node, child + 1) < floor_now(self, node, child)
         if floor <= floor_now(self, node, child):
             break
         entries[at], at = entries[child], child

@@ -3,10 +3,7 @@ from covey._core.team import Team
 from covey._hierarchy.methods import Update
 from covey._hierarchy.stores.clusters import Clusters
 
-class Centres(Clusters):
-    def __init__(self, update: Update, sizes: Floats, team: Team, means: Floats) -> None: ...
-
-class SearchedCentres(Centres):
+class SearchedCentres(Clusters):
     @property
     def order(self) -> Indices: ...
     def __init__(

@@ -27,68 +27,15 @@ from covey._neighbors.kd.tree cimport KdTree
 
 cdef double REBUILD_SHARE = 0.6  # of the tree's points that are still alive
 
-cdef enum:
-    SUMS = 8  # that run side by side, as each addition waits for the last
 
-
-cdef inline double square_between(const double* a, const double* b, Py_ssize_t dims) noexcept nogil:
-    cdef double sums[SUMS]
-    cdef double square = 0
-    cdef Py_ssize_t k, lane, whole = dims - dims % SUMS
-    for k in range(whole, dims):
-        square += (a[k] - b[k]) * (a[k] - b[k])
-    if not whole:
-        return square
-    for lane in range(SUMS):
-        sums[lane] = 0
-    for k in range(dims // SUMS):
-        for lane in range(SUMS):
-            sums[lane] += (a[lane] - b[lane]) * (a[lane] - b[lane])
-        a, b = a + SUMS, b + SUMS
-    for lane in range(SUMS):
-        square += sums[lane]
-    return square
-
-
-cdef class Centres(Clusters):
-    """Overwrites `means`. A union takes the place of its heavier part, which moves least."""
-
-    def __init__(self, int update, sizes, Team team, means):
-        Clusters.__init__(self, update, sizes, team)
-        self.means, self.place_of = means, index_range(self.n)
-        self.lightness = 0.5 / sizes if update == WARD else np.full(self.n, 0.5)
-        self.spread = np.zeros(self.n)
-
-    cdef double between(self, Py_ssize_t a, Py_ssize_t b) except? -1 nogil:
-        a, b = self.place_of[a], self.place_of[b]
-        cdef double square = square_between(&self.means[a, 0], &self.means[b, 0], self.means.shape[1])
-        return square / (self.lightness[a] + self.lightness[b]) + (self.spread[a] + self.spread[b])
-
-    cdef int merge(self, const Step* step) except -1 nogil:
-        cdef Py_ssize_t k, heavy = self.place_of[step.a], light = self.place_of[step.b]
-        cdef double size = step.size_a + step.size_b, gap, square = 0
-        cdef double share = lighter_share(self.update, step)
-        if step.size_a < step.size_b:
-            heavy, light = light, heavy
-        for k in range(self.means.shape[1]):
-            gap = self.means[light, k] - self.means[heavy, k]
-            self.means[heavy, k] += gap * share
-            square += gap * gap
-        if self.update == WARD:
-            self.lightness[heavy] = 0.5 / size
-        elif has_spread(self.update):
-            self.spread[heavy] = joined_spread(
-                share, square, self.spread[heavy], self.spread[light]
-            )
-        self.place_of[step.a], self.place_of[step.b], self.last_square = heavy, light, square
-        return Clusters.merge(self, step)
-
-
-cdef class SearchedCentres(Centres):
+cdef class SearchedCentres(Clusters):
     """Centres that live in a kd-tree, which is rebuilt as they thin out. Slots are its first
     places, so that close clusters are close in memory. Nothing above `limit` is looked for.
     """
 
+    cdef double[:, ::1] means
+    cdef double[::1] lightness, spread
+    cdef Py_ssize_t[::1] place_of
     cdef readonly object order  # the row in each slot
     cdef KdTree tree
     cdef KdSearch finder
@@ -100,9 +47,11 @@ cdef class SearchedCentres(Centres):
     def __init__(self, int update, sizes, Team team, means, double limit, spread=None):
         cdef KdTree tree = KdTree(means, team)
         self.order = tree.order
-        Centres.__init__(self, update, sizes.take(tree.order), team, tree.points)
-        if spread is not None:
-            self.spread = spread.take(tree.order)
+        sizes = sizes.take(tree.order)
+        Clusters.__init__(self, update, sizes, team)
+        self.place_of = index_range(self.n)
+        self.lightness = 0.5 / sizes if update == WARD else np.full(self.n, 0.5)
+        self.spread = np.zeros(self.n) if spread is None else spread.take(tree.order)
         self.n_live, self.bound = self.n, nextafter(limit, INFINITY)
         self.places, self.is_wanted = index_zeros(self.n), np.zeros(self.n, np.uint8)
         self.batch = 1 if tree.dims <= 6 else 64
@@ -146,9 +95,24 @@ cdef class SearchedCentres(Centres):
         )
 
     cdef int merge(self, const Step* step) except -1 nogil:
-        Centres.merge(self, step)
-        self.tree.ids[self.place_of[step.a]] = step.a
-        self.tree.move(self.place_of[step.a])
-        self.tree.remove(self.place_of[step.b])
+        """A union takes the place of its heavier part, which moves least."""
+        cdef Py_ssize_t k, heavy = self.place_of[step.a], light = self.place_of[step.b]
+        cdef double size = step.size_a + step.size_b, gap, square = 0
+        cdef double share = lighter_share(self.update, step)
+        if step.size_a < step.size_b:
+            heavy, light = light, heavy
+        for k in range(self.means.shape[1]):
+            gap = self.means[light, k] - self.means[heavy, k]
+            self.means[heavy, k] += gap * share
+            square += gap * gap
+        if self.update == WARD:
+            self.lightness[heavy] = 0.5 / size
+        elif has_spread(self.update):
+            self.spread[heavy] = joined_spread(
+                share, square, self.spread[heavy], self.spread[light]
+            )
+        self.place_of[step.a], self.tree.ids[heavy] = heavy, step.a
+        self.tree.move(heavy)
+        self.tree.remove(light)
         self.n_live -= 1
-        return 0
+        return Clusters.merge(self, step)

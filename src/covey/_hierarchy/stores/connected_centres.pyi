@@ -1,6 +1,16 @@
+from covey._core.arrays import Floats
 from covey._core.graph import Graph
-from covey._hierarchy.stores.centres import Centres
-from covey._hierarchy.stores.connected import Connected
+from covey._core.team import Team
+from covey._hierarchy.methods import Update
+from covey._hierarchy.stores.adjacent import Adjacent
 
-class ConnectedCentres(Connected):
-    def __init__(self, centres: Centres, graph: Graph, ceiling: float = ...) -> None: ...
+class ConnectedCentres(Adjacent):
+    def __init__(
+        self,
+        update: Update,
+        sizes: Floats,
+        team: Team,
+        means: Floats,
+        graph: Graph,
+        ceiling: float = ...,
+    ) -> None: ...
