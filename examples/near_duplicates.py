@@ -18,6 +18,11 @@ import covey
 
 WITHIN = 0.1  # of cosine distance
 
+
+def is_prose(text):
+    return "|" not in text and sum(map(str.isalpha, text.split())) > 12
+
+
 if len(sys.argv) > 1:
     embeddings = np.load(sys.argv[1], mmap_mode="r")
     texts = Path(sys.argv[2]).read_text("utf-8-sig").removesuffix("\n").split("\n")
@@ -25,7 +30,7 @@ if len(sys.argv) > 1:
         sys.exit(f"there are {len(embeddings)} embeddings, but {len(texts)} lines of text")
 else:
     paragraphs = "\n\n".join(language_reference.values()).split("\n\n")
-    texts = sorted({" ".join(text.split()) for text in paragraphs if len(text.split()) > 12})
+    texts = sorted({" ".join(text.split()) for text in paragraphs if is_prose(text)})
     hashing = HashingVectorizer(analyzer="char", ngram_range=(4, 4), n_features=512)
     embeddings = hashing.transform(texts).toarray()
 

@@ -2,7 +2,7 @@ import warnings
 
 import covey
 
-from .data import METHODS, blobs, embeddings
+from .data import METHODS, blobs, embeddings, gaussian
 
 
 class Distances:
@@ -59,8 +59,8 @@ class LinkageOfEmbeddings:
 
 
 class Threshold:
-    params = ["single", "complete", "average", "ward"]
-    param_names = ["method"]
+    param_names = ("method",)
+    params = ("single", "complete", "average", "ward")
 
     def setup(self, method):
         self.X = gaussian(20_000, 64)
@@ -70,8 +70,8 @@ class Threshold:
 
 
 class LinkageOfGraph:
-    params = [["complete", "average"], ["skip", 100]]
-    param_names = ["method", "absent"]
+    param_names = ("method", "absent")
+    params = (["complete", "average"], ["skip", 100])
 
     def setup(self, method, absent):
         self.graph = covey.proximity_graph(blobs(30_000, 8), k=15)
