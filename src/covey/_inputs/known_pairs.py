@@ -24,7 +24,7 @@ class KnownPairs(NamedTuple):
 
 
 class _Entries(NamedTuple):
-    """A copy of those off the diagonal, in the user's units."""
+    """Those off the diagonal, in the user's units, and perhaps in the user's arrays."""
 
     rows: NDArray[np.integer]
     columns: NDArray[np.integer]
@@ -54,7 +54,8 @@ def _entries_of(matrix: Table, argument: str) -> _Entries:
     checked = checked_sparse(matrix, argument)
     if checked.ndim != 2 or not 0 < checked.shape[0] == checked.shape[1]:
         raise ValueError(f"{argument} must be square, not of shape {checked.shape}; points go in X")
-    stored = summed_entries(checked).tocoo(copy=False)
+    stored = checked.tocsr()
+    stored = (stored if stored.has_canonical_format else summed_entries(stored)).tocoo(copy=False)
     is_pair = stored.row != stored.col
     pairs = slice(None) if is_pair.all() else is_pair
     index = np.int32 if checked.shape[0] < 2**31 else np.int64
@@ -75,39 +76,40 @@ def _as_absent(absent: object, are_similarities: bool) -> float | None:
     return as_real(absent, "absent", least=0, infinite=True)
 
 
-def _checked_distances(entries: _Entries) -> tuple[Floats, float]:
-    """The entries as distances, and the rounding that is forgiven in a small one."""
+def _rounding_within_range(entries: _Entries) -> float:
+    """What is forgiven in a small value, once all have been checked."""
     values = entries.values
     entries.refuse_any(np.isnan(values), "NaN is not allowed; leave out a pair that is not known")
     if entries.argument == "similarities":
-        slack = rounding(1.0)
-        entries.refuse_any(
-            np.abs(values) > 1 + slack,
-            "linkage takes similarities within [-1, 1]; rescale them, or pass distances=",
-        )
-        return 1 - np.minimum(values, 1, out=values), slack
-    magnitude = largest_finite(values)
-    slack = typical_rounding(values, magnitude)
-    entries.refuse_any(
-        values < -slack,
-        "distances cannot be negative; if it is a similarity matrix, pass it as similarities=",
-    )
-    return np.maximum(values, 0, out=values), slack
+        slack = float(rounding(1.0))
+        is_bad = np.abs(values) > 1 + slack
+        rule = "linkage takes similarities within [-1, 1]; rescale them, or pass distances="
+    else:
+        slack = typical_rounding(values, largest_finite(values))
+        is_bad = values < -slack
+        rule = "distances cannot be negative; if it is a similarity matrix, pass it as similarities="
+    entries.refuse_any(is_bad, rule)
+    return slack
 
 
 def as_known_pairs(matrix: Table, argument: str, absent: object) -> KnownPairs:
     """A stored zero is a value, the diagonal is ignored, and one direction of a pair is enough."""
-    far, entries = _as_absent(absent, argument == "similarities"), _entries_of(matrix, argument)
-    distances, slack = _checked_distances(entries)
-    if far is not None and far < math.inf:
+    are_similarities = argument == "similarities"
+    far, entries = _as_absent(absent, are_similarities), _entries_of(matrix, argument)
+    slack, values = _rounding_within_range(entries), entries.values
+    if far is not None:
+        beyond = far + slack + SHARE * far
         entries.refuse_any(
-            distances > far + slack + SHARE * far,
+            values < 1 - beyond if are_similarities else values > beyond,
             f"no stored pair may be farther than absent={absent}; move absent beyond them all, "
             "leave such pairs out, or pass absent='skip'",
         )
-        np.minimum(distances, far, out=distances)
     n = matrix.shape[0]
-    arrays, unequal = pairs_once(n, entries.rows, entries.columns, distances, slack, SHARE)
+    (starts, columns, cells), unequal = pairs_once(
+        n, entries.rows, entries.columns, values, slack, SHARE
+    )
     if unequal is not None:
         entries.refuse_unequal(*unequal)
-    return KnownPairs(Graph(*arrays, n), far)
+    if are_similarities:
+        np.subtract(1, cells, out=cells)
+    return KnownPairs(Graph(starts, columns, cells.clip(0, far, out=cells), n), far)

@@ -23,7 +23,7 @@ from covey._core.scratch cimport allocate
 from covey._core.simd cimport chunks_of, prefetch
 from covey._core.team cimport Team
 from covey._hierarchy.stores.links cimport (
-    add_link, cell_for, gather, home_of, make_room, remove_link,
+    add_link, cell_for, gather, home_of, make_room, remove_link, round_size,
 )
 from covey._hierarchy.updates cimport blended
 
@@ -34,10 +34,13 @@ BYTES_AN_EDGE, BYTES_A_NODE = 96, 250
 cdef enum:
     SCANS_BEFORE_QUEUE = 8
     # A merge that brings a link for every so many of the host's has paid for a scan.
-    LOPSIDED = 8
-    # A queue is dropped after so many visits a link, or once it has grown by half.
+    LOPSIDED = 4
+    # One that brings far fewer foretells more of its kind, so it counts as several.
+    SLIGHT = 32
+    SCANS_A_SLIGHT_MERGE = 4
+    # A queue is dropped after so many visits a link, or once it has grown by a quarter or so.
     VISITS_A_LINK = 2
-    GATHERED = 64  # cells, whose links are fetched from memory together
+    GATHERED = 256  # cells, whose links are fetched from memory together
     MOST = 1 << 29  # nodes or edges
 
 
@@ -103,17 +106,18 @@ cdef class Adjacent(Clusters):
     # The queues.
 
     cdef int start_queue(self, Node* node) except -1 nogil:
-        cdef Py_ssize_t at, count = node.links.count
+        cdef Py_ssize_t at, part, count = node.links.count
         cdef Link link
+        cdef Link links[GATHERED]
         cdef Queue* queue = <Queue*>allocate(1, sizeof(Queue))
-        queue[0], node.queue = Queue(NULL, 0, count + count // 2, VISITS_A_LINK * count), queue
+        queue[0], node.queue = Queue(NULL, 0, round_size(count + count // 4), VISITS_A_LINK * count), queue
         queue.entries = <Queued*>allocate(queue.capacity, sizeof(Queued))
         self.n_queues += 1
-        for at in range(node.links.capacity):
-            link = node.links.cells[at]
-            if link.edge and not self.waits(node, link):
-                queue.entries[queue.size] = Queued(self.floor_of(node, link), node.growth, link)
-                queue.size += 1
+        for part in range(chunks_of(node.links.capacity, GATHERED)):
+            for link in links[:fetch(self, node, part, links)]:
+                if not self.waits(node, link):
+                    queue.entries[queue.size] = Queued(self.floor_of(node, link), node.growth, link)
+                    queue.size += 1
         for at in reversed(range(queue.size // 2)):
             sift_down(self, node, at)
         return 0
@@ -174,6 +178,8 @@ cdef class Adjacent(Clusters):
         self.host_size, self.guest_size = self.sizes[host.slot], self.sizes[guest.slot]
         if LOPSIDED * <Py_ssize_t>guest.links.count > host.links.count:
             self.drop_queue(host)
+        elif SLIGHT * <Py_ssize_t>guest.links.count < host.links.count and host.queue == NULL:
+            host.scans += SCANS_A_SLIGHT_MERGE
         self.drop_queue(guest)
         prefetch(host.links.cells)
         prefetch(guest.links.cells)
@@ -211,6 +217,12 @@ cdef inline void foresee(const Node* node, int32_t other) noexcept nogil:
     prefetch(node.links.cells + home_of(&node.links, other))
 
 
+cdef inline void foresee_entry(const Queue* queue) noexcept nogil:
+    if queue:
+        prefetch(queue.entries + queue.size)
+        prefetch(queue.entries + queue.size // 2)
+
+
 cdef int fold(Adjacent self, Node* host, Node* guest) except -1 nogil:
     cdef int32_t to_host = host - self.nodes, to_guest = guest - self.nodes
     cdef Link links[GATHERED]
@@ -228,6 +240,9 @@ cdef int fold(Adjacent self, Node* host, Node* guest) except -1 nogil:
             foresee(&self.nodes[links[at].other], to_guest)
             foresee(&self.nodes[links[at].other], to_host)
             prefetch(&self.edges[cell_for(&host.links, links[at].other).edge])
+            prefetch(self.nodes[links[at].other].queue)
+        for at in range(count if self.n_queues else 0):
+            foresee_entry(self.nodes[links[at].other].queue)
         for at in range(count):
             move_link(self, host, to_guest, links[at])
     free(guest.links.cells)
@@ -275,17 +290,24 @@ cdef inline void consider(
             nearest[0] = Nearest(cost, other.slot)
 
 
+cdef inline Py_ssize_t fetch(
+    Adjacent self, const Node* node, Py_ssize_t part, Link* links
+) noexcept nogil:
+    """List the links in a part of a table, and start to read what gives their costs."""
+    cdef Py_ssize_t at, count = gather(&node.links, part * GATHERED, GATHERED, links)
+    for at in range(count):
+        prefetch(&self.edges[links[at].edge])
+    self.foresee_costs(links, count)
+    return count
+
+
 cdef int scan(Adjacent self, Node* node, Nearest* nearest) except -1 nogil:
     cdef Link links[GATHERED]
-    cdef Py_ssize_t at, part, count
+    cdef Py_ssize_t at, part
     cdef double cost
     make_room(&node.links, 0)
     for part in range(chunks_of(node.links.capacity, GATHERED)):
-        count = gather(&node.links, part * GATHERED, GATHERED, links)
-        for at in range(count):
-            prefetch(&self.edges[links[at].edge])
-        self.foresee_costs(links, count)
-        for at in range(count):
+        for at in range(fetch(self, node, part, links)):
             if self.values_are_costs:
                 cost = self.edges[links[at].edge].value
             else:

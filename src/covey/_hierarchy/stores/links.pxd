@@ -62,11 +62,20 @@ cdef inline void remove_link(Links* links, int32_t other) noexcept nogil:
     links.count -= 1
 
 
+cdef inline Py_ssize_t round_size(Py_ssize_t size) noexcept nogil:
+    """Up to four leading bits, as blocks of a few sizes are quick to use again."""
+    cdef Py_ssize_t step = 1
+    while size > 16 * step:
+        step *= 2
+    return (size + step - 1) & -step
+
+
 cdef inline int make_room(Links* links, Py_ssize_t more) except -1 nogil:
     """Afterwards the table is neither too full to probe, nor too empty to scan."""
-    cdef Py_ssize_t at, wanted = links.count + more, capacity = 2 * wanted + 2
-    if 4 * wanted < 3 * <Py_ssize_t>links.capacity and links.capacity <= 4 * capacity:
+    cdef Py_ssize_t at, wanted = links.count + more, capacity = links.capacity
+    if 4 * wanted < 3 * capacity and capacity <= 8 * (wanted + 1):
         return 0
+    capacity = round_size(2 * wanted + 1)
     cdef Links old = links[0]
     links[0] = Links(<Link*>allocate(capacity, sizeof(Link)), capacity, 0)
     memset(links.cells, 0, capacity * sizeof(Link))
