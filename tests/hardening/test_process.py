@@ -22,8 +22,21 @@ linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 unsanitized = pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="ASan holds memory back")
 
 
+def along_graphs(X, **options):
+    """Stopped early, so that the clusters' tables are still there at the end."""
+    graph, options = covey.proximity_graph(X, k=80), options | {"max_height": 0.5}
+    return [
+        covey.agglomerate(**source, method=method, **options).linkage_matrix
+        for source, method in (
+            ({"distances": graph, "absent": "skip"}, "average"),
+            ({"X": X, "connectivity": graph}, "ward"),
+        )
+    ]
+
+
 def everything(X, **options):
     return [
+        *along_graphs(X, **options),
         covey.pdist(X, **options),
         covey.proximity_graph(X, radius=1, **options).data,
         *(covey.linkage(X, method, **options) for method in METHODS),
@@ -113,6 +126,10 @@ def cloud(n, dims):
     return np.random.default_rng(0).random((n, dims))
 
 
+def random_graph(n, k):
+    return covey.neighbor_graph((n * cloud(n, k)).astype(int), np.ones((n, k)))
+
+
 def with_points(tree, X):
     return covey.Dendrogram.from_linkage(tree.linkage_matrix, X=X, method="average")
 
@@ -130,6 +147,12 @@ LONG_CALLS = {
     "shortlists": lambda: covey.agglomerate(cloud(200_000, 24), "average"),
     "connectivity": lambda: covey.agglomerate(
         cloud(300_000, 8), "average", connectivity=sparse.eye_array(300_000, k=1)
+    ),
+    "threshold": lambda: covey.agglomerate(
+        cloud(200_000, 8), "average", metric="canberra", max_height=0.1
+    ),
+    "sparse graph": lambda: covey.agglomerate(
+        distances=random_graph(400_000, 15), method="average", absent=2
     ),
     "function": lambda: covey.linkage(cloud(9000, 2), metric=lambda u, v: abs(u - v).sum()),
     "scores": lambda: with_points(deep_chain(300_000), cloud(300_000, 2)).score_cuts([2]),

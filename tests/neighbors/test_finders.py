@@ -64,6 +64,15 @@ def test_nearest_and_within(form, metric, X, queries, team):
         assert len(graph.columns) == np.isfinite(dense).sum()
 
 
+def test_close_pairs_are_all_found_from_their_lower_row(form, metric, X, team):
+    D = distances(X, metric)
+    radius = np.sort(D, axis=None)[3 * len(D)]
+    found = form(space_of(X, metric, team), team).close_pairs(radius, Budget.of(None))
+    assert_array_equal(found.distances, D[found.rows, found.columns])
+    cells = (found.rows * len(D) + found.columns)[found.rows < found.columns]
+    assert_array_equal(np.sort(cells), np.flatnonzero(np.triu(radius >= D)))
+
+
 def test_nearest_in_another_component(form, metric, X, team, rng):
     D, components = distances(X, metric), form(space_of(X, metric, team), team).components(np.inf)
     labels = np.argsort(components.order)

@@ -87,7 +87,9 @@ def _rounding_within_range(entries: _Entries) -> float:
     else:
         slack = typical_rounding(values, largest_finite(values))
         is_bad = values < -slack
-        rule = "distances cannot be negative; if it is a similarity matrix, pass it as similarities="
+        rule = (
+            "distances cannot be negative; if it is a similarity matrix, pass it as similarities="
+        )
     entries.refuse_any(is_bad, rule)
     return slack
 
