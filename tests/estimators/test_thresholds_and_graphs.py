@@ -125,6 +125,15 @@ def test_a_row_of_weight_zero_follows_its_nearest_stored_pair():
     assert model.labels_[4] == -1
 
 
+def test_an_error_names_a_pair_by_its_place_among_all_rows():
+    graph = sparse.csr_array(([1.0, 9], ([1, 3], [2, 4])), shape=(5, 5))
+    model = below(4, "single", metric="precomputed", absent=5)
+    with pytest.raises(ValueError, match="at row 3, column 4"):
+        model.fit(graph, sample_weight=[0, 1, 1, 1, 1])
+    with pytest.raises(ValueError, match="absent is for a sparse X"):
+        model.fit(graph.toarray())
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -152,6 +152,14 @@ def test_rounding_is_forgiven():
     assert_array_equal(tree.linkage_matrix[:, 2], [0, 0.5, 1])
 
 
+def test_the_roots_of_float32_squares_may_differ_near_zero():
+    others = [(2, 3, 1.2), (1, 2, 1.3)]
+    graph = pairs((0, 1, np.sqrt(4.8e-7)), (1, 0, 0.0), *others)
+    assert covey.agglomerate(distances=graph, method="single").linkage_matrix[0, 2] < 1e-3
+    with pytest.raises(ValueError, match="asymmetric"):
+        covey.agglomerate(distances=pairs((0, 1, 0.005), (1, 0, 0.0), *others), method="single")
+
+
 def test_a_stored_infinity_counts_when_the_absent_are_skipped():
     graph = pairs((0, 1, 1.0), (1, 2, 2.0), (0, 2, np.inf), n=3)
     heights = [
@@ -178,7 +186,7 @@ GOOD = pairs((0, 1, 0.5), (1, 2, 0.25))
         ({"distances": GOOD, "absent": -1}, "absent must be at least 0"),
         ({"distances": GOOD, "absent": np.nan}, "absent must be a number"),
         ({"distances": GOOD, "absent": "drop"}, "absent must be a number, 'skip' or None"),
-        ({"distances": GOOD[:3]}, r"must be square, not of shape \(3, 4\)"),
+        ({"distances": GOOD[:3]}, r"must be square and have a row, not of shape \(3, 4\)"),
         ({"distances": GOOD, "connectivity": GOOD}, "take no connectivity"),
         ({"distances": [1, 2, 3], "absent": 5}, "absent is for sparse"),
         ({"X": GOOD, "absent": 5}, "absent is for sparse"),

@@ -55,7 +55,7 @@ class Graph:
     @classmethod
     def of_pairs(cls, rows: Indices, columns: Indices, distances: Floats, n: int) -> "Graph":
         """Each pair once, from its lower row, in order, and with no loops: an undirected graph."""
-        return cls(*pairs_once(n, rows, columns, distances, np.inf, 0)[0], n)
+        return cls(*pairs_once(n, rows, columns, distances, (np.inf, 0, 0))[0], n)
 
     @property
     def n_rows(self) -> int:

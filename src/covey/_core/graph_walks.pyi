@@ -6,5 +6,9 @@ from covey._core.arrays import Floats, Indices
 
 def spanning_edges(n: int, rows: Indices, columns: Indices) -> tuple[Indices, Indices]: ...
 def pairs_once(
-    n: int, rows: NDArray[Any], columns: NDArray[Any], values: Floats, slack: float, share: float
+    n: int,
+    rows: NDArray[Any],
+    columns: NDArray[Any],
+    values: Floats,
+    forgiven: tuple[float, float, float],
 ) -> tuple[tuple[Indices, Indices, Floats], tuple[int, int] | None]: ...

@@ -4,7 +4,7 @@ import numpy as np
 
 from covey._core.arrays import index_full, index_range, index_zeros
 
-from libc.math cimport fabs
+from libc.math cimport fabs, sqrt
 from libc.stdint cimport int32_t, int64_t
 
 from covey._core.union_find cimport find_root
@@ -32,10 +32,10 @@ def spanning_edges(Py_ssize_t n, const Py_ssize_t[::1] rows, const Py_ssize_t[::
 
 def pairs_once(
     Py_ssize_t n, const index[::1] rows, const index[::1] columns, const double[::1] values,
-    double slack, double share,
+    (double, double, double) forgiven,
 ):
     """A graph's arrays, with each pair once, from its lower row, in order, and with no loops; and a
-    pair with two values that differ by more than slack + share * the lesser, or None.
+    pair with two values that `differ` by more than is forgiven, or None.
 
     A pair keeps its first value. This is a counting sort by the higher row, and then by the lower.
     """
@@ -60,7 +60,7 @@ def pairs_once(
                     seen[low], lows[count], held[count] = count, low, held[at]
                     starts[low + 2] += 1
                     count += 1
-                elif low != high and differ(held[first], held[at], slack, share):
+                elif low != high and differ(held[first], held[at], forgiven):
                     unequal = (low, high) if unequal[0] < 0 else unequal
             start, ends[high + 1] = ends[high + 1], count
         accumulate(starts)
@@ -82,5 +82,9 @@ cdef void accumulate(Py_ssize_t[::1] counts) noexcept nogil:
         counts[at] += counts[at - 1]
 
 
-cdef inline bint differ(double a, double b, double slack, double share) noexcept nogil:
-    return fabs(a - b) > slack + share * min(fabs(a), fabs(b))
+cdef inline bint differ(double a, double b, (double, double, double) forgiven) noexcept nogil:
+    """By more than a slack and a share of the lesser, and as squares by more than root²."""
+    cdef double slack, share, root, gap = fabs(a - b)
+    slack, share, root = forgiven
+    a, b = fabs(a), fabs(b)
+    return gap > slack + share * min(a, b) and sqrt(gap) * sqrt(a + b) > root

@@ -11,7 +11,7 @@ from covey._core.arrays import Floats, Table, contiguous
 from covey._core.graph import Graph
 from covey._core.graph_walks import pairs_once
 from covey._inputs.points import as_floats
-from covey._inputs.rounding import SHARE, largest_finite, rounding, typical_rounding
+from covey._inputs.rounding import ROOT_SHARE, SHARE, largest_finite, rounding, typical_size
 from covey._inputs.sparse import checked_sparse, summed_entries
 
 
@@ -53,7 +53,10 @@ class _Entries(NamedTuple):
 def _entries_of(matrix: Table, argument: str) -> _Entries:
     checked = checked_sparse(matrix, argument)
     if checked.ndim != 2 or not 0 < checked.shape[0] == checked.shape[1]:
-        raise ValueError(f"{argument} must be square, not of shape {checked.shape}; points go in X")
+        raise ValueError(
+            f"{argument} must be square and have a row, not of shape {checked.shape}; points "
+            "go in X"
+        )
     stored = checked.tocsr()
     stored = (stored if stored.has_canonical_format else summed_entries(stored)).tocoo(copy=False)
     is_pair = stored.row != stored.col
@@ -76,29 +79,30 @@ def _as_absent(absent: object, are_similarities: bool) -> float | None:
     return as_real(absent, "absent", least=0, infinite=True)
 
 
-def _rounding_within_range(entries: _Entries) -> float:
-    """What is forgiven in a small value, once all have been checked."""
+def _rounding_within_range(entries: _Entries) -> tuple[float, float]:
+    """What is forgiven in a small value, and in the root of a small square, after a check."""
     values = entries.values
     entries.refuse_any(np.isnan(values), "NaN is not allowed; leave out a pair that is not known")
     if entries.argument == "similarities":
-        slack = float(rounding(1.0))
+        slack, root = float(rounding(1.0)), 0.0
         is_bad = np.abs(values) > 1 + slack
         rule = "linkage takes similarities within [-1, 1]; rescale them, or pass distances="
     else:
-        slack = typical_rounding(values, largest_finite(values))
+        typical = typical_size(values, magnitude := largest_finite(values))
+        slack, root = float(rounding(typical, magnitude)), ROOT_SHARE * typical
         is_bad = values < -slack
         rule = (
             "distances cannot be negative; if it is a similarity matrix, pass it as similarities="
         )
     entries.refuse_any(is_bad, rule)
-    return slack
+    return slack, root
 
 
 def as_known_pairs(matrix: Table, argument: str, absent: object) -> KnownPairs:
     """A stored zero is a value, the diagonal is ignored, and one direction of a pair is enough."""
     are_similarities = argument == "similarities"
     far, entries = _as_absent(absent, are_similarities), _entries_of(matrix, argument)
-    slack, values = _rounding_within_range(entries), entries.values
+    (slack, root), values = _rounding_within_range(entries), entries.values
     if far is not None:
         beyond = far + slack + SHARE * far
         entries.refuse_any(
@@ -108,7 +112,7 @@ def as_known_pairs(matrix: Table, argument: str, absent: object) -> KnownPairs:
         )
     n = matrix.shape[0]
     (starts, columns, cells), unequal = pairs_once(
-        n, entries.rows, entries.columns, values, slack, SHARE
+        n, entries.rows, entries.columns, values, (slack, SHARE, root)
     )
     if unequal is not None:
         entries.refuse_unequal(*unequal)

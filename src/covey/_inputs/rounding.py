@@ -32,12 +32,16 @@ def rounding(size: Any, magnitude: float = 1.0) -> Any:
     return SHARE * size + (8 * _DOUBLE if magnitude >= _DOUBLE / 4 else 0)
 
 
-def typical_rounding(values: NDArray[Any], magnitude: float) -> float:
-    """That of a typical cell. The greatest is not typical, as it often just keeps pairs apart."""
+def typical_size(values: NDArray[Any], magnitude: float) -> float:
+    """The greatest is not typical, as it often just keeps pairs apart."""
     sample = np.random.default_rng(0).integers(values.size, size=_SAMPLED_CELLS * bool(values.size))
     sizes = np.abs(values.take(sample))
     sizes = np.sort(sizes[(sizes > 0) & (sizes < magnitude)])
-    return float(rounding(float(sizes[len(sizes) // 2]) if len(sizes) else 0, magnitude))
+    return float(sizes[len(sizes) // 2]) if len(sizes) else 0
+
+
+def typical_rounding(values: NDArray[Any], magnitude: float) -> float:
+    return float(rounding(typical_size(values, magnitude), magnitude))
 
 
 def is_about(values: NDArray[Any], others: Any, magnitude: float = 1.0) -> bool:

@@ -35,7 +35,7 @@ def _tree_and_heights(
     """A tree has no height below 0, so under negative distances it stands higher than the truth."""
     condensed = source.get("distances")
     least = 0 if condensed is None or is_sparse(condensed) else float(condensed.min(initial=0))
-    if not (-np.inf < least < 0 and method in SIGNED_METHODS) or "absent" in source:
+    if not (-np.inf < least < 0 and method in SIGNED_METHODS):
         tree = agglomerate(method=method, weights=weights, connectivity=graph, **source)
         return tree, tree.linkage_matrix[:, 2].copy()
     edges = None if graph is None else as_connectivity(graph, graph.shape[0], None)
@@ -55,8 +55,8 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
 
     ``dendrogram_`` is the whole tree, and ``clustering_`` its cut, which can ``predict``. Above
     5,000 points, ``distance_threshold`` stops the work there unless ``compute_full_tree=True``.
-    Clusters are then numbered by their first row, and the rest of the tree is built when
-    ``dendrogram_``, ``children_`` or ``distances_`` is first read.
+    Clusters are then numbered by their first row, ties may break in another way, and the rest of
+    the tree is built when ``dendrogram_``, ``children_`` or ``distances_`` is first read.
 
     >>> covey.estimators.AgglomerativeClustering(2).fit_predict([[0], [1], [10], [12]])
     array([1, 1, 0, 0])
@@ -104,7 +104,7 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
         checked = validated(self, X, ensure_all_finite=finite, accept_sparse=tags.sparse and "csr")
         sample = Sample.of(checked, X, self.metric, self.linkage)
         rows, weights = weighted_rows(sample_weight, len(sample), sample.names)
-        source = sample.source(rows) | ({} if self.absent is None else {"absent": self.absent})
+        source = sample.source(rows, self.absent)
         if rule == "n_clusters":
             count = as_count(self.n_clusters, rule, most=len(rows))
         else:

@@ -112,11 +112,15 @@ class Sample:
         with Team() as team:
             return among_columns(self.pairs(team), others, rows, team).nearest(1)[0][:, 0]
 
-    def source(self, rows: Indices) -> dict[str, Any]:
+    def source(self, rows: Indices, absent: object) -> dict[str, Any]:
         """These rows alone, as arguments of `agglomerate`."""
         is_whole = len(rows) == len(self)
         if is_sparse(self.X):
-            return {"distances": self.X if is_whole else self.X[rows][:, rows]}
+            if not is_whole:  # so that an error names a pair by its place in all of X
+                as_known_pairs(self.X, "distances", absent)
+            return {"distances": self.X if is_whole else self.X[rows][:, rows], "absent": absent}
+        if absent is not None:
+            raise ValueError("absent is for a sparse X with metric='precomputed'")
         if self.condensed is not None:
             if is_whole:
                 return {"distances": self.condensed}

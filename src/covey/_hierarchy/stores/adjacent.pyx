@@ -110,7 +110,8 @@ cdef class Adjacent(Clusters):
         cdef Link link
         cdef Link links[GATHERED]
         cdef Queue* queue = <Queue*>allocate(1, sizeof(Queue))
-        queue[0], node.queue = Queue(NULL, 0, round_size(count + count // 4), VISITS_A_LINK * count), queue
+        queue[0] = Queue(NULL, 0, round_size(count + count // 4), VISITS_A_LINK * count)
+        node.queue = queue
         queue.entries = <Queued*>allocate(queue.capacity, sizeof(Queued))
         self.n_queues += 1
         for part in range(chunks_of(node.links.capacity, GATHERED)):

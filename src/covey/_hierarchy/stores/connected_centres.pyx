@@ -24,7 +24,9 @@ from covey._hierarchy.stores.adjacent cimport (
     HUB_DEGREE, Adjacent, Edge, Node, is_current, reverse_of,
 )
 from covey._hierarchy.stores.links cimport Link
-from covey._hierarchy.updates cimport WARD, Step, has_spread, joined_spread, lighter_share
+from covey._hierarchy.updates cimport (
+    MEDIAN, WARD, WEIGHTED, Step, has_spread, joined_spread, lighter_share,
+)
 
 # A queue allows for its steepest slope and a little more, or for so many times the mean.
 cdef double HEADROOM = 1.25, MOST_OVER_MEAN = 8
@@ -74,6 +76,7 @@ cdef class ConnectedCentres(Adjacent):
     def __init__(self, int update, sizes, Team team, means, graph, double ceiling=INFINITY):
         Adjacent.__init__(self, update, sizes, team, graph, ceiling)
         np.asarray(self.edge_cells)[:, 1] = -1
+        self.keeps_queues = update != MEDIAN and update != WEIGHTED  # whose hubs move halfway
         self.dims, self.steepest = means.shape[1], np.zeros(self.n)
         self.centres = centres = np.zeros((self.n, MEAN + self.dims))
         centres[:, LIGHTNESS], centres[:, MEAN:] = 0.5 / sizes if update == WARD else 0.5, means
