@@ -60,8 +60,9 @@ _SCREENED_SIZE, _SCREENED_POINTS = 10, 30_000
 # The share of all pairs that may be close. With 1/1,000 of those of 20,000 embeddings, single
 # linkage takes as long by them as by a spanning tree, and average under cosine as by its centres.
 _CLOSE_SHARE = 1 / 700
-# The sample would hold this many close pairs at half of that share.
-_SAMPLED_CLOSE = 16
+# A lot of random pairs would hold one close pair at half of that share. Small inputs get fewer lots, as
+# the most would add a quarter to single linkage of 2,600 embeddings.
+_POINTS_A_LOT, _MOST_LOTS = 500, 16
 # A search holds both directions, in lists with room to grow; the merges need less.
 BYTES_A_CLOSE_PAIR = 200
 # The share of the budget that they may take. A search's codes have the rest.
@@ -149,11 +150,12 @@ def _samples_few(task: Task, pairs: Pairs) -> bool:
     most, n, rng, found = most_close_pairs(task), task.n, np.random.default_rng(0), 0
     if most < n:
         return False
-    for _ in range(_SAMPLED_CLOSE):
+    lots = min(n // _POINTS_A_LOT, _MOST_LOTS)
+    for _ in range(lots):
         rows = rng.integers(n, size=int(n * n / most))
         sample = pairs.at(rows, (rows + rng.integers(1, n, len(rows))) % n, task.team)
         found += int(np.count_nonzero(sample <= task.radius))
-        if found > _SAMPLED_CLOSE:
+        if found > lots:
             return False
     return True
 
