@@ -1,16 +1,22 @@
 """What the pickles of earlier releases need in order to open.
 
 Version 0 (commit 4a2c954) named classes by the files that held them, private classes too, and held
-their attributes as they were. Those that have since moved or changed are supplied here.
+their attributes as they were. Those that have since moved or changed are supplied here. Version 1
+lacked `absent` and `clustering_` of the linkage estimator, whose tree was always whole.
 """
 
 import sys
+from contextlib import suppress
 from dataclasses import fields
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from covey._clustering.clustering import Clustering, Unpredictable
 from covey._core.saving import UPGRADES, State
+from covey._dendrogram.cuts import Cut, first_merges, level_above
+from covey._dendrogram.dendrogram import TreeClustering
 from covey._dendrogram.prediction import LinkagePredictor, Observations
 from covey._inputs.points import Layout, Points
 from covey._metrics.metric import Metric
@@ -67,7 +73,31 @@ def _from_version_0(kind: str, state: State) -> State:
     return state
 
 
-UPGRADES[0] = _from_version_0
+def _cut_of_estimator(state: State) -> TreeClustering:
+    from covey.estimators._labels import sklearn_labels  # loaded with the estimator's class
+
+    tree, count, labels = state["dendrogram_"], state["n_clusters_"], state["labels_"].copy()
+    shape = tree._shape
+    is_kept = first_merges(shape, count)
+    if state["n_clusters"] is None:  # a threshold keeps the lowest subtrees
+        is_kept[np.argsort(shape.peaks, kind="stable")] = is_kept.copy()
+    cut = Cut(sklearn_labels(shape, is_kept), count, level_above(shape, is_kept))
+    # Rows of weight 0 have labels, but their names were not kept.
+    names = tree.names if len(labels) == shape.n else None
+    return TreeClustering(
+        cut._replace(labels=labels), names, tree._clustering(shape, cut)._predictor
+    )
+
+
+def _from_version_1(kind: str, state: State) -> State:
+    if kind == "AgglomerativeClustering":
+        state = {"absent": None} | state
+        with suppress(KeyError, ValueError):  # it was not fitted, or its tree was edited
+            state["clustering_"] = _cut_of_estimator(state)
+    return state
+
+
+UPGRADES.update({0: _from_version_0, 1: _from_version_1})
 for _path, _classes in _MOVED.items():
     _module = sys.modules[f"covey.{_path}"] = ModuleType(f"covey.{_path}")
     vars(_module).update(_classes)

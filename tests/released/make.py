@@ -11,6 +11,7 @@ import pickle
 import sys
 import warnings
 from pathlib import Path
+from unittest.mock import patch
 
 import dask
 import dask.array as da
@@ -173,6 +174,19 @@ def estimator_cases():
     )
     options = {"metric": "precomputed", "linkage": "average", "distance_threshold": 4}
     yield "estimator_threshold", lambda: AgglomerativeClustering(None, **options).fit(D), of_linkage
+
+    def stopped():
+        with patch("covey.estimators._agglomerative._WHOLE_TREE_ROWS", 0):
+            return AgglomerativeClustering(None, distance_threshold=4).fit(FRAME)
+
+    yield (
+        "estimator_stopped",
+        stopped,
+        reading(
+            *("labels_", "children_", "distances_"),
+            predict=lambda model: model.clustering_.predict(NEW),
+        ),
+    )
 
     about = "labels_", "cluster_centers_indices_", "n_iter_", "affinity_matrix_"
     yield (

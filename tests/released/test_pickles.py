@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import covey
 
-from released.make import CASES, answers_of
+from released.make import CASES, FRAME, NEW, WEIGHTS, answers_of
 
 PICKLES = sorted(Path(__file__).parent.glob("*/*.pickle"))
 
@@ -51,3 +51,23 @@ def test_what_was_added_since_is_there_too():
     assert opened("estimator_affinity").converged_ is True
     assert opened("estimator_birch").get_params()["copy"] is True
     assert opened("tree_stopped").max_height is None
+    assert opened("estimator_linkage").get_params()["absent"] is None
+
+
+@pytest.mark.parametrize("options", [{}, {"n_clusters": None, "distance_threshold": 1.2}])
+@pytest.mark.parametrize("weights", [None, WEIGHTS - 1])
+def test_a_linkage_estimator_of_format_1_gains_its_cut(options, weights):
+    model = covey.estimators.AgglomerativeClustering(linkage="centroid", **options)
+    state = model.fit(FRAME, sample_weight=weights).__getstate__()
+    del state["attributes"]["clustering_"], state["attributes"]["absent"]
+    opened = type(model).__new__(type(model))
+    opened.__setstate__(state | {"format_version": 1})
+    assert_allclose(opened.clustering_.labels, model.labels_)
+    assert_allclose(opened.clustering_.predict(NEW), model.clustering_.predict(NEW))
+
+
+@pytest.mark.parametrize("folder", ["4a2c954", "format_1"])
+@pytest.mark.parametrize("name", ["estimator_linkage", "estimator_threshold"])
+def test_released_linkage_estimators_have_their_cut(folder, name):
+    model = pickle.loads((Path(__file__).parent / folder / f"{name}.pickle").read_bytes())
+    assert_allclose(model.clustering_.labels, model.labels_)

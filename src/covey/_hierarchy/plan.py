@@ -60,8 +60,8 @@ _SCREENED_SIZE, _SCREENED_POINTS = 10, 30_000
 # The share of all pairs that may be close. With 1/1,000 of those of 20,000 embeddings, single
 # linkage takes as long by them as by a spanning tree, and average under cosine as by its centres.
 _CLOSE_SHARE = 1 / 700
-# A lot of random pairs would hold one close pair at half of that share. Small inputs get fewer lots, as
-# the most would add a quarter to single linkage of 2,600 embeddings.
+# A lot of random pairs would hold one close pair at half of that share. Small inputs get fewer
+# lots, as the most would add a quarter to single linkage of 2,600 embeddings.
 _POINTS_A_LOT, _MOST_LOTS = 500, 16
 # A search holds both directions, in lists with room to grow; the merges need less.
 BYTES_A_CLOSE_PAIR = 200

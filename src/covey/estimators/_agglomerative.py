@@ -62,9 +62,6 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
     array([1, 1, 0, 0])
     """
 
-    # For pickles from before the parameter.
-    absent: float | str | None = None
-
     def __init__(
         self,
         n_clusters: int | None = 2,
