@@ -25,9 +25,9 @@ from covey._spaces.space import Space
 
 def _by_close_pairs(task: Task, space: Space) -> Merges:
     merges = by_close_pairs(task, space)
-    return (
-        _ENGINES[plan.engine_for_all_pairs(task, space)](task, space) if merges is None else merges
-    )
+    if merges is None:
+        return _ENGINES[plan.engine_for_all_pairs(task, space)](task, space)
+    return merges
 
 
 _ENGINES: dict[Engine, Callable[[Task, Space], Merges]] = {

@@ -153,7 +153,7 @@ def _samples_few(task: Task, pairs: Pairs) -> bool:
     lots = min(n // _POINTS_A_LOT, _MOST_LOTS)
     for _ in range(lots):
         rows = rng.integers(n, size=int(n * n / most))
-        sample = pairs.at(rows, (rows + rng.integers(1, n, len(rows))) % n, task.team)
+        sample = pairs.to_random_others(rows, rng, task.team)
         found += int(np.count_nonzero(sample <= task.radius))
         if found > lots:
             return False

@@ -1,6 +1,9 @@
 """Between a user's sparse or adjacency matrix and a Graph."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from covey._core.arrays import Floats, Names, Table, contiguous, index_range
 from covey._core.graph import Graph
@@ -61,6 +64,12 @@ def stored_distances(matrix: Table, kind: str, argument: str, skip_diagonal: boo
     return edges.where(distances < np.inf)
 
 
+def _refuse_any_neighbour(is_bad: NDArray[np.bool_], lists: NDArray[Any], rule: str) -> None:
+    if is_bad.any():
+        row, place = np.argwhere(is_bad)[0]
+        raise ValueError(f"neighbour {place} of row {row} has {lists[row, place]}, but {rule}")
+
+
 def as_neighbour_lists(indices: Table, values: Table) -> Graph:
     """Without loops and repeats, and with the values, whatever they mean, as its distances."""
     columns, cells = as_numbers(indices, "indices"), as_floats(values, "values")
@@ -75,16 +84,9 @@ def as_neighbour_lists(indices: Table, values: Table) -> Graph:
             f"{columns.shape} and {cells.shape}"
         )
     n, columns = len(columns), columns.astype(np.intp)
-    for is_bad, shown, rule in (
-        ((columns < -1) | (columns >= n), columns, f"an index is -1, or one of the {n} rows"),
-        (
-            np.isnan(cells) & (columns >= 0),
-            cells,
-            "a neighbour needs a value; give it the index -1",
-        ),
-    ):
-        for row, place in np.argwhere(is_bad)[:1]:
-            raise ValueError(f"neighbour {place} of row {row} has {shown[row, place]}, but {rule}")
+    is_beyond, is_unknown = (columns < -1) | (columns >= n), np.isnan(cells) & (columns >= 0)
+    _refuse_any_neighbour(is_beyond, columns, f"an index is -1, or one of the {n} rows")
+    _refuse_any_neighbour(is_unknown, cells, "a neighbour needs a value; give it the index -1")
     order = np.argsort(columns, axis=1, kind="stable")
     columns, cells = (np.take_along_axis(lists, order, axis=1) for lists in (columns, cells))
     columns[(np.diff(columns, axis=1, prepend=-1) == 0) | (columns == index_range(n)[:, None])] = -1

@@ -10,6 +10,7 @@ from covey._core.arguments import as_real
 from covey._core.arrays import Floats, Table, contiguous
 from covey._core.graph import Graph
 from covey._core.graph_walks import pairs_once
+from covey._inputs.matrices import NO_NEGATIVES, SIMILARITY_RANGE
 from covey._inputs.points import as_floats
 from covey._inputs.rounding import ROOT_SHARE, SHARE, largest_finite, rounding, typical_size
 from covey._inputs.sparse import checked_sparse, summed_entries
@@ -84,18 +85,13 @@ def _rounding_within_range(entries: _Entries) -> tuple[float, float]:
     values = entries.values
     entries.refuse_any(np.isnan(values), "NaN is not allowed; leave out a pair that is not known")
     if entries.argument == "similarities":
-        slack, root = float(rounding(1.0)), 0.0
-        is_bad = np.abs(values) > 1 + slack
-        rule = "linkage takes similarities within [-1, 1]; rescale them, or pass distances="
-    else:
-        typical = typical_size(values, magnitude := largest_finite(values))
-        slack, root = float(rounding(typical, magnitude)), ROOT_SHARE * typical
-        is_bad = values < -slack
-        rule = (
-            "distances cannot be negative; if it is a similarity matrix, pass it as similarities="
-        )
-    entries.refuse_any(is_bad, rule)
-    return slack, root
+        slack = float(rounding(1.0))
+        entries.refuse_any(np.abs(values) > 1 + slack, SIMILARITY_RANGE)
+        return slack, 0.0
+    typical = typical_size(values, magnitude := largest_finite(values))
+    slack = float(rounding(typical, magnitude))
+    entries.refuse_any(values < -slack, NO_NEGATIVES)
+    return slack, ROOT_SHARE * typical
 
 
 def as_known_pairs(matrix: Table, argument: str, absent: object) -> KnownPairs:

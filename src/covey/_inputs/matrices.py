@@ -20,6 +20,12 @@ from covey._inputs.sparse import checked_sparse, is_sparse
 from covey._inputs.survey import survey
 from covey._inputs.tables import as_numbers
 
+# Rules that errors quote, for dense and sparse matrices alike.
+NO_NEGATIVES = (
+    "distances cannot be negative; if it is a similarity matrix, pass it as similarities="
+)
+SIMILARITY_RANGE = "linkage takes similarities within [-1, 1]; rescale them, or pass distances="
+
 
 @dataclass
 class Matrix:
@@ -121,10 +127,7 @@ def as_distances(table: Table, team: Team, names: Names | None = None) -> Matrix
                 "similarity matrix, pass it as similarities="
             )
     if matrix.least < 0 and matrix.least < -matrix.rounding:
-        matrix.refuse(
-            lambda m: m < -matrix.rounding,
-            "distances cannot be negative; if it is a similarity matrix, pass it as similarities=",
-        )
+        matrix.refuse(lambda m: m < -matrix.rounding, NO_NEGATIVES)
     return matrix
 
 
@@ -161,10 +164,7 @@ def as_linkage_similarities(table: Table, team: Team) -> Matrix:
     matrix = replace(as_matrix(table, "similarities", team), magnitude=1.0)
     slack = matrix.rounding_at(1)
     if matrix.least < -1 - slack or matrix.greatest > 1 + slack:
-        matrix.refuse(
-            lambda m: np.abs(m) > 1 + slack,
-            "linkage takes similarities within [-1, 1]; rescale them, or pass distances=",
-        )
+        matrix.refuse(lambda m: np.abs(m) > 1 + slack, SIMILARITY_RANGE)
     if matrix.asymmetry > slack:
         matrix.require_symmetry()
     return matrix

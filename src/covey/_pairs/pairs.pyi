@@ -1,3 +1,5 @@
+from numpy.random import Generator
+
 from covey._core.arrays import Floats, Indices
 from covey._core.team import Team
 
@@ -7,6 +9,7 @@ class Pairs:
     magnitude: float
     cost: float
     def at(self, rows: Indices, columns: Indices, team: Team) -> Floats: ...
+    def to_random_others(self, rows: Indices, rng: Generator, team: Team) -> Floats: ...
 
 class SubsetPairs(Pairs):
     def __init__(self, pairs: Pairs, rows: Indices, columns: Indices) -> None: ...

@@ -101,6 +101,11 @@ cdef class Pairs:
                 i += PAIRS_A_POLL
         return result
 
+    def to_random_others(self, rows, rng, Team team):
+        """Among one set of points: the distance from each of these rows to some other."""
+        n = self.n_rows
+        return self.at(rows, (rows + rng.integers(1, max(n, 2), len(rows))) % n, team)
+
 
 cdef class SubsetPairs(Pairs):
     """Some rows and some columns of other pairs."""

@@ -20,7 +20,7 @@ _BYTES_A_PAIR = 128
 def _random_distances(pairs: Pairs, size: int, team: Team) -> Floats:
     n, rng = pairs.n_rows, np.random.default_rng(0)
     rows = np.sort(rng.integers(n, size=size, dtype=np.intp))
-    return np.sort(pairs.at(rows, (rows + rng.integers(1, max(n, 2), size)) % n, team))
+    return np.sort(pairs.to_random_others(rows, rng, team))
 
 
 def pair_quantile(

@@ -75,5 +75,7 @@ def by_close_pairs(task: Task, space: Space) -> Merges | None:
         return _merge_part(task, space, rows[slice(*stretch)], graph.among(*stretch), team)
 
     small = [(start, stop) for start, stop in stretches if stop - start <= _PART_ROWS]
-    large = [merge(stretch, task.team) for stretch in sorted(set(stretches) - set(small))]
-    return Merges.joined([Merges.none(), *large, *task.team.side_by_side("merging", merge, small)])
+    large = [(start, stop) for start, stop in stretches if stop - start > _PART_ROWS]
+    parts = [merge(stretch, task.team) for stretch in large]
+    parts += task.team.side_by_side("merging", merge, small)
+    return Merges.joined([Merges.none(), *parts])

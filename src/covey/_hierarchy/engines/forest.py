@@ -126,7 +126,7 @@ def _ceiling_for(count: int, pairs: Pairs, team: Team) -> float:
     if count >= n:
         return math.inf
     rows = rng.integers(n, size=_SAMPLED_BELOW * n // count)
-    sample = pairs.at(rows, (rows + rng.integers(1, n, len(rows))) % n, team)
+    sample = pairs.to_random_others(rows, rng, team)
     return float(np.sort(sample)[_SAMPLED_BELOW - 1])
 
 
@@ -159,12 +159,14 @@ def _affordable_length(task: Task, n_clusters: int, wanted: int) -> int:
 def by_shortlists(task: Task, space: Space, made: Merges | None = None) -> Merges:
     """Merge from lists of each cluster's nearest; when they run out, a pass makes new ones.
 
-    It goes on from any merges that have been made, each as (slot kept, slot absorbed).
+    It goes on from any merges that have been made, each as (slot kept, slot absorbed). They must
+    leave at least two clusters.
     """
     forest, pairs, wanted = Forest(task, space, index_range(task.n)), space.pairs(), _LIST_LENGTH
-    forest.merge(made or Merges.none())
+    if made is not None:
+        forest.merge(made)
     limit = Costs().limit(task.max_height)
-    while len(forest) > 1:
+    while True:
         before, k = len(forest), _affordable_length(task, len(forest), wanted)
         grouping = forest.grouping()
         sizes, lists = forest.sizes(grouping), forest.lists(grouping, k)
@@ -177,10 +179,9 @@ def by_shortlists(task: Task, space: Space, made: Merges | None = None) -> Merge
         forest.merge(Costs().merges(merger))
         forest.retire(finished)
         if not merger.blocked or len(forest) < 2:
-            break
+            return forest.merges
         del lists, members, shortlists, merger
         has_farthest = forest.has_farthest(forest.list_bytes(k))
         if plan.leaves_shortlists(task, before, len(forest), pairs.cost, has_farthest):
             return forest.finish()
         wanted = 2 * k if plan.is_stalled(before, len(forest)) else k
-    return forest.merges
