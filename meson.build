@@ -37,6 +37,9 @@ kernels = [
   '_hierarchy/stores/members',
   '_hierarchy/stores/screened',
   '_hierarchy/stores/shortlists',
+  '_hierarchy/stores/sparse_centres',
+  '_metrics/sparse_table',
+  '_neighbors/inverted/postings',
   '_neighbors/kd/components',
   '_neighbors/kd/search',
   '_neighbors/kd/tree',
@@ -54,6 +57,7 @@ vector_kernels = [
   '_affinity/dense',
   '_affinity/implicit',
   '_birch/insertion',
+  '_core/compact_vectors',
   '_core/table_rows',
   '_core/vectors',
   '_dendrogram/ordering',
@@ -61,6 +65,7 @@ vector_kernels = [
   '_hierarchy/stores/rows',
   '_inputs/survey',
   '_metrics/unit_rows',
+  '_neighbors/inverted/rarest_first',
   '_neighbors/kd/packets',
   '_neighbors/screen/candidates',
   '_neighbors/screen/cheapest',
@@ -69,12 +74,19 @@ vector_kernels = [
   '_neighbors/screen/farthest',
   '_neighbors/screen/settling',
   '_neighbors/screen/sweep',
+  '_neighbors/sliced/by_count',
+  '_neighbors/sliced/slices',
+  '_neighbors/wishes',
   '_pairs/group_pairs',
   '_pairs/matrix_pairs',
   '_pairs/selection',
+  '_spaces/bits/counted',
   '_spaces/dense/gapped',
   '_spaces/dense/tiles',
   '_spaces/dense/unpacked',
+  '_spaces/mixed/gower',
+  '_spaces/sparse/overlapping',
+  '_spaces/sparse/walked',
 ]
 
 instruction_sets = {'baseline': []}
@@ -149,7 +161,7 @@ foreach kernel : kernels
 endforeach
 
 caches = []
-foreach folder : ['', 'estimators', 'plot', '_clustering', '_neighbors', '_proximity', '_spaces']
+foreach folder : ['', 'estimators', 'plot', '_clustering', '_proximity', '_spaces', '_spaces/places']
   caches += folder / '__pycache__'
 endforeach
 foreach kernel : kernels + vector_kernels

@@ -11,6 +11,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import covey
 from covey._metrics.metric import as_metric
@@ -125,6 +126,37 @@ def embeddings(n, dims, seed=0):
     rows = topics[rng.integers(len(topics), size=n)] + 1.2 * rng.standard_normal((n, dims))
     rows *= np.linspace(1, 0.3, dims)
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+def texts(n, n_words, length=8, seed=0):
+    """Sparse rows of positive weights, whose columns are as unevenly common as words are."""
+    rng = np.random.default_rng(seed)
+    odds = 1 / np.arange(2, n_words + 2)
+    rows = np.repeat(np.arange(n), rng.integers(1, 2 * length, n))
+    words = rng.choice(n_words, len(rows), p=odds / odds.sum())
+    weights = np.log(words + 3.0) * rng.uniform(0.5, 1.5, len(rows))
+    return sparse.csr_array((weights, (rows, rng.permutation(n_words)[words])), (n, n_words))
+
+
+def fingerprints(n, n_bits, share=0.1, seed=0):
+    """A boolean table of families of near copies, with uneven counts."""
+    rng = np.random.default_rng(seed)
+    families = rng.random((n // 8 + 1, n_bits)) < share * rng.uniform(0.3, 1.7, (n // 8 + 1, 1))
+    rows = families[rng.integers(len(families), size=n)]
+    return rows & (rng.random(rows.shape) < 0.85) | (rng.random(rows.shape) < share / 8)
+
+
+def packed(table, **options):
+    return covey.Bits(np.packbits(table, axis=1), table.shape[1], **options)
+
+
+def edit_distance(a, b):
+    costs = list(range(len(b) + 1))
+    for i, x in enumerate(a):
+        above, costs = costs, [i + 1]
+        for j, y in enumerate(b):
+            costs.append(min(above[j] + (x != y), above[j + 1] + 1, costs[j] + 1))
+    return costs[-1]
 
 
 def _edited(X, rows, values):

@@ -17,6 +17,7 @@ from covey._core.warn import ConvergenceWarning
 from covey._dendrogram.dendrogram import Dendrogram, TreeClustering
 from covey._hierarchy.agglomerate import agglomerate, linkage
 from covey._hierarchy.methods import LanceWilliams
+from covey._inputs.bits import Bits
 from covey._metrics.metric import Metric
 from covey._proximity.between_clusters import cluster_distance
 from covey._proximity.distances import (
@@ -30,6 +31,7 @@ from covey._proximity.graph import neighbor_graph, proximity_graph
 from covey._proximity.scatter import Scatter, scatter
 
 __all__ = [
+    "Bits",
     "CFTree",
     "CentroidClustering",
     "Clustering",

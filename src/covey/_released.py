@@ -3,6 +3,7 @@
 Version 0 (commit 4a2c954) named classes by the files that held them, private classes too, and held
 their attributes as they were. Those that have since moved or changed are supplied here. Version 1
 lacked `absent` and `clustering_` of the linkage estimator, whose tree was always whole.
+Version 2 had only dense points, and opens as it is.
 """
 
 import sys
@@ -20,9 +21,8 @@ from covey._dendrogram.dendrogram import TreeClustering
 from covey._dendrogram.prediction import LinkagePredictor, Observations
 from covey._inputs.points import Layout, Points
 from covey._metrics.metric import Metric
-from covey._spaces.dense.measure import DenseMeasure
 from covey._spaces.function.space import FunctionMeasure
-from covey._spaces.kinds import measure_for
+from covey._spaces.kinds import NumberMeasure, measure_for
 
 
 class _Dropped:
@@ -36,9 +36,9 @@ def _become(shell: Any, new: Any) -> None:
     shell.__class__, shell.__dict__ = type(new), vars(new)
 
 
-class _Measure(DenseMeasure):
+class _Measure(NumberMeasure):
     def __setstate__(self, state: State) -> None:
-        kind = DenseMeasure if state["function"] is None else FunctionMeasure
+        kind = NumberMeasure if state["function"] is None else FunctionMeasure
         _become(self, kind(*(state[field.name] for field in fields(kind))))
 
 
@@ -97,7 +97,7 @@ def _from_version_1(kind: str, state: State) -> State:
     return state
 
 
-UPGRADES.update({0: _from_version_0, 1: _from_version_1})
+UPGRADES.update({0: _from_version_0, 1: _from_version_1, 2: lambda kind, state: state})
 for _path, _classes in _MOVED.items():
     _module = sys.modules[f"covey.{_path}"] = ModuleType(f"covey.{_path}")
     vars(_module).update(_classes)

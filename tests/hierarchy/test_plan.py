@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
-from scipy.spatial import distance
 
 import covey
 from covey._hierarchy import build
@@ -40,6 +39,10 @@ def plan_of(monkeypatch):
     return plan_of
 
 
+def cityblock(u, v):
+    return np.abs(u - v).sum()
+
+
 FLEXIBLE = covey.LanceWilliams.flexible(-0.25)
 CUSTOM = covey.LanceWilliams(lambda n_i, n_j, n_k: (0.5, 0.5, 0, 0))
 ABSOLUTE = covey.Metric("cosine", absolute=True)
@@ -55,7 +58,7 @@ ROWS = {
         ("CACHE", (50, 3), FLEXIBLE, {"as_matrix": True, "weights": np.arange(1, 51)}),
     ],
     "up to 300": [
-        ("MATRIX", (300, 3), "single", {"metric": distance.jensenshannon}),
+        ("MATRIX", (300, 3), "single", {"metric": cityblock}),
         ("MATRIX", (300, 3), "ward", {"max_memory": 1e6}),
     ],
     "few pairs within max_height": [
@@ -98,7 +101,7 @@ ROWS = {
     ],
     "anything else": [
         ("MATRIX", (2500, 3), "complete", {}),
-        ("MATRIX", (2501, 3), "complete", {"metric": distance.jensenshannon}),
+        ("MATRIX", (2501, 3), "complete", {"metric": cityblock}),
         ("MATRIX", (513, 3), "ward", {"as_matrix": True}),
         ("MATRIX", (513, 3), FLEXIBLE, {}),
         ("MATRIX", (50, 3), CUSTOM, {}),

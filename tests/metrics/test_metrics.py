@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,7 +20,8 @@ CORRELATIONS = ("cosine", "correlation", "spearman")
 CASES += [(name, {"absolute": True}) for name in CORRELATIONS]
 ALL = [*CASES, ("mahalanobis", {}), ("seuclidean", {}), ("segmental", {"dims": [0, 2]})]
 NOT_IN_SCIPY = {"chord", "geodesic", "segmental", "spearman", "absolute"}
-NOT_METRICS = ("sqeuclidean", "braycurtis", *CORRELATIONS)
+NOT_METRICS = ("sqeuclidean", "braycurtis", "dice", "yule", *CORRELATIONS)
+ON_BOOLEANS = ("dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 ON_DIFFERENCES = ("euclidean", "cityblock", "chebyshev", "minkowski", "seuclidean", "mahalanobis")
 ANGULAR = (*CORRELATIONS, "chord", "geodesic")
 seeds = st.integers(0, 2**32 - 1)
@@ -46,6 +49,9 @@ def test_against_the_formula(name, params, weighted, gaps, rng):
 )
 def test_against_scipy(name, params, rng):
     X, Y = mixed(70), mixed(50, seed=1)
+    if name in ON_BOOLEANS:  # which is how SciPy must be given them
+        assert_array_equal(covey.pdist(X, name), covey.pdist(X != 0, name))
+        X, Y = X != 0, Y != 0
     close = {"rtol": 1e-12, "atol": 1e-14}
     assert_allclose(covey.pdist(X, name, **params), distance.pdist(X, name, **params), **close)
     if name not in ("mahalanobis", "seuclidean"):
@@ -105,11 +111,12 @@ def test_axioms(name, params, seed, n, dims):
     X[:, 0] += np.arange(1, n + 1) * 100
     D = covey.cdist(X, X, name, **params)
     assert_array_equal(D, D.T)
-    assert_array_equal(np.diag(D), 0)
+    assert_array_equal(np.diag(D), (X == 0).mean(axis=1) if name == "russellrao" else 0)
     assert D.min() >= 0
     if name not in NOT_METRICS and params.get("p", 1) >= 1:
         assert (D[:, None] <= (D[:, :, None] + D[None]) * (1 + 1e-12)).all()
     S = covey.similarity_matrix(X, name, scale=3, **params)
+    assert_array_equal(np.diag(S), 1)
     assert ((S >= 0) & (S <= 1)).all()
     assert_allclose(S, np.exp(-covey.distance_matrix(X, name, **params) / 3))
 
@@ -155,6 +162,71 @@ def test_cosine_similarity():
     assert_array_equal(S, S.T)
     assert_array_equal(np.diag(S), 1)
     assert 0 <= S.min() <= S.max() <= 1
+
+
+class TestJensenShannon:
+    @pytest.mark.parametrize("gaps", [False, True])
+    def test_against_the_formula(self, gaps, rng):
+        X = np.abs(mixed(dims=14))
+        X[gaps & (rng.random(X.shape) < 0.15)] = np.nan
+        pairs = itertools.combinations(X.astype(np.longdouble), 2)
+        expected = [reference.jensen_shannon(u[u + v >= 0], v[u + v >= 0]) for u, v in pairs]
+        assert_allclose(covey.pdist(X, "js", missing="pairwise"), np.array(expected, float), 1e-13)
+
+    def test_against_scipy(self):
+        X = np.abs(mixed())
+        assert_allclose(covey.pdist(X, "jensenshannon"), distance.pdist(X, "jensenshannon"), 1e-12)
+
+    @pytest.mark.parametrize("gap", [2.0**-12, 2.0**-30])
+    def test_close_rows_do_not_cancel(self, gap):
+        found = covey.pdist([[1 + gap, 1 - gap], [1 - gap, 1 + gap]], "jensenshannon")
+        assert_allclose(found, np.sqrt(gap**2 / 2 + gap**4 / 12), rtol=1e-14)
+
+    def test_what_is_no_distribution(self):
+        with pytest.raises(ValueError, match="negative at row 1, column 0"):
+            covey.pdist([[1, 2], [-1, 3]], "jensenshannon")
+        with pytest.raises(ValueError, match="row 1 of X is zero"):
+            covey.pdist([[1, 2], [0, 0]], "jensenshannon")
+        with pytest.raises(ValueError, match="ward linkage needs a metric that is Euclidean"):
+            covey.linkage([[1, 2], [2, 1]], "ward", "jensenshannon")
+
+
+@pytest.mark.parametrize("gaps", [False, True])
+@pytest.mark.parametrize("name", ANGULAR)
+def test_rows_with_no_direction_can_be_far(name, gaps):
+    X = blobs(9, 6)
+    X[[2, 5]] = [[3], [7]] if name in ("correlation", "spearman") else 0
+    X[0, 0] = np.nan if gaps else 1
+    D = covey.distance_matrix(X, name, zero="far", missing="pairwise")
+    others = np.delete(np.arange(9), [2, 5])
+    right_angle = {"chord": np.sqrt(2), "geodesic": np.pi / 2}.get(name, 1)
+    assert_allclose(D[[2, 5]][:, others], right_angle, rtol=1e-15)
+    assert D[2, 5] == 0
+    expected = covey.distance_matrix(X[others], name, missing="pairwise")
+    assert_array_equal(D[np.ix_(others, others)], expected)
+
+
+def test_the_similarity_of_a_row_of_zeros():
+    S = covey.cosine_similarity([[0, 0], [1, 2], [0, 0]], zero="far")
+    assert_array_equal(S, [[1, 0, 1], [0, 1, 0], [1, 0, 1]])
+
+
+def test_the_centred_chord_is_the_euclidean_form_of_correlation():
+    X = blobs(30, 7)
+    chords = covey.pdist(X, "chord", center=True)
+    assert_allclose(chords**2 / 2, distance.pdist(X, "correlation"), atol=1e-15)
+    for name, way in (("cosine", "'chord'"), ("correlation", r"Metric\('chord', center=True\)")):
+        with pytest.raises(ValueError, match=f"use metric={way}"):
+            covey.linkage(X, "ward", name)
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [("cosin", "cosine"), ("Tanimotto", "tanimoto"), ("greatcircle", "great_circle")],
+)
+def test_an_unknown_metric_suggests_the_nearest(given, meant):
+    with pytest.raises(ValueError, match=f"did you mean '{meant}'"):
+        covey.pdist([[0], [1]], given)
 
 
 class TestHardInputs:
@@ -269,6 +341,8 @@ class TestHardInputs:
         ("minkowski", {"p": 0.01, "w": [1e-4, 1]}, "beyond the range"),
         ("mahalanobis", {"cov": np.eye(3)}, "shape"),
         ("euclidean", {"missing": "skip"}, "pairwise"),
+        ("cosine", {"zero": "near"}, "far"),
+        ("great_circle", {"radius": 0}, "radius must"),
     ],
 )
 def test_bad_parameters(name, params, message):

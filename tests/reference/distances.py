@@ -36,6 +36,22 @@ def ranks(x, w):
     return np.array([np.sum(others < a) + np.sum(others == a) / 2 for a in x], x.dtype)
 
 
+def binary(formula):
+    """Of the weights of the columns in both rows, only one, only the other, and neither."""
+
+    def distance(u, v, w):
+        x, y = u != 0, v != 0
+        return quotient(*formula(*(np.sum(w * m) for m in (x & y, x & ~y, ~x & y, ~x & ~y))))
+
+    return distance
+
+
+def jensen_shannon(u, v):
+    p, q = u / u.sum(), v / v.sum()
+    parts = (np.sum(x[x > 0] * np.log(2 * x[x > 0] / (p + q)[x > 0])) for x in (p, q))
+    return np.sqrt(sum(parts) / 2)
+
+
 FORMULAS = {
     "euclidean": lambda u, v, w: np.sqrt(np.sum(w * (u - v) ** 2)),
     "sqeuclidean": lambda u, v, w: np.sum(w * (u - v) ** 2),
@@ -50,9 +66,12 @@ FORMULAS = {
         2 * np.arctan2(norm(unit(u, w) - unit(v, w)), norm(unit(u, w) + unit(v, w)))
     ),
     "hamming": lambda u, v, w: np.sum(w * (u != v)) / np.sum(w),
-    "jaccard": lambda u, v, w: quotient(
-        np.sum(w * ((u != 0) ^ (v != 0))), np.sum(w * ((u != 0) | (v != 0)))
-    ),
+    "jaccard": binary(lambda a, b, c, d: (b + c, a + b + c)),
+    "dice": binary(lambda a, b, c, d: (b + c, 2 * a + b + c)),
+    "rogerstanimoto": binary(lambda a, b, c, d: (2 * (b + c), a + d + 2 * (b + c))),
+    "russellrao": binary(lambda a, b, c, d: (b + c + d, a + b + c + d)),
+    "sokalsneath": binary(lambda a, b, c, d: (2 * (b + c), a + 2 * (b + c))),
+    "yule": binary(lambda a, b, c, d: (2 * b * c, a * d + b * c)),
     "canberra": lambda u, v, w: np.sum(w * quotient(abs(u - v), abs(u) + abs(v))),
     "braycurtis": lambda u, v, w: quotient(np.sum(w * abs(u - v)), np.sum(w * abs(u + v))),
 }
@@ -69,3 +88,25 @@ def pdist(X, metric, w=None, **params):
         scale = w.sum() / w[both].sum() if metric in SUMS else 1
         distances.append(FORMULAS[metric](u[both], v[both], w[both] * scale, **params))
     return np.array(distances, float)
+
+
+def gower(columns, w=None, fitted=slice(None), asymmetric=()):
+    """The square of a list of columns: float arrays, with NaN, or lists of labels, with None.
+
+    Ranges are those of the `fitted` rows.
+    """
+    total = counted = 0
+    for k, column in enumerate(columns):
+        if isinstance(column, list):
+            labels = np.array(column, object)
+            parts, there = labels[:, None] != labels, np.array([c is not None for c in column])
+        else:
+            span = np.nanmax(column[fitted]) - np.nanmin(column[fitted])
+            parts, there = abs(column[:, None] - column) / (span or np.inf), ~np.isnan(column)
+        counts = there[:, None] & there
+        if k in asymmetric:
+            is_true = np.array([bool(cell) for cell in column])
+            counts &= is_true[:, None] | is_true
+        weight = 1 if w is None else w[k]
+        total, counted = total + weight * np.where(counts, parts, 0), counted + weight * counts
+    return quotient(total, counted)

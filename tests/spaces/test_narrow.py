@@ -34,9 +34,10 @@ def same(call, X):
     assert_array_equal(call(X), call(X.astype(np.float64)), strict=True)
 
 
+NOT_FOR_ANY_TABLE = ("jensenshannon", "haversine", "great_circle")
 WEIGHTS = np.arange(21.0)
 OPTIONS = [
-    *(name for name in METRICS if name != "segmental"),
+    *(name for name in METRICS if name not in ("segmental", *NOT_FOR_ANY_TABLE)),
     covey.Metric("segmental", dims=range(1, 20)),
     *(covey.Metric(name, w=WEIGHTS) for name in ("euclidean", "correlation", "hamming")),
     covey.Metric("euclidean", w=WEIGHTS * 1e300),
@@ -45,6 +46,11 @@ OPTIONS = [
 ]
 
 
+def test_distributions(X):
+    same(lambda X: covey.pdist(np.abs(X), "jensenshannon"), X)
+
+
+@pytest.mark.filterwarnings("ignore:. looks like packed bits")
 @pytest.mark.parametrize("metric", OPTIONS, ids=lambda metric: str(metric)[:30])
 def test_distances_and_graphs(X, metric):
     same(lambda X: covey.pdist(X, metric), X)

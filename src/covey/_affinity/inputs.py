@@ -15,7 +15,6 @@ from covey._core.memory import Budget
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._inputs.graphs import stored_distances
-from covey._inputs.matrices import warn_if_matrix
 from covey._inputs.names import column_names, name_order
 from covey._inputs.points import Layout, Points, as_floats, as_weights
 from covey._inputs.sparse import is_sparse
@@ -90,10 +89,14 @@ def read_input(
     given = the_one_given(X=X, similarities=similarities, distances=distances)
     problem: Problem
     if X is not None:
-        points, sizes, measure = fit_measure(X, as_metric(metric), weights)
-        warn_if_matrix(X, points)
-        pairs = measure.space(points, team).pairs()
-        common = _weights(sizes, len(points)), team, budget, points.first_copies(), pairs.magnitude
+        points, sizes, measure = fit_measure(
+            X, as_metric(metric), weights, budget, may_be_matrix=True
+        )
+        pairs, first = (
+            measure.space(points, team).remembering(budget).pairs(),
+            measure.first_copies(points),
+        )
+        common = _weights(sizes, len(points)), team, budget, first, pairs.magnitude
         problem = PairsProblem(*common, pairs, symmetric=True)
         return Input(
             problem, points.names, lambda rows: NearestExemplar(measure, points.take(rows))

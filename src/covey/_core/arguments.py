@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Collection
+from difflib import get_close_matches
 from numbers import Integral, Real
 
 
@@ -51,9 +52,14 @@ def as_real(
     raise ValueError(f"{name} must be {rule}, not {number}")
 
 
-def as_choice(value: object, name: str, choices: Collection[str]) -> str:
+def as_choice(
+    value: object, name: str, choices: Collection[str], aliases: Collection[str] = ()
+) -> str:
+    """`aliases` are other names that the error may suggest."""
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
+        nearest = get_close_matches(str(value).lower(), [*choices, *aliases], n=1)
+        hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+        raise ValueError(f"unknown {name} {value!r}; choose from {', '.join(choices)}{hint}")
     return value
 
 

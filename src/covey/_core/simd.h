@@ -17,6 +17,13 @@
 #define prefetch(address) ((void)0)
 #endif
 
+#if defined(__GNUC__)
+OP int count_bits(uint64_t word) { return __builtin_popcountll(word); }
+#else
+OP int count_bits(uint64_t word) { int n = 0; for (; word; word &= word - 1) n++; return n; }
+#endif
+OP int first_bit(uint64_t word) { return count_bits(~word & (word - 1)); }
+
 #if defined(COVEY_SCALAR) || !defined(__GNUC__)
 enum { LANES = 1, VECS = 4 };
 typedef double vec;
@@ -115,6 +122,10 @@ OP vec v_load(const double *from) { vec v; memcpy(&v, from, sizeof v); return v;
 OP void v_store(double *to, vec v) { memcpy(to, &v, sizeof v); }
 OP vec_bits to_bits(vec v) { vec_bits b; memcpy(&b, &v, sizeof b); return b; }
 OP vec from_bits(vec_bits b) { vec v; memcpy(&v, &b, sizeof v); return v; }
+OP vec_bits load_bits(const void *from) { vec_bits b; memcpy(&b, from, sizeof b); return b; }
+OP void store_bits(void *to, vec_bits b) { memcpy(to, &b, sizeof b); }
+OP vec_bits no_bits(void) { return to_bits(v_splat(0)); }
+OP double v_first(vec v) { double x; memcpy(&x, &v, sizeof x); return x; }
 OP vec v_abs(vec a) { return from_bits(to_bits(a) & (UINT64_MAX >> 1)); }
 
 #if defined(__AVX512F__) && !defined(COVEY_SCALAR)

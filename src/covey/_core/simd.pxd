@@ -1,8 +1,13 @@
 # vec is declared as a double so that Cython allows arithmetic on it. Make one with v_splat or
-# v_load; never assign a plain number to it, or compare two with < or ==.
+# v_load; never assign a plain number to it, or compare two with < or ==. So it is with vec_bits,
+# which is as wide, and takes & | ^ ~.
+
+from libc.stdint cimport uint64_t
+
 
 cdef extern from "simd.h" nogil:
     ctypedef double vec
+    ctypedef uint64_t vec_bits
     ctypedef int mask
 
     enum:
@@ -14,6 +19,7 @@ cdef extern from "simd.h" nogil:
     vec v_lane_numbers()
     vec v_load(const double* source)
     void v_store(double* target, vec v)
+    double v_first(vec v)
 
     vec v_abs(vec a)
     vec v_min(vec a, vec b)
@@ -37,6 +43,12 @@ cdef extern from "simd.h" nogil:
     unsigned v_lanes(mask m)
     int first_lane(unsigned lanes)
     int count_lanes(unsigned lanes)
+
+    vec_bits no_bits()
+    vec_bits load_bits(const void* source)
+    void store_bits(void* target, vec_bits bits)
+    int count_bits(uint64_t word)
+    int first_bit(uint64_t word)
 
     double largest_size(const double* values, Py_ssize_t count)
     void interleave(const double** points, Py_ssize_t dims, double* panel, Py_ssize_t stride)

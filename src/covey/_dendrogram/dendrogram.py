@@ -32,8 +32,8 @@ from covey._dendrogram.shape import Shape, as_linkage_matrix
 from covey._inputs.names import as_names, by_row, checked_names, shares_a_name
 from covey._metrics.metric import MetricLike, as_metric
 from covey._pairs.fill import fill
-from covey._pairs.pairs import Pairs
 from covey._spaces.kinds import fit_measure
+from covey._spaces.space import Space
 from covey._spaces.stored import symmetric_space
 
 _USUAL_COUNTS = range(2, 21)
@@ -150,18 +150,18 @@ class Dendrogram(Saved):
         height = self.linkage_matrix[:, 2].max(initial=0)
         return f"Dendrogram({self.n_leaves} leaves, {method}height {height:.4g})"
 
-    def _pairs(self, distances: Table | None, team: Team) -> Pairs:
+    def _space(self, distances: Table | None, team: Team) -> Space:
         if distances is not None:
             names = self._names
             if not shares_a_name(names, distances):
                 names = self._first_names
-            pairs = symmetric_space(distances, None, team, names).pairs()
-            if pairs.n_rows != self.n_leaves:
-                raise ValueError(f"distances is for {pairs.n_rows} points, not {self.n_leaves}")
-            return pairs
+            space = symmetric_space(distances, None, team, names)
+            if space.shape[0] != self.n_leaves:
+                raise ValueError(f"distances is for {space.shape[0]} points, not {self.n_leaves}")
+            return space
         if self._observations is None:
             raise ValueError("this tree has no points, and keeps no matrix; pass distances=")
-        return self._observations.space(team).pairs()
+        return self._observations.space(team)
 
     def _warn_if_stopped(self, shape: Shape, argument: str, value: float) -> None:
         """A cut at inf asks for every merge that was made, so it is never misled."""
@@ -315,7 +315,7 @@ class Dendrogram(Saved):
             strays = PamOptions(
                 pam_respects_dendro, respect_small_clusters, use_medoids, max_pam_dist
             )
-            pairs = self._pairs(distances, team)
+            pairs = self._space(distances, team).remembering(Budget.of(None)).pairs()
             cut = hybrid_cut(
                 shape,
                 pairs,
@@ -359,13 +359,12 @@ class Dendrogram(Saved):
             )
         weights = np.ones(shape.n) if self._weights is None else self._weights
         with Team(n_jobs, progress) as team:
-            pairs = self._pairs(distances, team)
-            coordinates = (
-                observations.coordinates(team) if observations and distances is None else None
+            budget = Budget.of(max_memory)
+            space = self._space(distances, team).remembering(budget)
+            other = (
+                observations.space_of_squares(team) if observations and distances is None else None
             )
-            return score_cuts(
-                shape, counts, pairs, coordinates, weights, team, Budget.of(max_memory)
-            )
+            return score_cuts(shape, counts, space, other or space, weights, team, budget)
 
     def cophenetic(
         self, *, max_memory: float | None = None, n_jobs: int | None = None, progress: bool = False
@@ -392,7 +391,7 @@ class Dendrogram(Saved):
         0.971
         """
         with Team(n_jobs, progress) as team:
-            value = correlation(TreePairs(self._shape), self._pairs(distances, team), team)
+            value = correlation(TreePairs(self._shape), self._space(distances, team).pairs(), team)
         if math.isnan(value):
             raise ValueError(
                 "the correlation is undefined: the heights or the distances are all equal, or "
@@ -417,9 +416,11 @@ class Dendrogram(Saved):
         """
         shape = self._shape
         n, Z = shape.n, np.array(self.linkage_matrix, np.float64)
-        Budget.of(max_memory).require(17 * n * n, f"ordering {n} leaves", "keep the present order")
+        budget = Budget.of(max_memory)
+        budget.require(17 * n * n, f"ordering {n} leaves", "keep the present order")
         with Team(n_jobs, progress) as team:
-            flips = optimal_flips(shape, self._pairs(distances, team), team)
+            space = self._space(distances, team).remembering(budget.less(17 * n * n))
+            flips = optimal_flips(shape, space.pairs(), team)
         Z[flips, :2] = Z[flips, 1::-1]
         ordered = copy.copy(self)
         ordered.linkage_matrix = Z

@@ -5,17 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey._core.arrays import Floats, Indices, Table, index_full
-from covey._core.moments import group_moments
 from covey._core.saving import saved_as
 from covey._core.team import Team
-from covey._core.vectors import Rows
 from covey._dendrogram.shape import Shape
 from covey._inputs.points import Points
-from covey._neighbors.choice import nearest_by_ward
 from covey._neighbors.scan import ScanFinder
 from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
-from covey._spaces.kinds import space_at
+from covey._spaces.kinds import space_of_squares
 from covey._spaces.measure import Measure
 from covey._spaces.space import Space
 
@@ -35,12 +32,8 @@ class Observations:
     def space(self, team: Team, queries: Points | None = None) -> Space:
         return self.measure.space(self.points, team, queries)
 
-    def coordinates(self, team: Team) -> Rows | None:
-        """Where to take sums of squares: after the metric's transform, if that is Euclidean."""
-        if self.points.has_gaps:
-            return None
-        transformed = self.space(team).coordinates() if self.measure.is_euclidean else None
-        return self.points.values if transformed is None else transformed.points
+    def space_of_squares(self, team: Team) -> Space | None:
+        return space_of_squares(self.measure, self.points, team)
 
 
 @saved_as("linkage_predictor")
@@ -55,6 +48,10 @@ class LinkagePredictor:
     # For the halving methods alone.
     shape: Shape | None
 
+    @property
+    def measure(self) -> Measure:
+        return self.observations.measure
+
     def _weights(self, rows: Indices, labels: Indices, count: int) -> Floats:
         if self.shape is None:
             return np.ones(len(rows)) if self.weights is None else self.weights[rows]
@@ -64,7 +61,7 @@ class LinkagePredictor:
         return np.asarray(0.5 ** np.minimum(depths - top[labels], 500))
 
     def __call__(self, X: Table, team: Team) -> Indices:
-        queries = self.observations.measure.admit(X)
+        queries = self.measure.admit(X)
         # The labels are the result's public ones, which may have been edited in place.
         if self.labels.shape != (len(self.observations.points),):
             raise ValueError(f"labels must keep one value a row, not shape {self.labels.shape}")
@@ -84,14 +81,12 @@ class LinkagePredictor:
         if self.method == "single":
             return np.append(labels, -1)[space.finder(team).nearest(1)[0][:, 0]]
         if self.method in CENTRE_METHODS:
-            coordinates = space.coordinates()
-            if coordinates is None:
+            centres = space.centres(labels, count, weights)
+            if centres is None:
                 raise ValueError(f"cannot predict: {self.method} linkage needs rows with no gaps")
-            sizes, means, _ = group_moments(coordinates.points, labels, count, weights)
             if self.method == "ward":
-                assert coordinates.queries is not None
-                return nearest_by_ward(means, sizes, coordinates.queries, team)
-            finder = space_at(coordinates._replace(points=means)).finder(team)
+                return centres.space.nearest_by_ward(centres.sizes, team)
+            finder = centres.space.finder(team)
         else:
             reduction = Reduction.GREATEST if self.method == "complete" else Reduction.MEAN
             groupings = Grouping.singletons(space.shape[0]), Grouping.of(labels, count, weights)

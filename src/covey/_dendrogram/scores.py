@@ -10,13 +10,14 @@ from covey._core.memory import Budget
 from covey._core.moments import group_moments
 from covey._core.table_rows import magnitudes
 from covey._core.team import Team
-from covey._core.vectors import Rows, ShiftedVectors
+from covey._core.vectors import ShiftedVectors
 from covey._dendrogram.cuts import by_count
 from covey._dendrogram.shape import Shape
 from covey._pairs.fill import fill
 from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.pairs import Pairs, SquaredPairs
+from covey._spaces.space import Space
 
 # Large clusters are summed in pieces, so that the threads have this many more tasks to share.
 _EXTRA_PIECES = 16
@@ -60,13 +61,15 @@ def _silhouette(sums: Floats, labels: Indices, weights: Floats) -> float:
 def score_cuts(
     shape: Shape,
     counts: list[int],
-    pairs: Pairs,
-    coordinates: Rows | None,
+    space: Space,
+    of_squares: Space,
     weights: Floats,
     team: Team,
     budget: Budget,
 ) -> "np.recarray[Any, Any]":
-    """Without coordinates, sums of squares come from the squared distances."""
+    """Sums of squares are taken in `of_squares`: of its coordinates, or else of its distances."""
+    pairs, given = space.pairs(), of_squares.coordinates()
+    coordinates = given.points if given is not None and given.sums_squares else None
     n, finest = shape.n, _runs(by_count(shape, max(counts)).labels, shape)
     budget.require(
         8 * n * 4 * (max(counts) + _EXTRA_PIECES),
@@ -77,7 +80,7 @@ def score_cuts(
     # A silhouette is a ratio, so its sums may be in any unit that keeps them finite.
     distances = _Sums(pairs, pieces, weights * (2.0**-200 if pairs.magnitude > 1e200 else 1), team)
     if coordinates is None:
-        squares = _Sums(SquaredPairs(pairs), pieces, weights, team)
+        squares = _Sums(SquaredPairs(of_squares.pairs()), pieces, weights, team)
     else:
         dims, exponent = coordinates.shape[1], math.frexp(magnitudes(coordinates)[1])[1] - 1
         coordinates = ShiftedVectors(coordinates, np.zeros(dims), np.full(dims, 2.0**exponent))

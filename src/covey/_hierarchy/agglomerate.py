@@ -15,10 +15,9 @@ from covey._hierarchy.methods import LanceWilliams, Method, as_method
 from covey._hierarchy.task import Task
 from covey._inputs.graphs import as_connectivity
 from covey._inputs.known_pairs import as_known_pairs
-from covey._inputs.matrices import warn_if_matrix
 from covey._inputs.points import Points, as_weights
 from covey._inputs.sparse import is_sparse
-from covey._inputs.tables import as_numbers, is_frame
+from covey._inputs.tables import as_numbers
 from covey._metrics.metric import MetricLike, as_metric
 from covey._spaces.kinds import fit_measure
 from covey._spaces.measure import Measure
@@ -27,10 +26,9 @@ from covey._spaces.stored import symmetric_space
 
 
 def _fitted(
-    X: Table, metric: MetricLike, rule: Method, weights: Table | None = None
+    X: Table, metric: MetricLike, rule: Method, budget: Budget, weights: Table | None = None
 ) -> tuple[Points, Floats | None, Measure]:
-    points, sizes, measure = fit_measure(X, as_metric(metric), weights)
-    warn_if_matrix(X, points)
+    points, sizes, measure = fit_measure(X, as_metric(metric), weights, budget, may_be_matrix=True)
     if rule.squared and rule.is_standard:
         measure.require_euclidean(rule.name)
     return points, sizes, measure
@@ -82,7 +80,7 @@ def agglomerate(
         sparse matrix holds the pairs that are known, in either direction.
     method : "single", "complete", "average", "weighted", "centroid", "median", "ward" or a
         `LanceWilliams`. Centroid, median and Ward need Euclidean distances.
-    metric : a name, a `Metric` or a function of two rows. It is ignored with a matrix.
+    metric : a name, a `Metric` or a function of two points. It is ignored with a matrix.
     weights : a positive weight for each row; an integer equals repeating it.
     connectivity : an adjacency matrix; only clusters joined by one of its edges may merge. Their
         distance keeps its meaning, so the tree can have inversions.
@@ -127,13 +125,26 @@ def agglomerate(
             n, names = space.matrix.n, space.matrix.names
             sizes = as_weights(weights, n, names)
         else:
-            points, sizes, measure = _fitted(X, metric, rule, weights)
+            points, sizes, measure = _fitted(X, metric, rule, budget, weights)
             space, n, names = measure.space(points, team), len(points), points.names
         graph = None if connectivity is None else as_connectivity(connectivity, n, names)
         Z = build_linkage(Task(rule, n, budget, team, sizes, graph, top, algorithm), space)
     del space  # so that its rows and the tree's copy are never held together
     observations = None if X is None else Observations(points.copy(), measure)
     return Dendrogram(Z, names, rule.name, observations, sizes, max_height)
+
+
+def _points_or_condensed(y: Table) -> tuple[Table | None, Table | None]:
+    """Only plain numbers in one dimension are distances."""
+    if is_ready(y):
+        return (None, y) if y.ndim == 1 else (y, None)
+    if len(getattr(y, "shape", ())) > 1:
+        return y, None
+    try:
+        numbers = as_numbers(y, "y")
+    except (TypeError, ValueError):  # the metric may read what these are, and else says so
+        return y, None
+    return (None, numbers) if numbers.ndim == 1 else (y, None)
 
 
 def linkage(
@@ -154,20 +165,18 @@ def linkage(
     array([[0., 1., 1., 2.],
            [2., 3., 5., 3.]])
     """
-    is_table = is_ready(y) or is_frame(y) or (is_sparse(y) and y.ndim == 2)
-    table = y if is_table else as_numbers(y, "y")
-    X, distances = (None, table) if len(table.shape) == 1 else (table, None)
+    X, distances = _points_or_condensed(y)
     if optimal_ordering:
         shared: dict[str, Any] = {"max_memory": max_memory, "n_jobs": n_jobs, "progress": progress}
         tree = agglomerate(X, method, distances=distances, metric=metric, **shared)
         return tree.optimally_ordered(distances=distances, **shared).linkage_matrix
-    rule = as_method(method)
+    rule, budget = as_method(method), Budget.of(max_memory)
     space: Space
     with Team(n_jobs, progress) as team:
         if X is None:
             space = symmetric_space(distances, None, team)
             n = space.matrix.n
         else:
-            points, _, measure = _fitted(X, metric, rule)
+            points, _, measure = _fitted(X, metric, rule, budget)
             space, n = measure.space(points, team), len(points)
-        return build_linkage(Task(rule, n, Budget.of(max_memory), team), space)
+        return build_linkage(Task(rule, n, budget, team), space)

@@ -12,6 +12,7 @@ from covey._hierarchy.engines import connectivity
 from covey._hierarchy.engines.centres import by_centres
 from covey._hierarchy.engines.close_pairs import by_close_pairs
 from covey._hierarchy.engines.forest import by_shortlists, by_spanning_tree
+from covey._hierarchy.engines.indexed import by_index
 from covey._hierarchy.engines.known import by_known_pairs
 from covey._hierarchy.engines.matrix import by_matrix, linkage_in_cache
 from covey._hierarchy.engines.screened import by_screen
@@ -36,6 +37,7 @@ _ENGINES: dict[Engine, Callable[[Task, Space], Merges]] = {
     Engine.SPANNING_TREE: by_spanning_tree,
     Engine.CENTRES: by_centres,
     Engine.SCREENED_CENTRES: by_screen,
+    Engine.INDEXED_CENTRES: by_index,
     Engine.SHORTLISTS: by_shortlists,
     **connectivity.ENGINES,
 }
@@ -44,7 +46,10 @@ _ENGINES: dict[Engine, Callable[[Task, Space], Merges]] = {
 def _by_engine(task: Task, space: Space) -> Merges:
     if task.n == 1:
         return Merges.none()
-    merges = _ENGINES[plan.choose_engine(task, space)](task, space)
+    engine = plan.choose_engine(task, space)
+    if plan.remembers_pairs(task, engine):
+        space = space.remembering(task.budget)
+    merges = _ENGINES[engine](task, space)
     is_any_order = task.method.reducible and task.connectivity is None
     return by_height(merges, task.method, task.n) if is_any_order else merges
 

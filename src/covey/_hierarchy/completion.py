@@ -6,7 +6,6 @@ import numpy as np
 
 from covey._core.arrays import Floats, index_range
 from covey._core.memory import Budget
-from covey._core.moments import group_moments
 from covey._core.team import Team
 from covey._dendrogram.cuts import by_height as cut_at
 from covey._dendrogram.dendrogram import Dendrogram
@@ -16,17 +15,15 @@ from covey._hierarchy.engines.forest import by_shortlists
 from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.methods import METHODS
 from covey._hierarchy.task import Merges, Task, by_height
-from covey._spaces.kinds import space_at
 from covey._spaces.space import Space
 
 
 def _by_means(task: Task, space: Space, shape: Shape) -> Merges:
     """Ward's later merges are those of the clusters' means, with their weights."""
     labels, count, _ = cut_at(shape, math.inf)
-    coordinates = space.coordinates()
-    assert coordinates is not None
-    sizes, means, _ = group_moments(coordinates.points, labels, count, task.sizes)
-    later = merges_of(task.among(sizes), space_at(coordinates._replace(points=means)))
+    centres = space.centres(labels, count, task.sizes)
+    assert centres is not None
+    later = merges_of(task.among(centres.sizes), centres.space)
     return later.renamed(np.unique(labels, return_index=True)[1])
 
 

@@ -11,9 +11,11 @@ from enum import Enum, auto
 import numpy as np
 
 from covey._core.graph import Graph
-from covey._hierarchy.methods import Update
+from covey._hierarchy.methods import Method, Update
 from covey._hierarchy.stores.adjacent import BYTES_A_NODE
 from covey._hierarchy.task import Task, square_bytes
+from covey._metrics.formula import Formula
+from covey._metrics.table import SQUARED
 from covey._neighbors.choice import is_pruned, suits_screen
 from covey._neighbors.finder import Components
 from covey._pairs.pairs import Pairs
@@ -79,9 +81,11 @@ class Engine(Enum):
     SPANNING_TREE = auto()
     CENTRES = auto()
     SCREENED_CENTRES = auto()
+    INDEXED_CENTRES = auto()
     SHORTLISTS = auto()
     # Under connectivity, by the store that gives the edges their costs.
     CONNECTED_CENTRES = auto()
+    CONNECTED_SPARSE_CENTRES = auto()
     CONNECTED_MEMBERS = auto()
     CONNECTED_MATRIX = auto()
 
@@ -122,7 +126,14 @@ def connected_engine(task: Task, space: Space) -> Engine:
         return Engine.CONNECTED_MATRIX
     if _has_centres(task, space, Update.WEIGHTED):
         return Engine.CONNECTED_CENTRES
+    if _has_sparse_centres(task, space):
+        return Engine.CONNECTED_SPARSE_CENTRES
     return Engine.CONNECTED_MATRIX if task.method.reduction is None else Engine.CONNECTED_MEMBERS
+
+
+def remembers_pairs(task: Task, engine: Engine) -> bool:
+    """Whether costly pairs are to be kept, as the engine may read one again."""
+    return engine != Engine.MATRIX and task.algorithm != "low_memory"
 
 
 def most_close_pairs(task: Task) -> float:
@@ -172,6 +183,8 @@ def engine_for_all_pairs(task: Task, space: Space) -> Engine:
         return Engine.SCREENED_CENTRES
     if _has_centres(task, space):
         return Engine.MATRIX if may_fill and _is_search_slow(task, space) else Engine.CENTRES
+    if _has_sparse_centres(task, space):
+        return Engine.MATRIX if may_fill and task.n <= _UNLISTED_POINTS else Engine.INDEXED_CENTRES
     if method.reduction is None:
         return Engine.MATRIX
     # Shortlists read each pair more than once.
@@ -180,12 +193,21 @@ def engine_for_all_pairs(task: Task, space: Space) -> Engine:
     return Engine.SHORTLISTS
 
 
-def _has_centres(task: Task, space: Space, *more: Update) -> bool:
+def _centres_serve(method: Method, formula: Formula, *more: Update) -> bool:
     """Whether a cluster's weight, mean and spread give its distances."""
-    method, coordinates = task.method, space.coordinates()
-    if coordinates is None or not (coordinates.sums_squares and method.is_standard):
+    if not (formula.term is SQUARED and method.is_standard):
         return False
-    return method.squared if coordinates.formula.root else method.update in (Update.AVERAGE, *more)
+    return method.squared if formula.root else method.update in (Update.AVERAGE, *more)
+
+
+def _has_centres(task: Task, space: Space, *more: Update) -> bool:
+    coordinates = space.coordinates()
+    return coordinates is not None and _centres_serve(task.method, coordinates.formula, *more)
+
+
+def _has_sparse_centres(task: Task, space: Space) -> bool:
+    sparse = space.sparse_coordinates()
+    return sparse is not None and _centres_serve(task.method, sparse.formula, Update.WEIGHTED)
 
 
 def _suits_screen(task: Task, space: Space) -> bool:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, index_zeros
+from covey._core.arrays import Floats, Indices, index_range, index_zeros
 from covey._core.graph import Graph
+from covey._core.graph_walks import spanning_edges
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._hierarchy.merge_list import raise_parents
@@ -52,6 +53,13 @@ class Merges(NamedTuple):
     def take(self, which: Indices) -> "Merges":
         return Merges(self.first.take(which), self.second.take(which), self.heights.take(which))
 
+    def completed_at(self, height: float, n: int) -> "Merges":
+        """With the clusters that are left joined to that of row 0."""
+        first = spanning_edges(n, self.first, self.second)[1]
+        left = np.flatnonzero(first == index_range(n))[1:]
+        last = Merges(index_zeros(len(left)), left, np.full(len(left), height))
+        return Merges.joined([self, last])
+
 
 def safe_scale(squared: bool, magnitude: float) -> float:
     """A power of two that keeps the updates of distances of this order within float64."""
@@ -79,6 +87,14 @@ class Costs:
         """A little above the height's cost; the exact cut is made on the heights."""
         cost = height * self.scale * (1 + 1e-9)
         return cost * cost if self.squared else cost
+
+    def limit_under(self, greatest: float, height: float) -> float:
+        """The height's limit, but below the cost of the greatest distance by a mean's rounding.
+
+        Most pairs may be that far apart, and merging them one by one would search through all
+        those ties each time. `Merges.completed_at` joins what is left.
+        """
+        return min(self.limit(height), greatest * self.scale * (1 - 1e-14))
 
     def merges(self, merger: Merger) -> Merges:
         kept, absorbed, costs = merger.merges()

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arrays import Names, Table, contiguous
+from covey._core.compact import BitRows, SparseRows
 from covey._core.table_rows import is_ready
 from covey._core.team import Team
 from covey._core.warn import warn
@@ -131,20 +132,19 @@ def as_distances(table: Table, team: Team, names: Names | None = None) -> Matrix
     return matrix
 
 
-def warn_if_matrix(X: Table, points: Points) -> None:
-    """`points` are those of the user's X."""
+def warn_if_matrix(points: Points) -> None:
+    """For a table of numbers."""
     values, n, magnitude = points.values, len(points), points.magnitude
-    if values.shape != (n, n) or n == 1:
+    if values.shape != (n, n) or n == 1 or isinstance(values, BitRows):
         return
-    diagonal = np.diagonal(values).astype(np.float64)
-    if is_sparse(X):  # a graph may be directed, and may join each point to itself
-        looks = "square and sparse, like a graph"
-        has_edges = np.count_nonzero(values) > np.count_nonzero(diagonal)
-        is_like = bool(has_edges and np.all(diagonal == diagonal[0]))
+    if isinstance(values, SparseRows):  # a graph may be directed, and join each point to itself
+        looks, is_loop = "square and sparse, like a graph", values.rows == values.columns
+        diagonal = values.sums(values.values * is_loop)
+        is_like = bool(not is_loop.all() and np.all(diagonal == diagonal[0]))
     else:
         looks = "square and symmetric with a zero diagonal, like a distance matrix"
         is_like = (
-            is_about(diagonal, 0, magnitude)
+            is_about(np.diagonal(values).astype(np.float64), 0, magnitude)
             and magnitude > rounding(0, magnitude)
             and is_about(points.floats, values.T, magnitude)
         )

@@ -32,7 +32,9 @@ def _has_index(table: Table) -> bool:
 
 
 def row_names(table: Table) -> Names | None:
-    """The index of a pandas frame or series, unless it merely counts the rows."""
+    """Those of `Bits`, or the index of a pandas frame or series unless it merely counts rows."""
+    if hasattr(table, "n_bits"):
+        return checked_names(table.names, len(table))
     if not _has_index(table):
         return None
     index = table.index

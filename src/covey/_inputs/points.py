@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arrays import NARROW_TYPES, Floats, Indices, Names, Table, contiguous
+from covey._core.compact import stacked
 from covey._core.origin import exact_origin
 from covey._core.saving import saved_as
 from covey._core.table_rows import first_copies, is_ready, magnitudes
+from covey._core.vectors import Rows
 from covey._inputs.names import as_names, by_row, column_names, name_order, row_names
 from covey._inputs.tables import as_numbers
 
@@ -32,10 +34,10 @@ class Layout:
         """The points with their columns in this order."""
         order = name_order(self.names, points.columns, points.argument, "columns", "all")
         if order is not None:
-            return replace(points, values=points.values.take(order, axis=1), columns=self.names)
-        if points.values.shape[1] != self.count:
+            return replace(points.with_columns(order), columns=self.names)
+        if points.layout.count != self.count:
             raise ValueError(
-                f"{points.argument} has {points.values.shape[1]} columns, "
+                f"{points.argument} has {points.layout.count} columns, "
                 f"but {self.count} are expected"
             )
         return points
@@ -48,14 +50,48 @@ class Layout:
             values = values if order is None else values.take(order, axis)
         return values
 
+    def feature_weights(self, w: Table) -> Floats:
+        weights = self.by_column(w, "w").copy()
+        if weights.shape != (self.count,):
+            raise ValueError(
+                f"w must have a weight for each of {self.count} columns, not {weights.shape}"
+            )
+        if not (np.all((weights >= 0) & (weights < np.inf)) and weights.any()):
+            raise ValueError("w must be finite and not negative, and not all 0")
+        return weights
+
+    def chosen(self, columns: Any, name: str) -> Indices:
+        """The places of columns that are given by name, by place or as a mask."""
+        count = self.count
+        chosen = np.atleast_1d(list(columns) if isinstance(columns, set | frozenset) else columns)
+        if chosen.dtype.kind in "UO" and self.names is not None:
+            position = {column: at for at, column in enumerate(self.names)}
+            chosen = np.array([position.get(column, count) for column in chosen])
+        if chosen.dtype.kind == "b" and chosen.shape == (count,):
+            chosen = np.flatnonzero(chosen)
+        if not (
+            chosen.ndim == 1
+            and chosen.size
+            and chosen.dtype.kind in "iu"
+            and -count <= chosen.min() <= chosen.max() < count
+            and len(np.unique(chosen % count)) == len(chosen)
+        ):
+            raise ValueError(
+                f"{name} must list distinct columns among the {count} there, not {columns!r}"
+            )
+        return np.asarray(chosen % count, np.intp)
+
 
 @saved_as("points")
 @dataclass
 class Points:
-    """Finite rows in C order, with NaN only where `has_gaps`. May be the user's own."""
+    """Finite rows in C order, with NaN only where `has_gaps`. May be the user's own.
 
-    # Of float64 or a narrow type. Arithmetic is for `floats`, or for vectors made of these.
-    values: NDArray[Any]
+    Subclasses hold the other kinds of points, in the files beside this.
+    """
+
+    # Here an array of float64 or a narrow type. Arithmetic is for `floats`, or for `rows`.
+    values: Any
     names: Names | None = None
     columns: Names | None = None
     argument: str = "X"
@@ -75,7 +111,30 @@ class Points:
         """A copy, if the values are narrow."""
         return np.asarray(self.values, np.float64)
 
+    @property
+    def rows(self) -> Rows:
+        return self.values  # type: ignore[no-any-return]
+
+    @property
+    def stored(self) -> NDArray[Any]:
+        """Every value but for zeros, which may be left out."""
+        return self.values  # type: ignore[no-any-return]
+
+    @property
+    def is_binary(self) -> bool:
+        cells = self.stored
+        return self.magnitude in (0, 1) and np.count_nonzero(cells) == np.count_nonzero(cells == 1)
+
+    def is_sparser(self, share: float) -> bool:
+        """Whether it is large, and stored as sparse rows that fill under this share of it."""
+        return False
+
+    def place_of(self, is_found: NDArray[np.bool_]) -> tuple[int, int]:
+        """The row and the column of the first of these among the `stored`."""
+        return divmod(int(is_found.argmax()), self.layout.count)
+
     def copy(self) -> "Points":
+        """One that shares nothing with the user."""
         about = self.names, self.columns, self.argument, self.has_gaps, self.magnitude
         values, step = np.empty_like(self.values), _COPIED_CELLS // self.values.shape[1] + 1
         for start in range(0, len(values), step):
@@ -83,11 +142,16 @@ class Points:
         return Points(values, *about)
 
     def take(self, rows: Indices) -> "Points":
-        return replace(self, values=self.values[rows], names=None)
+        return replace(self, values=self.values.take(rows, axis=0), names=None)
+
+    def with_columns(self, chosen: Indices) -> "Points":
+        columns = None if self.columns is None else self.columns[chosen]
+        return replace(self, values=self.values.take(chosen, axis=1), columns=columns)
 
     def followed_by(self, others: "Points") -> "Points":
-        values = np.concatenate([self.values, others.values])
-        return replace(self, values=values, has_gaps=self.has_gaps or others.has_gaps)
+        values = stacked(self.values, others.values)
+        kind = type(self if isinstance(others.values, np.ndarray) else others)
+        return kind(values, None, self.columns, self.argument, self.has_gaps or others.has_gaps)
 
     def first_copies(self) -> Indices:
         """For each row, the first that is equal to it."""
@@ -109,6 +173,34 @@ class Points:
 
     def column_name(self, column: int) -> str:
         return f"column {column}" + ("" if self.columns is None else f" ({self.columns[column]!r})")
+
+    def require_finite(self, allow_gaps: bool, first_row: int = 0) -> None:
+        if self.magnitude < math.inf and (allow_gaps or not self.has_gaps):
+            return
+        bad = np.isinf(self.stored) if allow_gaps else ~np.isfinite(self.stored)
+        row, column = self.place_of(bad)
+        name, place = self.argument, f"{self.row_name(row + first_row)}, {self.column_name(column)}"
+        if np.isinf(self.stored.flat[bad.argmax()]):
+            raise ValueError(f"{name} holds an infinite value at {place}; remove or replace it")
+        raise ValueError(
+            f"{name} holds a NaN or masked cell at {place}; fill it in or drop the row, or, "
+            "where a metric is taken, use Metric(name, missing='pairwise')"
+        )
+
+
+def labelled(X: Table) -> Points:
+    """Unchecked: the table with its names. An adapter may have put those together already."""
+    return X if isinstance(X, Points) else Points(X, row_names(X), column_names(X))
+
+
+def require_table(shape: tuple[int, ...], name: str, allow_empty: bool) -> None:
+    if len(shape) != 2:
+        hint = "; for one feature use reshape(-1, 1)" if len(shape) == 1 and shape[0] else ""
+        raise ValueError(
+            f"{name} must be 2-D, with a row for each point, not of shape {shape}{hint}"
+        )
+    if shape[1] == 0 or (shape[0] == 0 and not allow_empty):
+        raise ValueError(f"{name} is empty, of shape {shape}; it needs a row and a column")
 
 
 def as_floats(table: Table, name: str) -> Floats:
@@ -132,31 +224,15 @@ def as_points(
     allow_empty: bool = False,
     first_row: int = 0,
 ) -> Points:
-    """`first_row` is for the errors about a block of a larger table."""
+    """Any table of numbers, made dense. `first_row` is for the errors about a block of one."""
     values = _as_stored(X.values if isinstance(X, Points) else X, name)
-    if values.ndim != 2:
-        hint = "; for one feature use reshape(-1, 1)" if values.ndim == 1 and values.size else ""
-        raise ValueError(
-            f"{name} must be 2-D, with a row for each point, not of shape {values.shape}{hint}"
-        )
-    if values.shape[1] == 0 or (len(values) == 0 and not allow_empty):
-        raise ValueError(f"{name} is empty, of shape {values.shape}; it needs a row and a column")
+    require_table(values.shape, name, allow_empty)
     _, largest, has_gaps = magnitudes(values)
     points = Points(values, None, None, name, has_gaps, largest)
-    if isinstance(X, Points):
-        points.names, points.columns = X.names, X.columns
-    elif values is not X:
-        points.names, points.columns = row_names(X), column_names(X)
-    if largest == math.inf or (has_gaps and not allow_gaps):
-        bad = np.isinf(values) if allow_gaps else ~np.isfinite(values)
-        row, column = divmod(int(bad.argmax()), values.shape[1])
-        place = f"{points.row_name(row + first_row)}, {points.column_name(column)}"
-        if np.isinf(values[row, column]):
-            raise ValueError(f"{name} holds an infinite value at {place}; remove or replace it")
-        raise ValueError(
-            f"{name} holds a NaN or masked cell at {place}; fill it in or drop the row, or, "
-            "where a metric is taken, use Metric(name, missing='pairwise')"
-        )
+    if values is not X:
+        given = labelled(X)
+        points.names, points.columns = given.names, given.columns
+    points.require_finite(allow_gaps, first_row)
     return points
 
 

@@ -11,7 +11,7 @@ from covey._core.arrays import Table
 from covey._core.memory import Budget
 from covey._inputs.sparse import checked_sparse, is_sparse
 
-_MISSING_TYPES = ("NoneType", "NAType", "MaskedConstant")
+_MISSING_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
 
 
 def is_frame(table: Table) -> bool:
@@ -44,13 +44,25 @@ def as_numbers(table: Table, name: str) -> NDArray[Any]:
     return _real(array, name)
 
 
+def columns_of(frame: Any) -> list[Any]:
+    """Its series, of pandas or of polars."""
+    return [c for _, c in frame.items()] if hasattr(frame, "items") else frame.get_columns()
+
+
+def is_missing_type(kind: type) -> bool:
+    return kind.__name__ in _MISSING_TYPES
+
+
+def is_number_type(kind: type) -> bool:
+    return issubclass(kind, Real | Decimal | np.bool_)
+
+
 def _frame_numbers(frame: Any, name: str) -> NDArray[Any]:
     kinds = {dtype.kind if isinstance(dtype, np.dtype) else "?" for dtype in frame.dtypes}
-    if kinds <= set("iuf") and hasattr(frame, "items"):
+    if (kinds <= set("iuf") or kinds == {"b"}) and hasattr(frame, "items"):
         return np.asarray(frame)
-    columns = (c for _, c in frame.items()) if hasattr(frame, "items") else frame.iter_columns()
     values = np.empty(frame.shape)
-    for position, column in enumerate(columns):
+    for position, column in enumerate(columns_of(frame)):
         cells = _real(column.to_numpy(), f"column {column.name!r} of {name}")
         if cells.ndim != 1:
             raise TypeError(f"column {column.name!r} of {name} holds lists; spread it over columns")
@@ -65,8 +77,8 @@ def _real(array: NDArray[Any], name: str) -> NDArray[Any]:
         raise TypeError(f"{name} holds complex numbers; pass real and imaginary parts as columns")
     if array.dtype.kind == "O":
         kinds = set(map(type, array.flat))
-        missing = {kind for kind in kinds if kind.__name__ in _MISSING_TYPES}
-        others = [k for k in kinds - missing if not issubclass(k, Real | Decimal | np.bool_)]
+        missing = set(filter(is_missing_type, kinds))
+        others = [kind for kind in kinds - missing if not is_number_type(kind)]
         if not others:
             cells = (np.nan if type(cell) in missing else cell for cell in array.flat)
             return np.fromiter(cells, np.float64, array.size).reshape(array.shape)
@@ -74,4 +86,7 @@ def _real(array: NDArray[Any], name: str) -> NDArray[Any]:
     else:
         found = "text" if array.dtype.kind in "SUT" else str(array.dtype)
     found = "text" if found == "str" else found
-    raise TypeError(f"{name} must hold real numbers, not {found}; drop or encode what is not")
+    raise TypeError(
+        f"{name} must hold real numbers, not {found}; drop or encode what is not, or, where a "
+        "metric is taken, use 'gower' or a function"
+    )

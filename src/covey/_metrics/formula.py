@@ -2,11 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from covey._core.arrays import Floats
+
+
+class Overlap(Enum):
+    """A sum over the columns that two rows share, which gives a term from the rows' own sums."""
+
+    PRODUCTS = auto()  # of x y
+    LEAST = auto()  # of the lesser of |x| and |y|, where their signs agree
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +37,13 @@ class Term:
     is_folded: bool = False
     # Each column adds its weighted part, so with gaps those that are there stand in for all.
     adds_parts: bool = False
+    # It reads whatever is not 0 as true, and is a function of the counts in counts.pxd.
+    is_counted: bool = False
+    # Equal rows are 0 apart.
+    is_reflexive: bool = True
+    # It is 1 for rows that share no column, and with no negative value it is never more.
+    saturates: bool = False
+    overlap: Overlap | None = None
 
 
 class Formula(NamedTuple):

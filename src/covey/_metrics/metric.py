@@ -5,7 +5,8 @@ from typing import Any, TypeAlias
 
 from covey._core.arguments import as_choice
 from covey._core.saving import Saved
-from covey._metrics.table import CANONICAL_NAMES, METRICS, scipys_name
+from covey._metrics.formula import Formula
+from covey._metrics.table import CANONICAL_NAMES, METRICS, UNEQUAL, Reads, scipys_name
 
 
 class Metric(Saved):
@@ -13,12 +14,14 @@ class Metric(Saved):
 
     Parameters
     ----------
-    name : a metric's name, or a function ``f(u, v, **params)`` of two rows.
+    name : a metric's name, or a function ``f(u, v, **params)`` of two rows or objects.
     **params : ``w`` (feature weights), ``p`` (minkowski), ``dims`` (segmental), ``V``
         (seuclidean), ``cov``, ``VI`` and ``singular`` (mahalanobis), ``ddof`` (for an estimated
-        ``V`` or ``cov``), ``absolute`` (for 1 - |r| in place of 1 - r), and ``missing="pairwise"``
-        to measure each pair on the columns that both rows have. Parameters left out are estimated
-        from the data once, and kept for ``predict``.
+        ``V`` or ``cov``), ``absolute`` (for 1 - |r| in place of 1 - r), ``center`` (chord),
+        ``zero="far"`` (to put rows with no direction at a right angle to the rest), ``radius``
+        (great_circle), ``asymmetric`` (gower), and ``missing="pairwise"`` to measure each pair on
+        the columns that both rows have. Parameters left out are estimated from the data once, and
+        kept for ``predict``.
 
     Examples
     --------
@@ -37,17 +40,31 @@ class Metric(Saved):
             raise TypeError(f"metric must be a name, a Metric or a function, not {name!r}")
         if name == "precomputed":
             raise ValueError("metric='precomputed' is for a matrix; pass that as distances=")
-        self.name = as_choice(CANONICAL_NAMES.get(name.lower(), name), "metric", METRICS)
+        canonical = CANONICAL_NAMES.get(name.lower(), name)
+        self.name = as_choice(canonical, "metric", METRICS, aliases=CANONICAL_NAMES)
         known = (*METRICS[self.name].parameters, "missing")
         for key in self.params:
             if key not in known:
                 raise TypeError(
                     f"metric {self.name!r} has no parameter {key!r}; it takes {', '.join(known)}"
                 )
+        as_choice(self.params.get("zero", "error"), "zero", ("error", "far"))
+
+    @property
+    def reads(self) -> Reads:
+        return Reads.NUMBERS if callable(self.name) else METRICS[self.name].reads
+
+    @property
+    def counts_columns(self) -> bool:
+        """Whether it asks of a column only if it is true, or only if it is equal."""
+        formula = None if callable(self.name) else METRICS[self.name].formula
+        return isinstance(formula, Formula) and (formula.term.is_counted or formula.term is UNEQUAL)
 
     @property
     def allows_gaps(self) -> bool:
-        return bool(self.params.get("missing") == "pairwise")
+        if "missing" in self.params:
+            return bool(self.params["missing"] == "pairwise")
+        return self.reads is Reads.MIXED
 
     def __repr__(self) -> str:
         params = "".join(f", {key}={value!r}" for key, value in self.params.items())

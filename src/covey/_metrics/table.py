@@ -6,6 +6,8 @@ Other code reads a metric's traits from here, and never its name.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,29 +15,52 @@ import numpy as np
 from covey._core.arguments import as_real
 from covey._core.arrays import Floats
 from covey._inputs.points import Points
-from covey._metrics.formula import Formula, Term
+from covey._metrics.formula import Formula, Overlap, Term
 from covey._metrics.whitening import Scaling, standardising, whitening
 
 Params: TypeAlias = dict[str, Any]
 
-SQUARED = Term(0, power=2, is_norm=True, has_boxes=True, has_products=True)  # sum of (x - y)^2
-ABSOLUTE = Term(1, power=1, is_norm=True, has_boxes=True)  # sum of |x - y|
-LARGEST = Term(2, is_norm=True, has_boxes=True)  # max of |x - y|
-PRODUCT = Term(3)  # sum of x y
-POWER = Term(4, is_norm=True, has_boxes=True)  # (sum of |x - y|^p)^(1/p)
-WHOLE_POWER = Term(5, is_norm=True, has_boxes=True)  # the same, for a whole p below 16
-ANGLE = Term(6, has_boxes=True, has_products=True)  # 2 atan2(|x - y|, |x + y|)
+_PRODUCTS, _LEAST = Overlap.PRODUCTS, Overlap.LEAST
+_norm = partial(Term, is_norm=True, has_boxes=True)
+_counted = partial(Term, is_counted=True, overlap=_LEAST)
+
+SQUARED = _norm(0, power=2, has_products=True, overlap=_PRODUCTS)  # sum of (x - y)^2
+ABSOLUTE = _norm(1, power=1, overlap=_LEAST)  # sum of |x - y|
+LARGEST = _norm(2)  # max of |x - y|
+PRODUCT = Term(3, overlap=_PRODUCTS)  # sum of x y
+POWER = _norm(4)  # (sum of |x - y|^p)^(1/p)
+WHOLE_POWER = _norm(5)  # the same, for a whole p below 16
+ANGLE = Term(6, has_boxes=True, has_products=True, overlap=_PRODUCTS)  # 2 atan2(|x - y|, |x + y|)
 UNEQUAL = Term(7, adds_parts=True)  # the weighted share of x != y
-JACCARD = Term(8)  # sum of |x - y| over sum of max(x, y), on 0 and 1
-CANBERRA = Term(9, is_ratio=True, adds_parts=True)  # sum of |x - y| / (|x| + |y|)
-BRAY_CURTIS = Term(10, is_ratio=True)  # sum of |x - y| over sum of |x + y|
+CANBERRA = Term(8, is_ratio=True, adds_parts=True)  # sum of |x - y| / (|x| + |y|)
+# The sum of |x - y| over that of |x + y|. Its overlap serves only where no value is negative.
+BRAY_CURTIS = Term(9, is_ratio=True, saturates=True, overlap=_LEAST)
 # The less of the sums of (x - y)^2 and of (x + y)^2.
-FOLDED = Term(11, has_products=True, is_folded=True)
+FOLDED = Term(10, has_products=True, is_folded=True, overlap=_PRODUCTS)
+JENSEN_SHANNON = Term(11)  # the mean of the two divergences from (x + y) / 2
+JACCARD = _counted(12, saturates=True)
+DICE = _counted(13, saturates=True)
+MISMATCH = _counted(14)  # UNEQUAL, on 0 and 1
+ROGERS_TANIMOTO = _counted(15)
+RUSSELL_RAO = _counted(16, saturates=True, is_reflexive=False)
+SOKAL_SNEATH = _counted(17, saturates=True)
+YULE = _counted(18)
 
 SQUARES = Formula(SQUARED)
 EUCLIDEAN = Formula(SQUARED, root=True)
 _COSINE = Formula(SQUARED, factor=0.5, limit=2.0)
 _ABSOLUTE_COSINE = Formula(FOLDED, factor=0.5, limit=1.0)
+# The Earth's mean radius in kilometres, by the International Union of Geodesy and Geophysics.
+_EARTH = 6371.0088
+
+
+class Reads(Enum):
+    """What a metric takes a row to be."""
+
+    NUMBERS = auto()
+    RADIANS = auto()  # of latitude and longitude
+    DEGREES = auto()
+    MIXED = auto()
 
 
 @dataclass(frozen=True)
@@ -44,6 +69,9 @@ class Definition:
     formula: Formula | Callable[[Params], Formula]
     parameters: tuple[str, ...] = ("w",)
     aliases: tuple[str, ...] = ()
+    reads: Reads = Reads.NUMBERS
+    # What Ward, centroid and median can take in its place.
+    euclidean_form: str | None = None
 
     # The transform, in this order. Each row is recoded by itself, and its gaps stay.
     recode: Callable[[Floats], Floats] | None = None
@@ -51,14 +79,20 @@ class Definition:
     is_ranked: bool = False
     # Fitted once to the points and their weights.
     scaling: Callable[[Points, Floats | None, Params], Scaling] | None = None
+    mixes_columns: bool = False
     # Rows are centred on their own mean, and scaled to length 1.
     centre: bool = False
     normalise: bool = False
+    # That length is their sum, and no value may be negative.
+    is_distribution: bool = False
 
     # The distance is divided by the number of columns.
     is_mean: bool = False
     # The distance is the square of a Euclidean one between the points as they were given.
     is_square: bool = False
+
+    def formula_for(self, params: Params) -> Formula:
+        return self.formula(params) if callable(self.formula) else self.formula
 
 
 def as_binary(rows: Floats) -> Floats:
@@ -89,6 +123,17 @@ def _cosine(params: Params) -> Formula:
     return _ABSOLUTE_COSINE if params.get("absolute") else _COSINE
 
 
+def _arc(params: Params) -> Formula:
+    return Formula(ANGLE, factor=as_real(params.get("radius", _EARTH), "radius", above=0))
+
+
+def _binary(term: Term, *aliases: str) -> Definition:
+    return Definition(Formula(term), aliases=aliases, recode=as_binary)
+
+
+_COSINES = ("w", "absolute", "zero")
+_correlation = partial(Definition, _cosine, _COSINES, centre=True, normalise=True)
+
 METRICS = {
     "euclidean": Definition(EUCLIDEAN, aliases=("euclid", "eu", "e", "l2")),
     "sqeuclidean": Definition(SQUARES, aliases=("sqeuclid", "sqe"), is_square=True),
@@ -97,20 +142,33 @@ METRICS = {
     "minkowski": Definition(_p_norm, ("p", "w"), ("pnorm", "mi", "m")),
     "segmental": Definition(Formula(ABSOLUTE), ("dims",), is_mean=True),
     "mahalanobis": Definition(
-        EUCLIDEAN, ("cov", "VI", "ddof", "singular"), ("mahal", "mah"), scaling=whitening
+        EUCLIDEAN,
+        ("cov", "VI", "ddof", "singular"),
+        ("mahal", "mah"),
+        scaling=whitening,
+        mixes_columns=True,
     ),
     "seuclidean": Definition(EUCLIDEAN, ("V", "ddof"), ("se", "s"), scaling=standardising),
-    "cosine": Definition(_cosine, ("w", "absolute"), ("cos",), normalise=True),
-    "correlation": Definition(_cosine, ("w", "absolute"), ("co",), centre=True, normalise=True),
-    "spearman": Definition(
-        _cosine, ("w", "absolute"), recode=_as_ranks, is_ranked=True, centre=True, normalise=True
-    ),
-    "chord": Definition(EUCLIDEAN._replace(limit=2.0), normalise=True),
-    "geodesic": Definition(Formula(ANGLE), normalise=True),
+    "cosine": Definition(_cosine, _COSINES, ("cos",), euclidean_form="'chord'", normalise=True),
+    "correlation": _correlation(("co",), euclidean_form="Metric('chord', center=True)"),
+    "spearman": _correlation(recode=_as_ranks, is_ranked=True),
+    "chord": Definition(EUCLIDEAN._replace(limit=2.0), ("w", "center", "zero"), normalise=True),
+    "geodesic": Definition(Formula(ANGLE), ("w", "zero"), normalise=True),
     "hamming": Definition(Formula(UNEQUAL), aliases=("matching", "hamm", "ha", "h")),
-    "jaccard": Definition(Formula(JACCARD), aliases=("jacc", "ja", "j"), recode=as_binary),
+    "jaccard": _binary(JACCARD, "tanimoto", "jacc", "ja", "j"),
+    "dice": _binary(DICE),
+    "rogerstanimoto": _binary(ROGERS_TANIMOTO),
+    "russellrao": _binary(RUSSELL_RAO),
+    "sokalsneath": _binary(SOKAL_SNEATH),
+    "yule": _binary(YULE),
     "canberra": Definition(Formula(CANBERRA)),
     "braycurtis": Definition(Formula(BRAY_CURTIS)),
+    "jensenshannon": Definition(
+        Formula(JENSEN_SHANNON, root=True), (), ("js",), normalise=True, is_distribution=True
+    ),
+    "haversine": Definition(Formula(ANGLE), (), reads=Reads.RADIANS),
+    "great_circle": Definition(_arc, ("radius",), reads=Reads.DEGREES),
+    "gower": Definition(Formula(ABSOLUTE), ("w", "asymmetric"), reads=Reads.MIXED),
 }
 
 CANONICAL_NAMES = {

@@ -6,16 +6,18 @@
 # as constants, which gives each combination its own unrolled loop.
 
 from libc.float cimport DBL_MIN
+from libc.math cimport M_LN2
 from libc.string cimport memcpy
 
 from covey._core.simd cimport (
-    LANES, PANEL, VECS, v_abs, v_differ, v_equal, v_fma, v_load, v_max, v_min, v_select, v_splat,
-    v_sqrt, v_store, vec,
+    LANES, PANEL, VECS, v_abs, v_differ, v_equal, v_fma, v_less, v_load, v_max, v_min, v_select,
+    v_splat, v_sqrt, v_store, vec,
 )
-from covey._core.vector_math cimport v_atan2, v_power
+from covey._core.vector_math cimport v_atan2, v_log2, v_power
+from covey._metrics.counts cimport JACCARD, is_counted, of_counts, ratio
 
 
-cdef enum:  # the codes of the terms in table.py
+cdef enum:  # the codes of the terms in table.py; counts.pxd has the rest
     SQUARED
     ABSOLUTE
     LARGEST
@@ -24,10 +26,10 @@ cdef enum:  # the codes of the terms in table.py
     WHOLE_POWER
     ANGLE
     UNEQUAL
-    JACCARD
     CANBERRA
     BRAY_CURTIS
     FOLDED
+    JENSEN_SHANNON
 
 cdef enum:
     ROWS = 4
@@ -50,7 +52,8 @@ cdef inline Formula read_formula(formula, Py_ssize_t dims, const double* weights
 
 cdef inline double pair_cost(const Formula* formula) noexcept nogil:
     """In nanoseconds, roughly."""
-    return formula.dims * (12.0 if formula.term == POWER else 0.2) / LANES + 0.2
+    cdef bint has_logarithms = formula.term == POWER or formula.term == JENSEN_SHANNON
+    return formula.dims * (12.0 if has_logarithms else 0.2) / LANES + 0.2
 
 
 cdef inline bint is_sum_of_gaps(int term) noexcept nogil:
@@ -88,6 +91,18 @@ cdef inline vec with_gap(int term, vec total, vec gap) noexcept nogil:
     return v_max(total, v_abs(gap))
 
 
+cdef inline vec divergence(vec x, vec y) noexcept nogil:
+    """x ln(x / m) + y ln(y / m), with m their mean. Its two parts cancel where x is near y, so
+    there it is m times the sum of t^2k / (k (2k - 1)), with t = (x - y) / (x + y)."""
+    cdef vec total = x + y, low = ratio(v_min(x, y) * 2.0, total), high = v_splat(2) - low
+    cdef vec t = ratio(v_abs(x - y), total), square = t * t, series = v_splat(0)
+    cdef vec direct = v_fma(low, v_log2(v_max(low, v_splat(DBL_MIN))), high * v_log2(high)) * M_LN2
+    cdef int k
+    for k in range(12, 0, -1):
+        series = (series + 1.0 / (k * (2 * k - 1))) * square
+    return v_select(v_less(t, v_splat(0.25)), series, direct) * (total * 0.5)
+
+
 cdef inline void add_feature(
     int term, const Formula* formula, Py_ssize_t k, vec x, vec y, vec* top, vec* bottom
 ) noexcept nogil:
@@ -103,14 +118,13 @@ cdef inline void add_feature(
     elif term == ANGLE or term == FOLDED:
         top[0] = with_gap(SQUARED, top[0], x - y)
         bottom[0] = with_gap(SQUARED, bottom[0], x + y)
+    elif term == JENSEN_SHANNON:
+        top[0] = v_fma(divergence(x, y), v_splat(0.5), top[0])
     else:
         weight = v_splat(weight_of(formula, k))
         if term == UNEQUAL:
             top[0] = top[0] + v_select(v_differ(x, y), weight, zero)
             bottom[0] = bottom[0] + weight
-        elif term == JACCARD:  # on rows of 0 and 1
-            top[0] = v_fma(v_abs(x - y), weight, top[0])
-            bottom[0] = v_fma(v_max(x, y), weight, bottom[0])
         elif term == CANBERRA:
             top[0] = v_fma(ratio(v_abs(x - y), v_abs(x) + v_abs(y)), weight, top[0])
         elif term == BRAY_CURTIS:
@@ -118,13 +132,27 @@ cdef inline void add_feature(
             bottom[0] = v_fma(v_abs(x + y), weight, bottom[0])
 
 
-cdef inline vec ratio(vec top, vec bottom) noexcept nogil:
-    """With 0 / 0 = 0."""
-    return v_select(v_equal(top, v_splat(0)), top, top / bottom)
-
-
 cdef inline vec row_feature(const double* row, Py_ssize_t k, bint row_is_panel) noexcept nogil:
     return v_load(row + k * LANES) if row_is_panel else v_splat(row[k])
+
+
+cdef inline vec counted(
+    const Formula* formula, const double* row, const double* panel, Py_ssize_t stride,
+    bint row_is_panel,
+) noexcept nogil:
+    """A binary metric of rows of 0 and 1. A column with a NaN is in none of the four counts."""
+    cdef vec counts[4]
+    cdef vec pattern, weight, zero = v_splat(0)
+    cdef Py_ssize_t k
+    cdef int at
+    for at in range(4):
+        counts[at] = zero
+    for k in range(formula.dims):
+        pattern = row_feature(row, k, row_is_panel) * 2.0 + v_load(panel + k * stride)
+        weight = v_splat(weight_of(formula, k))
+        for at in range(4):
+            counts[at] = counts[at] + v_select(v_equal(pattern, v_splat(at)), weight, zero)
+    return of_counts(formula.term, counts[3], counts[2], counts[1], counts[0])
 
 
 cdef inline void tile(
@@ -138,6 +166,10 @@ cdef inline void tile(
     cdef Py_ssize_t k
     cdef int r, v, cell
     cdef bint is_power = term == POWER or term == WHOLE_POWER
+    if is_counted(term):
+        for v in range(n_vecs):
+            values[v] = counted(formula, rows[0], panel + v * LANES, stride, row_is_panel)
+        return
     for cell in range(n_rows * n_vecs):
         top[cell] = bottom[cell] = values[cell] = v_splat(0)
 
@@ -165,7 +197,7 @@ cdef inline void tile(
             values[cell] = v_atan2(v_sqrt(top[cell]), v_sqrt(bottom[cell])) * 2.0
         elif term == FOLDED:
             values[cell] = v_min(top[cell], bottom[cell])
-        elif term == UNEQUAL or term == JACCARD or term == BRAY_CURTIS:
+        elif term == UNEQUAL or term == BRAY_CURTIS:
             values[cell] = ratio(top[cell], bottom[cell])
         else:
             values[cell] = top[cell]
@@ -249,14 +281,16 @@ cdef inline int measure(Shape shape, const Request* request) except -1 nogil:
         measure_term(ANGLE, shape, request)
     elif term == UNEQUAL:
         measure_term(UNEQUAL, shape, request)
-    elif term == JACCARD:
-        measure_term(JACCARD, shape, request)
     elif term == CANBERRA:
         measure_term(CANBERRA, shape, request)
     elif term == BRAY_CURTIS:
         measure_term(BRAY_CURTIS, shape, request)
     elif term == FOLDED:
         measure_term(FOLDED, shape, request)
+    elif term == JENSEN_SHANNON:
+        measure_term(JENSEN_SHANNON, shape, request)
+    elif is_counted(term):  # one tile serves them all
+        measure_term(JACCARD, shape, request)
     else:
         with gil:
             raise NotImplementedError(f"no tile for term {term}")

@@ -1,5 +1,6 @@
 """Rows scaled to length 1. Each is done alone, so equal rows stay equal to the last bit.
 
+A row with no direction, a flat one, can be given that of one more column, which no other has.
 Built for each instruction set.
 """
 
@@ -16,11 +17,14 @@ cdef enum:
     CELLS_A_CHECK = 1 << 20  # between two looks for Ctrl-C
 
 
-cdef struct Weights:
+cdef struct Recipe:
     Py_ssize_t dims
     const double* each  # NULL for all 1
     const double* roots
     double total
+    bint centre
+    bint by_sum  # the length is the sum
+    bint has_spare_column
 
 
 cdef struct Steps:  # unit = (x * shrink - origin - mean) * root of weight / largest * gain
@@ -31,7 +35,7 @@ cdef struct Steps:  # unit = (x * shrink - origin - mean) * root of weight / lar
     double gain
 
 
-cdef inline void shift(Weights w, Steps steps, const double* row, double* unit) noexcept nogil:
+cdef inline void shift(Recipe w, Steps steps, const double* row, double* unit) noexcept nogil:
     cdef Py_ssize_t k
     for k in range(w.dims):
         unit[k] = row[k] * steps.shrink - steps.origin - steps.mean
@@ -40,14 +44,14 @@ cdef inline void shift(Weights w, Steps steps, const double* row, double* unit) 
             unit[k] *= w.roots[k]
 
 
-cdef inline Steps fit(Weights w, bint centre, const double* row, double* unit) noexcept nogil:
-    """Also writes the unit row, unless `largest` is 0. `unit` may be the row itself."""
+cdef inline Steps fit(Recipe w, const double* row, double* unit) noexcept nogil:
+    """Also writes the unit row. `largest` is 0 if it is flat. `unit` may be the row itself."""
     cdef Py_ssize_t k
     cdef double square = 0
     cdef Steps steps = Steps(1, 0, 0, 0, 0)
     if largest_size(row, w.dims) > 1e200:  # room for the sums
         steps.shrink = 2.0 ** -200
-    if centre:  # around one of the values, so that a constant row becomes exactly 0
+    if w.centre:  # around one of the values, so that a constant row becomes exactly 0
         steps.origin = row[0] * steps.shrink
         for k in range(w.dims):
             steps.mean += (
@@ -59,35 +63,40 @@ cdef inline Steps fit(Weights w, bint centre, const double* row, double* unit) n
         for k in range(w.dims):
             unit[k] /= steps.largest
         for k in range(w.dims):
-            square += unit[k] * unit[k]
-        steps.gain = 1 / sqrt(square)
+            square += unit[k] if w.by_sum else unit[k] * unit[k]
+        steps.gain = 1 / (square if w.by_sum else sqrt(square))
         for k in range(w.dims):
             unit[k] *= steps.gain
+    if w.has_spare_column:
+        unit[w.dims] = not steps.largest
     return steps
 
 
-cdef Weights weights_of(Py_ssize_t dims, weights, roots) except *:
+cdef Recipe recipe_of(Py_ssize_t dims, weights, roots, definition, bint keeps_flat) except *:
     total = dims if weights is None else weights.sum()
-    return Weights(dims, floats_of(weights), floats_of(roots), total)
+    return Recipe(
+        dims, floats_of(weights), floats_of(roots), total, definition.centre,
+        definition.is_distribution, keeps_flat,
+    )
 
 
-def unit_rows(rows, weights, bint centre):
-    """Return sqrt(w) * (x - mean) / norm, and the first row with no direction or else -1.
+def unit_rows(rows, weights, definition, bint keeps_flat):
+    """Return sqrt(w) * (x - mean) / norm, and the first flat row that it does not keep, or -1.
 
     An array of float64 gives an array, and vectors give vectors.
     """
     if not isinstance(rows, np.ndarray):
-        units = UnitVectors(rows, weights, centre)
+        units = UnitVectors(rows, weights, definition, keeps_flat)
         return units, units.flat
     cdef Py_ssize_t i, n, dims, flat = -1
     n, dims = rows.shape
-    result, roots = np.empty((n, dims)), None if weights is None else np.sqrt(weights)
-    cdef Weights w = weights_of(dims, weights, roots)
+    result, roots = np.empty((n, dims + keeps_flat)), None if weights is None else np.sqrt(weights)
+    cdef Recipe w = recipe_of(dims, weights, roots, definition, keeps_flat)
     cdef const double* row = floats_of(rows)
     cdef double* unit = floats_of(result)
     with nogil:
         for i in range(n):
-            if not fit(w, centre, row + i * dims, unit + i * dims).largest:
+            if not (fit(w, row + i * dims, unit + i * (dims + keeps_flat)).largest or keeps_flat):
                 flat = i
                 break
     return result, flat
@@ -96,20 +105,21 @@ def unit_rows(rows, weights, bint centre):
 cdef class UnitVectors(DerivedVectors):
     cdef readonly Py_ssize_t flat
     cdef tuple arrays  # which own the memory below
-    cdef Weights w
+    cdef Recipe w
     cdef Steps* steps
 
-    def __init__(self, rows, weights, bint centre):
+    def __init__(self, rows, weights, definition, bint keeps_flat):
         DerivedVectors.__init__(self, rows)
+        self.dims += keeps_flat
         cdef Py_ssize_t i
         cdef double[::1] scratch = np.empty(self.dims)
         roots = None if weights is None else np.sqrt(weights)
         self.arrays = weights, roots, np.empty(self.n * sizeof(Steps) // sizeof(double))
-        self.w, self.flat = weights_of(self.dims, weights, roots), -1
+        self.w, self.flat = recipe_of(self.source.dims, weights, roots, definition, keeps_flat), -1
         self.steps = <Steps*>floats_of(self.arrays[2])
         for i in range(self.n):
-            self.steps[i] = fit(self.w, centre, self.source.read(i, &scratch[0]), &scratch[0])
-            if not self.steps[i].largest:
+            self.steps[i] = fit(self.w, self.source.read(i, &scratch[0]), &scratch[0])
+            if not (self.steps[i].largest or keeps_flat):
                 self.flat = i
                 break
             if i * self.dims % CELLS_A_CHECK < self.dims:
@@ -119,6 +129,9 @@ cdef class UnitVectors(DerivedVectors):
         cdef Steps steps = self.steps[row]
         cdef Py_ssize_t k
         shift(self.w, steps, self.source.read(row, scratch), scratch)
-        for k in range(self.dims):
-            scratch[k] = scratch[k] / steps.largest * steps.gain
+        if steps.largest:
+            for k in range(self.w.dims):
+                scratch[k] = scratch[k] / steps.largest * steps.gain
+        if self.w.has_spare_column:
+            scratch[self.w.dims] = not steps.largest
         return scratch

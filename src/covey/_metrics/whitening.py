@@ -6,8 +6,10 @@ import numpy as np
 
 from covey._core.arguments import as_choice, as_real
 from covey._core.arrays import Floats
+from covey._core.compact import SparseRows
 from covey._core.origin import exact_origin
 from covey._core.products import column_products
+from covey._inputs.compact import CompactPoints
 from covey._inputs.points import Layout, Points
 from covey._inputs.rounding import rounding
 
@@ -22,19 +24,40 @@ class Scaling(NamedTuple):
     axes: Floats | None
 
 
+def _ddof(params: dict[str, Any], total: float) -> float:
+    ddof = as_real(params.get("ddof", 1), "ddof", least=0)
+    if total <= ddof * (1 + 1e-9):
+        raise ValueError(
+            f"metric cannot estimate a variance from {total:g} row(s), counted by any "
+            f"weights, with ddof={ddof:g}; give more rows, ddof=0, or the metric's parameters"
+        )
+    return ddof
+
+
+def _sparse_deviations(rows: SparseRows, weights: Floats | None, params: dict[str, Any]) -> Floats:
+    """Each column's standard deviation. Its zeros count as one more entry, of their weight."""
+    weights, dims = np.ones(len(rows)) if weights is None else weights, rows.n_columns
+    total, counts = float(weights.sum()), weights[rows.rows]
+    is_full = np.bincount(rows.columns, minlength=dims) == len(rows)
+    of_zeros = np.where(is_full, 0, np.maximum(total - np.bincount(rows.columns, counts, dims), 0))
+    unit = np.full(dims, np.finfo(np.float64).tiny)
+    np.maximum.at(unit, rows.columns, np.abs(rows.values))
+    values = rows.values / unit[rows.columns]
+    totals = np.bincount(rows.columns, counts, dims) + of_zeros
+    means = np.bincount(rows.columns, counts * values, dims) / totals
+    squares = np.bincount(rows.columns, counts * (values - means[rows.columns]) ** 2, dims)
+    with np.errstate(over="ignore"):
+        return np.sqrt((squares + of_zeros * means**2) / (total - _ddof(params, total))) * unit
+
+
 def _deviations(
     values: Floats, weights: Floats | None, params: dict[str, Any]
 ) -> tuple[Floats, Floats]:
     """Columns of unit length whose products are the correlations, and the standard deviations."""
-    ddof = as_real(params.get("ddof", 1), "ddof", least=0)
     present = ~np.isnan(values)
     counts = present * (1.0 if weights is None else weights[:, None])
     totals = counts.sum(axis=0)
-    if totals.min() <= ddof * (1 + 1e-9):
-        raise ValueError(
-            f"metric cannot estimate a variance from {totals.min():g} row(s), counted by any "
-            f"weights, with ddof={ddof:g}; give more rows, ddof=0, or the metric's parameters"
-        )
+    ddof = _ddof(params, totals.min())
     size = np.fmax.reduce(np.abs(values))
     unit = np.ldexp(1.0, np.frexp(size)[1] - 1)
     centred = np.where(present, (values - exact_origin(values)) / unit, 0.0)
@@ -53,7 +76,10 @@ def standardising(points: Points, weights: Floats | None, params: dict[str, Any]
         if variances.shape != (dims,) or not np.all((variances > 0) & (variances < np.inf)):
             raise ValueError(f"V must hold a positive, finite variance for each of {dims} columns")
         return Scaling(np.sqrt(variances), None)
-    deviations = _deviations(points.floats, weights, params)[1]
+    if isinstance(points, CompactPoints) and not (points.is_small or points.has_gaps):
+        deviations = _sparse_deviations(SparseRows.of(points.values), weights, params)
+    else:
+        deviations = _deviations(points.floats, weights, params)[1]
     if not deviations.all():
         raise ValueError(
             f"{points.column_name(int(deviations.argmin()))} of {points.argument} is constant, "

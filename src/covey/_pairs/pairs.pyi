@@ -16,3 +16,6 @@ class SubsetPairs(Pairs):
 
 class SquaredPairs(Pairs):
     def __init__(self, pairs: Pairs) -> None: ...
+
+class ZeroDiagonal(Pairs):
+    def __init__(self, pairs: Pairs) -> None: ...

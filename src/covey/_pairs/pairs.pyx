@@ -171,3 +171,28 @@ cdef class SquaredPairs(Pairs):
             for j in range(stop - start):
                 out[r][j] = (out[r][j] * scale) * (out[r][j] * scale)
         return 0
+
+
+cdef class ZeroDiagonal(Pairs):
+    """Among one set of points, under a metric by which even equal rows are apart."""
+
+    cdef Pairs pairs
+
+    def __init__(self, Pairs pairs):
+        self.pairs = pairs
+        self.describe(pairs.n_rows, pairs.n_columns, pairs.magnitude, pairs.cost)
+        self.column_step, self.packs_columns = pairs.column_step, pairs.packs_columns
+
+    cdef int block(
+        self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
+        double** out,
+    ) except -1 nogil:
+        cdef Py_ssize_t r
+        self.pairs.block(rows, count, start, stop, out)
+        for r in range(count):
+            if start <= rows[r] < stop:
+                out[r][rows[r] - start] = 0
+        return 0
+
+    cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
+        return 0 if row == column else self.pairs.value(row, column)

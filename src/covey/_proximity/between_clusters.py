@@ -3,10 +3,10 @@
 import numpy as np
 
 from covey._core.arguments import as_choice
-from covey._core.arrays import Table, index_zeros
+from covey._core.arrays import Table, index_range, index_zeros
 from covey._core.origin import exact_origin
 from covey._core.team import Team
-from covey._core.vectors import widened
+from covey._core.vectors import ShiftedVectors
 from covey._inputs.points import Points
 from covey._metrics.metric import MetricLike, as_metric
 from covey._pairs.fill import fill
@@ -14,7 +14,7 @@ from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
 from covey._spaces.kinds import fit_to_both, space_at
 from covey._spaces.measure import Measure
-from covey._spaces.space import Coordinates, Space
+from covey._spaces.space import Space
 
 _METHODS = ("mean", "nearest", "farthest", "average", "statistical")
 _ROWS_A_GROUP = 32
@@ -32,17 +32,19 @@ def _over_pairs(space: Space, reduction: Reduction, team: Team) -> float:
 
 def _between_centroids(measure: Measure, a: Points, b: Points, team: Team) -> float:
     """Under a Euclidean metric they are taken after its transform, as in centroid linkage."""
-    coordinates = measure.space(b, team, a).coordinates() if measure.is_euclidean else None
-    if coordinates is None:
-        space = measure.space(b.centroid(), team, a.centroid())
-    else:
-        points, queries, formula = coordinates
-        assert queries is not None
-        points, queries = widened(points), widened(queries)
-        origin = exact_origin(np.concatenate([queries, points]))
-        points, queries = (Points(rows - origin).centroid().values for rows in (points, queries))
-        space = space_at(Coordinates(points, queries, formula))
-    return float(fill(space.pairs(), np.empty((1, 1)), team)[0, 0])
+    if not measure.is_euclidean or a.has_gaps or b.has_gaps:
+        space = measure.space(measure.centroid(b), team, measure.centroid(a))
+        return float(fill(space.pairs(), np.empty((1, 1)), team)[0, 0])
+    measure.space(b, team, a)  # so that an error names a row in its own table
+    space = measure.space(a.followed_by(b), team)
+    if (coordinates := space.coordinates()) is not None:  # means round at the size of an offset
+        rows = coordinates.points
+        shifted = ShiftedVectors(rows, exact_origin(rows), np.ones(rows.shape[1]))
+        space = space_at(coordinates._replace(points=shifted))
+    labels = np.repeat(index_range(2), [len(a), len(b)])
+    centres = space.centres(labels, 2, np.ones(len(labels)))
+    assert centres is not None
+    return float(fill(centres.space.pairs(), np.empty(1), team)[0])
 
 
 def cluster_distance(

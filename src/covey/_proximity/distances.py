@@ -11,11 +11,9 @@ from covey._core.arguments import as_real
 from covey._core.arrays import Table
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._metrics.formula import Formula
 from covey._metrics.metric import Metric, MetricLike, as_metric
-from covey._metrics.table import PRODUCT
 from covey._pairs.fill import fill
-from covey._spaces.kinds import fit_measure, fit_to_both, space_at
+from covey._spaces.kinds import fit_measure, fit_to_both
 from covey._spaces.space import Space
 
 # Matrices are post-processed in blocks of this many cells, which stay in cache.
@@ -63,8 +61,10 @@ def _blocks(matrix: NDArray[Any], team: Team) -> Iterator[NDArray[Any]]:
         team.advance(block.size)
 
 
-def _space_between(X: Table, Y: Table, metric: Metric, team: Team) -> Space:
-    queries, points, measure = fit_to_both(X, Y, metric)
+def _space_between(
+    X: Table, Y: Table, metric: Metric, team: Team, max_memory: float | None
+) -> Space:
+    queries, points, measure = fit_to_both(X, Y, metric, budget=Budget.of(max_memory))
     return measure.space(points, team, queries)
 
 
@@ -95,7 +95,7 @@ def pdist(
     >>> covey.pdist([[0, 0], [3, 4], [6, 8]])
     array([ 5., 10.,  5.])
     """
-    points, _, measure = fit_measure(X, as_metric(metric, **params))
+    points, _, measure = fit_measure(X, as_metric(metric, **params), None, Budget.of(max_memory))
     with Team(n_jobs, progress) as team:
         space = measure.space(points, team)
         out = _output(space, (math.comb(len(points), 2),), dtype, out, max_memory)
@@ -122,7 +122,7 @@ def cdist(
     array([[7., 2.]])
     """
     with Team(n_jobs, progress) as team:
-        space = _space_between(X, Y, as_metric(metric, **params), team)
+        space = _space_between(X, Y, as_metric(metric, **params), team, max_memory)
         return fill(space.pairs(), _output(space, space.shape, dtype, out, max_memory), team)
 
 
@@ -143,7 +143,7 @@ def distance_matrix(
     array([[0., 5.],
            [5., 0.]])
     """
-    points, _, measure = fit_measure(X, as_metric(metric, **params))
+    points, _, measure = fit_measure(X, as_metric(metric, **params), None, Budget.of(max_memory))
     with Team(n_jobs, progress) as team:
         space = measure.space(points, team)
         out = _output(space, space.shape, dtype, out, max_memory)
@@ -184,6 +184,7 @@ def cosine_similarity(
     Y: Table | None = None,
     *,
     absolute: bool = False,
+    zero: str = "error",
     dtype: DTypeLike = np.float64,
     max_memory: float | None = None,
     n_jobs: int | None = None,
@@ -191,23 +192,22 @@ def cosine_similarity(
 ) -> NDArray[Any]:
     """The cosine of the angle between each row of X and each row of Y (by default X).
 
-    ``absolute=True`` gives its absolute value, within [0, 1]. The other arguments are `pdist`'s.
+    ``absolute=True`` gives its absolute value, within [0, 1]. With ``zero="far"`` a row of zeros
+    is at 0 from every row but its like. The other arguments are `pdist`'s.
 
     >>> covey.cosine_similarity([[1, 0]], [[0, 2], [-3, 0]])
     array([[ 0., -1.]])
     """
     with Team(n_jobs, progress) as team:
+        cosine = Metric("cosine", zero=zero)
         if Y is None:
-            points, _, measure = fit_measure(X, Metric("cosine"))
+            points, _, measure = fit_measure(X, cosine)
             space = measure.space(points, team)
         else:
-            space = _space_between(X, Y, Metric("cosine"), team)
-        # Products rather than 1 - distance, so that rows with no feature in common give exactly 0.
-        units = space.coordinates()
-        assert units is not None
-        products = space_at(units._replace(formula=Formula(PRODUCT)))
+            space = _space_between(X, Y, cosine, team, max_memory)
         matrix = _output(space, space.shape, dtype, None, max_memory)
-        fill(products.pairs(), matrix, team, symmetric=Y is None)
+        # Products rather than 1 - distance, so that rows with no feature in common give exactly 0.
+        fill(space.products(), matrix, team, symmetric=Y is None)
         for block in _blocks(matrix, team):
             np.clip(np.abs(block) if absolute else block, -1, 1, out=block)
     if Y is None:

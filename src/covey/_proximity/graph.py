@@ -12,7 +12,6 @@ from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._inputs.graphs import as_csr_array, as_neighbour_lists
-from covey._inputs.matrices import warn_if_matrix
 from covey._metrics.metric import MetricLike, as_metric
 from covey._pairs.fill import fill
 from covey._spaces.kinds import fit_measure
@@ -77,9 +76,8 @@ def proximity_graph(
 
     with Team(n_jobs, progress) as team:
         if given == "X":
-            points, _, measure = fit_measure(X, as_metric(metric))
-            warn_if_matrix(X, points)
-            space = measure.space(points, team)
+            points, _, measure = fit_measure(X, as_metric(metric), None, budget, may_be_matrix=True)
+            space = measure.space(points, team).remembering(budget)
         else:
             space = oriented_space(distances, similarities, team)
         n = space.shape[0]

@@ -1,38 +1,110 @@
 """The one place where a table and a metric are given their kind of space."""
 
+from dataclasses import dataclass
+
 from covey._core.arrays import Floats, Table
-from covey._inputs.points import Points, as_points, as_weights
-from covey._metrics.metric import Metric
-from covey._spaces.dense.measure import DenseMeasure
+from covey._core.memory import Budget
+from covey._core.saving import saved_as
+from covey._core.team import Team
+from covey._core.warn import warn
+from covey._inputs.bits import looks_packed
+from covey._inputs.matrices import warn_if_matrix
+from covey._inputs.objects import are_objects
+from covey._inputs.points import Points, as_weights
+from covey._metrics.metric import Metric, as_metric
+from covey._metrics.table import Reads
+from covey._spaces.bits.space import bit_space, suits_bits
+from covey._spaces.dense.prepare import dense_space
 from covey._spaces.dense.space import DenseSpace
-from covey._spaces.function.space import FunctionMeasure
+from covey._spaces.function.space import FunctionMeasure, ObjectMeasure
 from covey._spaces.measure import Measure
+from covey._spaces.mixed.space import GowerMeasure
+from covey._spaces.places.measure import PlaceMeasure
 from covey._spaces.space import Coordinates, Space
+from covey._spaces.sparse.prepare import sparse_space, suits_sparse
+from covey._spaces.transform import Transform
 
 
-def measure_for(metric: Metric, points: Points, weights: Floats | None = None) -> Measure:
+@saved_as("dense_measure")
+@dataclass
+class NumberMeasure(Transform):
+    """It chooses for each call, as new points may be stored in another way than the first."""
+
+    @classmethod
+    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> Points:
+        points = super().read(X, metric, name, allow_empty)
+        if metric.counts_columns and looks_packed(points.values):
+            warn(
+                f"{name} looks like packed bits, but {metric.name} takes each byte as one column; "
+                f"if it is, pass covey.Bits({name})"
+            )
+        return points
+
+    def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
+        tables = [points] if queries is None else [points, queries]
+        if suits_bits(self, tables):
+            return bit_space(self, points, queries)
+        if suits_sparse(self, tables):
+            return sparse_space(self, points, queries)
+        return dense_space(self, points, queries, team)
+
+
+_MEASURES: dict[Reads, type[Measure]] = {
+    Reads.NUMBERS: NumberMeasure,
+    Reads.RADIANS: PlaceMeasure,
+    Reads.DEGREES: PlaceMeasure,
+    Reads.MIXED: GowerMeasure,
+}
+
+
+def kind_for(metric: Metric, *tables: Table) -> type[Measure]:
     if callable(metric.name):
-        return FunctionMeasure(metric, points.layout)
-    return DenseMeasure.fitted(metric, points, weights)
+        return ObjectMeasure if any(map(are_objects, tables)) else FunctionMeasure
+    return _MEASURES[metric.reads]
+
+
+def measure_for(metric: Metric, points: Points) -> Measure:
+    return kind_for(metric, points).fitted(metric, points, None, Budget.of(None))
 
 
 def space_at(coordinates: Coordinates) -> Space:
     return DenseSpace(*coordinates)
 
 
+def space_of_squares(measure: Measure, points: Points, team: Team) -> Space | None:
+    """Where to take sums of squares, unless that is in the measure's own space."""
+    if measure.is_euclidean or points.has_gaps or not measure.reads_numbers:
+        return None
+    return measure_for(as_metric("euclidean"), points).space(points, team)
+
+
 def fit_measure(
-    X: Table, metric: Metric, weights: Table | None = None
+    X: Table,
+    metric: Metric,
+    weights: Table | None = None,
+    budget: Budget | None = None,
+    *,
+    may_be_matrix: bool = False,
 ) -> tuple[Points, Floats | None, Measure]:
-    """Check points and their weights, and fit the metric to them."""
-    points = as_points(X, allow_gaps=metric.allows_gaps)
+    """Check points and their weights, and fit the metric to them.
+
+    `may_be_matrix` is for a call that takes ``distances=`` too, for which X could be mistaken.
+    """
+    kind = kind_for(metric, X)
+    points = kind.read(X, metric)
     checked = None if weights is None else as_weights(weights, len(points), points.names)
-    return points, checked, measure_for(metric, points, checked)
+    measure = kind.fitted(metric, points, checked, budget or Budget.of(None))
+    if may_be_matrix and kind.reads_numbers:
+        warn_if_matrix(points)
+    return points, checked, measure
 
 
 def fit_to_both(
-    X: Table, Y: Table, metric: Metric, names: str = "XY"
+    X: Table, Y: Table, metric: Metric, names: str = "XY", budget: Budget | None = None
 ) -> tuple[Points, Points, Measure]:
     """Check two tables, match their columns, and fit the metric to them together."""
-    first = as_points(X, names[0], allow_gaps=metric.allows_gaps)
-    second = first.layout.align(as_points(Y, names[1], allow_gaps=metric.allows_gaps))
-    return first, second, measure_for(metric, first.followed_by(second))
+    kind = kind_for(metric, X, Y)
+    first = kind.read(X, metric, names[0])
+    second = first.layout.align(kind.read(Y, metric, names[1]))
+    both = first.followed_by(second)
+    return first, second, kind.fitted(metric, both, None, budget or Budget.of(None))

@@ -2,11 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar, Self
 
-from covey._core.arrays import Table
+from covey._core.arrays import Floats, Indices, Table
+from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._inputs.points import Layout, Points, as_points
+from covey._inputs.compact import as_numeric_points
+from covey._inputs.points import Layout, Points
 from covey._metrics.metric import Metric
+from covey._metrics.table import METRICS
 from covey._spaces.space import Space
 
 
@@ -16,6 +20,20 @@ class Measure(ABC):
 
     metric: Metric
     layout: Layout
+
+    # Its points are coordinates, so that they have a Euclidean distance too.
+    reads_numbers: ClassVar[bool] = True
+    # They have no columns at all.
+    reads_objects: ClassVar[bool] = False
+
+    @classmethod
+    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> Points:
+        """Check a table, as the kind of points that it measures."""
+        return as_numeric_points(X, name, metric.allows_gaps, allow_empty)
+
+    @classmethod
+    def fitted(cls, metric: Metric, points: Points, weights: Floats | None, budget: Budget) -> Self:
+        return cls(metric, points.layout)
 
     @abstractmethod
     def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
@@ -32,14 +50,23 @@ class Measure(ABC):
         return False
 
     def require_euclidean(self, method: str) -> None:
-        if not self.is_euclidean:
-            raise ValueError(
-                f"{method} linkage needs a metric that is Euclidean after a transform (euclidean, "
-                f"seuclidean, mahalanobis or chord), not {self.metric.name!r}; use one of those, "
-                "or average linkage"
-            )
+        if self.is_euclidean:
+            return
+        name = self.metric.name
+        form = None if callable(name) else METRICS[name].euclidean_form
+        way = f"metric={form}, which orders pairs as it does" if form else "one of those"
+        raise ValueError(
+            f"{method} linkage needs a metric that is Euclidean after a transform (euclidean, "
+            f"seuclidean, mahalanobis or chord), not {name!r}; use {way}, or average linkage"
+        )
 
     def admit(self, X: Table, name: str = "X_new", allow_empty: bool = True) -> Points:
         """Check more points, and put their columns in the fitted order."""
-        gaps = self.metric.allows_gaps
-        return self.layout.align(as_points(X, name, allow_gaps=gaps, allow_empty=allow_empty))
+        return self.layout.align(self.read(X, self.metric, name, allow_empty))
+
+    def first_copies(self, points: Points) -> Indices:
+        """For each point, the first that is equal to it, and so 0 from it."""
+        return points.first_copies()
+
+    def centroid(self, points: Points) -> Points:
+        return points.centroid()

@@ -1,26 +1,36 @@
 """Space: a set of points with its metric. Nothing above this layer knows how they are stored."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Indices
+from covey._core.arrays import Floats, Indices
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._core.vectors import Rows, Vectors
 from covey._metrics.formula import Formula
+from covey._metrics.sparse_coordinates import SparseCoordinates
 from covey._metrics.table import SQUARED
 from covey._neighbors.finder import Finder
 from covey._neighbors.scan import ScanFinder
 from covey._pairs.grouping import Grouping
-from covey._pairs.pairs import Pairs
+from covey._pairs.pairs import Pairs, ZeroDiagonal
 
 # From a ceiling to the greatest distance between each two groups, or inf where that is above it.
 Farthest: TypeAlias = Callable[[float], Pairs]
+
+
+class _Table(Protocol):
+    def __len__(self) -> int: ...
+    def take(self, rows: Indices, /, axis: int) -> Any: ...
+
+
+Stored = TypeVar("Stored", bound=_Table)
 
 
 class Coordinates(NamedTuple):
@@ -33,6 +43,13 @@ class Coordinates(NamedTuple):
     @property
     def sums_squares(self) -> bool:
         return self.formula.term is SQUARED
+
+
+class Centres(NamedTuple):
+    """The weights of some groups, and the space of their means."""
+
+    sizes: Floats
+    space: "Space"
 
 
 class Space(ABC):
@@ -73,6 +90,29 @@ class Space(ABC):
     def coordinates(self) -> Coordinates | None:
         return None
 
+    def sparse_coordinates(self) -> SparseCoordinates | None:
+        return None
+
+    def centres(self, labels: Indices, count: int, weights: Floats) -> Centres | None:
+        """If it has either kind of coordinates. The queries stay, and each point needs a group."""
+        return None
+
+    def nearest_by_ward(self, sizes: Floats, team: Team) -> Indices:
+        """For each query, the centre of that size whose sum of squares it would raise least."""
+        raise NotImplementedError
+
+    def products(self) -> Pairs:
+        """The dot products of its coordinates, if it has either kind."""
+        raise NotImplementedError
+
+    def greatest(self) -> float:
+        """A distance that no pair exceeds, if most may be exactly that far apart; or inf."""
+        return math.inf
+
+    def remembering(self, budget: Budget) -> "Space":
+        """For work that reads a pair more than once. If it `is_costly`, one that keeps them."""
+        return self
+
     def squares(self) -> Pairs | None:
         """The squares of its distances, if those are plain roots of these, which round less."""
         return None
@@ -87,14 +127,14 @@ class Space(ABC):
 
 
 @dataclass
-class RowSpace(Space):
-    """Points that are the rows of an array."""
+class RowSpace(Space, Generic[Stored]):
+    """Points that are the rows of a table."""
 
-    points: Rows
-    queries: Rows | None
+    points: Stored
+    queries: Stored | None
 
     @property
-    def _sources(self) -> Rows:
+    def _sources(self) -> Stored:
         return self.points if self.queries is None else self.queries
 
     @property
@@ -113,4 +153,24 @@ class RowSpace(Space):
 
     def reads(self, array: NDArray[Any]) -> bool:
         tables = (r.table if isinstance(r, Vectors) else r for r in (self.points, self._sources))
-        return any(np.may_share_memory(array, table) for table in tables)
+        return any(isinstance(t, np.ndarray) and np.may_share_memory(array, t) for t in tables)
+
+
+@dataclass
+class FormulaSpace(RowSpace[Stored]):
+    """Rows that a formula measures."""
+
+    formula: Formula
+
+    @abstractmethod
+    def _pairs(self) -> Pairs: ...
+
+    def pairs(self) -> Pairs:
+        is_plain = self.formula.term.is_reflexive or self.queries is not None
+        return self._pairs() if is_plain else ZeroDiagonal(self._pairs())
+
+    def _first_copies(self) -> Indices | None:
+        return None
+
+    def first_copies(self) -> Indices | None:
+        return self._first_copies() if self.formula.term.is_reflexive else None

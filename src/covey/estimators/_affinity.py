@@ -23,7 +23,8 @@ from covey._proximity.distances import distance_matrix
 from covey.estimators._inputs import (
     WeightedEstimator,
     require_precomputed,
-    validated,
+    rows_of,
+    validated_points,
     weighted_rows,
 )
 
@@ -114,7 +115,7 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
 
     def _checked(self, X: Table, **options: Any) -> Table:
         finite = self.affinity != "precomputed"
-        return validated(self, X, accept_sparse="csr", ensure_all_finite=finite, **options)
+        return validated_points(self, X, self.affinity, ensure_all_finite=finite, **options)
 
     def fit(self, X: Table, y: object = None, sample_weight: Table | None = None) -> Self:
         """Find the exemplars."""
@@ -126,7 +127,7 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
             names, order = square_names(X, given, "X")
             X = X if order is None else X[:, order]
         rows, weights = weighted_rows(sample_weight, n, names)
-        kept = X if len(rows) == n else X[rows][:, rows] if is_matrix else X[rows]
+        kept = X if len(rows) == n else X[rows][:, rows] if is_matrix else rows_of(X, rows)
         result: ExemplarClustering = copy_context().run(
             _as_scikit_learn,
             len(rows),
@@ -149,11 +150,11 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
         self.cluster_centers_indices_, self.n_iter_ = rows[result.exemplars], result.n_iter
         self.converged_ = result.converged
         if not is_matrix:
-            self.cluster_centers_ = X[self.cluster_centers_indices_]
+            self.cluster_centers_ = rows_of(X, self.cluster_centers_indices_)
         self.labels_, others = index_zeros(n), np.delete(index_range(n), rows)
         self.labels_[rows] = result.labels
         if len(others):
-            self.labels_[others] = self._predict(X[others])
+            self.labels_[others] = self._predict(rows_of(X, others))
         return self
 
     def _predictor(self) -> Predictor:

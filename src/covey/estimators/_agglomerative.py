@@ -20,7 +20,7 @@ from covey._inputs.graphs import as_connectivity
 from covey._inputs.sparse import is_sparse
 from covey._metrics.metric import Metric
 from covey.estimators._connectivity import connected_graph
-from covey.estimators._inputs import WeightedEstimator, validated, weighted_rows
+from covey.estimators._inputs import WeightedEstimator, validated_points, weighted_rows
 from covey.estimators._labels import sklearn_labels
 from covey.estimators._sample import Sample
 
@@ -49,9 +49,10 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
     """scikit-learn's estimator of this name, on `covey.agglomerate`.
 
     ``linkage`` may also be "weighted", "centroid", "median" or a `covey.LanceWilliams`, and
-    ``metric`` any of covey's; a function is called once on the table, as there, unless it needs two
-    rows. ``fit`` takes ``sample_weight``: a row of weight 0 is left out of the tree, and then given
-    the closest cluster. A precomputed X may be sparse, with ``absent`` as in `covey.agglomerate`.
+    ``metric`` any of covey's, on any kind of X; a function is called once on the table, as there,
+    unless it needs two rows. ``fit`` takes ``sample_weight``: a row of weight 0 is left out of the
+    tree, and then given the closest cluster. A precomputed X may be sparse, with ``absent`` as in
+    `covey.agglomerate`.
 
     ``dendrogram_`` is the whole tree, and ``clustering_`` its cut, which can ``predict``. Above
     5,000 points, ``distance_threshold`` stops the work there unless ``compute_full_tree=True``.
@@ -87,8 +88,8 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = tags.input_tags.sparse = self.metric == "precomputed"
-        tags.input_tags.allow_nan = self.metric == "nan_euclidean" or (
+        tags.input_tags.pairwise, tags.input_tags.sparse = self.metric == "precomputed", True
+        tags.input_tags.allow_nan = self.metric in ("nan_euclidean", "gower") or (
             isinstance(self.metric, Metric) and self.metric.allows_gaps
         )
         return tags
@@ -98,7 +99,7 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
         rule = the_one_given(n_clusters=self.n_clusters, distance_threshold=self.distance_threshold)
         tags = self.__sklearn_tags__().input_tags
         finite = "allow-nan" if tags.allow_nan else not tags.pairwise
-        checked = validated(self, X, ensure_all_finite=finite, accept_sparse=tags.sparse and "csr")
+        checked = validated_points(self, X, self.metric, ensure_all_finite=finite)
         sample = Sample.of(checked, X, self.metric, self.linkage)
         rows, weights = weighted_rows(sample_weight, len(sample), sample.names)
         source = sample.source(rows, self.absent)
@@ -163,7 +164,7 @@ def _with_rows_left_out(
     labels, others = index_zeros(len(sample)), np.delete(index_range(len(sample)), rows)
     labels[rows] = cut.labels
     if sample.is_points and tree.method in METHODS:
-        labels[others] = cut.predict(sample.X[others])
+        labels[others] = cut.predict(sample.points(others))
     else:  # the method cannot place a new point, so its nearest row does
         labels[others] = np.append(cut.labels, -1)[sample.nearest_among(rows, others)]
     return TreeClustering(Cut(labels, cut.n_clusters, cut.height), sample.names, cut._predictor)

@@ -10,7 +10,6 @@ from covey._core.arrays import Indices, group_rows, least_in_groups
 from covey._core.team import Team
 from covey._core.warn import warn
 from covey._inputs.graphs import as_connectivity, as_csr_array
-from covey._inputs.sparse import is_sparse
 from covey._neighbors.scan import among_columns
 from covey._pairs.pairs import Pairs
 from covey.estimators._sample import Sample
@@ -33,7 +32,7 @@ def connected_graph(connectivity: Any, sample: Sample, rows: Indices) -> tuple[A
     """The graph among these rows, and how many components it had."""
     if connectivity is None:
         return None, 1
-    if is_sparse(sample.X):
+    if sample.is_graph:
         raise ValueError("a sparse precomputed X is a graph already, and takes no connectivity")
     n = len(sample)
     given = connectivity(sample.X) if callable(connectivity) else connectivity

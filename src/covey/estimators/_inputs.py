@@ -8,9 +8,14 @@ from sklearn.utils.validation import validate_data
 
 from covey._core.arrays import Floats, Indices, Names, Table, index_range
 from covey._core.saving import Saved
+from covey._inputs.bits import Bits
 from covey._inputs.names import by_row
+from covey._inputs.objects import as_objects
 from covey._inputs.points import as_floats
 from covey._inputs.sparse import checked_sparse, is_sparse
+from covey._metrics.metric import as_metric
+from covey._metrics.table import CANONICAL_NAMES
+from covey._spaces.kinds import kind_for
 
 
 class WeightedEstimator(BaseEstimator, Saved):  # type: ignore[misc]
@@ -27,6 +32,27 @@ def validated(estimator: BaseEstimator, X: Table, **options: Any) -> Table:
     elif isinstance(X, np.ma.MaskedArray):
         X = as_floats(X, "X")
     return validate_data(estimator, X, **options)
+
+
+def is_foreign(metric: Any) -> bool:
+    """A name that only scikit-learn knows, "precomputed" among them."""
+    return isinstance(metric, str) and metric.lower() not in CANONICAL_NAMES
+
+
+def validated_points(estimator: BaseEstimator, X: Table, metric: Any, **options: Any) -> Table:
+    """scikit-learn checks tables of numbers. The other kinds are left for covey to read."""
+    kind = None if is_foreign(metric) else kind_for(as_metric(metric), X)
+    if kind is not None and kind.reads_objects:
+        return as_objects(X, "X")
+    if kind is None or is_sparse(X) or (kind.reads_numbers and not isinstance(X, Bits)):
+        return validated(estimator, X, accept_sparse="csr", **options)
+    X = X if hasattr(X, "shape") else np.array(X, object)
+    validate_data(estimator, X, reset=options.get("reset", True), skip_check_array=True)
+    return rows_of(X, index_range(X.shape[0])) if options.get("copy") else X
+
+
+def rows_of(X: Table, rows: Indices) -> Table:
+    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
 
 
 def require_precomputed(X: Table, parameter: str, far: float) -> None:

@@ -17,12 +17,11 @@ from covey._inputs.names import by_row_and_column, column_names, row_names
 from covey._inputs.points import Points, as_floats
 from covey._inputs.sparse import is_sparse
 from covey._metrics.metric import as_metric
-from covey._metrics.table import CANONICAL_NAMES
 from covey._neighbors.scan import among_columns
 from covey._pairs.pairs import Pairs
 from covey._spaces.kinds import fit_measure
 from covey._spaces.stored import StoredSpace
-from covey.estimators._inputs import require_precomputed
+from covey.estimators._inputs import is_foreign, require_precomputed, rows_of
 
 
 def _can_take(function: Any, n_arguments: int) -> bool:
@@ -33,7 +32,7 @@ def _can_take(function: Any, n_arguments: int) -> bool:
     return True
 
 
-def _called_on_table(function: Any, X: Floats) -> Floats | None:
+def _called_on_table(function: Any, X: Table) -> Floats | None:
     """scikit-learn calls a function once, on the table. None if this one needs two rows."""
     if not _can_take(function, 1) or _can_take(function, 99):  # as f(*rows) can
         return None
@@ -44,24 +43,23 @@ def _called_on_table(function: Any, X: Floats) -> Floats | None:
         if may_want_rows:
             return None
         raise
-    if np.shape(square) == (len(X), len(X)):
+    if np.shape(square) == (shape := (X.shape[0],) * 2):
         return as_floats(square, "metric's result")
     if may_want_rows:
         return None
     raise ValueError(
         f"metric takes one argument, so it is called on X and must return shape "
-        f"{(len(X), len(X))}, not {np.shape(square)}"
+        f"{shape}, not {np.shape(square)}"
     )
 
 
-def _measured_by_others(X: Floats, metric: Any, linkage: Any) -> Floats | None:
+def _measured_by_others(X: Table, metric: Any, linkage: Any) -> Floats | None:
     """The square of distances, unless covey can measure them itself."""
-    is_foreign = isinstance(metric, str) and metric.lower() not in CANONICAL_NAMES
     if linkage in CENTRE_METHODS:
-        if is_foreign:
+        if is_foreign(metric):
             raise ValueError(f"{linkage} linkage needs a Euclidean metric, not {metric!r}")
         return None
-    if is_foreign:
+    if is_foreign(metric):
         return np.asarray(pairwise_distances(X, metric=metric))
     return _called_on_table(metric, X) if callable(metric) else None
 
@@ -79,16 +77,24 @@ class Sample:
         return int(self.X.shape[0])
 
     @property
+    def is_graph(self) -> bool:
+        return self.metric == "precomputed" and is_sparse(self.X)
+
+    @property
     def is_points(self) -> bool:
-        return self.condensed is None and not is_sparse(self.X)
+        return self.condensed is None and not self.is_graph
+
+    def points(self, rows: Indices | None = None) -> Points:
+        """Unchecked, with the names of the columns, which scikit-learn's array has lost."""
+        return Points(self.X if rows is None else rows_of(self.X, rows), None, self.columns)
 
     @classmethod
     def of(cls, X: Table, given: Table, metric: Any, linkage: Any) -> "Sample":
-        """`X` is the array that scikit-learn made of `given`."""
+        """`X` is what scikit-learn made of `given`."""
         square: Floats | None
-        if is_sparse(X):
-            return cls(X, None, None, metric, None)
         if metric == "precomputed":
+            if is_sparse(X):
+                return cls(X, None, None, metric, None)
             require_precomputed(X, "metric", np.inf)
             square, names = by_row_and_column(X, given, None, "X")
             X = square
@@ -101,12 +107,12 @@ class Sample:
         if self.condensed is not None:
             matrix = as_matrix(self.condensed, "distances", team)
             return StoredSpace.of(matrix, is_symmetric=True).pairs()
-        points, _, measure = fit_measure(Points(self.X, None, self.columns), as_metric(self.metric))
+        points, _, measure = fit_measure(self.points(), as_metric(self.metric))
         return measure.space(points, team).pairs()
 
     def nearest_among(self, rows: Indices, others: Indices) -> Indices:
         """For each of the others, the place of its nearest in `rows`, or -1 if it has none."""
-        if is_sparse(self.X):
+        if self.is_graph:
             graph = as_known_pairs(self.X, "distances", "skip").graph
             return graph.both_ways().nearest_among(rows, 1)[0][:, 0].take(others)
         with Team() as team:
@@ -115,7 +121,7 @@ class Sample:
     def source(self, rows: Indices, absent: object) -> dict[str, Any]:
         """These rows alone, as arguments of `agglomerate`."""
         is_whole = len(rows) == len(self)
-        if is_sparse(self.X):
+        if self.is_graph:
             if not is_whole:  # so that an error names a pair by its place in all of X
                 as_known_pairs(self.X, "distances", absent)
             return {"distances": self.X if is_whole else self.X[rows][:, rows], "absent": absent}
@@ -129,5 +135,4 @@ class Sample:
         if not is_whole:
             with Team() as team:  # so that an error names a row by its place in all of X
                 self.pairs(team)
-        points = Points(self.X if is_whole else self.X[rows], None, self.columns)
-        return {"X": points, "metric": self.metric}
+        return {"X": self.points(None if is_whole else rows), "metric": self.metric}

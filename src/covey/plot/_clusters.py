@@ -14,9 +14,9 @@ from covey._birch.result import CentroidClustering
 from covey._clustering.clustering import Clustering
 from covey._core.arrays import Floats, Indices, Table, index_range
 from covey._core.moments import group_moments
-from covey._core.products import column_products
 from covey._inputs.names import by_row
-from covey._inputs.points import Points, as_points
+from covey._inputs.points import Points
+from covey.plot._plane import Plane, plane_of
 from covey.plot._style import LITERAL, labels_for, new_axes, palette
 
 _MOST_IN_LEGEND = 12
@@ -33,30 +33,17 @@ _FOR_EACH_POINT = (
 )
 
 
-def _plane(points: Points) -> tuple[Floats, Floats, list[str]]:
-    """The origin and the axes to project on, and their titles."""
-    dims = points.values.shape[1]
-    if dims <= 2:
-        names = [f"column {k}" for k in range(dims)] if points.columns is None else points.columns
-        return np.zeros(dims), np.eye(dims, 2), [*map(str, names), ""][:2]
-    origin = points.floats.mean(axis=0)
-    centred = points.floats - origin
-    centred /= np.abs(centred).max() or 1
-    variances, vectors = np.linalg.eigh(column_products(centred))
-    shares = variances[::-1] / (variances.sum() or 1)
-    titles = [f"principal component {k + 1} ({abs(shares[k]):.0%} of variance)" for k in range(2)]
-    return origin, vectors[:, :-3:-1], titles
-
-
-def _centres(clustering: CentroidClustering, points: Points, labels: Indices) -> Floats:
+def _centres(clustering: CentroidClustering, plane: Plane, labels: Indices) -> Floats:
     """Its own if these may be the columns that it was fitted on, and else the clusters' means."""
-    fitted, columns = clustering._centres.layout, points.columns
-    is_named = fitted.names is not None and columns is not None
-    if points.layout.count == fitted.count and not (is_named and np.any(fitted.names != columns)):
-        return clustering._present_centres.means
-    sizes, means, _ = group_moments(
-        points.values, labels, clustering.n_clusters, np.ones(len(points))
+    fitted, layout = clustering._centres.layout, plane.points.layout
+    is_named = fitted.names is not None and layout.names is not None
+    is_same = layout.count == fitted.count and not (
+        is_named and np.any(fitted.names != layout.names)
     )
+    if is_same and plane.projection is not None:
+        origin, axes = plane.projection
+        return (clustering._present_centres.means - origin) @ axes
+    sizes, means, _ = group_moments(plane.xy, labels, clustering.n_clusters, np.ones(len(labels)))
     return means[sizes > 0]
 
 
@@ -82,18 +69,18 @@ def _in_order(name: str, value: Any, order: Indices, points: Points) -> Any:
 def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **options: Any) -> Axes:
     """Draw points in their clusters' colours, and mark the exemplars or centres if there are any.
 
-    More than two columns are projected on their first two principal components. Unassigned points
+    More than two columns are projected on their first two principal components. Mixed frames and
+    objects are placed by the clustering's metric, on its principal coordinates. Unassigned points
     are grey. ``options``, such as ``s`` and ``alpha``, go to ``scatter``; each may have a value
     for each row.
 
     >>> X = [[0, 0], [1, 0], [0, 1], [9, 9], [9, 8], [8, 9]]
     >>> ax = covey.plot.clusters(X, covey.affinity_propagation(X))
     """
-    points = as_points(X)
+    points, xy, titles, _ = plane = plane_of(X, clustering)
     n = len(points)
     labels, places = labels_for(clustering, n, points.names)
-    origin, axes, titles = _plane(points)
-    xy, colours = (points.floats - origin) @ axes, palette(clustering.n_clusters)
+    colours = palette(clustering.n_clusters)
     ax = new_axes(6.5, 5) if ax is None else ax
 
     # In a fixed random order, so that no cluster hides another; unassigned points lie beneath.
@@ -118,7 +105,7 @@ def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **opti
     if hasattr(clustering, "exemplars"):
         marks = xy[np.argsort(places)[clustering.exemplars]]
     elif isinstance(clustering, CentroidClustering):
-        marks = (_centres(clustering, points, labels) - origin) @ axes
+        marks = _centres(clustering, plane, labels)
         mark = {"marker": "X", "label": "centre"}
     if marks is not None:
         size = np.clip(300 / len(marks) ** 0.5, 12, 70)

@@ -9,9 +9,13 @@ from matplotlib.transforms import Bbox
 
 from covey._clustering.clustering import Clustering
 from covey._core.arrays import Floats, Indices, Names, Table, index_range
+from covey._core.compact import SparseRows
 from covey._dendrogram.dendrogram import Dendrogram
+from covey._inputs.compact import CompactPoints, as_numeric_points
+from covey._inputs.mixed import as_mixed_points
 from covey._inputs.names import name_order
-from covey._inputs.points import as_points
+from covey._inputs.points import Points
+from covey._inputs.tables import is_frame
 from covey.plot._dendrogram import dendrogram
 from covey.plot._style import name_ticks, new_axes
 
@@ -33,10 +37,41 @@ def _order(tree: Dendrogram | None, count: int, names: Names | None, argument: s
     return leaves if order is None else order[leaves]
 
 
+def _table(X: Table) -> Points:
+    """The columns of a mixed frame have no unit in common, so each runs from 0 to 1."""
+    try:
+        return as_numeric_points(X, "X", allow_gaps=True, allow_empty=False)
+    except TypeError:
+        if not is_frame(X):
+            raise
+    points = as_mixed_points(X, "X", allow_gaps=True, allow_empty=False)
+    values = points.values - np.fmin.reduce(points.values)
+    highs = np.fmax.reduce(values)
+    return Points(values / np.where(highs > 0, highs, 1), points.names, points.columns)
+
+
+def _band_starts(count: int) -> Indices:
+    return index_range(min(count, _MOST_CELLS)) * count // min(count, _MOST_CELLS)
+
+
+def _cells(points: Points, row_order: Indices, column_order: Indices) -> Floats:
+    """In these orders. A large sparse table is averaged from its entries."""
+    if not isinstance(points, CompactPoints) or points.is_small or points.has_gaps:
+        return _averaged(_averaged(points.floats[row_order][:, column_order]).T).T
+    entries, bands, sizes = SparseRows.of(points.values), [], []
+    for order, places in ((row_order, entries.rows), (column_order, entries.columns)):
+        starts = _band_starts(len(order))
+        bands.append(starts.searchsorted(np.argsort(order)[places], "right") - 1)
+        sizes.append(np.diff(starts, append=len(order)))
+    areas = np.outer(*sizes)
+    sums = np.bincount(bands[0] * len(sizes[1]) + bands[1], entries.values, areas.size)
+    return sums.reshape(areas.shape) / areas
+
+
 def _averaged(values: Floats) -> Floats:
     if len(values) <= _MOST_CELLS:
         return values
-    starts, present = index_range(_MOST_CELLS) * len(values) // _MOST_CELLS, ~np.isnan(values)
+    starts, present = _band_starts(len(values)), ~np.isnan(values)
     counts = np.add.reduceat(present, starts, dtype=np.float64)
     return np.add.reduceat(np.where(present, values, 0), starts) / np.where(counts, counts, np.nan)
 
@@ -87,16 +122,17 @@ def heatmap(
 
     The trees and the colour bar are the returned axes' ``child_axes``. Values of both signs get a
     diverging colour map around 0, and gaps stay blank. ``image_options``, such as ``cmap``,
-    ``vmin`` and ``vmax``, go to ``imshow``; a diverging ``cmap`` stays around 0.
+    ``vmin`` and ``vmax``, go to ``imshow``; a diverging ``cmap`` stays around 0. Each column of a
+    mixed frame is scaled to run from 0 to 1.
 
     >>> X = np.array([[0, 1, 9], [8, 8, 0], [1, 0, 8], [9, 7, 1]])
     >>> ax = covey.plot.heatmap(X, rows=covey.agglomerate(X), columns=covey.agglomerate(X.T))
     """
-    points = as_points(X, allow_gaps=True)
+    points = _table(X)
     height, width = points.values.shape
     row_order = _order(rows, height, points.names, "rows")
     column_order = _order(columns, width, points.columns, "columns")
-    cells = _averaged(_averaged(points.floats[row_order][:, column_order]).T).T
+    cells = _cells(points, row_order, column_order)
     finite = cells[~np.isnan(cells)]
     defaults: dict[str, Any] = {"aspect": "auto", "interpolation": "nearest"}
     options = defaults | _centred(finite, image_options)

@@ -8,6 +8,7 @@ from covey._core.graph import Graph
 from covey._hierarchy import plan
 from covey._hierarchy.engines.centres import centred
 from covey._hierarchy.engines.forest import by_spanning_tree
+from covey._hierarchy.engines.indexed import sparse_centres
 from covey._hierarchy.engines.matrix import clusters_on_pairs
 from covey._hierarchy.plan import Engine
 from covey._hierarchy.stores.connected import Connected
@@ -44,6 +45,11 @@ def _on_members(task: Task, space: Space) -> Merges:
     return task.merge_by_heap(ConnectedMembers(members, graph, ceiling, exits), Costs())
 
 
+def _on_sparse_centres(task: Task, space: Space) -> Merges:
+    centres, costs, _ = sparse_centres(task, space, math.inf)
+    return task.merge_by_heap(Connected(centres, *_edges(task, costs)), costs)
+
+
 def _on_matrix(task: Task, space: Space) -> Merges:
     clusters, costs = clusters_on_pairs(task, space)
     return task.merge_by_heap(Connected(clusters, *_edges(task, costs)), costs)
@@ -51,6 +57,7 @@ def _on_matrix(task: Task, space: Space) -> Merges:
 
 ENGINES: dict[Engine, Callable[[Task, Space], Merges]] = {
     Engine.CONNECTED_CENTRES: _on_centres,
+    Engine.CONNECTED_SPARSE_CENTRES: _on_sparse_centres,
     Engine.CONNECTED_MEMBERS: _on_members,
     Engine.CONNECTED_MATRIX: _on_matrix,
 }

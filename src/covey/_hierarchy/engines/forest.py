@@ -162,10 +162,15 @@ def by_shortlists(task: Task, space: Space, made: Merges | None = None) -> Merge
     It goes on from any merges that have been made, each as (slot kept, slot absorbed). They must
     leave at least two clusters.
     """
+    greatest = space.greatest()
+    merges = _by_lists(task, space, made, Costs().limit_under(greatest, task.max_height))
+    return merges if greatest == math.inf else merges.completed_at(greatest, task.n)
+
+
+def _by_lists(task: Task, space: Space, made: Merges | None, limit: float) -> Merges:
     forest, pairs, wanted = Forest(task, space, index_range(task.n)), space.pairs(), _LIST_LENGTH
     if made is not None:
         forest.merge(made)
-    limit = Costs().limit(task.max_height)
     while True:
         before, k = len(forest), _affordable_length(task, len(forest), wanted)
         grouping = forest.grouping()

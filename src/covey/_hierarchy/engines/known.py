@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from covey._core.arrays import index_range, index_zeros
 from covey._core.graph import Graph
 from covey._core.graph_walks import spanning_edges
 from covey._hierarchy.methods import Update
@@ -29,13 +28,6 @@ def _store(task: Task, graph: Graph, absent: float | None) -> Clusters:
     return AbsentFilled(*given, absent)
 
 
-def _joined_at(height: float, merges: Merges, n: int) -> Merges:
-    """With the clusters that are left joined to that of row 0."""
-    first = spanning_edges(n, merges.first, merges.second)[1]
-    left = np.flatnonzero(first == index_range(n))[1:]
-    return Merges.joined([merges, Merges(index_zeros(len(left)), left, np.full(len(left), height))])
-
-
 def by_known_pairs(task: Task, known: KnownPairs) -> Merges:
     graph, absent = known
     if task.method.update == Update.SINGLE:
@@ -44,4 +36,4 @@ def by_known_pairs(task: Task, known: KnownPairs) -> Merges:
         merges = task.merge_by_heap(_store(task, graph, absent), Costs())
     if absent is None or absent == math.inf or absent > task.max_height:
         return merges
-    return _joined_at(absent, merges, task.n)
+    return merges.completed_at(absent, task.n)

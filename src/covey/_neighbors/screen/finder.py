@@ -13,10 +13,10 @@ from covey._core.vectors import Rows, as_vectors
 from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARES
 from covey._neighbors.finder import Components, Finder
+from covey._neighbors.listed import LIST_LENGTH, ListedComponents
 from covey._neighbors.screen.candidates import candidates_for
 from covey._neighbors.screen.cheapest import Cheapest
 from covey._neighbors.screen.codes import Codes, padded
-from covey._neighbors.screen.components import LIST_LENGTH, ListedComponents
 from covey._neighbors.screen.costs import CostPairs
 from covey._neighbors.screen.frame import frame_for
 from covey._neighbors.screen.sweep import Within

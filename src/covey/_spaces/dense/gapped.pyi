@@ -13,4 +13,5 @@ class GappedPairs(Pairs):
         magnitude: float,
         definition: Definition,
         rescale: float,
+        far: float,
     ) -> None: ...

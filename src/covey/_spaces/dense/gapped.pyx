@@ -15,6 +15,7 @@ from covey._core.simd cimport (
     v_splat, v_sqrt, v_store, vec,
 )
 from covey._core.vector_math cimport v_power
+from covey._metrics.counts cimport is_counted
 from covey._metrics.terms cimport LANEWISE, Request, measure, weight_of
 from covey._pairs.pairs cimport BLOCK_ROWS, chunk_rows
 from covey._spaces.dense.tiles cimport PointPairs
@@ -39,15 +40,19 @@ cdef void rank_again(double* lane, Py_ssize_t dims, double* below) noexcept nogi
 
 
 cdef class GappedPairs(PointPairs):
-    cdef double rescale
-    cdef bint is_ranked, centre, normalise
+    """`far` is the distance from a row with no direction to one with, or NaN to refuse those."""
+
+    cdef double rescale, far
+    cdef bint is_ranked, centre, normalise, by_sum
 
     def __init__(
-        self, formula, rows, columns, weights, double magnitude, definition, double rescale
+        self, formula, rows, columns, weights, double magnitude, definition, double rescale,
+        double far,
     ):
         self.hold(formula, rows, columns, weights, magnitude)
         self.rescale, self.is_ranked = rescale, definition.is_ranked
         self.centre, self.normalise = definition.centre, definition.normalise
+        self.by_sum, self.far = definition.is_distribution, far
         self.cost *= 20
 
     cdef int block(
@@ -97,7 +102,7 @@ cdef class GappedPairs(PointPairs):
         cdef Request request = Request(&self.formula, <const double**>&xs, ys, 1, 0, LANES, &target)
         cdef vec x, y, zero = v_splat(0), shared = zero, total = zero
         cdef mask both
-        cdef unsigned undefined
+        cdef unsigned flat_x = 0, flat_y = 0
         for k in range(dims):
             x, y = v_splat(self.rows[row * dims + k]), v_load(panels + k * LANES)
             both = v_equal(x, x) & v_equal(y, y)
@@ -109,7 +114,8 @@ cdef class GappedPairs(PointPairs):
             for lane in range(LANES):
                 rank_again(xs + lane, dims, ys + dims * LANES)
                 rank_again(ys + lane, dims, ys + dims * LANES)
-        undefined = v_lanes(v_equal(shared, zero)) | self.close(xs, shared) | self.close(ys, shared)
+        if not is_counted(self.formula.term):  # whose tile skips the gaps itself
+            flat_x, flat_y = self.close(xs, shared), self.close(ys, shared)
         measure(LANEWISE, &request)
         x = v_load(values)
         if self.rescale == 1:
@@ -117,8 +123,11 @@ cdef class GappedPairs(PointPairs):
         elif self.rescale:
             x = x * v_power(total / shared, self.rescale)
         v_store(values, x)
+        for lane in range(width if flat_x | flat_y else 0):
+            if (flat_x | flat_y) >> lane & 1:
+                values[lane] = 0 if (flat_x & flat_y) >> lane & 1 else self.far
         memcpy(out, values, width * sizeof(double))
-        return undefined
+        return v_lanes(v_equal(shared, zero)) | (flat_x | flat_y if isnan(self.far) else 0)
 
     cdef unsigned close(self, double* panel, vec shared) noexcept nogil:
         """Centre and normalise as asked, with 0 in the gaps; return the lanes that cannot be."""
@@ -142,10 +151,11 @@ cdef class GappedPairs(PointPairs):
             return 0
         for k in range(dims):
             x = v_load(panel + k * LANES) / largest * sqrt(weight_of(&self.formula, k))
-            norm = v_fma(x, x, norm)
+            norm = norm + x if self.by_sum else v_fma(x, x, norm)
             v_store(panel + k * LANES, x)
+        norm = norm if self.by_sum else v_sqrt(norm)
         for k in range(dims):
-            v_store(panel + k * LANES, v_load(panel + k * LANES) / v_sqrt(norm))
+            v_store(panel + k * LANES, v_load(panel + k * LANES) / norm)
         return v_lanes(v_equal(largest, zero))
 
     cdef int refuse(self, Py_ssize_t row, Py_ssize_t column) except -1 with gil:

@@ -5,12 +5,13 @@ from functools import partial
 
 from covey._core.arrays import Floats, Indices
 from covey._core.memory import Budget
+from covey._core.moments import group_moments
 from covey._core.table_rows import first_copies
 from covey._core.team import Team
-from covey._core.vectors import Vectors, widened
+from covey._core.vectors import Rows, Vectors, widened
 from covey._metrics.formula import Formula
-from covey._metrics.table import EUCLIDEAN, SQUARES, Definition
-from covey._neighbors.choice import suits_kd_tree, suits_screen
+from covey._metrics.table import EUCLIDEAN, PRODUCT, SQUARES, Definition
+from covey._neighbors.choice import nearest_by_ward, suits_kd_tree, suits_screen
 from covey._neighbors.finder import Finder
 from covey._neighbors.kd.finder import KdFinder
 from covey._neighbors.screen.codes import Codes
@@ -22,14 +23,13 @@ from covey._pairs.pairs import Pairs
 from covey._spaces.dense.gapped import GappedPairs
 from covey._spaces.dense.tiles import TilePairs
 from covey._spaces.dense.unpacked import VectorPairs
-from covey._spaces.space import Coordinates, Farthest, RowSpace
+from covey._spaces.space import Centres, Coordinates, Farthest, FormulaSpace
 
 
 @dataclass
-class DenseSpace(RowSpace):
+class DenseSpace(FormulaSpace[Rows]):
     """The formula alone gives the distances."""
 
-    formula: Formula
     # The order of the largest distance.
     magnitude: float = 1.0
     feature_weights: Floats | None = None
@@ -40,8 +40,11 @@ class DenseSpace(RowSpace):
             return VectorPairs(formula, sources, points, weights, magnitude)
         return TilePairs(formula, sources, points, weights, magnitude)
 
-    def pairs(self) -> Pairs:
+    def _pairs(self) -> Pairs:
         return self._pairs_of(self.formula, self.feature_weights, self.magnitude)
+
+    def products(self) -> Pairs:
+        return self._pairs_of(Formula(PRODUCT), None, 1.0)
 
     def finder(self, team: Team, budget: Budget | None = None) -> Finder:
         points, queries, formula = self.coordinates()
@@ -52,11 +55,18 @@ class DenseSpace(RowSpace):
             return KdFinder(points, queries, formula, team, self.scan)
         return self.scan(team)
 
-    def first_copies(self) -> Indices:
+    def _first_copies(self) -> Indices:
         return first_copies(self.points)
 
     def coordinates(self) -> Coordinates:
         return Coordinates(self.points, self.queries, self.formula)
+
+    def centres(self, labels: Indices, count: int, weights: Floats) -> Centres:
+        sizes, means, _ = group_moments(self.points, labels, count, weights)
+        return Centres(sizes, DenseSpace(means, self.queries, self.formula))
+
+    def nearest_by_ward(self, sizes: Floats, team: Team) -> Indices:
+        return nearest_by_ward(widened(self.points), sizes, self._sources, team)
 
     def squares(self) -> Pairs | None:
         if self.formula != EUCLIDEAN:
@@ -75,15 +85,16 @@ class DenseSpace(RowSpace):
 
 
 @dataclass
-class GappedSpace(RowSpace):
+class GappedSpace(FormulaSpace[Rows]):
     """Some rows hold NaN, so what is left of the transform is done pair by pair."""
 
-    formula: Formula
     magnitude: float
     feature_weights: Floats | None
     definition: Definition
     rescale: float
+    far: float
 
-    def pairs(self) -> Pairs:
+    def _pairs(self) -> Pairs:
         rows = widened(self._sources), widened(self.points), self.feature_weights
-        return GappedPairs(self.formula, *rows, self.magnitude, self.definition, self.rescale)
+        gaps = self.definition, self.rescale, self.far
+        return GappedPairs(self.formula, *rows, self.magnitude, *gaps)

@@ -50,9 +50,6 @@ cdef class PointPairs(Pairs):
 cdef class TilePairs(PointPairs):
     """The formula's value for each prepared row and column."""
 
-    cdef object panel_array
-    cdef double* panels
-
     def __init__(self, formula, rows, columns, weights=None, double magnitude=1):
         self.hold(formula, rows, columns, weights, magnitude)
         cdef Py_ssize_t j, k, n = self.n_columns, dims = self.formula.dims
@@ -68,13 +65,6 @@ cdef class TilePairs(PointPairs):
                 for k in range(dims):
                     lane[k * PANEL] = point[k]
 
-    cdef inline void point_to(
-        self, const Py_ssize_t* rows, Py_ssize_t count, const double** points
-    ) noexcept nogil:
-        cdef Py_ssize_t r
-        for r in range(chunks_of(count, ROWS) * ROWS):
-            points[r] = self.rows + rows[min(r, count - 1)] * self.formula.dims
-
     cdef int block(
         self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
         double** out,
@@ -85,7 +75,7 @@ cdef class TilePairs(PointPairs):
         cdef Request request = Request(
             &self.formula, &points[0], self.panels, count, start, stop, &parts[0]
         )
-        self.point_to(rows, count, points)
+        point_to(self, rows, count, points)
         while request.start < stop:
             request.stop = min(stop, request.start - request.start % PANEL + step)
             for r in range(count):
@@ -106,7 +96,7 @@ cdef class TilePairs(PointPairs):
         cdef double* panel = <double*>allocate(self.formula.dims * LANES, sizeof(double))
         cdef Request request = Request(&self.formula, &points[0], panel, count, 0, 0, &parts[0])
         cdef Py_ssize_t r, part
-        self.point_to(rows, count, points)
+        point_to(self, rows, count, points)
         for part in range(chunks_of(n_columns, LANES)):
             request.stop = min(LANES, n_columns - part * LANES)
             self.pack(columns + part * LANES, request.stop, panel)

@@ -1,1 +1,1 @@
-"""Rows under a user's own function."""
+"""Rows, or any objects, under a user's own function."""

@@ -1,23 +1,30 @@
 """Pairs that each cost a call of the user's function."""
 
+from time import sleep
+
 from covey._inputs.rounding import rounding
 
-from covey._pairs.pairs cimport Pairs
+from covey._pairs.pairs cimport Pairs, condensed_row
 
 cdef double LEAST_DISTANCE = -rounding(0)
+# In a memo. It holds a distance d as -d, so that its pages are blank until they are written.
+cdef double UNKNOWN = 0, BEING_MEASURED = 1, ZERO = 2
 
 
 cdef class FunctionPairs(Pairs):
-    """d(i, j) = function(rows[i], columns[j]); among one set of points, symmetric by definition."""
+    """d(i, j) = function(rows[i], columns[j]); among one set of points, symmetric by definition.
+
+    Among one set, `memo` is a condensed array of zeros in which each distance is kept.
+    """
 
     cdef object function, rows, columns
-    cdef bint among_themselves
+    cdef double[::1] memo
+    cdef bint among_themselves, has_memo
 
-    def __init__(self, function, rows, columns=None):
-        self.among_themselves = columns is None
-        self.function = function
-        self.rows = read_only(rows)
-        self.columns = self.rows if columns is None else read_only(columns)
+    def __init__(self, function, rows, columns=None, memo=None):
+        self.among_themselves, self.has_memo = columns is None, memo is not None
+        self.function, self.memo = function, memo
+        self.rows, self.columns = rows, rows if columns is None else columns
         self.describe(len(self.rows), len(self.columns), 1, 1e4)
 
     cdef int block(
@@ -27,22 +34,48 @@ cdef class FunctionPairs(Pairs):
         with gil:  # for the whole block: threads that traded it for each pair would crawl
             return Pairs.block(self, rows, count, start, stop, out)
 
+    cdef int cells(
+        self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* columns,
+        Py_ssize_t n_columns, double** out,
+    ) except -1 nogil:
+        with gil:
+            return Pairs.cells(self, rows, count, columns, n_columns, out)
+
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
         if self.among_themselves:
             if row == column:
                 return 0
             row, column = min(row, column), max(row, column)
         with gil:
-            distance = float(self.function(self.rows[row], self.columns[column]))
-            if not distance >= LEAST_DISTANCE:
-                raise ValueError(
-                    f"metric returned {distance} for rows {row} and {column}; "
-                    "it must return a number that is not negative"
-                )
-            return max(distance, 0.0)
+            return self.remembered(row, column) if self.has_memo else self.called(row, column)
+
+    cdef double remembered(self, Py_ssize_t row, Py_ssize_t column) except? -1:
+        """The GIL guards the memo, and can change hands during a call."""
+        cdef double* cell = &self.memo[condensed_row(self.n_rows, row) + column]
+        while cell[0] == BEING_MEASURED:
+            sleep(1e-5)
+        if cell[0] == UNKNOWN:
+            cell[0] = BEING_MEASURED
+            try:
+                cell[0] = -self.called(row, column) or ZERO
+            except BaseException:
+                cell[0] = UNKNOWN
+                raise
+        return 0 if cell[0] == ZERO else -cell[0]
+
+    cdef double called(self, Py_ssize_t row, Py_ssize_t column) except? -1:
+        result = self.function(self.rows[row], self.columns[column])
+        try:
+            distance = float(result)
+        except (TypeError, ValueError) as error:
+            raise TypeError(complaint(repr(result), row, column)) from error
+        if not distance >= LEAST_DISTANCE:
+            raise ValueError(complaint(distance, row, column))
+        return max(distance, 0.0)
 
 
-cdef read_only(array):
-    view = array.view()
-    view.flags.writeable = False
-    return view
+cdef str complaint(result, Py_ssize_t row, Py_ssize_t column):
+    return (
+        f"metric returned {result} for rows {row} and {column}; "
+        "it must return a number that is not negative"
+    )

@@ -1,40 +1,114 @@
-"""The space and the measure of a user's function, of which nothing is assumed."""
+"""The space and the measures of a user's function, of which nothing is assumed."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
-from covey._core.arrays import Floats
+import numpy as np
+
+from covey._core.arrays import Floats, Indices, Table, index_range
+from covey._core.memory import Budget
 from covey._core.saving import saved_as
 from covey._core.team import Team
-from covey._core.vectors import widened
+from covey._core.vectors import Rows, Vectors
+from covey._inputs.compact import CompactPoints
+from covey._inputs.objects import as_object_points
 from covey._inputs.points import Points
+from covey._metrics.metric import Metric
 from covey._metrics.table import as_binary, takes_booleans
-from covey._pairs.pairs import Pairs
+from covey._pairs.pairs import Pairs, SubsetPairs
 from covey._spaces.function.calls import FunctionPairs
 from covey._spaces.measure import Measure
 from covey._spaces.space import RowSpace, Space
 
+# The share of a budget that a memo may take, beside the work that reads it.
+_MEMO_SHARE = 1 / 4
+
 
 @dataclass
-class FunctionSpace(RowSpace):
+class _EachRow:
+    """Vectors as a sequence of rows, each of which is made when it is asked for."""
+
+    vectors: Vectors
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def __getitem__(self, row: int) -> Floats:
+        return self.vectors.array(row, row + 1)[0]  # type: ignore[no-any-return]
+
+
+def _items(rows: Rows) -> Any:
+    if isinstance(rows, Vectors):
+        return _EachRow(rows)
+    view = rows.view()
+    view.flags.writeable = False
+    return view
+
+
+@dataclass
+class FunctionSpace(RowSpace[Rows]):
     function: Callable[..., float]
+    # All the pairs of the space that it was taken from, with their memo, and its rows among those.
+    remembered: tuple[Pairs, Indices] | None = None
 
     is_costly = True
 
     def pairs(self) -> Pairs:
-        others = None if self.queries is None else widened(self.points)
-        return FunctionPairs(self.function, widened(self._sources), others)
+        if self.remembered is not None:
+            whole, rows = self.remembered
+            return SubsetPairs(whole, rows, rows)
+        others = None if self.queries is None else _items(self.points)
+        return FunctionPairs(self.function, _items(self._sources), others)
+
+    def take(self, rows: Indices) -> "FunctionSpace":
+        kept = self.remembered and (self.remembered[0], self.remembered[1][rows])
+        return replace(super().take(rows), remembered=kept)
+
+    def remembering(self, budget: Budget) -> Space:
+        n = len(self.points)
+        is_wanted = self.queries is None and self.remembered is None
+        if not (is_wanted and budget.fits(8 * math.comb(n, 2) / _MEMO_SHARE)):
+            return self
+        whole = FunctionPairs(self.function, _items(self.points), memo=np.zeros(math.comb(n, 2)))
+        return replace(self, remembered=(whole, index_range(n)))
+
+
+def _on_booleans(function: Callable[..., float], u: Floats, v: Floats) -> float:
+    return function(as_binary(u), as_binary(v))
 
 
 @saved_as("function_measure")
 @dataclass
 class FunctionMeasure(Measure):
-    def _rows(self, points: Points) -> Floats:
-        return as_binary(points.floats) if takes_booleans(self.metric.name) else points.floats
+    """The function gets rows of float64."""
+
+    def _rows(self, points: Points) -> Rows:
+        is_lazy = isinstance(points, CompactPoints) and not points.is_small
+        return points.rows if is_lazy else points.floats
 
     def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
         assert callable(self.metric.name)
         params = {key: value for key, value in self.metric.params.items() if key != "missing"}
+        function = partial(self.metric.name, **params)
+        if takes_booleans(self.metric.name):
+            function = partial(_on_booleans, function)
         sources = None if queries is None else self._rows(queries)
-        return FunctionSpace(self._rows(points), sources, partial(self.metric.name, **params))
+        return FunctionSpace(self._rows(points), sources, function)
+
+
+@saved_as("object_measure")
+@dataclass
+class ObjectMeasure(FunctionMeasure):
+    """The function gets the objects themselves."""
+
+    reads_numbers, reads_objects = False, True
+
+    @classmethod
+    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> Points:
+        return as_object_points(X, name, allow_empty)
+
+    def _rows(self, points: Points) -> Rows:
+        return points.rows

@@ -4,17 +4,25 @@ The first entry that is still foreign is the point's nearest such. If there is n
 them all, and the point searches again only when that is below its component's best edge.
 """
 
+from typing import Protocol
+
 import numpy as np
 
 from covey._core.arrays import Floats, Indices, index_range, least_in_groups
 from covey._neighbors.finder import Components
-from covey._neighbors.screen.cheapest import Cheapest
 
 LIST_LENGTH = 8
 
 
+class ListSearch(Protocol):
+    def nearest(self, queries: Indices, k: int, /) -> tuple[Indices, Floats]: ...
+
+    def keep_apart(self, labels: Indices, /) -> None:
+        """From now on, no point finds one with its own label."""
+
+
 class ListedComponents(Components):
-    def __init__(self, search: Cheapest, n: int, radius: float) -> None:
+    def __init__(self, search: ListSearch, n: int, radius: float) -> None:
         self.search, self.radius = search, radius
         self.order = self.labels = index_range(n)
         self.others, self.distances = search.nearest(self.order, LIST_LENGTH)

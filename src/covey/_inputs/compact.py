@@ -1,0 +1,100 @@
+"""Points that stay sparse, or stay packed as bits."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._core.arrays import Floats, Indices, Table, index_zeros
+from covey._core.compact import BitRows, SparseRows
+from covey._core.memory import Budget
+from covey._core.saving import saved_as
+from covey._core.table_rows import is_ready, magnitudes
+from covey._core.vectors import Rows, widened
+from covey._inputs.bits import Bits, checked_bits
+from covey._inputs.points import Points, as_points, labelled, require_table
+from covey._inputs.sparse import checked_sparse, is_sparse, summed_entries
+from covey._inputs.tables import as_numbers
+
+# Up to this many cells, 2 MB, a table is treated as its dense copy is, to the last bit and tie.
+SMALL_CELLS = 1 << 18
+
+
+@saved_as("compact_points")
+@dataclass
+class CompactPoints(Points):
+    """Its `values` are `CompactRows`."""
+
+    @property
+    def is_small(self) -> bool:
+        return len(self) * self.layout.count <= SMALL_CELLS
+
+    def is_sparser(self, share: float) -> bool:
+        is_large = isinstance(self.values, SparseRows) and not self.is_small
+        return is_large and len(self.stored) < share * len(self) * self.layout.count
+
+    def require_dense(self, budget: Budget, purpose: str, copies: int = 1) -> None:
+        budget.require(
+            8 * copies * len(self) * self.layout.count,
+            f"{self.argument} is too large to make dense: {purpose}",
+            "reduce its dimensions first",
+        )
+
+    @property
+    def floats(self) -> Floats:
+        self.require_dense(Budget.of(None), "a copy")
+        return widened(self.rows)
+
+    @property
+    def rows(self) -> Rows:
+        return self.values.vectors()  # type: ignore[no-any-return]
+
+    @property
+    def stored(self) -> NDArray[Any]:
+        return self.values.values if isinstance(self.values, SparseRows) else np.ones(1)
+
+    def place_of(self, is_found: NDArray[np.bool_]) -> tuple[int, int]:
+        entry = is_found.argmax()
+        return int(self.values.rows[entry]), int(self.values.columns[entry])
+
+    def copy(self) -> Points:
+        return self
+
+    def first_copies(self) -> Indices:
+        return self.values.first_copies()  # type: ignore[no-any-return]
+
+    def centroid(self) -> Points:
+        if self.is_small or self.has_gaps:
+            return Points(self.floats, None, self.columns, self.argument, self.has_gaps).centroid()
+        n = len(self)
+        means = SparseRows.of(self.values).group_sums(index_zeros(n), 1, np.full(n, 1 / n))
+        return replace(self, values=means, names=None, argument=f"{self.argument}'s centroid")
+
+
+def _sparse_rows(X: Table, name: str) -> SparseRows:
+    matrix = summed_entries(checked_sparse(X, name))
+    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+    return SparseRows.of_entries(rows, matrix.indices, as_numbers(matrix.data, name), matrix.shape)
+
+
+def as_numeric_points(X: Table, name: str, allow_gaps: bool, allow_empty: bool) -> Points:
+    """Any table of numbers. Sparse rows stay so, and booleans are packed."""
+    if is_ready(X):
+        return as_points(X, name, allow_gaps=allow_gaps, allow_empty=allow_empty)
+    given = labelled(X)
+    table = given.values
+    if not (is_sparse(table) or isinstance(table, Bits)):
+        table = as_numbers(table, name)
+        if table.dtype != bool:
+            given = replace(given, values=table)
+            return as_points(given, name, allow_gaps=allow_gaps, allow_empty=allow_empty)
+    require_table(table.shape, name, allow_empty)
+    if not is_sparse(table):
+        bits = checked_bits(table) if isinstance(table, Bits) else BitRows.of(table)
+        return CompactPoints(bits, given.names, given.columns, name)
+    rows = _sparse_rows(table, name)
+    _, largest, has_gaps = magnitudes(rows.values[None])
+    points = CompactPoints(rows, given.names, given.columns, name, has_gaps, largest)
+    points.require_finite(allow_gaps)
+    return points

@@ -1,0 +1,188 @@
+"""Points whose columns are numbers, times or categories, each read as floats with NaN for a gap."""
+
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._core.arrays import Floats, Indices, Table
+from covey._core.saving import saved_as
+from covey._inputs.points import Points, labelled, require_table
+from covey._inputs.sparse import is_sparse
+from covey._inputs.tables import as_numbers, columns_of, is_frame, is_missing_type, is_number_type
+
+# These words are saved in pickles.
+NUMBERS, DATES, DURATIONS = "numbers", "dates", "durations"
+CATEGORIES, ORDERED = "categories", "ordered categories"
+_CODED = CATEGORIES, ORDERED
+_SECOND = np.timedelta64(1, "s")
+
+
+class Column(NamedTuple):
+    values: Floats
+    kind: str
+    # For categories, the list that the values are places in; for dates, the one that is second 0.
+    key: Any = None
+
+
+def _is_missing(cell: Any) -> bool:
+    return is_missing_type(type(cell)) or bool(cell != cell)
+
+
+def _coded(cells: list[Any], known: list[Any], kind: str) -> Column:
+    """Categories that are not known go after those that are."""
+    codes: dict[Any, float] = {label: code for code, label in enumerate(known)}
+    labels = dict.fromkeys(cells)
+    for label in labels:
+        labels[label] = np.nan if _is_missing(label) else codes.setdefault(label, len(codes))
+    return Column(np.fromiter(map(labels.get, cells), np.float64, len(cells)), kind, list(codes))
+
+
+def _of_dates(dates: NDArray[Any]) -> Column:
+    """From one of their own, as seconds from 1970 would lose the nanoseconds."""
+    dates = dates.astype(np.promote_types(dates.dtype, "M8[s]"))
+    origin = next(iter(dates[~np.isnat(dates)]), np.datetime64(0, "s"))
+    return Column((dates - origin) / _SECOND, DATES, origin)
+
+
+def _in_utc(moment: date) -> date:
+    if isinstance(moment, datetime) and moment.tzinfo is not None:
+        return moment.astimezone(UTC).replace(tzinfo=None)
+    return moment
+
+
+def _seconds(span: time | timedelta) -> float:
+    """A time of day counts from midnight."""
+    if isinstance(span, time):
+        span = datetime.combine(date.min, span, None) - datetime.min
+    return span.total_seconds()
+
+
+def _of_objects(cells: NDArray[Any], name: str) -> Column:
+    kinds = {kind for kind in set(map(type, cells)) if not is_missing_type(kind)}
+    if all(map(is_number_type, kinds)) and not kinds & {bool, np.bool_}:
+        return Column(as_numbers(cells, name), NUMBERS)
+    try:
+        column = _coded(cells.tolist(), [], CATEGORIES)
+    except TypeError as error:
+        raise TypeError(f"{name} holds lists or the like; spread it over columns") from error
+    labels = column.key
+    if labels and all(isinstance(label, date) for label in labels):
+        by_label = _of_dates(np.array([_in_utc(label) for label in labels], "M8[us]"))
+    elif labels and all(isinstance(label, time | timedelta) for label in labels):
+        by_label = Column(np.array([_seconds(label) for label in labels]), DURATIONS)
+    else:
+        return column
+    return by_label._replace(values=_looked_up(by_label.values, column.values))
+
+
+def _looked_up(by_code: Floats, codes: Floats) -> Floats:
+    return np.append(by_code, np.nan)[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+
+
+def _of_array(cells: NDArray[Any], name: str) -> Column:
+    if cells.ndim != 1:
+        raise TypeError(f"{name} holds lists; spread it over columns")
+    if cells.dtype.kind == "M":
+        return _of_dates(cells)
+    if cells.dtype.kind == "m":
+        return Column(cells / _SECOND, DURATIONS)
+    if cells.dtype.kind == "b":
+        return Column(cells.astype(np.float64), CATEGORIES, [False, True])
+    if cells.dtype.kind in "OSUT":
+        return _of_objects(cells.astype(object), name)
+    return Column(as_numbers(cells, name).astype(np.float64), NUMBERS)
+
+
+def _of_series(series: Any, name: str) -> Column:
+    """A pandas category says whether it is ordered; a polars Enum always is."""
+    dtype = series.dtype
+    if type(dtype).__name__ not in ("CategoricalDtype", "Enum"):
+        return _of_array(series.to_numpy(), name)
+    kind = ORDERED if getattr(dtype, "ordered", True) else CATEGORIES
+    return _coded(series.to_list(), dtype.categories.to_list(), kind)
+
+
+@saved_as("mixed_points")
+@dataclass
+class MixedPoints(Points):
+    """Its `values` are those of its columns, which have these kinds and keys."""
+
+    kinds: list[str] = field(default_factory=list)
+    keys: list[Any] = field(default_factory=list)
+
+    def _with(self, columns: list[Column]) -> "MixedPoints":
+        values, kinds, keys = zip(*columns, strict=True)
+        table = np.column_stack(values)
+        has_gaps = bool(np.isnan(table).any())
+        return replace(self, values=table, has_gaps=has_gaps, kinds=list(kinds), keys=list(keys))
+
+    def column(self, at: int) -> Column:
+        return Column(self.values[:, at], self.kinds[at], self.keys[at])
+
+    def copy(self) -> Points:
+        return self
+
+    def with_columns(self, chosen: Indices) -> Points:
+        names = None if self.columns is None else self.columns[chosen]
+        return replace(self._with([self.column(at) for at in chosen]), columns=names)
+
+    def _recoded(self, at: int, kind: str, key: Any) -> Column:
+        own = self.column(at)
+        if np.isnan(own.values).all():
+            return Column(own.values, kind, key)
+        if kind in _CODED and own.kind == NUMBERS:
+            return _coded(own.values.tolist(), key, kind)
+        if kind in _CODED and own.kind in _CODED:
+            by_label = _coded(own.key, key, kind)
+            return by_label._replace(values=_looked_up(by_label.values, own.values))
+        if kind == NUMBERS and own.kind in _CODED and all(map(is_number_type, map(type, own.key))):
+            return Column(_looked_up(np.array(own.key, np.float64), own.values), kind)
+        if kind != own.kind:
+            raise TypeError(
+                f"{self.column_name(at)} of {self.argument} holds {own.kind}, not {kind}"
+            )
+        return Column(own.values + (own.key - key) / _SECOND, kind, key) if kind == DATES else own
+
+    def in_terms_of(self, kinds: list[str], keys: list[Any]) -> "MixedPoints":
+        """With another table's codes. Categories that it lacks go after its own."""
+        return self._with([self._recoded(at, kinds[at], keys[at]) for at in range(len(kinds))])
+
+    def followed_by(self, others: Points) -> Points:
+        assert isinstance(others, MixedPoints)
+        # A column of nothing but gaps has no kind of its own.
+        models = [others if is_empty else self for is_empty in np.isnan(self.values).all(axis=0)]
+        kinds, keys = zip(*(model.column(at)[1:] for at, model in enumerate(models)), strict=True)
+        others = others.in_terms_of(list(kinds), list(keys))
+        values = np.concatenate([self.values, others.values])
+        about = None, self.columns, self.argument, self.has_gaps or others.has_gaps
+        return MixedPoints(values, *about, kinds=others.kinds, keys=others.keys)
+
+    def centroid(self) -> Points:
+        if any(kind in _CODED for kind in self.kinds):
+            raise ValueError("categories have no centroid; use 'nearest', 'farthest' or 'average'")
+        return super().centroid()
+
+
+def _as_cells(table: Table, name: str) -> NDArray[Any]:
+    if isinstance(table, list | tuple):  # NumPy would make text of the numbers beside any text
+        return np.array(table, object)
+    if np.ma.is_masked(table):
+        return np.array(table.tolist(), object)
+    return as_numbers(table, name) if is_sparse(table) else np.asarray(table)
+
+
+def as_mixed_points(X: Table, name: str, allow_gaps: bool, allow_empty: bool) -> MixedPoints:
+    given = labelled(X)
+    table = given.values if is_frame(given.values) else _as_cells(given.values, name)
+    require_table(table.shape, name, allow_empty)
+    points = MixedPoints(table, given.names, given.columns, name)
+    read, columns = (_of_series, columns_of(table)) if is_frame(table) else (_of_array, table.T)
+    points = points._with(
+        [read(cells, f"{points.column_name(at)} of {name}") for at, cells in enumerate(columns)]
+    )
+    points.magnitude = float(np.fmax.reduce(np.abs(points.values), axis=None, initial=0))
+    points.require_finite(allow_gaps)
+    return points

@@ -1,0 +1,64 @@
+"""Points that are any Python objects, for a user's function to measure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._core.arrays import Indices, Table, index_range
+from covey._core.saving import saved_as
+from covey._inputs.points import Layout, Points, labelled
+from covey._inputs.sparse import is_sparse
+from covey._inputs.tables import as_numbers
+
+
+@saved_as("object_points")
+@dataclass
+class ObjectPoints(Points):
+    """Its `values` are a 1-D array of the user's own objects, which are never compared."""
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(1, None)
+
+    def copy(self) -> Points:
+        return self
+
+    def first_copies(self) -> Indices:
+        return index_range(len(self))
+
+    def centroid(self) -> Points:
+        raise ValueError("objects have no centroid; use 'nearest', 'farthest' or 'average'")
+
+
+def are_objects(X: Table) -> bool:
+    """Whether it is a sequence, and not a table of numbers, such as a list of equal rows."""
+    table = labelled(X).values
+    if hasattr(table, "shape"):
+        return len(table.shape) == 1 and not is_sparse(table)
+    try:
+        return as_numbers(table, "X").ndim != 2
+    except (TypeError, ValueError):
+        return True
+
+
+def as_objects(sequence: Any, name: str) -> NDArray[Any]:
+    """A 1-D array of its items."""
+    is_array = hasattr(sequence, "shape") and not hasattr(sequence, "columns")
+    if isinstance(sequence, str | bytes) or not (is_array or isinstance(sequence, Sequence)):
+        raise TypeError(
+            f"{name} must be a table of numbers or a sequence of objects, such as a list, not one "
+            f"{type(sequence).__name__}"
+        )
+    is_text = isinstance(sequence, np.ndarray) and sequence.dtype.kind in "SUT"
+    return np.fromiter(sequence.tolist() if is_text else sequence, object)
+
+
+def as_object_points(X: Table, name: str, allow_empty: bool) -> Points:
+    given = labelled(X)
+    objects = as_objects(given.values, name)
+    if not (len(objects) or allow_empty):
+        raise ValueError(f"{name} is empty; it needs an object")
+    return ObjectPoints(objects, given.names, None, name)

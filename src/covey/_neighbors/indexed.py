@@ -1,0 +1,38 @@
+"""Any `IndexSearch` as a Finder."""
+
+from dataclasses import dataclass
+
+from covey._core.arrays import Floats, Indices, index_range
+from covey._core.graph import Graph
+from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._neighbors.finder import Components, Finder
+from covey._neighbors.listed import ListedComponents
+from covey._neighbors.wishes import IndexSearch
+from covey._pairs.edges import Edges
+
+
+@dataclass
+class IndexFinder(Finder):
+    search: IndexSearch
+    team: Team
+
+    def nearest(self, k: int) -> tuple[Indices, Floats]:
+        return self.search.nearest(index_range(self.search.n_queries), k)
+
+    def _edges(self, radius: float, budget: Budget, once: bool) -> Graph:
+        edges = Edges(self.team.size, budget)
+        self.search.within(radius, edges, once)
+        return edges.graph(self.search.n_queries, self.search.n_points)
+
+    def within(self, radius: float, budget: Budget) -> Graph:
+        return self._edges(radius, budget, once=False)
+
+    def close_pairs(self, radius: float, budget: Budget) -> Graph:
+        return self._edges(radius, budget, once=True)
+
+    def components(self, radius: float) -> Components:
+        return ListedComponents(self.search, self.search.n_points, radius)
+
+    def share_measured(self, k: int) -> float:
+        return 1.0

@@ -1,0 +1,61 @@
+"""The space of a binary metric with no weights or gaps, however the table was given."""
+
+import math
+from dataclasses import dataclass
+
+from covey._core.arrays import Indices
+from covey._core.compact import BitRows
+from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._inputs.points import Points
+from covey._metrics.table import MISMATCH, UNEQUAL
+from covey._neighbors.finder import Finder
+from covey._neighbors.indexed import IndexFinder
+from covey._neighbors.sliced.by_count import BitSearch
+from covey._pairs.pairs import Pairs
+from covey._spaces.bits.counted import BitPairs
+from covey._spaces.space import FormulaSpace, Space
+from covey._spaces.transform import Transform
+
+# A scan searches this many points as quickly.
+_SCANNED_POINTS = 512
+# Sparse rows are packed if they set this share of their bits, as that takes no more memory.
+_PACKED_SHARE = 1 / 128
+# Counts and columns are 32-bit.
+_MOST_BITS = 1 << 30
+
+
+@dataclass
+class BitSpace(FormulaSpace[BitRows]):
+    def _pairs(self) -> Pairs:
+        return BitPairs(self.formula, self._sources, self.points)
+
+    def finder(self, team: Team, budget: Budget | None = None) -> Finder:
+        fits = (budget or Budget.of(None)).fits(self.points.packed.nbytes)
+        if len(self.points) <= _SCANNED_POINTS or not fits:
+            return self.scan(team)
+        return IndexFinder(BitSearch(self.formula, self.points, self.queries, team), team)
+
+    def _first_copies(self) -> Indices:
+        return self.points.first_copies()
+
+    def greatest(self) -> float:
+        return 1.0 if self.formula.term.saturates else math.inf
+
+
+def suits_bits(transform: Transform, tables: list[Points]) -> bool:
+    term = transform.formula.term
+    if not (term.is_counted or term is UNEQUAL) or transform.feature_weights is not None:
+        return False
+    if any(table.has_gaps or table.layout.count > _MOST_BITS for table in tables):
+        return False
+    if any(table.is_sparser(_PACKED_SHARE) for table in tables):
+        return False
+    return term.is_counted or all(table.is_binary for table in tables)
+
+
+def bit_space(transform: Transform, points: Points, queries: Points | None) -> Space:
+    formula = transform.formula
+    formula = formula._replace(term=MISMATCH) if formula.term is UNEQUAL else formula
+    sources = None if queries is None else BitRows.of(queries.values)
+    return BitSpace(BitRows.of(points.values), sources, formula)

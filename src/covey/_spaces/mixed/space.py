@@ -1,0 +1,121 @@
+"""The space and the measure of `gower`, which are those of R's daisy."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._core.arrays import Floats, Indices, Table
+from covey._core.memory import Budget
+from covey._core.saving import saved_as
+from covey._core.table_rows import first_copies
+from covey._core.team import Team
+from covey._inputs.mixed import CATEGORIES, ORDERED, MixedPoints, as_mixed_points
+from covey._inputs.points import Points
+from covey._metrics.formula import Formula
+from covey._metrics.metric import Metric
+from covey._metrics.table import ABSOLUTE
+from covey._pairs.pairs import Pairs
+from covey._spaces.measure import Measure
+from covey._spaces.mixed.gower import GowerPairs
+from covey._spaces.space import RowSpace, Space
+
+
+class ScaledColumns(NamedTuple):
+    """What gower.pyx needs of each column, and where its first two runs of them end."""
+
+    weights: Floats
+    caps: Floats
+    absences: Floats
+    numbers: int
+    categories: int
+
+
+@dataclass
+class GowerSpace(RowSpace[Floats]):
+    scaled: ScaledColumns
+
+    def pairs(self) -> Pairs:
+        return GowerPairs(Formula(ABSOLUTE), self._sources, self.points, self.scaled)
+
+    def first_copies(self) -> Indices | None:
+        """With gaps, errors name rows, which pooling would renumber."""
+        return None if np.isnan(self.points).any() else first_copies(self.points)
+
+
+@saved_as("gower_measure")
+@dataclass
+class GowerMeasure(Measure):
+    """By column: how it is coded, and its least value and half its range in the fitted table."""
+
+    kinds: list[str]
+    keys: list[Any]
+    lows: Floats
+    half_ranges: Floats
+    weights: Floats
+    is_asymmetric: NDArray[np.bool_]
+
+    reads_numbers = False
+
+    @classmethod
+    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> Points:
+        return as_mixed_points(X, name, metric.allows_gaps, allow_empty)
+
+    @classmethod
+    def fitted(cls, metric: Metric, points: Points, weights: Floats | None, budget: Budget) -> Self:
+        assert isinstance(points, MixedPoints)
+        layout, params = points.layout, metric.params
+        w = layout.feature_weights(params["w"]) if "w" in params else np.ones(layout.count)
+        kinds, keys = list(points.kinds), list(points.keys)
+        is_asymmetric = np.zeros(layout.count, bool)
+        if np.size(list(c) if isinstance(c := params.get("asymmetric", ()), set) else c):
+            for at in layout.chosen(params["asymmetric"], "asymmetric"):
+                is_asymmetric[at], kinds[at], keys[at] = True, CATEGORIES, [False, True]
+        lows, highs = (np.nan_to_num(end.reduce(points.values)) for end in (np.fmin, np.fmax))
+        ranges = lows, highs / 2 - lows / 2
+        return cls(metric, layout, kinds, keys, *ranges, w / w.max(), is_asymmetric)
+
+    def _scaled(self, points: Points) -> Floats:
+        """Each column times its weight: a category's code, or a share of the range."""
+        assert isinstance(points, MixedPoints)
+        codes = points.in_terms_of(self.kinds, self.keys).values
+        self._require_measurable(points, codes)
+        divisors = np.where(self.half_ranges > 0, self.half_ranges, np.inf)
+        with np.errstate(over="ignore"):
+            rows = np.clip((codes / 2 - self.lows / 2) / divisors, -1e300, 1e300) * self.weights
+        for at, kind in enumerate(self.kinds):
+            if kind == CATEGORIES:  # at twice the cap apart, so that rounding stays above it
+                rows[:, at] = codes[:, at] * (2 * self.weights[at])
+            elif kind == ORDERED:
+                rows[codes[:, at] >= len(self.keys[at]), at] = np.inf
+        return rows  # type: ignore[no-any-return]
+
+    def _require_measurable(self, points: Points, codes: Floats) -> None:
+        is_empty = np.isnan(codes[:, self.weights > 0]).all(axis=1)
+        if is_empty.any():
+            raise ValueError(
+                f"{points.row_name(int(is_empty.argmax()))} of {points.argument} has no value in "
+                "any column that counts, so it has no distance; fill it in or drop it"
+            )
+        is_other = (codes > 1) & self.is_asymmetric
+        if is_other.any():
+            row, column = points.place_of(is_other)
+            raise ValueError(
+                f"asymmetric columns must be boolean, or 0 and 1, but {points.argument} is neither "
+                f"at {points.row_name(row)}, {points.column_name(column)}"
+            )
+
+    def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
+        tables = [self._scaled(table) for table in (points, queries) if table is not None]
+        is_category = np.array(self.kinds) == CATEGORIES
+        is_unsure = self.is_asymmetric | ~np.all([np.isfinite(t).all(axis=0) for t in tables], 0)
+        runs = np.where(is_unsure, 2, is_category)
+        order = np.flatnonzero(self.weights)
+        order = order[np.argsort(runs[order], kind="stable")]
+        caps = np.where(is_category, self.weights, np.inf)
+        absences = np.where(self.is_asymmetric, 0, -np.inf)
+        ends = np.searchsorted(runs[order], [1, 2]).tolist()
+        scaled = ScaledColumns(self.weights[order], caps[order], absences[order], *ends)
+        rows, *sources = (table.take(order, axis=1) for table in tables)
+        return GowerSpace(rows, sources[0] if sources else None, scaled)

@@ -1,0 +1,55 @@
+"""The measure of `haversine` and `great_circle`.
+
+The angle of two unit vectors is right to about 1e-16 radians at any distance. The haversine formula
+itself loses half of its digits near the antipode.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from covey._core.arrays import Floats, Table
+from covey._core.saving import saved_as
+from covey._core.team import Team
+from covey._inputs.places import as_places
+from covey._inputs.points import Points
+from covey._metrics.metric import Metric
+from covey._metrics.table import METRICS, Reads
+from covey._spaces.dense.space import DenseSpace
+from covey._spaces.measure import Measure
+from covey._spaces.space import Space
+
+
+@saved_as("place_measure")
+@dataclass
+class PlaceMeasure(Measure):
+    reads_numbers = False
+
+    def __post_init__(self) -> None:
+        self.formula = METRICS[str(self.metric.name)].formula_for(self.metric.params)
+        self.in_degrees = self.metric.reads is Reads.DEGREES
+
+    @classmethod
+    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> Points:
+        return as_places(X, name, allow_empty, metric.reads is Reads.DEGREES)
+
+    def _unit_vectors(self, points: Points) -> Floats:
+        """In degrees, a place has one vector however its longitude is written, at a pole too."""
+        latitude, longitude = points.floats.T
+        if self.in_degrees:
+            turned = np.where(np.abs(longitude) < 180, longitude, np.mod(longitude, 360))
+            longitude = np.where(turned > 180, turned - 360, turned) * (np.abs(latitude) < 90)
+            latitude, longitude = np.radians([latitude, longitude])
+        across = np.cos(latitude)
+        axes = across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)
+        return np.column_stack(axes)
+
+    def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
+        sources = None if queries is None else self._unit_vectors(queries)
+        return DenseSpace(self._unit_vectors(points), sources, self.formula, self.formula.factor)
+
+    def centroid(self, points: Points) -> Points:
+        """The place above the mean of the vectors."""
+        x, y, z = self._unit_vectors(points).mean(axis=0)
+        place = np.array([[np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]])
+        return replace(points, values=np.degrees(place) if self.in_degrees else place, names=None)

@@ -1,0 +1,166 @@
+"""Preparing sparse rows as a metric's definition says, with their zeros left as zeros."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from covey._core.arrays import Floats
+from covey._core.compact import SparseRows
+from covey._core.vectors import widened
+from covey._inputs.points import Points
+from covey._metrics.formula import Formula, Overlap
+from covey._metrics.sparse_coordinates import WeighedRows
+from covey._metrics.table import ANGLE, BRAY_CURTIS, MISMATCH, UNEQUAL
+from covey._spaces.ranges import within_range
+from covey._spaces.space import Space
+from covey._spaces.sparse.space import OverlapSpace, SparseSpace
+from covey._spaces.transform import Transform
+
+# By overlap, the share of its cells above which a table is quicker read as dense rows.
+_DENSE_SHARE = {Overlap.PRODUCTS: 1 / 40, Overlap.LEAST: 1 / 8, None: 1 / 80}
+# A centred row with more of the weight than this may be nearly constant, and so nearly cancel.
+_MOST_FILLED = 0.99
+# Above this, the sum of two masses could overflow though their distance does not.
+_GREATEST_MASS = 1e300
+
+
+def _weights_of(transform: Transform, rows: SparseRows) -> tuple[Floats, float]:
+    """By entry, and of all the columns."""
+    w = transform.feature_weights
+    if w is None:
+        return np.ones(len(rows.values)), float(rows.n_columns)
+    return w[rows.columns], float(w.sum())
+
+
+def _is_nearly_full(transform: Transform, points: Points) -> bool:
+    rows = SparseRows.of(transform.selected(points).values)
+    weights, total = _weights_of(transform, rows)
+    return bool(np.any(rows.sums(weights) > _MOST_FILLED * total))
+
+
+def suits_sparse(transform: Transform, tables: list[Points]) -> bool:
+    if transform.axes is not None or any(table.has_gaps for table in tables):
+        return False
+    share = _DENSE_SHARE[transform.formula.term.overlap]
+    if not max(tables, key=len).is_sparser(share):
+        return False
+    return not (transform.definition.centre and any(_is_nearly_full(transform, t) for t in tables))
+
+
+def _ranked(rows: SparseRows) -> SparseRows:
+    """Ranks less that of the row's zeros, which no correlation notices."""
+    order = np.lexsort((rows.values, rows.rows))
+    owners, rising = rows.rows, rows.values[order]
+    is_first = np.ones(len(order), bool)
+    is_first[1:] = (rising[1:] != rising[:-1]) | (owners[1:] != owners[:-1])
+    firsts = np.flatnonzero(is_first)
+    middles = firsts + (np.diff(firsts, append=len(order)) - 1) / 2
+    places = middles[np.cumsum(is_first) - 1] - rows.starts[owners]
+    n_zeros, n_negative = rows.n_columns - rows.lengths, rows.sums(rows.values < 0)
+    ranks = np.empty(len(order))
+    ranks[order] = (
+        places + n_zeros[owners] * (rising > 0) - (n_negative + (n_zeros - 1) / 2)[owners]
+    )
+    return rows.with_values(ranks)
+
+
+def _with_spare_column(rows: SparseRows) -> SparseRows:
+    """The empty rows get 1 in it."""
+    empty = np.flatnonzero(rows.lengths == 0)
+    places = rows.starts[empty]
+    owners, values = np.insert(rows.rows, places, empty), np.insert(rows.values, places, 1)
+    columns = np.insert(rows.columns, places, rows.n_columns)
+    return SparseRows.of_entries(owners, columns, values, (len(rows), rows.n_columns + 1))
+
+
+def _unit_rows(transform: Transform, rows: SparseRows, points: Points) -> tuple[SparseRows, Floats]:
+    """With their levels. No row is full, so a flat one is empty."""
+    definition, owners, largest = transform.definition, rows.rows, np.zeros(len(rows))
+    if not (rows.lengths.all() or transform.keeps_flat):
+        transform.refuse_flat(points, int(rows.lengths.argmin()))
+    weights, total = _weights_of(transform, rows)
+    np.maximum.at(largest, owners, np.abs(rows.values))
+    roots = np.sqrt(weights / total) if transform.feature_weights is not None else None
+    values = rows.values / largest[owners] * (1 if roots is None else roots)
+    levels = np.zeros(len(rows))
+    if definition.centre:
+        levels = rows.sums(values * (total**-0.5 if roots is None else roots))
+    if definition.is_distribution:
+        lengths = rows.sums(values)
+    else:
+        lengths = np.sqrt(rows.sums(values * values) - levels * levels)
+    units = rows.with_values(values / lengths[owners])
+    levels /= np.where(lengths > 0, lengths, 1)
+    return _with_spare_column(units) if transform.keeps_flat else units, levels
+
+
+def _prepared(transform: Transform, points: Points, formula: Formula) -> tuple[SparseRows, Floats]:
+    """With their levels."""
+    rows = SparseRows.of(transform.selected(points).values)
+    if transform.definition.is_ranked:
+        rows = _ranked(rows)
+    if transform.definition.normalise:
+        return _unit_rows(transform, rows, points)
+    with np.errstate(over="ignore", under="ignore"):
+        if formula.term.is_counted:
+            rows = rows.with_values(_weights_of(transform, rows)[0])
+        elif formula.term is BRAY_CURTIS:
+            rows = rows.with_values(rows.values * _weights_of(transform, rows)[0])
+        elif transform.divisors is not None:
+            rows = rows.with_values(rows.values / transform.divisors[rows.columns])
+    if not np.isfinite(rows.values).all():
+        transform.refuse_overflow(points)
+    return rows, np.zeros(len(rows))
+
+
+def _in_used_columns(
+    tables: list[SparseRows], weights: Floats | None
+) -> tuple[list[SparseRows], Floats | None]:
+    """So that nothing grows with a width that is mostly empty, as after hashing."""
+    if tables[0].n_columns <= sum(len(table.values) for table in tables):
+        return tables, weights
+    used = np.unique(np.concatenate([[0], *(table.columns for table in tables)]))
+    tables = [replace(t, columns=used.searchsorted(t.columns), n_columns=len(used)) for t in tables]
+    return tables, None if weights is None else weights[used]
+
+
+def _of_strangers(formula: Formula, are_units: bool) -> float:
+    """For rows with no negative value."""
+    if not are_units:
+        return 1.0 if formula.term.saturates else math.inf
+    return float(formula.finish(np.array([math.pi / 2 if formula.term is ANGLE else 2.0]))[0])
+
+
+def _in_range(
+    tables: list[SparseRows], formula: Formula
+) -> tuple[list[SparseRows], Formula, float]:
+    """As `within_range`, with all their values as one row."""
+    cells = np.concatenate([table.values for table in tables])[None]
+    scaled, _, formula, magnitude = within_range(cells, None, formula)
+    if scaled is not cells:
+        parts = np.split(widened(scaled)[0], [len(tables[0].values)])
+        tables = [table.with_values(part) for table, part in zip(tables, parts, strict=False)]
+    return tables, formula, magnitude
+
+
+def sparse_space(transform: Transform, points: Points, queries: Points | None) -> Space:
+    given, formula = [points] if queries is None else [points, queries], transform.formula
+    if formula.term is UNEQUAL and all(table.is_binary for table in given):
+        formula = formula._replace(term=MISMATCH)
+    prepared, levels = zip(*(_prepared(transform, table, formula) for table in given), strict=True)
+    w, are_units = transform.feature_weights, transform.definition.normalise
+    total = float(points.layout.count if w is None else w.sum())
+    tables, w = _in_used_columns(list(prepared), w if formula.term.adds_parts else None)
+    tables, formula, magnitude = _in_range(tables, formula)
+
+    is_signed = transform.definition.centre or any((table.values < 0).any() for table in tables)
+    overlap = None if formula.term is BRAY_CURTIS and is_signed else formula.term.overlap
+    weighed = [WeighedRows.of(t, overlap, level) for t, level in zip(tables, levels, strict=True)]
+    common = weighed[0], None if queries is None else weighed[1], formula, magnitude, w, total
+    if overlap is None or any((rows.masses > _GREATEST_MASS).any() for rows in weighed):
+        return SparseSpace(*common)
+    for rows in weighed if are_units else ():
+        rows.masses.fill(1)  # so that rows which share no column tie exactly
+    is_bounded = formula.term.is_folded or not is_signed
+    return OverlapSpace(*common, _of_strangers(formula, are_units) if is_bounded else math.inf)

@@ -1,0 +1,88 @@
+"""The spaces of prepared sparse rows."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from covey._core.arrays import Floats, Indices, index_range
+from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._metrics.formula import Formula, Overlap
+from covey._metrics.sparse_coordinates import SparseCoordinates, WeighedRows
+from covey._metrics.table import EUCLIDEAN, PRODUCT, SQUARES
+from covey._neighbors.finder import Finder
+from covey._neighbors.indexed import IndexFinder
+from covey._neighbors.inverted.postings import index_bytes
+from covey._neighbors.inverted.rarest_first import SparseSearch
+from covey._pairs.grouping import Grouping
+from covey._pairs.pairs import Pairs
+from covey._spaces.space import Centres, FormulaSpace
+from covey._spaces.sparse.overlapping import OverlapPairs
+from covey._spaces.sparse.walked import WalkedPairs
+
+# An index repays its building only over more queries than this.
+_SCANNED_QUERIES = 16
+
+
+@dataclass
+class SparseSpace(FormulaSpace[WeighedRows]):
+    """Under any term."""
+
+    # The order of the largest distance.
+    magnitude: float
+    # Of the columns that some row has, for the terms that no scaling can weight; and of all.
+    feature_weights: Floats | None
+    total_weight: float
+
+    def _pairs(self) -> Pairs:
+        weights = self.feature_weights, self.total_weight
+        return WalkedPairs(self.formula, self._sources, self.points, *weights, self.magnitude)
+
+    def _first_copies(self) -> Indices:
+        return self.points.entries.first_copies()
+
+    def centres(self, labels: Indices, count: int, weights: Floats) -> Centres:
+        shares = Grouping.of(labels, count, weights).shares
+        entries = self.points.entries.group_sums(labels, count, shares)
+        levels = np.bincount(labels, shares * self.points.levels, count).astype(np.float64)
+        means = WeighedRows.of(entries, Overlap.PRODUCTS, levels)
+        sizes = np.bincount(labels, weights, count).astype(np.float64)
+        return Centres(sizes, replace(self, points=means))
+
+    def nearest_by_ward(self, sizes: Floats, team: Team) -> Indices:
+        coordinates = SparseCoordinates(self.points, self.queries, SQUARES, self.total_weight)
+        search = SparseSearch(coordinates, team, 0.5 / sizes)
+        return search.nearest(index_range(search.n_queries), 1)[0][:, 0]
+
+
+@dataclass
+class OverlapSpace(SparseSpace):
+    """Under a term that follows from the rows' overlap."""
+
+    # The distance of rows that share no column, if that is always the same, and the greatest.
+    of_strangers: float = math.inf
+
+    def sparse_coordinates(self) -> SparseCoordinates:
+        return SparseCoordinates(self.points, self.queries, self.formula, self.total_weight)
+
+    def _pairs_of(self, formula: Formula, magnitude: float) -> Pairs:
+        return OverlapPairs(self.sparse_coordinates()._replace(formula=formula), magnitude)
+
+    def _pairs(self) -> Pairs:
+        return self._pairs_of(self.formula, self.magnitude)
+
+    def products(self) -> Pairs:
+        return self._pairs_of(Formula(PRODUCT), 1.0)
+
+    def squares(self) -> Pairs | None:
+        return self._pairs_of(SQUARES, self.magnitude**2) if self.formula == EUCLIDEAN else None
+
+    def finder(self, team: Team, budget: Budget | None = None) -> Finder:
+        fits = (budget or Budget.of(None)).fits(index_bytes(self.points.entries))
+        if len(self._sources) <= _SCANNED_QUERIES or not fits:
+            return self.scan(team)
+        return IndexFinder(SparseSearch(self.sparse_coordinates(), team), team)
+
+    def greatest(self) -> float:
+        return self.of_strangers

@@ -1,0 +1,96 @@
+"""What a named metric does to a table of numbers before its formula, however that is stored."""
+
+from dataclasses import dataclass, replace
+from typing import NoReturn, Self
+
+import numpy as np
+
+from covey._core.arrays import Floats, Indices, index_range
+from covey._core.memory import Budget
+from covey._core.origin import exact_origin
+from covey._inputs.compact import CompactPoints
+from covey._inputs.points import Points
+from covey._metrics.metric import Metric
+from covey._metrics.table import METRICS
+from covey._spaces.measure import Measure
+
+# The copies of a table that are made at once, to whiten it or to measure around its gaps.
+_DENSE_COPIES = 4
+
+
+@dataclass
+class Transform(Measure):
+    """Rows are selected, recoded, shifted, divided, projected and normalised, in that order."""
+
+    columns: Indices | None = None
+    feature_weights: Floats | None = None
+    origin: Floats | None = None
+    divisors: Floats | None = None
+    axes: Floats | None = None
+
+    def __post_init__(self) -> None:
+        self.definition, params = METRICS[str(self.metric.name)], self.metric.params
+        if params.get("center"):
+            self.definition = replace(self.definition, centre=True)
+        self.formula = self.definition.formula_for(params)
+        if self.definition.is_mean:
+            count = self.layout.count if self.columns is None else len(self.columns)
+            self.formula = self.formula._replace(factor=1 / count)
+        self.keeps_flat = params.get("zero") == "far"
+
+    @classmethod
+    def fitted(cls, metric: Metric, points: Points, weights: Floats | None, budget: Budget) -> Self:
+        layout, params = points.layout, metric.params
+        self = cls(
+            metric, layout, layout.chosen(params["dims"], "dims") if "dims" in params else None
+        )
+        if isinstance(points, CompactPoints) and (points.has_gaps or self.definition.mixes_columns):
+            purpose = "skipping its gaps" if points.has_gaps else str(metric.name)
+            points.require_dense(budget, purpose, _DENSE_COPIES)
+        if self.definition.scaling is not None:
+            self.divisors, self.axes = self.definition.scaling(points, weights, params)
+        if "w" in params:
+            w, power = self.layout.feature_weights(params["w"]), self.formula.power
+            self.columns = np.flatnonzero(w)
+            self.feature_weights = w[self.columns]
+            if power and not self.definition.normalise:
+                with np.errstate(over="ignore"):
+                    self.divisors = self.feature_weights ** (-1 / power)
+        if self.divisors is not None:
+            if not np.all((self.divisors > 0) & (self.divisors < np.inf)):
+                cause = "w ** (1 / p)" if "w" in params else f"the spread of {points.argument}"
+                raise ValueError(f"{cause} is beyond the range of float64; rescale it")
+            self.origin = exact_origin(self.selected(points).rows)
+        return self
+
+    @property
+    def is_euclidean(self) -> bool:
+        return self.formula.root and self.formula.power == 2
+
+    @property
+    def is_square(self) -> bool:
+        return self.definition.is_square
+
+    def first_copies(self, points: Points) -> Indices:
+        return points.first_copies() if self.formula.term.is_reflexive else index_range(len(points))
+
+    def selected(self, points: Points) -> Points:
+        if self.definition.is_distribution and (points.stored < 0).any():
+            row, column = points.place_of(points.stored < 0)
+            raise ValueError(
+                f"{points.argument} is negative at {points.row_name(row)}, "
+                f"{points.column_name(column)}, but {self.metric.name} needs shares or counts"
+            )
+        return points if self.columns is None else points.with_columns(self.columns)
+
+    def refuse_overflow(self, points: Points) -> NoReturn:
+        raise ValueError(f"{points.argument} overflows when the metric scales it; rescale")
+
+    def refuse_flat(self, points: Points, row: int) -> NoReturn:
+        name = self.metric.name
+        far = f"use Metric({name!r}, zero='far'), " if "zero" in self.definition.parameters else ""
+        raise ValueError(
+            f"{points.row_name(row)} of {points.argument} is "
+            f"{'constant' if self.definition.centre else 'zero'}, so its {name} distance is "
+            f"undefined; {far}drop it or use another metric"
+        )

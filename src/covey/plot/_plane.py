@@ -1,0 +1,86 @@
+"""Where on the page each point goes, for any kind of point."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covey._clustering.clustering import Clustering
+from covey._core.arrays import Floats, Table, index_range
+from covey._core.products import column_products
+from covey._core.team import Team
+from covey._inputs.compact import CompactPoints, as_numeric_points
+from covey._inputs.points import Points
+from covey._metrics.metric import as_metric
+from covey._pairs.fill import fill
+from covey._spaces.kinds import measure_for
+from covey._spaces.measure import Measure
+
+# The points that fix the plane, if distances alone are known; fewer where each is a Python call.
+_LANDMARKS, _COSTLY_LANDMARKS = 500, 50
+_ROWS_A_BLOCK = 8192
+
+
+class Plane(NamedTuple):
+    points: Points
+    xy: Floats
+    titles: list[str]
+    # Where it is a projection of dense rows: xy = (rows - origin) @ axes.
+    projection: tuple[Floats, Floats] | None = None
+
+
+def _titles(word: str, variances: Floats) -> list[str]:
+    """The variances rise."""
+    shares = np.append(variances[::-1], 0) / (variances[variances > 0].sum() or 1)
+    return [f"principal {word} {k + 1} ({abs(shares[k]):.0%} of variance)" for k in range(2)]
+
+
+def _of_columns(points: Points) -> Plane:
+    rows, dims = points.floats, points.layout.count
+    if dims <= 2:
+        names = [f"column {k}" for k in range(dims)] if points.columns is None else points.columns
+        origin, axes, titles = np.zeros(dims), np.eye(dims, 2), [*map(str, names), ""][:2]
+    else:
+        origin = rows.mean(axis=0)
+        centred = rows - origin
+        centred /= np.abs(centred).max() or 1
+        variances, vectors = np.linalg.eigh(column_products(centred))
+        axes, titles = vectors[:, :-3:-1], _titles("component", variances)
+    return Plane(points, (rows - origin) @ axes, titles, (origin, axes))
+
+
+def _of_distances(points: Points, measure: Measure) -> Plane:
+    """Classical scaling of some landmarks, to which the rest are fitted (de Silva and Tenenbaum,
+    2004). Under the Euclidean distance its axes are the landmarks' principal components."""
+    n = len(points)
+    with Team() as team:
+        count = _COSTLY_LANDMARKS if measure.reads_objects else _LANDMARKS
+        landmarks = points.take(np.random.default_rng(0).permutation(n)[:count])
+
+        def squares_from(queries: Points) -> Floats:
+            space = measure.space(landmarks, team, queries)
+            return fill(space.pairs(), np.empty(space.shape), team) ** 2
+
+        squares = squares_from(landmarks)
+        means = squares.mean(axis=0)
+        variances, vectors = np.linalg.eigh((means + means[:, None] - means.mean() - squares) / 2)
+        axes = np.zeros((len(means), 2))
+        for k in range(min(2, int(np.sum(variances > 1e-12 * abs(variances[-1]))))):
+            axes[:, k] = vectors[:, -1 - k] / np.sqrt(variances[-1 - k])
+        blocks = np.array_split(index_range(n), -(-n // _ROWS_A_BLOCK))
+        xy = np.vstack([(means - squares_from(points.take(rows))) @ axes / 2 for rows in blocks])
+    return Plane(points, xy, _titles("coordinate", variances))
+
+
+def plane_of(X: Table, clustering: Clustering) -> Plane:
+    """What is not a table of numbers is placed by the clustering's own metric."""
+    try:
+        points = as_numeric_points(X, "X", allow_gaps=False, allow_empty=False)
+    except (TypeError, ValueError):
+        measure = getattr(getattr(clustering, "_predictor", None), "measure", None)
+        if measure is None or measure.reads_numbers:
+            raise
+        return _of_distances(measure.admit(X, "X", allow_empty=False), measure)
+    dims = points.layout.count
+    if isinstance(points, CompactPoints) and dims > (_LANDMARKS if points.is_small else 2):
+        return _of_distances(points, measure_for(as_metric("euclidean"), points))
+    return _of_columns(points)

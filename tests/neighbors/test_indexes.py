@@ -1,0 +1,86 @@
+"""The searches of sparse rows and of bits give a scan's answer, to the last bit and tie."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from covey import Metric
+from covey._core.memory import Budget
+from covey._neighbors.indexed import IndexFinder
+from covey._pairs.fill import fill
+
+from samples import fingerprints, packed, space_of, texts
+
+pytestmark = pytest.mark.usefixtures("natively")
+RNG = np.random.default_rng(0)
+WORDS = texts(1300, 900)
+WORDS = sparse.vstack([WORDS, WORDS[:50], WORDS[50:100] * (1 + 1e-13)]).tocsr()
+SPARSE = {
+    "words": WORDS,
+    "signed": WORDS.multiply(RNG.choice([-1, 1], WORDS.shape)).tocsr(),
+    "tied": (texts(1400, 900, 2) > 0).astype(float),
+    "lengths": WORDS.multiply(10 ** RNG.uniform(-3, 3, (1400, 1))).tocsr(),
+    "a huge word in all": sparse.hstack([WORDS[:, 1:], np.full((1400, 1), 1e4)]).tocsr(),
+}
+SPARSE_METRICS = [
+    *("euclidean", "cityblock", "jaccard", "yule"),
+    *(Metric(name, zero="far") for name in ("cosine", "correlation", "geodesic")),
+    Metric("correlation", absolute=True, zero="far"),
+    Metric("russellrao", w=RNG.uniform(1, 2, 900)),
+]
+BITS = {"sparse bits": fingerprints(1400, 881, 0.03), "full bits": fingerprints(1400, 21, 0.55)}
+for table in BITS.values():
+    table[::97], table[5::201] = False, True
+BINARY = ["jaccard", "hamming", "dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
+CASES = [
+    *(
+        pytest.param(X, m, id=f"{k}-{str(m)[:24]}")
+        for k, X in SPARSE.items()
+        for m in SPARSE_METRICS
+    ),
+    pytest.param(WORDS, "braycurtis", id="braycurtis"),
+    *(pytest.param(packed(X), m, id=f"{k}-{m}") for k, X in BITS.items() for m in BINARY),
+]
+
+
+def edges_of(graph):
+    order = np.lexsort((graph.columns, graph.rows))
+    return graph.rows[order], graph.columns[order], graph.distances[order]
+
+
+@pytest.mark.parametrize(("X", "metric"), CASES)
+def test_lists_and_radii(X, metric, team):
+    for space in (space_of(X, metric, team), space_of(X[100:], metric, team, X[:300])):
+        finder, scan, budget = space.finder(team), space.scan(team), Budget.of(None)
+        assert isinstance(finder, IndexFinder)
+        for k in (1, 3, 33):
+            assert_array_equal(finder.nearest(k), expected := scan.nearest(k))
+        for radius in (0, np.quantile(expected[1], 0.1, method="lower")):
+            for search in ("within", "close_pairs")[: 1 + (space.queries is None)]:
+                found = (edges_of(getattr(f, search)(radius, budget)) for f in (finder, scan))
+                assert_array_equal(*found)
+
+
+@pytest.mark.parametrize("X", [WORDS[:40], packed(BITS["full bits"][:40])])
+def test_more_are_asked_for_than_there_are(X, team):
+    space = space_of(X, "jaccard", team)
+    assert_array_equal(space.finder(team).nearest(50), space.scan(team).nearest(50))
+    assert len(space.finder(team).within(np.inf, Budget.of(None)).columns) == 40 * 39
+
+
+@pytest.mark.parametrize("X", [WORDS, packed(BITS["sparse bits"])])
+def test_nearest_in_another_component(X, team, rng):
+    space = space_of(X, "jaccard", team)
+    D, labels = fill(space.pairs(), np.empty(space.shape), team), np.arange(1400)
+    components = space.finder(team).components(np.inf)
+    while (count := labels.max() + 1) > 1:
+        between = np.full((count, count), np.inf)
+        np.minimum.at(between, (labels[:, None], labels), D)
+        np.fill_diagonal(between, np.inf)
+        others, least = components.nearest()
+        assert np.count_nonzero(others < 0) <= 1
+        assert_array_equal(least[others >= 0], between.min(axis=1)[others >= 0])
+        groups = np.argsort(rng.random(count)) // 9
+        components.join(groups)
+        labels = groups[labels]
