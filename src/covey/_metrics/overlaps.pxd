@@ -116,8 +116,11 @@ cdef inline double subtracted(const Rule* rule, const Row* a, const Row* b) noex
     return v_first(of_gaps(rule.formula.term, v_splat(apart), v_splat(together)))
 
 
-cdef inline double term_of(const Rule* rule, const Row* a, const Row* b) noexcept nogil:
-    cdef vec overlap = v_splat(overlap_of(rule.sums_products, a, b) - a.level * b.level)
+cdef inline double term_of(
+    const Rule* rule, const Row* a, const Row* b, double of_entries
+) noexcept nogil:
+    """Given the overlap of their entries."""
+    cdef vec overlap = v_splat(of_entries - a.level * b.level)
     cdef vec levels = v_splat(a.level * a.level + b.level * b.level)
     if v_lanes(cancels(rule, v_splat(a.mass + b.mass), levels, overlap)):
         return subtracted(rule, a, b)

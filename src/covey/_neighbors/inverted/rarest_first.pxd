@@ -16,6 +16,7 @@ cdef class SparseSearch(IndexSearch):
     cdef int32_t[:, ::1] touched
     cdef Py_ssize_t[:, ::1] measured_for
     cdef Py_ssize_t n_served
+    cdef double[:, ::1] spread_out  # by worker and column: its query
 
     cdef double cost(self, Py_ssize_t query, Py_ssize_t point) noexcept nogil
     cdef int cheapest(

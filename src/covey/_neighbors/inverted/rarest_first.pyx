@@ -24,7 +24,9 @@ from covey._core.simd cimport (
 )
 from covey._core.team cimport Team
 from covey._metrics.counts cimport is_counted
-from covey._metrics.overlaps cimport Rule, cancels, of_overlap, part_of_overlap, read_rule, term_of
+from covey._metrics.overlaps cimport (
+    LOPSIDED, Rule, cancels, of_overlap, overlap_of, part_of_overlap, read_rule, term_of,
+)
 from covey._metrics.sparse_table cimport Row
 from covey._metrics.terms cimport FOLDED, finished
 from covey._neighbors.inverted.postings cimport TIERS, Traits
@@ -48,6 +50,7 @@ cdef struct Probe:  # one query's search
     Wish wish
     Rule rule
     const Row* row
+    double* dense  # the row
     double lightness
     double heads[TIERS]
     Py_ssize_t postings[TIERS + 1]  # by tier
@@ -107,9 +110,11 @@ cdef inline bint rules_out(
 
 
 cdef double too_little(SparseSearch self, const Probe* probe, double known) noexcept nogil:
-    """Nearly the greatest overlap with which no row is within reach, given one such."""
+    """Nearly the greatest overlap from `known` up with which no row is within reach, or -inf."""
     cdef double step = probe.row.mass
     cdef int _bisection
+    if not rules_out(self, probe, &self.index.nearest, known):
+        return -INFINITY
     for _bisection in range(BISECTIONS):
         step *= 0.5
         if rules_out(self, probe, &self.index.nearest, known + step):
@@ -128,15 +133,39 @@ cdef inline bint may_be_near(
     )
 
 
+cdef inline double exact_cost(
+    SparseSearch self, const Row* row, double lightness, Py_ssize_t point, double overlap
+) noexcept nogil:
+    cdef const Rule* rule = <Rule*>self.rule
+    cdef double term = term_of(rule, row, self.points.rows + point, overlap)
+    term = v_first(finished(&rule.formula, v_splat(term)))
+    return term / (self.index.lightness_of[point] + lightness) if self.has_lightness else term
+
+
+cdef int measure_point(SparseSearch self, Probe* probe, Py_ssize_t point) except -1 nogil:
+    cdef const Row* other = self.points.rows + point
+    cdef bint sums_products = probe.rule.sums_products
+    cdef double overlap = 0
+    cdef Py_ssize_t at
+    if other.length > LOPSIDED * probe.row.length:
+        overlap = overlap_of(sums_products, probe.row, other)
+    else:
+        for at in range(other.length):
+            overlap += part_of_overlap(
+                sums_products, probe.dense[other.columns[at]], other.values[at]
+            )
+    probe.allowance -= PAIR_WORK + min(other.length, LOPSIDED * probe.row.length)
+    return self.offer(
+        &probe.wish, point, exact_cost(self, probe.row, probe.lightness, point, overlap)
+    )
+
+
 cdef int measure(SparseSearch self, Probe* probe, Py_ssize_t place) except -1 nogil:
     cdef Py_ssize_t point = self.index.row_at[place]
     if point < 0 or probe.measured_for[place] == probe.serial or place < probe.first_place:
         return 0
     probe.measured_for[place] = probe.serial
-    if not is_foreign(self, &probe.wish, point):
-        return 0
-    probe.allowance -= PAIR_WORK + 2 * min(probe.row.length, self.points.rows[point].length)
-    return self.offer(&probe.wish, point, self.cost(probe.wish.query, point))
+    return measure_point(self, probe, point) if is_foreign(self, &probe.wish, point) else 0
 
 
 cdef inline int add_tier_as(
@@ -206,14 +235,19 @@ cdef inline int scan(SparseSearch self, Probe* probe, int tier, bint is_exact) e
     cdef vec sums, mass, level, cost, reach = v_splat(own.wish.reach)
     cdef bint ties_count = True
     cdef unsigned hits
+    cdef vec needed = v_splat(too_little(self, probe, 0))
     for part in range(own.first_place // LANES, chunks_of(n, LANES)):
         at = part * LANES
-        sums, mass, level = v_load(own.sums + at), v_load(masses + at), v_load(levels + at)
+        sums = v_load(own.sums + at)
+        if not is_exact:
+            sums = sums + in_head(&own, tier, v_load(heads + at))
+        if not v_lanes(v_less(needed, v_abs(sums))):
+            continue
+        mass, level = v_load(masses + at), v_load(levels + at)
         if is_exact:
             sums = unless_cancelling(&own, mass, level, sums - level * own.row.level)
             cost = cost_of(self, &own, mass, v_load(lightness + at), sums)
         else:
-            sums = sums + in_head(&own, tier, v_load(heads + at))
             cost = least_cost(self, &own, mass, level, v_load(lightness + at), sums)
         hits = v_lanes(v_at_most(cost, reach) if ties_count else v_less(cost, reach))
         while hits:
@@ -245,6 +279,14 @@ cdef int search_by_bounds(SparseSearch self, Probe* probe) except -1 nogil:
     """Returns whether that settled it."""
     cdef int tier
     cdef double rest, usual
+    cdef Py_ssize_t at, column, length, exact_work = self.index.n_places // ROWS_A_POSTING
+    self.index.heads_of(probe.row, probe.heads)
+    for at in range(probe.row.length):
+        column = probe.row.columns[at]
+        length = self.index.starts[column + 1] - self.index.starts[column]
+        probe.postings[self.index.tiers[column]] += length
+        exact_work += length
+    probe.allowance = exact_work // 2
     for tier in range(TIERS, -2, -1):
         if tier >= 0 and not probe.postings[tier]:
             continue
@@ -284,7 +326,7 @@ cdef int search_exactly(SparseSearch self, Probe* probe) except -1 nogil:
 
 cdef int search_one(SparseSearch self, Py_ssize_t turn, Py_ssize_t worker) except -1 nogil:
     cdef Probe probe
-    cdef Py_ssize_t at, column, length, point
+    cdef Py_ssize_t at, point
     cdef bint is_settled
     memset(&probe, 0, sizeof(Probe))
     probe.wish, probe.rule = self.wish(turn, worker), (<Rule*>self.rule)[0]
@@ -293,23 +335,22 @@ cdef int search_one(SparseSearch self, Py_ssize_t turn, Py_ssize_t worker) excep
     probe.first_place = probe.wish.query + 1 if self.once else 0
     probe.sums, probe.touched = &self.sums[worker, 0], &self.touched[worker, 0]
     probe.measured_for = &self.measured_for[worker, 0]
-    probe.allowance = self.index.n_places // ROWS_A_POSTING
-    self.index.heads_of(probe.row, probe.heads)
+    probe.dense = &self.spread_out[worker, 0]
     for at in range(probe.row.length):
-        column = probe.row.columns[at]
-        length = self.index.starts[column + 1] - self.index.starts[column]
-        probe.postings[self.index.tiers[column]] += length
-        probe.allowance += length
+        probe.dense[probe.row.columns[at]] = probe.row.values[at]
 
     for at in range(self.index.n_loose):
         point = self.index.loose[at]
         if point != probe.wish.query:
-            self.offer(&probe.wish, point, self.cost(probe.wish.query, point))
-    is_settled = search_by_bounds(self, &probe)
+            measure_point(self, &probe, point)
+    # Bounds take a pass over the query for each tier.
+    is_settled = TIERS * probe.row.length < self.index.n_places and search_by_bounds(self, &probe)
     for at in range(probe.n_touched):
         probe.sums[probe.touched[at]] = 0
     if not is_settled:
         search_exactly(self, &probe)
+    for at in range(probe.row.length):
+        probe.dense[probe.row.columns[at]] = 0
     self.settle(&probe.wish)
     return 0
 
@@ -332,6 +373,7 @@ cdef class SparseSearch(IndexSearch):
         shape = team.size, n + 64  # which keeps the workers' cache lines apart
         self.sums, self.touched = np.zeros(shape), np.empty(shape, np.int32)
         self.measured_for = index_full(*shape, fill=-1)
+        self.spread_out = np.zeros((team.size, self.points.n_columns + 64))
 
     def __dealloc__(self):
         free(self.rule)
@@ -347,11 +389,10 @@ cdef class SparseSearch(IndexSearch):
         return 0
 
     cdef double cost(self, Py_ssize_t query, Py_ssize_t point) noexcept nogil:
-        cdef const Rule* rule = <Rule*>self.rule
-        cdef double term = term_of(rule, self.sources.rows + query, self.points.rows + point)
-        cdef double own = self.index.lightness_of[query] if self.among_themselves else 0.5
-        term = v_first(finished(&rule.formula, v_splat(term)))
-        return term / (self.index.lightness_of[point] + own) if self.has_lightness else term
+        """Among the points."""
+        cdef const Row* row = self.points.rows + query
+        cdef double overlap = overlap_of(self.index.sums_products, row, self.points.rows + point)
+        return exact_cost(self, row, self.index.lightness_of[query], point, overlap)
 
     cdef int cheapest(
         self, const Py_ssize_t* queries, Py_ssize_t count, double ceiling, Py_ssize_t* neighbours,
@@ -361,10 +402,10 @@ cdef class SparseSearch(IndexSearch):
 
         The index is built again once the loose rows have cost as much as that does.
         """
-        cdef Py_ssize_t at, entries = 0, n_entries = self.index.starts[self.points.n_columns]
-        for at in range(count):
-            entries += self.points.rows[queries[at]].length
-        self.loose_work += <double>self.index.n_loose * (PAIR_WORK * count + 2 * entries)
+        cdef Py_ssize_t at, each = 0, n_entries = self.index.starts[self.points.n_columns]
+        for at in range(self.index.n_loose):
+            each += PAIR_WORK + self.points.rows[self.index.loose[at]].length
+        self.loose_work += <double>count * each
         if self.loose_work > BUILDING_WORK * n_entries + self.points.n + self.points.n_columns:
             self.index.build()
             self.loose_work = 0

@@ -16,7 +16,7 @@ from covey._core.simd cimport (
     LANES, chunks_of, first_lane, v_first, v_lanes, v_load, v_splat, v_store, vec,
 )
 from covey._metrics.overlaps cimport (
-    Rule, cancels, of_overlap, part_of_overlap, read_rule, subtracted, term_of,
+    Rule, cancels, of_overlap, overlap_of, part_of_overlap, read_rule, subtracted, term_of,
 )
 from covey._metrics.sparse_table cimport Row, SparseTable
 from covey._metrics.terms cimport finished
@@ -133,7 +133,9 @@ cdef class OverlapPairs(Pairs):
         self.packs_columns = True
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
-        cdef double term = term_of(&self.rule, self.rows.rows + row, self.columns.rows + column)
+        cdef const Row* a = self.rows.rows + row
+        cdef const Row* b = self.columns.rows + column
+        cdef double term = term_of(&self.rule, a, b, overlap_of(self.rule.sums_products, a, b))
         return v_first(finished(&self.rule.formula, v_splat(term)))
 
     cdef int measure_some(
