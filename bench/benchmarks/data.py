@@ -41,3 +41,18 @@ def image(side):
 
 def gaussian(n, dims):
     return np.random.default_rng(0).standard_normal((n, dims))
+
+
+def words(n, n_words, length):
+    """Sparse rows of about that many entries, whose columns are as unevenly common as words."""
+    from scipy.sparse import csr_array
+
+    rng = np.random.default_rng(0)
+    columns = (n_words ** rng.random(n * length)).astype(int) - 1
+    return csr_array((np.log(columns + 2), (np.arange(n * length) // length, columns)))
+
+
+def mixed_table(n):
+    """Four columns of numbers, and two of text."""
+    X = blobs(n, 6)
+    return np.column_stack([X[:, :4].astype(object), (X[:, 4:] // 4).astype(str)])

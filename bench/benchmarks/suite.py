@@ -2,7 +2,7 @@ import warnings
 
 import covey
 
-from .data import METHODS, blobs, embeddings, gaussian
+from .data import METHODS, blobs, embeddings, gaussian, mixed_table, words
 
 
 class Distances:
@@ -56,6 +56,31 @@ class LinkageOfEmbeddings:
 
     def peakmem_agglomerate(self, method):
         covey.agglomerate(self.X, method)
+
+
+KINDS = {
+    "sparse": (lambda: words(10_000, 20_000, 12), "cosine"),
+    "bits": (lambda: words(10_000, 2048, 50).astype(bool).toarray(), "tanimoto"),
+    "places": (lambda: 5 * blobs(10_000, 2), "great_circle"),
+    "mixed": (lambda: mixed_table(10_000), "gower"),
+}
+
+
+class KindsOfPoints:
+    param_names = ("kind",)
+    params = tuple(KINDS)
+
+    def setup(self, kind):
+        self.X, self.metric = KINDS[kind][0](), KINDS[kind][1]
+
+    def time_graph(self, kind):
+        covey.proximity_graph(self.X, metric=self.metric, k=16)
+
+    def time_agglomerate(self, kind):
+        covey.agglomerate(self.X, "average", metric=self.metric)
+
+    def peakmem_agglomerate(self, kind):
+        covey.agglomerate(self.X, "average", metric=self.metric)
 
 
 class Threshold:

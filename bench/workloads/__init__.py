@@ -5,6 +5,7 @@ from .birch import birch_rows
 from .embeddings import embedding_rows
 from .graphs import connectivity_rows, graph_rows, threshold_rows
 from .hierarchy import image_row, linkage_rows, small_call_rows, tree_rows, unfriendly_rows
+from .kinds import kind_rows
 from .proximity import distance_rows, neighbour_rows
 from .scale import growth_rows, scale_rows
 from .variants import other_input_rows, variant_rows
@@ -22,4 +23,5 @@ ROWS += [
     *threshold_rows(),
     *graph_rows(),
     *connectivity_rows(),
+    *kind_rows(),
 ]

@@ -13,7 +13,7 @@ from .row import Row, call, nothing
 
 # With AVX2 alone the floors are half, as it has no instruction for products of bytes.
 _SIMD = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
-_FLOOR_SHARE = 1 if any(name.startswith("AVX512") for name in _SIMD) else 0.5
+FLOOR_SHARE = 1 if any(name.startswith("AVX512") for name in _SIMD) else 0.5
 
 
 def product(X):
@@ -32,7 +32,7 @@ def first_glosses(n):
 def product_row(name, data, side, floor, aim, cells=0):
     """A row of that many cells may take 3.5 times their float32 size, and 0.15 GB."""
     sides, most_gb = {"covey": side, "the product": product}, cells and 14e-9 * cells + 0.15
-    targets = floor * _FLOOR_SHARE, aim
+    targets = floor * FLOOR_SHARE, aim
     return Row(name, data, sides, *targets, summary=nothing, agree=None, most_gb=round(most_gb, 2))
 
 
@@ -48,7 +48,7 @@ def graph_row():
         "E3 16-nearest graph",
         glosses,
         {"covey": by_covey, "faiss": by_faiss},
-        8 * _FLOOR_SHARE,
+        8 * FLOOR_SHARE,
         20,
         summary=lambda distances, X: np.sort(distances),
         agree=partial(np.allclose, atol=1e-5),  # faiss works in float32

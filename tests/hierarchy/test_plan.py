@@ -8,7 +8,7 @@ from scipy import sparse
 import covey
 from covey._hierarchy import build
 
-from samples import blobs, peak_bytes
+from samples import blobs, peak_bytes, texts
 
 
 class Chosen(Exception):
@@ -29,9 +29,9 @@ def plan_of(monkeypatch):
     monkeypatch.setattr(build, "_ENGINES", {key: stop_as(key.name) for key in build._ENGINES})
 
     def plan_of(shape, method, centres=5, as_matrix=False, connected=False, **options):
-        X = blobs(*shape, centres)
+        X = shape if sparse.issparse(shape) else blobs(*shape, centres)
         options |= {"distances": covey.pdist(X)} if as_matrix else {"X": X}
-        graph = sparse.eye(len(X), k=1) if connected else None
+        graph = sparse.eye(X.shape[0], k=1) if connected else None
         with pytest.raises(Chosen) as chosen:
             covey.agglomerate(method=method, connectivity=graph, **options)
         return str(chosen.value)
@@ -120,6 +120,21 @@ ROWS = {
 )
 def test_each_row_of_the_manual(engine, shape, method, options, plan_of):
     assert plan_of(shape, method, **options) == engine
+
+
+@pytest.mark.parametrize(
+    ("engine", "n", "method", "options"),
+    [
+        *[("INDEXED_CENTRES", 2600, m, {"metric": "cosine"}) for m in ("average", "weighted")],
+        *[("INDEXED_CENTRES", 2600, m, {}) for m in ("ward", "centroid", "median")],
+        ("MATRIX", 2500, "ward", {}),
+        ("SHORTLISTS", 2600, "complete", {"metric": "cosine"}),
+        ("CLOSE_PAIRS", 3000, "average", {"metric": "cosine", "max_height": 0.01}),
+        ("CONNECTED_SPARSE_CENTRES", 600, "ward", {"connected": True}),
+    ],
+)
+def test_the_rows_for_sparse_points(engine, n, method, options, plan_of):
+    assert plan_of(texts(n, 4000, 20), method, **options) == engine
 
 
 def test_one_stall_of_the_shortlists_fills_no_large_matrix():

@@ -7,6 +7,7 @@ written again.
 """
 
 import json
+import math
 import pickle
 import sys
 import warnings
@@ -234,9 +235,35 @@ def other_cases():
     )
 
 
+def kind_cases():
+    def cut_of(X, metric, method="average"):
+        return lambda: covey.agglomerate(X, method, metric=metric).cut(n_clusters=3)
+
+    words, bits = sparse.csr_array(np.maximum(X - 2.5, 0)), np.packbits(np.sin(X @ X.T) > 0, axis=1)
+    mixed = FRAME.assign(
+        a=pd.Categorical.from_codes(np.arange(24) % 3, ["low", "mid", "high"], ordered=True),
+        b=pd.to_datetime(X[:, 1].round(3), unit="D"),
+        d=["x", "y", None, "z"] * 6,
+    )
+    yield "kind_sparse", cut_of(words, "chord", "ward"), of_clustering(new=words[:9] * 0.9)
+    yield "kind_bits", lambda: cut_of(covey.Bits(bits), "dice")(), of_clustering(new=np.eye(24)[:9])
+    yield "kind_places", cut_of(X[:, :2], "great_circle"), of_clustering(new=NEW[["a", "b"]])
+    yield "kind_mixed", cut_of(mixed, "gower"), of_clustering(new=mixed[3:12].assign(d="w"))
+    yield (
+        "kind_objects",
+        cut_of(pd.Series(map(tuple, X)), math.dist),
+        of_clustering(new=X[:9].tolist()),
+    )
+    yield (
+        "bits",
+        lambda: covey.Bits(bits, 21, names=FRAME.index),
+        reading("shape", "names", table=np.asarray),
+    )
+
+
 CASES = {
     name: (build, answers)
-    for cases in (tree_cases, affinity_cases, birch_cases, estimator_cases, other_cases)
+    for cases in (tree_cases, affinity_cases, birch_cases, estimator_cases, other_cases, kind_cases)
     for name, build, answers in cases()
 }
 

@@ -89,6 +89,11 @@ def mixed_kinds():
     return {
         "pandas": looked_up(pd.DataFrame(cells), metric, square),
         "polars": looked_up(pl.DataFrame(cells), metric, square),
+        "no gaps": looked_up(
+            pd.DataFrame({"day": days, "open": is_open}),
+            "gower",
+            reference.gower([day.astype(float), is_open]),
+        ),
     }
 
 

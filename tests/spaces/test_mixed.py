@@ -15,6 +15,7 @@ from scipy.spatial.distance import squareform
 import covey
 
 from reference import distances as reference
+from samples import space_of
 
 GRADES = ["low", "mid", "high", "top"]
 
@@ -153,3 +154,15 @@ def test_other_metrics_point_to_it():
         covey.pdist(pd.DataFrame({"a": ["x", "y"]}))
     with pytest.raises(ValueError, match="categories have no centroid"):
         covey.cluster_distance([["a"]], [["b"]], "mean", metric="gower")
+
+
+def test_three_of_ten_is_exactly_that():
+    assert covey.pdist([list("aaaaaaaaaa"), list("aaaaaaabbb")], "gower") == 0.3
+
+
+def test_the_kd_tree_gives_a_scans_neighbours(rng, team):
+    X = pd.DataFrame({"a": rng.normal(size=2000), "b": rng.choice(list("uvwxyz"), 2000)})
+    X["c"], X["d"] = rng.random(2000) < 0.1, rng.random(2000)
+    space = space_of(X, covey.Metric("gower", w=[3, 0.1, 1, 2]), team)
+    assert space.finder(team).share_measured(9) < 0.5
+    assert_array_equal(space.finder(team).nearest(9), space.scan(team).nearest(9))

@@ -8,7 +8,7 @@ from covey._core.simd cimport v_equal, v_max, v_select, v_splat, vec
 
 
 cdef enum:  # the codes in table.py
-    JACCARD = 12
+    JACCARD = 13
     DICE
     MISMATCH
     ROGERS_TANIMOTO
@@ -45,5 +45,5 @@ cdef inline vec of_counts(int term, vec both, vec one, vec other, vec neither) n
 
 cdef inline vec of_totals(int term, vec own, vec other, vec both, double total) noexcept nogil:
     """From the two rows' own counts, their overlap, and the count of all columns."""
-    cdef vec either = (own + other) - both
-    return of_counts(term, both, own - both, other - both, v_max(v_splat(0), v_splat(total) - either))
+    cdef vec neither = v_max(v_splat(0), v_splat(total) - ((own + other) - both))
+    return of_counts(term, both, own - both, other - both, neither)

@@ -47,7 +47,7 @@ class Term:
 
 
 class Formula(NamedTuple):
-    """distance = min(limit, factor * term), with the term's square root first if `root`."""
+    """distance = min(limit, factor * term / divisor), with the term's root first if `root`."""
 
     term: Term
     root: bool = False
@@ -55,6 +55,10 @@ class Formula(NamedTuple):
     limit: float = math.inf
     # For the terms that take any power, and then its root.
     p: float = 0.0
+    # Unlike a factor, it makes 3 of 10 exactly 0.3.
+    divisor: float = 1.0
+    # By feature, for the term that has them.
+    caps: Floats | None = None
 
     @property
     def power(self) -> float | None:
@@ -64,6 +68,8 @@ class Formula(NamedTuple):
         """Turn terms into distances, in place, exactly as a tile does."""
         if self.root:
             np.sqrt(terms, out=terms)
+        if self.divisor != 1:
+            terms /= self.divisor
         if self.factor != 1:
             with np.errstate(over="ignore"):
                 terms *= self.factor
@@ -71,5 +77,6 @@ class Formula(NamedTuple):
 
     def term_above(self, distance: float) -> float:
         """A little more than any term that finishes at this distance or less."""
-        term = math.inf if distance >= self.limit else distance / self.factor * (1 + 1e-9)
+        gain = self.factor / self.divisor
+        term = math.inf if distance >= self.limit else distance / gain * (1 + 1e-9)
         return (term * term if self.root else term) + 1e-300

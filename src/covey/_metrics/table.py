@@ -38,13 +38,14 @@ BRAY_CURTIS = Term(9, is_ratio=True, saturates=True, overlap=_LEAST)
 # The less of the sums of (x - y)^2 and of (x + y)^2.
 FOLDED = Term(10, has_products=True, is_folded=True, overlap=_PRODUCTS)
 JENSEN_SHANNON = Term(11)  # the mean of the two divergences from (x + y) / 2
-JACCARD = _counted(12, saturates=True)
-DICE = _counted(13, saturates=True)
-MISMATCH = _counted(14)  # UNEQUAL, on 0 and 1
-ROGERS_TANIMOTO = _counted(15)
-RUSSELL_RAO = _counted(16, saturates=True, is_reflexive=False)
-SOKAL_SNEATH = _counted(17, saturates=True)
-YULE = _counted(18)
+CAPPED = Term(12, has_boxes=True)  # sum of min(|x - y|, cap)
+JACCARD = _counted(13, saturates=True)
+DICE = _counted(14, saturates=True)
+MISMATCH = _counted(15)  # UNEQUAL, on 0 and 1
+ROGERS_TANIMOTO = _counted(16)
+RUSSELL_RAO = _counted(17, saturates=True, is_reflexive=False)
+SOKAL_SNEATH = _counted(18, saturates=True)
+YULE = _counted(19)
 
 SQUARES = Formula(SQUARED)
 EUCLIDEAN = Formula(SQUARED, root=True)
@@ -168,7 +169,7 @@ METRICS = {
     ),
     "haversine": Definition(Formula(ANGLE), (), reads=Reads.RADIANS),
     "great_circle": Definition(_arc, ("radius",), reads=Reads.DEGREES),
-    "gower": Definition(Formula(ABSOLUTE), ("w", "asymmetric"), reads=Reads.MIXED),
+    "gower": Definition(Formula(CAPPED), ("w", "asymmetric"), reads=Reads.MIXED),
 }
 
 CANONICAL_NAMES = {

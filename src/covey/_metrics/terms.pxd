@@ -9,6 +9,7 @@ from libc.float cimport DBL_MIN
 from libc.math cimport M_LN2
 from libc.string cimport memcpy
 
+from covey._core.buffers cimport floats_of
 from covey._core.simd cimport (
     LANES, PANEL, VECS, v_abs, v_differ, v_equal, v_fma, v_less, v_load, v_max, v_min, v_select,
     v_splat, v_sqrt, v_store, vec,
@@ -30,6 +31,7 @@ cdef enum:  # the codes of the terms in table.py; counts.pxd has the rest
     BRAY_CURTIS
     FOLDED
     JENSEN_SHANNON
+    CAPPED
 
 cdef enum:
     ROWS = 4
@@ -41,13 +43,16 @@ cdef struct Formula:
     double factor
     double limit
     double p
+    double divisor
+    const double* caps
     Py_ssize_t dims
     const double* weights  # by feature, for the terms that no scaling can weight; NULL for all 1
 
 
 cdef inline Formula read_formula(formula, Py_ssize_t dims, const double* weights):
-    term, root, factor, limit, p = <tuple>formula
-    return Formula(term.code, root, factor, limit, p, dims, weights)
+    """Any caps stay those of `formula`, which must outlive the result."""
+    term, root, factor, limit, p, divisor, caps = <tuple>formula
+    return Formula(term.code, root, factor, limit, p, divisor, floats_of(caps), dims, weights)
 
 
 cdef inline double pair_cost(const Formula* formula) noexcept nogil:
@@ -57,8 +62,8 @@ cdef inline double pair_cost(const Formula* formula) noexcept nogil:
 
 
 cdef inline bint is_sum_of_gaps(int term) noexcept nogil:
-    """Whether `with_gap` is all of it."""
-    return term == SQUARED or term == ABSOLUTE or term == LARGEST
+    """Whether `with_feature_gap` is all of it."""
+    return term == SQUARED or term == ABSOLUTE or term == LARGEST or term == CAPPED
 
 
 cdef inline int rows_in_tile(int term) noexcept nogil:
@@ -91,6 +96,14 @@ cdef inline vec with_gap(int term, vec total, vec gap) noexcept nogil:
     return v_max(total, v_abs(gap))
 
 
+cdef inline vec with_feature_gap(
+    int term, const Formula* formula, Py_ssize_t k, vec total, vec gap
+) noexcept nogil:
+    if term == CAPPED:
+        return total + v_min(v_abs(gap), v_splat(formula.caps[k]))
+    return with_gap(term, total, gap)
+
+
 cdef inline vec divergence(vec x, vec y) noexcept nogil:
     """x ln(x / m) + y ln(y / m), with m their mean. Its two parts cancel where x is near y, so
     there it is m times the sum of t^2k / (k (2k - 1)), with t = (x - y) / (x + y)."""
@@ -108,7 +121,7 @@ cdef inline void add_feature(
 ) noexcept nogil:
     cdef vec weight, zero = v_splat(0)
     if is_sum_of_gaps(term):
-        top[0] = with_gap(term, top[0], x - y)
+        top[0] = with_feature_gap(term, formula, k, top[0], x - y)
     elif term == PRODUCT:
         top[0] = v_fma(x, y, top[0])
     elif term == POWER:
@@ -206,6 +219,8 @@ cdef inline void tile(
 cdef inline vec finished(const Formula* formula, vec value) noexcept nogil:
     if formula.root:
         value = v_sqrt(value)
+    if formula.divisor != 1:
+        value = value / v_splat(formula.divisor)
     return v_min(v_splat(formula.limit), value * formula.factor)
 
 
@@ -289,6 +304,8 @@ cdef inline int measure(Shape shape, const Request* request) except -1 nogil:
         measure_term(FOLDED, shape, request)
     elif term == JENSEN_SHANNON:
         measure_term(JENSEN_SHANNON, shape, request)
+    elif term == CAPPED:
+        measure_term(CAPPED, shape, request)
     elif is_counted(term):  # one tile serves them all
         measure_term(JACCARD, shape, request)
     else:

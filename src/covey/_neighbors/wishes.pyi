@@ -1,9 +1,11 @@
+from collections.abc import Sized
+
 from covey._core.arrays import Floats, Indices
 from covey._core.team import Team
 from covey._pairs.edges import Edges
 
 class IndexSearch:
-    def __init__(self, n_points: int, n_queries: int | None, grain: int, team: Team) -> None: ...
+    def __init__(self, points: Sized, queries: Sized | None, grain: int, team: Team) -> None: ...
     @property
     def n_queries(self) -> int: ...
     @property

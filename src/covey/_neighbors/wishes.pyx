@@ -21,9 +21,9 @@ cdef class IndexSearch(Job):
     If `once`, it offers each pair to only one of its ends.
     """
 
-    def __init__(self, Py_ssize_t n_points, n_queries, Py_ssize_t grain, Team team):
-        self.among_themselves = n_queries is None
-        self.n_points, self.n_queries = n_points, n_points if n_queries is None else n_queries
+    def __init__(self, points, queries, Py_ssize_t grain, Team team):
+        self.among_themselves = queries is None
+        self.n_points, self.n_queries = len(points), len(points if queries is None else queries)
         self.grain, self.team = grain, team
 
     def keep_apart(self, labels):

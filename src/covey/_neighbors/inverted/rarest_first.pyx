@@ -4,8 +4,8 @@ A query adds up its overlaps a tier of columns at a time, the rarest first, and 
 that stand out, which lowers its reach. What the commoner columns could still add is bounded by the
 two rows' norms there (Turtle and Flood, 1995; Anastasiu and Karypis, 2014). Once that bound leaves
 few rows in doubt, those are measured, and the common columns are never read. If it leaves too many,
-as under ties, all the overlaps are summed exactly. So a query costs at most a few times its columns'
-postings and the rows. Built for each instruction set.
+as under ties, all the overlaps are summed exactly. So a query costs at most a few times its
+columns' postings and the rows. Built for each instruction set.
 """
 
 import numpy as np
@@ -37,13 +37,14 @@ cdef enum:
     BISECTIONS = 8
     # Work is counted in postings. Measuring a pair is this much, beside its entries.
     PAIR_WORK = 24
-    ROWS_A_POSTING = 3  # in a scan
+    ROWS_A_POSTING = 3  # in a scan of exact overlaps
+    ROWS_A_VISIT = 16  # a scan of bounds passes over this many while one is reached at random
     BUILDING_WORK = 8  # for each entry
 
 # Far above the rounding of any sum, whatever its order.
 cdef double ABOVE = 1 + 1e-9, BELOW = 1 - 1e-9
 # A scan is tried if a row would be beyond reach with this many times the usual bound.
-cdef double CLEARANCE = 2.5
+cdef double CLEARANCE = 4
 
 
 cdef struct Probe:  # one query's search
@@ -293,11 +294,13 @@ cdef int search_by_bounds(SparseSearch self, Probe* probe) except -1 nogil:
         if tier < TIERS:
             rest = v_first(in_head(probe, tier, v_splat(self.index.nearest.heads[max(tier, 0)])))
             if rules_out(self, probe, &self.index.nearest, rest):
+                if ROWS_A_VISIT * probe.n_touched > self.index.n_places:
+                    return scan(self, probe, tier, False)
                 return measure_touched(self, probe, tier, rest)
             if tier < 0:
                 return False
             usual = v_first(in_head(probe, tier, v_splat(self.index.typical.heads[tier])))
-            if ROWS_A_POSTING * probe.postings[tier] > self.index.n_places:
+            if ROWS_A_VISIT * probe.postings[tier] > self.index.n_places:
                 if rules_out(self, probe, &self.index.typical, CLEARANCE * usual):
                     return scan(self, probe, tier, False)
         if probe.rule.sums_products:
@@ -361,7 +364,7 @@ cdef class SparseSearch(IndexSearch):
     def __init__(self, coordinates, Team team, lightness=None):
         points, queries = coordinates.points, coordinates.queries
         n = len(points)
-        IndexSearch.__init__(self, n, None if queries is None else len(queries), GRAIN, team)
+        IndexSearch.__init__(self, points, queries, GRAIN, team)
         self.rule = allocate(1, sizeof(Rule))
         (<Rule*>self.rule)[0] = read_rule(coordinates)
         self.points, self.has_lightness = SparseTable(points), lightness is not None

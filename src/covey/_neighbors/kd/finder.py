@@ -77,10 +77,13 @@ class KdFinder(Finder):
         return neighbours, distances
 
     def within(self, radius: float, budget: Budget) -> Graph:
+        return self._edges(radius, budget, once=False)
+
+    def _edges(self, radius: float, budget: Budget, once: bool) -> Graph:
         edges = Edges(self.team.size, budget)
         queries = None if self.queries is None else widened(self.queries)
         order = _query_order(self.points, queries, self.team)
-        self._search.within(self.formula.term_above(radius), edges, queries, order)
+        self._search.within(self.formula.term_above(radius), edges, once, queries, order)
         found = edges.graph(self._n_queries, len(self.points))
         distances = self.formula.finish(found.distances)
         return found.where((distances <= radius) & (distances < np.inf))
@@ -88,7 +91,7 @@ class KdFinder(Finder):
     def close_pairs(self, radius: float, budget: Budget) -> Graph:
         if self._is_scan_quicker(1):
             return self.scan(self.team).close_pairs(radius, budget)
-        return self.within(radius, budget)
+        return self._edges(radius, budget, once=True)
 
     def components(self, radius: float) -> Components:
         search = PacketSearch(KdTree(widened(self.points), self.team), self.formula)

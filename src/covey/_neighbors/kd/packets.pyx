@@ -17,8 +17,8 @@ from covey._neighbors.kd.search cimport CHEAPEST, K_NEAREST, NEAREST, WITHIN, Kd
 from covey._neighbors.kd.tree cimport MOST_DEPTH, Node
 from covey._core.nearest_list cimport replace_farthest, sort_nearest
 from covey._metrics.terms cimport (
-    ABSOLUTE, ANGLE, LARGEST, POWER, ROWS, SQUARED, WHOLE_POWER, Formula, is_sum_of_gaps,
-    rows_in_tile, tile, with_gap,
+    ABSOLUTE, ANGLE, CAPPED, LARGEST, POWER, ROWS, SQUARED, WHOLE_POWER, Formula, is_sum_of_gaps,
+    rows_in_tile, tile, with_feature_gap,
 )
 
 cdef enum:
@@ -57,20 +57,20 @@ cdef inline vec weighted(
 
 cdef inline void measure_box(
     int term, int kind, int n_vecs, const Lanes* lanes, const double* panel, const Node* node,
-    const double* box, Py_ssize_t dims, vec* costs,
+    const double* box, const Formula* formula, vec* costs,
 ) noexcept nogil:
     """Terms that are no sums of gaps are no less than the largest gap, up to their rounding."""
     cdef vec totals[VECS]
     cdef vec x
-    cdef Py_ssize_t k
-    cdef int v
+    cdef Py_ssize_t k, dims = formula.dims
+    cdef int v, of_box = term if is_sum_of_gaps(term) else LARGEST
     for v in range(n_vecs):
         totals[v] = v_splat(0)
     for k in range(dims):
         for v in range(n_vecs):
             x = v_load(panel + (k * n_vecs + v) * LANES)
             x = x - v_min(v_max(x, v_splat(box[k])), v_splat(box[dims + k]))
-            totals[v] = with_gap(term if is_sum_of_gaps(term) else LARGEST, totals[v], x)
+            totals[v] = with_feature_gap(of_box, formula, k, totals[v], x)
     for v in range(n_vecs):
         if kind == CHEAPEST:
             totals[v] = weighted(&lanes[v], totals[v], node.most_lightness, node.least_spread)
@@ -88,7 +88,8 @@ cdef int record(
         hits &= hits - 1
         at = packet.answer_at[lane]
         if self.query.kind == WITHIN:
-            self.edges.add(worker, at, <Py_ssize_t>id, costs[lane - first])
+            if at < id or not self.once:
+                self.edges.add(worker, at, <Py_ssize_t>id, costs[lane - first])
             continue
         replace_farthest(
             self.query.costs + at * k, self.query.neighbours + at * k, k, costs[lane - first],
@@ -181,11 +182,11 @@ cdef inline int descend(
         if child:
             measure_box(
                 term, kind, n_vecs, lanes, packet.panel, nodes + child, boxes + 2 * dims * child,
-                dims, left,
+                &formula, left,
             )
             measure_box(
                 term, kind, n_vecs, lanes, packet.panel, nodes + child + 1,
-                boxes + 2 * dims * (child + 1), dims, right,
+                boxes + 2 * dims * (child + 1), &formula, right,
             )
             any_left = any_right = votes = 0
             for v in range(n_vecs):
@@ -271,6 +272,8 @@ cdef class PacketSearch(KdSearch):
                 descend_by(ABSOLUTE, self, &packet, n_vecs, worker)
             elif term == LARGEST:
                 descend_by(LARGEST, self, &packet, n_vecs, worker)
+            elif term == CAPPED:
+                descend_by(CAPPED, self, &packet, n_vecs, worker)
             elif term == ANGLE:
                 descend_by(ANGLE, self, &packet, n_vecs, worker)
             elif term == POWER:

@@ -28,7 +28,9 @@ cdef class KdSearch(Job):
     cdef readonly KdTree tree
     cdef Team team
     cdef Formula formula
+    cdef object given_formula  # which owns any caps
     cdef Edges edges
+    cdef bint once
     cdef Query query
     cdef Py_ssize_t grain
     cdef double[:, ::1] panels

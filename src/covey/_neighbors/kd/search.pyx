@@ -18,7 +18,7 @@ cdef enum:
 cdef class KdSearch(Job):
     def __init__(self, KdTree tree, formula):
         self.tree, self.team = tree, tree.team
-        self.formula = read_formula(formula, tree.dims, NULL)
+        self.formula, self.given_formula = read_formula(formula, tree.dims, NULL), formula
         self.grain = 512 if tree.dims <= 4 or tree.n <= 256 else WIDEST_PACKET
         self.panels = aligned_empty(self.team.size, tree.dims * WIDEST_PACKET)
         self.measured = index_zeros(self.team.size, 16)  # a cache line or two for each worker
@@ -43,9 +43,11 @@ cdef class KdSearch(Job):
         self._ask(CHEAPEST, points, rows, neighbours, np.full(neighbours.shape, np.inf), 0)
         return neighbours[:, 0]
 
-    def within(self, double radius, Edges edges, const double[:, ::1] points=None, rows=None):
-        """Add each pair whose cost is at most `radius` to `edges`."""
-        self.edges = edges
+    def within(
+        self, double radius, Edges edges, bint once, const double[:, ::1] points=None, rows=None
+    ):
+        """Add each pair whose cost is at most `radius` to `edges`; `once`, from its lower id."""
+        self.edges, self.once = edges, once
         self._ask(WITHIN, points, rows, index_zeros(1, 1), np.zeros((1, 1)), radius)
 
     def _ask(

@@ -33,7 +33,9 @@ cdef struct Seeker:
     double reach
 
 
-cdef inline bint at_least(const Slice* planes, int n_planes, int32_t need, Slice* out) noexcept nogil:
+cdef inline bint at_least(
+    const Slice* planes, int n_planes, int32_t need, Slice* out
+) noexcept nogil:
     """Mark the rows whose overlap is that much, and return whether there are any."""
     cdef uint32_t is_optional, marks = 0
     cdef int p, word
@@ -58,7 +60,7 @@ cdef class BitSearch(IndexSearch):
     cdef const int32_t[::1] count_at
 
     def __init__(self, formula, points, queries, Team team):
-        IndexSearch.__init__(self, len(points), None if queries is None else len(queries), GRAIN, team)
+        IndexSearch.__init__(self, points, queries, GRAIN, team)
         table = BitTable(points)
         order = np.argsort(table.bits_set, kind="stable")
         self.term, self.sources = formula.term.code, table if queries is None else BitTable(queries)
@@ -95,7 +97,9 @@ cdef class BitSearch(IndexSearch):
         cdef Py_ssize_t stop = min(start + PANEL_ROWS, self.n_points)
         cdef int32_t both, own = seeker.query.count, least = self.count_at[start]
         cdef int p, word, bit, n_planes
-        if stop <= seeker.first_place or self.need_of(seeker, least) > min(own, self.count_at[stop - 1]):
+        if stop <= seeker.first_place:
+            return 0
+        if self.need_of(seeker, least) > min(own, self.count_at[stop - 1]):
             return 0
         n_planes = count_overlaps(
             seeker.query, self.panels.slices + panel * self.panels.n_slices, planes

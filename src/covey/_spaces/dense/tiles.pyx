@@ -12,7 +12,7 @@ from covey._core.buffers cimport Cells, floats_of, packed_cells_of
 from covey._core.scratch cimport LINE_DOUBLES, allocate, first_whole_line
 from covey._core.simd cimport LANES, PANEL, chunks_of
 from covey._metrics.terms cimport (
-    BLOCK, NARROW, ROWS, STRIP, Request, measure, pair_cost, read_formula, rows_in_tile,
+    BLOCK, NARROW, STRIP, Request, measure, pair_cost, read_formula, rows_in_tile,
 )
 from covey._pairs.pairs cimport BLOCK_ROWS
 
@@ -25,7 +25,7 @@ cdef class PointPairs(Pairs):
 
     cdef int hold(self, formula, rows, columns, weights, double magnitude) except -1:
         cdef Cells own = packed_cells_of(rows), others = packed_cells_of(columns)
-        self.arrays = rows, columns, weights
+        self.arrays = rows, columns, weights, formula
         self.rows, self.columns = <double*>own.data, <double*>others.data
         self.formula = read_formula(formula, others.size // others.n_rows, floats_of(weights))
         self.describe(own.n_rows, others.n_rows, magnitude, pair_cost(&self.formula))

@@ -15,31 +15,32 @@ from covey._inputs.mixed import CATEGORIES, ORDERED, MixedPoints, as_mixed_point
 from covey._inputs.points import Points
 from covey._metrics.formula import Formula
 from covey._metrics.metric import Metric
-from covey._metrics.table import ABSOLUTE
+from covey._metrics.table import CAPPED
 from covey._pairs.pairs import Pairs
+from covey._spaces.dense.space import DenseSpace
 from covey._spaces.measure import Measure
 from covey._spaces.mixed.gower import GowerPairs
-from covey._spaces.space import RowSpace, Space
+from covey._spaces.space import FormulaSpace, Space
 
 
 class ScaledColumns(NamedTuple):
-    """What gower.pyx needs of each column, and where its first two runs of them end."""
+    """What gower.pyx needs of each column, and how many of them always count."""
 
     weights: Floats
-    caps: Floats
     absences: Floats
-    numbers: int
-    categories: int
+    n_sure: int
 
 
 @dataclass
-class GowerSpace(RowSpace[Floats]):
+class GowerSpace(FormulaSpace[Floats]):
+    """Some columns have gaps, or are asymmetric. Any other table is a dense space."""
+
     scaled: ScaledColumns
 
-    def pairs(self) -> Pairs:
-        return GowerPairs(Formula(ABSOLUTE), self._sources, self.points, self.scaled)
+    def _pairs(self) -> Pairs:
+        return GowerPairs(self.formula, self._sources, self.points, self.scaled)
 
-    def first_copies(self) -> Indices | None:
+    def _first_copies(self) -> Indices | None:
         """With gaps, errors name rows, which pooling would renumber."""
         return None if np.isnan(self.points).any() else first_copies(self.points)
 
@@ -74,7 +75,8 @@ class GowerMeasure(Measure):
                 is_asymmetric[at], kinds[at], keys[at] = True, CATEGORIES, [False, True]
         lows, highs = (np.nan_to_num(end.reduce(points.values)) for end in (np.fmin, np.fmax))
         ranges = lows, highs / 2 - lows / 2
-        return cls(metric, layout, kinds, keys, *ranges, w / w.max(), is_asymmetric)
+        weights = np.ldexp(w, -np.frexp(w.max())[1])  # exactly, so that whole weights tie
+        return cls(metric, layout, kinds, keys, *ranges, weights, is_asymmetric)
 
     def _scaled(self, points: Points) -> Floats:
         """Each column times its weight: a category's code, or a share of the range."""
@@ -108,14 +110,15 @@ class GowerMeasure(Measure):
 
     def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
         tables = [self._scaled(table) for table in (points, queries) if table is not None]
-        is_category = np.array(self.kinds) == CATEGORIES
         is_unsure = self.is_asymmetric | ~np.all([np.isfinite(t).all(axis=0) for t in tables], 0)
-        runs = np.where(is_unsure, 2, is_category)
         order = np.flatnonzero(self.weights)
-        order = order[np.argsort(runs[order], kind="stable")]
-        caps = np.where(is_category, self.weights, np.inf)
-        absences = np.where(self.is_asymmetric, 0, -np.inf)
-        ends = np.searchsorted(runs[order], [1, 2]).tolist()
-        scaled = ScaledColumns(self.weights[order], caps[order], absences[order], *ends)
+        order = order[np.argsort(is_unsure[order], kind="stable")]
+        weights, n_sure = self.weights[order], int(np.sum(~is_unsure[order]))
+        caps = np.where(np.array(self.kinds)[order] == CATEGORIES, weights, np.inf)
+        formula = Formula(CAPPED, divisor=float(weights.sum()), caps=caps)
         rows, *sources = (table.take(order, axis=1) for table in tables)
-        return GowerSpace(rows, sources[0] if sources else None, scaled)
+        common = rows, sources[0] if sources else None, formula
+        if n_sure == len(order):
+            return DenseSpace(*common)
+        absences = np.where(self.is_asymmetric[order], 0, -np.inf)
+        return GowerSpace(*common, ScaledColumns(weights, absences, n_sure))

@@ -129,7 +129,8 @@ cdef class OverlapPairs(Pairs):
         self.columns, self.rule = SparseTable(points), read_rule(coordinates)
         self.rows = self.columns if queries is None else SparseTable(queries)
         shares = np.bincount(points.entries.columns) / len(points)
-        self.describe(self.rows.n, self.columns.n, magnitude, 2 + shares.sum() / 8 + shares @ shares)
+        cost = 2 + np.sum(shares / 8 + shares * shares)  # of a row's entries, and of those shared
+        self.describe(self.rows.n, self.columns.n, magnitude, cost)
         self.packs_columns = True
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
