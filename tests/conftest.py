@@ -49,6 +49,7 @@ def natively(monkeypatch):
     """Even small, full tables take the ways of large sparse rows and of many bits."""
     monkeypatch.setattr(compact, "SMALL_CELLS", 0)
     monkeypatch.setattr(bit_space, "_SCANNED_POINTS", 0)
+    monkeypatch.setattr(bit_space, "_LEAST_CELLS", 0)
     monkeypatch.setattr(bit_space, "_PACKED_SHARE", 2)
     monkeypatch.setattr(sparse_space, "_SCANNED_QUERIES", 0)
     monkeypatch.setattr(prepare, "_DENSE_SHARE", dict.fromkeys(prepare._DENSE_SHARE, 2))

@@ -8,6 +8,7 @@ from scipy import sparse
 import covey
 from covey import Metric
 from covey._hierarchy import plan
+from covey._hierarchy.engines.forest import Forest
 from covey._metrics.table import METRICS, Reads
 from covey._spaces.sparse.space import SparseSpace
 from covey.estimators import AgglomerativeClustering
@@ -201,3 +202,18 @@ def test_the_estimator_stops_at_a_threshold_and_goes_on(method):
     model = AgglomerativeClustering(None, distance_threshold=0.2, **options).fit(S)
     assert "dendrogram_" not in vars(model)
     assert same_partition(model.labels_, model.dendrogram_.cut(height=0.2).labels)
+
+
+@pytest.mark.parametrize("method", METHODS[1:4])
+@pytest.mark.parametrize("n_pairs", [0, 150])
+def test_a_word_in_every_row_takes_few_passes_where_no_matrix_fits(
+    method, n_pairs, monkeypatch, rng
+):
+    """With many close pairs, the rows for unions run out, and the lists take over again."""
+    S = strangers(400, rng.uniform(0.5, 2, 400))
+    S = sparse.vstack([S, S[:n_pairs] + strangers(400, 0)[::-1][:n_pairs] * 1.6]).tocsr()
+    passes, lists = [], Forest.lists
+    monkeypatch.setattr(Forest, "lists", lambda *given: passes.append(1) or lists(*given))
+    tree = covey.agglomerate(S, method, metric="geodesic", max_memory=300 * S.shape[0])
+    check_by_replay(tree.linkage_matrix, covey.distance_matrix(S, "geodesic"), method)
+    assert len(passes) < 12

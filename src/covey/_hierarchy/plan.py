@@ -47,6 +47,9 @@ _SMALL_SHARE, _ROUND_FOR_SMALL, _ROUND_FOR_LARGE = 1 / 3, 0.25, 0.99
 # Lists that leave this share of the clusters have stalled. Those of a spiral leave 0.84, and those
 # of 15,000x64 Gaussian rows 0.69.
 _STALLED_SHARE = 0.7
+# Where all the lists hold the same few clusters, a pass makes about one merge for each entry.
+# Reading the pairs a row at a time instead takes as long as this many passes.
+_MERGES_AN_ENTRY, _HUB_PASSES = 4, 8
 # One stall says little: on a spiral of 20,000 points the next lists leave 820 clusters, in 0.7 s
 # against 1.4 to 5 s for the matrix. Below these bytes it makes little odds: 0.08 s against 0.09 s
 # on a spiral of 5,000.
@@ -272,6 +275,11 @@ def leaves_spanning_tree(task: Task, n_clusters: int, components: Components) ->
 def is_stalled(before: int, after: int) -> bool:
     """Whether a set of shortlists merged so few clusters that the next must be longer."""
     return after > _STALLED_SHARE * before
+
+
+def has_hub(before: int, after: int, k: int) -> bool:
+    """Whether lists of k, which can be no longer, merged so few that more would take cubic time."""
+    return before - after <= _MERGES_AN_ENTRY * k and after > _HUB_PASSES * (before - after)
 
 
 def screens_matrix(task: Task, n_clusters: int) -> bool:

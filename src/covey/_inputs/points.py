@@ -232,7 +232,8 @@ def as_points(
     if values is not X:
         given = labelled(X)
         points.names, points.columns = given.names, given.columns
-    points.require_finite(allow_gaps, first_row)
+    if has_gaps or largest == math.inf:
+        points.require_finite(allow_gaps, first_row)
     return points
 
 

@@ -39,6 +39,8 @@ class Term:
     adds_parts: bool = False
     # It reads whatever is not 0 as true, and is a function of the counts in counts.pxd.
     is_counted: bool = False
+    # On rows of 0 and 1, those counts give it.
+    suits_bits: bool = False
     # Equal rows are 0 apart.
     is_reflexive: bool = True
     # It is 1 for rows that share no column, and with no negative value it is never more.

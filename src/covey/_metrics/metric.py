@@ -5,8 +5,10 @@ from typing import Any, TypeAlias
 
 from covey._core.arguments import as_choice
 from covey._core.saving import Saved
-from covey._metrics.formula import Formula
-from covey._metrics.table import CANONICAL_NAMES, METRICS, UNEQUAL, Reads, scipys_name
+from covey._metrics.table import CANONICAL_NAMES, METRICS, Reads, scipys_name
+
+# The metrics that skip gaps unless they are told not to.
+_WITH_GAPS = [name for name, definition in METRICS.items() if definition.reads is Reads.MIXED]
 
 
 class Metric(Saved):
@@ -51,20 +53,10 @@ class Metric(Saved):
         as_choice(self.params.get("zero", "error"), "zero", ("error", "far"))
 
     @property
-    def reads(self) -> Reads:
-        return Reads.NUMBERS if callable(self.name) else METRICS[self.name].reads
-
-    @property
-    def counts_columns(self) -> bool:
-        """Whether it asks of a column only if it is true, or only if it is equal."""
-        formula = None if callable(self.name) else METRICS[self.name].formula
-        return isinstance(formula, Formula) and (formula.term.is_counted or formula.term is UNEQUAL)
-
-    @property
     def allows_gaps(self) -> bool:
         if "missing" in self.params:
             return bool(self.params["missing"] == "pairwise")
-        return self.reads is Reads.MIXED
+        return self.name in _WITH_GAPS
 
     def __repr__(self) -> str:
         params = "".join(f", {key}={value!r}" for key, value in self.params.items())

@@ -6,7 +6,7 @@ Other code reads a metric's traits from here, and never its name.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -22,7 +22,7 @@ Params: TypeAlias = dict[str, Any]
 
 _PRODUCTS, _LEAST = Overlap.PRODUCTS, Overlap.LEAST
 _norm = partial(Term, is_norm=True, has_boxes=True)
-_counted = partial(Term, is_counted=True, overlap=_LEAST)
+_counted = partial(Term, is_counted=True, suits_bits=True, overlap=_LEAST)
 
 SQUARED = _norm(0, power=2, has_products=True, overlap=_PRODUCTS)  # sum of (x - y)^2
 ABSOLUTE = _norm(1, power=1, overlap=_LEAST)  # sum of |x - y|
@@ -31,7 +31,7 @@ PRODUCT = Term(3, overlap=_PRODUCTS)  # sum of x y
 POWER = _norm(4)  # (sum of |x - y|^p)^(1/p)
 WHOLE_POWER = _norm(5)  # the same, for a whole p below 16
 ANGLE = Term(6, has_boxes=True, has_products=True, overlap=_PRODUCTS)  # 2 atan2(|x - y|, |x + y|)
-UNEQUAL = Term(7, adds_parts=True)  # the weighted share of x != y
+UNEQUAL = Term(7, adds_parts=True, suits_bits=True)  # the weighted share of x != y
 CANBERRA = Term(8, is_ratio=True, adds_parts=True)  # sum of |x - y| / (|x| + |y|)
 # The sum of |x - y| over that of |x + y|. Its overlap serves only where no value is negative.
 BRAY_CURTIS = Term(9, is_ratio=True, saturates=True, overlap=_LEAST)
@@ -55,7 +55,7 @@ _ABSOLUTE_COSINE = Formula(FOLDED, factor=0.5, limit=1.0)
 _EARTH = 6371.0088
 
 
-class Reads(Enum):
+class Reads(IntEnum):
     """What a metric takes a row to be."""
 
     NUMBERS = auto()

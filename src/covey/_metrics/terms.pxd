@@ -149,23 +149,34 @@ cdef inline vec row_feature(const double* row, Py_ssize_t k, bint row_is_panel) 
     return v_load(row + k * LANES) if row_is_panel else v_splat(row[k])
 
 
-cdef inline vec counted(
-    const Formula* formula, const double* row, const double* panel, Py_ssize_t stride,
-    bint row_is_panel,
+cdef inline vec is_value(vec x, double value, bint may_be_nan) noexcept nogil:
+    """1 or 0, for x and a value that are each 1 or 0."""
+    if may_be_nan:
+        return v_select(v_equal(x, v_splat(value)), v_splat(1), v_splat(0))
+    return x if value else v_splat(1) - x
+
+
+cdef inline void count_tile(
+    int n_vecs, const Formula* formula, const double* row, const double* panel, Py_ssize_t stride,
+    vec* values, bint row_is_panel,
 ) noexcept nogil:
-    """A binary metric of rows of 0 and 1. A column with a NaN is in none of the four counts."""
-    cdef vec counts[4]
-    cdef vec pattern, weight, zero = v_splat(0)
+    """A binary metric of rows of 0 and 1. Only a row that is a panel comes with gaps, and those
+    are in none of the four counts."""
+    cdef vec counts[VECS][4]
+    cdef vec x, y
     cdef Py_ssize_t k
-    cdef int at
-    for at in range(4):
-        counts[at] = zero
-    for k in range(formula.dims):
-        pattern = row_feature(row, k, row_is_panel) * 2.0 + v_load(panel + k * stride)
-        weight = v_splat(weight_of(formula, k))
+    cdef int v, at
+    for v in range(n_vecs):
         for at in range(4):
-            counts[at] = counts[at] + v_select(v_equal(pattern, v_splat(at)), weight, zero)
-    return of_counts(formula.term, counts[3], counts[2], counts[1], counts[0])
+            counts[v][at] = v_splat(0)
+    for k in range(formula.dims):
+        for at in range(4):
+            x = is_value(row_feature(row, k, row_is_panel), at >> 1, row_is_panel)
+            for v in range(n_vecs):
+                y = is_value(v_load(panel + k * stride + v * LANES), at & 1, row_is_panel)
+                counts[v][at] = v_fma(x * weight_of(formula, k), y, counts[v][at])
+    for v in range(n_vecs):
+        values[v] = of_counts(formula.term, counts[v][3], counts[v][2], counts[v][1], counts[v][0])
 
 
 cdef inline void tile(
@@ -180,8 +191,7 @@ cdef inline void tile(
     cdef int r, v, cell
     cdef bint is_power = term == POWER or term == WHOLE_POWER
     if is_counted(term):
-        for v in range(n_vecs):
-            values[v] = counted(formula, rows[0], panel + v * LANES, stride, row_is_panel)
+        count_tile(n_vecs, formula, rows[0], panel, stride, values, row_is_panel)
         return
     for cell in range(n_rows * n_vecs):
         top[cell] = bottom[cell] = values[cell] = v_splat(0)

@@ -11,3 +11,6 @@ class GroupPairs(Pairs):
 def contract(
     pairs: Pairs, grouping: Grouping, reduction: Reduction, matrix: Floats, team: Team
 ) -> None: ...
+
+class ListedGroupPairs(Pairs):
+    def __init__(self, pairs: Pairs, grouping: Grouping, reduction: int) -> None: ...

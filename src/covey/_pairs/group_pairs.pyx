@@ -19,6 +19,7 @@ cdef enum:
     # that spares packing the columns.
     GROUPS = 16
     BATCH = 32
+    GATHERED = 256  # columns' members that are measured together
     SIDE = 32  # of the squares that are folded over the diagonal
 
 
@@ -75,6 +76,61 @@ cdef class GroupPairs(Pairs):
                 self.team.poll()
         finally:
             free(scratch)
+        return 0
+
+
+cdef class ListedGroupPairs(Pairs):
+    """Among one grouping, for a reader that lists the groups that it wants."""
+
+    cdef Pairs pairs
+    cdef int reduction
+    cdef const Py_ssize_t[::1] members, starts
+    cdef const double[::1] shares
+
+    def __init__(self, Pairs pairs, grouping, int reduction):
+        self.pairs, self.reduction, self.shares = pairs, reduction, grouping.shares
+        self.members, self.starts = group_rows(grouping.labels, grouping.n_groups)
+        self.describe(grouping.n_groups, grouping.n_groups, pairs.magnitude, pairs.cost)
+
+    cdef int cells(
+        self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* columns,
+        Py_ssize_t n_columns, double** out,
+    ) except -1 nogil:
+        cdef Py_ssize_t points[GATHERED]
+        cdef Py_ssize_t owners[GATHERED]
+        cdef Py_ssize_t r, c, at, width
+        for r in range(count):
+            width = 0
+            for c in range(n_columns):
+                out[r][c] = neutral(self.reduction)
+                for at in range(self.starts[columns[c]], self.starts[columns[c] + 1]):
+                    points[width], owners[width], width = self.members[at], c, width + 1
+                    if width == GATHERED:
+                        self.reduce_into(rows[r], points, owners, width, out[r])
+                        width = 0
+            self.reduce_into(rows[r], points, owners, width, out[r])
+        return 0
+
+    cdef int reduce_into(
+        self, Py_ssize_t group, const Py_ssize_t* points, const Py_ssize_t* owners,
+        Py_ssize_t width, double* out,
+    ) except -1 nogil:
+        """The distances from a group's members to these points, each into its owner's cell."""
+        cdef double values[GROUPS * GATHERED]
+        cdef double* parts[GROUPS]
+        cdef Py_ssize_t r, c, height, at = self.starts[group], stop = self.starts[group + 1]
+        for r in range(GROUPS):
+            parts[r] = values + r * GATHERED
+        while width and at < stop:
+            height = min(GROUPS, stop - at)
+            self.pairs.cells(&self.members[at], height, points, width, parts)
+            for r in range(height):
+                for c in range(width):
+                    out[owners[c]] = reduced(
+                        self.reduction, out[owners[c]], parts[r][c],
+                        self.shares[self.members[at + r]] * self.shares[points[c]],
+                    )
+            at += height
         return 0
 
 

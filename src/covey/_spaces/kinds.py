@@ -6,13 +6,12 @@ from covey._core.arrays import Floats, Table
 from covey._core.memory import Budget
 from covey._core.saving import saved_as
 from covey._core.team import Team
-from covey._core.warn import warn
-from covey._inputs.bits import looks_packed
+from covey._inputs.compact import CompactPoints
 from covey._inputs.matrices import warn_if_matrix
 from covey._inputs.objects import are_objects
 from covey._inputs.points import Points, as_weights
 from covey._metrics.metric import Metric, as_metric
-from covey._metrics.table import Reads
+from covey._metrics.table import METRICS, Reads
 from covey._spaces.bits.space import bit_space, suits_bits
 from covey._spaces.dense.prepare import dense_space
 from covey._spaces.dense.space import DenseSpace
@@ -30,21 +29,11 @@ from covey._spaces.transform import Transform
 class NumberMeasure(Transform):
     """It chooses for each call, as new points may be stored in another way than the first."""
 
-    @classmethod
-    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> Points:
-        points = super().read(X, metric, name, allow_empty)
-        if metric.counts_columns and looks_packed(points.values):
-            warn(
-                f"{name} looks like packed bits, but {metric.name} takes each byte as one column; "
-                f"if it is, pass covey.Bits({name})"
-            )
-        return points
-
     def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
         tables = [points] if queries is None else [points, queries]
-        if suits_bits(self, tables):
+        if self.formula.term.suits_bits and suits_bits(self, tables):
             return bit_space(self, points, queries)
-        if suits_sparse(self, tables):
+        if CompactPoints in (type(points), type(queries)) and suits_sparse(self, tables):
             return sparse_space(self, points, queries)
         return dense_space(self, points, queries, team)
 
@@ -60,7 +49,7 @@ _MEASURES: dict[Reads, type[Measure]] = {
 def kind_for(metric: Metric, *tables: Table) -> type[Measure]:
     if callable(metric.name):
         return ObjectMeasure if any(map(are_objects, tables)) else FunctionMeasure
-    return _MEASURES[metric.reads]
+    return _MEASURES[METRICS[metric.name].reads]
 
 
 def measure_for(metric: Metric, points: Points) -> Measure:

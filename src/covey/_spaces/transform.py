@@ -8,6 +8,8 @@ import numpy as np
 from covey._core.arrays import Floats, Indices, index_range
 from covey._core.memory import Budget
 from covey._core.origin import exact_origin
+from covey._core.warn import warn
+from covey._inputs.bits import looks_packed
 from covey._inputs.compact import CompactPoints
 from covey._inputs.points import Points
 from covey._metrics.metric import Metric
@@ -47,6 +49,11 @@ class Transform(Measure):
         if isinstance(points, CompactPoints) and (points.has_gaps or self.definition.mixes_columns):
             purpose = "skipping its gaps" if points.has_gaps else str(metric.name)
             points.require_dense(budget, purpose, _DENSE_COPIES)
+        if self.formula.term.suits_bits and looks_packed(points.values):
+            warn(
+                f"{points.argument} looks like packed bits, but {metric.name} takes each byte as "
+                f"one column; if it is, pass covey.Bits({points.argument})"
+            )
         if self.definition.scaling is not None:
             self.divisors, self.axes = self.definition.scaling(points, weights, params)
         if "w" in params:

@@ -16,11 +16,12 @@ from covey._hierarchy.merge_list import link_nearest, trace_slots
 from covey._hierarchy.merging import Merger
 from covey._hierarchy.methods import Update
 from covey._hierarchy.stores.members import Members
+from covey._hierarchy.stores.rows import OutOfRows, RowClusters
 from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
 from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task, empty_square
 from covey._neighbors.scan import ScanFinder, among_groups
 from covey._pairs.fill import fill
-from covey._pairs.group_pairs import contract
+from covey._pairs.group_pairs import ListedGroupPairs, contract
 from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.pairs import Pairs
 from covey._spaces.space import Space
@@ -103,6 +104,25 @@ class Forest:
         up_to = space.farthest(grouping, team)
         ceiling = _ceiling_for(_CELLS_AN_ENTRY * k, up_to(math.inf), team)
         return *ScanFinder(up_to(ceiling), team, True, True).nearest(k), ceiling
+
+    def merge_on_rows(self, limit: float) -> bool:
+        """With a row for each union, while those fit. Returns whether all up to the limit merged.
+
+        A hub that takes in the others one by one needs a single row, and no further pass.
+        """
+        grouping, task = self.grouping(), self.task
+        pairs = ListedGroupPairs(self.space.pairs(), grouping, self.reduction)
+        costs, sizes = Costs.within_range(False, pairs.magnitude), self.sizes(grouping)
+        most = int((task.budget.limit / len(self) - BYTES_A_CLUSTER) / 8)
+        clusters = RowClusters(task.method, sizes, task.team, costs.scale, pairs, most_rows=most)
+        merger = Merger(clusters, limit * costs.scale)
+        try:
+            merger.run_heap()
+        except OutOfRows:
+            return False
+        finally:
+            self.merge(costs.merges(merger))
+        return True
 
     def finish(self) -> Merges:
         """Every merge, with the last ones made on the clusters' matrix."""
@@ -189,4 +209,6 @@ def _by_lists(task: Task, space: Space, made: Merges | None, limit: float) -> Me
         has_farthest = forest.has_farthest(forest.list_bytes(k))
         if plan.leaves_shortlists(task, before, len(forest), pairs.cost, has_farthest):
             return forest.finish()
+        if k < wanted and plan.has_hub(before, len(forest), k) and forest.merge_on_rows(limit):
+            return forest.merges
         wanted = 2 * k if plan.is_stalled(before, len(forest)) else k

@@ -4,6 +4,8 @@ from covey._hierarchy.methods import Method
 from covey._hierarchy.stores.clusters import Clusters
 from covey._pairs.pairs import Pairs
 
+class OutOfRows(Exception): ...
+
 class RowClusters(Clusters):
     def __init__(
         self,
@@ -13,4 +15,5 @@ class RowClusters(Clusters):
         scale: float,
         pairs: Pairs,
         own_rows: Floats | None = None,
+        most_rows: int | None = None,
     ) -> None: ...

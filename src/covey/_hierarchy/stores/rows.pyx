@@ -54,9 +54,13 @@ cdef inline double times(double coefficient, double cost) noexcept nogil:
     return coefficient * cost if coefficient else 0
 
 
+class OutOfRows(Exception):
+    """A merge was not made, as it needs one more row than the store may have."""
+
+
 cdef class RowClusters(Clusters):
     """A cost is scale * distance, or its square. `own_rows` is the square array behind `pairs`, if
-    unions may overwrite it.
+    unions may overwrite it; otherwise they have up to `most_rows` of their own.
 
     The roster lists the points in order and then the unions by age. A cluster that dies stays on it
     with size 0 until the next sweep.
@@ -76,14 +80,17 @@ cdef class RowClusters(Clusters):
     cdef double[::1] span_costs
     cdef Py_ssize_t[::1] span_places
 
-    def __init__(self, method, sizes, Team team, double scale, Pairs pairs, own_rows=None):
+    def __init__(
+        self, method, sizes, Team team, double scale, Pairs pairs, own_rows=None, most_rows=None
+    ):
         Clusters.__init__(self, method.update, sizes, team)
         n = self.n_points = self.n_listed = self.n
         self.method, self.pairs, self.in_place = method, pairs, own_rows is not None
         self.scale, self.beta, self.squared = scale, method.beta, method.squared
         self.by_size = method.update == WARD and (sizes != 1).any()
-        self.pool = own_rows if self.in_place else np.empty((n // 2, n))
-        self.free_rows, self.n_free = index_range(n // 2)[::-1].copy(), n // 2
+        self.n_free = n // 2 if most_rows is None else min(n // 2, most_rows)
+        self.pool = own_rows if self.in_place else np.empty((self.n_free, n))
+        self.free_rows = index_range(self.n_free)[::-1].copy()
         self.roster, self.row_at = index_range(2 * n), index_zeros(2 * n)
         self.place_of = index_range(n)
         self.size_at = np.concatenate([sizes, sizes])
@@ -157,6 +164,9 @@ cdef class RowClusters(Clusters):
         cdef Py_ssize_t a = self.place_of[step.a], b = self.place_of[step.b], span
         cdef Py_ssize_t n_spans = chunks_of(self.n_listed, SPAN)
         cdef Nearest nearest = Nearest(INFINITY, -1)
+        if not (self.in_place or self.n_free or max(a, b) >= self.n_points):
+            with gil:
+                raise OutOfRows
         self.size_at[a] = self.size_at[b] = 0
         self.new_row = step.a if self.in_place else self.take_row(a, b)
         if self.update == CUSTOM:

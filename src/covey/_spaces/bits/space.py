@@ -17,6 +17,8 @@ from covey._spaces.bits.counted import BitPairs
 from covey._spaces.space import FormulaSpace, Space
 from covey._spaces.transform import Transform
 
+# The dense tile measures this many pairs of cells in the time that packing takes.
+_LEAST_CELLS = 200_000
 # A scan searches this many points as quickly.
 _SCANNED_POINTS = 512
 # Sparse rows are packed if they set this share of their bits, as that takes no more memory.
@@ -44,8 +46,9 @@ class BitSpace(FormulaSpace[BitRows]):
 
 
 def suits_bits(transform: Transform, tables: list[Points]) -> bool:
-    term = transform.formula.term
-    if not (term.is_counted or term is UNEQUAL) or transform.feature_weights is not None:
+    """Under a term that does."""
+    term, cells = transform.formula.term, len(tables[0]) * len(tables[-1]) * transform.layout.count
+    if cells < _LEAST_CELLS or transform.feature_weights is not None:
         return False
     if any(table.has_gaps or table.layout.count > _MOST_BITS for table in tables):
         return False

@@ -1,10 +1,12 @@
 """Preparing rows for the tiles, as a metric's definition says."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from covey._core.table_rows import magnitudes
+from covey._core.arrays import Floats
+from covey._core.table_rows import is_ready, magnitudes
 from covey._core.team import Team
 from covey._core.vectors import Rows, ShiftedVectors, as_vectors, widened
 from covey._inputs.points import Points
@@ -23,26 +25,21 @@ from covey._spaces.transform import Transform
 _RECODED_CELLS = 1 << 18
 
 
-def _recoded(transform: Transform, points: Points) -> Rows:
-    given, recode = transform.selected(points).rows, transform.definition.recode
-    if recode is None:
-        return given
+def _recoded(given: Rows, recode: Callable[[Floats], Floats]) -> Rows:
     # Recoded values are whole numbers or halves, so float32 holds them.
     source = as_vectors(given)
-    rows = np.empty(source.shape, np.float64 if _is_wide(given) else np.float32)
+    rows = np.empty(source.shape, np.float64 if is_ready(given) else np.float32)
     step = _RECODED_CELLS // source.shape[1] + 1
     for start in range(0, len(rows), step):
         rows[start : start + step] = recode(source.array(start, min(start + step, len(rows))))
     return rows
 
 
-def _is_wide(rows: Rows) -> bool:
-    return isinstance(rows, np.ndarray) and rows.dtype == np.float64
-
-
 def _prepared(transform: Transform, points: Points, gaps: bool, team: Team) -> Rows:
-    table, axes, divisors = _recoded(transform, points), transform.axes, transform.divisors
-    is_lazy = not _is_wide(table) and is_bulky(table.shape) and not gaps and axes is None
+    table, axes, divisors = transform.selected(points).rows, transform.axes, transform.divisors
+    if transform.definition.recode is not None:
+        table = _recoded(table, transform.definition.recode)
+    is_lazy = not is_ready(table) and is_bulky(table.shape) and not gaps and axes is None
     rows = as_vectors(table) if is_lazy else widened(table)
     if transform.origin is not None and divisors is not None:
         shifted = ShiftedVectors(rows, transform.origin, divisors)

@@ -20,6 +20,10 @@ from covey._spaces.measure import Measure
 from covey._spaces.space import Space
 
 
+def _in_degrees(metric: Metric) -> bool:
+    return METRICS[str(metric.name)].reads is Reads.DEGREES
+
+
 @saved_as("place_measure")
 @dataclass
 class PlaceMeasure(Measure):
@@ -27,11 +31,11 @@ class PlaceMeasure(Measure):
 
     def __post_init__(self) -> None:
         self.formula = METRICS[str(self.metric.name)].formula_for(self.metric.params)
-        self.in_degrees = self.metric.reads is Reads.DEGREES
+        self.in_degrees = _in_degrees(self.metric)
 
     @classmethod
     def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> Points:
-        return as_places(X, name, allow_empty, metric.reads is Reads.DEGREES)
+        return as_places(X, name, allow_empty, _in_degrees(metric))
 
     def _unit_vectors(self, points: Points) -> Floats:
         """In degrees, a place has one vector however its longitude is written, at a pole too."""
