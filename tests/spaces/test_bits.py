@@ -130,5 +130,10 @@ def test_bytes_that_look_packed_draw_a_warning(metric, rng):
     table = fingerprints(50, 1024, 0.03)
     with pytest.warns(UserWarning, match=r"covey.Bits\(X\)"):
         covey.pdist(np.packbits(table, axis=1), metric)
-    for ordinary in (table, rng.poisson(3, (50, 99)), np.packbits(table[:, :120], axis=1)):
+    for ordinary in (
+        table,
+        table * 255,
+        rng.poisson(3, (50, 99)),
+        np.packbits(table[:, :120], axis=1),
+    ):
         covey.pdist(ordinary.astype(np.uint8), metric)

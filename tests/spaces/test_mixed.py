@@ -57,6 +57,8 @@ AS_NUMBERS = [
     pd.Series(DAYS).dt.tz_localize("Europe/Paris"),
     pd.Series([day and day.date() for day in DAYS]),
     pd.Series(DAYS) - NOON,
+    pd.Series(DAYS).dt.to_period("D"),
+    pd.Series(np.array([-100_000, -50_000, "NaT", 100_000], "M8[D]").astype("M8[ns]")),
     pd.Timestamp(NOON) + pd.to_timedelta(pd.Series([0, 1, None, 4]), "ns"),
     pd.Series(pd.Categorical(["e", "d", None, "a"], list("zedcba"), ordered=True)),
     pl.Series([0, 1, None, 4], dtype=pl.UInt8),
@@ -128,6 +130,33 @@ class TestNewRows:
             self.label_of([1, 1, 1], size="big", colour="red", grade="low")
 
 
+def test_of_two_tables_the_fuller_order_counts():
+    full = pd.DataFrame({"g": pd.Categorical(["mid", "high"], GRADES, ordered=True)})
+    for cells in (["low", "high"], pd.Categorical(["low", "high"], ["low", "high"], ordered=True)):
+        other = pd.DataFrame({"g": cells})
+        assert_array_equal(covey.cdist(other, full, "gower"), [[0.5, 1], [0.5, 0]])
+        assert_array_equal(covey.cdist(full, other, "gower"), [[0.5, 0.5], [1, 0]])
+    assert_array_equal(covey.cdist([["odd"]], full, "gower"), [[1, 1]])
+    for tables in (([["a"]], [[1]]), ([[1]], [["a"]])):
+        with pytest.raises(TypeError, match="holds numbers, not categories"):
+            covey.cdist(*tables, "gower")
+
+
+def test_new_rows_beside_gaps():
+    cut = covey.agglomerate([[0, None, 0], [None, None, 9]], "single", metric="gower").cut(
+        n_clusters=2
+    )
+    assert cut.predict([[None, "a", 8]]) == 1
+    with pytest.raises(ValueError, match="row 0 and a row of the other table have no column"):
+        cut.predict([[1, None, None]])
+
+
+def test_whole_numbers_name_asymmetric_columns():
+    X = pd.DataFrame({1: [True, False, False], 0: [0, 0, 1]})
+    assert_array_equal(covey.pdist(X, "gower", asymmetric=[1]), [0.5, 1, 1])
+    assert_array_equal(covey.pdist(X.to_numpy(int), "gower", asymmetric=[1]), [1, 1, 0.5])
+
+
 def test_rows_that_lack_every_asymmetric_column_are_alike():
     assert_array_equal(covey.pdist([[0, 0], [0, 0], [1, 0]], "gower", asymmetric=[0, 1]), [0, 1, 1])
 
@@ -150,7 +179,7 @@ def test_what_cannot_be_measured(cells, params, error, message):
 
 
 def test_other_metrics_point_to_it():
-    with pytest.raises(TypeError, match="use 'gower'"):
+    with pytest.raises(TypeError, match="under 'gower'"):
         covey.pdist(pd.DataFrame({"a": ["x", "y"]}))
     with pytest.raises(ValueError, match="categories have no centroid"):
         covey.cluster_distance([["a"]], [["b"]], "mean", metric="gower")

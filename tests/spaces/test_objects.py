@@ -46,6 +46,11 @@ def test_the_function_gets_the_objects_themselves(objects):
     assert covey.pdist(objects, both) == 1
 
 
+def test_arrays_of_text_or_of_matrices():
+    assert covey.pdist(np.array([["a", "b"], ["c", "b"]]), edit_distance) == 1
+    assert covey.pdist(np.stack([np.eye(2), 3 * np.eye(2)]), lambda a, b: np.trace(b - a)) == 4
+
+
 def test_equal_rows_of_numbers_are_still_a_table():
     assert covey.pdist([(1, 2), (3, 4)], lambda u, v: np.abs(u - v).sum()) == 4
     assert covey.cdist([[1, 2]], [[1], [2, 3]], lambda u, v: len(u + v)).tolist() == [[3, 4]]

@@ -1,5 +1,6 @@
 """Latitudes and longitudes."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -85,3 +86,12 @@ def test_towns_around_the_date_line(method, rng):
     ours = covey.agglomerate(X, method, metric="great_circle", max_height=6).cut(height=6)
     theirs = covey.agglomerate(distances=D, method=method, algorithm="matrix").cut(height=6)
     assert same_partition(ours.labels, theirs.labels)
+
+
+def test_a_picture_ignores_the_other_columns(rng):
+    X = pd.DataFrame(rng.random((30, 3)) * [1e6, 1, 1], columns=["people", "lon", "lat"])
+    cut = covey.agglomerate(X, "average", metric="great_circle").cut(n_clusters=2)
+    ax = covey.plot.clusters(X, cut)
+    drawn = covey.pdist(np.asarray(ax.collections[0].get_offsets()))
+    assert_allclose(np.sort(drawn), np.sort(covey.pdist(X, "great_circle")), rtol=1e-3)
+    plt.close(ax.figure)

@@ -60,6 +60,18 @@ class TestNatively:
         X = np.array([[1e8, 0, 3, 0], [1e8, 0, 3 + 2**-20, 0], [1e8, 0, 3, 0]])
         assert_array_equal(covey.pdist(sparse.csr_array(X), metric), covey.pdist(X, metric))
 
+    @pytest.mark.parametrize("name", ["euclidean", "cityblock", "braycurtis", "seuclidean"])
+    def test_a_column_of_timestamps_costs_no_digits(self, name, rng):
+        X = awkward(False, rng)[:75]
+        X[:, 9] = 1.7e9 + np.arange(75)
+        metric = Metric(name, **({"V": W + 1} if name == "seuclidean" else {"w": W}))
+        assert_allclose(covey.pdist(sparse.csr_array(X), metric), covey.pdist(X, metric), 1e-13)
+        cuts = (
+            covey.agglomerate(t, "single", metric=metric).cut(n_clusters=75)
+            for t in (X, sparse.csr_array(X))
+        )
+        assert_array_equal(*(cut.predict(sparse.csr_array(np.eye(1, 50))) for cut in cuts))
+
     @pytest.mark.parametrize("scale", [1e-300, 1e-160, 1e152, 1e300])
     @pytest.mark.parametrize("metric", ["euclidean", "cityblock", "cosine", "seuclidean"])
     def test_any_scale(self, metric, scale, rng):

@@ -88,10 +88,10 @@ def checked_bits(bits: Bits) -> BitRows:
 def looks_packed(table: Numbers) -> bool:
     """Whether, in a sample of its rows, the eight bits of a byte are set about equally often.
 
-    Counts and codes set their low bits far more than their high ones.
+    Counts and codes set their low bits far more than their high ones, and a mask has two values.
     """
     if not isinstance(table, np.ndarray) or table.dtype != np.uint8 or table.shape[1] < 16:
         return False
     sample = table[:: len(table) // 256 + 1].reshape(-1, 1)
     counts = np.unpackbits(sample, axis=1).sum(axis=0)
-    return bool(counts.max() < 8 * counts.min())
+    return bool(counts.max() < 8 * counts.min()) and len(np.unique(sample)) > 2

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from covey._core.arrays import Floats, Indices, Table, index_zeros
 from covey._core.compact import BitRows, SparseRows
 from covey._core.memory import Budget
+from covey._core.origin import exact_origin
 from covey._core.saving import saved_as
 from covey._core.table_rows import is_ready, magnitudes
 from covey._core.vectors import Rows, widened
@@ -63,6 +64,13 @@ class CompactPoints(Points):
 
     def first_copies(self) -> Indices:
         return self.values.first_copies()  # type: ignore[no-any-return]
+
+    def origin(self) -> Floats:
+        """A column with a 0 has no offset, so only those of the first row can."""
+        origin, first = np.zeros(self.layout.count), SparseRows.of(self.values.take(index_zeros(1)))
+        if len(first.columns):
+            origin[first.columns] = exact_origin(self.with_columns(first.columns).rows)
+        return origin
 
     def centroid(self) -> Points:
         if self.is_small or self.has_gaps:

@@ -15,7 +15,7 @@ from covey._inputs.tables import as_numbers, columns_of, is_frame, is_missing_ty
 
 # These words are saved in pickles.
 NUMBERS, DATES, DURATIONS = "numbers", "dates", "durations"
-CATEGORIES, ORDERED = "categories", "ordered categories"
+CATEGORIES, ORDERED, GAPS = "categories", "ordered categories", "gaps"
 _CODED = CATEGORIES, ORDERED
 _SECOND = np.timedelta64(1, "s")
 
@@ -25,6 +25,12 @@ class Column(NamedTuple):
     kind: str
     # For categories, the list that the values are places in; for dates, the one that is second 0.
     key: Any = None
+
+    @property
+    def detail(self) -> tuple[int, int]:
+        """Of two tables' columns, the one with more says how both are read."""
+        rank = {GAPS: 0, CATEGORIES: 2, ORDERED: 3}.get(self.kind, 1)
+        return rank, len(self.key) if self.kind == ORDERED else 0
 
 
 def _is_missing(cell: Any) -> bool:
@@ -41,10 +47,11 @@ def _coded(cells: list[Any], known: list[Any], kind: str) -> Column:
 
 
 def _of_dates(dates: NDArray[Any]) -> Column:
-    """From one of their own, as seconds from 1970 would lose the nanoseconds."""
-    dates = dates.astype(np.promote_types(dates.dtype, "M8[s]"))
-    origin = next(iter(dates[~np.isnat(dates)]), np.datetime64(0, "s"))
-    return Column((dates - origin) / _SECOND, DATES, origin)
+    """From a whole second among them. Seconds from 1970 would lose the nanoseconds, and a count of
+    those overflows in 292 years."""
+    whole = dates.astype("M8[s]")
+    origin = next(iter(whole[~np.isnat(whole)]), np.datetime64(0, "s"))
+    return Column((whole - origin) / _SECOND + (dates - whole) / _SECOND, DATES, origin)
 
 
 def _in_utc(moment: date) -> date:
@@ -99,6 +106,8 @@ def _of_array(cells: NDArray[Any], name: str) -> Column:
 def _of_series(series: Any, name: str) -> Column:
     """A pandas category says whether it is ordered; a polars Enum always is."""
     dtype = series.dtype
+    if type(dtype).__name__ == "PeriodDtype":
+        return _of_dates(series.dt.start_time.to_numpy())
     if type(dtype).__name__ not in ("CategoricalDtype", "Enum"):
         return _of_array(series.to_numpy(), name)
     kind = ORDERED if getattr(dtype, "ordered", True) else CATEGORIES
@@ -131,9 +140,9 @@ class MixedPoints(Points):
 
     def _recoded(self, at: int, kind: str, key: Any) -> Column:
         own = self.column(at)
-        if np.isnan(own.values).all():
-            return Column(own.values, kind, key)
-        if kind in _CODED and own.kind == NUMBERS:
+        if GAPS in (kind, own.kind):
+            return Column(np.full(len(self), np.nan), kind, key)
+        if kind in _CODED and own.kind == NUMBERS and any(map(is_number_type, map(type, key))):
             return _coded(own.values.tolist(), key, kind)
         if kind in _CODED and own.kind in _CODED:
             by_label = _coded(own.key, key, kind)
@@ -152,13 +161,19 @@ class MixedPoints(Points):
 
     def followed_by(self, others: Points) -> Points:
         assert isinstance(others, MixedPoints)
-        # A column of nothing but gaps has no kind of its own.
-        models = [others if is_empty else self for is_empty in np.isnan(self.values).all(axis=0)]
-        kinds, keys = zip(*(model.column(at)[1:] for at, model in enumerate(models)), strict=True)
-        others = others.in_terms_of(list(kinds), list(keys))
-        values = np.concatenate([self.values, others.values])
+        count = self.layout.count
+        models = [
+            max(self.column(at), others.column(at), key=lambda c: c.detail) for at in range(count)
+        ]
+        kinds = [model.kind for model in models]
+        first = self.in_terms_of(kinds, [model.key for model in models])
+        second = others.in_terms_of(kinds, first.keys)
+        values, keys = np.concatenate([first.values, second.values]), second.keys
+        for at, model in enumerate(models):
+            if model.kind == ORDERED:  # what the order lacks has no place in it
+                values[values[:, at] >= len(model.key), at], keys[at] = np.nan, model.key
         about = None, self.columns, self.argument, self.has_gaps or others.has_gaps
-        return MixedPoints(values, *about, kinds=others.kinds, keys=others.keys)
+        return MixedPoints(values, *about, kinds=kinds, keys=keys)
 
     def centroid(self) -> Points:
         if any(kind in _CODED for kind in self.kinds):
@@ -183,6 +198,8 @@ def as_mixed_points(X: Table, name: str, allow_gaps: bool, allow_empty: bool) ->
     points = points._with(
         [read(cells, f"{points.column_name(at)} of {name}") for at, cells in enumerate(columns)]
     )
+    for at in np.flatnonzero(np.isnan(points.values).all(axis=0)):
+        points.kinds[at] = GAPS
     points.magnitude = float(np.fmax.reduce(np.abs(points.values), axis=None, initial=0))
     points.require_finite(allow_gaps)
     return points

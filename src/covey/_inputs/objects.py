@@ -36,6 +36,8 @@ class ObjectPoints(Points):
 def are_objects(X: Table) -> bool:
     """Whether it is a sequence, and not a table of numbers, such as a list of equal rows."""
     table = labelled(X).values
+    if isinstance(table, np.ndarray):
+        return table.ndim not in (0, 2) or (table.ndim == 2 and table.dtype.kind in "SUT")
     if hasattr(table, "shape"):
         return len(table.shape) == 1 and not is_sparse(table)
     try:

@@ -52,11 +52,17 @@ def as_places(X: Table, name: str, allow_empty: bool, in_degrees: bool) -> Point
         else:
             table = table[:, places]
         given = Points(table, given.names, given.columns[places])
-    points = as_points(given, name, allow_empty=allow_empty)
+    points = as_points(given, name, allow_gaps=True, allow_empty=allow_empty)
     if points.layout.count != 2:
         raise ValueError(
             f"{name} must have 2 columns, latitude and longitude, or columns named so, but has "
             f"{points.layout.count}"
+        )
+    if points.has_gaps:
+        row, column = points.place_of(np.isnan(points.values))
+        raise ValueError(
+            f"{name} holds a NaN or masked cell at {points.row_name(row)}, "
+            f"{points.column_name(column)}; a place needs both, so fill it in or drop the row"
         )
     is_beyond = np.abs(points.floats[:, 0]) > (90 if in_degrees else math.pi / 2 * (1 + _ROUNDING))
     if is_beyond.any():

@@ -160,10 +160,13 @@ class Points:
             np.nan_to_num(self.values, nan=np.inf) if self.has_gaps else self.values
         )
 
+    def origin(self) -> Floats:
+        return exact_origin(self.rows)
+
     def centroid(self) -> "Points":
         """One row of each column's mean, which is a gap only where every row has one."""
         counts = np.count_nonzero(~np.isnan(self.values), axis=0)
-        origin = exact_origin(self.values)  # so that a constant column keeps its very value
+        origin = self.origin()  # so that a constant column keeps its very value
         means = origin + np.nansum((self.floats - origin) / np.maximum(counts, 1), axis=0)
         values = np.where(counts > 0, means, np.nan)[None]
         return replace(self, values=values, names=None, argument=f"{self.argument}'s centroid")

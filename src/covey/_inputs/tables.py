@@ -86,7 +86,8 @@ def _real(array: NDArray[Any], name: str) -> NDArray[Any]:
     else:
         found = "text" if array.dtype.kind in "SUT" else str(array.dtype)
     found = "text" if found == "str" else found
+    hint = "; points may have text under 'gower', or be a list of objects under a function"
     raise TypeError(
-        f"{name} must hold real numbers, not {found}; drop or encode what is not, or, where a "
-        "metric is taken, use 'gower' or a function"
+        f"{name} must hold real numbers, not {found}; drop or encode what is not"
+        + hint * (found == "text")
     )

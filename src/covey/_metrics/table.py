@@ -33,7 +33,7 @@ WHOLE_POWER = _norm(5)  # the same, for a whole p below 16
 ANGLE = Term(6, has_boxes=True, has_products=True, overlap=_PRODUCTS)  # 2 atan2(|x - y|, |x + y|)
 UNEQUAL = Term(7, adds_parts=True, suits_bits=True)  # the weighted share of x != y
 CANBERRA = Term(8, is_ratio=True, adds_parts=True)  # sum of |x - y| / (|x| + |y|)
-# The sum of |x - y| over that of |x + y|. Its overlap serves only where no value is negative.
+# The sum of |x - y| over that of |x + y|. Its overlap serves with no weight or negative value.
 BRAY_CURTIS = Term(9, is_ratio=True, saturates=True, overlap=_LEAST)
 # The less of the sums of (x - y)^2 and of (x + y)^2.
 FOLDED = Term(10, has_products=True, is_folded=True, overlap=_PRODUCTS)

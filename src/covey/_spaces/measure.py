@@ -53,7 +53,11 @@ class Measure(ABC):
         if self.is_euclidean:
             return
         name = self.metric.name
-        form = None if callable(name) else METRICS[name].euclidean_form
+        form = (
+            None
+            if callable(name) or self.metric.params.get("absolute")
+            else METRICS[name].euclidean_form
+        )
         way = f"metric={form}, which orders pairs as it does" if form else "one of those"
         raise ValueError(
             f"{method} linkage needs a metric that is Euclidean after a transform (euclidean, "

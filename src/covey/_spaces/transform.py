@@ -7,7 +7,6 @@ import numpy as np
 
 from covey._core.arrays import Floats, Indices, index_range
 from covey._core.memory import Budget
-from covey._core.origin import exact_origin
 from covey._core.warn import warn
 from covey._inputs.bits import looks_packed
 from covey._inputs.compact import CompactPoints
@@ -67,7 +66,7 @@ class Transform(Measure):
             if not np.all((self.divisors > 0) & (self.divisors < np.inf)):
                 cause = "w ** (1 / p)" if "w" in params else f"the spread of {points.argument}"
                 raise ValueError(f"{cause} is beyond the range of float64; rescale it")
-            self.origin = exact_origin(self.selected(points).rows)
+            self.origin = self.selected(points).origin()
         return self
 
     @property

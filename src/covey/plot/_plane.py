@@ -1,5 +1,6 @@
 """Where on the page each point goes, for any kind of point."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from covey._core.arrays import Floats, Table, index_range
 from covey._core.products import column_products
 from covey._core.team import Team
 from covey._inputs.compact import CompactPoints, as_numeric_points
-from covey._inputs.points import Points
+from covey._inputs.points import Points, as_points
 from covey._metrics.metric import as_metric
 from covey._pairs.fill import fill
 from covey._spaces.kinds import measure_for
@@ -71,15 +72,24 @@ def _of_distances(points: Points, measure: Measure) -> Plane:
     return Plane(points, xy, _titles("coordinate", variances))
 
 
+def _as_clustered(X: Table, clustering: Clustering) -> tuple[Points, Measure] | None:
+    """If it was clustered as something other than numbers, and these are such points."""
+    measure = getattr(getattr(clustering, "_predictor", None), "measure", None)
+    if measure is None or measure.reads_numbers:
+        return None
+    with suppress(TypeError, ValueError):
+        numbers = as_points(X)
+        if numbers.layout.count <= 2 or numbers.columns is None:  # it may be a user's own plane
+            return None
+    with suppress(TypeError, ValueError):
+        return measure.admit(X, "X", allow_empty=False), measure
+    return None
+
+
 def plane_of(X: Table, clustering: Clustering) -> Plane:
-    """What is not a table of numbers is placed by the clustering's own metric."""
-    try:
-        points = as_numeric_points(X, "X", allow_gaps=False, allow_empty=False)
-    except (TypeError, ValueError):
-        measure = getattr(getattr(clustering, "_predictor", None), "measure", None)
-        if measure is None or measure.reads_numbers:
-            raise
-        return _of_distances(measure.admit(X, "X", allow_empty=False), measure)
+    if (clustered := _as_clustered(X, clustering)) is not None:
+        return _of_distances(*clustered)
+    points = as_numeric_points(X, "X", allow_gaps=False, allow_empty=False)
     dims = points.layout.count
     if isinstance(points, CompactPoints) and dims > (_LANDMARKS if points.is_small else 2):
         return _of_distances(points, measure_for(as_metric("euclidean"), points))

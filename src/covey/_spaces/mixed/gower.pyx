@@ -152,9 +152,14 @@ cdef class GowerPairs(TilePairs):
         for at in range(count):
             out[at] = values[at]
             if isnan(values[at]):
-                with gil:
-                    raise ValueError(
-                        f"rows {row} and {columns[first + at] if columns else first + at} have no "
-                        "column in common, so they have no distance; fill in or drop one"
-                    )
+                self.refuse(row, columns[first + at] if columns else first + at)
         return 0
+
+    cdef int refuse(self, Py_ssize_t row, Py_ssize_t column) except -1 with gil:
+        """Another table's rows may have been put in any order."""
+        pair = f"rows {row} and {column}"
+        if self.rows != self.columns:
+            pair = f"row {row} and a row of the other table"
+        raise ValueError(
+            f"{pair} have no column in common, so they have no distance; fill in or drop one"
+        )

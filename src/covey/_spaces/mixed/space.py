@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Floats, Indices, Table
+from covey._core.arrays import Floats, Indices, Table, index_zeros
 from covey._core.memory import Budget
 from covey._core.saving import saved_as
 from covey._core.table_rows import first_copies
 from covey._core.team import Team
 from covey._inputs.mixed import CATEGORIES, ORDERED, MixedPoints, as_mixed_points
-from covey._inputs.points import Points
+from covey._inputs.points import Layout, Points
 from covey._metrics.formula import Formula
 from covey._metrics.metric import Metric
 from covey._metrics.table import CAPPED
@@ -45,6 +45,20 @@ class GowerSpace(FormulaSpace[Floats]):
         return None if np.isnan(self.points).any() else first_copies(self.points)
 
 
+def _asymmetric(columns: Any, layout: Layout) -> Indices:
+    """Whole numbers are names, if the frame has those, and else places."""
+    listed = np.array(list(columns) if isinstance(columns, set | frozenset) else columns, ndmin=1)
+    if not listed.size:
+        return index_zeros(0)
+    if (
+        listed.dtype.kind in "iu"
+        and layout.names is not None
+        and set(listed.flat) <= set(layout.names)
+    ):
+        columns = listed.astype(object)
+    return layout.chosen(columns, "asymmetric")
+
+
 @saved_as("gower_measure")
 @dataclass
 class GowerMeasure(Measure):
@@ -70,9 +84,8 @@ class GowerMeasure(Measure):
         w = layout.feature_weights(params["w"]) if "w" in params else np.ones(layout.count)
         kinds, keys = list(points.kinds), list(points.keys)
         is_asymmetric = np.zeros(layout.count, bool)
-        if np.size(list(c) if isinstance(c := params.get("asymmetric", ()), set) else c):
-            for at in layout.chosen(params["asymmetric"], "asymmetric"):
-                is_asymmetric[at], kinds[at], keys[at] = True, CATEGORIES, [False, True]
+        for at in _asymmetric(params.get("asymmetric", []), layout):
+            is_asymmetric[at], kinds[at], keys[at] = True, CATEGORIES, [False, True]
         lows, highs = (np.nan_to_num(end.reduce(points.values)) for end in (np.fmin, np.fmax))
         ranges = lows, highs / 2 - lows / 2
         weights = np.ldexp(w, -np.frexp(w.max())[1])  # exactly, so that whole weights tie

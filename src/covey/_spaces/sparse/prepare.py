@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from covey._core.arrays import Floats
+from covey._core.arrays import Floats, index_range, index_zeros
 from covey._core.compact import SparseRows
 from covey._core.vectors import widened
 from covey._inputs.points import Points
@@ -95,6 +95,15 @@ def _unit_rows(transform: Transform, rows: SparseRows, points: Points) -> tuple[
     return _with_spare_column(units) if transform.keeps_flat else units, levels
 
 
+def _shifted(rows: SparseRows, origin: Floats) -> SparseRows:
+    """Only the few columns that every fitted row has can have an origin."""
+    if not origin.any():
+        return rows
+    n, offsets = len(rows), SparseRows.of(-origin[None])
+    both = SparseRows.stacked([rows, offsets.take(index_zeros(n))])
+    return both.group_sums(np.tile(index_range(n), 2), n, np.ones(2 * n))
+
+
 def _prepared(transform: Transform, points: Points, formula: Formula) -> tuple[SparseRows, Floats]:
     """With their levels."""
     rows = SparseRows.of(transform.selected(points).values)
@@ -105,9 +114,8 @@ def _prepared(transform: Transform, points: Points, formula: Formula) -> tuple[S
     with np.errstate(over="ignore", under="ignore"):
         if formula.term.is_counted:
             rows = rows.with_values(_weights_of(transform, rows)[0])
-        elif formula.term is BRAY_CURTIS:
-            rows = rows.with_values(rows.values * _weights_of(transform, rows)[0])
-        elif transform.divisors is not None:
+        elif transform.origin is not None and transform.divisors is not None:
+            rows = _shifted(rows, transform.origin)
             rows = rows.with_values(rows.values / transform.divisors[rows.columns])
     if not np.isfinite(rows.values).all():
         transform.refuse_overflow(points)
@@ -151,11 +159,13 @@ def sparse_space(transform: Transform, points: Points, queries: Points | None) -
     prepared, levels = zip(*(_prepared(transform, table, formula) for table in given), strict=True)
     w, are_units = transform.feature_weights, transform.definition.normalise
     total = float(points.layout.count if w is None else w.sum())
-    tables, w = _in_used_columns(list(prepared), w if formula.term.adds_parts else None)
+    tables, w = _in_used_columns(list(prepared), None if are_units else w)
     tables, formula, magnitude = _in_range(tables, formula)
 
     is_signed = transform.definition.centre or any((table.values < 0).any() for table in tables)
-    overlap = None if formula.term is BRAY_CURTIS and is_signed else formula.term.overlap
+    overlap = formula.term.overlap
+    if formula.term is BRAY_CURTIS and (is_signed or w is not None):
+        overlap = None
     weighed = [WeighedRows.of(t, overlap, level) for t, level in zip(tables, levels, strict=True)]
     common = weighed[0], None if queries is None else weighed[1], formula, magnitude, w, total
     if overlap is None or any((rows.masses > _GREATEST_MASS).any() for rows in weighed):

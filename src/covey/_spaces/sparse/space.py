@@ -31,7 +31,7 @@ class SparseSpace(FormulaSpace[WeighedRows]):
 
     # The order of the largest distance.
     magnitude: float
-    # Of the columns that some row has, for the terms that no scaling can weight; and of all.
+    # Of its columns, for the terms that no scaling can weight; and of all that the table had.
     feature_weights: Floats | None
     total_weight: float
 
