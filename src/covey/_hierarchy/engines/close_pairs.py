@@ -74,9 +74,9 @@ def by_close_pairs(task: Task, space: Space) -> Merges | None:
     def merge(stretch: tuple[int, int], team: Team) -> Merges:
         return _merge_part(task, space, rows[slice(*stretch)], graph.among(*stretch), team)
 
-    # On the graph alone no merge measures anything, so only other parts can use the other threads.
+    # On the graph alone a merge measures nothing, so only other parts can use the other threads.
     most = task.n if task.method.is_extreme else _PART_ROWS
-    stretches.sort(key=lambda stretch: stretch[1] - stretch[0] <= _PART_ROWS)
+    stretches.sort(key=lambda stretch: stretch[1] - stretch[0] <= _PART_ROWS)  # the large first
     small = [(start, stop) for start, stop in stretches if stop - start <= most]
     large = [(start, stop) for start, stop in stretches if stop - start > most]
     parts = [merge(stretch, task.team) for stretch in large]
