@@ -144,7 +144,9 @@ def _points_or_condensed(y: Table) -> tuple[Table | None, Table | None]:
         numbers = as_numbers(y, "y")
     except (TypeError, ValueError):  # the metric may read what these are, and else says so
         return y, None
-    return (None, numbers) if numbers.ndim == 1 else (y, None)
+    if numbers.ndim == 1:
+        return None, numbers
+    return numbers if numbers.ndim == 2 else y, None  # a list of matrices is one of objects
 
 
 def linkage(

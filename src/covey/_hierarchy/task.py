@@ -142,6 +142,15 @@ class Task:
         return costs.merges(merger)
 
 
+def merge_centres(clusters: Clusters, method: Method, costs: Costs, limit: float) -> Merges:
+    """For a store that can always name a cluster's nearest: in rounds if it may, then by heap."""
+    merger = Merger(clusters, limit)
+    if method.reducible:
+        merger.run_rounds()
+    merger.run_heap()
+    return costs.merges(merger)
+
+
 def by_height(merges: Merges, method: Method, n: int) -> Merges:
     """Put a reducible method's merges, found children first, in the order of the textbook."""
     if method.update != Update.SINGLE:  # whose heights are not computed, and are edges of a tree

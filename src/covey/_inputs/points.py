@@ -235,8 +235,7 @@ def as_points(
     if values is not X:
         given = labelled(X)
         points.names, points.columns = given.names, given.columns
-    if has_gaps or largest == math.inf:
-        points.require_finite(allow_gaps, first_row)
+    points.require_finite(allow_gaps, first_row)
     return points
 
 

@@ -18,9 +18,9 @@ from covey._hierarchy.methods import METHODS, as_method
 from covey._hierarchy.signed import SIGNED_METHODS, signed_linkage
 from covey._inputs.graphs import as_connectivity
 from covey._inputs.sparse import is_sparse
-from covey._metrics.metric import Metric
+from covey._metrics.metric import Metric, as_metric
 from covey.estimators._connectivity import connected_graph
-from covey.estimators._inputs import WeightedEstimator, validated_points, weighted_rows
+from covey.estimators._inputs import WeightedEstimator, is_foreign, validated_points, weighted_rows
 from covey.estimators._labels import sklearn_labels
 from covey.estimators._sample import Sample
 
@@ -89,8 +89,9 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise, tags.input_tags.sparse = self.metric == "precomputed", True
-        tags.input_tags.allow_nan = self.metric in ("nan_euclidean", "gower") or (
-            isinstance(self.metric, Metric) and self.metric.allows_gaps
+        is_ours = isinstance(self.metric, str | Metric) and not is_foreign(self.metric)
+        tags.input_tags.allow_nan = (
+            as_metric(self.metric).allows_gaps if is_ours else self.metric == "nan_euclidean"
         )
         return tags
 

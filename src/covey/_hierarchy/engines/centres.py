@@ -7,10 +7,9 @@ from covey._core.origin import exact_origin
 from covey._core.team import Team
 from covey._core.vectors import widened
 from covey._hierarchy.merge_list import linkage_matrix
-from covey._hierarchy.merging import Merger
-from covey._hierarchy.methods import METHODS, Method
+from covey._hierarchy.methods import METHODS
 from covey._hierarchy.stores.centres import SearchedCentres
-from covey._hierarchy.task import Costs, Merges, Task, by_height
+from covey._hierarchy.task import Costs, Merges, Task, by_height, merge_centres
 from covey._spaces.space import Space
 
 
@@ -24,20 +23,12 @@ def centred(space: Space) -> tuple[Floats, Costs]:
     return points - origin if origin.any() else points, Costs(formula.root, 1 / formula.factor)
 
 
-def _merges(clusters: SearchedCentres, method: Method, costs: Costs, limit: float) -> Merges:
-    merger = Merger(clusters, limit)
-    if method.reducible:
-        merger.run_rounds()
-    merger.run_heap()
-    return costs.merges(merger).renamed(clusters.order)
-
-
 def by_centres(task: Task, space: Space) -> Merges:
     means, costs = centred(space)
     limit = costs.limit(task.max_height)
     clusters = SearchedCentres(task.method.update, task.sizes, task.team, means, limit)
     del means  # which the clusters have copied
-    return _merges(clusters, task.method, costs, limit)
+    return merge_centres(clusters, task.method, costs, limit).renamed(clusters.order)
 
 
 def average_of_summaries(means: Floats, sizes: Floats, spread: Floats, team: Team) -> Floats:
@@ -47,5 +38,5 @@ def average_of_summaries(means: Floats, sizes: Floats, spread: Floats, team: Tea
     """
     method = METHODS["average"]
     clusters = SearchedCentres(method.update, sizes, team, means, math.inf, spread)
-    merges = _merges(clusters, method, Costs(squared=True), math.inf)
+    merges = merge_centres(clusters, method, Costs(squared=True), math.inf).renamed(clusters.order)
     return linkage_matrix(len(means), *by_height(merges, method, len(means)))

@@ -74,11 +74,10 @@ def by_close_pairs(task: Task, space: Space) -> Merges | None:
     def merge(stretch: tuple[int, int], team: Team) -> Merges:
         return _merge_part(task, space, rows[slice(*stretch)], graph.among(*stretch), team)
 
-    # On the graph alone a merge measures nothing, so only other parts can use the other threads.
-    most = task.n if task.method.is_extreme else _PART_ROWS
-    stretches.sort(key=lambda stretch: stretch[1] - stretch[0] <= _PART_ROWS)  # the large first
-    small = [(start, stop) for start, stop in stretches if stop - start <= most]
-    large = [(start, stop) for start, stop in stretches if stop - start > most]
+    small = [(start, stop) for start, stop in stretches if stop - start <= _PART_ROWS]
+    large = [(start, stop) for start, stop in stretches if stop - start > _PART_ROWS]
+    if task.method.is_extreme:  # which measures nothing, so only other parts can use the threads
+        large, small = [], large + small
     parts = [merge(stretch, task.team) for stretch in large]
     parts += task.team.side_by_side("merging", merge, small)
     return Merges.joined([Merges.none(), *parts])

@@ -2,9 +2,8 @@
 
 import math
 
-from covey._hierarchy.merging import Merger
 from covey._hierarchy.stores.sparse_centres import SparseCentres
-from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task
+from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task, merge_centres
 from covey._neighbors.inverted.postings import index_bytes
 from covey._spaces.space import Space
 
@@ -23,19 +22,12 @@ def sparse_centres(task: Task, space: Space, greatest: float) -> tuple[SparseCen
     )
     costs = Costs(formula.root, 1 / formula.factor)
     limit = costs.limit_under(greatest, task.max_height)
-    return (
-        SparseCentres(task.method.update, task.sizes, task.team, coordinates, limit),
-        costs,
-        limit,
-    )
+    centres = SparseCentres(task.method.update, task.sizes, task.team, coordinates, limit)
+    return centres, costs, limit
 
 
 def by_index(task: Task, space: Space) -> Merges:
     greatest = math.inf if task.method.reduction is None else space.greatest()
     centres, costs, limit = sparse_centres(task, space, greatest)
-    merger = Merger(centres, limit)
-    if task.method.reducible:
-        merger.run_rounds()
-    merger.run_heap()
-    merges = costs.merges(merger)
+    merges = merge_centres(centres, task.method, costs, limit)
     return merges if greatest == math.inf else merges.completed_at(greatest, task.n)
