@@ -23,6 +23,7 @@ kernels = [
   '_dendrogram/newick',
   '_dendrogram/segments',
   '_dendrogram/walks',
+  '_hierarchy/margin',
   '_hierarchy/merge_list',
   '_hierarchy/merging',
   '_hierarchy/stores/adjacent',
@@ -61,6 +62,7 @@ vector_kernels = [
   '_core/table_rows',
   '_core/vectors',
   '_dendrogram/ordering',
+  '_hierarchy/engines/chain',
   '_hierarchy/engines/in_cache',
   '_hierarchy/stores/rows',
   '_inputs/survey',
@@ -83,6 +85,7 @@ vector_kernels = [
   '_spaces/bits/counted',
   '_spaces/dense/gapped',
   '_spaces/dense/tiles',
+  '_spaces/dense/unfused',
   '_spaces/dense/unpacked',
   '_spaces/mixed/gower',
   '_spaces/sparse/overlapping',
@@ -161,7 +164,7 @@ foreach kernel : kernels
 endforeach
 
 caches = []
-foreach folder : ['', 'estimators', 'plot', '_clustering', '_proximity', '_spaces', '_spaces/places']
+foreach folder : ['', 'estimators', 'plot', 'scipy', '_clustering', '_proximity', '_spaces', '_spaces/places']
   caches += folder / '__pycache__'
 endforeach
 foreach kernel : kernels + vector_kernels

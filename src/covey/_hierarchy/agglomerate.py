@@ -1,9 +1,10 @@
 """The public functions of agglomerative clustering."""
 
 import math
+from functools import partial
 from typing import Any
 
-from covey._core.arguments import as_algorithm, as_real, the_one_given
+from covey._core.arguments import as_algorithm, as_choice, as_real, the_one_given
 from covey._core.arrays import Floats, Table
 from covey._core.memory import Budget
 from covey._core.table_rows import is_ready
@@ -13,6 +14,7 @@ from covey._dendrogram.prediction import Observations
 from covey._hierarchy.build import build_linkage, linkage_of_known
 from covey._hierarchy.methods import LanceWilliams, Method, as_method
 from covey._hierarchy.task import Task
+from covey._hierarchy.ties import scipys_linkage
 from covey._inputs.graphs import as_connectivity
 from covey._inputs.known_pairs import as_known_pairs
 from covey._inputs.points import Points, as_weights
@@ -55,6 +57,17 @@ def _require_meaning_on_graph(
         )
 
 
+def _require_meaning_in_scipy(rule: Method, others: dict[str, bool]) -> None:
+    if not rule.reducible:
+        raise ValueError(
+            "ties='scipy' is for single, complete, average, weighted and Ward linkage, "
+            f"not {rule.name}; use ties='any'"
+        )
+    for name, is_given in others.items():
+        if is_given:
+            raise ValueError(f"SciPy has no linkage with {name}, and so no ties; use ties='any'")
+
+
 def agglomerate(
     X: Table | None = None,
     method: str | LanceWilliams = "ward",
@@ -66,6 +79,7 @@ def agglomerate(
     connectivity: Table | None = None,
     max_height: float | None = None,
     absent: float | str | None = None,
+    ties: str = "any",
     algorithm: str = "auto",
     max_memory: float | None = None,
     n_jobs: int | None = None,
@@ -89,6 +103,8 @@ def agglomerate(
     absent : what the pairs that a sparse matrix does not store count as: a value in its units, and
         no nearer than any stored; "skip", to leave them out of the least, greatest or mean; or
         None, which is infinitely far, for single and complete linkage.
+    ties : "any", or "scipy" for SciPy's own choice among equally close pairs, under single,
+        complete, average, weighted and Ward linkage. A tie then takes quadratic time and memory.
     algorithm : "auto", "matrix" to store every pair, or "low_memory".
     max_memory : the bytes that matrices, neighbour lists and a search's codes may take; by default
         half of the machine's.
@@ -107,7 +123,12 @@ def agglomerate(
     if max_height is not None:
         max_height = as_real(max_height, "max_height", least=0, infinite=True)
     top = math.inf if max_height is None else max_height
-    if is_sparse(matrix := similarities if distances is None else distances):
+    is_graph = is_sparse(matrix := similarities if distances is None else distances)
+    if as_scipy := ties != "any":
+        as_choice(ties, "ties", ("any", "scipy"))
+        extras = {"weights": weights is not None, "connectivity": connectivity is not None}
+        _require_meaning_in_scipy(rule, extras | {f"sparse {given}": is_graph})
+    if is_graph:
         known = as_known_pairs(matrix, given, absent)
         _require_meaning_on_graph(rule, absent, connectivity, given)
         n = known.graph.n_rows
@@ -128,7 +149,12 @@ def agglomerate(
             points, sizes, measure = _fitted(X, metric, rule, budget, weights)
             space, n, names = measure.space(points, team), len(points), points.names
         graph = None if connectivity is None else as_connectivity(connectivity, n, names)
-        Z = build_linkage(Task(rule, n, budget, team, sizes, graph, top, algorithm), space)
+        task = Task(rule, n, budget, team, sizes, graph, top, algorithm)
+        if as_scipy:
+            pairs = space.pairs if X is None else partial(measure.scipys_pairs, points, team)
+            Z = scipys_linkage(task, space, pairs)
+        else:
+            Z = build_linkage(task, space)
     del space  # so that its rows and the tree's copy are never held together
     observations = None if X is None else Observations(points.copy(), measure)
     return Dendrogram(Z, names, rule.name, observations, sizes, max_height)

@@ -16,6 +16,7 @@ from covey._hierarchy.engines.indexed import by_index
 from covey._hierarchy.engines.known import by_known_pairs
 from covey._hierarchy.engines.matrix import by_matrix, linkage_in_cache
 from covey._hierarchy.engines.screened import by_screen
+from covey._hierarchy.margin import Tied
 from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.plan import Engine
 from covey._hierarchy.stores.adjacent import BYTES_A_NODE, BYTES_AN_EDGE
@@ -72,6 +73,8 @@ def _copies_first(task: Task, space: Space) -> Merges:
         del first
         return _by_engine(task, space)
     copies, first = _merges_of_copies(first, task.connectivity)
+    if task.slack is not None and len(copies.heights) > 1:
+        raise Tied
     distinct = np.flatnonzero(first == index_range(task.n))
     pooled = task.among(np.bincount(first, task.weights)[distinct].astype(np.float64))
     if task.connectivity is not None:
@@ -79,7 +82,7 @@ def _copies_first(task: Task, space: Space) -> Merges:
     return Merges.joined([copies, _by_engine(pooled, space.take(distinct)).renamed(distinct)])
 
 
-def _up_to_max_height(task: Task, merges: Merges) -> Floats:
+def up_to_max_height(task: Task, merges: Merges) -> Floats:
     above = merges.heights > task.max_height
     if above.any():
         merges = merges.take(index_range(int(above.argmax())))
@@ -94,7 +97,7 @@ def build_linkage(task: Task, space: Space) -> Floats:
     """The merges go up to the first that is above the task's greatest height."""
     if plan.tries_cache(task, space) and (Z := linkage_in_cache(task, space)) is not None:
         return Z
-    return _up_to_max_height(task, merges_of(task, space))
+    return up_to_max_height(task, merges_of(task, space))
 
 
 def linkage_of_known(task: Task, known: KnownPairs) -> Floats:
@@ -104,4 +107,4 @@ def linkage_of_known(task: Task, known: KnownPairs) -> Floats:
         f"{task.method.name} linkage of {n_pairs} stored pairs",
         "store fewer",
     )
-    return _up_to_max_height(task, by_height(by_known_pairs(task, known), task.method, task.n))
+    return up_to_max_height(task, by_height(by_known_pairs(task, known), task.method, task.n))

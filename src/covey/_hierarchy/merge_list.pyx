@@ -60,12 +60,12 @@ def link_nearest(const Py_ssize_t[::1] neighbour, const double[::1] cost, double
 
 def linkage_matrix(
     Py_ssize_t n, const Py_ssize_t[::1] first, const Py_ssize_t[::1] second,
-    const double[::1] heights,
+    const double[::1] heights, bint keeps_sides=False,
 ):
     """SciPy's Z for merges in order, each named by any point of its two clusters: the `label` step
     of Müllner (2011).
 
-    Clusters that are left over are joined at height inf.
+    The lower child comes first, unless it `keeps_sides`. Clusters that are left over are joined at height inf.
     """
     result = np.empty((n - 1, 4))
     cdef double[:, ::1] Z = result
@@ -88,9 +88,11 @@ def linkage_matrix(
                 while b == a:
                     leftover += 1
                     b = find_root(&parent[0], leftover)
+            Z[at, 0], Z[at, 1] = about[a, 0], about[b, 0]
+            if not keeps_sides:
+                Z[at, 0], Z[at, 1] = min(about[a, 0], about[b, 0]), max(about[a, 0], about[b, 0])
             if about[a, 1] < about[b, 1]:
                 a, b = b, a
-            Z[at, 0], Z[at, 1] = min(about[a, 0], about[b, 0]), max(about[a, 0], about[b, 0])
             parent[b], about[a, 0], about[a, 1] = a, n + at, about[a, 1] + about[b, 1]
             Z[at, 2], Z[at, 3] = heights[at] if at < count else INFINITY, about[a, 1]
     return result

@@ -17,6 +17,7 @@ from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 
 from covey._core.tournament cimport Entry, Tournament, play_all, set_key
+from covey._hierarchy.margin cimport Margin
 from covey._hierarchy.stores.clusters cimport Clusters
 from covey._hierarchy.updates cimport Step
 
@@ -31,7 +32,8 @@ cdef enum:
 
 
 cdef class Merger:
-    """Merges while the cost is at most `limit`."""
+    """Merges while the cost is at most `limit`. With a margin, a tie raises `Tied`, unless it is
+    between two merges that are both made."""
 
     cdef Clusters clusters
     cdef double limit
@@ -41,8 +43,8 @@ cdef class Merger:
     cdef double[::1] costs
     cdef readonly bint blocked
 
-    def __init__(self, Clusters clusters, double limit):
-        n = clusters.n
+    def __init__(self, Clusters clusters, double limit, Margin margin=None):
+        n, clusters.margin = clusters.n, margin
         self.clusters, self.limit = clusters, min(limit, DBL_MAX)
         self.live, self.n_live, self.wanted = index_range(n), n, index_zeros(n)
         self.kept, self.absorbed, self.costs = index_zeros(n), index_zeros(n), np.empty(n)
@@ -139,10 +141,21 @@ cdef class Merger:
                     break
                 else:
                     set_key(heap, max(slot, self.clusters.neighbour[slot]), INFINITY)
+                    if self.clusters.margin is not None:
+                        self.require_lead(heap, slot)
                     self.wanted[0] = slot = self.merge(slot)
                     self.search(1)
                     set_key(heap, slot, self.clusters.cost[slot])
                     self.clusters.team.report(self.count)
+
+    cdef int require_lead(self, Tournament heap, Py_ssize_t slot) except -1 nogil:
+        """Over the pairs of the other clusters' searches, which an inversion could undo."""
+        cdef Py_ssize_t other = self.clusters.neighbour[slot]
+        set_key(heap, min(slot, other), INFINITY)
+        cdef double rival = heap.entries[1].key
+        if self.is_fresh(other) and self.clusters.neighbour[other] != slot:
+            rival = min(rival, self.clusters.cost[other])
+        return self.clusters.margin.require_lead(self.clusters.cost[slot], rival)
 
     cdef int search_front(self, Tournament heap, Py_ssize_t* front) except -1 nogil:
         """Search the top of the heap, and with it whatever is stale among the next in line."""

@@ -11,9 +11,10 @@ from enum import Enum, auto
 import numpy as np
 
 from covey._core.graph import Graph
+from covey._core.memory import Budget
 from covey._hierarchy.methods import Method, Update
 from covey._hierarchy.stores.adjacent import BYTES_A_NODE
-from covey._hierarchy.task import Task, square_bytes
+from covey._hierarchy.task import BYTES_A_CLUSTER, Task, square_bytes
 from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARED
 from covey._neighbors.choice import is_pruned, suits_screen
@@ -76,6 +77,8 @@ _CLOSE_BUDGET = 0.6
 _BYTES_A_PART_CELL = 24
 # Single linkage under connectivity finds the spanning tree if this share of all pairs is connected.
 _CONNECTED_SHARE = 1 / 32
+# The chain measures pairs that cost less than this sooner than it stores and reads them.
+_COST_BY_ROWS = 0.7
 
 
 class Engine(Enum):
@@ -93,6 +96,27 @@ class Engine(Enum):
     CONNECTED_MATRIX = auto()
 
 
+def chain_bytes(method: Method, n: int) -> float:
+    """For SciPy's ties: the unions' rows, should half of the points be in pairs at once."""
+    return n * (BYTES_A_CLUSTER + (0 if method.update == Update.SINGLE else 4 * (n + 64)))
+
+
+def affords_scipys_ties(method: Method, n: int, is_stored: bool, budget: Budget) -> bool:
+    """Whether the matrix fits too. If not, the adapters leave ties free."""
+    return budget.fits(chain_bytes(method, n) + (0 if is_stored else 4 * n * n))
+
+
+def hopes_for_no_ties(task: Task, space: Space) -> bool:
+    """Under SciPy's ties, whether to try the engines below before the chain."""
+    return task.n > _CACHED_POINTS and not space.is_costly and task.algorithm != "matrix"
+
+
+def chains_on_matrix(task: Task, pairs: Pairs) -> bool:
+    """Whether to store the pairs first, or to measure each point's row when it is needed."""
+    is_slow_by_rows = pairs.cost > _COST_BY_ROWS
+    return is_slow_by_rows and affords_scipys_ties(task.method, task.n, False, task.budget)
+
+
 def tries_cache(task: Task, space: Space) -> bool:
     """First: a few points are merged by one kernel, which needs no setting up."""
     return (
@@ -108,7 +132,8 @@ def tries_cache(task: Task, space: Space) -> bool:
 def breaks_ties_in_cache(task: Task) -> bool:
     """For Euclidean points. Every other tie is handed on to the engines, which break it otherwise:
     a tied tree must stay the one that earlier releases gave."""
-    return task.method.is_standard and task.weights is None and task.max_height == math.inf
+    is_plain = task.weights is None and task.max_height == math.inf and task.slack is None
+    return task.method.is_standard and is_plain
 
 
 def pools_copies(task: Task) -> bool:
@@ -150,6 +175,8 @@ def most_close_pairs(task: Task) -> float:
 def _has_few_close_pairs(task: Task, space: Space) -> bool:
     is_exact = task.max_height < math.inf and task.method.reducible
     if not is_exact or task.algorithm == "matrix" or task.n <= _UNLISTED_POINTS or space.is_costly:
+        return False
+    if task.slack is not None and task.method.update != Update.SINGLE:  # its stores see no ties
         return False
     if not _samples_few(task, space.pairs()):
         return False

@@ -11,6 +11,7 @@ from covey._core.graph import Graph
 from covey._core.graph_walks import spanning_edges
 from covey._core.memory import Budget
 from covey._core.team import Team
+from covey._hierarchy.margin import Margin
 from covey._hierarchy.merge_list import raise_parents
 from covey._hierarchy.merging import Merger
 from covey._hierarchy.methods import Method, Update
@@ -115,6 +116,8 @@ class Task:
     algorithm: str = "auto"
     # The connectivity is that of the pairs within the radius, with their distances.
     has_close_pairs: bool = False
+    # If there is one, a tie raises `Tied`, and heights this close count as tied too.
+    slack: float | None = None
 
     @property
     def sizes(self) -> Floats:
@@ -136,19 +139,22 @@ class Task:
         """The same task for clusters of these sizes."""
         return replace(self, n=len(sizes), weights=sizes)
 
+    def merger(self, clusters: Clusters, costs: Costs, limit: float) -> Merger:
+        margin = None if self.slack is None else Margin(self.slack * costs.scale, costs.squared)
+        return Merger(clusters, limit, margin)
+
     def merge_by_heap(self, clusters: Clusters, costs: Costs) -> Merges:
-        merger = Merger(clusters, costs.limit(self.max_height))
+        merger = self.merger(clusters, costs, costs.limit(self.max_height))
         merger.run_heap()
         return costs.merges(merger)
 
-
-def merge_centres(clusters: Clusters, method: Method, costs: Costs, limit: float) -> Merges:
-    """For a store that can always name a cluster's nearest: in rounds if it may, then by heap."""
-    merger = Merger(clusters, limit)
-    if method.reducible:
-        merger.run_rounds()
-    merger.run_heap()
-    return costs.merges(merger)
+    def merge_centres(self, clusters: Clusters, costs: Costs, limit: float) -> Merges:
+        """For a store that can always name a nearest: in rounds if it may, and then by heap."""
+        merger = self.merger(clusters, costs, limit)
+        if self.method.reducible:
+            merger.run_rounds()
+        merger.run_heap()
+        return costs.merges(merger)
 
 
 def by_height(merges: Merges, method: Method, n: int) -> Merges:

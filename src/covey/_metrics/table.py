@@ -49,7 +49,7 @@ YULE = _counted(19)
 
 SQUARES = Formula(SQUARED)
 EUCLIDEAN = Formula(SQUARED, root=True)
-_COSINE = Formula(SQUARED, factor=0.5, limit=2.0)
+COSINE = Formula(SQUARED, factor=0.5, limit=2.0)
 _ABSOLUTE_COSINE = Formula(FOLDED, factor=0.5, limit=1.0)
 # The Earth's mean radius in kilometres, by the International Union of Geodesy and Geophysics.
 _EARTH = 6371.0088
@@ -121,7 +121,7 @@ def _p_norm(params: Params) -> Formula:
 
 def _cosine(params: Params) -> Formula:
     """For unit vectors 1 - cos = |u - v|^2 / 2, which does not cancel at small angles."""
-    return _ABSOLUTE_COSINE if params.get("absolute") else _COSINE
+    return _ABSOLUTE_COSINE if params.get("absolute") else COSINE
 
 
 def _arc(params: Params) -> Formula:

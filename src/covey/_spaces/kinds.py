@@ -12,7 +12,9 @@ from covey._inputs.objects import are_objects
 from covey._inputs.points import Points, as_weights
 from covey._metrics.metric import Metric, as_metric
 from covey._metrics.table import METRICS, Reads
+from covey._pairs.pairs import Pairs
 from covey._spaces.bits.space import bit_space, suits_bits
+from covey._spaces.dense.as_scipy import unfused_pairs
 from covey._spaces.dense.prepare import dense_space
 from covey._spaces.dense.space import DenseSpace
 from covey._spaces.function.space import FunctionMeasure, ObjectMeasure
@@ -36,6 +38,10 @@ class NumberMeasure(Transform):
         if CompactPoints in (type(points), type(queries)) and suits_sparse(self, tables):
             return sparse_space(self, points, queries)
         return dense_space(self, points, queries, team)
+
+    def scipys_pairs(self, points: Points, team: Team, queries: Points | None = None) -> Pairs:
+        space = self.space(points, team, queries)  # which refuses rows that have no distance
+        return unfused_pairs(self, points, queries) or space.pairs()
 
 
 _MEASURES: dict[Reads, type[Measure]] = {

@@ -11,6 +11,7 @@ from covey._inputs.compact import as_numeric_points
 from covey._inputs.points import Layout, Points
 from covey._metrics.metric import Metric
 from covey._metrics.table import METRICS
+from covey._pairs.pairs import Pairs
 from covey._spaces.space import Space
 
 
@@ -38,6 +39,10 @@ class Measure(ABC):
     @abstractmethod
     def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
         """The points, ready to be measured among themselves or from `queries`."""
+
+    def scipys_pairs(self, points: Points, team: Team, queries: Points | None = None) -> Pairs:
+        """Those of its space; if it can, with the very rounding that SciPy gives them."""
+        return self.space(points, team, queries).pairs()
 
     @property
     def is_euclidean(self) -> bool:

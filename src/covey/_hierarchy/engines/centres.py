@@ -3,13 +3,14 @@
 import math
 
 from covey._core.arrays import Floats
+from covey._core.memory import Budget
 from covey._core.origin import exact_origin
 from covey._core.team import Team
 from covey._core.vectors import widened
 from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.methods import METHODS
 from covey._hierarchy.stores.centres import SearchedCentres
-from covey._hierarchy.task import Costs, Merges, Task, by_height, merge_centres
+from covey._hierarchy.task import Costs, Merges, Task, by_height
 from covey._spaces.space import Space
 
 
@@ -28,7 +29,7 @@ def by_centres(task: Task, space: Space) -> Merges:
     limit = costs.limit(task.max_height)
     clusters = SearchedCentres(task.method.update, task.sizes, task.team, means, limit)
     del means  # which the clusters have copied
-    return merge_centres(clusters, task.method, costs, limit).renamed(clusters.order)
+    return task.merge_centres(clusters, costs, limit).renamed(clusters.order)
 
 
 def average_of_summaries(means: Floats, sizes: Floats, spread: Floats, team: Team) -> Floats:
@@ -38,5 +39,6 @@ def average_of_summaries(means: Floats, sizes: Floats, spread: Floats, team: Tea
     """
     method = METHODS["average"]
     clusters = SearchedCentres(method.update, sizes, team, means, math.inf, spread)
-    merges = merge_centres(clusters, method, Costs(squared=True), math.inf).renamed(clusters.order)
-    return linkage_matrix(len(means), *by_height(merges, method, len(means)))
+    task = Task(method, len(means), Budget.of(None), team)
+    merges = task.merge_centres(clusters, Costs(squared=True), math.inf).renamed(clusters.order)
+    return linkage_matrix(task.n, *by_height(merges, method, task.n))

@@ -13,7 +13,6 @@ from covey._core.team import Team
 from covey._hierarchy import plan
 from covey._hierarchy.engines.matrix import clusters_on_square
 from covey._hierarchy.merge_list import link_nearest, trace_slots
-from covey._hierarchy.merging import Merger
 from covey._hierarchy.methods import Update
 from covey._hierarchy.stores.members import Members
 from covey._hierarchy.stores.rows import OutOfRows, RowClusters
@@ -115,7 +114,7 @@ class Forest:
         costs, sizes = Costs.within_range(False, pairs.magnitude), self.sizes(grouping)
         most = int((task.budget.limit / len(self) - BYTES_A_CLUSTER) / 8)
         clusters = RowClusters(task.method, sizes, task.team, costs.scale, pairs, most_rows=most)
-        merger = Merger(clusters, limit * costs.scale)
+        merger = task.merger(clusters, costs, limit * costs.scale)
         try:
             merger.run_heap()
         except OutOfRows:
@@ -197,7 +196,7 @@ def _by_lists(task: Task, space: Space, made: Merges | None, limit: float) -> Me
         sizes, lists = forest.sizes(grouping), forest.lists(grouping, k)
         members = Members(task.method, sizes, task.team, pairs, grouping)
         shortlists = Shortlists(members, *lists)
-        merger = Merger(shortlists, limit)
+        merger = task.merger(shortlists, Costs(), limit)
         merger.run_rounds()
         merger.run_heap()
         finished = forest.leaders[shortlists.beyond(limit)]

@@ -18,11 +18,12 @@ from covey._core.buffers cimport Cells, floats_of
 from covey._core.nearest_list cimport is_nearer
 from covey._core.scratch cimport LINE_DOUBLES, allocate, first_whole_line
 from covey._core.simd cimport (
-    LANES, chunks_of, count_lanes, first_lane, mask, v_equal, v_lane, v_lanes, v_least, v_less,
-    v_load, v_max, v_min, v_select, v_splat, v_store, vec,
+    LANES, chunks_of, count_lanes, first_lane, mask, v_at_most, v_equal, v_lane, v_lanes, v_least,
+    v_less, v_load, v_max, v_min, v_select, v_splat, v_store, vec,
 )
 from covey._core.team cimport Job, Team
 from covey._core.union_find cimport find_root
+from covey._hierarchy.margin cimport Margin
 from covey._hierarchy.updates cimport SINGLE, WARD, Step, update_row
 from covey._pairs.fill cimport fill_cells
 from covey._pairs.pairs cimport Pairs
@@ -90,6 +91,7 @@ cdef class Square(Job):
     cdef int update
     cdef double beta, scale, max_height, last_height
     cdef bint is_squared, must_square, must_root, is_reducible, breaks_ties
+    cdef Margin margin
     cdef double* Z
     cdef Py_ssize_t n_merges
 
@@ -156,11 +158,12 @@ cdef inline bint is_tied(
     cdef const double* to_a = self.costs + a * self.stride
     cdef const double* to_b = self.costs + b * self.stride
     cdef Py_ssize_t v, at, count = 0
+    cdef double tie = to_a[b] + (0 if self.margin is None else self.margin.around(to_a[b]))
     cdef vec cost
     for v in range(self.width // LANES):
         at = v * LANES
         cost = v_min(v_min(v_load(to_a + at), v_load(to_b + at)), v_load(bounds + at))
-        count += count_lanes(v_lanes(v_equal(v_max(cost, v_load(floors + at)), v_splat(to_a[b]))))
+        count += count_lanes(v_lanes(v_at_most(v_max(cost, v_load(floors + at)), v_splat(tie))))
     return count > 2  # the slots a and b
 
 
@@ -290,6 +293,8 @@ def merge_in_cache(Pairs pairs, bint are_squares, task, bint breaks_ties):
     else:
         job.is_squared = job.must_square = method.squared
         job.scale = safe_scale(job.is_squared, pairs.magnitude)
+    if task.slack is not None:
+        job.margin = Margin(task.slack * job.scale, job.is_squared)
     job.weights, job.max_height, job.Z = floats_of(task.weights), task.max_height, floats_of(result)
     # An odd number of cache lines, so that a column spreads over the cache's sets.
     job.n, job.width, job.stride = n, chunks_of(n, LANES) * LANES, chunks_of(n, 16) * 16 + 8

@@ -3,7 +3,7 @@
 import math
 
 from covey._hierarchy.stores.sparse_centres import SparseCentres
-from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task, merge_centres
+from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task
 from covey._neighbors.inverted.postings import index_bytes
 from covey._spaces.space import Space
 
@@ -29,5 +29,5 @@ def sparse_centres(task: Task, space: Space, greatest: float) -> tuple[SparseCen
 def by_index(task: Task, space: Space) -> Merges:
     greatest = math.inf if task.method.reduction is None else space.greatest()
     centres, costs, limit = sparse_centres(task, space, greatest)
-    merges = merge_centres(centres, task.method, costs, limit)
+    merges = task.merge_centres(centres, costs, limit)
     return merges if greatest == math.inf else merges.completed_at(greatest, task.n)

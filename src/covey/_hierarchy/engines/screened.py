@@ -6,7 +6,6 @@ import numpy as np
 
 from covey._core.arrays import index_range
 from covey._core.origin import exact_origin
-from covey._hierarchy.merging import Merger
 from covey._hierarchy.stores.heap_centres import HeapCentres
 from covey._hierarchy.stores.screened import ScreenedCentres
 from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
@@ -23,14 +22,15 @@ _LENGTH_IN_ROUNDS, _LENGTH_BY_HEAP = 12, 4
 _RENEWED_A_MERGE, _RENEWED_SHARE = 2, 1 / 128
 
 
-def _merge_in_rounds(centres: ScreenedCentres, limit: float, k: int) -> Merger:
+def _merge_in_rounds(task: Task, centres: ScreenedCentres, costs: Costs, k: int) -> Merges:
     lists = Shortlists(centres, *centres.nearest(centres.live, k))
-    merger, before = Merger(lists, limit), centres.n
+    limit = costs.limit(task.max_height)
+    merger, before = task.merger(lists, costs, limit), centres.n
     while True:
         merger.run_rounds()
         merger.run_heap()
         if not merger.blocked:
-            return merger
+            return costs.merges(merger)
         live = centres.live
         most = max(_RENEWED_A_MERGE * (before - len(live)), int(_RENEWED_SHARE * len(live)) + 1)
         slots, before = np.sort(lists.waiting(limit)[:most]), len(live)
@@ -52,11 +52,11 @@ def by_screen(task: Task, space: Space) -> Merges:
         "summarise the points with birch first",
     )
     costs = Costs(formula.root, 1 / formula.factor)
-    limit, frame_of = costs.limit(task.max_height), partial(frame_for, n_queries=n / 2, k=k)
+    frame_of = partial(frame_for, n_queries=n / 2, k=k)
     given = method.update, task.sizes, task.team, points, exact_origin(points), frame_of
     task.team.stage("neighbours", n, by_share=True)
     if method.reducible:
-        return costs.merges(_merge_in_rounds(ScreenedCentres(*given), limit, k))
+        return _merge_in_rounds(task, ScreenedCentres(*given), costs, k)
     centres = HeapCentres(*given)
     centres.keep_lists(*centres.nearest(index_range(n), k))
     return task.merge_by_heap(centres, costs)

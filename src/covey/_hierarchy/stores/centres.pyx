@@ -22,7 +22,7 @@ from libc.math cimport INFINITY, nextafter
 from covey._core.team cimport Team
 from covey._hierarchy.stores.clusters cimport Clusters
 from covey._hierarchy.updates cimport WARD, Step, has_spread, joined_spread, lighter_share
-from covey._neighbors.kd.search cimport CHEAPEST, NEAREST, KdSearch, Query
+from covey._neighbors.kd.search cimport CHEAPEST, K_CHEAPEST, NEAREST, KdSearch, Query
 from covey._neighbors.kd.tree cimport KdTree
 
 cdef double REBUILD_SHARE = 0.6  # of the tree's points that are still alive
@@ -41,6 +41,8 @@ cdef class SearchedCentres(Clusters):
     cdef KdSearch finder
     cdef Py_ssize_t[::1] places
     cdef unsigned char[::1] is_wanted
+    cdef Py_ssize_t[:, ::1] two_nearest  # by slot, under a margin
+    cdef double[:, ::1] two_costs
     cdef Py_ssize_t n_live
     cdef double bound
 
@@ -54,6 +56,7 @@ cdef class SearchedCentres(Clusters):
         self.spread = np.zeros(self.n) if spread is None else spread.take(tree.order)
         self.n_live, self.bound = self.n, nextafter(limit, INFINITY)
         self.places, self.is_wanted = index_zeros(self.n), np.zeros(self.n, np.uint8)
+        self.two_nearest, self.two_costs = index_zeros(self.n, 2), np.empty((self.n, 2))
         self.batch = 1 if tree.dims <= 6 else 64
         self.adopt(tree, index_range(self.n))
 
@@ -90,9 +93,22 @@ cdef class SearchedCentres(Clusters):
                 at += self.is_wanted[place]
                 self.is_wanted[place] = False
                 place += 1
+        if self.margin is not None:
+            return self.search_for_two(slots, count)
         return self.finder.find(
             Query(kind, NULL, &self.places[0], count, 1, &self.neighbour[0], &self.cost[0], 0)
         )
+
+    cdef int search_for_two(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:
+        cdef Py_ssize_t* nearest = &self.two_nearest[0, 0]
+        cdef double* costs = &self.two_costs[0, 0]
+        cdef Py_ssize_t at
+        for at in range(count):
+            costs[2 * slots[at]] = costs[2 * slots[at] + 1] = self.bound
+        self.finder.find(Query(K_CHEAPEST, NULL, &self.places[0], count, 2, nearest, costs, 0))
+        for at in range(count):
+            self.answer_from(slots[at], nearest + 2 * slots[at], costs + 2 * slots[at])
+        return 0
 
     cdef int merge(self, const Step* step) except -1 nogil:
         """A union takes the place of its heavier part, which moves least."""

@@ -1,4 +1,5 @@
 from covey._core.team cimport Job, Team
+from covey._hierarchy.margin cimport Margin
 from covey._hierarchy.updates cimport Step
 
 
@@ -6,6 +7,7 @@ cdef class Clusters(Job):
     cdef readonly Py_ssize_t n
     cdef Team team
     cdef int update
+    cdef Margin margin
     cdef double[::1] sizes
     cdef Py_ssize_t[::1] neighbour
     cdef double[::1] cost
@@ -15,5 +17,8 @@ cdef class Clusters(Job):
 
     cdef int search(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil
     cdef int search_one(self, Py_ssize_t slot) except -1 nogil
+    cdef int answer_from(
+        self, Py_ssize_t slot, const Py_ssize_t* nearest, const double* costs
+    ) except -1 nogil
     cdef int merge(self, const Step* step) except -1 nogil
     cdef double between(self, Py_ssize_t a, Py_ssize_t b) except? -1 nogil

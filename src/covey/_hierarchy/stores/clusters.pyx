@@ -3,6 +3,9 @@
 A cluster lives in a slot, and a union keeps the slot of `step.a`. A search sets, for each slot,
 `neighbour` to a nearest other cluster and `cost` to the cost of merging the two. A store that
 cannot tell sets the neighbour to -1 and the cost to a lower bound; inf means that there is none.
+
+Given a `margin`, a store raises `Tied` rather than choose between two clusters that are about as
+near. The stores for graphs cannot, and are never given one.
 """
 
 import numpy as np
@@ -37,6 +40,15 @@ cdef class Clusters(Job):
         """A store defines this, or the whole of `search`."""
         with gil:
             raise NotImplementedError
+
+    cdef int answer_from(
+        self, Py_ssize_t slot, const Py_ssize_t* nearest, const double* costs
+    ) except -1 nogil:
+        """The nearest of a list, which under a margin has a second entry; -1 is none."""
+        self.neighbour[slot], self.cost[slot] = nearest[0], costs[0]
+        if self.margin is not None and nearest[0] >= 0 and nearest[1] >= 0:
+            self.margin.require_lead(costs[0], costs[1])
+        return 0
 
     cdef int merge(self, const Step* step) except -1 nogil:
         """Unite two clusters. Subclasses do their part and then call this."""

@@ -73,13 +73,13 @@ cdef class HeapCentres(ScreenedCentres):
             self.answer(slot)
         return 0
 
-    cdef bint answer(self, Py_ssize_t slot) noexcept nogil:
-        """From the list, if that has not run out."""
+    cdef bint answer(self, Py_ssize_t slot) except -1 nogil:
+        """From the list, if that has not run out. Under a margin its last is only a rival."""
         cdef Py_ssize_t at, other
-        for at in range(self.cursor[slot], self.others.shape[1]):
+        for at in range(self.cursor[slot], self.others.shape[1] - (self.margin is not None)):
             other = self.others[slot, at]
             if other < 0 or self.changed[other] <= self.listed[slot]:
-                self.neighbour[slot], self.cost[slot] = other, self.keys[slot, at]
+                self.answer_from(slot, &self.others[slot, at], &self.keys[slot, at])
                 self.cursor[slot] = at
                 return True
         return False
@@ -95,7 +95,7 @@ cdef class HeapCentres(ScreenedCentres):
         self.screen.find(&slot, 1, Lists(&self.trail_keys[0], &self.trail[0], TRAIL), True)
         self.owner, self.anchored, self.n_newer = slot, self.n_merges, 0
         memcpy(&self.anchor[0], self.means.read(slot, NULL), self.means.dims * sizeof(double))
-        self.neighbour[slot], self.cost[slot] = self.trail[0], self.trail_keys[0]
+        self.answer_from(slot, self.trail, self.trail_keys)
         return True
 
     cdef bint follow_trail(self) except -1 nogil:
@@ -123,6 +123,8 @@ cdef class HeapCentres(ScreenedCentres):
         if other == slot or not self.sizes[other]:
             return 0
         cdef double cost = self.between(slot, other)
+        if self.margin is not None and other != self.neighbour[slot]:
+            self.margin.require_lead(min(cost, self.cost[slot]), max(cost, self.cost[slot]))
         if is_nearer(cost, other, self.cost[slot], self.neighbour[slot]):
             self.neighbour[slot], self.cost[slot] = other, cost
         return 0

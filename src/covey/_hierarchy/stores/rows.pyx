@@ -215,14 +215,18 @@ cdef class RowClusters(Clusters):
         if self.step == NULL:
             return Clusters.run(self, chunk, worker)
         cdef double to_a[SPAN + 2 * LANES]
-        cdef double to_b[SPAN]
+        cdef double to_b[SPAN + 2 * LANES]
         cdef Py_ssize_t at, start = chunk * SPAN, count = min(SPAN, self.n_listed - start)
         cdef const Py_ssize_t* roster = &self.roster[start]
         cdef const double* sizes = &self.size_at[start]
         cdef double* row = &self.pool[self.new_row, 0]
-        cdef Nearest nearest = Nearest(INFINITY, -1)
+        cdef Nearest nearest = Nearest(INFINITY, -1), rival = nearest
         self.read(self.step.a, start, start + count, to_a)
         self.read(self.step.b, start, start + count, to_b)
+        if self.margin is not None:
+            keep_nearest(&rival, to_a, sizes, start, count)
+            keep_nearest(&rival, to_b, sizes, start, count)
+            self.margin.require_lead(self.step.cost, rival.cost)
         if self.update == CUSTOM:
             for at in range(count):
                 if sizes[at] > 0:

@@ -99,6 +99,23 @@ cdef class Shortlists(Clusters):
         self.checked[slot] = self.n_merges
 
     cdef int search_one(self, Py_ssize_t slot) except -1 nogil:
+        self.find_nearest(slot)
+        return 0 if self.margin is None else self.require_lead(slot)
+
+    cdef int require_lead(self, Py_ssize_t slot) except -1 nogil:
+        """Near the bound a rival may be off the list. The cluster then waits for a new one, at a
+        cost so low that no other takes it for its partner."""
+        cdef double cost = self.cost[slot], bound = self.bound[slot]
+        cdef double doubtful = cost + self.margin.around(cost)
+        cdef Py_ssize_t at
+        for at in range(self.length[slot]):
+            if self.keys[slot, at] <= doubtful and self.others[slot, at] != self.neighbour[slot]:
+                self.margin.require_lead(cost, self.inner.between(slot, self.others[slot, at]))
+        if bound <= doubtful:
+            self.neighbour[slot], self.cost[slot] = -1, cost - 2 * self.margin.around(cost)
+        return 0
+
+    cdef inline int find_nearest(self, Py_ssize_t slot) except -1 nogil:
         cdef Py_ssize_t at, best, other
         cdef const double* keys = &self.keys[slot, 0]
         cdef double cost

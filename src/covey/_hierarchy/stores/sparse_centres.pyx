@@ -44,7 +44,7 @@ cdef class SparseCentres(Clusters):
         self.rows, self.memory = self.finder.points.rows, <void**>allocate(self.n, sizeof(void*))
         memset(self.memory, 0, self.n * sizeof(void*))
         self.holders = np.bincount(entries.columns, minlength=entries.n_columns)
-        self.found, self.found_costs = index_zeros(self.n), np.empty(self.n)
+        self.found, self.found_costs = index_zeros(2 * self.n), np.empty(2 * self.n)
         self.bound, self.batch = nextafter(limit, INFINITY), BATCH
 
     def __dealloc__(self):
@@ -53,10 +53,10 @@ cdef class SparseCentres(Clusters):
         free(self.memory)
 
     cdef int search(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:
-        cdef Py_ssize_t at
-        self.finder.cheapest(slots, count, self.bound, &self.found[0], &self.found_costs[0])
+        cdef Py_ssize_t at, k = 1 if self.margin is None else 2
+        self.finder.cheapest(slots, count, k, self.bound, &self.found[0], &self.found_costs[0])
         for at in range(count):
-            self.neighbour[slots[at]], self.cost[slots[at]] = self.found[at], self.found_costs[at]
+            self.answer_from(slots[at], &self.found[k * at], &self.found_costs[k * at])
         return 0
 
     cdef double between(self, Py_ssize_t a, Py_ssize_t b) except? -1 nogil:

@@ -20,6 +20,6 @@ cdef class SparseSearch(IndexSearch):
 
     cdef double cost(self, Py_ssize_t query, Py_ssize_t point) noexcept nogil
     cdef int cheapest(
-        self, const Py_ssize_t* queries, Py_ssize_t count, double ceiling, Py_ssize_t* neighbours,
-        double* costs,
+        self, const Py_ssize_t* queries, Py_ssize_t count, Py_ssize_t k, double ceiling,
+        Py_ssize_t* neighbours, double* costs,
     ) except -1 nogil

@@ -398,10 +398,10 @@ cdef class SparseSearch(IndexSearch):
         return exact_cost(self, row, self.index.lightness_of[query], point, overlap)
 
     cdef int cheapest(
-        self, const Py_ssize_t* queries, Py_ssize_t count, double ceiling, Py_ssize_t* neighbours,
-        double* costs,
+        self, const Py_ssize_t* queries, Py_ssize_t count, Py_ssize_t k, double ceiling,
+        Py_ssize_t* neighbours, double* costs,
     ) except -1 nogil:
-        """Among points that change: for each query, the one that costs least, or (-1, ceiling).
+        """Among points that change: for each query, the k that cost least, or (-1, ceiling).
 
         The index is built again once the loose rows have cost as much as that does.
         """
@@ -412,7 +412,7 @@ cdef class SparseSearch(IndexSearch):
         if self.loose_work > BUILDING_WORK * n_entries + self.points.n + self.points.n_columns:
             self.index.build()
             self.loose_work = 0
-        self.queries, self.count, self.k, self.once = queries, count, 1, False
+        self.queries, self.count, self.k, self.once = queries, count, k, False
         self.neighbours, self.distances, self.ceiling = neighbours, costs, ceiling
         self.grain = GRAIN if count > GRAIN * GRAIN else 1
         self.team.run(self, chunks_of(count, self.grain))

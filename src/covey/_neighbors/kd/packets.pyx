@@ -13,7 +13,9 @@ from covey._core.simd cimport (
     LANES, PANEL, VECS, count_lanes, first_lane, mask, v_at_most, v_differ, v_equal, v_lanes,
     v_less, v_load, v_max, v_min, v_select, v_splat, v_store, vec,
 )
-from covey._neighbors.kd.search cimport CHEAPEST, K_NEAREST, NEAREST, WITHIN, KdSearch, Query
+from covey._neighbors.kd.search cimport (
+    CHEAPEST, K_CHEAPEST, K_NEAREST, NEAREST, WITHIN, KdSearch, Query, fills_lists, is_weighted,
+)
 from covey._neighbors.kd.tree cimport MOST_DEPTH, Node
 from covey._core.nearest_list cimport replace_farthest, sort_nearest
 from covey._metrics.terms cimport (
@@ -72,7 +74,7 @@ cdef inline void measure_box(
             x = x - v_min(v_max(x, v_splat(box[k])), v_splat(box[dims + k]))
             totals[v] = with_feature_gap(of_box, formula, k, totals[v], x)
     for v in range(n_vecs):
-        if kind == CHEAPEST:
+        if is_weighted(kind):
             totals[v] = weighted(&lanes[v], totals[v], node.most_lightness, node.least_spread)
         costs[v] = totals[v] if is_sum_of_gaps(term) else totals[v] * (1 - 1e-12)
 
@@ -125,7 +127,7 @@ cdef inline int search_leaf(
             least = least_id = v_splat(INFINITY)
             for r in range(n_rows):
                 cost = &costs[r * n_vecs + v]
-                if kind == CHEAPEST:
+                if is_weighted(kind):
                     cost[0] = weighted(
                         &lanes[v], cost[0], self.tree.lightness[places[r]],
                         self.tree.spread[places[r]],
@@ -133,7 +135,7 @@ cdef inline int search_leaf(
                 hits = v_differ(lanes[v].tag, v_splat(tags[places[r]]))
                 cost[0] = v_select(hits, cost[0], v_splat(INFINITY))
                 least = v_min(least, cost[0])
-            if kind == K_NEAREST:
+            if fills_lists(kind):
                 if not v_lanes(v_at_most(least, lanes[v].bound)):
                     continue
                 for r in range(min(n_rows, last + 1 - first)):
@@ -248,6 +250,8 @@ cdef inline int descend_by(
 ) except -1 nogil:
     if term == SQUARED and self.query.kind == CHEAPEST:
         return descend_as(SQUARED, CHEAPEST, self, packet, n_vecs, worker)
+    if term == SQUARED and self.query.kind == K_CHEAPEST:
+        return descend_as(SQUARED, K_CHEAPEST, self, packet, n_vecs, worker)
     if self.query.kind == NEAREST:
         return descend_as(term, NEAREST, self, packet, n_vecs, worker)
     return descend_as(term, K_NEAREST, self, packet, n_vecs, worker)  # WITHIN differs in `record`
@@ -293,7 +297,7 @@ cdef class PacketSearch(KdSearch):
         """Spare lanes repeat the last query, with a bound that admits nothing."""
         cdef Query query = self.query
         cdef Py_ssize_t lane, row, k, at, dims = self.formula.dims
-        cdef bint own = query.points == NULL, has_weights = own and query.kind == CHEAPEST
+        cdef bint own = query.points == NULL, has_weights = own and is_weighted(query.kind)
         cdef const double* points = query.points
         if own:
             points = &self.tree.points[0, 0]
@@ -314,7 +318,7 @@ cdef class PacketSearch(KdSearch):
                 packet.bound_id[lane] = INFINITY if query.radius < INFINITY else -1
                 continue
             packet.bound[lane] = query.costs[at * query.k]
-            if query.kind == K_NEAREST:
+            if fills_lists(query.kind):
                 for k in range(query.k):
                     query.neighbours[at * query.k + k] = -1
 
@@ -322,7 +326,7 @@ cdef class PacketSearch(KdSearch):
         cdef Py_ssize_t lane, at, k = self.query.k
         for lane in range(packet.count):
             at = packet.answer_at[lane]
-            if self.query.kind == K_NEAREST:
+            if fills_lists(self.query.kind):
                 sort_nearest(self.query.costs + at * k, self.query.neighbours + at * k, k)
             elif self.query.kind != WITHIN:
                 self.query.costs[at] = packet.bound[lane]

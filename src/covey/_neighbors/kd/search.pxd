@@ -8,7 +8,16 @@ cdef enum:  # what is asked
     NEAREST
     CHEAPEST  # the nearest under the tree's weights
     K_NEAREST
+    K_CHEAPEST
     WITHIN
+
+
+cdef inline bint is_weighted(int kind) noexcept nogil:
+    return kind == CHEAPEST or kind == K_CHEAPEST
+
+
+cdef inline bint fills_lists(int kind) noexcept nogil:
+    return kind == K_NEAREST or kind == K_CHEAPEST
 
 
 cdef struct Query:

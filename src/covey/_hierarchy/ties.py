@@ -1,0 +1,61 @@
+"""SciPy's ties: the quick engines as long as nothing is tied, and else SciPy's own way."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from covey._core.arrays import Floats
+from covey._hierarchy import plan
+from covey._hierarchy.build import build_linkage, up_to_max_height
+from covey._hierarchy.engines.chain import follow_chain, grow_from_first
+from covey._hierarchy.margin import Margin, Tied
+from covey._hierarchy.methods import Update
+from covey._hierarchy.task import Merges, Task, safe_scale
+from covey._pairs.fill import fill
+from covey._pairs.matrix_pairs import MatrixPairs
+from covey._pairs.pairs import Pairs
+from covey._spaces.space import Space
+
+# A centre rounds at the size of the coordinates, and SciPy's cosine at 1, whatever the height.
+_SLACK_A_MAGNITUDE = 2.0**-49
+
+
+def untied_linkage(task: Task, space: Space) -> Floats | None:
+    """The only tree that there is, under any standard method; None if a tie allows another."""
+    slack = 0 if space.is_stored else _SLACK_A_MAGNITUDE * space.pairs().magnitude
+    try:
+        Z = build_linkage(replace(task, slack=slack), space)
+        Margin(slack).require_distinct(Z[:, 2])
+    except Tied:
+        return None
+    return Z
+
+
+def scipys_merges(task: Task, pairs: Pairs) -> Merges:
+    """In order, under a reducible method. The distances may be negative."""
+    method, n, team = task.method, task.n, task.team
+    task.budget.require(
+        plan.chain_bytes(method, n),
+        f"{method.name} linkage of {n} points with SciPy's ties",
+        "pass ties='any'",
+    )
+    is_stored = isinstance(pairs, MatrixPairs)
+    if not is_stored and plan.chains_on_matrix(task, pairs):
+        condensed = fill(pairs, np.empty(math.comb(n, 2)), team)
+        pairs, is_stored = MatrixPairs(condensed, n, True, pairs.magnitude), True
+    if method.update == Update.SINGLE:
+        merges = Merges(*grow_from_first(pairs, is_stored, team))
+    else:
+        scale = safe_scale(method.squared, pairs.magnitude)
+        merges = Merges(*follow_chain(pairs, is_stored, method.update, scale, team))
+    # As there, a merge that rounding left below its child goes first.
+    return merges.take(merges.heights.argsort(kind="stable"))
+
+
+def scipys_linkage(task: Task, space: Space, scipys_pairs: Callable[[], Pairs]) -> Floats:
+    """`scipys_pairs` gives the space's distances, rounded as SciPy rounds them."""
+    if plan.hopes_for_no_ties(task, space) and (Z := untied_linkage(task, space)) is not None:
+        return Z
+    return up_to_max_height(task, scipys_merges(task, scipys_pairs()))

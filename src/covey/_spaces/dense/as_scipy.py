@@ -1,0 +1,41 @@
+"""Preparing rows for unfused.pyx. The tile rounds sums of gaps and counts as SciPy does already."""
+
+import numpy as np
+
+from covey._core.arrays import Floats
+from covey._inputs.points import Points
+from covey._metrics.formula import Formula
+from covey._metrics.table import COSINE, EUCLIDEAN, PRODUCT, SQUARES
+from covey._pairs.pairs import Pairs
+from covey._spaces.dense.unfused import UnfusedPairs
+from covey._spaces.transform import Transform
+
+# Nothing is rescaled, so squares of values beyond these could leave the range of float64.
+PLAIN_RANGE = (1e-100, 1e100)
+
+
+def _is_plain(points: Points) -> bool:
+    is_in_range = PLAIN_RANGE[0] < points.magnitude < PLAIN_RANGE[1]
+    return isinstance(points.values, np.ndarray) and not points.has_gaps and is_in_range
+
+
+def _centred(rows: Floats) -> Floats:
+    return np.asarray(rows - rows.mean(axis=1, keepdims=True))
+
+
+def unfused_pairs(transform: Transform, points: Points, queries: Points | None) -> Pairs | None:
+    """None for other metrics, and for what SciPy does not have or cannot measure."""
+    definition, formula = transform.definition, transform.formula
+    tables = [points] if queries is None else [queries, points]
+    has_options = definition.recode or definition.scaling or transform.metric.params.keys() - {"p"}
+    if has_options or formula not in (EUCLIDEAN, SQUARES, COSINE):
+        return None
+    if not all(map(_is_plain, tables)):
+        return None
+    rows = [_centred(table.floats) if definition.centre else table.floats for table in tables]
+    if formula != COSINE:
+        magnitude = max(table.magnitude for table in tables) ** (1 if formula.root else 2)
+        return UnfusedPairs(formula, rows[0], rows[-1], magnitude)
+    if min(np.einsum("ij,ij->i", table, table).min() for table in rows) < PLAIN_RANGE[0] ** 2:
+        return None
+    return UnfusedPairs(Formula(PRODUCT), rows[0], rows[-1], 1)
