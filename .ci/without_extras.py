@@ -27,6 +27,7 @@ assert covey.CFTree.load("tree.npz").n_seen == len(X)
 for extra, use in {
     "sparse": lambda: covey.proximity_graph(X, k=1),
     "plot": lambda: covey.plot,
+    "scipy": lambda: covey.scipy,
     "sklearn": lambda: covey.estimators,
     "dask": lambda: covey.distributed,
 }.items():

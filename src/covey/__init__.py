@@ -65,7 +65,7 @@ publish(globals())
 
 def __getattr__(name: str) -> Any:
     """What needs an extra, or is slow to import, loads when it is first used."""
-    if name in ("distributed", "estimators", "plot"):
+    if name in ("distributed", "estimators", "plot", "scipy"):
         return import_module(f"covey.{name}")
     if name == "__version__":
         return import_module("importlib.metadata").version("covey")

@@ -3,7 +3,7 @@
 Version 0 (commit 4a2c954) named classes by the files that held them, private classes too, and held
 their attributes as they were. Those that have since moved or changed are supplied here. Version 1
 lacked `absent` and `clustering_` of the linkage estimator, whose tree was always whole.
-Version 2 had only dense points, and opens as it is.
+Version 2 had only dense points, and opens as it is. Version 3 lacked the estimators' `n_jobs`.
 """
 
 import sys
@@ -97,7 +97,12 @@ def _from_version_1(kind: str, state: State) -> State:
     return state
 
 
-UPGRADES.update({0: _from_version_0, 1: _from_version_1, 2: lambda kind, state: state})
+def _from_version_3(kind: str, state: State) -> State:
+    return {"n_jobs": None} | state if kind == "WeightedEstimator" else state
+
+
+UPGRADES.update({0: _from_version_0, 1: _from_version_1, 3: _from_version_3})
+UPGRADES[2] = lambda kind, state: state
 for _path, _classes in _MOVED.items():
     _module = sys.modules[f"covey.{_path}"] = ModuleType(f"covey.{_path}")
     vars(_module).update(_classes)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 State: TypeAlias = dict[str, Any]
 
 # By version, what takes the state of the named class to the next. Version 0 had no number.

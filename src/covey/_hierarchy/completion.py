@@ -43,7 +43,7 @@ def _resumed(task: Task, space: Space, shape: Shape, stopped_at: float) -> Float
     return linkage_matrix(task.n, *Merges.joined([made, later]))
 
 
-def completed(tree: Dendrogram) -> Dendrogram:
+def completed(tree: Dendrogram, n_jobs: int | None) -> Dendrogram:
     """It has the stopped tree's clusters.
 
     A fresh start is quickest, and has them unless it breaks a tie in another way.
@@ -54,7 +54,7 @@ def completed(tree: Dendrogram) -> Dendrogram:
     assert height is not None
     Z = tree.linkage_matrix
     if shape.fewest_clusters > 1:
-        with Team() as team:
+        with Team(n_jobs) as team:
             task = Task(METHODS[tree.method], shape.n, Budget.of(None), team, tree._weights)
             space = observations.space(team)
             Z = build_linkage(task, space)

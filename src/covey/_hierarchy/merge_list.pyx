@@ -71,9 +71,11 @@ def linkage_matrix(
     cdef double[:, ::1] Z = result
     cdef Py_ssize_t[::1] parent = index_range(n)
     # By root, the cluster's id and size.
-    cdef Py_ssize_t[:, ::1] about = np.stack([index_range(n), index_full(n, fill=1)], axis=1)
+    cdef Py_ssize_t[:, ::1] about = index_full(n, 2, fill=1)
     cdef Py_ssize_t at, a, b, count = first.shape[0], leftover = 0
     with nogil:
+        for at in range(n):
+            about[at, 0] = at
         for at in range(n - 1):
             if at + LOOKAHEAD < count:
                 a, b = first[at + LOOKAHEAD], second[at + LOOKAHEAD]

@@ -77,8 +77,9 @@ _CLOSE_BUDGET = 0.6
 _BYTES_A_PART_CELL = 24
 # Single linkage under connectivity finds the spanning tree if this share of all pairs is connected.
 _CONNECTED_SHARE = 1 / 32
-# The chain measures pairs that cost less than this sooner than it stores and reads them.
-_COST_BY_ROWS = 0.7
+# In the units of `Pairs.cost`. Prim's algorithm on 15,000x16, which costs 0.6, takes 1 s a row at a
+# time and 3 s by the matrix; on 64 columns, which cost 1.8, it takes 5 s and 2.7 s.
+_COST_BY_ROWS = 0.9
 
 
 class Engine(Enum):

@@ -11,6 +11,7 @@ from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.methods import METHODS
 from covey._hierarchy.stores.connected import Connected
 from covey._hierarchy.task import Task
+from covey._hierarchy.ties import scipys_merges
 from covey._inputs.matrices import as_matrix
 from covey._inputs.points import as_weights
 from covey._spaces.stored import StoredSpace
@@ -20,14 +21,22 @@ SIGNED_METHODS = ("single", "complete", "average", "weighted")
 
 
 def signed_linkage(
-    condensed: Table, method: str, weights: Floats | None, connectivity: Graph | None
+    condensed: Table,
+    method: str,
+    weights: Floats | None,
+    connectivity: Graph | None,
+    ties: str,
+    n_jobs: int | None,
 ) -> Floats:
-    """The linkage matrix, by the one engine that needs no shift to 0, which would round."""
-    with Team() as team:
+    """The linkage matrix, by the engines that need no shift to 0, which would round."""
+    with Team(n_jobs) as team:
         matrix = as_matrix(condensed, "distances", team)
         weights = as_weights(weights, matrix.n, None)
         task = Task(METHODS[method], matrix.n, Budget.of(None), team, weights)
-        clusters, costs = clusters_on_pairs(task, StoredSpace.of(matrix, is_symmetric=True))
+        space = StoredSpace.of(matrix, is_symmetric=True)
+        if ties == "scipy":
+            return linkage_matrix(matrix.n, *scipys_merges(task, space.pairs()))
+        clusters, costs = clusters_on_pairs(task, space)
         costs.least = -math.inf
         store = clusters if connectivity is None else Connected(clusters, connectivity)
         return linkage_matrix(matrix.n, *task.merge_by_heap(store, costs))

@@ -10,6 +10,8 @@ from covey._metrics.table import SQUARED, WHOLE_POWER
 # Between these powers of two, differences of coordinates can be squared, summed and weighted.
 _SMALLEST, _LARGEST = -450, 350
 _LEAST_SAFE, _MOST_SAFE = 2.0**_SMALLEST, 2.0 ** (_LARGEST - 1)
+# A table whose largest value is between these needs no scaling, which SciPy never does.
+PLAIN_RANGE = (1e-100, 1e100)
 
 
 def _rescaled(formula: Formula, least: float, greatest: float) -> tuple[Formula, float]:

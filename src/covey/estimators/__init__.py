@@ -1,4 +1,4 @@
-"""scikit-learn's three estimators, with its parameters and attributes, on covey's algorithms."""
+"""scikit-learn's estimators, with its parameters and attributes, on covey's algorithms."""
 
 from covey._core.extras import needs_extra
 from covey._core.saving import publish
@@ -7,6 +7,7 @@ with needs_extra("sklearn", "covey.estimators"):
     from covey.estimators._affinity import AffinityPropagation
     from covey.estimators._agglomerative import AgglomerativeClustering
     from covey.estimators._birch import Birch
+    from covey.estimators._features import FeatureAgglomeration
 
-__all__ = ["AffinityPropagation", "AgglomerativeClustering", "Birch"]
+__all__ = ["AffinityPropagation", "AgglomerativeClustering", "Birch", "FeatureAgglomeration"]
 publish(globals())

@@ -44,7 +44,7 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
     metrics means minus that distance. ``fit`` takes ``sample_weight``: a row of weight 0 is left
     out, and then predicted. ``affinity_matrix_`` is computed when it is read, and ``converged_``
     says whether the run did. The input is never changed, and ``random_state`` has no effect: ties
-    are broken by a rule.
+    are broken by a rule. ``n_jobs`` is the threads to use, by default all.
 
     >>> model = covey.estimators.AffinityPropagation().fit([[0], [1], [2], [10], [11], [12]])
     >>> model.cluster_centers_indices_
@@ -62,6 +62,7 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
         affinity: Any = "euclidean",
         verbose: bool = False,
         random_state: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         self.damping = damping
         self.max_iter = max_iter
@@ -71,6 +72,7 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
         self.affinity = affinity
         self.verbose = verbose
         self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -83,7 +85,9 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
         return "sqeuclidean" if self.affinity == "euclidean" else self.affinity
 
     def _similarities(self, X: Table) -> Table:
-        return X if self.affinity == "precomputed" else 0.0 - distance_matrix(X, self._metric)
+        if self.affinity == "precomputed":
+            return X
+        return 0.0 - distance_matrix(X, self._metric, n_jobs=self.n_jobs)
 
     @property
     def affinity_matrix_(self) -> Table:
@@ -137,6 +141,7 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
             damping=self.damping,
             max_iter=self.max_iter,
             convergence_iter=self.convergence_iter,
+            n_jobs=self.n_jobs,
         )
         if self.verbose:
             print(
@@ -172,7 +177,7 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
         return BestColumn("similarities", Layout(n, None), exemplars.astype(np.intp))
 
     def _predict(self, X: Table) -> Indices:
-        with Team() as team:
+        with Team(self.n_jobs) as team:
             return self._predictor()(X, team)
 
     def predict(self, X: Table) -> Indices:

@@ -1,5 +1,6 @@
 """The estimator for BIRCH."""
 
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, ClassVar, Self
 
@@ -65,7 +66,7 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
     The subclusters count by their weight when they are clustered. ``fit`` and ``partial_fit`` take
     ``sample_weight``: a row of weight 0 is left out, and then predicted. ``tree_`` is the CF-tree,
     and ``dendrogram_`` the linkage of its entries, or None. ``copy`` has no effect: the input is
-    never changed.
+    never changed. ``n_jobs`` is the threads to use, by default all; the tree grows on one.
 
     >>> covey.estimators.Birch(n_clusters=2).fit([[0], [1], [10], [12]]).predict([[0], [11]])
     array([1, 0])
@@ -81,12 +82,14 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
         n_clusters: Any = 3,
         compute_labels: bool = True,
         copy: bool = True,
+        n_jobs: int | None = None,
     ) -> None:
         self.threshold = threshold
         self.branching_factor = branching_factor
         self.n_clusters = n_clusters
         self.compute_labels = compute_labels
         self.copy = copy
+        self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -142,19 +145,20 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
         return self
 
     def _cluster_entries(self, dtype: Any) -> None:
-        self._entries = self.tree_.cluster(None)
+        cluster = partial(self.tree_.cluster, n_jobs=self.n_jobs)
+        self._entries = cluster(None)
         count, wanted = self._entries.n_clusters, self.n_clusters
         self.subcluster_centers_, self._n_features_out = self._entries.centers.astype(dtype), count
         self.subcluster_labels_, self.dendrogram_ = index_range(count), None
         if hasattr(wanted, "fit_predict"):
-            self.subcluster_labels_ = self.tree_.cluster(None, method=clone(wanted)).entry_labels
+            self.subcluster_labels_ = cluster(None, method=clone(wanted)).entry_labels
         elif wanted is not None and as_count(wanted, "n_clusters") > count:
             warn(
                 f"only {count} subclusters were found for n_clusters={wanted}; lower threshold",
                 ConvergenceWarning,
             )
         elif wanted is not None:
-            self.dendrogram_ = tree = self.tree_.cluster(wanted).dendrogram
+            self.dendrogram_ = tree = cluster(wanted).dendrogram
             assert tree is not None
             shape = tree._shape
             self.subcluster_labels_ = sklearn_labels(shape, first_merges(shape, wanted))
@@ -180,7 +184,7 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
                 f"subcluster_labels_ must have a label for each of the {len(centres.means)} "
                 f"subcluster_centers_, not shape {labels.shape}"
             )
-        with Team() as team:
+        with Team(self.n_jobs) as team:
             return labels[centres(X, team)]
 
     def predict(self, X: Table) -> Indices:
@@ -192,4 +196,4 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
         """The distance to each subcluster's centre."""
         check_is_fitted(self)
         X = self._checked(X, reset=False)
-        return cdist(X, self._subclusters().means, dtype=X.dtype)
+        return cdist(X, self._subclusters().means, dtype=X.dtype, n_jobs=self.n_jobs)

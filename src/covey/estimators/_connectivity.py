@@ -41,10 +41,10 @@ def connected_graph(connectivity: Any, sample: Sample, rows: Indices) -> tuple[A
     count, components = connected_components(graph, directed=False)
     if count > 1:
         warn(
-            f"the number of connected components of the connectivity matrix is {count} > 1; "
-            "joining each two by their closest rows"
+            f"the number of connected components of the connectivity matrix is {count} > 1. "
+            "Completing it to avoid stopping the tree early: each two join by their closest rows"
         )
-        with Team() as team:
+        with Team(sample.n_jobs) as team:
             bridges = _bridges(sample.pairs(team), rows, components.astype(np.intp), team)
         graph = graph + sparse.csr_array((np.ones(len(bridges)), bridges.T), shape=graph.shape)
     return graph, count

@@ -1,4 +1,4 @@
-"""scikit-learn's numbering of the clusters of a tree."""
+"""scikit-learn's numberings of the clusters of a tree."""
 
 import heapq
 
@@ -17,6 +17,17 @@ def sklearn_labels(shape: Shape, is_kept: NDArray[np.bool_]) -> Indices:
     for first, second in rank[shape.children[undone[::-1]]].tolist():
         heapq.heappush(heap, -first)
         heapq.heapreplace(heap, -second)
-    tops = np.negative(heap)
+    return _numbered(shape, np.negative(heap))
+
+
+def labels_by_age(shape: Shape, is_kept: NDArray[np.bool_]) -> Indices:
+    """Single rows come first, and then the unions as they were made."""
+    undone = np.flatnonzero(~is_kept)
+    below = np.append(shape.children[undone], 2 * shape.n - 2)
+    return _numbered(shape, np.setdiff1d(below, shape.n + undone))
+
+
+def _numbered(shape: Shape, tops: Indices) -> Indices:
+    """Each leaf by the place of its cluster's node among these."""
     along = np.argsort(shape.starts[tops])
     return np.repeat(along, shape.counts[tops[along]])[shape.starts[: shape.n]]

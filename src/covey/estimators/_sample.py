@@ -72,6 +72,7 @@ class Sample:
     metric: Any
     # scikit-learn reads a matrix above its diagonal alone, and lets values be negative.
     condensed: Floats | None
+    n_jobs: int | None
 
     def __len__(self) -> int:
         return int(self.X.shape[0])
@@ -89,19 +90,19 @@ class Sample:
         return Points(self.X if rows is None else rows_of(self.X, rows), None, self.columns)
 
     @classmethod
-    def of(cls, X: Table, given: Table, metric: Any, linkage: Any) -> "Sample":
+    def of(cls, X: Table, given: Table, metric: Any, linkage: Any, n_jobs: int | None) -> "Sample":
         """`X` is what scikit-learn made of `given`."""
         square: Floats | None
         if metric == "precomputed":
             if is_sparse(X):
-                return cls(X, None, None, metric, None)
+                return cls(X, None, None, metric, None, n_jobs)
             require_precomputed(X, "metric", np.inf)
             square, names = by_row_and_column(X, given, None, "X")
             X = square
         else:
             square, names = _measured_by_others(X, metric, linkage), row_names(given)
         condensed = None if square is None else squareform(square, checks=False)
-        return cls(X, names, column_names(given), metric, condensed)
+        return cls(X, names, column_names(given), metric, condensed, n_jobs)
 
     def pairs(self, team: Team) -> Pairs:
         if self.condensed is not None:
@@ -115,7 +116,7 @@ class Sample:
         if self.is_graph:
             graph = as_known_pairs(self.X, "distances", "skip").graph
             return graph.both_ways().nearest_among(rows, 1)[0][:, 0].take(others)
-        with Team() as team:
+        with Team(self.n_jobs) as team:
             return among_columns(self.pairs(team), others, rows, team).nearest(1)[0][:, 0]
 
     def source(self, rows: Indices, absent: object) -> dict[str, Any]:
@@ -133,6 +134,6 @@ class Sample:
             square = squareform(self.condensed)[np.ix_(rows, rows)]
             return {"distances": squareform(square, checks=False)}
         if not is_whole:
-            with Team() as team:  # so that an error names a row by its place in all of X
+            with Team(self.n_jobs) as team:  # so that an error names a row by its place in all of X
                 self.pairs(team)
         return {"X": self.points(None if is_whole else rows), "metric": self.metric}

@@ -19,8 +19,8 @@ from libc.math cimport INFINITY, NAN, sqrt
 from libc.string cimport memmove
 
 from covey._core.simd cimport (
-    LANES, chunks_of, first_lane, v_equal, v_lanes, v_least, v_less, v_load, v_min, v_select,
-    v_splat, vec,
+    LANES, chunks_of, first_lane, prefetch, v_equal, v_lanes, v_least, v_less, v_load, v_min,
+    v_select, v_splat, vec,
 )
 from covey._core.team cimport Job, Team
 from covey._hierarchy.updates cimport AVERAGE, COMPLETE, WARD, WEIGHTED, Step
@@ -28,6 +28,7 @@ from covey._pairs.pairs cimport Pairs
 
 cdef enum:
     SPAN = 1024  # slots in a chunk
+    LOOKAHEAD = 16
     KEPT_LINKS = 8  # a point that is deeper in the chain gives up its row
 
 
@@ -231,8 +232,7 @@ cdef class Chain(Search):
             self.drop_point(slot)
 
     cdef int renew(self, Py_ssize_t slot, Py_ssize_t span) except -1 nogil:
-        cdef Py_ssize_t at, start = span * SPAN, since = max(self.renewed[slot], 0)
-        cdef const Py_ssize_t* unions = &self.unions[start]
+        cdef Py_ssize_t at, start = span * SPAN
         cdef double* row = self.row(slot)
         if self.renewed[slot] < 0:
             self.read(slot, span, row + start)
@@ -241,11 +241,20 @@ cdef class Chain(Search):
                     row[at] *= self.scale
             if slot // SPAN == span:
                 row[slot] = INFINITY
-        at = self.n_unions[span] - 1
-        while at >= 0 and self.born[unions[at]] > since:
-            row[unions[at]] = self.row(unions[at])[slot]
-            at -= 1
+        self.fetch_younger(slot, span, row)
         return 0
+
+    cdef void fetch_younger(self, Py_ssize_t slot, Py_ssize_t span, double* row) noexcept nogil:
+        cdef const Py_ssize_t* unions = &self.unions[span * SPAN]
+        cdef const Py_ssize_t* row_of = &self.row_of[0]
+        cdef const double* column = &self.pool[0, slot]
+        cdef Py_ssize_t at, stop = self.n_unions[span], stride = self.pool.shape[1]
+        cdef Py_ssize_t start = stop if self.renewed[slot] >= 0 else 0
+        while start and self.born[unions[start - 1]] > self.renewed[slot]:
+            start -= 1
+        for at in range(start, stop):
+            prefetch(column + row_of[unions[min(at + LOOKAHEAD, stop - 1)]] * stride)
+            row[unions[at]] = column[row_of[unions[at]] * stride]
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         if self.step == NULL:

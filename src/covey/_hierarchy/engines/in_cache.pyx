@@ -9,6 +9,7 @@ first, or else it gives up, as it is told. Single linkage first tries Prim's alg
 
 import numpy as np
 
+from covey._hierarchy.margin import Tied
 from covey._hierarchy.task import safe_scale
 
 from libc.math cimport INFINITY, sqrt
@@ -302,4 +303,6 @@ def merge_in_cache(Pairs pairs, bint are_squares, task, bint breaks_ties):
     job.costs = first_whole_line(job.block)
     fill_cells(pairs, Cells(job.costs, n, n * n, job.stride, False, False, False), team, True)
     team.run_stage("merging", job, 1)
+    if job.n_merges < n - 1 and job.margin is not None:
+        raise Tied
     return result if job.n_merges == n - 1 else None

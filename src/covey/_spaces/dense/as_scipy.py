@@ -8,10 +8,8 @@ from covey._metrics.formula import Formula
 from covey._metrics.table import COSINE, EUCLIDEAN, PRODUCT, SQUARES
 from covey._pairs.pairs import Pairs
 from covey._spaces.dense.unfused import UnfusedPairs
+from covey._spaces.ranges import PLAIN_RANGE
 from covey._spaces.transform import Transform
-
-# Nothing is rescaled, so squares of values beyond these could leave the range of float64.
-PLAIN_RANGE = (1e-100, 1e100)
 
 
 def _is_plain(points: Points) -> bool:

@@ -1,0 +1,104 @@
+#!/usr/bin/env python3
+"""Run the installed SciPy's and scikit-learn's own test files, with covey's names swapped in.
+
+    python scripts/peer_tests.py [pytest's arguments]
+
+It fails if a test fails that is not listed below, or passes though it is.
+"""
+
+import os
+import sys
+from collections import Counter
+from contextlib import ExitStack
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+from scipy._lib._array_api import xp_capabilities_table
+
+HIERARCHY = "scipy.cluster.hierarchy", "covey.scipy.hierarchy"
+DISTANCE = "scipy.spatial.distance", "covey.scipy.distance"
+ESTIMATORS = "sklearn.cluster", "covey.estimators"
+
+# Each test module, with the modules whose names it gets from covey.
+SWAPS = {
+    "scipy.cluster.tests.test_hierarchy": [HIERARCHY, DISTANCE],
+    "scipy.spatial.tests.test_distance": [DISTANCE],
+    "sklearn.cluster.tests.test_hierarchical": [ESTIMATORS],
+    "sklearn.cluster.tests.test_feature_agglomeration": [ESTIMATORS],
+    "sklearn.cluster.tests.test_birch": [ESTIMATORS],
+    "sklearn.cluster.tests.test_affinity_propagation": [ESTIMATORS],
+}
+
+# By module, the tests whose ids start so. All but the private parts are in docs/switching.md.
+KNOWN_FAILURES = {}
+
+
+def covey_names(theirs, ours):
+    """Those that are covey's own objects, and not the peer's handed on."""
+    theirs, ours = import_module(theirs), import_module(ours)
+    names = {}
+    for name in ours.__all__:
+        if (own := getattr(ours, name)) is not (peers := getattr(theirs, name)):
+            names[name] = own
+            if peers in xp_capabilities_table:  # in which SciPy's tests look up each function
+                xp_capabilities_table[own] = xp_capabilities_table[peers]
+    return names
+
+
+class Swap:
+    """The names are swapped only while a test module is imported. So the peers' other functions,
+    which tests compare with, and those that covey hands calls on to, stay their own."""
+
+    def __init__(self):
+        self.modules = {Path(find_spec(module).origin): module for module in SWAPS}
+        self.outcomes = {module: Counter() for module in SWAPS}
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(self, collector):
+        if not isinstance(collector, pytest.Module):
+            return (yield)
+        swaps = {pair[0]: covey_names(*pair) for pair in SWAPS[self.modules[collector.path]]}
+        with ExitStack() as stack:
+            for theirs, names in swaps.items():
+                stack.enter_context(patch.multiple(theirs, **names))
+            report = yield
+        if report.failed:
+            return report
+        imported = vars(collector.obj)
+        used = [(imported[n], names[n]) for names in swaps.values() for n in names if n in imported]
+        if not used or any(item is not ours for item, ours in used):
+            pytest.exit(f"{collector.name} did not get covey's names", 1)
+        return report
+
+    def pytest_collection_modifyitems(self, items):
+        for item in items:
+            for start, reason in KNOWN_FAILURES.get(self.modules[item.path], {}).items():
+                if item.name.startswith(start):
+                    item.add_marker(pytest.mark.xfail(reason=reason, strict=True))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item):
+        report = yield
+        if report.when == "call" or not report.passed:
+            is_known = any(
+                item.name.startswith(start)
+                for start in KNOWN_FAILURES.get(self.modules[item.path], ())
+            )
+            outcome = "listed" if is_known and report.skipped else report.outcome
+            self.outcomes[self.modules[item.path]][outcome] += 1
+        return report
+
+    def pytest_terminal_summary(self, terminalreporter):
+        for module, outcomes in self.outcomes.items():
+            counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(outcomes.items()))
+            terminalreporter.write_line(f"{module}: {counts}")
+
+
+if __name__ == "__main__":
+    swap = Swap()
+    root = os.path.commonpath(swap.modules)  # so that the peers' conftest.py apply, and not ours
+    options = ["-c", os.devnull, "--rootdir", root, "--confcutdir", root, "-p", "no:cacheprovider"]
+    sys.exit(pytest.main([*options, "-rx", *map(str, swap.modules), *sys.argv[1:]], [swap]))

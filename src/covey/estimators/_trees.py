@@ -1,0 +1,83 @@
+"""The linkage estimators' tree, with scikit-learn's ties, signs and order of children."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.neighbors import BallTree
+
+from covey._core.arrays import Floats, Indices
+from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._dendrogram.dendrogram import Dendrogram
+from covey._dendrogram.prediction import Observations
+from covey._hierarchy import plan
+from covey._hierarchy.agglomerate import agglomerate
+from covey._hierarchy.merge_list import linkage_matrix
+from covey._hierarchy.methods import METHODS, as_method
+from covey._hierarchy.signed import SIGNED_METHODS, signed_linkage
+from covey._hierarchy.task import Task
+from covey._hierarchy.ties import scipys_merges
+from covey._inputs.graphs import as_connectivity
+from covey._inputs.sparse import is_sparse
+from covey._metrics.metric import as_metric
+from covey._spaces.kinds import fit_measure
+
+
+class Fitted(NamedTuple):
+    tree: Dendrogram
+    children: Indices
+    # A tree has no height below 0, so under negative distances it stands higher than these.
+    heights: Floats
+
+    @classmethod
+    def of(cls, tree: Dendrogram, Z: Floats) -> "Fitted":
+        return cls(tree, Z[:, :2].astype(np.intp), Z[:, 2].copy())
+
+
+def _ties(method: Any, n: int, source: dict[str, Any]) -> str:
+    """scikit-learn's are SciPy's, wherever it has a result with no connectivity."""
+    rule = as_method(method)
+    if not rule.reducible or "max_height" in source or is_sparse(source.get("distances")):
+        return "any"
+    fits = plan.affords_scipys_ties(rule, n, "distances" in source, Budget.of(None))
+    return "scipy" if fits else "any"
+
+
+def _in_prims_order(X: Any, metric: str, n_jobs: int | None) -> Fitted:
+    """Of two children scikit-learn lists first the one that Prim's algorithm reached first, and its
+    numbering follows from that. No other engine knows which it is."""
+    points, _, measure = fit_measure(X, as_metric(metric), may_be_matrix=True)
+    with Team(n_jobs) as team:
+        task = Task(METHODS["single"], len(points), Budget.of(None), team)
+        merges = scipys_merges(task, measure.scipys_pairs(points, team))
+    observations = Observations(points.copy(), measure)
+    tree = Dendrogram(linkage_matrix(task.n, *merges), None, "single", observations)
+    return Fitted.of(tree, linkage_matrix(task.n, *merges, keeps_sides=True))
+
+
+def fitted_tree(
+    method: Any,
+    n: int,
+    weights: Floats | None,
+    graph: Any,
+    source: dict[str, Any],
+    n_jobs: int | None,
+) -> Fitted:
+    """`source` is the n points or their distances, as arguments of `agglomerate`."""
+    is_plain = graph is None and (weights is None or bool(np.all(weights == 1)))
+    ties = _ties(method, n, source) if is_plain else "any"
+    weights = None if ties == "scipy" else weights
+    if ties == "scipy" and method == "single" and source.get("metric") in BallTree.valid_metrics:
+        return _in_prims_order(source["X"], source["metric"], n_jobs)
+    condensed = source.get("distances")
+    least = 0 if condensed is None or is_sparse(condensed) else float(condensed.min(initial=0))
+    if -np.inf < least < 0 and method in SIGNED_METHODS:
+        edges = None if graph is None else as_connectivity(graph, n, None)
+        Z = signed_linkage(condensed, method, weights, edges, ties, n_jobs)
+        raised = Z.copy()
+        raised[:, 2] = np.maximum(Z[:, 2] - least, 0)
+        return Fitted.of(Dendrogram(raised, None, method, None, weights), Z)
+    tree = agglomerate(
+        method=method, weights=weights, connectivity=graph, ties=ties, n_jobs=n_jobs, **source
+    )
+    return Fitted.of(tree, tree.linkage_matrix)

@@ -1,0 +1,142 @@
+"""Which calls covey can answer as SciPy would.
+
+Whatever raises one of `UNMATCHED`, here or in covey's own checks, is left to SciPy, which then
+gives its own result, NaN, warning or error.
+"""
+
+import math
+import os
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._core.arguments import require
+from covey._core.arrays import Table
+from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._dendrogram.shape import Shape
+from covey._inputs.matrices import Matrix, as_matrix
+from covey._inputs.points import Points, as_points
+from covey._metrics.metric import Metric, as_metric
+from covey._metrics.table import CANONICAL_NAMES, METRICS
+from covey._pairs.pairs import Pairs
+from covey._spaces.kinds import NumberMeasure
+from covey._spaces.ranges import PLAIN_RANGE
+
+UNMATCHED = (TypeError, ValueError)
+
+
+class Counterpart(NamedTuple):
+    """How one of SciPy's metrics relates to covey's of that name."""
+
+    options: tuple[str, ...] = ("w",)
+    # Without options, `Measure.scipys_pairs` has its last bit.
+    rounds_alike: bool = True
+    # It divides 0 by 0 for two rows of zeros, where covey gives 0.
+    fails_on_zeros: bool = False
+
+
+_COUNTERPARTS = {
+    "braycurtis": Counterpart(fails_on_zeros=True),
+    "canberra": Counterpart(),
+    "chebyshev": Counterpart(),
+    "cityblock": Counterpart(),
+    "correlation": Counterpart(),
+    "cosine": Counterpart(),
+    "dice": Counterpart(fails_on_zeros=True),
+    "euclidean": Counterpart(),
+    "hamming": Counterpart(),
+    "jaccard": Counterpart(),
+    "jensenshannon": Counterpart((), rounds_alike=False),
+    "mahalanobis": Counterpart(("VI",), rounds_alike=False),
+    "minkowski": Counterpart(("p", "w")),
+    "rogerstanimoto": Counterpart(),
+    "russellrao": Counterpart(),
+    "seuclidean": Counterpart(("V",), rounds_alike=False),
+    "sokalsneath": Counterpart(fails_on_zeros=True),
+    "sqeuclidean": Counterpart(),
+    "yule": Counterpart(),
+}
+_NOT_SCIPYS_ALIASES = ("l1", "l2", "manhattan", "tanimoto")
+
+
+def as_array(table: Table) -> NDArray[Any]:
+    """Of real numbers that float64 holds. As in SciPy, a frame's names play no part."""
+    if type(table) is not np.ndarray:
+        keeps_type = "SCIPY_ARRAY_API" in os.environ
+        require(not keeps_type and not np.ma.isMaskedArray(table), "it is no plain array")
+        table = np.asarray(table)
+    require(table.dtype.kind in "biuf" and table.itemsize <= 8, "it holds no plain numbers")
+    return table  # type: ignore[no-any-return]
+
+
+def as_points_or_distances(y: Table) -> NDArray[Any]:
+    """Two rows or more, or one dimension; and nothing that SciPy warns may be a square matrix."""
+    values = as_array(y)
+    require(values.ndim == 1 or (values.ndim == 2 and len(values) > 1), "y has the wrong shape")
+    if values.ndim == 2 and values.shape[0] == values.shape[1]:
+        is_hollow = np.allclose(values.diagonal(), 0) and values.min() >= 0
+        require(not (is_hollow and np.allclose(values, values.T)), "y looks like distances")
+    return values
+
+
+def as_condensed(y: Table, team: Team) -> Matrix:
+    matrix = as_matrix(as_array(y), "y", team)
+    require(matrix.values.ndim == 1 and matrix.n > 1, "y is no condensed matrix")
+    require(-math.inf < matrix.least and matrix.greatest < math.inf, "y holds an infinite value")
+    return matrix
+
+
+def as_tree(Z: Table) -> Shape:
+    values = as_array(Z)
+    shape = Shape.of(values, "Z")
+    is_sound = values.dtype == np.float64 and shape.n > 1 and shape.peaks.max() < math.inf
+    require(is_sound and np.array_equal(values[:, 3], shape.counts[shape.n :]), "Z is not sound")
+    return shape
+
+
+def _checked(table: NDArray[Any], metric: Metric) -> Points:
+    name, term = str(metric.name), METRICS[str(metric.name)].formula_for(metric.params).term
+    # Bytes could be taken for packed bits, with a warning.
+    may_warn = term.suits_bits and table.dtype == np.uint8
+    points = as_points(table.astype(np.float32) if may_warn else table)
+    magnitude = points.magnitude
+    require(PLAIN_RANGE[0] < magnitude < PLAIN_RANGE[1], "X could overflow or underflow")
+    require(not term.is_counted or points.is_binary, f"{name} needs X to hold 0 and 1 alone")
+    if _COUNTERPARTS[name].fails_on_zeros:
+        counted = table if "w" not in metric.params else table * metric.params["w"]
+        require(counted.any(axis=1).all(), f"{name} is undefined for the rows of zeros in X")
+    return points
+
+
+class Measured(NamedTuple):
+    """Checked tables, with one of SciPy's metrics fitted to them."""
+
+    measure: NumberMeasure
+    points: Points
+    queries: Points | None
+
+    @classmethod
+    def of(cls, X: Table, Y: Table | None, metric: object, options: dict[str, Any]) -> "Measured":
+        """Distances run from Y to X, if there is a Y."""
+        alias = metric.lower() if isinstance(metric, str) else ""
+        name = CANONICAL_NAMES.get(alias, "")
+        if name not in _COUNTERPARTS or alias in _NOT_SCIPYS_ALIASES:
+            raise ValueError(f"metric {metric!r} is none that both SciPy and covey have")
+        for key, value in options.items():
+            is_plain = isinstance(value, int | float if key == "p" else np.ndarray | None)
+            require(key in _COUNTERPARTS[name].options and is_plain, f"{key} is not matched")
+        ours = as_metric(name, **options)
+        points = both = _checked(as_array(X), ours)
+        queries = None if Y is None else _checked(as_array(Y), ours)
+        if queries is not None:
+            both = points.layout.align(queries).followed_by(points)
+        return cls(NumberMeasure.fitted(ours, both, None, Budget.of(None)), points, queries)
+
+    @property
+    def rounds_alike(self) -> bool:
+        return _COUNTERPARTS[str(self.measure.metric.name)].rounds_alike
+
+    def pairs(self, team: Team) -> Pairs:
+        return self.measure.scipys_pairs(self.points, team, self.queries)

@@ -1,0 +1,39 @@
+"""The cuts of SciPy's `cut_tree`, in linear time each."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._core.arguments import require
+from covey._core.arrays import Indices, index_full, index_range
+from covey._dendrogram.shape import Shape
+from covey._dendrogram.walks import flat_labels, sum_from_root
+from covey.scipy._calls import as_array
+
+
+def _turns(shape: Shape) -> Indices:
+    """By merge, when it is made. Of equal heights SciPy makes the deeper first, and then the left.
+
+    A merge waits for all those below it, which under an inversion SciPy's does not.
+    """
+    depths = sum_from_root(shape.children, index_full(shape.n - 1, 2, fill=1))[shape.n :]
+    return np.argsort(np.lexsort((shape.starts[shape.n :], -depths, shape.peaks)))
+
+
+def _merges_made(shape: Shape, n_clusters: Any, height: Any) -> Indices:
+    require(n_clusters is None or height is None, "both n_clusters and height are given")
+    if height is not None:
+        return np.sort(shape.peaks).searchsorted(as_array(height))
+    if n_clusters is not None:
+        return shape.n - index_range(shape.n).searchsorted(as_array(n_clusters))
+    return index_range(shape.n)
+
+
+def cuts_of(shape: Shape, n_clusters: Any, height: Any) -> NDArray[np.int64]:
+    counts, turns = np.atleast_1d(_merges_made(shape, n_clusters, height)), _turns(shape)
+    require(counts.ndim == 1, "the cuts are not in one list")
+    labels = np.empty((len(counts), shape.n), np.int64)
+    for row, count in zip(labels, counts, strict=True):
+        row[:] = flat_labels(shape.children, turns < count)[0]
+    return labels.T
