@@ -189,6 +189,16 @@ def estimator_cases():
         ),
     )
 
+    yield (
+        "estimator_features",
+        lambda: covey.estimators.FeatureAgglomeration(pooling_func=np.max, n_jobs=1).fit(FRAME),
+        reading(
+            *("labels_", "children_", "n_jobs"),
+            transform=lambda model: model.transform(NEW),
+            names=lambda model: model.get_feature_names_out(),
+        ),
+    )
+
     about = "labels_", "cluster_centers_indices_", "n_iter_", "affinity_matrix_"
     yield (
         "estimator_affinity",

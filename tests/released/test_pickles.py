@@ -52,6 +52,8 @@ def test_what_was_added_since_is_there_too():
     assert opened("estimator_birch").get_params()["copy"] is True
     assert opened("tree_stopped").max_height is None
     assert opened("estimator_linkage").get_params()["absent"] is None
+    for name in ("linkage", "affinity", "birch"):
+        assert opened(f"estimator_{name}").get_params()["n_jobs"] is None
 
 
 @pytest.mark.parametrize("options", [{}, {"n_clusters": None, "distance_threshold": 1.2}])
