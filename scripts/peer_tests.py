@@ -32,8 +32,27 @@ SWAPS = {
     "sklearn.cluster.tests.test_affinity_propagation": [ESTIMATORS],
 }
 
-# By module, the tests whose ids start so. All but the private parts are in docs/switching.md.
-KNOWN_FAILURES = {}
+# The tests that fail, by the start of their ids. docs/switching.md has each difference.
+KNOWN_FAILURES = {
+    # test_hierarchical
+    "test_compute_full_tree": "children_ is always the whole tree",
+    "test_dist_threshold_invalid_parameters": "a threshold may have compute_full_tree=False",
+    **{
+        f"test_agglomerative_clustering_with_distance_threshold[42-{linkage}]": (
+            "with connectivity, all the members' distances count"
+        )
+        for linkage in ("complete", "average")
+    },
+    # test_birch
+    "test_n_samples_leaves_roots": "it calls the private _get_leaves",
+    # test_affinity_propagation
+    "test_affinity_propagation_precomputed_with_sparse_input": "a precomputed X may be sparse",
+    "test_affinity_propagation_fit_non_convergence": "every run gives usable labels",
+    "test_affinity_propagation_predict_non_convergence": "every run gives usable labels",
+    "test_affinity_propagation_non_convergence_regressiontest": "the warning's wording",
+    "test_affinity_propagation_random_state": "random_state has no effect",
+    "test_sparse_input_for_fit_predict": "ties go to the earlier row, and not by random_state",
+}
 
 
 def covey_names(theirs, ours):
@@ -75,19 +94,15 @@ class Swap:
 
     def pytest_collection_modifyitems(self, items):
         for item in items:
-            for start, reason in KNOWN_FAILURES.get(self.modules[item.path], {}).items():
+            for start, reason in KNOWN_FAILURES.items():
                 if item.name.startswith(start):
                     item.add_marker(pytest.mark.xfail(reason=reason, strict=True))
 
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item):
         report = yield
         if report.when == "call" or not report.passed:
-            is_known = any(
-                item.name.startswith(start)
-                for start in KNOWN_FAILURES.get(self.modules[item.path], ())
-            )
-            outcome = "listed" if is_known and report.skipped else report.outcome
+            outcome = "failed as listed" if hasattr(report, "wasxfail") else report.outcome
             self.outcomes[self.modules[item.path]][outcome] += 1
         return report
 

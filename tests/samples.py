@@ -2,6 +2,7 @@
 
 import _thread
 import os
+import platform
 import signal
 import subprocess
 import sys
@@ -18,6 +19,9 @@ from covey._metrics.metric import as_metric
 from covey._spaces.kinds import fit_measure
 
 METHODS = ["single", "complete", "average", "weighted", "centroid", "median", "ward"]
+rounds_as_scipy = pytest.mark.skipif(
+    platform.machine() != "x86_64", reason="elsewhere SciPy's compiler fuses its operations"
+)
 R_POINT_SETS = [
     "fcps_hepta",
     "fcps_lsun",

@@ -12,9 +12,17 @@ import pytest
 
 import covey
 
+from samples import METHODS
+
 ROOT = Path(__file__).parents[1]
 MODULES = [covey, covey.plot, covey.estimators, covey.distributed]
 PUBLIC = {f"{m.__name__}.{name}": getattr(m, name) for m in MODULES for name in m.__all__}
+PUBLIC |= {
+    f"{module.__name__}.{name}": item
+    for module in (covey.scipy.hierarchy, covey.scipy.distance)
+    for name in set(module.__all__) - set(METHODS)  # a short form only names its long one
+    if (item := getattr(module, name)).__module__ == module.__name__
+}
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -26,7 +34,7 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
     plt.close("all")
 
 
-@pytest.mark.parametrize("name", PUBLIC)
+@pytest.mark.parametrize("name", sorted(PUBLIC))
 def test_docstring(name):
     assert ">>>" in inspect.getdoc(PUBLIC[name])
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS, verbose=False)

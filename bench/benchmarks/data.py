@@ -25,6 +25,11 @@ def duplicates(n, dims):
     return blobs(n // 20, dims)[np.random.default_rng(0).integers(n // 20, size=n)]
 
 
+def ratings(n, dims):
+    """Whole numbers from 1 to 5, as a questionnaire gives."""
+    return np.random.default_rng(0).integers(1, 6, (n, dims))
+
+
 def grid(side):
     return np.indices((side, side)).reshape(2, -1).T.astype(float)
 

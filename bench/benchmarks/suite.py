@@ -2,7 +2,7 @@ import warnings
 
 import covey
 
-from .data import METHODS, blobs, embeddings, gaussian, mixed_table, words
+from .data import METHODS, blobs, embeddings, gaussian, mixed_table, ratings, words
 
 
 class Distances:
@@ -42,6 +42,20 @@ class LinkageOfPoints:
 
     def peakmem_agglomerate(self, method, dims):
         covey.agglomerate(self.X, method)
+
+
+class LinkageWithScipysTies:
+    param_names = ("method", "tied")
+    params = (["single", "complete", "average", "weighted", "ward"], [False, True])
+
+    def setup(self, method, tied):
+        self.X = (ratings if tied else blobs)(6000, 16)
+
+    def time_agglomerate(self, method, tied):
+        covey.agglomerate(self.X, method, ties="scipy")
+
+    def peakmem_agglomerate(self, method, tied):
+        covey.agglomerate(self.X, method, ties="scipy")
 
 
 class LinkageOfEmbeddings:

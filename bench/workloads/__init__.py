@@ -2,6 +2,7 @@
 
 from .affinity import affinity_rows
 from .birch import birch_rows
+from .drop_in import drop_in_rows
 from .embeddings import embedding_rows
 from .graphs import connectivity_rows, graph_rows, threshold_rows
 from .hierarchy import image_row, linkage_rows, small_call_rows, tree_rows, unfriendly_rows
@@ -24,4 +25,5 @@ ROWS += [
     *graph_rows(),
     *connectivity_rows(),
     *kind_rows(),
+    *drop_in_rows(),
 ]

@@ -19,12 +19,17 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import covey
-from covey.estimators import AffinityPropagation, AgglomerativeClustering, Birch
+from covey.estimators import (
+    AffinityPropagation,
+    AgglomerativeClustering,
+    Birch,
+    FeatureAgglomeration,
+)
 
 from samples import blobs, labelled_blobs, same_partition
 
 X, TRUTH = labelled_blobs(150, 6)
-CLASSES = [AgglomerativeClustering, AffinityPropagation, Birch]
+CLASSES = [AgglomerativeClustering, AffinityPropagation, Birch, FeatureAgglomeration]
 
 
 def expected_failures(estimator):
@@ -47,7 +52,7 @@ def both(kind, data=X, **options):
 @pytest.mark.parametrize("kind", CLASSES)
 def test_parameters_and_attributes_are_scikit_learns(kind):
     ours, theirs = both(kind)
-    expected = theirs.get_params()
+    expected = theirs.get_params() | {"n_jobs": None}
     if kind is Birch:  # whose `copy` scikit-learn has dropped
         expected["copy"] = True
     if kind is AgglomerativeClustering:
@@ -78,7 +83,7 @@ def test_a_metric_that_only_scikit_learn_has():
     ours, theirs = both(
         AgglomerativeClustering, X[:, :2] / 10, metric="haversine", linkage="single"
     )
-    assert same_partition(ours.labels_, theirs.labels_)
+    assert_array_equal(ours.labels_, theirs.labels_)
 
 
 def test_a_graph_in_pieces_is_completed():

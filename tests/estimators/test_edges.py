@@ -40,7 +40,7 @@ def test_a_subtree_is_kept_only_if_all_its_merges_are_below_the_threshold(model,
 
 
 @pytest.mark.parametrize(
-    "options", [{"linkage": "median"}, {"linkage": "ward", "connectivity": np.eye(60, k=1)}]
+    "options", [{"linkage": "median"}, {"linkage": "average", "connectivity": np.eye(60, k=1)}]
 )
 def test_every_threshold_cuts_as_scipy_does_under_inversions(options):
     Z = AgglomerativeClustering(**options).fit(X).dendrogram_.linkage_matrix

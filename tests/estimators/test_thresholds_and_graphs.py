@@ -24,11 +24,11 @@ def below(threshold, linkage, **options):
 
 @pytest.fixture
 def completions(monkeypatch):
-    """The trees that were completed, where a few rows are enough to stop."""
+    """An entry for each tree that was completed, where a few rows are enough to stop."""
     seen = []
     monkeypatch.setattr(_agglomerative, "_WHOLE_TREE_ROWS", 10)
     monkeypatch.setattr(
-        _agglomerative, "completed", lambda tree: seen.append(tree) or completion.completed(tree)
+        _agglomerative, "completed", lambda *given: seen.append(1) or completion.completed(*given)
     )
     return seen
 
@@ -47,7 +47,7 @@ def test_the_rest_of_the_tree_is_built_when_it_is_first_read(linkage, attribute,
     assert not completions
 
     getattr(model, attribute)
-    assert_array_equal(model.children_, whole.children_)
+    assert_array_equal(model.children_, np.sort(whole.children_))
     assert_allclose(model.distances_, whole.distances_)
     assert_array_equal(model.dendrogram_.names, X.index)
     assert model.dendrogram_.max_height is None
@@ -55,9 +55,9 @@ def test_the_rest_of_the_tree_is_built_when_it_is_first_read(linkage, attribute,
 
 
 def test_many_rows_stop_by_default():
-    model = below(0.05, "complete").fit(blobs(5001, 3))
+    model = below(0.05, "complete").fit(blobs(15_001, 3))
     assert "dendrogram_" not in vars(model)
-    assert np.count_nonzero(model.distances_ >= 0.05) + 1 == model.n_clusters_ < 5001
+    assert np.count_nonzero(model.distances_ >= 0.05) + 1 == model.n_clusters_ < 15_001
 
 
 @pytest.mark.parametrize("linkage", REDUCIBLE[1:])

@@ -111,3 +111,27 @@ def check_by_replay(
             assert abs(height - true_height) <= 1e-9 * height + slack < np.inf, (
                 f"merge {step} has the wrong height"
             )
+
+
+def least_lead(distances, method):
+    """The least share by which a merge was nearer than every other that could have been made."""
+    state, n, leads = State(distances, method), len(distances), []
+    for _ in range(n - 2):
+        heights = state.heights()
+        least, _, rival = np.sort(heights, axis=None)[:3]  # each pair is there twice
+        leads.append(1 - least / rival)
+        state.merge(*divmod(heights.argmin(), n))
+    return min(leads)
+
+
+def to_nodes(Z, to_leaves, method):
+    """The distance from one more point to each node of a tree, from those to its leaves."""
+    power = 2 if method in SQUARED else 1
+    d, sizes = list(to_leaves**power), [1] * len(to_leaves) + list(Z[:, 3])
+    for i, j, height in zip(*Z[:, :2].T.astype(int), Z[:, 2], strict=True):
+        if method in ("single", "complete"):
+            d.append((min if method == "single" else max)(d[i], d[j]))
+        else:
+            a_i, a_j, beta, _ = coefficients(method, sizes[i], sizes[j], 1)
+            d.append(a_i * d[i] + a_j * d[j] + beta * height**power)
+    return np.maximum(d, 0) ** (1 / power)

@@ -65,7 +65,8 @@ def linkage_matrix(
     """SciPy's Z for merges in order, each named by any point of its two clusters: the `label` step
     of Müllner (2011).
 
-    The lower child comes first, unless it `keeps_sides`. Clusters that are left over are joined at height inf.
+    The lower child comes first, unless it `keeps_sides`. Clusters that are left over are joined at
+    height inf.
     """
     result = np.empty((n - 1, 4))
     cdef double[:, ::1] Z = result

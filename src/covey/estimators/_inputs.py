@@ -65,7 +65,11 @@ def require_precomputed(X: Table, parameter: str, far: float) -> None:
                 f"'precomputed' it must be finite, or {far} for a pair that must stay apart"
             )
     if X.shape[0] != X.shape[1]:
-        raise ValueError(f"with {parameter}='precomputed', X must be square, not {X.shape}")
+        kind = "Distance" if far > 0 else "Similarity"
+        raise ValueError(
+            f"{kind} matrix should be square, got matrix of shape {X.shape}; points need another "
+            f"{parameter} than 'precomputed'"
+        )
 
 
 def weighted_rows(

@@ -84,7 +84,7 @@ def as_points_or_distances(y: Table) -> NDArray[Any]:
 def as_condensed(y: Table, team: Team) -> Matrix:
     matrix = as_matrix(as_array(y), "y", team)
     require(matrix.values.ndim == 1 and matrix.n > 1, "y is no condensed matrix")
-    require(-math.inf < matrix.least and matrix.greatest < math.inf, "y holds an infinite value")
+    require(max(-matrix.least, matrix.greatest) < PLAIN_RANGE[1], "y is infinite, or may overflow")
     return matrix
 
 

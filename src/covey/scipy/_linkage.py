@@ -28,7 +28,7 @@ from covey.scipy._calls import UNMATCHED, Measured, as_condensed, as_points_or_d
 
 def _merged(
     task: Task, space: Space, pairs: Callable[[], Pairs], condensed: Callable[[], NDArray[Any]]
-) -> Floats:
+) -> Any:
     """Both functions give the distances as SciPy rounds them."""
     if not plan.affords_scipys_ties(task.method, task.n, space.is_stored, task.budget):
         return build_linkage(task, space)
@@ -36,24 +36,24 @@ def _merged(
         return scipys_linkage(task, space, pairs)
     # The ties of centroid and median fall as SciPy's heap happens to be arranged.
     Z = untied_linkage(task, space)
-    return hierarchy.linkage(condensed(), task.method.name) if Z is None else Z  # type: ignore[no-any-return]
+    return hierarchy.linkage(condensed(), task.method.name) if Z is None else Z
 
 
-def _of_distances(y: NDArray[Any], method: Method, budget: Budget, team: Team) -> Floats:
+def _of_distances(y: NDArray[Any], method: Method, budget: Budget, team: Team) -> Any:
     try:
         matrix = as_condensed(y, team)
         require(matrix.least >= 0 or method.reducible, "y holds a negative distance")
     except UNMATCHED:
-        return hierarchy.linkage(y, method.name)  # type: ignore[no-any-return]
+        return hierarchy.linkage(y, method.name)
     task, space = Task(method, matrix.n, budget, team), StoredSpace.of(matrix, is_symmetric=True)
     if matrix.least < 0:  # as in 1 - corrcoef(X), by rounding
         return up_to_max_height(task, scipys_merges(task, space.pairs()))
     return _merged(task, space, space.pairs, lambda: y)
 
 
-def _of_points(X: NDArray[Any], metric: Any, method: Method, budget: Budget, team: Team) -> Floats:
-    def by_scipy() -> Floats:
-        return distance.pdist(np.ascontiguousarray(X, np.float64), metric)  # type: ignore[no-any-return]
+def _of_points(X: NDArray[Any], metric: Any, method: Method, budget: Budget, team: Team) -> Any:
+    def by_scipy() -> Any:
+        return distance.pdist(np.ascontiguousarray(X, np.float64), metric)
 
     def stored() -> Pairs:
         return StoredSpace.of(as_condensed(by_scipy(), team), is_symmetric=True).pairs()

@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial import distance as _theirs
 from scipy.spatial.distance import *  # noqa: F403
 
@@ -22,7 +21,7 @@ def __getattr__(name: str) -> Any:
     return getattr(_theirs, name)
 
 
-def _distances(tables: Measured, shape: tuple[int, ...], out: Any) -> NDArray[Any]:
+def _distances(tables: Measured, shape: tuple[int, ...], out: Any) -> Any:
     if out is None:
         out = np.empty(shape)
     else:
