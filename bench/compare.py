@@ -40,7 +40,8 @@ def measure_here(row, side):
         import_module("covey")
     call, data = row.sides[side], row.data()
     before, times, result = peak_bytes(), [], None
-    while len(times) < row.runs or (row.runs > 1 and sum(times) < LEAST_SECONDS):
+    # The first call also imports its library.
+    while len(times) < row.runs or (row.runs > 1 and sum(times[1:]) < LEAST_SECONDS):
         del result
         start = time.perf_counter()
         result = call(data)

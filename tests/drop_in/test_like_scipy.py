@@ -15,7 +15,7 @@ from scipy.cluster import hierarchy as their_hierarchy
 from scipy.spatial import distance as their_distance
 
 import covey
-from covey.scipy import distance, hierarchy
+from covey.scipy import _linkage, distance, hierarchy
 
 from reference.linkage import check_by_replay
 from samples import METHODS, blobs, peak_bytes, rounds_as_scipy, tied
@@ -195,7 +195,8 @@ def test_a_thousand_tied_inputs_give_scipys_matrix(method, monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["centroid", "median"])
-def test_the_ties_of_centroid_and_median(method):
+def test_the_ties_of_centroid_and_median(method, monkeypatch):
+    monkeypatch.setattr(_linkage, "_WORTH_A_TRY", 0)
     for seed in range(200):
         assert_alike(hierarchy, method, tied_input(seed)[0])
 

@@ -25,6 +25,10 @@ from covey._spaces.space import Space
 from covey._spaces.stored import StoredSpace
 from covey.scipy._calls import UNMATCHED, Measured, as_condensed, as_points_or_distances
 
+# A tie under centroid or median linkage goes to SciPy in the end, some 0.1 ms late. Of fewer
+# points, that is over a quarter of its time.
+_WORTH_A_TRY = 128
+
 
 def _merged(
     task: Task, space: Space, pairs: Callable[[], Pairs], condensed: Callable[[], NDArray[Any]]
@@ -75,6 +79,8 @@ def _of_points(X: NDArray[Any], metric: Any, method: Method, budget: Budget, tea
 def linkage_of(y: Table, method: Any, metric: Any, budget: Budget, team: Team) -> Any:
     try:
         values, rule = as_points_or_distances(y), METHODS[as_choice(method, "method", METHODS)]
+        fewest = _WORTH_A_TRY if values.ndim == 2 else math.comb(_WORTH_A_TRY, 2)
+        require(rule.reducible or len(values) >= fewest, "SciPy is about as quick")
         if values.ndim == 2:
             require(not rule.squared or metric == "euclidean", f"{method} needs 'euclidean'")
     except UNMATCHED:
