@@ -101,8 +101,9 @@ def _from_version_3(kind: str, state: State) -> State:
     return {"n_jobs": None} | state if kind == "WeightedEstimator" else state
 
 
-UPGRADES.update({0: _from_version_0, 1: _from_version_1, 3: _from_version_3})
-UPGRADES[2] = lambda kind, state: state
+UPGRADES.update(
+    {0: _from_version_0, 1: _from_version_1, 2: lambda kind, state: state, 3: _from_version_3}
+)
 for _path, _classes in _MOVED.items():
     _module = sys.modules[f"covey.{_path}"] = ModuleType(f"covey.{_path}")
     vars(_module).update(_classes)

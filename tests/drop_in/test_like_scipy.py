@@ -160,12 +160,27 @@ def test_linkage_of_points(X):
 
 @pytest.mark.parametrize(
     "y",
-    [[], [2], [1, 2], [3, 1, 2], [3, -1e-16, 2], [3, -1, 2], [3, np.inf, 2], [3, np.nan, 2], 5],
+    [
+        [],
+        [2],
+        [1, 2],
+        [3, 1, 2],
+        [3, -1e-16, 2],
+        [-1e-16, 0, 0],
+        [3, -1, 2],
+        [3, np.inf, 2],
+        [3, np.nan, 2],
+        5,
+    ],
     ids=str,
 )
 def test_linkage_of_odd_distances(y):
     for method in [*METHODS, "Ward", None]:
         assert_alike(hierarchy, "linkage", y, method, "no metric at all")
+
+
+def test_points_whose_distances_scipy_rounds_to_nan():
+    assert_alike(hierarchy, "linkage", np.vstack([REALS, 3 * REALS]), "average", "jensenshannon")
 
 
 def tied_input(seed):
@@ -251,10 +266,10 @@ def test_unsound_trees(Z):
 
 
 def test_cut_tree_is_right_where_scipys_is_not(without_scipy):
-    Z = hierarchy.centroid(blobs(60, 6, 1))
+    Z = hierarchy.centroid(blobs(130, 6, 1))
     tree = covey.Dendrogram.from_linkage(Z)
     assert not hierarchy.is_monotonic(Z)
-    for count, labels in enumerate(hierarchy.cut_tree(Z, range(1, 61)).T, 1):
+    for count, labels in enumerate(hierarchy.cut_tree(Z, range(1, 131)).T, 1):
         assert_array_equal(labels, tree.cut(n_clusters=count).labels)
     for height, labels in zip(Z[:, 2], hierarchy.cut_tree(Z, height=Z[:, 2]).T, strict=True):
         assert_array_equal(labels, tree.cut(height=np.nextafter(height, 0)).labels)

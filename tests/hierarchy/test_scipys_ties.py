@@ -49,6 +49,16 @@ def test_every_form_of_a_table(method, metric, natively):
         assert_array_equal(linkage(X, method, metric=metric), expected)
 
 
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+@pytest.mark.parametrize("n_bits", [40, 1400], ids=["small", "large"])
+def test_the_angles_of_booleans(method, metric, n_bits):
+    table, method = fingerprints(200, n_bits, 0.4), "average" if method == "ward" else method
+    for X in (table, packed(table) if n_bits > 40 else sparse.csr_array(table)):
+        assert_array_equal(
+            linkage(X, method, metric=metric), hierarchy.linkage(table, method, metric)
+        )
+
+
 def test_a_function_is_called_once_for_each_pair(method):
     X, calls = tied(40, 3), []
     method = "average" if method == "ward" else method

@@ -34,7 +34,7 @@ def untied_linkage(task: Task, space: Space) -> Floats | None:
 
 
 def scipys_merges(task: Task, pairs: Pairs) -> Merges:
-    """In order, under a reducible method. The distances may be negative."""
+    """In order, under a reducible method. Except for Ward's, the distances may be negative."""
     method, n, team = task.method, task.n, task.team
     task.budget.require(
         plan.chain_bytes(method, n),

@@ -111,7 +111,7 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
         if rule == "n_clusters":
             is_kept = first_merges(shape, as_cluster_count(count, shape))
         elif self.linkage == "ward" and graph is not None:
-            # scikit-learn has this very tree, and undoes as many merges as are too high.
+            # The tree is scikit-learn's, which undoes as many merges as are too high.
             is_kept = first_merges(shape, 1 + int(np.count_nonzero(heights >= threshold)))
         else:
             is_kept = subtree_max(shape.children, heights) < threshold

@@ -35,7 +35,7 @@ class Fitted(NamedTuple):
 
 
 def _ties(method: Any, n: int, source: dict[str, Any]) -> str:
-    """scikit-learn's are SciPy's, wherever it has a result with no connectivity."""
+    """With no connectivity, scikit-learn merges by SciPy's rules."""
     rule = as_method(method)
     if not rule.reducible or "max_height" in source or is_sparse(source.get("distances")):
         return "any"

@@ -1,8 +1,6 @@
 """SciPy's linkage matrix, by the quickest way that is sure to give it."""
 
 import math
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,12 +13,13 @@ from covey._core.arrays import Floats, Table
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._hierarchy import plan
-from covey._hierarchy.build import build_linkage, up_to_max_height
+from covey._hierarchy.build import build_linkage
+from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.methods import METHODS, Method
+from covey._hierarchy.signed import SIGNED_METHODS
 from covey._hierarchy.task import Task
-from covey._hierarchy.ties import scipys_linkage, scipys_merges, untied_linkage
+from covey._hierarchy.ties import scipys_merges, untied_linkage
 from covey._pairs.fill import fill
-from covey._pairs.pairs import Pairs
 from covey._spaces.space import Space
 from covey._spaces.stored import StoredSpace
 from covey.scipy._calls import UNMATCHED, Measured, as_condensed, as_points_or_distances
@@ -30,61 +29,61 @@ from covey.scipy._calls import UNMATCHED, Measured, as_condensed, as_points_or_d
 _WORTH_A_TRY = 128
 
 
-def _merged(
-    task: Task, space: Space, pairs: Callable[[], Pairs], condensed: Callable[[], NDArray[Any]]
-) -> Any:
-    """Both functions give the distances as SciPy rounds them."""
+def _by_engines(task: Task, space: Space) -> Floats | None:
+    """None if SciPy's own way is needed, or is as quick."""
     if not plan.affords_scipys_ties(task.method, task.n, space.is_stored, task.budget):
         return build_linkage(task, space)
-    if task.method.reducible:
-        return scipys_linkage(task, space, pairs)
-    # The ties of centroid and median fall as SciPy's heap happens to be arranged.
-    Z = untied_linkage(task, space)
-    return hierarchy.linkage(condensed(), task.method.name) if Z is None else Z
+    if task.method.reducible and not plan.hopes_for_no_ties(task, space):
+        return None
+    return untied_linkage(task, space)
 
 
 def _of_distances(y: NDArray[Any], method: Method, budget: Budget, team: Team) -> Any:
     try:
         matrix = as_condensed(y, team)
-        require(matrix.least >= 0 or method.reducible, "y holds a negative distance")
+        # As in 1 - corrcoef(X), rounding may leave some just below 0.
+        require(matrix.least >= 0 or method.name in SIGNED_METHODS, "y holds a negative distance")
     except UNMATCHED:
         return hierarchy.linkage(y, method.name)
     task, space = Task(method, matrix.n, budget, team), StoredSpace.of(matrix, is_symmetric=True)
-    if matrix.least < 0:  # as in 1 - corrcoef(X), by rounding
-        return up_to_max_height(task, scipys_merges(task, space.pairs()))
-    return _merged(task, space, space.pairs, lambda: y)
+    if matrix.least >= 0 and (Z := _by_engines(task, space)) is not None:
+        return Z
+    if not method.reducible:  # whose ties fall as SciPy's heap happens to be arranged
+        return hierarchy.linkage(y, method.name)
+    return linkage_matrix(task.n, *scipys_merges(task, space.pairs()))
 
 
 def _of_points(X: NDArray[Any], metric: Any, method: Method, budget: Budget, team: Team) -> Any:
-    def by_scipy() -> Any:
-        return distance.pdist(np.ascontiguousarray(X, np.float64), metric)
-
-    def stored() -> Pairs:
-        return StoredSpace.of(as_condensed(by_scipy(), team), is_symmetric=True).pairs()
-
-    def filled() -> Floats:
-        return fill(tables.pairs(team), np.empty(math.comb(len(X), 2)), team)
+    def of_scipys_distances() -> Any:
+        y = distance.pdist(np.ascontiguousarray(X, np.float64), metric)
+        return _of_distances(y, method, budget, team)
 
     try:
         tables = Measured.of(X, None, metric, {})
         space = tables.measure.space(tables.points, team)
     except UNMATCHED:
-        return _of_distances(by_scipy(), method, budget, team)
+        return of_scipys_distances()
     task = Task(method, len(X), budget, team)
-    if tables.rounds_alike:
-        return _merged(task, space, partial(tables.pairs, team), filled)
-    return _merged(task, space, stored, by_scipy)
+    if (Z := _by_engines(task, space)) is not None:
+        return Z
+    if not tables.rounds_alike:
+        return of_scipys_distances()
+    if not method.reducible:
+        y = fill(tables.pairs(team), np.empty(math.comb(task.n, 2)), team)
+        return hierarchy.linkage(y, method.name)
+    return linkage_matrix(task.n, *scipys_merges(task, tables.pairs(team)))
 
 
 def linkage_of(y: Table, method: Any, metric: Any, budget: Budget, team: Team) -> Any:
     try:
         values, rule = as_points_or_distances(y), METHODS[as_choice(method, "method", METHODS)]
-        fewest = _WORTH_A_TRY if values.ndim == 2 else math.comb(_WORTH_A_TRY, 2)
-        require(rule.reducible or len(values) >= fewest, "SciPy is about as quick")
-        if values.ndim == 2:
-            require(not rule.squared or metric == "euclidean", f"{method} needs 'euclidean'")
     except UNMATCHED:
         return hierarchy.linkage(y, method, metric)
-    if values.ndim == 1:
+    is_condensed = values.ndim == 1
+    is_few = len(values) < (math.comb(_WORTH_A_TRY, 2) if is_condensed else _WORTH_A_TRY)
+    is_refused = rule.squared and not is_condensed and metric != "euclidean"
+    if is_refused or (is_few and not rule.reducible):
+        return hierarchy.linkage(y, method, metric)
+    if is_condensed:
         return _of_distances(values, rule, budget, team)
     return _of_points(values, metric, rule, budget, team)

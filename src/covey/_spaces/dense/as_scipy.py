@@ -3,6 +3,8 @@
 import numpy as np
 
 from covey._core.arrays import Floats
+from covey._core.compact import BitRows
+from covey._inputs.compact import CompactPoints
 from covey._inputs.points import Points
 from covey._metrics.formula import Formula
 from covey._metrics.table import COSINE, EUCLIDEAN, PRODUCT, SQUARES
@@ -12,9 +14,11 @@ from covey._spaces.ranges import PLAIN_RANGE
 from covey._spaces.transform import Transform
 
 
-def _is_plain(points: Points) -> bool:
-    is_in_range = PLAIN_RANGE[0] < points.magnitude < PLAIN_RANGE[1]
-    return isinstance(points.values, np.ndarray) and not points.has_gaps and is_in_range
+def _is_plain(points: Points, formula: Formula) -> bool:
+    if isinstance(points, CompactPoints) and not points.is_small:
+        # SciPy takes no sparse rows, and the squared gaps of bits are exact while they are packed.
+        return isinstance(points.values, BitRows) and formula == COSINE
+    return not points.has_gaps and PLAIN_RANGE[0] < points.magnitude < PLAIN_RANGE[1]
 
 
 def _centred(rows: Floats) -> Floats:
@@ -28,7 +32,7 @@ def unfused_pairs(transform: Transform, points: Points, queries: Points | None) 
     has_options = definition.recode or definition.scaling or transform.metric.params.keys() - {"p"}
     if has_options or formula not in (EUCLIDEAN, SQUARES, COSINE):
         return None
-    if not all(map(_is_plain, tables)):
+    if not all(_is_plain(table, formula) for table in tables):
         return None
     rows = [_centred(table.floats) if definition.centre else table.floats for table in tables]
     if formula != COSINE:
