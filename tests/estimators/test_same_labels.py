@@ -21,7 +21,7 @@ from covey.estimators import (
 )
 
 from reference.linkage import check_by_replay
-from samples import blobs, rounds_as_scipy, same_partition, tied
+from samples import blobs, rounds_as_scipy, same_partition, texts, tied
 
 IRIS, DIGITS = load_iris().data, load_digits().data[:600]
 TABLES = {"iris": IRIS, "digits": DIGITS, "tied": tied(80, 4), "untied": blobs(700, 3)}
@@ -89,6 +89,14 @@ def test_where_the_matrix_does_not_fit_ties_are_free(linkage, monkeypatch):
     monkeypatch.undo()
     check_by_replay(Z, covey.distance_matrix(X), linkage)
     assert not np.array_equal(Z, covey.scipy.hierarchy.linkage(X, linkage))
+
+
+def test_only_a_small_sparse_table_pays_for_ties():
+    model = AgglomerativeClustering(9, linkage="average", metric="cosine")
+    assert_array_equal(model.fit_predict(sparse.csr_array(IRIS)), model.fit_predict(IRIS))
+    X = sparse.vstack([texts(2000, 3000)] * 2).tocsr()
+    expected = covey.linkage(X, "average", "cosine")
+    assert_array_equal(model.fit(X).dendrogram_.linkage_matrix, expected)
 
 
 @rounds_as_scipy

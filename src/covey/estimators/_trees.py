@@ -17,6 +17,7 @@ from covey._hierarchy.methods import METHODS, as_method
 from covey._hierarchy.signed import SIGNED_METHODS, signed_linkage
 from covey._hierarchy.task import Task
 from covey._hierarchy.ties import scipys_merges
+from covey._inputs.compact import SMALL_CELLS
 from covey._inputs.graphs import as_connectivity
 from covey._inputs.sparse import is_sparse
 from covey._metrics.metric import as_metric
@@ -38,6 +39,9 @@ def _ties(method: Any, n: int, source: dict[str, Any]) -> str:
     """With no connectivity, scikit-learn merges by SciPy's rules."""
     rule = as_method(method)
     if not rule.reducible or "max_height" in source or is_sparse(source.get("distances")):
+        return "any"
+    # It takes no sparse rows, and only a small table of them must tie as its dense copy does.
+    if "X" in source and is_sparse(X := source["X"].values) and n * X.shape[1] > SMALL_CELLS:
         return "any"
     fits = plan.affords_scipys_ties(rule, n, "distances" in source, Budget.of(None))
     return "scipy" if fits else "any"
