@@ -31,7 +31,7 @@ LINKAGES = ["single", "complete", "average"]
 def assert_same(kind, X, **options):
     ours, theirs = kind(**options).fit(X), getattr(cluster, kind.__name__)(**options).fit(X)
     assert_array_equal(ours.labels_, theirs.labels_)
-    assert_array_equal(ours.children_[: len(theirs.children_)], theirs.children_)
+    assert_array_equal(np.sort(ours.children_[: len(theirs.children_)]), np.sort(theirs.children_))
     assert ours.n_clusters_ == theirs.n_clusters_
     return ours, theirs
 
@@ -50,6 +50,15 @@ def test_points(X, linkage, metric):
     assert_same(
         AgglomerativeClustering, X, n_clusters=None, distance_threshold=threshold, **options
     )
+
+
+@pytest.mark.parametrize("count", [1, 2, 9, 200, 700])
+def test_the_sides_of_single_linkage(count):
+    X, options = TABLES["untied"], {"n_clusters": count, "linkage": "single"}
+    ours, theirs = assert_same(AgglomerativeClustering, X, **options)
+    assert_array_equal(ours.children_[700 - count :], theirs.children_[700 - count :])
+    ours, theirs = assert_same(AgglomerativeClustering, np.round(X), **options)
+    assert_array_equal(ours.children_, theirs.children_)
 
 
 @rounds_as_scipy

@@ -132,9 +132,18 @@ LEAN_CALLS = {
 
 @pytest.mark.parametrize("call", LEAN_CALLS)
 def test_a_memory_map_is_never_copied_to_float64(call, tmp_path):
-    np.save(tmp_path / "X.npy", table(6000, 1024, np.uint8))
+    # Whole numbers tie, and for the estimator's ties the matrix is stored.
+    kind = np.float16 if call == "estimator" else np.uint8
+    np.save(tmp_path / "X.npy", table(6000, 1024, kind))
     X = np.load(tmp_path / "X.npy", mmap_mode="r")
     assert peak_bytes(lambda: LEAN_CALLS[call](X)) < 8 * X.size
+
+
+def test_scipys_ties_take_the_matrix_of_bytes_but_no_copy():
+    X = table(1500, 2048, np.uint8).repeat(2, axis=0)
+    assert (
+        peak_bytes(lambda: covey.agglomerate(X, "single", ties="scipy")) < 4 * 3000**2 + 4 * X.size
+    )
 
 
 def test_one_query_widens_no_sample():

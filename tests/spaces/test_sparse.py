@@ -208,7 +208,8 @@ def test_mahalanobis_stays_within_max_memory():
 
 
 @pytest.mark.parametrize("method", ["ward", "average"])
-def test_the_estimator_stops_at_a_threshold_and_goes_on(method):
+def test_the_estimator_stops_at_a_threshold_and_goes_on(method, monkeypatch):
+    monkeypatch.setattr("covey.estimators._agglomerative._WHOLE_TREE_ROWS", 5000)
     S = texts(5200, 3000)
     options = {"linkage": method, "metric": "chord" if method == "ward" else "cosine"}
     model = AgglomerativeClustering(None, distance_threshold=0.2, **options).fit(S)

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_memory
 
 from covey._core.arguments import as_count, as_real, the_one_given
 from covey._core.arrays import Indices, Table, index_range, index_zeros
+from covey._core.team import Team
 from covey._dendrogram.cuts import Cut, as_cluster_count, first_merges, level_above
 from covey._dendrogram.dendrogram import Dendrogram, TreeClustering
 from covey._dendrogram.shape import Shape
@@ -19,7 +20,7 @@ from covey._hierarchy.methods import METHODS, as_method
 from covey._metrics.metric import Metric, as_metric
 from covey.estimators._connectivity import connected_graph
 from covey.estimators._inputs import WeightedEstimator, is_foreign, validated_points, weighted_rows
-from covey.estimators._labels import labels_by_age, sklearn_labels
+from covey.estimators._labels import labels_by_age, prims_sides, sklearn_labels
 from covey.estimators._sample import Sample
 from covey.estimators._trees import fitted_tree
 
@@ -103,7 +104,7 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
                 source["max_height"] = math.nextafter(threshold, 0)
 
         graph, self.n_connected_components_ = connected_graph(self.connectivity, sample, rows)
-        tree, children, heights = check_memory(self.memory).cache(fitted_tree)(
+        tree, children, heights, lacks_sides = check_memory(self.memory).cache(fitted_tree)(
             self.linkage, len(rows), weights, graph, source, self.n_jobs
         )
         tree.names = tree._first_names = None if sample.names is None else sample.names[rows]
@@ -115,6 +116,9 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
             is_kept = first_merges(shape, 1 + int(np.count_nonzero(heights >= threshold)))
         else:
             is_kept = subtree_max(shape.children, heights) < threshold
+        if lacks_sides:
+            with Team(self.n_jobs) as team:
+                children = prims_sides(shape, is_kept, tree._space(None, team).pairs(), team)
 
         for name in (*_OF_WHOLE_TREE, "_stopped_tree"):
             self.__dict__.pop(name, None)

@@ -6,7 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arrays import Indices, index_range
+from covey._core.team import Team
 from covey._dendrogram.shape import Shape
+from covey._neighbors.scan import among_columns
+from covey._pairs.pairs import Pairs
 
 
 def sklearn_labels(shape: Shape, is_kept: NDArray[np.bool_]) -> Indices:
@@ -18,6 +21,31 @@ def sklearn_labels(shape: Shape, is_kept: NDArray[np.bool_]) -> Indices:
         heapq.heappush(heap, -first)
         heapq.heapreplace(heap, -second)
     return _numbered(shape, np.negative(heap))
+
+
+def prims_sides(shape: Shape, is_kept: NDArray[np.bool_], pairs: Pairs, team: Team) -> Indices:
+    """The children of an untied single linkage; above the cut, as Prim's algorithm reaches them.
+
+    It enters the root at row 0, finishes the child that it is in, and then enters the other at
+    the row that is nearest to that.
+    """
+    n, children = shape.n, shape.children.copy()
+    entry_of = {2 * n - 2: 0}
+
+    def rows_of(node: int) -> Indices:
+        return shape.leaves[shape.starts[node] :][: shape.counts[node]]
+
+    for merge in np.flatnonzero(~is_kept)[::-1].tolist():
+        (first, second), entry = children[merge].tolist(), entry_of[n + merge]
+        if shape.starts[entry] >= shape.starts[second]:
+            first, second = second, first
+        children[merge], entry_of[first] = (first, second), entry
+        if second >= n and not is_kept[second - n]:
+            places, distances = among_columns(pairs, rows_of(first), rows_of(second), team).nearest(
+                1
+            )
+            entry_of[second] = rows_of(second)[places[distances.argmin(), 0]]
+    return children
 
 
 def labels_by_age(shape: Shape, is_kept: NDArray[np.bool_]) -> Indices:

@@ -16,7 +16,7 @@ from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.methods import METHODS, as_method
 from covey._hierarchy.signed import SIGNED_METHODS, signed_linkage
 from covey._hierarchy.task import Task
-from covey._hierarchy.ties import scipys_merges
+from covey._hierarchy.ties import scipys_merges, untied_linkage
 from covey._inputs.compact import SMALL_CELLS
 from covey._inputs.graphs import as_connectivity
 from covey._inputs.sparse import is_sparse
@@ -29,6 +29,8 @@ class Fitted(NamedTuple):
     children: Indices
     # A tree has no height below 0, so under negative distances it stands higher than these.
     heights: Floats
+    # The children are not yet in the order in which Prim's algorithm reaches them.
+    lacks_sides: bool = False
 
     @classmethod
     def of(cls, tree: Dendrogram, Z: Floats) -> "Fitted":
@@ -49,14 +51,19 @@ def _ties(method: Any, n: int, source: dict[str, Any]) -> str:
 
 def _in_prims_order(X: Any, metric: str, n_jobs: int | None) -> Fitted:
     """Of two children scikit-learn lists first the one that Prim's algorithm reached first, and its
-    numbering follows from that. No other engine knows which it is."""
+    numbering follows from that. Under ties only that algorithm can tell which it is."""
     points, _, measure = fit_measure(X, as_metric(metric), may_be_matrix=True)
     with Team(n_jobs) as team:
         task = Task(METHODS["single"], len(points), Budget.of(None), team)
-        merges = scipys_merges(task, measure.scipys_pairs(points, team))
-    observations = Observations(points.copy(), measure)
-    tree = Dendrogram(linkage_matrix(task.n, *merges), None, "single", observations)
-    return Fitted.of(tree, linkage_matrix(task.n, *merges, keeps_sides=True))
+        space = measure.space(points, team)
+        untied = Z = untied_linkage(task, space) if plan.hopes_for_no_ties(task, space) else None
+        del space  # so that its rows and the tree's copy are never held together
+        if Z is None:
+            merges = scipys_merges(task, measure.scipys_pairs(points, team))
+            Z = linkage_matrix(task.n, *merges, keeps_sides=True)
+    lower_first = np.column_stack([np.sort(Z[:, :2]), Z[:, 2:]])
+    tree = Dendrogram(lower_first, None, "single", Observations(points.copy(), measure))
+    return Fitted.of(tree, Z)._replace(lacks_sides=untied is not None)
 
 
 def fitted_tree(

@@ -18,6 +18,8 @@ def _is_plain(points: Points, formula: Formula) -> bool:
     if isinstance(points, CompactPoints) and not points.is_small:
         # SciPy takes no sparse rows, and the squared gaps of bits are exact while they are packed.
         return isinstance(points.values, BitRows) and formula == COSINE
+    if points.stored.itemsize == 1 and formula != COSINE:  # so are those of bytes, where they lie
+        return False
     return not points.has_gaps and PLAIN_RANGE[0] < points.magnitude < PLAIN_RANGE[1]
 
 
