@@ -41,9 +41,8 @@ def prims_sides(shape: Shape, is_kept: NDArray[np.bool_], pairs: Pairs, team: Te
             first, second = second, first
         children[merge], entry_of[first] = (first, second), entry
         if second >= n and not is_kept[second - n]:
-            places, distances = among_columns(pairs, rows_of(first), rows_of(second), team).nearest(
-                1
-            )
+            across = among_columns(pairs, rows_of(first), rows_of(second), team)
+            places, distances = across.nearest(1)
             entry_of[second] = rows_of(second)[places[distances.argmin(), 0]]
     return children
 

@@ -102,13 +102,21 @@ cdef class UnfusedPairs(TilePairs):
         return Pairs.cells(self, rows, count, columns, n_columns, out)
 
 
-cdef inline vec distance_of(
-    UnfusedPairs self, int term, vec total, Py_ssize_t row, Py_ssize_t column
+cdef inline void finish_row(
+    UnfusedPairs self, int term, const vec* sums, Py_ssize_t row, Py_ssize_t column, double* target
 ) noexcept nogil:
-    if term == SQUARED:
-        return finished(&self.formula, total)
-    cdef vec cosine = total / (v_load(&self.column_lengths[column]) * self.row_lengths[row])
-    return v_splat(1) - v_max(v_min(cosine, v_splat(1)), v_splat(-1))
+    """The distances of a row to one panel, from its sums."""
+    cdef vec distance, cosine
+    cdef int v
+    for v in range(VECS):
+        if term == SQUARED:
+            distance = finished(&self.formula, sums[v])
+        else:
+            cosine = sums[v] / (
+                v_load(&self.column_lengths[column + v * LANES]) * self.row_lengths[row]
+            )
+            distance = v_splat(1) - v_max(v_min(cosine, v_splat(1)), v_splat(-1))
+        v_store(target + v * LANES, distance)
 
 
 cdef inline void measure_block(
@@ -120,7 +128,7 @@ cdef inline void measure_block(
     cdef double edge[PANEL]
     cdef double* target
     cdef Py_ssize_t first, low, high, column = start - start % PANEL, dims = self.formula.dims
-    cdef int r, v
+    cdef int r
     point_to(self, rows, count, points)
     while column < stop:
         low, high, first = max(column, start), min(column + PANEL, stop), 0
@@ -128,13 +136,7 @@ cdef inline void measure_block(
             sum_tile(term, n_rows, points + first, self.panels + column * dims, dims, sums)
             for r in range(min(n_rows, count - first)):
                 target = out[first + r] + (low - start) if high - low == PANEL else edge
-                for v in range(VECS):
-                    v_store(
-                        target + v * LANES,
-                        distance_of(
-                            self, term, sums[r * VECS + v], rows[first + r], column + v * LANES
-                        ),
-                    )
+                finish_row(self, term, sums + r * VECS, rows[first + r], column, target)
                 if high - low < PANEL:
                     memcpy(
                         out[first + r] + (low - start), edge + (low - column),
