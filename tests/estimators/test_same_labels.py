@@ -31,7 +31,10 @@ LINKAGES = ["single", "complete", "average"]
 def assert_same(kind, X, **options):
     ours, theirs = kind(**options).fit(X), getattr(cluster, kind.__name__)(**options).fit(X)
     assert_array_equal(ours.labels_, theirs.labels_)
-    assert_array_equal(np.sort(ours.children_[: len(theirs.children_)]), np.sort(theirs.children_))
+    children, expected = ours.children_[: len(theirs.children_)], theirs.children_.copy()
+    if X is TABLES["untied"] and options.get("linkage") == "single":
+        expected[: len(X) - ours.n_clusters_].sort()  # below the cut, the lower child is first
+    assert_array_equal(children, expected)
     assert ours.n_clusters_ == theirs.n_clusters_
     return ours, theirs
 
