@@ -14,10 +14,14 @@ from covey._clustering.clustering import Clustering
 from covey._core.dispatch import show_config
 from covey._core.saving import publish
 from covey._core.warn import ConvergenceWarning
-from covey._dendrogram.dendrogram import Dendrogram, TreeClustering
-from covey._hierarchy.agglomerate import agglomerate, linkage
+from covey._dendrogram.agglomerate import agglomerate, linkage
+from covey._dendrogram.comparison import Comparison
+from covey._dendrogram.dendrogram import Dendrogram
+from covey._dendrogram.support import Support
+from covey._dendrogram.tree_clustering import TreeClustering
 from covey._hierarchy.methods import LanceWilliams
 from covey._inputs.bits import Bits
+from covey._loading import load
 from covey._metrics.metric import Metric
 from covey._proximity.between_clusters import cluster_distance
 from covey._proximity.distances import (
@@ -36,6 +40,7 @@ __all__ = [
     "CentroidClustering",
     "Clustering",
     "ClusteringFeature",
+    "Comparison",
     "ConvergenceWarning",
     "Dendrogram",
     "ExemplarClustering",
@@ -43,6 +48,7 @@ __all__ = [
     "LanceWilliams",
     "Metric",
     "Scatter",
+    "Support",
     "TreeClustering",
     "affinity_propagation",
     "agglomerate",
@@ -52,6 +58,7 @@ __all__ = [
     "cosine_similarity",
     "distance_matrix",
     "linkage",
+    "load",
     "neighbor_graph",
     "pdist",
     "preference_range",

@@ -4,6 +4,7 @@ Version 0 (commit 4a2c954) named classes by the files that held them, private cl
 their attributes as they were. Those that have since moved or changed are supplied here. Version 1
 lacked `absent` and `clustering_` of the linkage estimator, whose tree was always whole.
 Version 2 had only dense points, and opens as it is. Version 3 lacked the estimators' `n_jobs`.
+In version 4 a tree did not know how it was built, and a result knew its rows only by its predictor.
 """
 
 import sys
@@ -14,11 +15,13 @@ from typing import Any
 
 import numpy as np
 
-from covey._clustering.clustering import Clustering, Unpredictable
-from covey._core.saving import UPGRADES, State
+from covey._clustering.clustered import Clustered, Observations
+from covey._clustering.clustering import Clustering
+from covey._clustering.prediction import LinkagePredictor, Unpredictable
+from covey._core.saving import UPGRADES, State, unpacked
 from covey._dendrogram.cuts import Cut, first_merges, level_above
-from covey._dendrogram.dendrogram import TreeClustering
-from covey._dendrogram.prediction import LinkagePredictor, Observations
+from covey._dendrogram.rules import ByCount
+from covey._dendrogram.tree_clustering import TreeClustering
 from covey._inputs.points import Layout, Points
 from covey._metrics.metric import Metric
 from covey._spaces.function.space import FunctionMeasure
@@ -48,11 +51,22 @@ class _Observations(Observations):
         _become(self, Observations(state["points"], measure))
 
 
+def _with_depths(predictor: State) -> State:
+    """It held the whole shape."""
+    shape = unpacked(predictor.pop("shape"))
+    return predictor | {"depths": None if shape is None else shape.depths}
+
+
+class _LinkagePredictor(LinkagePredictor):
+    def __setstate__(self, state: State) -> None:
+        _become(self, LinkagePredictor(**_with_depths(state)))
+
+
 _MOVED: dict[str, dict[str, type]] = {
     "_core.clustering": {"Clustering": Clustering, "Unpredictable": Unpredictable},
     "_core.points": {"Layout": Layout, "Points": Points},
     "_dendrogram.observations": {
-        "LinkagePredictor": LinkagePredictor,
+        "LinkagePredictor": _LinkagePredictor,
         "Observations": _Observations,
     },
     "_proximity.formula": {"Formula": _Dropped, "Term": _Dropped},
@@ -82,11 +96,11 @@ def _cut_of_estimator(state: State) -> TreeClustering:
     if state["n_clusters"] is None:  # a threshold keeps the lowest subtrees
         is_kept[np.argsort(shape.peaks, kind="stable")] = is_kept.copy()
     cut = Cut(sklearn_labels(shape, is_kept), count, level_above(shape, is_kept))
-    # Rows of weight 0 have labels, but their names were not kept.
-    names = tree.names if len(labels) == shape.n else None
-    return TreeClustering(
-        cut._replace(labels=labels), names, tree._clustering(shape, cut)._predictor
-    )
+    own = tree._clustering(shape, cut, ByCount(count))
+    # Rows of weight 0 have labels, but their names and points were not kept.
+    is_whole, cut = len(labels) == shape.n, cut._replace(labels=labels)
+    clustered = own._clustered if is_whole else Clustered(measure=own._clustered.measure)
+    return TreeClustering(cut, tree.names if is_whole else None, own._predictor, clustered)
 
 
 def _from_version_1(kind: str, state: State) -> State:
@@ -101,8 +115,31 @@ def _from_version_3(kind: str, state: State) -> State:
     return {"n_jobs": None} | state if kind == "WeightedEstimator" else state
 
 
+def _from_version_4(kind: str, state: State) -> State:
+    if kind != "Clustering":
+        return state | {"Dendrogram": {"_recipe": None}, "TreeClustering": {"_origin": None}}.get(
+            kind, {}
+        )
+    predictor = state["_predictor"]
+    if isinstance(predictor, dict) and "shape" in predictor:
+        predictor = _with_depths(dict(predictor))
+    predictor = unpacked(predictor)
+    clustered = Clustered(measure=getattr(predictor, "measure", None))
+    if isinstance(predictor, LinkagePredictor) and len(predictor.labels) == len(state["_labels"]):
+        clustered = Clustered.of(predictor.observations, predictor.weights)
+    return state | {"_predictor": predictor, "_clustered": clustered}
+
+
 UPGRADES.update(
-    {0: _from_version_0, 1: _from_version_1, 2: lambda kind, state: state, 3: _from_version_3}
+    enumerate(
+        [
+            _from_version_0,
+            _from_version_1,
+            lambda kind, state: state,
+            _from_version_3,
+            _from_version_4,
+        ]
+    )
 )
 for _path, _classes in _MOVED.items():
     _module = sys.modules[f"covey.{_path}"] = ModuleType(f"covey.{_path}")

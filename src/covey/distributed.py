@@ -5,6 +5,7 @@ Work runs on Dask's current scheduler: its threads by default, or a cluster once
 """
 
 import copy
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,7 +17,7 @@ from covey._birch.centres import Centres
 from covey._birch.phases import Plan
 from covey._birch.result import CentroidClustering
 from covey._birch.tree import CFTree
-from covey._clustering.clustering import Predictor
+from covey._core.archive import FilePath
 from covey._core.arguments import as_count
 from covey._core.arrays import Floats, Indices
 from covey._core.extras import needs_extra
@@ -49,6 +50,12 @@ class LazyClustering(CentroidClustering):
         label = as_count(label, "label", least=-1, most=self.n_clusters - 1)
         return np.asarray(da.flatnonzero(self._rows().compute_chunk_sizes() == label).compute())
 
+    def save(self, path: FilePath, *, points: bool = True) -> None:
+        """The labels are computed, and load as an array."""
+        computed = copy.copy(self)
+        computed.__class__, computed._labels = CentroidClustering, self._rows().compute()  # type: ignore[assignment]
+        computed.save(path, points=points)
+
     def __repr__(self) -> str:
         return f"CentroidClustering({self.n_clusters} clusters, with lazy labels)"
 
@@ -76,7 +83,7 @@ def _add(*sums: Floats) -> Floats:
     return np.asarray(np.sum(sums, axis=0))
 
 
-def _label(part: Any, centres: Predictor) -> Any:
+def _label(part: Any, centres: Callable[[Any, Team], Indices]) -> Any:
     with Team(1) as team:
         labels = centres(part, team)
     if hasattr(part, "index"):

@@ -9,7 +9,7 @@ ROOT = Path(covey.__file__).parent
 # Each may import from those before it.
 LAYERS = [
     *("_core", "_inputs", "_pairs", "_metrics", "_neighbors", "_spaces", "_clustering"),
-    *("_proximity", "_dendrogram", "_hierarchy", "_affinity", "_birch"),
+    *("_proximity", "_hierarchy", "_dendrogram", "_affinity", "_birch"),
 ]
 
 

@@ -3,12 +3,14 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
 from sklearn.metrics import calinski_harabasz_score, silhouette_score
 
 import covey
 
+from reference.explaining import leaf_sets
 from reference.linkage import State
 from samples import METHODS, blobs, same_partition
 
@@ -148,3 +150,86 @@ def test_a_cut_that_max_height_cannot_affect_does_not():
     assert tree.max_height == 0.1
     assert tree.cut(height=0.1).n_clusters == 2
     assert tree.cut(branch_length=0.01).n_clusters == 4
+
+
+def split_down(tree, cut, max_size):
+    """The sets of rows, by splitting each large one as the tree does."""
+    sets, Z = leaf_sets(tree.linkage_matrix), tree.linkage_matrix[:, :2].astype(int)
+    nodes = [frozenset([leaf]) for leaf in range(tree.n_leaves)] + sets
+    clusters = {frozenset(cut.members(label)) for label in range(cut.n_clusters)}
+    while large := [rows for rows in clusters if len(rows) > max_size]:
+        clusters ^= {large[0], *(nodes[child] for child in Z[sets.index(large[0])])}
+    return clusters
+
+
+@pytest.mark.parametrize("method", ["single", "centroid", "ward"])
+@pytest.mark.parametrize("rule", [{}, {"height": 3}, {"branch_length": 1}])
+@pytest.mark.parametrize("max_size", [1, 4, 25, 1000])
+def test_max_size_splits_down_the_tree(method, rule, max_size):
+    tree = covey.agglomerate(blobs(80, 2, centres=3), method)
+    whole, cut = tree.cut(**rule or {"height": np.inf}), tree.cut(**rule, max_size=max_size)
+    clusters = {frozenset(cut.members(label)) for label in range(cut.n_clusters)}
+    assert clusters == split_down(tree, whole, max_size)
+    assert cut.height == (whole.height if cut.n_clusters == whole.n_clusters else None)
+
+
+@pytest.mark.parametrize("max_height", [None, 1.2])
+@pytest.mark.parametrize("min_size", [1, 3, 9])
+def test_small_clusters_need_not_count(max_height, min_size):
+    tree = covey.agglomerate(blobs(120, 2, centres=4), "single", max_height=max_height)
+    fewest = tree.cut(height=np.inf).n_clusters
+    plain = [tree.cut(n_clusters=k, min_size=min_size) for k in range(fewest, 121)]
+    counts, how = [cut.n_clusters for cut in plain], {"min_size": min_size, "count_small": False}
+    for count in range(counts[0], max(counts) + 1):
+        assert_array_equal(
+            tree.cut(n_clusters=count, **how).labels, plain[counts.index(count)].labels
+        )
+    with pytest.raises(ValueError, match=f"at least {min_size} rows: the most is {max(counts)};"):
+        tree.cut(n_clusters=max(counts) + 1, **how)
+    if max_height:
+        with pytest.raises(ValueError, match=f"must be at least {counts[0]}, not 1"):
+            tree.cut(n_clusters=1, **how)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"n_clusters": 2, "max_size": 3}, "max_size would change the count"),
+        ({"max_size": 2, "min_size": 3}, "max_size must be at least 3"),
+        ({"max_size": 0}, "max_size must be at least 1"),
+        ({"height": 1, "count_small": False}, "count_small=False.*n_clusters"),
+    ],
+)
+def test_sizes_that_have_no_meaning(options, message):
+    with pytest.raises(ValueError, match=message):
+        covey.agglomerate(blobs(9, 2)).cut(**options)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    "rule", [{"n_clusters": 12}, {"height": 1.5, "min_size": 4}, {"max_size": 9}]
+)
+def test_the_tree_above_a_cut_joins_clusters_where_the_whole_tree_does(method, rule):
+    tree = covey.agglomerate(blobs(80, 2, centres=5), method)
+    cut = tree.cut(**rule)
+    firsts = [cut.members(label)[0] for label in range(cut.n_clusters)]
+    above, heights = cut.dendrogram, squareform(tree.cophenetic())
+    assert hierarchy.is_valid_linkage(above.linkage_matrix)
+    assert_array_equal(squareform(above.cophenetic()), heights[np.ix_(firsts, firsts)])
+    assert_array_equal(
+        above.leaves, list(dict.fromkeys(k for k in cut.labels[tree.leaves] if k >= 0))
+    )
+    assert above.method == method
+
+
+def test_the_tree_above_other_cuts():
+    tree = covey.agglomerate(
+        [[x + step / 100] for x in (0, 10, 30) for step in range(25)], "single"
+    )
+    assert_allclose(tree.cut_dynamic().dendrogram.linkage_matrix[:, 2], [9.76, 19.76])
+    assert tree.cut(n_clusters=1).dendrogram.n_leaves == 1
+    cut = tree.cut(n_clusters=2)
+    tree.linkage_matrix[:, 2] = 0
+    assert_allclose(cut.dendrogram.linkage_matrix, [[1, 0, 19.76, 2]])
+    with pytest.raises(ValueError, match="no clusters"):
+        _ = tree.cut(n_clusters=2, min_size=99).dendrogram

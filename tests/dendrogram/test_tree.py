@@ -13,6 +13,7 @@ from scipy.cluster import hierarchy
 import covey
 from covey import Dendrogram
 
+from reference.explaining import leaf_sets
 from samples import METHODS, blobs, deep_chain, run_python, tied
 
 
@@ -111,6 +112,22 @@ def test_newick_of_merges_that_never_happen_and_of_one_point():
     assert tree.to_newick() == "(2:11.0,(0:10.0,1:10.0):1.0);"
     assert tree.to_newick(infinite_height=30) == "(2:30.0,(0:10.0,1:10.0):20.0);"
     assert covey.agglomerate([[0]]).to_newick() == "0;"
+
+
+def test_halved_newick_has_cophenetic_paths_and_support():
+    tree = covey.agglomerate(blobs(9, 30, centres=3), "average")
+    support, pairs = tree.support(40), itertools.combinations(map(str, range(9)), 2)
+    read = Phylo.read(io.StringIO(tree.to_newick(halve=True, support=support)), "newick")
+    assert_allclose([read.distance(*pair) for pair in pairs], tree.cophenetic())
+    for leaves, share in zip(leaf_sets(tree.linkage_matrix), support.share, strict=True):
+        assert read.common_ancestor(list(map(str, leaves))).confidence == share
+
+
+def test_newick_takes_a_number_for_each_merge():
+    tree = covey.agglomerate([[0], [1], [5]], "single")
+    assert tree.to_newick(support=[95, np.nan]) == "(2:4.0,(0:1.0,1:1.0)95:3.0);"
+    with pytest.raises(ValueError, match="support must have a value for each of 2 merges"):
+        tree.to_newick(support=[1])
 
 
 def test_a_chain_100_000_deep():

@@ -1,4 +1,4 @@
-"""Pickle every kind of result with the installed covey, beside the answers that each gives.
+"""Pickle and save every kind of result with the installed covey, beside the answers that each gives.
 
     python tests/released/make.py tests/released/4a2c954
 
@@ -10,6 +10,7 @@ import json
 import math
 import pickle
 import sys
+import tempfile
 import warnings
 from pathlib import Path
 from unittest.mock import patch
@@ -271,11 +272,74 @@ def kind_cases():
     )
 
 
+def explaining_cases():
+    def explained(*attributes, **calls):
+        return of_clustering(
+            *("centers", *attributes),
+            medoids=lambda result: result.medoids(),
+            silhouettes=lambda result: result.silhouettes(),
+            near=lambda result: result.predict(NEW, max_distance=1.5),
+            **calls,
+        )
+
+    def tree(method="ward"):
+        graph = sparse.eye(24, k=3) + sparse.eye(24, k=6) + CHAIN
+        return covey.agglomerate(FRAME, method, weights=WEIGHTS, connectivity=graph)
+
+    def without_points(cut):
+        with tempfile.TemporaryDirectory() as folder:
+            cut.save(Path(folder, "cut"), points=False)
+            return covey.load(Path(folder, "cut"))
+
+    of_cut = explained(
+        above=lambda cut: cut.dendrogram.linkage_matrix,
+        again=lambda cut: cut.stability(1, fraction=1),
+    )
+    yield "rule_count", lambda: tree().cut(n_clusters=4, min_size=3, count_small=False), of_cut
+    yield "rule_limits", lambda: tree("median").cut(height=3, max_size=6), of_cut
+    yield "rule_gap", lambda: tree().cut_longest_branch(), of_cut
+    yield "rule_dynamic", lambda: tree("average").cut_dynamic(min_size=3), of_cut
+    yield (
+        "affinity_explained",
+        lambda: covey.affinity_propagation(FRAME, weights=WEIGHTS),
+        explained(),
+    )
+    yield (
+        "labels",
+        lambda: covey.Clustering.from_labels(["x", "y", "z"] * 8, FRAME, metric="seuclidean"),
+        explained("classes"),
+    )
+    yield "slim_ward", lambda: without_points(tree().cut(n_clusters=3)), of_clustering("centers")
+    yield (
+        "slim_cosine",
+        lambda: without_points(
+            covey.agglomerate(FRAME, "average", metric="cosine").cut(max_size=9)
+        ),
+        of_clustering(near=lambda cut: cut.predict(NEW, max_distance=0.01)),
+    )
+    yield "support", lambda: tree().support(20), reading("share", "au")
+    yield (
+        "comparison",
+        lambda: tree().compare(covey.agglomerate(FRAME, "single")),
+        reading("cophenetic_correlation", "robinson_foulds", rand=lambda c: c.adjusted_rand(5)),
+    )
+
+
 CASES = {
     name: (build, answers)
-    for cases in (tree_cases, affinity_cases, birch_cases, estimator_cases, other_cases, kind_cases)
+    for cases in (
+        *(tree_cases, affinity_cases, birch_cases, estimator_cases),
+        *(other_cases, kind_cases, explaining_cases),
+    )
     for name, build, answers in cases()
 }
+# Those that `save` can write.
+SAVED = [
+    name
+    for name in CASES
+    if name.startswith(("tree", "cut", "affinity", "birch", "kind", "rule", "labels", "slim"))
+    and name not in ("kind_objects", "tree_function", "birch_lazy")
+]
 
 
 def answers_of(name, item):
@@ -288,6 +352,8 @@ def write(folder):
     for name, (build, _) in CASES.items():
         item = build()
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(item, protocol=4))
+        if name in SAVED:
+            item.save(folder / f"{name}.npz")
         (folder / f"{name}.json").write_text(json.dumps(answers_of(name, item)) + "\n")
     (folder / "dask.txt").write_text(dask.__version__)
 

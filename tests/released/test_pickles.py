@@ -11,9 +11,10 @@ from numpy.testing import assert_allclose
 
 import covey
 
-from released.make import CASES, FRAME, NEW, WEIGHTS, answers_of
+from released.make import CASES, FRAME, NEW, SAVED, WEIGHTS, answers_of
 
 PICKLES = sorted(Path(__file__).parent.glob("*/*.pickle"))
+FILES = sorted(Path(__file__).parent.glob("*/*.npz"))
 
 
 def assert_answers(path, item):
@@ -35,8 +36,39 @@ def test_it_opens_and_answers_and_pickles_again(path, request):
     assert_answers(path, again)
 
 
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_saved_file_opens_and_answers_and_saves_again(path, tmp_path):
+    covey.load(path).save(tmp_path / "again")
+    assert_answers(path, covey.load(path))
+    assert_answers(path, covey.load(tmp_path / "again"))
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in PICKLES if p.stem in SAVED], ids=lambda p: f"{p.parent.name}-{p.stem}"
+)
+def test_a_pickle_can_be_saved(path, tmp_path):
+    pickle.loads(path.read_bytes()).save(tmp_path / "file")
+    assert_answers(path, covey.load(tmp_path / "file"))
+
+
+@pytest.mark.parametrize("folder", ["4a2c954", "format_1", "format_4"])
+def test_older_results_explain_themselves(folder):
+    def opened(name):
+        return pickle.loads((Path(__file__).parent / folder / f"{name}.pickle").read_bytes())
+
+    old, new = opened("cut_weighted"), CASES["cut_weighted"][0]()
+    assert_allclose(old.silhouettes(), new.silhouettes())
+    old, new = opened("affinity_points"), CASES["affinity_points"][0]()
+    assert_allclose(old.silhouettes(X=FRAME), new.silhouettes())
+    with pytest.raises(ValueError, match="pickled before cuts kept theirs"):
+        opened("cut_ward").stability()
+    with pytest.raises(ValueError, match="not known how this tree was built"):
+        opened("tree_small").support()
+
+
 def test_every_public_class_has_a_pickle():
     assert {path.stem for path in PICKLES} == set(CASES)
+    assert {path.stem for path in FILES} == set(SAVED)
     items = [pickle.loads(path.read_bytes()) for path in PICKLES if path.stem != "birch_lazy"]
     for module in (covey, covey.estimators):
         for kind in (getattr(module, name) for name in module.__all__):

@@ -24,6 +24,7 @@ from covey import Metric
 from covey.estimators import AffinityPropagation, AgglomerativeClustering
 
 from reference import distances as reference
+from reference import explaining
 from reference.linkage import check_by_replay
 from samples import METHODS, edit_distance, fingerprints, packed, texts
 
@@ -207,6 +208,24 @@ def test_what_is_asked_of_a_tree(kind):
     close(ours.tolist(), theirs.tolist())
     paths = (t.optimally_ordered().leaves for t in (tree, twin))
     close(*(kind.D[leaves[1:], leaves[:-1]].sum() for leaves in paths))
+
+
+def test_what_is_asked_of_a_clustering(kind, tmp_path):
+    cut = covey.agglomerate(kind.X, "single", metric=kind.metric).cut(max_size=20)
+    labelled = covey.Clustering.from_labels(np.arange(N) % 4 - 1, kind.X, metric=kind.metric)
+    exemplars = covey.affinity_propagation(kind.X, metric=kind.metric, n_clusters=3, max_iter=5000)
+    for result in (cut, labelled, exemplars):
+        if not callable(kind.metric):
+            result.save(tmp_path / "result")
+            predicted, result = result.predict(kind.new), covey.load(tmp_path / "result")
+            assert_array_equal(result.predict(kind.new), predicted)
+        ranked = explaining.ranked_members(kind.D, result.labels)
+        for source in ({}, {"X": kind.X}):
+            assert_array_equal(result.medoids(**source), [rows[0] for rows in ranked])
+        close(result.silhouettes() + 1, explaining.silhouettes(kind.D, result.labels) + 1)
+    twin = kind.dense_tree(tree := covey.agglomerate(kind.X, "single", metric=kind.metric))
+    height = np.median(tree.linkage_matrix[:, 2]) * (1 + 1e-6)
+    close(*(t.cut(height=height).stability(3) for t in (tree, twin)))
 
 
 def test_affinity_propagation(kind):

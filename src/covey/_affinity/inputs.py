@@ -8,8 +8,9 @@ import numpy as np
 
 from covey._affinity.problem import PairsProblem, Problem
 from covey._affinity.sparse import SparseProblem
-from covey._clustering.clustering import Predictor
-from covey._core.arguments import the_one_given
+from covey._clustering.clustered import Clustered
+from covey._clustering.prediction import Placed, Predictor
+from covey._core.arguments import require, the_one_given
 from covey._core.arrays import Floats, Indices, Names, Table, index_range
 from covey._core.memory import Budget
 from covey._core.saving import saved_as
@@ -19,34 +20,46 @@ from covey._inputs.names import column_names, name_order
 from covey._inputs.points import Layout, Points, as_floats, as_weights
 from covey._inputs.sparse import is_sparse
 from covey._metrics.metric import MetricLike, as_metric
-from covey._spaces.kinds import fit_measure
+from covey._spaces.kinds import check_together, fit_measure
 from covey._spaces.measure import Measure
 from covey._spaces.stored import oriented_space
 
 
 @saved_as("nearest_exemplar")
 @dataclass
-class NearestExemplar:
+class NearestExemplar(Predictor):
     measure: Measure
     exemplars: Points
 
-    def __call__(self, X: Table, team: Team) -> Indices:
+    def _check(self) -> None:
+        check_together(self.measure, self.exemplars)
+
+    def place(self, X: Table, team: Team) -> Placed:
         queries = self.measure.admit(X)
         if not len(queries):
-            return index_range(0)
-        return self.measure.space(self.exemplars, team, queries).finder(team).nearest(1)[0][:, 0]
+            return Placed.nowhere(0)
+        return Placed.by(self.measure.space(self.exemplars, team, queries).finder(team))
 
 
 @saved_as("best_column")
 @dataclass
-class BestColumn:
+class BestColumn(Predictor):
     """Takes the new points' similarities, or distances, to the training points."""
 
     argument: str
     layout: Layout
     exemplars: Indices
 
-    def __call__(self, X: Table, team: Team) -> Indices:
+    def _check(self) -> None:
+        self.layout.chosen(self.exemplars, "exemplars")
+        require(self.argument in ("distances", "similarities"), "the kind of matrix is unknown")
+
+    @property
+    def least_distance(self) -> float:
+        """A similarity s is the distance -s."""
+        return 0.0 if self.argument == "distances" else -np.inf
+
+    def place(self, X: Table, team: Team) -> Placed:
         table, n = X if is_sparse(X) else as_floats(X, "X_new"), self.layout.count
         if len(table.shape) != 2 or table.shape[1] != n:
             raise ValueError(
@@ -55,14 +68,15 @@ class BestColumn:
             )
         if is_sparse(X):
             edges = stored_distances(X, self.argument, "X_new", skip_diagonal=False)
-            return edges.nearest_among(self.exemplars, 1)[0][:, 0]
+            return Placed.of_lists(*edges.nearest_among(self.exemplars, 1))
         order = name_order(self.layout.names, column_names(X), "X_new", "columns", "any")
         columns = self.exemplars if order is None else order[self.exemplars]
         costs = table[:, columns] * (1 if self.argument == "distances" else -1)
         if np.isnan(costs).any():
             row, place = np.argwhere(np.isnan(costs))[0]
             raise ValueError(f"X_new holds a NaN at row {row}, column {columns[place]}")
-        return np.where(costs.min(axis=1) < np.inf, costs.argmin(axis=1), -1)
+        least = costs.min(axis=1)
+        return Placed(np.where(least < np.inf, costs.argmin(axis=1), -1), least)
 
 
 class Input(NamedTuple):
@@ -70,6 +84,8 @@ class Input(NamedTuple):
     names: Names | None
     # Given the exemplars.
     predictor: Callable[[Indices], Predictor]
+    # Its points may be the user's own.
+    clustered: Clustered
 
 
 def _weights(weights: Table | None, n: int, names: Names | None = None) -> Floats:
@@ -99,7 +115,10 @@ def read_input(
         common = _weights(sizes, len(points)), team, budget, first, pairs.magnitude
         problem = PairsProblem(*common, pairs, symmetric=True)
         return Input(
-            problem, points.names, lambda rows: NearestExemplar(measure, points.take(rows))
+            problem,
+            points.names,
+            lambda rows: NearestExemplar(measure, points.take(rows)),
+            Clustered(points, measure, sizes),
         )
 
     table: Table = similarities if distances is None else distances
@@ -118,4 +137,5 @@ def read_input(
         n, names = matrix.n, matrix.names
         common = _weights(weights, n, names), team, budget, index_range(n), pairs.magnitude
         problem = PairsProblem(*common, pairs, symmetric=matrix.asymmetry == 0)
-    return Input(problem, names, lambda rows: BestColumn(given, Layout(n, names), rows))
+    clustered = Clustered(weights=None if weights is None else problem.weights)
+    return Input(problem, names, lambda rows: BestColumn(given, Layout(n, names), rows), clustered)

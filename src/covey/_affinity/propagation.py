@@ -70,7 +70,7 @@ def affinity_propagation(
     limits = as_count(max_iter, "max_iter"), as_count(convergence_iter, "convergence_iter")
 
     with Team(n_jobs, progress) as team:
-        problem, names, predictor = read_input(
+        problem, names, predictor, clustered = read_input(
             X, similarities, distances, metric, weights, team, budget
         )
         if keep_messages:
@@ -106,6 +106,7 @@ def affinity_propagation(
         assignment,
         names,
         predictor(assignment.exemplars),
+        clustered.copy(),
         preference=run.preference,
         n_iter=run.n_iter,
         converged=run.converged,

@@ -1,8 +1,13 @@
 """ExemplarClustering: the result of affinity propagation."""
 
+from typing import Self
+
 from covey._affinity.exemplars import Assignment
-from covey._clustering.clustering import Clustering, Predictor
-from covey._core.arrays import Floats, Names
+from covey._clustering.clustered import Clustered
+from covey._clustering.clustering import Clustering
+from covey._clustering.prediction import Predictor
+from covey._core.arrays import Floats, Indices, Names
+from covey._core.team import Team
 
 
 class ExemplarClustering(Clustering):
@@ -24,18 +29,27 @@ class ExemplarClustering(Clustering):
     (array([1, 4]), -24.0)
     """
 
+    exemplars: Indices
+    net_similarity: float
+    preference: float | Floats
+    n_iter: int
+    converged: bool
+    responsibility: Floats | None
+    availability: Floats | None
+
     def __init__(
         self,
         assignment: Assignment,
         names: Names | None,
         predictor: Predictor,
+        clustered: Clustered,
         *,
         preference: float | Floats,
         n_iter: int,
         converged: bool,
         messages: tuple[Floats, Floats] | None,
     ) -> None:
-        super().__init__(assignment.labels, len(assignment.exemplars), names, predictor)
+        super().__init__(assignment.labels, len(assignment.exemplars), names, predictor, clustered)
         self.exemplars = assignment.exemplars
         self.net_similarity = assignment.net_similarity(preference)
         self.preference = preference
@@ -49,3 +63,8 @@ class ExemplarClustering(Clustering):
         if self.responsibility is None or self.availability is None:
             return None
         return self.responsibility + self.availability
+
+    def _without_points(self, team: Team) -> Self:
+        slim = super()._without_points(team)
+        slim.responsibility = slim.availability = None
+        return slim

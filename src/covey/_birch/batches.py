@@ -83,6 +83,10 @@ class TableBlocks:
     def names(self) -> Names | None:
         return None if self.whole is None else self.whole.points.names
 
+    @property
+    def checked_weights(self) -> Floats | None:
+        return self.weights if self.whole else as_weights(self.weights, self.n_rows, None)
+
     def __iter__(self) -> Iterator[Block]:
         if not self.n_rows:
             return
@@ -102,7 +106,7 @@ class TableBlocks:
 class Batches:
     """Tables, or tuples of a table and its weights, that can be read again and again."""
 
-    n_rows = names = whole = None
+    n_rows = names = whole = checked_weights = None
 
     def __init__(self, batches: Iterable[Any], layout: Layout | None) -> None:
         self.batches, self.layout = batches, layout

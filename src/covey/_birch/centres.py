@@ -7,6 +7,7 @@ import numpy as np
 
 from covey._birch.batches import Block, as_blocks
 from covey._birch.sums import deviation_sums, moved_centres
+from covey._clustering.prediction import Placed, Predictor
 from covey._core.arrays import Floats, Indices, Table, index_zeros
 from covey._core.saving import saved_as
 from covey._core.team import Team
@@ -25,7 +26,7 @@ def _joined(parts: list[Indices]) -> Indices:
 
 @saved_as("centres")
 @dataclass
-class Centres:
+class Centres(Predictor):
     means: Floats
     radii: Floats
     weights: Floats
@@ -54,11 +55,13 @@ class Centres:
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.where(squares > 0, np.sqrt(squares) / self.radii[labels], 0.0)
 
-    def _labels(self, rows: Floats, team: Team) -> Indices:
-        labels, squares = self._nearest(rows, team)
+    def _kept(self, labels: Indices, squares: Floats) -> Indices:
         if self.outlier_factor is not None:
             labels[self._scores(labels, squares) > self.outlier_factor] = -1
         return labels
+
+    def _labels(self, rows: Floats, team: Team) -> Indices:
+        return self._kept(*self._nearest(rows, team))
 
     def labels(self, blocks: Iterable[Block], team: Team) -> Indices:
         return _joined([self._labels(rows, team) for rows, _ in self._parts(blocks)])
@@ -79,5 +82,13 @@ class Centres:
         means, radii = moved_centres(sums, self.means, self.radii)
         return Centres(means, radii, sums[:, -1].copy(), self.layout, self.outlier_factor)
 
+    def place(self, X: Table, team: Team) -> Placed:
+        found = [
+            self._nearest(rows, team) for rows, _ in self._parts(as_blocks(X, None, self.layout))
+        ]
+        labels, squares = map(np.concatenate, zip(Placed.nowhere(0), *found, strict=True))
+        return Placed(self._kept(labels, squares), np.sqrt(squares))
+
     def __call__(self, X: Table, team: Team) -> Indices:
+        """With no distances, which would double the memory."""
         return self.labels(as_blocks(X, None, self.layout), team)

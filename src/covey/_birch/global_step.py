@@ -13,8 +13,8 @@ from covey._core.arguments import as_choice, as_count
 from covey._core.arrays import Floats, Indices, index_full, index_range
 from covey._core.moments import group_moments
 from covey._core.team import Team
+from covey._dendrogram.agglomerate import agglomerate
 from covey._dendrogram.dendrogram import Dendrogram
-from covey._hierarchy.agglomerate import agglomerate
 from covey._hierarchy.engines.centres import average_of_summaries
 from covey._hierarchy.methods import METHODS, LanceWilliams
 from covey._inputs.points import Layout

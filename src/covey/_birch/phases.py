@@ -130,4 +130,4 @@ def birch(
             f"X gave {n_seen} rows when first read, and then {len(labels)}; batches "
             "must be the same each time"
         )
-    return CentroidClustering(centres, start.entry_labels, start.dendrogram, labels, blocks.names)
+    return CentroidClustering(centres, start.entry_labels, start.dendrogram, labels, blocks)

@@ -1,14 +1,18 @@
 """CentroidClustering: the result of phases 3 and 4."""
 
 from dataclasses import replace
+from typing import Self
 
 from covey._birch.batches import Batches, TableBlocks, as_blocks
 from covey._birch.centres import Centres
+from covey._clustering.clustered import Clustered
 from covey._clustering.clustering import Clustering
-from covey._core.arguments import as_count, as_real
-from covey._core.arrays import Floats, Indices, Names, Table, index_zeros
+from covey._clustering.prediction import Predictor
+from covey._core.arguments import as_count, as_real, require
+from covey._core.arrays import Floats, Indices, Table, index_zeros
 from covey._core.team import Team
 from covey._dendrogram.dendrogram import Dendrogram
+from covey._inputs.names import checked_names
 
 
 def as_outlier_factor(value: float | None) -> float | None:
@@ -31,17 +35,23 @@ class CentroidClustering(Clustering):
            [11.]])
     """
 
+    weights: Floats
+    entry_labels: Indices
+    dendrogram: Dendrogram | None
+    _centres: Centres
+    _has_labels: bool
+
     def __init__(
         self,
         centres: Centres,
         entry_labels: Indices,
         dendrogram: Dendrogram | None,
         labels: Indices | None = None,
-        names: Names | None = None,
+        rows: TableBlocks | Batches | None = None,
     ) -> None:
-        super().__init__(
-            index_zeros(0) if labels is None else labels, len(centres.means), names, centres
-        )
+        names, weights = (None, None) if rows is None else (rows.names, rows.checked_weights)
+        known = index_zeros(0) if labels is None else labels
+        super().__init__(known, len(centres.means), names, centres, Clustered(weights=weights))
         self._centres, self._has_labels = centres, labels is not None
         self.centers, self.radii, self.weights = centres.means, centres.radii, centres.weights
         self.entry_labels = entry_labels
@@ -60,9 +70,24 @@ class CentroidClustering(Clustering):
     def _present_centres(self) -> Centres:
         return self._centres.edited(self.centers, "centers", self.radii)
 
-    def _predict(self, X: Table, team: Team) -> Indices:
+    @property
+    def _present_predictor(self) -> Predictor:
         radii = None if self._centres.outlier_factor is None else self.radii
-        return self._centres.edited(self.centers, "centers", radii)(X, team)
+        return self._centres.edited(self.centers, "centers", radii)
+
+    def _check(self) -> None:
+        self._centres.edited(vars(self)["centers"], "centers")
+        require(
+            self.n_clusters == len(self._centres.means), "n_clusters is not that of the centres"
+        )
+        require(len(self.radii) and self.weights.ndim == 1, "the radii or weights are damaged")
+        if self._has_labels:
+            checked_names(self.names, len(self._checked_labels))
+
+    def _without_points(self, team: Team) -> Self:
+        slim = super()._without_points(team)
+        slim.dendrogram = None
+        return slim
 
     def refine(
         self,
@@ -96,7 +121,7 @@ class CentroidClustering(Clustering):
         with Team(n_jobs, progress) as team:
             start = replace(self._present_centres, outlier_factor=factor)
             centres, labels = refined(start, blocks, passes, team)
-        return CentroidClustering(centres, self.entry_labels, self.dendrogram, labels, blocks.names)
+        return CentroidClustering(centres, self.entry_labels, self.dendrogram, labels, blocks)
 
     def outlier_score(
         self, X: Table, *, n_jobs: int | None = None, progress: bool = False

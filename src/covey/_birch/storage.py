@@ -1,17 +1,9 @@
 """The saved form of a tree: plain arrays, in a .npz file or a pickle. See docs/birch.md."""
 
-import contextlib
 import json
 import math
-import os
-import shutil
-import tokenize
-import uuid
-import zipfile
-import zlib
 from dataclasses import asdict
-from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,18 +11,12 @@ from numpy.typing import NDArray
 from covey._birch.features import Features
 from covey._birch.insertion import Tree
 from covey._birch.settings import Settings
+from covey._core.archive import Arrays, NewerFormatError
 from covey._core.arguments import as_count, as_real, require
 from covey._inputs.names import as_names
 from covey._inputs.points import Layout
 
 FORMAT_VERSION = 1
-Arrays: TypeAlias = dict[str, NDArray[Any]]
-
-# What reading a damaged archive can raise, between zipfile and NumPy.
-_DAMAGE = (
-    *(ValueError, TypeError, KeyError, EOFError, OSError, OverflowError, RuntimeError),
-    *(MemoryError, SyntaxError, tokenize.TokenError, zipfile.BadZipFile, zlib.error),
-)
 
 
 class State(NamedTuple):
@@ -38,10 +24,6 @@ class State(NamedTuple):
 
     nodes: Tree
     layout: Layout | None
-
-
-class NewerFormatError(ValueError):
-    pass
 
 
 def _plain_name(name: Any) -> Any:
@@ -154,32 +136,3 @@ def from_arrays(arrays: Arrays) -> State:
         require(len(names) == dims, "the columns' names do not match their number")
         names = as_names([tuple(name) if isinstance(name, list) else name for name in names])
     return State(nodes, Layout(dims, names))
-
-
-def write(arrays: Arrays, path: str | os.PathLike[str]) -> None:
-    """The file is whole or as it was, whatever happens, and keeps its permissions."""
-    target = Path(path).resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.covey")
-    try:
-        with draft.open("xb") as file:
-            with contextlib.suppress(FileNotFoundError):
-                shutil.copymode(target, draft)  # before there is anything in it to read
-            np.savez(file, **arrays)  # type: ignore[arg-type]
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def read(path: str | os.PathLike[str]) -> State:
-    with open(path, "rb") as file:
-        try:
-            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                return from_arrays({name: np.asarray(archive[name]) for name in archive.files})
-        except NewerFormatError:
-            raise
-        except _DAMAGE as error:
-            raise ValueError(
-                f"{path} is truncated, damaged or not a saved CFTree: {error}"
-            ) from error

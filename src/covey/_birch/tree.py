@@ -1,6 +1,5 @@
 """CFTree: BIRCH's summary of a stream."""
 
-import os
 import threading
 from collections.abc import Iterable
 from typing import Any, Self
@@ -13,8 +12,10 @@ from covey._birch.insertion import Tree
 from covey._birch.result import CentroidClustering
 from covey._birch.settings import Settings
 from covey._birch.storage import State
+from covey._core import archive
 from covey._core.arguments import as_count, as_real
 from covey._core.arrays import Table
+from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._inputs.points import Layout, Points
 
@@ -228,15 +229,15 @@ class CFTree:
             features, layout, n_clusters, method, treat_as, n_jobs=n_jobs, progress=progress
         )
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: archive.FilePath) -> None:
         """Write the whole tree to a file of plain arrays, atomically.
 
         >>> covey.CFTree().insert([[0], [1]]).save("tree.npz")
         """
-        storage.write(self.__getstate__(), path)
+        archive.write(self.__getstate__(), path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: archive.FilePath) -> Self:
         """Read a saved tree, which goes on exactly as it would have. Nothing is unpickled.
 
         >>> covey.CFTree().insert([[0], [1]]).save("tree.npz")
@@ -244,12 +245,12 @@ class CFTree:
         CFTree(2 entries of 2 rows, threshold 0)
         """
         tree = cls()
-        tree._state = storage.read(path)
+        tree._state = archive.read(path, "a saved CFTree", storage.from_arrays, Budget.of(None))
         return tree
 
-    def __getstate__(self) -> storage.Arrays:
+    def __getstate__(self) -> archive.Arrays:
         with self._lock:
             return storage.to_arrays(self._state)
 
-    def __setstate__(self, arrays: storage.Arrays) -> None:
+    def __setstate__(self, arrays: archive.Arrays) -> None:
         self._state, self._lock = storage.from_arrays(arrays), threading.RLock()

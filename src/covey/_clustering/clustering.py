@@ -1,36 +1,47 @@
 """The result of every cut and every flat method."""
 
-from dataclasses import dataclass
-from typing import Protocol
+import copy
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from covey._core.arguments import as_count
-from covey._core.arrays import Indices, Names, Table, index_range
-from covey._core.saving import Saved, saved_as
+from covey._clustering.clustered import Clustered, Observations
+from covey._clustering.medoids import ranked_rows
+from covey._clustering.prediction import (
+    CENTRE_METHODS,
+    HALVING_METHODS,
+    STANDARD_METHODS,
+    LinkagePredictor,
+    Predictor,
+    Unpredictable,
+)
+from covey._clustering.silhouettes import silhouettes
+from covey._core import result_file
+from covey._core.archive import FilePath
+from covey._core.arguments import as_choice, as_count, as_real, require
+from covey._core.arrays import Floats, Indices, Names, Table, index_range
+from covey._core.saving import Saved
 from covey._core.team import Team
-from covey._inputs.names import checked_names, name_order
+from covey._inputs.labels import as_classes
+from covey._inputs.names import by_row, checked_names, name_order, row_names
+from covey._inputs.points import as_weights
+from covey._metrics.metric import MetricLike, as_metric
+from covey._spaces.kinds import fit_measure
+from covey._spaces.space import Space
 
 
-class Predictor(Protocol):
-    """Labels new points. A dataclass that is `saved_as` a tag, so that it pickles."""
-
-    def __call__(self, X: Table, team: Team) -> Indices: ...
-
-
-@saved_as("unpredictable")
-@dataclass
-class Unpredictable:
-    """The predictor of a result that cannot place new points."""
-
-    reason: str
-
-    def __call__(self, X: Table, team: Team) -> Indices:
-        raise ValueError(f"cannot predict: {self.reason}")
+class UnavailableError(ValueError, AttributeError):
+    """For an attribute that a result cannot give, so that `hasattr` is False."""
 
 
 class Clustering(Saved):
     """A division of rows into clusters.
+
+    The methods that measure rows store no matrix. They use the result's own points and metric, or
+    else ``X=`` or ``distances=``. X is measured by the result's metric if it has one, and else by
+    the Euclidean distance, unless ``metric=`` is given.
 
     Attributes
     ----------
@@ -38,6 +49,7 @@ class Clustering(Saved):
     n_clusters : the number of clusters.
     sizes : the number of rows in each cluster.
     names : the rows' names, or None if the input had none.
+    classes : after `from_labels`, the label that each cluster was given; else None.
 
     Examples
     --------
@@ -48,17 +60,85 @@ class Clustering(Saved):
     array([0, 0, 1])
     """
 
+    n_clusters: int
+    classes: Names | None = None
+    _labels: Indices
+    _predictor: Predictor
+    _clustered: Clustered
+
     def __init__(
-        self, labels: Indices, n_clusters: int, names: Names | None, predictor: Predictor
+        self,
+        labels: Indices,
+        n_clusters: int,
+        names: Names | None,
+        predictor: Predictor,
+        clustered: Clustered | None = None,
     ) -> None:
         self._labels = labels
         self.n_clusters = n_clusters
         self.names = names
         self._predictor = predictor
+        self._clustered = clustered or Clustered()
+
+    @staticmethod
+    def from_labels(
+        labels: Table,
+        X: Table | None = None,
+        *,
+        metric: MetricLike = "euclidean",
+        weights: Table | None = None,
+        method: str = "average",
+    ) -> "Clustering":
+        """A result from labels of any type and any source. -1 and missing ones are unassigned.
+
+        Clusters are numbered in the labels' order, and ``classes`` keeps those. `predict` needs X,
+        and measures as the linkage ``method`` does: single, complete, average, centroid or ward.
+
+        >>> pets = covey.Clustering.from_labels(["dog", "cat", None, "dog"], [[0], [5], [9], [1]])
+        >>> pets.labels, pets.classes[pets.predict([[4]])]
+        (array([ 1,  0, -1,  1]), array(['cat'], dtype=object))
+        """
+        as_choice(method, "method", [m for m in STANDARD_METHODS if m not in HALVING_METHODS])
+        (classes, places), names = as_classes(labels), row_names(labels)
+        observations = None
+        if X is None:
+            sizes = as_weights(weights, len(places), names)
+            predictor: Predictor = Unpredictable("from_labels had no X to compare X_new with")
+        else:
+            points, sizes, measure = fit_measure(X, as_metric(metric), weights, may_be_matrix=True)
+            if method in CENTRE_METHODS:
+                measure.require_euclidean(method)
+            places = by_row(places, labels, points.names, "labels")
+            if len(places) != len(points):
+                raise ValueError(f"labels has {len(places)} rows, but X has {len(points)}")
+            names = names if points.names is None else points.names
+            observations = Observations(points.copy(), measure)
+            predictor = LinkagePredictor(observations, method, places, sizes)
+        clustered = Clustered.of(observations, sizes)
+        result = Clustering(places, len(classes), names, predictor, clustered)
+        result.classes = classes
+        return result
 
     @property
     def labels(self) -> Indices:
         return self._labels
+
+    @property
+    def _checked_labels(self) -> Indices:
+        """Kernels trust these, and the public ones may have been edited."""
+        labels = checked_labels(np.asarray(self.labels), self.n_clusters, "the result")
+        self._clustered.check_rows(len(labels))
+        return labels
+
+    @property
+    def _names(self) -> Names | None:
+        return checked_names(self.names, len(self._checked_labels))
+
+    def _check(self) -> None:
+        n = len(self._checked_labels)
+        checked_names(self.names, n)
+        require(0 <= self.n_clusters <= n, "there are too many clusters")
+        require(self.classes is None or len(self.classes) == self.n_clusters, "classes is damaged")
 
     @property
     def sizes(self) -> Indices:
@@ -75,19 +155,192 @@ class Clustering(Saved):
         label = as_count(label, "label", least=-1, most=self.n_clusters - 1)
         return np.flatnonzero(self.labels == label)
 
+    @property
+    def centers(self) -> Floats:
+        """Each cluster's weighted mean, in the columns of X. Gaps are skipped.
+
+        For places it is the latitude and longitude above the mean of their vectors.
+
+        >>> covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2).centers
+        array([[ 0.5],
+               [10. ]])
+        """
+        if "centers" in vars(self):
+            return vars(self)["centers"]  # type: ignore[no-any-return]
+        labels, kept = self._checked_labels, self._clustered
+        means = self._predictor.cluster_means
+        if kept.points is not None and kept.measure is not None:
+            if not kept.points.has_means:
+                raise UnavailableError("only numbers have a mean, and so centers; use medoids()")
+            means = kept.measure.means(
+                kept.points, labels, self.n_clusters, kept.sizes(len(labels))
+            )
+        if means is None or len(means) != self.n_clusters:
+            raise UnavailableError(
+                "this result keeps no points, and so has no centers; use "
+                "Clustering.from_labels(result.labels, X).centers"
+            )
+        return np.where(self.sizes[:, None] > 0, means.floats, np.nan)
+
+    @centers.setter
+    def centers(self, centers: Floats) -> None:
+        vars(self)["centers"] = centers
+
+    def _space(
+        self, X: Table | None, distances: Table | None, metric: MetricLike | None, team: Team
+    ) -> tuple[Space, Indices, Floats]:
+        """With the rows' labels and weights."""
+        labels, kept = self._checked_labels, self._clustered
+        names = checked_names(self.names, n := len(labels))
+        return kept.space(X, distances, metric, names, n, team), labels, kept.sizes(n)
+
+    def _ranked_rows(
+        self, space: Space, labels: Indices, weights: Floats, team: Team
+    ) -> tuple[Indices, Indices]:
+        return ranked_rows(space.pairs(), labels, self.n_clusters, weights, team)
+
+    def _medoids(self, space: Space, labels: Indices, weights: Floats, team: Team) -> Indices:
+        rows, starts = self._ranked_rows(space, labels, weights, team)
+        return np.where(np.diff(starts) > 0, np.append(rows, -1)[starts[:-1]], -1)
+
+    def medoids(
+        self,
+        *,
+        X: Table | None = None,
+        distances: Table | None = None,
+        metric: MetricLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Indices:
+        """For each cluster, the position of the row with the least summed, weighted distance to it.
+
+        Of equals it is the first. A cluster with no rows gets -1.
+
+        >>> covey.agglomerate([[0], [1], [3], [10]]).cut(n_clusters=2).medoids()
+        array([1, 3])
+        """
+        with Team(n_jobs, progress) as team:
+            return self._medoids(*self._space(X, distances, metric, team), team)
+
+    def representatives(
+        self,
+        count: int,
+        *,
+        X: Table | None = None,
+        distances: Table | None = None,
+        metric: MetricLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> list[Indices]:
+        """For each cluster, the positions of up to ``count`` rows: its medoid, and the next best.
+
+        >>> covey.agglomerate([[0], [1], [3], [10]]).cut(n_clusters=2).representatives(2)
+        [array([1, 0]), array([3])]
+        """
+        count = as_count(count, "count")
+        with Team(n_jobs, progress) as team:
+            rows, starts = self._ranked_rows(*self._space(X, distances, metric, team), team)
+        return [part[:count].copy() for part in np.split(rows, starts[1:])[:-1]]
+
+    def silhouettes(
+        self,
+        *,
+        X: Table | None = None,
+        distances: Table | None = None,
+        metric: MetricLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Floats:
+        """For each row, from -1 to 1, how much nearer it is to its own cluster than to the next.
+
+        As in scikit-learn, a row alone gets 0. Unassigned rows get NaN, and take no part.
+
+        >>> covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2).silhouettes().round(2)
+        array([0.9 , 0.89, 0.  ])
+        """
+        with Team(n_jobs, progress) as team:
+            return silhouettes(*self._space(X, distances, metric, team), team)
+
+    def to_frame(
+        self,
+        *,
+        medoid: bool = True,
+        silhouette: bool = False,
+        X: Table | None = None,
+        distances: Table | None = None,
+        metric: MetricLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """A pandas frame, by the rows' names, of their ``cluster`` and its ``size`` and ``medoid``.
+
+        The medoid is given by name. An unassigned row has the size 0 and no medoid. A result of
+        `from_labels` adds each row's ``class``.
+
+        >>> covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2).to_frame()
+           cluster  size  medoid
+        0        0     2       0
+        1        0     2       0
+        2        1     1       2
+        """
+        from covey._clustering.frame import as_frame  # which needs an extra
+
+        with Team(n_jobs, progress) as team:
+            rows: Any = self._space(X, distances, metric, team) if medoid or silhouette else ()
+            medoids = self._medoids(*rows, team) if medoid else None  # type: ignore[call-arg]
+            widths = silhouettes(*rows, team) if silhouette else None  # type: ignore[call-arg]
+        return as_frame(self._checked_labels, self._names, self.classes, medoids, widths)
+
     def predict(
-        self, X_new: Table, *, n_jobs: int | None = None, progress: bool = False
+        self,
+        X_new: Table,
+        *,
+        max_distance: float | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
     ) -> Indices:
         """The closest cluster to each new point. A frame's columns are matched by name.
 
-        >>> covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2).predict([[9], [2]])
-        array([1, 0])
+        A point gets -1 if the distance that chose its cluster is above ``max_distance``: the height
+        at which it would join a tree's cluster, or its distance to the exemplar or the centre.
+
+        >>> groups = covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2)
+        >>> groups.predict([[9], [2], [50]], max_distance=3)
+        array([ 1,  0, -1])
         """
         with Team(n_jobs, progress) as team:
-            return self._predict(X_new, team)
+            if max_distance is None:
+                return self._predict(X_new, team)
+            predictor = self._present_predictor
+            least = predictor.least_distance
+            limit = as_real(max_distance, "max_distance", least=least, infinite=True)
+            labels, distances = predictor.place(X_new, team)
+        return np.where(distances <= limit, labels, -1)
+
+    @property
+    def _present_predictor(self) -> Predictor:
+        """As the public attributes have it, which may have been edited."""
+        return self._predictor
 
     def _predict(self, X: Table, team: Team) -> Indices:
-        return self._predictor(X, team)
+        return self._present_predictor(X, team)
+
+    def _without_points(self, team: Team) -> Self:
+        slim = copy.copy(self)
+        slim._predictor = self._predictor.without_points(team)
+        slim._clustered = replace(self._clustered, points=None)
+        return slim
+
+    def save(self, path: FilePath, *, points: bool = True) -> None:
+        """Write the result to a file of plain arrays, atomically, for `covey.load`.
+
+        With ``points=False`` it keeps the labels, and of the points only what `predict` needs: the
+        centres or the exemplars. That is an error under a linkage that has no centres.
+
+        >>> covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2).save("cut.npz", points=False)
+        """
+        with Team() as team:
+            result_file.save(self if points else self._without_points(team), path, not points)
 
     def __repr__(self) -> str:
         sizes = self.sizes
@@ -98,6 +351,15 @@ class Clustering(Saved):
             f"{len(self.labels)} rows, sizes [{shown}]"
             + (f", {left_out} unassigned)" if left_out else ")")
         )
+
+
+def checked_labels(labels: NDArray[Any], n_clusters: int, argument: str) -> Indices:
+    is_list = labels.ndim == 1 and labels.dtype == np.intp and len(labels)
+    if not (is_list and -1 <= labels.min() <= labels.max() < n_clusters):
+        raise ValueError(
+            f"{argument} must have a row of labels from -1 to n_clusters - 1, {n_clusters - 1}"
+        )
+    return labels
 
 
 def labels_by_row(

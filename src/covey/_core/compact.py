@@ -7,11 +7,12 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, index_range
 from covey._core.compact_vectors import BitVectors, SparseVectors
 from covey._core.saving import saved_as
 from covey._core.table_rows import first_copies
-from covey._core.vectors import Vectors
+from covey._core.vectors import Vectors, widened
 
 # A table is converted this many cells at a time.
 _CELLS_A_BLOCK = 1 << 22
@@ -31,7 +32,7 @@ class CompactRows(ABC):
 
     @abstractmethod
     def take(self, places: Indices, axis: int = 0) -> Self:
-        """As an array's. No column may be taken twice."""
+        """As an array's."""
 
     @abstractmethod
     def vectors(self) -> Vectors: ...
@@ -64,6 +65,17 @@ class SparseRows(CompactRows):
     values: Floats
     n_columns: int
 
+    def _check(self) -> None:
+        starts, columns = self.starts, self.columns
+        is_whole = starts.ndim == 1 and starts[0] == 0 and (starts[-1],) == columns.shape
+        require(
+            is_whole and columns.shape == self.values.shape and np.all(starts[:-1] <= starts[1:]),
+            "the sparse rows do not match their entries",
+        )
+        is_rising = (np.diff(columns) > 0) | (np.diff(self.rows) > 0)
+        is_inside = (columns >= 0) & (columns < self.n_columns) & (self.values != 0)
+        require(is_rising.all() and is_inside.all(), "a sparse entry is out of place")
+
     @classmethod
     def of(cls, table: Numbers) -> "SparseRows":
         if isinstance(table, SparseRows):
@@ -71,7 +83,7 @@ class SparseRows(CompactRows):
         parts = []
         for block in _blocks(table):
             part = table.take(block, axis=0)
-            cells = part.unpacked() if isinstance(part, BitRows) else np.asarray(part)
+            cells = part.unpacked() if isinstance(part, BitRows) else widened(part)  # type: ignore[arg-type]
             rows, columns = np.nonzero(cells)
             parts.append(cls.of_entries(rows, columns, cells[rows, columns], cells.shape))
         return cls.stacked(parts)
@@ -123,8 +135,11 @@ class SparseRows(CompactRows):
 
     def _with_columns(self, chosen: Indices) -> "SparseRows":
         sorter = np.argsort(chosen)
-        columns = sorter.take(np.searchsorted(chosen, self.columns, sorter=sorter), mode="clip")
-        rows, values = self.rows, np.where(chosen[columns] == self.columns, self.values, 0)
+        first, stop = (chosen[sorter].searchsorted(self.columns, s) for s in ("left", "right"))
+        # Each entry comes once for each time that its column is chosen.
+        entries = np.repeat(index_range(len(first)), stop - first)
+        columns = sorter[(first - _starts(stop - first)[:-1])[entries] + index_range(len(entries))]
+        rows, values = self.rows[entries], self.values[entries]
         order = np.lexsort((columns, rows))
         return SparseRows.of_entries(rows, columns[order], values[order], (len(self), len(chosen)))
 
@@ -153,6 +168,12 @@ class BitRows(CompactRows):
 
     packed: NDArray[np.uint8]
     n_columns: int
+
+    def _check(self) -> None:
+        packed, (whole, rest) = self.packed, divmod(self.n_columns, 8)
+        is_whole = packed.dtype == np.uint8 and packed.shape[1:] == (-(-self.n_columns // 64) * 8,)
+        require(is_whole, "the bits do not match their number")
+        require(not np.unpackbits(packed[:, whole:], axis=1)[:, rest:].any(), "a spare bit is set")
 
     @classmethod
     def empty(cls, n: int, n_columns: int) -> "BitRows":

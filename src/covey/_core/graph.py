@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, index_full, index_range
 from covey._core.graph_walks import pairs_once, spanning_edges
+from covey._core.saving import saved_as
 
 
+@saved_as("graph")
 @dataclass(frozen=True)
 class Graph:
     """Row i's edges lead to ``columns[starts[i]:starts[i + 1]]``, in any order.
@@ -78,6 +80,13 @@ class Graph:
     def renamed(self, numbers: Indices, n: int) -> "Graph":
         """The undirected graph of n rows in which row i has become numbers[i]."""
         return Graph.of_pairs(numbers[self.rows], numbers[self.columns], self.distances, n)
+
+    def take(self, rows: Indices) -> "Graph":
+        """The undirected graph of these rows alone."""
+        numbers = index_full(self.n_rows, fill=-1)
+        numbers[rows] = index_range(len(rows))
+        inside = self.where((numbers[self.rows] >= 0) & (numbers[self.columns] >= 0))
+        return inside.renamed(numbers, len(rows))
 
     def among(self, start: int, stop: int) -> "Graph":
         """These rows, whose edges must all stay among them."""

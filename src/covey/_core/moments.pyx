@@ -11,17 +11,21 @@ from covey._core.vectors cimport Vectors, as_vectors
 
 
 def group_moments(
-    rows, const Py_ssize_t[::1] labels, Py_ssize_t n_groups, const double[::1] weights
+    rows, const Py_ssize_t[::1] labels, Py_ssize_t n_groups, const double[::1] weights,
+    origin=None,
 ):
     """Each group's weight, mean and summed squared deviation. Label -1 is left out.
 
-    Sums are taken around the group's first row, so an offset costs no accuracy.
+    Sums are taken around the origin, or else the group's first row, so an offset costs no accuracy.
     """
     cdef Vectors vectors = as_vectors(rows)
     cdef Py_ssize_t i, k, group, dims = vectors.dims
     result = np.zeros(n_groups), np.zeros((n_groups, dims)), np.zeros(n_groups)
     cdef double[::1] sizes = result[0], squares = result[2], scratch = np.empty(dims)
     cdef double[:, ::1] means = result[1], first = np.empty((n_groups, dims))
+    cdef bint has_origin = origin is not None
+    if has_origin:
+        np.asarray(first)[:] = origin
     cdef const double* row
     cdef double gap, total
     with nogil:
@@ -29,7 +33,7 @@ def group_moments(
             group = labels[i]
             if group >= 0:
                 row = vectors.read(i, &scratch[0])
-                if not sizes[group]:
+                if not (has_origin or sizes[group]):
                     memcpy(&first[group, 0], row, dims * sizeof(double))
                 sizes[group] += weights[i]
                 for k in range(dims):

@@ -10,6 +10,8 @@ from covey._core.arrays import Indices, index_range
 from covey._dendrogram.shape import Shape
 from covey._dendrogram.walks import flat_labels, subtree_max
 
+_NEVER_JOIN = "never join (past max_height, not connected, or infinitely distant)"
+
 
 class Cut(NamedTuple):
     labels: Indices
@@ -39,7 +41,7 @@ def as_cluster_count(value: object, shape: Shape) -> int:
     if count < shape.fewest_clusters:
         raise ValueError(
             f"n_clusters must be at least {shape.fewest_clusters}, not {count}: that many "
-            "clusters never join (past max_height, not connected, or infinitely distant)"
+            f"clusters {_NEVER_JOIN}"
         )
     return count
 
@@ -61,15 +63,45 @@ def by_count(shape: Shape, count: int) -> Cut:
     return _keeping(shape, is_kept, level_above(shape, is_kept))
 
 
-def by_height(shape: Shape, height: float) -> Cut:
+def large_counts(shape: Shape, min_size: int) -> Indices:
+    """The clusters of at least that size, for each count of all clusters from the fewest up."""
+    is_large = (shape.counts >= min_size).astype(np.intp)
+    gains = is_large[shape.children].sum(axis=1) - is_large[shape.n :]
+    return np.cumsum(np.append(is_large[-1], gains[::-1]))[shape.fewest_clusters - 1 :]
+
+
+def as_large_count(value: object, shape: Shape, min_size: int) -> int:
+    count, possible = as_count(value, "n_clusters"), large_counts(shape, min_size)
+    if count > possible.max():
+        raise ValueError(
+            f"no cut has {count} clusters of at least {min_size} rows: the most is "
+            f"{possible.max()}; lower n_clusters or min_size"
+        )
+    if count < possible[0]:
+        raise ValueError(
+            f"n_clusters must be at least {possible[0]}, not {count}: that many clusters of at "
+            f"least {min_size} rows {_NEVER_JOIN}"
+        )
+    return count
+
+
+def _up_to_size(
+    shape: Shape, whole: NDArray[np.bool_], max_size: int | None, height: float | None = None
+) -> Cut:
+    if max_size is not None and (is_over := whole & (shape.counts[shape.n :] > max_size)).any():
+        whole, height = whole & ~is_over, None
+    return _keeping(shape, whole, height)
+
+
+def by_height(shape: Shape, height: float, max_size: int | None = None) -> Cut:
     whole = (shape.peaks <= height) & (shape.peaks < np.inf)
-    return _keeping(shape, whole, height if height < np.inf else None)
+    return _up_to_size(shape, whole, max_size, height if height < np.inf else None)
 
 
-def by_branch_length(shape: Shape, length: float) -> Cut:
+def by_branch_length(shape: Shape, length: float, max_size: int | None) -> Cut:
     lower_child = shape.node_heights(0).take(shape.children).min(axis=1)
     longest = subtree_max(shape.children, shape.heights - lower_child)
-    return _keeping(shape, (longest <= length) & (longest < np.inf))
+    return _up_to_size(shape, (longest <= length) & (longest < np.inf), max_size)
 
 
 def shortest_missing_branch(shape: Shape, max_height: float) -> float:

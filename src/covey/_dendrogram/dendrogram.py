@@ -7,48 +7,47 @@ from typing import Any
 
 import numpy as np
 
-from covey._clustering.clustering import Clustering, Predictor, Unpredictable
+from covey._clustering.clustered import Clustered, Observations
+from covey._clustering.prediction import (
+    CENTRE_METHODS,
+    HALVING_METHODS,
+    STANDARD_METHODS,
+    LinkagePredictor,
+    Predictor,
+    Unpredictable,
+)
+from covey._core import result_file
+from covey._core.archive import FilePath
 from covey._core.arguments import as_choice, as_count, as_real, the_one_given
-from covey._core.arrays import Floats, Indices, Names, Table
+from covey._core.arrays import Floats, Indices, Names, Table, index_range
 from covey._core.memory import Budget
 from covey._core.saving import Saved
 from covey._core.team import Team
 from covey._core.warn import warn
 from covey._dendrogram import cuts
+from covey._dendrogram.comparison import Comparison
 from covey._dendrogram.cophenetic import TreePairs, correlation
-from covey._dendrogram.dynamic import Overrides, hybrid_cut, tree_cut
+from covey._dendrogram.dynamic import Overrides
 from covey._dendrogram.newick import newick
 from covey._dendrogram.ordering import optimal_flips
 from covey._dendrogram.pam import PamOptions
-from covey._dendrogram.prediction import (
-    CENTRE_METHODS,
-    HALVING_METHODS,
-    STANDARD_METHODS,
-    LinkagePredictor,
-    Observations,
-)
+from covey._dendrogram.recipe import Recipe, task_of
+from covey._dendrogram.rules import ByCount, ByLimits, ByWidestGap, Dynamic, Rule
 from covey._dendrogram.scores import score_cuts
 from covey._dendrogram.shape import Shape, as_linkage_matrix
-from covey._inputs.names import as_names, by_row, checked_names, shares_a_name
+from covey._dendrogram.support import Support, by_merge, support
+from covey._dendrogram.tree_clustering import Origin, TreeClustering
+from covey._hierarchy.methods import METHODS
+from covey._inputs.names import as_names, by_row, checked_names, name_order, shares_a_name
+from covey._inputs.points import as_weights
 from covey._metrics.metric import MetricLike, as_metric
 from covey._pairs.fill import fill
+from covey._pairs.pairs import Pairs
 from covey._spaces.kinds import fit_measure
 from covey._spaces.space import Space
 from covey._spaces.stored import symmetric_space
 
 _USUAL_COUNTS = range(2, 21)
-
-
-class TreeClustering(Clustering):
-    """The clusters of a cut. ``height`` is the level of a line that shows the cut, or None.
-
-    >>> covey.agglomerate([[0], [1], [4]], "single").cut(n_clusters=2).height
-    2.0
-    """
-
-    def __init__(self, cut: cuts.Cut, names: Names | None, predictor: Predictor) -> None:
-        super().__init__(cut.labels, cut.n_clusters, names, predictor)
-        self.height = cut.height
 
 
 class Dendrogram(Saved):
@@ -72,6 +71,13 @@ class Dendrogram(Saved):
     Dendrogram(3 leaves, single linkage, height 4)
     """
 
+    n_leaves: int
+    method: str | None
+    max_height: float | None
+    _first_names: Names | None
+    _observations: Observations | None
+    _weights: Floats | None
+    _recipe: Recipe | None
     _last_shape: Shape | None = None
     _unsaved = ("_last_shape",)
 
@@ -83,6 +89,7 @@ class Dendrogram(Saved):
         observations: Observations | None,
         weights: Floats | None = None,
         max_height: float | None = None,
+        recipe: Recipe | None = None,
     ) -> None:
         self.linkage_matrix = linkage_matrix
         self.names = names
@@ -93,6 +100,15 @@ class Dendrogram(Saved):
         self.max_height = max_height
         self._observations = observations
         self._weights = weights
+        self._recipe = recipe
+
+    def _check(self) -> None:
+        n = self._shape.n
+        checked_names(self.names, n)
+        checked_names(self._first_names, n)
+        as_weights(self._weights, n, None)
+        if self._recipe is not None:
+            self._recipe.check_rows(n)
 
     @classmethod
     def from_linkage(
@@ -104,7 +120,9 @@ class Dendrogram(Saved):
         method: str | None = None,
         names: Sequence[Any] | Table | None = None,
     ) -> "Dendrogram":
-        """A tree from SciPy's linkage matrix, which is checked. ``predict`` needs X and method.
+        """A tree from SciPy's linkage matrix, which is checked.
+
+        ``predict``, ``stability`` and ``support`` need X and method.
 
         >>> covey.Dendrogram.from_linkage([[0, 1, 2.5, 2]], names=["a", "b"]).to_newick()
         '(a:2.5,b:2.5);'
@@ -122,7 +140,8 @@ class Dendrogram(Saved):
         for argument, rows in (("X", points), ("names", known)):
             if rows is not None and len(rows) != len(Z) + 1:
                 raise ValueError(f"Z has {len(Z) + 1} leaves, but {argument} has {len(rows)} rows")
-        tree = cls(Z, None if points is None else points.names, method, observations)
+        recipe = None if method is None else Recipe.of(METHODS[method])
+        tree = cls(Z, None if points is None else points.names, method, observations, recipe=recipe)
         tree._last_shape = shape
         if known is not None:
             tree.names = by_row(known, names, tree.names, "names")
@@ -176,18 +195,29 @@ class Dendrogram(Saved):
                 f"merges that {argument}={value:g} would keep; build it with a greater max_height"
             )
 
-    def _clustering(self, shape: Shape, cut: cuts.Cut) -> TreeClustering:
+    def _clustering(self, shape: Shape, cut: cuts.Cut, rule: Rule) -> TreeClustering:
         predictor: Predictor
         if self._observations is None:
             predictor = Unpredictable("the tree has no points to compare X_new with")
         elif self.method not in STANDARD_METHODS:
             predictor = Unpredictable(f"the tree's method is {self.method or 'not known'}")
         else:
-            halving = shape if self.method in HALVING_METHODS else None
+            depths = shape.depths if self.method in HALVING_METHODS else None
             predictor = LinkagePredictor(
-                self._observations, self.method, cut.labels, self._weights, halving
+                self._observations, self.method, cut.labels, self._weights, depths
             )
-        return TreeClustering(cut, self._names, predictor)
+        clustered = Clustered.of(self._observations, self._weights)
+        origin = Origin(shape, rule, self._recipe, self.max_height)
+        return TreeClustering(cut, self._names, predictor, clustered, origin)
+
+    def _cut_by(
+        self, shape: Shape, rule: Rule, team: Team, distances: Table | None = None
+    ) -> TreeClustering:
+        def pairs() -> Pairs:
+            return self._space(distances, team).remembering(Budget.of(None)).pairs()
+
+        with team:
+            return self._clustering(shape, rule(shape, pairs, team), rule)
 
     @property
     def leaves(self) -> Indices:
@@ -205,8 +235,10 @@ class Dendrogram(Saved):
         height: float | None = None,
         branch_length: float | None = None,
         min_size: int = 1,
+        max_size: int | None = None,
+        count_small: bool = True,
     ) -> TreeClustering:
-        """Flat clusters, numbered by their first row, by exactly one of three rules.
+        """Flat clusters, numbered by their first row, by one of three rules or by ``max_size``.
 
         Parameters
         ----------
@@ -215,24 +247,37 @@ class Dendrogram(Saved):
             ``max_height`` that draws a warning; inf keeps every merge that was made.
         branch_length : cut every branch that is longer, a leaf's own too.
         min_size : clusters with fewer rows get the label -1.
+        max_size : split any cluster of more rows, down the tree. Not with ``n_clusters``.
+        count_small : if False, undo merges until ``n_clusters`` clusters have ``min_size`` rows.
 
         Examples
         --------
         >>> covey.agglomerate([[0], [1], [5]], "single").cut(height=2, min_size=2).labels
         array([ 0,  0, -1])
         """
-        rule = the_one_given(n_clusters=n_clusters, height=height, branch_length=branch_length)
-        shape = self._shape
-        if rule == "n_clusters":
-            cut = cuts.by_count(shape, cuts.as_cluster_count(n_clusters, shape))
-        elif rule == "height":
-            cut = cuts.by_height(shape, height := as_real(height, rule, infinite=True))
-            self._warn_if_stopped(shape, rule, height)
+        shape, least = self._shape, as_count(min_size, "min_size")
+        most = None if max_size is None else as_count(max_size, "max_size", least=least)
+        if most is not None and n_clusters is None and height is None and branch_length is None:
+            height = math.inf
+        given = the_one_given(n_clusters=n_clusters, height=height, branch_length=branch_length)
+        rule: Rule
+        if given == "n_clusters":
+            if most is not None:
+                raise ValueError("max_size would change the count; give it alone, or with height")
+            if count_small:
+                rule = ByCount(cuts.as_cluster_count(n_clusters, shape), least)
+            else:
+                rule = ByCount(cuts.as_large_count(n_clusters, shape, least), least, False)
+        elif not count_small:
+            raise ValueError("count_small=False says what n_clusters counts, and so needs it")
+        elif given == "height":
+            rule = ByLimits(height := as_real(height, given, infinite=True), None, most, least)
+            self._warn_if_stopped(shape, given, height)
         else:
-            length = as_real(branch_length, rule, least=0, infinite=True)
-            cut = cuts.by_branch_length(shape, length)
-            self._warn_if_stopped(shape, rule, length)
-        return self._clustering(shape, cut.without_small(as_count(min_size, "min_size")))
+            length = as_real(branch_length, given, least=0, infinite=True)
+            rule = ByLimits(math.inf, length, most, least)
+            self._warn_if_stopped(shape, given, length)
+        return self._cut_by(shape, rule, Team(1))
 
     def cut_longest_branch(self, *, min_size: int = 1) -> TreeClustering:
         """Cut across the widest gap between successive finite heights.
@@ -240,9 +285,7 @@ class Dendrogram(Saved):
         >>> covey.agglomerate([[0], [1], [10], [12]]).cut_longest_branch().labels
         array([0, 0, 1, 1])
         """
-        shape = self._shape
-        cut = cuts.by_widest_gap(shape)
-        return self._clustering(shape, cut.without_small(as_count(min_size, "min_size")))
+        return self._cut_by(self._shape, ByWidestGap(as_count(min_size, "min_size")), Team(1))
 
     def cut_dynamic(
         self,
@@ -293,40 +336,19 @@ class Dendrogram(Saved):
         array([25, 25, 25])
         """
         as_choice(method, "method", ("hybrid", "tree"))
-        shape = self._shape
-        min_size = min(as_count(min_size, "min_size"), shape.n + 1)
-        for name, value in (("cut_height", cut_height), ("max_pam_dist", max_pam_dist)):
-            if value is not None:
-                as_real(value, name, least=0, infinite=True)
+        shape, rule = self._shape, Dynamic(min_size, deep_split, cut_height, None, None)
+        if max_pam_dist is not None:
+            as_real(max_pam_dist, "max_pam_dist", least=0, infinite=True)
         self._warn_if_stopped(shape, "cut_height", cut_height or 0)
-        with Team(n_jobs, progress) as team:
-            if method == "tree":
-                return self._clustering(
-                    shape, tree_cut(shape, min_size, deep_split, cut_height, team)
-                )
-            overrides = Overrides(
-                max_core_scatter,
-                min_gap,
-                min_split_height,
-                max_abs_core_scatter,
-                min_abs_gap,
-                min_abs_split_height,
+        if method == "hybrid":
+            shares = max_core_scatter, min_gap, min_split_height
+            rule.overrides = Overrides(
+                *shares, max_abs_core_scatter, min_abs_gap, min_abs_split_height
             )
-            strays = PamOptions(
-                pam_respects_dendro, respect_small_clusters, use_medoids, max_pam_dist
-            )
-            pairs = self._space(distances, team).remembering(Budget.of(None)).pairs()
-            cut = hybrid_cut(
-                shape,
-                pairs,
-                min_size,
-                deep_split,
-                cut_height,
-                overrides,
-                strays if pam else None,
-                team,
-            )
-        return self._clustering(shape, cut)
+        if method == "hybrid" and pam:
+            choices = bool(pam_respects_dendro), bool(respect_small_clusters), bool(use_medoids)
+            rule.pam = PamOptions(*choices, max_pam_dist)
+        return self._cut_by(shape, rule, Team(n_jobs, progress), distances)
 
     def score_cuts(
         self,
@@ -426,20 +448,94 @@ class Dendrogram(Saved):
         ordered.linkage_matrix = Z
         return ordered
 
-    def to_newick(self, *, infinite_height: float | None = None) -> str:
+    def support(
+        self,
+        n_resamples: int = 1000,
+        *,
+        seed: int = 0,
+        max_memory: float | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Support:
+        """For each merge, how sure its set of leaves is, as R's pvclust has it.
+
+        The columns are drawn with replacement and the tree is built again, ``n_resamples`` times at
+        each of ten sizes. They should be a sample of like things, such as genes or days.
+
+        >>> X = np.random.default_rng(0).normal(size=(4, 50)) + [[0], [0], [3], [3]]
+        >>> covey.agglomerate(X).support(100).au
+        array([1., 1., 1.])
+        """
+        shape = self._shape
+        if self._observations is None:
+            raise ValueError(
+                "support resamples the columns, but this tree has no points; build it from X, or "
+                "give Dendrogram.from_linkage its X and method"
+            )
+        with Team(n_jobs, progress) as team:
+            task = task_of(self._recipe, shape.n, self._weights, Budget.of(max_memory), team)
+            return support(shape, self._observations, task, n_resamples, seed)
+
+    def _places_in(self, other: "Dendrogram") -> Indices:
+        """For each leaf, the same one in the other tree."""
+        if not isinstance(other, Dendrogram):
+            raise TypeError(
+                "other must be a Dendrogram; wrap a matrix with Dendrogram.from_linkage"
+            )
+        order = name_order(self._names, other._names, "other", "leaves")
+        if other._shape.n != self._shape.n:
+            raise ValueError(f"other has {other.n_leaves} leaves, not {self.n_leaves}")
+        return index_range(self.n_leaves) if order is None else order
+
+    def compare(self, other: "Dendrogram", *, progress: bool = False) -> Comparison:
+        """How another tree of the same leaves differs, in near-linear time and linear memory.
+
+        Leaves are matched by name if both trees have names.
+
+        >>> X = [[0], [2], [5], [9]]
+        >>> covey.agglomerate(X, "single").compare(covey.agglomerate(X, "complete"))
+        Comparison(4 leaves, cophenetic_correlation=0.4648, robinson_foulds=2)
+        """
+        order = self._places_in(other)
+        with Team(1, progress) as team:
+            return Comparison(self._shape, other._shape, order, team)
+
+    def to_newick(
+        self,
+        *,
+        infinite_height: float | None = None,
+        halve: bool = False,
+        support: Support | Table | None = None,
+    ) -> str:
         """The tree as Newick text, with the rows' names or numbers, quoted where they need it.
 
-        A branch's length is the difference of the heights at its ends. Merges at height inf are
-        written at ``infinite_height``, by default 1.1 times the greatest finite height. A line
-        break in a name is written as a space.
+        A branch's length is the difference of the heights at its ends. A line break in a name is
+        written as a space.
 
+        Parameters
+        ----------
+        infinite_height : where merges at height inf are written; by default at 1.1 times the
+            greatest finite height.
+        halve : write half of each height, so that the path between two leaves is their cophenetic
+            distance, as phylogenetics expects.
+        support : labels the merges: with the ``share`` of a `Support`, or with a number for each,
+            such as its ``au``.
+
+        Examples
+        --------
         >>> covey.agglomerate([[0], [1], [5]], "single").to_newick()
         '(2:4.0,(0:1.0,1:1.0):3.0);'
         """
-        shape = self._shape
+        shape, notes = self._shape, None
         top = shape.stand_in_height if infinite_height is None else infinite_height
-        return newick(
-            shape.children,
-            shape.node_heights(as_real(top, "infinite_height", least=0)),
-            self._names,
-        )
+        heights = shape.node_heights(as_real(top, "infinite_height", least=0))
+        if support is not None:
+            notes = ["" if math.isnan(v) else f"{v:g}" for v in by_merge(support, shape)]
+        return newick(shape.children, heights / 2 if halve else heights, self._names, notes)
+
+    def save(self, path: FilePath) -> None:
+        """Write the tree and its points to a file of plain arrays, atomically, for `covey.load`.
+
+        >>> covey.agglomerate([[0], [1], [5]]).save("tree.npz")
+        """
+        result_file.save(self, path)

@@ -7,6 +7,7 @@ import numpy as np
 
 from covey._core.arguments import as_real
 from covey._core.arrays import Indices, index_full, index_range
+from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._dendrogram.branches import Branches
 from covey._dendrogram.cuts import Cut, by_height
@@ -25,6 +26,7 @@ class Limits(NamedTuple):
     split_floor: float
 
 
+@saved_as("overrides")
 @dataclass(frozen=True)
 class Overrides:
     """The hybrid's limits, as shares of the way from the low merges to the cut, or as heights."""

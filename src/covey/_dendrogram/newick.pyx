@@ -17,7 +17,8 @@ cdef str quoted(name):
     return text if is_plain(text) else "'" + text.replace("'", "''") + "'"
 
 
-def newick(const Py_ssize_t[:, ::1] children, const double[::1] node_heights, names):
+def newick(const Py_ssize_t[:, ::1] children, const double[::1] node_heights, names, notes):
+    """`notes` has a text for each merge, or is None."""
     cdef Py_ssize_t n = children.shape[0] + 1, node, size = 1
     cdef Py_ssize_t[::1] path = index_full(n, fill=2 * n - 2), visits = index_zeros(2 * n - 1)
     cdef list parts = []
@@ -29,7 +30,10 @@ def newick(const Py_ssize_t[:, ::1] children, const double[::1] node_heights, na
             visits[node] += 1
             size += 1
             continue
-        parts.append(")" if node >= n else str(node) if names is None else quoted(names[node]))
+        if node >= n:
+            parts.append(")" if notes is None else ")" + notes[node - n])
+        else:
+            parts.append(str(node) if names is None else quoted(names[node]))
         size -= 1
         if size:
             parts.append(f":{node_heights[path[size - 1]] - node_heights[node]!r}")

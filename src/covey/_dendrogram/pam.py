@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey._core.arrays import Floats, Indices, group_rows, index_range, least_in_groups
+from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._dendrogram.shape import Shape
 from covey._pairs.fill import fill
@@ -17,6 +18,7 @@ _CELLS_A_BLOCK = 1 << 20
 _UNITS_A_BLOCK = 512
 
 
+@saved_as("pam_options")
 @dataclass(frozen=True)
 class PamOptions:
     respects_dendro: bool

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from covey._clustering.silhouettes import widths
 from covey._core.arrays import Floats, Indices, index_range, index_zeros
 from covey._core.memory import Budget
 from covey._core.moments import group_moments
@@ -47,15 +48,11 @@ class _Sums:
 
 
 def _silhouette(sums: Floats, labels: Indices, weights: Floats) -> float:
-    sizes, own = np.bincount(labels, weights), (labels, index_range(len(labels)))
-    others = sizes[labels] - np.minimum(weights, 1)
-    with np.errstate(all="ignore"):
-        inside = sums[own] / others
-        sums[own] = np.inf
-        outside = (sums / sizes[:, None]).min(axis=0)
-        widths = np.where(inside < outside, 1 - inside / outside, outside / inside - 1)
-    # A point alone in its cluster, or as far from its own as from the next, counts 0.
-    return float(np.average(np.where(np.isnan(widths) | (others <= 0), 0, widths), weights=weights))
+    sizes, own = np.bincount(labels, weights).astype(float), (labels, index_range(len(labels)))
+    means = sums / sizes[:, None]
+    inside, means[own] = means[own], np.inf
+    each = widths(inside, means.min(axis=0), sizes[labels], weights)
+    return float(np.average(each, weights=weights))
 
 
 def score_cuts(

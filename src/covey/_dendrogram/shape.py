@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Table, index_full, index_range, index_zeros
 from covey._core.saving import saved_as
 from covey._dendrogram.walks import is_same_tree, leaf_counts, read_tree, subtree_max, sum_from_root
@@ -17,6 +18,10 @@ from covey._inputs.rounding import largest_finite, rounding
 class Shape:
     children: Indices
     heights: Floats
+
+    def _check(self) -> None:
+        require(self.heights.ndim == 1 and self.children.ndim == 2, "the tree is damaged")
+        Shape.of(np.column_stack([self.children, self.heights, self.heights]), "the tree")
 
     @property
     def n(self) -> int:
@@ -69,6 +74,11 @@ class Shape:
         """No cut keeps a merge at height inf, or any after it."""
         never = np.isinf(self.heights)
         return self.n - int(never.argmax()) if never.any() else 1
+
+    @property
+    def made(self) -> Indices:
+        """The children of the merges that a cut can keep."""
+        return self.children[: self.n - self.fewest_clusters]
 
     @property
     def stand_in_height(self) -> float:

@@ -111,3 +111,57 @@ def midpoints(const Py_ssize_t[:, ::1] children, places):
         for merge in range(n - 1):
             x[n + merge] = (x[children[merge, 0]] + x[children[merge, 1]]) / 2
     return result
+
+
+def shared_merges(shape, const Py_ssize_t[::1] places, const Py_ssize_t[:, ::1] others):
+    """For each merge of the shape, whether one of another tree's first merges has the same leaves.
+
+    The other's leaf i is at places[i] along the shape, where a merge's leaves are a run. No two
+    first children end at one place, and no two second children start at one (Day, 1985).
+    """
+    cdef const Py_ssize_t[:, ::1] children = shape.children
+    cdef const Py_ssize_t[::1] starts = shape.starts, counts = shape.counts
+    cdef Py_ssize_t n = shape.n, merge, node, a, b, side
+    result = np.zeros(2 * n - 1, bool)
+    cdef unsigned char[::1] is_shared = result
+    cdef Py_ssize_t[:, ::1] by_end = index_zeros(n, 2), spans = index_zeros(2 * n - 1, 3)
+    with nogil:
+        by_end[0, 1] = 2 * n - 2
+        for merge in range(n - 1):
+            a, b = children[merge, 0], children[merge, 1]
+            if a >= n:
+                by_end[starts[b] - 1, 0] = a
+            if b >= n:
+                by_end[starts[b], 1] = b
+        for node in range(n):
+            spans[node, 0], spans[node, 1], spans[node, 2] = places[node], places[node], 1
+        for merge in range(others.shape[0]):
+            a, b = others[merge, 0], others[merge, 1]
+            spans[n + merge, 0] = max(spans[a, 0], spans[b, 0])  # the last place
+            spans[n + merge, 1] = min(spans[a, 1], spans[b, 1])  # the first
+            spans[n + merge, 2] = spans[a, 2] + spans[b, 2]
+            for side in range(2):
+                node = by_end[spans[n + merge, side], side]
+                is_shared[node] |= (
+                    starts[node] == spans[n + merge, 1]
+                    and starts[node] + counts[node] - 1 == spans[n + merge, 0]
+                    and counts[node] == spans[n + merge, 2]
+                )
+    return result[n:]
+
+
+def merges_among(const Py_ssize_t[:, ::1] children, const double[::1] heights, leaves):
+    """The linkage matrix of these leaves alone, which are numbered by their place in the list."""
+    cdef Py_ssize_t n = children.shape[0] + 1, k = len(leaves), made = 0, merge, a, b
+    numbers, result = index_full(2 * n - 1, fill=-1), np.empty((k - 1, 4))
+    numbers[leaves] = index_range(k)
+    cdef Py_ssize_t[::1] number = numbers, sizes = index_full(2 * k - 1, fill=1)
+    cdef double[:, ::1] Z = result
+    for merge in range(n - 1):
+        a, b = number[children[merge, 0]], number[children[merge, 1]]
+        number[n + merge] = max(a, b)
+        if min(a, b) >= 0:
+            number[n + merge], sizes[k + made] = k + made, sizes[a] + sizes[b]
+            Z[made, 0], Z[made, 1], Z[made, 2], Z[made, 3] = a, b, heights[merge], sizes[k + made]
+            made += 1
+    return result

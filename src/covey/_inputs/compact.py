@@ -1,5 +1,6 @@
 """Points that stay sparse, or stay packed as bits."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arrays import Floats, Indices, Table, index_zeros
-from covey._core.compact import BitRows, SparseRows
+from covey._core.compact import BitRows, CompactRows, SparseRows
 from covey._core.memory import Budget
 from covey._core.origin import exact_origin
 from covey._core.saving import saved_as
@@ -26,6 +27,11 @@ SMALL_CELLS = 1 << 18
 @dataclass
 class CompactPoints(Points):
     """Its `values` are `CompactRows`."""
+
+    values: CompactRows
+
+    def _check_values(self) -> None:
+        self._check_cells(self.stored[None])
 
     @property
     def is_small(self) -> bool:
@@ -49,21 +55,21 @@ class CompactPoints(Points):
 
     @property
     def rows(self) -> Rows:
-        return self.values.vectors()  # type: ignore[no-any-return]
+        return self.values.vectors()
 
     @property
     def stored(self) -> NDArray[Any]:
         return self.values.values if isinstance(self.values, SparseRows) else np.ones(1)
 
     def place_of(self, is_found: NDArray[np.bool_]) -> tuple[int, int]:
-        entry = is_found.argmax()
-        return int(self.values.rows[entry]), int(self.values.columns[entry])
+        entries, at = SparseRows.of(self.values), is_found.argmax()
+        return int(entries.rows[at]), int(entries.columns[at])
 
     def copy(self) -> Points:
         return self
 
     def first_copies(self) -> Indices:
-        return self.values.first_copies()  # type: ignore[no-any-return]
+        return self.values.first_copies()
 
     def origin(self) -> Floats:
         """A column with a 0 has no offset, so only those of the first row can."""
@@ -72,12 +78,17 @@ class CompactPoints(Points):
             origin[first.columns] = exact_origin(self.with_columns(first.columns).rows)
         return origin
 
-    def centroid(self) -> Points:
+    def means(
+        self, labels: Indices, count: int, weights: Floats, origin: Floats | None = None
+    ) -> Points:
         if self.is_small or self.has_gaps:
-            return Points(self.floats, None, self.columns, self.argument, self.has_gaps).centroid()
-        n = len(self)
-        means = SparseRows.of(self.values).group_sums(index_zeros(n), 1, np.full(n, 1 / n))
-        return replace(self, values=means, names=None, argument=f"{self.argument}'s centroid")
+            dense = Points(self.floats, None, self.columns, self.argument, self.has_gaps)
+            return dense.means(labels, count, weights, origin)
+        rows = np.flatnonzero(labels >= 0)
+        groups, weights = labels[rows], np.ldexp(weights, -math.frexp(weights.sum())[1])[rows]
+        sums = SparseRows.of(self.values).take(rows).group_sums(groups, count, weights)
+        means = sums.with_values(sums.values / np.bincount(groups, weights)[sums.rows])
+        return replace(self, values=means, names=None)
 
 
 def _sparse_rows(X: Table, name: str) -> SparseRows:

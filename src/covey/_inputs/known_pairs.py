@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arguments import as_real
-from covey._core.arrays import Floats, Table, contiguous
+from covey._core.arrays import Floats, Indices, Table, contiguous
 from covey._core.graph import Graph
 from covey._core.graph_walks import pairs_once
 from covey._inputs.matrices import NO_NEGATIVES, SIMILARITY_RANGE
@@ -22,6 +22,9 @@ class KnownPairs(NamedTuple):
     graph: Graph
     # None if they do not count.
     absent: float | None
+
+    def take(self, rows: Indices) -> "KnownPairs":
+        return self._replace(graph=self.graph.take(rows))
 
 
 class _Entries(NamedTuple):

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Table
 from covey._core.saving import saved_as
 from covey._inputs.points import Points, labelled, require_table
@@ -17,6 +19,8 @@ from covey._inputs.tables import as_numbers, columns_of, is_frame, is_missing_ty
 NUMBERS, DATES, DURATIONS = "numbers", "dates", "durations"
 CATEGORIES, ORDERED, GAPS = "categories", "ordered categories", "gaps"
 _CODED = CATEGORIES, ORDERED
+_KEY_TYPES: dict[str, type] = {DATES: np.datetime64} | dict.fromkeys(_CODED, list)
+_KEY_TYPES |= dict.fromkeys((NUMBERS, DURATIONS, GAPS), object)
 _SECOND = np.timedelta64(1, "s")
 
 
@@ -33,7 +37,7 @@ class Column(NamedTuple):
         return rank, len(self.key) if self.kind == ORDERED else 0
 
 
-def _is_missing(cell: Any) -> bool:
+def is_missing(cell: Any) -> bool:
     return is_missing_type(type(cell)) or bool(cell != cell)
 
 
@@ -42,7 +46,10 @@ def _coded(cells: list[Any], known: list[Any], kind: str) -> Column:
     codes: dict[Any, float] = {label: code for code, label in enumerate(known)}
     labels = dict.fromkeys(cells)
     for label in labels:
-        labels[label] = np.nan if _is_missing(label) else codes.setdefault(label, len(codes))
+        # A saved file holds the text of an object, such as an interval, that it has no form for.
+        is_text = not (label in codes or isinstance(label, Real)) and str(label) in codes
+        key = str(label) if is_text and codes[str(label)] < len(known) else label
+        labels[label] = np.nan if is_missing(label) else codes.setdefault(key, len(codes))
     return Column(np.fromiter(map(labels.get, cells), np.float64, len(cells)), kind, list(codes))
 
 
@@ -114,6 +121,12 @@ def _of_series(series: Any, name: str) -> Column:
     return _coded(series.to_list(), dtype.categories.to_list(), kind)
 
 
+def check_keys(kinds: list[str], keys: list[Any], count: int) -> None:
+    require(len(kinds) == len(keys) == count, "the columns do not match their kinds")
+    for kind, key in zip(kinds, keys, strict=True):
+        require(isinstance(key, _KEY_TYPES[kind]), f"a column of {kind} is damaged")
+
+
 @saved_as("mixed_points")
 @dataclass
 class MixedPoints(Points):
@@ -121,6 +134,14 @@ class MixedPoints(Points):
 
     kinds: list[str] = field(default_factory=list)
     keys: list[Any] = field(default_factory=list)
+
+    def _check(self) -> None:
+        super()._check()
+        require(self.values.dtype == np.float64, "the points are no table of floats")
+        check_keys(self.kinds, self.keys, self.layout.count)
+        for values, kind, key in map(self.column, range(self.layout.count)):
+            is_outside = kind in _CODED and np.any((values < 0) | (values >= len(key)))
+            require(not is_outside, "a category is out of range")
 
     def _with(self, columns: list[Column]) -> "MixedPoints":
         values, kinds, keys = zip(*columns, strict=True)
@@ -175,10 +196,9 @@ class MixedPoints(Points):
         about = None, self.columns, self.argument, self.has_gaps or others.has_gaps
         return MixedPoints(values, *about, kinds=kinds, keys=keys)
 
-    def centroid(self) -> Points:
-        if any(kind in _CODED for kind in self.kinds):
-            raise ValueError("categories have no centroid; use 'nearest', 'farthest' or 'average'")
-        return super().centroid()
+    @property
+    def has_means(self) -> bool:
+        return not any(kind in _CODED for kind in self.kinds)
 
 
 def _as_cells(table: Table, name: str) -> NDArray[Any]:

@@ -19,6 +19,12 @@ from covey._inputs.tables import as_numbers
 class ObjectPoints(Points):
     """Its `values` are a 1-D array of the user's own objects, which are never compared."""
 
+    def _check(self) -> None:
+        raise ValueError(
+            "the points are Python objects and their metric is a Python function, which a file of "
+            "plain arrays cannot hold; use pickle"
+        )
+
     @property
     def layout(self) -> Layout:
         return Layout(1, None)
@@ -29,8 +35,9 @@ class ObjectPoints(Points):
     def first_copies(self) -> Indices:
         return index_range(len(self))
 
-    def centroid(self) -> Points:
-        raise ValueError("objects have no centroid; use 'nearest', 'farthest' or 'average'")
+    @property
+    def has_means(self) -> bool:
+        return False
 
 
 def are_objects(X: Table) -> bool:

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from covey._core.arguments import require
 from covey._core.arrays import NARROW_TYPES, Floats, Indices, Names, Table, contiguous
 from covey._core.compact import stacked
+from covey._core.moments import group_moments
 from covey._core.origin import exact_origin
 from covey._core.saving import saved_as
 from covey._core.table_rows import first_copies, is_ready, magnitudes
 from covey._core.vectors import Rows
-from covey._inputs.names import as_names, by_row, column_names, name_order, row_names
+from covey._inputs.names import as_names, by_row, checked_names, column_names, name_order, row_names
 from covey._inputs.tables import as_numbers
 
 # Products of two weights with a squared distance must stay within float64.
@@ -29,6 +31,10 @@ class Layout:
 
     count: int
     names: Names | None
+
+    def _check(self) -> None:
+        require(self.count > 0, "there are no columns")
+        checked_names(self.names, self.count)
 
     def align(self, points: "Points") -> "Points":
         """The points with their columns in this order."""
@@ -99,6 +105,20 @@ class Points:
     # The largest absolute value.
     magnitude: float = 1.0
 
+    def _check_values(self) -> None:
+        is_table = self.values.ndim == 2 and self.values.dtype in (np.float64, *NARROW_TYPES)
+        require(is_table, "the points are no table of numbers")
+        self._check_cells(self.values)
+
+    def _check_cells(self, cells: NDArray[Any]) -> None:
+        _, largest, has_gaps = magnitudes(cells)
+        require(largest < math.inf and self.has_gaps >= has_gaps, "the points are not finite")
+
+    def _check(self) -> None:
+        self.layout._check()
+        checked_names(self.names, len(self))
+        self._check_values()
+
     def __len__(self) -> int:
         return len(self.values)
 
@@ -163,13 +183,28 @@ class Points:
     def origin(self) -> Floats:
         return exact_origin(self.rows)
 
-    def centroid(self) -> "Points":
-        """One row of each column's mean, which is a gap only where every row has one."""
-        counts = np.count_nonzero(~np.isnan(self.values), axis=0)
-        origin = self.origin()  # so that a constant column keeps its very value
-        means = origin + np.nansum((self.floats - origin) / np.maximum(counts, 1), axis=0)
-        values = np.where(counts > 0, means, np.nan)[None]
-        return replace(self, values=values, names=None, argument=f"{self.argument}'s centroid")
+    @property
+    def has_means(self) -> bool:
+        return True
+
+    def means(
+        self, labels: Indices, count: int, weights: Floats, origin: Floats | None = None
+    ) -> "Points":
+        """A row of weighted means for each group, with a gap only where all its rows have one.
+
+        Around its `origin`, the sums of whole numbers are exact, so that equal means stay equal.
+        """
+        weights = np.ldexp(weights, -math.frexp(weights.sum())[1])  # so that no sum overflows
+        if not self.has_gaps:
+            values = group_moments(self.rows, labels, count, weights, origin)[1]
+        else:
+            values = np.empty((count, self.layout.count))
+            for at, cells in enumerate(self.floats.T):
+                groups = np.where(np.isnan(cells), -1, labels), count, weights
+                start = None if origin is None else origin[at : at + 1]
+                sizes, found, _ = group_moments(cells[:, None].copy(), *groups, start)
+                values[:, at] = np.where(sizes > 0, found[:, 0], np.nan)
+        return replace(self, values=values, names=None)
 
     def row_name(self, row: int) -> str:
         return f"row {row}" + ("" if self.names is None else f" ({self.names[row]!r})")

@@ -66,6 +66,11 @@ class Formula(NamedTuple):
     def power(self) -> float | None:
         return self.p or self.term.power
 
+    @property
+    def square_gain(self) -> float:
+        """The distance over the sum of (x - y)^2, if that is fixed; or 0."""
+        return self.factor / self.divisor if self.term.power == 2 and not self.root else 0.0
+
     def finish(self, terms: Floats) -> Floats:
         """Turn terms into distances, in place, exactly as a tile does."""
         if self.root:

@@ -31,6 +31,14 @@ class Metric(Saved):
     array([7.])
     """
 
+    def _check(self) -> None:
+        if callable(self.name):
+            raise ValueError(
+                f"the metric is a Python function, {getattr(self.name, '__name__', self.name)}, "
+                "which a file of plain arrays cannot hold; use pickle, or a named metric"
+            )
+        Metric(as_choice(self.name, "metric", METRICS), **self.params)
+
     def __init__(self, name: str | Callable[..., float], **params: Any) -> None:
         self.name = name
         self.params = {key: value for key, value in params.items() if value is not None}

@@ -173,6 +173,28 @@ cdef class SquaredPairs(Pairs):
         return 0
 
 
+cdef class OffsetPairs(Pairs):
+    """Other pairs, with a number added to each column."""
+
+    cdef Pairs pairs
+    cdef const double[::1] offsets
+
+    def __init__(self, Pairs pairs, offsets):
+        self.pairs, self.offsets = pairs, offsets
+        self.describe(pairs.n_rows, pairs.n_columns, pairs.magnitude, pairs.cost)
+
+    cdef int block(
+        self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
+        double** out,
+    ) except -1 nogil:
+        cdef Py_ssize_t r, j
+        self.pairs.block(rows, count, start, stop, out)
+        for r in range(count):
+            for j in range(start, stop):
+                out[r][j - start] += self.offsets[j]
+        return 0
+
+
 cdef class ZeroDiagonal(Pairs):
     """Among one set of points, under a metric by which even equal rows are apart."""
 

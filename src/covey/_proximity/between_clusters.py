@@ -1,5 +1,7 @@
 """Distances between two clusters."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from covey._core.arguments import as_choice
@@ -30,10 +32,18 @@ def _over_pairs(space: Space, reduction: Reduction, team: Team) -> float:
     return float(values.sum() if reduction == Reduction.MEAN else values.max())
 
 
+def _centroid(measure: Measure, points: Points) -> Points:
+    if not points.has_means:
+        kind = "objects" if measure.reads_objects else "categories"
+        raise ValueError(f"{kind} have no centroid; use 'nearest', 'farthest' or 'average'")
+    means = measure.means(points, index_zeros(len(points)), 1, np.ones(len(points)))
+    return replace(means, argument=f"{points.argument}'s centroid")
+
+
 def _between_centroids(measure: Measure, a: Points, b: Points, team: Team) -> float:
     """Under a Euclidean metric they are taken after its transform, as in centroid linkage."""
     if not measure.is_euclidean or a.has_gaps or b.has_gaps:
-        space = measure.space(measure.centroid(b), team, measure.centroid(a))
+        space = measure.space(_centroid(measure, b), team, _centroid(measure, a))
         return float(fill(space.pairs(), np.empty((1, 1)), team)[0, 0])
     measure.space(b, team, a)  # so that an error names a row in its own table
     space = measure.space(a.followed_by(b), team)

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from covey._core.arguments import require
 from covey._core.arrays import Floats, Table
 from covey._core.memory import Budget
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._inputs.compact import CompactPoints
 from covey._inputs.matrices import warn_if_matrix
+from covey._inputs.mixed import MixedPoints
 from covey._inputs.objects import are_objects
 from covey._inputs.points import Points, as_weights
 from covey._metrics.metric import Metric, as_metric
@@ -15,14 +17,14 @@ from covey._metrics.table import METRICS, Reads
 from covey._pairs.pairs import Pairs
 from covey._spaces.bits.space import bit_space, suits_bits
 from covey._spaces.dense.as_scipy import unfused_pairs
-from covey._spaces.dense.prepare import dense_space
+from covey._spaces.dense.prepare import dense_rows, dense_space
 from covey._spaces.dense.space import DenseSpace
 from covey._spaces.function.space import FunctionMeasure, ObjectMeasure
 from covey._spaces.measure import Measure
 from covey._spaces.mixed.space import GowerMeasure
 from covey._spaces.places.measure import PlaceMeasure
 from covey._spaces.space import Coordinates, Space
-from covey._spaces.sparse.prepare import sparse_space, suits_sparse
+from covey._spaces.sparse.prepare import sparse_rows, sparse_space, suits_sparse
 from covey._spaces.transform import Transform
 
 
@@ -43,6 +45,13 @@ class NumberMeasure(Transform):
         space = self.space(points, team, queries)  # which refuses rows that have no distance
         return unfused_pairs(self, points, queries) or space.pairs()
 
+    def coordinates(self, points: Points, team: Team) -> Points:
+        if self.keeps_coordinates:
+            return points
+        if suits_sparse(self, [points]) and not self.definition.centre:
+            return CompactPoints(sparse_rows(self, points, self.formula)[0])
+        return Points(dense_rows(self, points, False, team))
+
 
 _MEASURES: dict[Reads, type[Measure]] = {
     Reads.NUMBERS: NumberMeasure,
@@ -56,6 +65,15 @@ def kind_for(metric: Metric, *tables: Table) -> type[Measure]:
     if callable(metric.name):
         return ObjectMeasure if any(map(are_objects, tables)) else FunctionMeasure
     return _MEASURES[METRICS[metric.name].reads]
+
+
+def check_together(measure: Measure, points: Points | None) -> None:
+    """For what was read from a file."""
+    require(type(measure) is kind_for(measure.metric), "the metric is of the wrong kind")
+    if points is not None:
+        is_same_kind = isinstance(points, MixedPoints) == isinstance(measure, GowerMeasure)
+        is_whole = len(points) and points.layout.count == measure.layout.count
+        require(is_same_kind and is_whole, "the points do not match their metric")
 
 
 def measure_for(metric: Metric, points: Points) -> Measure:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from covey._core.arrays import Floats, Indices, Table
+from covey._core.arrays import Floats, Indices, Table, index_range
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._inputs.compact import as_numeric_points
@@ -54,6 +54,16 @@ class Measure(ABC):
         """Its distance is the square of a Euclidean one."""
         return False
 
+    @property
+    def square_gain(self) -> float:
+        """Its distance over the square of the Euclidean one in its coordinates, if fixed; or 0."""
+        return 0.0
+
+    @property
+    def keeps_coordinates(self) -> bool:
+        """They are the user's own columns."""
+        return False
+
     def require_euclidean(self, method: str) -> None:
         if self.is_euclidean:
             return
@@ -77,5 +87,18 @@ class Measure(ABC):
         """For each point, the first that is equal to it, and so 0 from it."""
         return points.first_copies()
 
-    def centroid(self, points: Points) -> Points:
-        return points.centroid()
+    def means(self, points: Points, labels: Indices, count: int, weights: Floats) -> Points:
+        """A point for each group, if the points `has_means`."""
+        return points.means(labels, count, weights, points.origin())
+
+    def coordinates(self, points: Points, team: Team) -> Points:
+        """Rows with no gaps, as it sees them. It must be Euclidean, or have a `square_gain`."""
+        raise NotImplementedError
+
+    def drawn_columns(self) -> Indices:
+        """Those that a bootstrap may draw from."""
+        return index_range(self.layout.count)
+
+    def resampled(self, points: Points, draws: Indices, team: Team) -> Space:
+        """The space of a table that has these of the `drawn_columns`, by their place among them."""
+        return self.space(points.with_columns(draws), team)

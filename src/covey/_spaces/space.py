@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Floats, Indices
+from covey._core.arrays import Floats, Indices, index_range
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._core.vectors import Rows, Vectors
@@ -83,6 +83,10 @@ class Space(ABC):
     def reads(self, array: NDArray[Any]) -> bool:
         """Whether writing to the array could change its distances."""
 
+    def pairs_among(self, rows: Indices) -> Pairs:
+        """Those of these points. An error names a row by its place among all of them."""
+        return self.take(rows).pairs()
+
     def first_copies(self) -> Indices | None:
         """For each point, the first that is sure to have all the same distances."""
         return None
@@ -96,6 +100,17 @@ class Space(ABC):
     def centres(self, labels: Indices, count: int, weights: Floats) -> Centres | None:
         """If it has either kind of coordinates. The queries stay, and each point needs a group."""
         return None
+
+    @property
+    def has_spreads(self) -> bool:
+        """Whether the mean distance to a group is that to its centre, plus the group's spread."""
+        return False
+
+    def spread_centres(
+        self, labels: Indices, count: int, weights: Floats, team: Team
+    ) -> tuple["Space", Floats]:
+        """If it has those: the space from its points to the groups' centres, and the spreads."""
+        raise NotImplementedError
 
     def nearest_by_ward(self, sizes: Floats, team: Team) -> Indices:
         """For each query, the centre of that size whose sum of squares it would raise least."""
@@ -174,3 +189,12 @@ class FormulaSpace(RowSpace[Stored]):
 
     def first_copies(self) -> Indices | None:
         return self._first_copies() if self.formula.term.is_reflexive else None
+
+    def spread_centres(
+        self, labels: Indices, count: int, weights: Floats, team: Team
+    ) -> tuple[Space, Floats]:
+        centres = replace(self, queries=self.points).centres(labels, count, weights)
+        assert centres is not None
+        own = centres.space.pairs().at(index_range(len(labels)), labels, team)
+        shares = Grouping.of(labels, count, weights).shares
+        return centres.space, np.bincount(labels, shares * own, count).astype(np.float64)

@@ -5,15 +5,18 @@ from typing import NoReturn, Self
 
 import numpy as np
 
+from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, index_range
 from covey._core.memory import Budget
+from covey._core.team import Team
 from covey._core.warn import warn
 from covey._inputs.bits import looks_packed
 from covey._inputs.compact import CompactPoints
-from covey._inputs.points import Points
+from covey._inputs.points import Layout, Points
 from covey._metrics.metric import Metric
 from covey._metrics.table import METRICS
 from covey._spaces.measure import Measure
+from covey._spaces.space import Space
 
 # The copies of a table that are made at once, to whiten it or to measure around its gaps.
 _DENSE_COPIES = 4
@@ -38,6 +41,19 @@ class Transform(Measure):
             count = self.layout.count if self.columns is None else len(self.columns)
             self.formula = self.formula._replace(factor=1 / count)
         self.keeps_flat = params.get("zero") == "far"
+
+    def _check(self) -> None:
+        count = self.layout.count
+        if self.columns is not None:
+            count = len(self.layout.chosen(self.columns, "the metric's columns"))
+        for values in (self.feature_weights, self.origin, self.divisors):
+            is_sound = values is None or (values.shape == (count,) and np.isfinite(values).all())
+            require(is_sound, "the metric's parameters do not match its columns")
+        for values in (self.feature_weights, self.divisors):
+            require(values is None or values.min() > 0, "the metric's scales are not positive")
+        if (axes := self.axes) is not None:
+            is_sound = axes.shape[1:] == (count,) and len(axes) > 0 and np.isfinite(axes).all()
+            require(is_sound, "the metric's axes are damaged")
 
     @classmethod
     def fitted(cls, metric: Metric, points: Points, weights: Floats | None, budget: Budget) -> Self:
@@ -76,6 +92,33 @@ class Transform(Measure):
     @property
     def is_square(self) -> bool:
         return self.definition.is_square
+
+    @property
+    def square_gain(self) -> float:
+        return self.formula.square_gain
+
+    @property
+    def keeps_coordinates(self) -> bool:
+        is_scaled = self.divisors is not None or self.axes is not None or self.definition.normalise
+        return self.columns is None and not is_scaled
+
+    def drawn_columns(self) -> Indices:
+        if self.axes is not None:
+            raise ValueError(
+                f"{self.metric.name} mixes the columns, and has no meaning once some repeat; "
+                "whiten the table first, or use a cut's stability()"
+            )
+        return super().drawn_columns() if self.columns is None else self.columns
+
+    def resampled(self, points: Points, draws: Indices, team: Team) -> Space:
+        """A row may have no direction in the columns that are drawn, though it has in all."""
+        metric, columns = self.metric, self.drawn_columns()[draws]
+        if "zero" in self.definition.parameters:
+            metric = Metric(metric.name, **metric.params | {"zero": "far"})
+        by_column = self.feature_weights, self.origin, self.divisors
+        drawn = (None if values is None else values[draws] for values in by_column)
+        measure = type(self)(metric, Layout(len(draws), None), None, *drawn)
+        return measure.space(points.with_columns(columns), team)
 
     def first_copies(self, points: Points) -> Indices:
         return points.first_copies() if self.formula.term.is_reflexive else index_range(len(points))

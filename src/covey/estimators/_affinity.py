@@ -12,7 +12,7 @@ from covey._affinity.inputs import BestColumn, NearestExemplar
 from covey._affinity.preferences import as_preference, tie_break
 from covey._affinity.propagation import affinity_propagation
 from covey._affinity.result import ExemplarClustering
-from covey._clustering.clustering import Predictor
+from covey._clustering.prediction import Predictor
 from covey._core.arrays import Indices, Names, Table, index_range, index_zeros
 from covey._core.team import Team
 from covey._core.warn import convergence_category

@@ -1,6 +1,7 @@
 """The estimator for agglomerative clustering."""
 
 import math
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,15 +9,19 @@ from numpy.typing import NDArray
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_memory
 
+from covey._clustering.clustered import Clustered
 from covey._core.arguments import as_count, as_real, the_one_given
 from covey._core.arrays import Indices, Table, index_range, index_zeros
 from covey._core.team import Team
+from covey._dendrogram.completion import completed
 from covey._dendrogram.cuts import Cut, as_cluster_count, first_merges, level_above
-from covey._dendrogram.dendrogram import Dendrogram, TreeClustering
+from covey._dendrogram.dendrogram import Dendrogram
+from covey._dendrogram.rules import ByCount, ByLimits, Rule
 from covey._dendrogram.shape import Shape
+from covey._dendrogram.tree_clustering import TreeClustering
 from covey._dendrogram.walks import flat_labels, subtree_max
-from covey._hierarchy.completion import completed
 from covey._hierarchy.methods import METHODS, as_method
+from covey._inputs.points import WEIGHT_RANGE
 from covey._metrics.metric import Metric, as_metric
 from covey.estimators._connectivity import connected_graph
 from covey.estimators._inputs import WeightedEstimator, is_foreign, validated_points, weighted_rows
@@ -132,7 +137,10 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
             labels, level = flat_labels(shape.children, is_kept)[0], tree.max_height
             self._stopped_tree = tree
         self.n_leaves_, self.n_clusters_ = len(rows), len(rows) - int(is_kept.sum())
-        self.clustering_ = tree._clustering(shape, Cut(labels, self.n_clusters_, level))
+        cut = Cut(labels, self.n_clusters_, level)
+        self.clustering_ = tree._clustering(
+            shape, cut, _rule_of(self.n_clusters, self.distance_threshold)
+        )
         if len(rows) < len(sample):
             self.clustering_ = _with_rows_left_out(self.clustering_, tree, sample, rows)
         self.labels_ = self.clustering_.labels.copy()
@@ -168,6 +176,13 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
         return object.__getattribute__(self, name)
 
 
+def _rule_of(n_clusters: int | None, threshold: float | None) -> Rule:
+    if n_clusters is not None:
+        return ByCount(n_clusters)
+    assert threshold is not None
+    return ByLimits(math.nextafter(threshold, -math.inf))
+
+
 def _with_rows_left_out(
     cut: TreeClustering, tree: Dendrogram, sample: Sample, rows: Indices
 ) -> TreeClustering:
@@ -177,4 +192,10 @@ def _with_rows_left_out(
         labels[others] = cut.predict(sample.points(others), n_jobs=sample.n_jobs)
     else:  # the method cannot place a new point, so its nearest row does
         labels[others] = np.append(cut.labels, -1)[sample.nearest_among(rows, others)]
-    return TreeClustering(Cut(labels, cut.n_clusters, cut.height), sample.names, cut._predictor)
+    # A weight must be positive, so these rows get the least that there is.
+    weights, measure = np.full(len(sample), WEIGHT_RANGE[0]), cut._clustered.measure
+    weights[rows] = cut._clustered.sizes(len(rows))
+    points = None if measure is None else measure.admit(sample.points(), "X").copy()
+    assert cut._origin is not None
+    known = cut._predictor, Clustered(points, measure, weights), replace(cut._origin, rows=rows)
+    return TreeClustering(Cut(labels, cut.n_clusters, cut.height), sample.names, *known)

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.spatial.distance import squareform
 from sklearn.metrics import pairwise_distances
 
+from covey._clustering.prediction import CENTRE_METHODS
 from covey._core.arrays import Floats, Indices, Names, Table
 from covey._core.team import Team
-from covey._dendrogram.prediction import CENTRE_METHODS
 from covey._inputs.known_pairs import as_known_pairs
 from covey._inputs.matrices import as_matrix
 from covey._inputs.names import by_row_and_column, column_names, row_names

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.neighbors import BallTree
 
+from covey._clustering.clustered import Observations
 from covey._core.arrays import Floats, Indices
 from covey._core.memory import Budget
 from covey._core.team import Team
+from covey._dendrogram.agglomerate import agglomerate
 from covey._dendrogram.dendrogram import Dendrogram
-from covey._dendrogram.prediction import Observations
+from covey._dendrogram.recipe import Recipe
 from covey._hierarchy import plan
-from covey._hierarchy.agglomerate import agglomerate
 from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.methods import METHODS, as_method
 from covey._hierarchy.signed import SIGNED_METHODS, signed_linkage
@@ -62,7 +63,8 @@ def _in_prims_order(X: Any, metric: str, n_jobs: int | None) -> Fitted:
             merges = scipys_merges(task, measure.scipys_pairs(points, team))
             Z = linkage_matrix(task.n, *merges, keeps_sides=True)
     lower_first = np.column_stack([np.sort(Z[:, :2]), Z[:, 2:]])
-    tree = Dendrogram(lower_first, None, "single", Observations(points.copy(), measure))
+    observations = Observations(points.copy(), measure)
+    tree = Dendrogram(lower_first, None, "single", observations, recipe=Recipe.of(task.method))
     return Fitted.of(tree, Z)._replace(lacks_sides=untied is not None)
 
 

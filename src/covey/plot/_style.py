@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import hsv_to_rgb, to_rgb
 
-from covey._clustering.clustering import Clustering, labels_by_row
+from covey._clustering.clustering import Clustering, checked_labels, labels_by_row
 from covey._core.arrays import Floats, Indices, Names
 
 INK = "#404040"
@@ -35,11 +35,7 @@ def labels_for(clustering: Clustering, n: int, names: Names | None) -> tuple[Ind
     if not isinstance(clustering, Clustering):
         raise TypeError("clustering must be a result of covey, such as tree.cut(n_clusters=3)")
     labels, places = labels_by_row(clustering, n, names, "clustering")
-    if labels.dtype != np.intp or not -1 <= labels.min() <= labels.max() < clustering.n_clusters:
-        raise ValueError(
-            f"clustering must have labels from -1 to n_clusters - 1, {clustering.n_clusters - 1}"
-        )
-    return labels, places
+    return checked_labels(labels, clustering.n_clusters, "clustering"), places
 
 
 def new_axes(width: float, height: float) -> Axes:

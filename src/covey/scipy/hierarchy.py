@@ -11,13 +11,13 @@ import numpy as np
 from scipy.cluster import hierarchy as _theirs
 from scipy.cluster.hierarchy import *  # noqa: F403
 
+from covey._clustering.prediction import CENTRE_METHODS
 from covey._core.arguments import require
 from covey._core.arrays import Table
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._dendrogram.cophenetic import TreePairs, correlation
 from covey._dendrogram.ordering import optimal_flips
-from covey._dendrogram.prediction import CENTRE_METHODS
 from covey._pairs.fill import fill
 from covey._pairs.pairs import Pairs
 from covey._spaces.stored import StoredSpace

@@ -35,7 +35,7 @@ def _recoded(given: Rows, recode: Callable[[Floats], Floats]) -> Rows:
     return rows
 
 
-def _prepared(transform: Transform, points: Points, gaps: bool, team: Team) -> Rows:
+def dense_rows(transform: Transform, points: Points, gaps: bool, team: Team) -> Rows:
     table, axes, divisors = transform.selected(points).rows, transform.axes, transform.divisors
     if transform.definition.recode is not None:
         table = _recoded(table, transform.definition.recode)
@@ -78,8 +78,8 @@ def _right_angle(formula: Formula, team: Team) -> float:
 
 def dense_space(transform: Transform, points: Points, queries: Points | None, team: Team) -> Space:
     gaps = points.has_gaps or (queries is not None and queries.has_gaps)
-    rows = _prepared(transform, points, gaps, team)
-    sources = None if queries is None else _prepared(transform, queries, gaps, team)
+    rows = dense_rows(transform, points, gaps, team)
+    sources = None if queries is None else dense_rows(transform, queries, gaps, team)
     definition, formula, magnitude = transform.definition, transform.formula, 1.0
     if not (gaps and definition.normalise):  # where each pair finds its own scale
         rows, sources, formula, magnitude = within_range(rows, sources, formula)

@@ -19,7 +19,7 @@ from covey._neighbors.screen.farthest import FarthestPairs
 from covey._neighbors.screen.finder import ScreenFinder, screen_bytes
 from covey._neighbors.screen.frame import plain_frame
 from covey._pairs.grouping import Grouping
-from covey._pairs.pairs import Pairs
+from covey._pairs.pairs import Pairs, SubsetPairs
 from covey._spaces.dense.gapped import GappedPairs
 from covey._spaces.dense.tiles import TilePairs
 from covey._spaces.dense.unpacked import VectorPairs
@@ -65,6 +65,10 @@ class DenseSpace(FormulaSpace[Rows]):
         sizes, means, _ = group_moments(self.points, labels, count, weights)
         return Centres(sizes, DenseSpace(means, self.queries, self.formula))
 
+    @property
+    def has_spreads(self) -> bool:
+        return bool(self.formula.square_gain)
+
     def nearest_by_ward(self, sizes: Floats, team: Team) -> Indices:
         return nearest_by_ward(widened(self.points), sizes, self._sources, team)
 
@@ -98,3 +102,6 @@ class GappedSpace(FormulaSpace[Rows]):
         rows = widened(self._sources), widened(self.points), self.feature_weights
         gaps = self.definition, self.rescale, self.far
         return GappedPairs(self.formula, *rows, self.magnitude, *gaps)
+
+    def pairs_among(self, rows: Indices) -> Pairs:
+        return SubsetPairs(self.pairs(), rows, rows)

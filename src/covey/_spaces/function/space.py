@@ -112,3 +112,6 @@ class ObjectMeasure(FunctionMeasure):
 
     def _rows(self, points: Points) -> Rows:
         return points.rows
+
+    def drawn_columns(self) -> Indices:
+        raise ValueError("objects have no columns to resample; use a cut's stability()")

@@ -1,22 +1,23 @@
 """The space and the measure of `gower`, which are those of R's daisy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Table, index_zeros
 from covey._core.memory import Budget
 from covey._core.saving import saved_as
 from covey._core.table_rows import first_copies
 from covey._core.team import Team
-from covey._inputs.mixed import CATEGORIES, ORDERED, MixedPoints, as_mixed_points
+from covey._inputs.mixed import CATEGORIES, ORDERED, MixedPoints, as_mixed_points, check_keys
 from covey._inputs.points import Layout, Points
 from covey._metrics.formula import Formula
 from covey._metrics.metric import Metric
 from covey._metrics.table import CAPPED
-from covey._pairs.pairs import Pairs
+from covey._pairs.pairs import Pairs, SubsetPairs
 from covey._spaces.dense.space import DenseSpace
 from covey._spaces.measure import Measure
 from covey._spaces.mixed.gower import GowerPairs
@@ -39,6 +40,9 @@ class GowerSpace(FormulaSpace[Floats]):
 
     def _pairs(self) -> Pairs:
         return GowerPairs(self.formula, self._sources, self.points, self.scaled)
+
+    def pairs_among(self, rows: Indices) -> Pairs:
+        return SubsetPairs(self.pairs(), rows, rows)
 
     def _first_copies(self) -> Indices | None:
         """With gaps, errors name rows, which pooling would renumber."""
@@ -72,6 +76,13 @@ class GowerMeasure(Measure):
     is_asymmetric: NDArray[np.bool_]
 
     reads_numbers = False
+
+    def _check(self) -> None:
+        check_keys(self.kinds, self.keys, self.layout.count)
+        numbers = np.array([self.lows, self.half_ranges, self.weights, self.is_asymmetric])
+        is_whole = numbers.shape == (4, self.layout.count) and np.isfinite(numbers).all()
+        is_sound = is_whole and self.is_asymmetric.dtype == bool and numbers[1:].min() >= 0
+        require(is_sound and self.weights.any(), "the columns do not match their ranges")
 
     @classmethod
     def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> Points:
@@ -135,3 +146,10 @@ class GowerMeasure(Measure):
             return DenseSpace(*common)
         absences = np.where(self.is_asymmetric[order], 0, -np.inf)
         return GowerSpace(*common, ScaledColumns(weights, absences, n_sure))
+
+    def drawn_columns(self) -> Indices:
+        return np.flatnonzero(self.weights)
+
+    def resampled(self, points: Points, draws: Indices, team: Team) -> Space:
+        counts = np.bincount(self.drawn_columns()[draws], minlength=self.layout.count)
+        return replace(self, weights=self.weights * counts).space(points, team)

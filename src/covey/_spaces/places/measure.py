@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from covey._core.arrays import Floats, Table
+from covey._core.arguments import require
+from covey._core.arrays import Floats, Indices, Table
+from covey._core.moments import group_moments
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._inputs.places import as_places
@@ -33,6 +35,9 @@ class PlaceMeasure(Measure):
         self.formula = METRICS[str(self.metric.name)].formula_for(self.metric.params)
         self.in_degrees = _in_degrees(self.metric)
 
+    def _check(self) -> None:
+        require(self.layout.count == 2, "a place must have two columns")
+
     @classmethod
     def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> Points:
         return as_places(X, name, allow_empty, _in_degrees(metric))
@@ -52,8 +57,11 @@ class PlaceMeasure(Measure):
         sources = None if queries is None else self._unit_vectors(queries)
         return DenseSpace(self._unit_vectors(points), sources, self.formula, self.formula.factor)
 
-    def centroid(self, points: Points) -> Points:
+    def means(self, points: Points, labels: Indices, count: int, weights: Floats) -> Points:
         """The place above the mean of the vectors."""
-        x, y, z = self._unit_vectors(points).mean(axis=0)
-        place = np.array([[np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]])
-        return replace(points, values=np.degrees(place) if self.in_degrees else place, names=None)
+        x, y, z = group_moments(self._unit_vectors(points), labels, count, weights)[1].T
+        places = np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
+        return replace(points, values=np.degrees(places) if self.in_degrees else places, names=None)
+
+    def drawn_columns(self) -> Indices:
+        raise ValueError("places have no columns to resample; use a cut's stability()")

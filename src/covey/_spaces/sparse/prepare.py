@@ -104,7 +104,9 @@ def _shifted(rows: SparseRows, origin: Floats) -> SparseRows:
     return both.group_sums(np.tile(index_range(n), 2), n, np.ones(2 * n))
 
 
-def _prepared(transform: Transform, points: Points, formula: Formula) -> tuple[SparseRows, Floats]:
+def sparse_rows(
+    transform: Transform, points: Points, formula: Formula
+) -> tuple[SparseRows, Floats]:
     """With their levels."""
     rows = SparseRows.of(transform.selected(points).values)
     if transform.definition.is_ranked:
@@ -156,7 +158,9 @@ def sparse_space(transform: Transform, points: Points, queries: Points | None) -
     given, formula = [points] if queries is None else [points, queries], transform.formula
     if formula.term is UNEQUAL and all(table.is_binary for table in given):
         formula = formula._replace(term=MISMATCH)
-    prepared, levels = zip(*(_prepared(transform, table, formula) for table in given), strict=True)
+    prepared, levels = zip(
+        *(sparse_rows(transform, table, formula) for table in given), strict=True
+    )
     w, are_units = transform.feature_weights, transform.definition.normalise
     total = float(points.layout.count if w is None else w.sum())
     tables, w = _in_used_columns(list(prepared), None if are_units else w)

@@ -50,6 +50,10 @@ class SparseSpace(FormulaSpace[WeighedRows]):
         sizes = np.bincount(labels, weights, count).astype(np.float64)
         return Centres(sizes, replace(self, points=means))
 
+    @property
+    def has_spreads(self) -> bool:
+        return bool(self.formula.square_gain)
+
     def nearest_by_ward(self, sizes: Floats, team: Team) -> Indices:
         coordinates = SparseCoordinates(self.points, self.queries, SQUARES, self.total_weight)
         search = SparseSearch(coordinates, team, 0.5 / sizes)

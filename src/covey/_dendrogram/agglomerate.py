@@ -4,13 +4,14 @@ import math
 from functools import partial
 from typing import Any
 
+from covey._clustering.clustered import Observations
 from covey._core.arguments import as_algorithm, as_choice, as_real, the_one_given
 from covey._core.arrays import Floats, Table
 from covey._core.memory import Budget
 from covey._core.table_rows import is_ready
 from covey._core.team import Team
 from covey._dendrogram.dendrogram import Dendrogram
-from covey._dendrogram.prediction import Observations
+from covey._dendrogram.recipe import Recipe
 from covey._hierarchy.build import build_linkage, linkage_of_known
 from covey._hierarchy.methods import LanceWilliams, Method, as_method
 from covey._hierarchy.task import Task
@@ -136,7 +137,8 @@ def agglomerate(
         sizes = as_weights(weights, n, None)
         with Team(n_jobs, progress) as team:
             Z = linkage_of_known(Task(rule, n, budget, team, sizes, None, top), known)
-        return Dendrogram(Z, None, rule.name, None, sizes, max_height)
+        recipe = Recipe.of(rule, absent="skip" if known.absent is None else known.absent)
+        return Dendrogram(Z, None, rule.name, None, sizes, max_height, recipe)
     if absent is not None:
         raise ValueError(f"absent is for sparse distances or similarities, not for this {given}")
 
@@ -158,7 +160,7 @@ def agglomerate(
             Z = build_linkage(task, space)
     del space  # so that its rows and the tree's copy are never held together
     observations = None if X is None else Observations(points.copy(), measure)
-    return Dendrogram(Z, names, rule.name, observations, sizes, max_height)
+    return Dendrogram(Z, names, rule.name, observations, sizes, max_height, Recipe.of(rule, graph))
 
 
 def _points_or_condensed(y: Table) -> tuple[Table | None, Table | None]:

@@ -60,4 +60,4 @@ def completed(tree: Dendrogram, n_jobs: int | None) -> Dendrogram:
             Z = build_linkage(task, space)
             if np.any(cut_at(Shape.of(Z, "Z"), height).labels != cut_at(shape, height).labels):
                 Z = _resumed(task, space, shape, height)
-    return Dendrogram(Z, tree.names, tree.method, observations, tree._weights)
+    return Dendrogram(Z, tree.names, tree.method, observations, tree._weights, None, tree._recipe)

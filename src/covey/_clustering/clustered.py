@@ -1,0 +1,107 @@
+"""What a result remembers of the rows that were clustered."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from covey._core.arguments import require
+from covey._core.arrays import Floats, Names, Table
+from covey._core.saving import saved_as
+from covey._core.team import Team
+from covey._inputs.names import name_order
+from covey._inputs.points import Points, as_weights
+from covey._metrics.metric import MetricLike, as_metric
+from covey._spaces.kinds import check_together, fit_measure, space_of_squares
+from covey._spaces.measure import Measure
+from covey._spaces.space import Space
+from covey._spaces.stored import symmetric_space
+
+
+@saved_as("observations")
+@dataclass
+class Observations:
+    """Points that nobody else holds, with their metric."""
+
+    points: Points
+    measure: Measure
+
+    def _check(self) -> None:
+        check_together(self.measure, self.points)
+
+    def space(self, team: Team, queries: Points | None = None) -> Space:
+        return self.measure.space(self.points, team, queries)
+
+    def space_of_squares(self, team: Team) -> Space | None:
+        return space_of_squares(self.measure, self.points, team)
+
+
+@saved_as("clustered")
+@dataclass
+class Clustered:
+    """A result that has no points may still know their metric and weights."""
+
+    points: Points | None = None
+    measure: Measure | None = None
+    weights: Floats | None = None
+
+    @classmethod
+    def of(cls, observations: Observations | None, weights: Floats | None) -> "Clustered":
+        if observations is None:
+            return cls(weights=weights)
+        return cls(observations.points, observations.measure, weights)
+
+    def _check(self) -> None:
+        if self.measure is not None:
+            check_together(self.measure, self.points)
+
+    def check_rows(self, n: int) -> None:
+        require(self.points is None or len(self.points) == n, f"the points are not {n} rows")
+        as_weights(self.weights, n, None)
+
+    def copy(self) -> "Clustered":
+        """One that shares nothing with the user."""
+        return replace(self, points=None if self.points is None else self.points.copy())
+
+    def sizes(self, n: int) -> Floats:
+        return np.ones(n) if self.weights is None else self.weights
+
+    def _given(self, X: Table, metric: MetricLike | None, names: Names | None) -> Observations:
+        if metric is None and self.measure is not None:
+            points, measure = self.measure.admit(X, "X", allow_empty=False), self.measure
+        else:
+            points, _, measure = fit_measure(
+                X, as_metric(metric or "euclidean"), may_be_matrix=True
+            )
+        order = name_order(names, points.names, "X", "rows")
+        return Observations(points if order is None else points.take(order), measure)
+
+    def space(
+        self,
+        X: Table | None,
+        distances: Table | None,
+        metric: MetricLike | None,
+        names: Names | None,
+        n: int,
+        team: Team,
+    ) -> Space:
+        """Of the n rows with these names: from what the user gives, and else from its own."""
+        if X is not None and distances is not None:
+            raise ValueError("give at most one of X and distances")
+        if X is None and metric is not None:
+            raise ValueError("metric is for points that are given as X")
+        space: Space
+        if distances is not None:
+            space = symmetric_space(distances, None, team, names)
+        elif X is not None:
+            space = self._given(X, metric, names).space(team)
+        elif self.points is not None and self.measure is not None:
+            space = self.measure.space(self.points, team)
+        else:
+            raise ValueError(
+                "this result keeps no points and no matrix; pass the rows that were clustered as "
+                "X=, or their distances="
+            )
+        if space.shape[0] != n:
+            argument = "X" if distances is None else "distances"
+            raise ValueError(f"{argument} is for {space.shape[0]} points, not {n}")
+        return space

@@ -1,0 +1,39 @@
+"""A clustering as a pandas frame."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._core.arrays import Floats, Indices, Names
+from covey._core.extras import needs_extra
+
+with needs_extra("pandas", "to_frame"):
+    import pandas as pd
+
+
+def _picked(values: "pd.Index[Any]", places: Indices) -> Any:
+    """Place -1 is a gap, and whole numbers stay whole beside it."""
+    cells = values.to_flat_index().array
+    if cells.dtype.kind in "iub" and places.min() < 0:
+        cells = pd.array(cells.to_numpy())
+    return cells.take(places, allow_fill=True)
+
+
+def as_frame(
+    labels: Indices,
+    names: Names | None,
+    classes: NDArray[Any] | None,
+    medoids: Indices | None,
+    silhouettes: Floats | None,
+) -> pd.DataFrame:
+    index = pd.RangeIndex(len(labels)) if names is None else pd.Index(list(names))
+    columns: dict[str, Any] = {"cluster": labels}
+    if classes is not None:
+        columns["class"] = _picked(pd.Index(list(classes)), labels)
+    columns["size"] = np.where(labels < 0, 0, np.bincount(labels + 1)[labels + 1])
+    if medoids is not None:
+        columns["medoid"] = _picked(index, np.append(medoids, -1)[labels])
+    if silhouettes is not None:
+        columns["silhouette"] = silhouettes
+    return pd.DataFrame(columns, index)

@@ -1,0 +1,23 @@
+"""The rows that stand for a cluster best: those with the least summed distance to it."""
+
+import numpy as np
+
+from covey._core.arrays import Floats, Indices, group_rows
+from covey._core.team import Team
+from covey._pairs.grouping import Grouping
+from covey._pairs.pairs import Pairs
+from covey._pairs.within import within_sums
+
+
+def ranked_rows(
+    pairs: Pairs, labels: Indices, count: int, weights: Floats, team: Team
+) -> tuple[Indices, Indices]:
+    """As `group_rows`, but with each cluster's best rows first, and the first of equals."""
+    means = within_sums(pairs, labels, count, Grouping.of(labels, count, weights).shares, team)
+    rows, starts = group_rows(labels, count)
+    rows = rows[np.lexsort((means[rows], labels[rows]))]
+    groups, means = labels[rows], means[rows]
+    # Equal sums of m terms can differ by this much, as their terms come in different orders.
+    rounding = np.diff(starts)[groups] * np.finfo(np.float64).eps
+    is_step = (groups[1:] != groups[:-1]) | (means[1:] * (1 - rounding[1:]) > means[:-1])
+    return rows[np.lexsort((rows, np.cumsum(np.append(0, is_step))[: len(rows)]))], starts

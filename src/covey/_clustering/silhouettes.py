@@ -1,0 +1,52 @@
+"""Silhouettes (Rousseeuw, 1987): how much nearer a row is to its own cluster than to the next."""
+
+import numpy as np
+
+from covey._core.arrays import Floats, Indices, group_rows, index_range
+from covey._core.team import Team
+from covey._neighbors.scan import ScanFinder
+from covey._pairs.grouping import Grouping
+from covey._pairs.mean_distances import mean_distances
+from covey._pairs.pairs import OffsetPairs
+from covey._spaces.space import Space
+
+# Centres are three float64 rows each, so they serve only where clusters have this many on average.
+_ROWS_A_CENTRE = 8
+
+
+def widths(own: Floats, outside: Floats, sizes: Floats, weights: Floats) -> Floats:
+    """From each row's mean distance to its cluster, itself included, and that cluster's weight.
+
+    A weight stands for copies. A row alone, or as far from its own as from the next, gets 0.
+    """
+    others = sizes - np.minimum(weights, 1)
+    with np.errstate(all="ignore"):
+        inside = own * (sizes / others)
+        ratios = np.where(inside < outside, 1 - inside / outside, outside / inside - 1)
+    return np.where(np.isnan(ratios) | (others <= 0), 0, ratios)
+
+
+def _by_centres(
+    space: Space, labels: Indices, count: int, weights: Floats, team: Team
+) -> tuple[Floats, Floats]:
+    centres, spreads = space.spread_centres(labels, count, weights, team)
+    pairs = centres.pairs()
+    own = pairs.at(index_range(len(labels)), labels, team) + spreads[labels]
+    nearest, means = ScanFinder(OffsetPairs(pairs, spreads), team).nearest(2)
+    return own, np.where(nearest[:, 0] == labels, means[:, 1], means[:, 0])
+
+
+def silhouettes(space: Space, labels: Indices, weights: Floats, team: Team) -> Floats:
+    """NaN for the rows that are in no cluster, which are left out of every mean."""
+    rows = group_rows(labels, int(labels.max()) + 1)[0]
+    groups = np.cumsum(np.diff(labels[rows], prepend=-1) > 0) - 1
+    count, weights = int(groups.max(initial=-1)) + 1, weights[rows]
+    if count < 2:
+        raise ValueError(f"silhouettes need at least 2 clusters that have rows, not {count}")
+    if space.has_spreads and _ROWS_A_CENTRE * count <= len(rows):
+        means = _by_centres(space.take(rows), groups, count, weights, team)
+    else:
+        means = mean_distances(space.pairs_among(rows), Grouping.of(groups, count, weights), team)
+    result = np.full(len(labels), np.nan)
+    result[rows] = widths(*means, np.bincount(groups, weights)[groups], weights)
+    return result

@@ -1,0 +1,108 @@
+"""A result's state, the same that a pickle holds, as JSON and arrays. See docs/saving.md."""
+
+import json
+from collections.abc import Callable, Iterable
+from datetime import date, datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._core import archive
+from covey._core.archive import Arrays, FilePath
+from covey._core.arguments import as_count
+from covey._core.saving import FORMAT_VERSION, Saved, check_state, require_known_version
+
+# By tag, the values that are written as text: their type, and the ways there and back.
+_AS_TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
+    "datetime": (datetime, datetime.isoformat, datetime.fromisoformat),
+    "date": (date, date.isoformat, date.fromisoformat),
+    "datetime64": (np.datetime64, str, np.datetime64),
+    "bytes": (bytes, bytes.hex, bytes.fromhex),
+}
+
+
+def _as_bytes(value: Any) -> NDArray[np.uint8]:
+    return np.frombuffer(json.dumps(value, separators=(",", ":")).encode(), np.uint8)
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.arrays: Arrays = {}
+        # An array that is held twice is written once. Each is kept alive, for the sake of its id.
+        self._written: dict[int, tuple[NDArray[Any], Any]] = {}
+
+    def _array(self, array: NDArray[Any]) -> Any:
+        if id(array) not in self._written:
+            tag, stored = "array", array
+            if array.dtype.kind in "OT":
+                tag, stored = "objects", _as_bytes(self._list(array))
+            self._written[id(array)] = array, {tag: (name := str(len(self.arrays)))}
+            self.arrays[name] = stored
+        return self._written[id(array)][1]
+
+    def _list(self, values: Iterable[Any]) -> list[Any]:
+        return [value if type(value) is str else self.plain(value) for value in values]
+
+    def plain(self, value: Any) -> Any:
+        if isinstance(value, np.generic) and value.dtype.kind in "biufU":
+            value = float(value) if value.dtype.kind == "f" else value.item()
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, Saved):
+            check_state(value)
+            public = next(kind for kind in type(value).__mro__ if kind.__module__ == "covey")
+            return {"object": [public.__name__, self.plain(value.__getstate__()["attributes"])]}
+        if isinstance(value, dict):
+            return {"dict": [self._list(item) for item in value.items()]}
+        if isinstance(value, tuple):
+            return {"tuple": self._list(value)}
+        if isinstance(value, list | range):
+            return self._list(value)
+        for tag, (kind, written, read) in _AS_TEXT.items():
+            if isinstance(value, kind) and value == value and read(written(value)) == value:
+                return {tag: written(value)}
+        return self._array(np.asarray(value)) if getattr(value, "ndim", 0) else str(value)
+
+
+class _Reader:
+    def __init__(self, arrays: Arrays, kinds: Iterable[type[Saved]]) -> None:
+        self.arrays, self.kinds = arrays, {kind.__name__: kind for kind in kinds}
+        self.version = as_count(arrays["format_version"].item(), "format_version", least=5)
+        require_known_version(self.version, "the file was saved")
+        self._objects: Arrays = {}
+
+    def value_in(self, name: str) -> Any:
+        return json.loads(self.arrays[name].tobytes(), object_hook=self._tagged)
+
+    def _tagged(self, tagged: dict[str, Any]) -> Any:
+        ((tag, content),) = tagged.items()
+        match tag:
+            case "array":
+                return self.arrays[content]
+            case "objects":
+                if content not in self._objects:
+                    self._objects[content] = np.fromiter(self.value_in(content), object)
+                return self._objects[content]
+            case "dict":
+                return dict(content)
+            case "tuple":
+                return tuple(content)
+            case "object":
+                item = object.__new__(self.kinds[content[0]])
+                item.__setstate__({"format_version": self.version, "attributes": content[1]})
+                check_state(item)
+                return item
+        return _AS_TEXT[tag][2](content)
+
+
+def save(result: Saved, path: FilePath, compress: bool = False) -> None:
+    writer = _Writer()
+    state = _as_bytes(writer.plain(result))
+    head = {"format_version": np.array(FORMAT_VERSION), "result": state}
+    archive.write(head | writer.arrays, path, compress)
+
+
+def result_in(arrays: Arrays, kinds: Iterable[type[Saved]]) -> Any:
+    """It makes no object but those of these public classes, and the parts that are `saved_as`."""
+    return _Reader(arrays, kinds).value_in("result")

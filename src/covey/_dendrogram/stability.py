@@ -1,0 +1,67 @@
+"""How well each cluster comes back on subsets of the rows (Hennig, 2007)."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from covey._core.arrays import Floats, Indices
+from covey._core.team import Team
+from covey._dendrogram.recipe import on_rows
+from covey._dendrogram.resampling import summed_trials
+from covey._dendrogram.rules import Rule
+from covey._dendrogram.shape import Shape
+from covey._hierarchy.build import build_linkage, linkage_of_known
+from covey._hierarchy.task import Task
+from covey._inputs.known_pairs import KnownPairs
+from covey._pairs.pairs import Pairs
+from covey._spaces.space import Space
+
+Source: TypeAlias = Space | KnownPairs
+
+
+def best_jaccard(ours: Indices, count: int, theirs: Indices) -> Floats:
+    """For each of our clusters, the greatest index with one of theirs. -1 is in no cluster."""
+    is_in_both, width = (ours >= 0) & (theirs >= 0), int(theirs.max()) + 2
+    cells, shared = np.unique((ours * width + theirs)[is_in_both], return_counts=True)
+    our, their = np.divmod(cells, width)
+    unions = np.bincount(ours + 1)[our + 1] + np.bincount(theirs + 1)[their + 1] - shared
+    best = np.zeros(count)
+    np.maximum.at(best, our, shared / unions)
+    return best
+
+
+def _no_pairs() -> Pairs:
+    raise ValueError("the hybrid cut needs every distance; pass a dense matrix as distances=")
+
+
+def _subtree(task: Task, source: Source, rows: Indices) -> tuple[Floats, Callable[[], Pairs]]:
+    part = source.take(rows)
+    if isinstance(part, KnownPairs):
+        return linkage_of_known(task, part), _no_pairs
+    return build_linkage(task, part), part.pairs
+
+
+def stability(
+    labels: Indices,
+    count: int,
+    task: Task,
+    source: Source,
+    rule: Rule,
+    size: int,
+    n_resamples: int,
+    seed: int,
+) -> Floats:
+    """The mean is over the subsets, of that size, that hold some of the cluster."""
+
+    def trial(rng: np.random.Generator, team: Team) -> Floats:
+        rows = np.sort(rng.permutation(task.n)[:size])
+        Z, pairs = _subtree(on_rows(task, rows, team), source, rows)
+        ours, theirs = labels[rows], rule(Shape.of(Z, "Z"), pairs, team).labels
+        is_drawn = np.bincount(ours + 1, minlength=count + 1)[1:] > 0
+        return np.stack([best_jaccard(ours, count, theirs), is_drawn])
+
+    coordinates = source.coordinates() if isinstance(source, Space) else None
+    cells = 0 if coordinates is None else size * coordinates.points.shape[1]
+    totals, times = summed_trials(trial, n_resamples, seed, task, cells)
+    return np.where(times > 0, totals / np.maximum(times, 1), np.nan)

@@ -1,0 +1,166 @@
+"""TreeClustering: the clusters of a cut, which remember the tree."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from covey._clustering.clustered import Clustered
+from covey._clustering.clustering import Clustering, UnavailableError
+from covey._clustering.prediction import Predictor
+from covey._core.arguments import as_real, require
+from covey._core.arrays import Floats, Indices, Names, Table, group_rows, index_range
+from covey._core.memory import Budget
+from covey._core.saving import saved_as
+from covey._core.team import Team
+from covey._dendrogram.cuts import Cut
+from covey._dendrogram.recipe import Recipe, task_of
+from covey._dendrogram.rules import Rule
+from covey._dendrogram.shape import Shape
+from covey._dendrogram.stability import Source, stability
+from covey._dendrogram.walks import merges_among
+from covey._hierarchy.task import Task
+from covey._inputs.known_pairs import as_known_pairs
+from covey._inputs.sparse import is_sparse
+from covey._metrics.metric import MetricLike
+
+if TYPE_CHECKING:
+    from covey._dendrogram.dendrogram import Dendrogram
+
+_NO_TREE = (
+    "this cut has no tree: it was saved with points=False, or pickled before cuts kept theirs; "
+    "cut the tree again"
+)
+
+
+@saved_as("origin")
+@dataclass
+class Origin:
+    """The tree that was cut, and how."""
+
+    shape: Shape
+    rule: Rule
+    recipe: Recipe | None
+    max_height: float | None
+    # The rows that are its leaves, if some were labelled afterwards.
+    rows: Indices | None = None
+
+    def check_rows(self, n: int) -> None:
+        rows = index_range(n) if self.rows is None else self.rows
+        is_rising = rows.shape == (self.shape.n,) and np.all(
+            np.diff(rows, prepend=-1, append=n) > 0
+        )
+        require(is_rising, f"the tree's leaves are not among the {n} rows of the labels")
+        if self.recipe is not None:
+            self.recipe.check_rows(self.shape.n)
+
+
+class TreeClustering(Clustering):
+    """The clusters of a cut. ``height`` is the level of a line that shows the cut, or None.
+
+    >>> covey.agglomerate([[0], [1], [4]], "single").cut(n_clusters=2).height
+    2.0
+    """
+
+    height: float | None
+    _origin: Origin | None
+
+    def __init__(
+        self,
+        cut: Cut,
+        names: Names | None,
+        predictor: Predictor,
+        clustered: Clustered | None = None,
+        origin: Origin | None = None,
+    ) -> None:
+        super().__init__(cut.labels, cut.n_clusters, names, predictor, clustered)
+        self.height = cut.height
+        self._origin = origin
+
+    def _check(self) -> None:
+        super()._check()
+        if self._origin is not None:
+            self._origin.check_rows(len(self.labels))
+
+    def _tree_and_labels(self) -> tuple[Origin, Indices]:
+        """The labels are those of its leaves."""
+        if (origin := self._origin) is None:
+            raise UnavailableError(_NO_TREE)
+        origin.check_rows(len(labels := self._checked_labels))
+        return origin, labels if origin.rows is None else labels[origin.rows]
+
+    @property
+    def dendrogram(self) -> "Dendrogram":
+        """The tree above the cut, in which leaf i is cluster i. Unassigned rows are left out.
+
+        A cluster that is no branch, as a dynamic cut can give, hangs where its middle leaf does.
+
+        >>> covey.agglomerate([[0], [1], [5], [20]], "single").cut(n_clusters=3).dendrogram
+        Dendrogram(3 leaves, single linkage, height 15)
+        """
+        from covey._dendrogram.dendrogram import Dendrogram  # which makes cuts
+
+        origin, labels = self._tree_and_labels()
+        shape = origin.shape
+        places, starts = group_rows(labels[shape.leaves], self.n_clusters)
+        if not (self.n_clusters and np.diff(starts).all()):
+            raise UnavailableError("the cut has no clusters, or an empty one, and so no tree")
+        middles = shape.leaves[places[(starts[:-1] + starts[1:] - 1) // 2]]
+        Z = merges_among(shape.children, shape.heights, middles)
+        method = None if origin.recipe is None else origin.recipe.name
+        return Dendrogram(Z, None, method, None, max_height=origin.max_height)
+
+    def _source(
+        self, X: Table | None, distances: Table | None, metric: MetricLike | None, task: Task
+    ) -> Source:
+        origin = self._tree_and_labels()[0]
+        assert origin.recipe is not None
+        if X is None and is_sparse(distances) and origin.recipe.absent is not None:
+            known = as_known_pairs(distances, "distances", origin.recipe.absent)
+            if (n := known.graph.n_rows) != len(self.labels):
+                raise ValueError(f"distances is for {n} points, not {len(self.labels)}")
+            return known if origin.rows is None else known.take(origin.rows)
+        space = self._space(X, distances, metric, task.team)[0]
+        return (space if origin.rows is None else space.take(origin.rows)).remembering(task.budget)
+
+    def stability(
+        self,
+        n_resamples: int = 100,
+        *,
+        fraction: float = 0.8,
+        seed: int = 0,
+        X: Table | None = None,
+        distances: Table | None = None,
+        metric: MetricLike | None = None,
+        max_memory: float | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Floats:
+        """For each cluster, from 0 to 1, how well it comes back on subsets of the rows.
+
+        The tree is built again on each random subset, with this ``fraction`` of the rows, and is
+        cut by the same call. A cluster's value is the mean of its best Jaccard index with the new
+        clusters (Hennig, 2007): above 0.85 it is highly stable, and under 0.6 not to be trusted.
+
+        >>> X = [[x + step / 10] for x in (0, 10, 30) for step in range(10)]
+        >>> covey.agglomerate(X).cut(n_clusters=3).stability()
+        array([1., 1., 1.])
+        """
+        origin, labels = self._tree_and_labels()
+        n, weights = len(labels), self._clustered.weights
+        size = max(1, round(as_real(fraction, "fraction", above=0, most=1) * n))
+        if weights is not None and origin.rows is not None:
+            weights = weights[origin.rows]
+        with Team(n_jobs, progress) as team:
+            task = task_of(origin.recipe, n, weights, Budget.of(max_memory), team)
+            if origin.max_height is not None:
+                task.max_height = origin.max_height
+            source = self._source(X, distances, metric, task)
+            return stability(
+                labels, self.n_clusters, task, source, origin.rule, size, n_resamples, seed
+            )
+
+    def _without_points(self, team: Team) -> Self:
+        slim = super()._without_points(team)
+        slim._origin = None
+        return slim

@@ -1,0 +1,38 @@
+"""load: whatever `save` wrote."""
+
+from typing import Any
+
+from covey._affinity.result import ExemplarClustering
+from covey._birch.result import CentroidClustering
+from covey._birch.tree import CFTree
+from covey._clustering.clustering import Clustering
+from covey._core import archive
+from covey._core.arguments import require
+from covey._core.memory import Budget
+from covey._core.result_file import result_in
+from covey._dendrogram.dendrogram import Dendrogram
+from covey._dendrogram.tree_clustering import TreeClustering
+from covey._metrics.metric import Metric
+
+_RESULTS = Dendrogram, Clustering, TreeClustering, ExemplarClustering, CentroidClustering
+
+
+def _item_in(arrays: archive.Arrays) -> Any:
+    if "header" in arrays:
+        (tree := CFTree()).__setstate__(arrays)
+        return tree
+    item = result_in(arrays, (*_RESULTS, Metric))
+    require(isinstance(item, _RESULTS), "it holds no result")
+    return item
+
+
+def load(path: archive.FilePath, *, max_memory: float | None = None) -> Any:
+    """Read a `Dendrogram`, a `Clustering` or a `CFTree` that was saved. Nothing is unpickled.
+
+    A file whose arrays exceed ``max_memory``, by default half of the machine's, is refused.
+
+    >>> covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2).save("groups.npz")
+    >>> covey.load("groups.npz").predict([[9]])
+    array([1])
+    """
+    return archive.read(path, "a result that covey saved", _item_in, Budget.of(max_memory))
