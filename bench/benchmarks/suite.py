@@ -139,6 +139,31 @@ class Trees:
         self.small.optimally_ordered()
 
 
+class Explaining:
+    def setup(self):
+        self.tree = covey.agglomerate(X := embeddings(10_000, 384))
+        self.cut, self.other = self.tree.cut(n_clusters=50), covey.agglomerate(X, "single")
+        self.small = covey.agglomerate(gaussian(200, 1000), "average", metric="correlation")
+
+    def time_medoids(self):
+        self.cut.medoids()
+
+    def time_silhouettes(self):
+        self.cut.silhouettes()
+
+    def peakmem_silhouettes(self):
+        self.cut.silhouettes()
+
+    def time_stability(self):
+        self.small.cut(n_clusters=8).stability()
+
+    def time_support(self):
+        self.small.support(100)
+
+    def time_compare(self):
+        self.tree.compare(self.other)
+
+
 class Birch:
     param_names = ("dims",)
     params = ([2, 16],)

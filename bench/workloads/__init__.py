@@ -4,6 +4,7 @@ from .affinity import affinity_rows
 from .birch import birch_rows
 from .drop_in import drop_in_rows
 from .embeddings import embedding_rows
+from .explaining import explaining_rows
 from .graphs import connectivity_rows, graph_rows, threshold_rows
 from .hierarchy import image_row, linkage_rows, small_call_rows, tree_rows, unfriendly_rows
 from .kinds import kind_rows
@@ -26,4 +27,5 @@ ROWS += [
     *connectivity_rows(),
     *kind_rows(),
     *drop_in_rows(),
+    *explaining_rows(),
 ]

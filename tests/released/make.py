@@ -1,4 +1,4 @@
-"""Pickle and save every kind of result with the installed covey, beside the answers that each gives.
+"""Pickle and save every kind of result with the installed covey, beside its answers.
 
     python tests/released/make.py tests/released/4a2c954
 
