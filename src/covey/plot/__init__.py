@@ -1,10 +1,13 @@
-"""Pictures of trees and clusters, on matplotlib. Each function draws on an Axes and returns it."""
+"""Pictures of trees and clusters, on matplotlib. All but `clustermap` draw on an Axes."""
 
 from covey._core.extras import needs_extra
 
 with needs_extra("plot", "covey.plot"):
+    from covey.plot._clustermap import ClusterMap, clustermap
     from covey.plot._clusters import clusters
     from covey.plot._dendrogram import dendrogram
     from covey.plot._heatmap import heatmap
+    from covey.plot._scores import scores
+    from covey.plot._tanglegram import tanglegram
 
-__all__ = ["clusters", "dendrogram", "heatmap"]
+__all__ = ["ClusterMap", "clustermap", "clusters", "dendrogram", "heatmap", "scores", "tanglegram"]

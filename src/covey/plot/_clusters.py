@@ -17,7 +17,8 @@ from covey._core.moments import group_moments
 from covey._inputs.names import by_row
 from covey._inputs.points import Points
 from covey.plot._plane import Plane, plane_of
-from covey.plot._style import LITERAL, labels_for, new_axes, palette
+from covey.plot._style import labels_for, new_axes, palette
+from covey.plot._text import LITERAL
 
 _MOST_IN_LEGEND = 12
 _MOST_AS_VECTORS = 5000

@@ -1,32 +1,34 @@
-"""What the pictures share: colours, new axes and literal text."""
+"""What the pictures share: colours, and the places of axes."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.colors import hsv_to_rgb, to_rgb
+from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from covey._clustering.clustering import Clustering, checked_labels, labels_by_row
 from covey._core.arrays import Floats, Indices, Names
 
 INK = "#404040"
 UNASSIGNED = "#c4c4c4"
-# Users' text is never markup.
-LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
-
-_LARGEST_FONT, _SMALLEST_FONT = 9, 4.5
+LUMA = (0.299, 0.587, 0.114)
+# Six of Okabe and Ito (2008). Each later one is the farthest from all before it, and from the greys,
+# under normal sight and the three kinds of colour blindness (Machado and others, 2009).
+DISTINCT = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#663300", "#eecc77"),
+    *("#4433aa", "#880077", "#9988ff", "#aa9955", "#99cc99", "#995544", "#885577", "#99ddff"),
+    *("#aa4411", "#004422", "#ff4477", "#005588"),
+)
 _GOLDEN = (5**0.5 - 1) / 2
 
 
 def palette(n_clusters: int) -> Floats:
     """An RGB row for each cluster, the same in every picture, and last the one for label -1."""
-    familiar = np.delete(colormaps["tab10"](np.arange(10))[:, :3], 7, axis=0)  # without its grey
-    step = np.arange(max(n_clusters - len(familiar), 0))
+    step = np.arange(max(n_clusters - len(DISTINCT), 0))
     hsv = np.column_stack([step * _GOLDEN % 1, 0.75 - 0.3 * (step % 2), 0.55 + 0.17 * (step % 3)])
-    colours = np.vstack([familiar, hsv_to_rgb(hsv)])[:n_clusters]
+    colours = np.vstack([*map(to_rgb, DISTINCT), hsv_to_rgb(hsv)])[:n_clusters]
     return np.vstack([colours, to_rgb(UNASSIGNED)])
 
 
@@ -44,15 +46,28 @@ def new_axes(width: float, height: float) -> Axes:
     return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
 
 
-def name_ticks(axis: Axis, names: Iterable[Any], count: int, share: float = 1) -> None:
-    """Name the places 0, 1, ... along an axis, if that many can be read."""
-    is_horizontal = axis.axis_name == "x"  # type: ignore[attr-defined]
-    box, dpi = axis.axes.get_window_extent(), axis.axes.figure.dpi
-    room = share * 72 * (box.width if is_horizontal else box.height) / dpi / count
-    if room < _SMALLEST_FONT:
-        axis.set_ticks([])
-        return
-    texts, size = [str(name) for name in names], min(_LARGEST_FONT, 0.9 * room)
-    is_crowded = is_horizontal and 0.7 * size * max(map(len, texts)) > room
-    axis.set_ticks(range(count), texts, fontsize=size, rotation=90 * is_crowded, **LITERAL)
-    axis.set_tick_params(length=0)
+def box_in(
+    figure: Figure, left: float, top: float, width: float, height: float
+) -> tuple[float, float, float, float]:
+    """From inches, counted from the top left corner, to shares of the figure."""
+    across, down = figure.get_size_inches()
+    return left / across, 1 - (top + height) / down, width / across, height / down
+
+
+def add_axes(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:
+    return figure.add_axes(box_in(figure, left, top, width, height))
+
+
+class PartLocator:
+    """Gives axes the lower right part of their place, and leaves the rest to their children."""
+
+    def __init__(self, ax: Axes, width_share: float, height_share: float) -> None:
+        self.outer: Any = ax.get_axes_locator()
+        self.shares = np.array([width_share, height_share])
+        # tight_layout asks this of a locator.
+        self.get_subplotspec = getattr(self.outer, "get_subplotspec", ax.get_subplotspec)
+
+    def __call__(self, ax: Any, renderer: object) -> Bbox:
+        box = ax.get_position(original=True) if self.outer is None else self.outer(ax, renderer)
+        width, height = box.size * self.shares
+        return Bbox.from_bounds(box.x1 - width, box.y0, width, height)

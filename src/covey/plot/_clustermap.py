@@ -1,0 +1,210 @@
+"""From a table to the finished picture of its clusters."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize, to_rgba
+from matplotlib.figure import Figure
+
+from covey._clustering.clustering import Clustering
+from covey._core.arguments import as_choice, as_real
+from covey._core.arrays import Floats, Names, Table
+from covey._core.compact import SparseRows
+from covey._dendrogram.agglomerate import agglomerate
+from covey._dendrogram.dendrogram import Dendrogram
+from covey._hierarchy.methods import LanceWilliams
+from covey._inputs.points import Points
+from covey._metrics.metric import Metric, MetricLike, as_metric
+from covey._spaces.kinds import kind_for
+from covey.plot._annotations import Annotator
+from covey.plot._keys import Ramp
+from covey.plot._page import lay_out
+from covey.plot._side import Side
+from covey.plot._style import UNASSIGNED, labels_for
+from covey.plot._table import as_table, cells_of, centred, leaf_order, names_along
+
+Split: TypeAlias = int | Clustering | None
+# These parameters of a metric belong to the columns, and so cannot measure them.
+_BY_COLUMN = ("w", "V", "cov", "VI", "dims")
+
+
+@dataclass
+class ClusterMap:
+    """What `clustermap` drew.
+
+    Attributes
+    ----------
+    figure, ax : the figure, and the axes of its table.
+    rows, columns : the trees, or None.
+    row_clustering, column_clustering : the clusters of ``split``, or None.
+
+    Examples
+    --------
+    >>> covey.plot.clustermap([[0, 1], [9, 8], [1, 0]], split=2).row_clustering.labels
+    array([0, 1, 0])
+    """
+
+    figure: Figure
+    ax: Axes
+    rows: Dendrogram | None
+    columns: Dendrogram | None
+    row_clustering: Clustering | None
+    column_clustering: Clustering | None
+
+
+def _scaled(points: Points, axis: int) -> Points:
+    """To z-scores, by the sample's deviation. Gaps are skipped, and what is constant becomes 0."""
+    values = points.floats
+    counts = np.sum(~np.isnan(values), axis, keepdims=True)
+    gaps = values / 2 - np.fmin.reduce(values, axis, keepdims=True) / 2
+    widths = np.fmax.reduce(gaps, axis, keepdims=True)
+    gaps /= np.where(widths > 0, widths, 1)
+    gaps -= np.nansum(gaps, axis, keepdims=True) / np.maximum(counts, 1)
+    spreads = np.sqrt(np.nansum(gaps**2, axis, keepdims=True) / np.maximum(counts - 1, 1))
+    scores = gaps / np.where(spreads > 0, spreads, 1)
+    return Points(scores, points.names, points.columns, has_gaps=points.has_gaps)
+
+
+def _transposed(points: Points) -> Points:
+    if not isinstance(rows := points.values, SparseRows):
+        return Points(points.floats.T, points.columns, points.names)
+    from scipy.sparse import csc_array  # which whoever gave sparse rows has
+
+    table = csc_array((rows.values, rows.columns, rows.starts), shape=rows.shape[::-1])
+    return Points(table, points.columns, points.names)
+
+
+def _column_tree(points: Points, method: str | LanceWilliams, metric: Metric) -> Dendrogram:
+    params = {name: value for name, value in metric.params.items() if name not in _BY_COLUMN}
+    try:
+        return agglomerate(_transposed(points), method, metric=Metric(metric.name, **params))
+    except ValueError as error:
+        raise ValueError(
+            f"the columns cannot be clustered, so pass columns=False; taken as rows, {error}"
+        ) from error
+
+
+def _side(argument: str, tree: Any, split: Split, count: int, names: Names | None) -> Side:
+    tree = None if tree is False else tree
+    order, labels = leaf_order(tree, count, names, argument), None
+    if split is not None and not isinstance(split, Clustering):
+        if tree is None:
+            raise ValueError(f"split needs a tree to cut, but the {argument} have none")
+        split = tree.cut(n_clusters=split)
+    if split is not None and tree is not None:
+        known = names if tree._names is None else tree._names
+        labels = labels_for(split, count, known)[0][order if tree._names is None else tree.leaves]
+    elif split is not None:
+        labels = labels_for(split, count, names)[0]
+        order = np.argsort(np.where(labels < 0, count, labels), kind="stable")
+        labels = labels[order]
+    return Side(argument == "rows", order, names_along(order, names, tree), labels, tree, split)
+
+
+def _colour_key(cells: Floats, center: float | None, cmap: Any, label: str) -> Ramp:
+    finite = cells[~np.isnan(cells)]
+    options = centred(finite, {"cmap": cmap}, center)
+    norm = Normalize(options.get("vmin"), options.get("vmax"))
+    norm.autoscale_None(finite if finite.size else np.arange(2.0))
+    is_clipped = np.any((finite < norm.vmin) | (finite > norm.vmax))
+    scale = ScalarMappable(norm, colormaps.get_cmap(options["cmap"]).with_extremes(bad="none"))
+    return Ramp(label, scale, "both" if is_clipped else "neither", None, finite.size < cells.size)
+
+
+def _paint(ax: Axes, rows: Side, columns: Side, cells: Floats, key: Ramp) -> None:
+    def with_gaps(table: Floats) -> tuple[Floats, Floats, Floats]:
+        x, table = columns.with_gaps(table.T, columns.bands)
+        return x, *rows.with_gaps(table.T, rows.bands)
+
+    x, y, values = with_gaps(cells)
+    ax.pcolorfast(x, y, np.ma.masked_invalid(values), cmap=key.scale.cmap, norm=key.scale.norm)
+    if key.has_missing:
+        is_missing = with_gaps(np.isnan(cells) * 1.0)[2] == 1
+        ax.pcolorfast(x, y, is_missing[..., None] * np.float32(to_rgba(UNASSIGNED)))
+    for side in (rows, columns):
+        side.frame(ax)
+    for side in (rows, columns):
+        side.name_cells(ax)
+
+
+def clustermap(
+    X: Table,
+    *,
+    method: str | LanceWilliams = "average",
+    metric: MetricLike = "euclidean",
+    scale: str | None = None,
+    rows: Dendrogram | bool | None = None,
+    columns: Dendrogram | bool | None = None,
+    split: tuple[Split, Split] | Split = None,
+    row_annotations: Table | None = None,
+    column_annotations: Table | None = None,
+    center: float | None = None,
+    cmap: Any = None,
+    label: str | None = None,
+    figsize: tuple[float, float] | None = None,
+) -> ClusterMap:
+    """Cluster a table's rows and columns, and draw it with its trees, annotations and legends.
+
+    Parameters
+    ----------
+    method, metric : as for `covey.agglomerate`. Each pair is measured on the cells that it has.
+    scale : "rows" or "columns", to cluster and draw the z-scores of each.
+    rows, columns : a tree of your own, or False to keep the given order. The columns of places or
+        of a mixed frame keep theirs.
+    split : for the rows and the columns, a number of clusters, a `covey.Clustering` or None. One
+        alone is for the rows. The clusters are set apart, and numbered.
+    row_annotations, column_annotations : a series, a frame or a dict, matched by name. Each column
+        is a strip: text, booleans and categories get a legend, and numbers and dates a colour bar.
+    center, cmap, label : the value in the middle of the colour map, by default 0 if the values
+        have both signs; that map; and the title of its bar.
+    figsize : in inches. By default the figure fits its names and legends.
+
+    Examples
+    --------
+    >>> X = np.array([[0, 1, 9], [8, 8, 0], [1, 0, 8], [9, 7, 1]])
+    >>> drawn = covey.plot.clustermap(X, split=(2, 2), row_annotations={"site": list("abab")})
+    >>> drawn.figure.savefig("map.png")
+    """
+    points, metric = as_table(X), as_metric(metric)
+    if scale is not None:
+        axis = 1 if as_choice(scale, "scale", ("rows", "columns")) == "rows" else 0
+        X = points = _scaled(points, axis)
+    if points.has_gaps and "missing" not in metric.params:
+        metric = as_metric(metric, missing="pairwise")
+    if rows is None or rows is True:
+        rows = agglomerate(X, method, metric=metric)
+    if columns is None or columns is True:
+        columns = kind_for(metric, X).reads_numbers and _column_tree(points, method, metric)
+    splits = split if isinstance(split, tuple | list) else (split, None)
+    if len(splits) != 2:
+        raise ValueError(f"split must be a pair, for the rows and the columns, not {split!r}")
+    height, width = points.values.shape
+    down = _side("rows", rows, splits[0], height, points.names)
+    across = _side("columns", columns, splits[1], width, points.columns)
+    annotator = Annotator(
+        max(s.clustering.n_clusters if s.clustering else 0 for s in (down, across))
+    )
+    across.strips += annotator.strips(
+        column_annotations, points.columns, width, "column_annotations"
+    )
+    down.strips += annotator.strips(row_annotations, points.names, height, "row_annotations")
+
+    cells = cells_of(points, (down.order, across.order), (down.bands, across.bands))
+    center = None if center is None else as_real(center, "center")
+    key = _colour_key(cells, center, cmap, str(label or ("z-score" if scale else "")))
+    from matplotlib import pyplot  # which picks a backend, so only when a figure is needed
+
+    figure = pyplot.figure(figsize=figsize, layout="none")
+    try:
+        ax = lay_out(
+            figure, down, across, key, None if figsize is None else (figsize[0], figsize[1])
+        )
+    except ValueError:
+        pyplot.close(figure)
+        raise
+    _paint(ax, down, across, cells, key)
+    return ClusterMap(figure, ax, down.tree, across.tree, down.clustering, across.clustering)
