@@ -23,9 +23,18 @@ assert trees[3].score_cuts().silhouette.argmax() == 1
 assert np.isclose(covey.scatter(X).total_trace, covey.pdist(X, "sqeuclidean").sum() / len(X))
 covey.CFTree().insert(X).save("tree.npz")
 assert covey.CFTree.load("tree.npz").n_seen == len(X)
+cut = trees[3].cut(n_clusters=3)
+cut.save("cut.npz")
+assert covey.load("cut.npz").stability(3).min() == 1
+assert cut.silhouettes().min() > 0
+assert trees[3].compare(trees[0]).adjusted_rand(3) == 1
+assert covey.agglomerate(X[:30], "average").support(10).au[-1] == 1
+cut.save("cut.npz", points=False)
+assert (covey.load("cut.npz").predict(X) == cut.labels).all()
 
 for extra, use in {
     "sparse": lambda: covey.proximity_graph(X, k=1),
+    "pandas": cut.to_frame,
     "plot": lambda: covey.plot,
     "scipy": lambda: covey.scipy,
     "sklearn": lambda: covey.estimators,

@@ -1,4 +1,4 @@
-"""A clustered heat map of the wine data.
+"""From a frame to an annotated heat map, and a table of its clusters with their stability.
 
 Needs pandas, scikit-learn and matplotlib. Writes wine.png.
 """
@@ -7,11 +7,12 @@ from sklearn.datasets import load_wine
 
 import covey
 
-frame = load_wine(as_frame=True).data
-scores = (frame - frame.mean()) / frame.std()
-wines = covey.agglomerate(scores, "ward").optimally_ordered()
-measurements = covey.agglomerate(scores.T, "average", metric="correlation").optimally_ordered()
-groups = wines.cut(n_clusters=3)
-ax = covey.plot.heatmap(scores, rows=wines, columns=measurements, row_clustering=groups)
-ax.figure.savefig("wine.png", dpi=110)
-print(groups)
+wines = load_wine(as_frame=True)
+cultivar = wines.target.map({0: "A", 1: "B", 2: "C"}).rename("cultivar")
+drawn = covey.plot.clustermap(
+    wines.data, method="ward", scale="columns", split=3, row_annotations=cultivar, figsize=(7, 7)
+)
+drawn.figure.savefig("wine.png")
+groups = drawn.row_clustering
+table = groups.to_frame(silhouette=True).groupby(["cluster", "size", "medoid"]).mean()
+print(table.assign(stability=groups.stability()).round(2))

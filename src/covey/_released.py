@@ -115,11 +115,12 @@ def _from_version_3(kind: str, state: State) -> State:
     return {"n_jobs": None} | state if kind == "WeightedEstimator" else state
 
 
+_LACKED_BY_4 = {"Dendrogram": {"_recipe": None}, "TreeClustering": {"_origin": None}}
+
+
 def _from_version_4(kind: str, state: State) -> State:
     if kind != "Clustering":
-        return state | {"Dendrogram": {"_recipe": None}, "TreeClustering": {"_origin": None}}.get(
-            kind, {}
-        )
+        return state | _LACKED_BY_4.get(kind, {})
     predictor = state["_predictor"]
     if isinstance(predictor, dict) and "shape" in predictor:
         predictor = _with_depths(dict(predictor))
@@ -130,17 +131,8 @@ def _from_version_4(kind: str, state: State) -> State:
     return state | {"_predictor": predictor, "_clustered": clustered}
 
 
-UPGRADES.update(
-    enumerate(
-        [
-            _from_version_0,
-            _from_version_1,
-            lambda kind, state: state,
-            _from_version_3,
-            _from_version_4,
-        ]
-    )
-)
+UPGRADES.update({0: _from_version_0, 1: _from_version_1, 2: lambda kind, state: state})
+UPGRADES.update({3: _from_version_3, 4: _from_version_4})
 for _path, _classes in _MOVED.items():
     _module = sys.modules[f"covey.{_path}"] = ModuleType(f"covey.{_path}")
     vars(_module).update(_classes)

@@ -244,6 +244,7 @@ def test_results_that_have_no_centers():
     for result, message in (
         (covey.agglomerate(distances=D).cut(n_clusters=2), "keeps no points"),
         (Clustering.from_labels([0], pd.DataFrame({"a": ["x"]}), metric="gower"), "use medoids"),
+        (Clustering.from_labels([0], [[np.datetime64(9, "D").item()]], metric="gower"), "medoids"),
         (Clustering.from_labels([0], ["x"], metric=lambda a, b: 1), "use medoids"),
     ):
         assert not hasattr(result, "centers")
@@ -339,6 +340,7 @@ def test_labels_predict_as_a_cut_does(method):
         (lambda: Clustering.from_labels([[0], [1]]), TypeError, "one value a row"),
         (lambda: Clustering.from_labels("ab"), TypeError, "a sequence, not one str"),
         (lambda: Clustering.from_labels([0]).predict([[0]]), ValueError, "had no X"),
+        (lambda: Clustering.from_labels([0], metric="cosine"), ValueError, "metric is for X"),
         (lambda: Clustering.from_labels([0], method="median"), ValueError, "unknown method"),
         (
             lambda: Clustering.from_labels([0], [[1]], metric="cosine", method="ward"),
@@ -362,3 +364,14 @@ def test_lazy_labels_are_read_too():
 def test_a_sparse_matrix_has_no_silhouettes():
     with pytest.raises(TypeError, match="distances is sparse"):
         covey.birch(X, 3).silhouettes(distances=sparse.csr_array(D))
+
+
+def test_a_renamed_result_takes_its_old_names_or_its_new():
+    tree, square = covey.agglomerate(FRAME), pd.DataFrame(D, FRAME.index, FRAME.index)
+    expected = tree.cut(n_clusters=4).medoids()
+    tree.names = new = [f"new {i}" for i in range(90)]
+    (result := covey.Clustering.from_labels(tree.cut(n_clusters=4).labels, FRAME)).names = new
+    for renamed in (tree.cut(n_clusters=4), result):
+        for source in ({"X": FRAME}, {"X": FRAME.set_axis(new)}, {"distances": square}):
+            turned = {argument: table[::-1] for argument, table in source.items()}
+            assert_array_equal(renamed.medoids(**turned), expected)

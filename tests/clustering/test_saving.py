@@ -207,3 +207,15 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="disk full"):
         covey.agglomerate(X).save(tmp_path / "file")
     assert (covey.load(tmp_path / "file").n_leaves, os.listdir(tmp_path)) == (3, ["file"])
+
+
+def test_mistakes(tmp_path):
+    tree = covey.agglomerate(X)
+    with pytest.raises(FileNotFoundError, match=r"nowhere.file'$"):
+        tree.save(tmp_path / "nowhere" / "file")
+    tree.save(tmp_path / "file")
+    with pytest.raises(ValueError, match=r"not a saved CFTree.*covey\.load"):
+        covey.CFTree.load(tmp_path / "file")
+    tree.note = tree.support(1)
+    with pytest.raises(TypeError, match="a Support has no form in a file"):
+        tree.save(tmp_path / "file")

@@ -75,6 +75,14 @@ def test_a_long_chain_against_itself():
     assert (both.robinson_foulds, both.adjusted_rand(25_000)) == (0, 1)
 
 
+def test_large_trees_on_any_threads():
+    points = blobs(5000, 2)
+    first, second = covey.agglomerate(points), covey.agglomerate(points, "centroid")
+    found = {first.compare(second, n_jobs=n_jobs).cophenetic_correlation for n_jobs in (1, 2, 9)}
+    assert len(found) == 1
+    assert_allclose(found.pop(), first.cophenetic_correlation(distances=second.cophenetic()))
+
+
 def test_merges_that_were_never_made_are_no_sets():
     whole, stopped = covey.agglomerate(X), covey.agglomerate(X, max_height=9)
     never = np.isinf(stopped.linkage_matrix[:, 2]).sum()

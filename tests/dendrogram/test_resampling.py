@@ -117,10 +117,25 @@ def test_stability_of_a_matrix(matrix, absent):
 
     cut = cut_of(np.arange(50))
     assert_allclose(cut.stability(12, distances=matrix), stability_by_loop(cut_of))
-    with pytest.raises(ValueError, match="keeps no points"):
+    with pytest.raises(ValueError, match="keeps no"):
         cut.stability()
     with pytest.raises(ValueError, match="distances is for 9 points"):
         cut.stability(distances=matrix[:9][:, :9])
+
+
+def test_stability_of_similarities():
+    near = GRAPH.copy()
+    near.data = 1 - near.data / 64
+    for distances, similarities, absent in ((D, 1 - D / 64, (None, None)), (GRAPH, near, (64, 0))):
+        ours = covey.agglomerate(None, "average", similarities=similarities, absent=absent[1])
+        theirs = covey.agglomerate(None, "average", distances=distances, absent=absent[0])
+        cut, expected = (
+            ours.cut(n_clusters=9),
+            theirs.cut(n_clusters=9).stability(9, distances=distances),
+        )
+        assert_allclose(cut.stability(9, similarities=similarities), expected)
+    with pytest.raises(ValueError, match="pass the tree's sparse similarities= again"):
+        cut.stability(distances=near)
 
 
 @pytest.mark.parametrize("rule", [{"n_clusters": 5}, {"height": 15}])

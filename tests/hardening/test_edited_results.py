@@ -33,6 +33,8 @@ USES_OF_A_TREE = {
     "cophenetic": lambda tree: tree.cophenetic(),
     "correlation": lambda tree: tree.cophenetic_correlation(),
     "order": lambda tree: tree.optimally_ordered(),
+    "support": lambda tree: tree.support(1),
+    "compare": lambda tree: covey.agglomerate(X).compare(tree),
     "newick": lambda tree: tree.to_newick(),
     "dendrogram": lambda tree: covey.plot.dendrogram(tree, ax=axes()),
     "heatmap": lambda tree: covey.plot.heatmap(X, rows=tree, ax=axes()),

@@ -164,6 +164,11 @@ LONG_CALLS = {
         .cut(n_clusters=2)
         .predict(cloud(300_000, 2))
     ),
+    "silhouettes": lambda: covey.Clustering.from_labels(
+        np.arange(300_000) % 2, cloud(300_000, 8)
+    ).silhouettes(),
+    "stability": lambda: covey.agglomerate(cloud(2000, 8)).cut(n_clusters=5).stability(10**5),
+    "support": lambda: covey.agglomerate(cloud(100, 200)).support(10**6),
     "leaf order": lambda: covey.agglomerate(cloud(9000, 2)).optimally_ordered(n_jobs=1),
     "quantile": lambda: covey.affinity_propagation(cloud(200_000, 8)),
     "implicit": lambda: covey.affinity_propagation(cloud(100_000, 8), preference=-1),

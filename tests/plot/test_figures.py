@@ -108,7 +108,7 @@ def test_all_of_a_cluster_map_can_be_read(n, figsize, readable):
 
 
 def test_each_cell_and_strip_has_its_rows_colour():
-    table, by_row, by_column = study(10, 5)
+    table, by_row, _ = study(10, 5)
     more = pd.concat([by_row[::-1], pd.DataFrame({"$kind$": ["unused"]}, ["another"])])
     drawn = clustermap(table, split=(3, 2), row_annotations=more["$kind$"], cmap="gray", center=1)
     rows, columns, image = ticks(drawn.ax.yaxis), ticks(drawn.ax.xaxis), drawn.ax.images[0]
@@ -168,6 +168,20 @@ def test_trees_and_clusters_of_your_own():
     assert list(legends(drawn.figure)["cluster (rows)"]) == ["unassigned (5)", "0 (5)", "1 (10)"]
 
 
+def test_a_renamed_tree_and_a_table_that_has_lost_rows():
+    table = pd.DataFrame(blobs(30, 3))[5:]
+    tree, groups = covey.agglomerate(table), covey.agglomerate(table[::-1]).cut(n_clusters=3)
+    tree.names, kinds = list(map(chr, range(65, 90))), pd.Series(list("aaaaa") + list("bc" * 13))
+    for split in (3, groups):
+        drawn = clustermap(
+            table[::-1], rows=tree, columns=False, split=split, row_annotations=kinds
+        )
+        assert_array_equal(cells(drawn)[~np.isnan(cells(drawn)[:, 0])], table.iloc[tree.leaves])
+        assert (len(cells(drawn)), list(legends(drawn.figure)[""])) == (27, ["b", "c"])
+    image = covey.plot.heatmap(table[::-1], tree).images[0]
+    assert_array_equal(image.get_array(), table.iloc[tree.leaves])
+
+
 def test_no_band_of_a_tall_table_spans_two_clusters_or_is_too_thin_to_see():
     X = np.repeat([[0.0, 0], [50, 50], [9, 9]], [2001, 1, 2000], axis=0)
     drawn = clustermap(X, split=3)
@@ -222,6 +236,7 @@ def test_many_categories_and_very_long_names(readable):
         ({"scale": "row"}, ValueError, "did you mean 'rows'"),
         ({"split": (1, 2, 3)}, ValueError, "split must be a pair"),
         ({"split": (2, 2), "columns": False}, ValueError, "the columns have none"),
+        ({"split": np.zeros(70)}, TypeError, "wrap labels with Clustering.from_labels"),
         ({"rows": np.eye(4)}, TypeError, "rows must be a Dendrogram"),
         ({"metric": "correlation"}, ValueError, "columns=False; taken as rows, row 2.*constant"),
         ({"row_annotations": [1, 2]}, ValueError, "row_annotations must have 70 rows, not 2"),

@@ -34,7 +34,7 @@ class NearestExemplar(Predictor):
     def _check(self) -> None:
         check_together(self.measure, self.exemplars)
 
-    def place(self, X: Table, team: Team) -> Placed:
+    def place(self, X: Table, team: Team, measures: bool) -> Placed:
         queries = self.measure.admit(X)
         if not len(queries):
             return Placed.nowhere(0)
@@ -59,7 +59,7 @@ class BestColumn(Predictor):
         """A similarity s is the distance -s."""
         return 0.0 if self.argument == "distances" else -np.inf
 
-    def place(self, X: Table, team: Team) -> Placed:
+    def place(self, X: Table, team: Team, measures: bool) -> Placed:
         table, n = X if is_sparse(X) else as_floats(X, "X_new"), self.layout.count
         if len(table.shape) != 2 or table.shape[1] != n:
             raise ValueError(

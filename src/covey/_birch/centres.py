@@ -82,13 +82,10 @@ class Centres(Predictor):
         means, radii = moved_centres(sums, self.means, self.radii)
         return Centres(means, radii, sums[:, -1].copy(), self.layout, self.outlier_factor)
 
-    def place(self, X: Table, team: Team) -> Placed:
-        found = [
-            self._nearest(rows, team) for rows, _ in self._parts(as_blocks(X, None, self.layout))
-        ]
+    def place(self, X: Table, team: Team, measures: bool) -> Placed:
+        blocks = as_blocks(X, None, self.layout)
+        if not measures:
+            return Placed(self.labels(blocks, team), np.empty(0))
+        found = [self._nearest(rows, team) for rows, _ in self._parts(blocks)]
         labels, squares = map(np.concatenate, zip(Placed.nowhere(0), *found, strict=True))
         return Placed(self._kept(labels, squares), np.sqrt(squares))
-
-    def __call__(self, X: Table, team: Team) -> Indices:
-        """With no distances, which would double the memory."""
-        return self.labels(as_blocks(X, None, self.layout), team)

@@ -84,6 +84,7 @@ def _count_entries(sizes: NDArray[Any], height: int, settings: Settings) -> int:
 
 def from_arrays(arrays: Arrays) -> State:
     """Checks all that the kernels rely on."""
+    require("result" not in arrays, "it holds another result, which covey.load opens")
     version = as_count(arrays["format_version"].item(), "format_version")
     if version > FORMAT_VERSION:
         raise NewerFormatError(

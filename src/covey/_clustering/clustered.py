@@ -1,14 +1,15 @@
 """What a result remembers of the rows that were clustered."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from covey._core.arguments import require
-from covey._core.arrays import Floats, Names, Table
+from covey._core.arrays import Floats, Indices, Names, Table
 from covey._core.saving import saved_as
 from covey._core.team import Team
-from covey._inputs.names import name_order
+from covey._inputs.names import checked_names, name_order, names_to_match, row_names
 from covey._inputs.points import Points, as_weights
 from covey._metrics.metric import MetricLike, as_metric
 from covey._spaces.kinds import check_together, fit_measure, space_of_squares
@@ -35,6 +36,16 @@ class Observations:
         return space_of_squares(self.measure, self.points, team)
 
 
+class Measured(NamedTuple):
+    """A result's rows, ready to be measured."""
+
+    space: Space
+    labels: Indices
+    n_clusters: int
+    weights: Floats
+    team: Team
+
+
 @saved_as("clustered")
 @dataclass
 class Clustered:
@@ -43,12 +54,19 @@ class Clustered:
     points: Points | None = None
     measure: Measure | None = None
     weights: Floats | None = None
+    # The rows' own, which a frame still has when the result's have been changed.
+    names: Names | None = None
 
     @classmethod
-    def of(cls, observations: Observations | None, weights: Floats | None) -> "Clustered":
+    def of(
+        cls, observations: Observations | None, weights: Floats | None, names: Names | None = None
+    ) -> "Clustered":
         if observations is None:
-            return cls(weights=weights)
-        return cls(observations.points, observations.measure, weights)
+            return cls(None, None, weights, names)
+        return cls(observations.points, observations.measure, weights, names)
+
+    def names_for(self, present: Names | None, theirs: Names | None) -> Names | None:
+        return names_to_match(present, present if self.names is None else self.names, theirs)
 
     def _check(self) -> None:
         if self.measure is not None:
@@ -57,6 +75,7 @@ class Clustered:
     def check_rows(self, n: int) -> None:
         require(self.points is None or len(self.points) == n, f"the points are not {n} rows")
         as_weights(self.weights, n, None)
+        checked_names(self.names, n)
 
     def copy(self) -> "Clustered":
         """One that shares nothing with the user."""
@@ -72,7 +91,7 @@ class Clustered:
             points, _, measure = fit_measure(
                 X, as_metric(metric or "euclidean"), may_be_matrix=True
             )
-        order = name_order(names, points.names, "X", "rows")
+        order = name_order(self.names_for(names, points.names), points.names, "X", "rows")
         return Observations(points if order is None else points.take(order), measure)
 
     def space(
@@ -91,7 +110,9 @@ class Clustered:
             raise ValueError("metric is for points that are given as X")
         space: Space
         if distances is not None:
-            space = symmetric_space(distances, None, team, names)
+            space = symmetric_space(
+                distances, None, team, self.names_for(names, row_names(distances))
+            )
         elif X is not None:
             space = self._given(X, metric, names).space(team)
         elif self.points is not None and self.measure is not None:
@@ -99,7 +120,7 @@ class Clustered:
         else:
             raise ValueError(
                 "this result keeps no points and no matrix; pass the rows that were clustered as "
-                "X=, or their distances="
+                "X=, or their distances=; to_frame(medoid=False) needs neither"
             )
         if space.shape[0] != n:
             argument = "X" if distances is None else "distances"

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._clustering.clustered import Clustered, Observations
-from covey._clustering.medoids import ranked_rows
+from covey._clustering.clustered import Clustered, Measured, Observations
+from covey._clustering.medoids import medoids, ranked_rows
 from covey._clustering.prediction import (
     CENTRE_METHODS,
     HALVING_METHODS,
@@ -29,7 +29,6 @@ from covey._inputs.names import by_row, checked_names, name_order, row_names
 from covey._inputs.points import as_weights
 from covey._metrics.metric import MetricLike, as_metric
 from covey._spaces.kinds import fit_measure
-from covey._spaces.space import Space
 
 
 class UnavailableError(ValueError, AttributeError):
@@ -78,7 +77,9 @@ class Clustering(Saved):
         self.n_clusters = n_clusters
         self.names = names
         self._predictor = predictor
-        self._clustered = clustered or Clustered()
+        self._clustered = clustered = clustered or Clustered()
+        if clustered.names is None:
+            self._clustered = replace(clustered, names=names)
 
     @staticmethod
     def from_labels(
@@ -102,6 +103,8 @@ class Clustering(Saved):
         (classes, places), names = as_classes(labels), row_names(labels)
         observations = None
         if X is None:
+            if metric != "euclidean":
+                raise ValueError("metric is for X; pass that too, or give both to each method")
             sizes = as_weights(weights, len(places), names)
             predictor: Predictor = Unpredictable("from_labels had no X to compare X_new with")
         else:
@@ -170,8 +173,8 @@ class Clustering(Saved):
         labels, kept = self._checked_labels, self._clustered
         means = self._predictor.cluster_means
         if kept.points is not None and kept.measure is not None:
-            if not kept.points.has_means:
-                raise UnavailableError("only numbers have a mean, and so centers; use medoids()")
+            if not kept.points.are_numbers:
+                raise UnavailableError("only a table of numbers has centers; use medoids()")
             means = kept.measure.means(
                 kept.points, labels, self.n_clusters, kept.sizes(len(labels))
             )
@@ -186,22 +189,12 @@ class Clustering(Saved):
     def centers(self, centers: Floats) -> None:
         vars(self)["centers"] = centers
 
-    def _space(
+    def _measured(
         self, X: Table | None, distances: Table | None, metric: MetricLike | None, team: Team
-    ) -> tuple[Space, Indices, Floats]:
-        """With the rows' labels and weights."""
+    ) -> Measured:
         labels, kept = self._checked_labels, self._clustered
-        names = checked_names(self.names, n := len(labels))
-        return kept.space(X, distances, metric, names, n, team), labels, kept.sizes(n)
-
-    def _ranked_rows(
-        self, space: Space, labels: Indices, weights: Floats, team: Team
-    ) -> tuple[Indices, Indices]:
-        return ranked_rows(space.pairs(), labels, self.n_clusters, weights, team)
-
-    def _medoids(self, space: Space, labels: Indices, weights: Floats, team: Team) -> Indices:
-        rows, starts = self._ranked_rows(space, labels, weights, team)
-        return np.where(np.diff(starts) > 0, np.append(rows, -1)[starts[:-1]], -1)
+        space = kept.space(X, distances, metric, self._names, len(labels), team)
+        return Measured(space, labels, self.n_clusters, kept.sizes(len(labels)), team)
 
     def medoids(
         self,
@@ -220,7 +213,7 @@ class Clustering(Saved):
         array([1, 3])
         """
         with Team(n_jobs, progress) as team:
-            return self._medoids(*self._space(X, distances, metric, team), team)
+            return medoids(self._measured(X, distances, metric, team))
 
     def representatives(
         self,
@@ -239,7 +232,7 @@ class Clustering(Saved):
         """
         count = as_count(count, "count")
         with Team(n_jobs, progress) as team:
-            rows, starts = self._ranked_rows(*self._space(X, distances, metric, team), team)
+            rows, starts = ranked_rows(self._measured(X, distances, metric, team))
         return [part[:count].copy() for part in np.split(rows, starts[1:])[:-1]]
 
     def silhouettes(
@@ -259,7 +252,7 @@ class Clustering(Saved):
         array([0.9 , 0.89, 0.  ])
         """
         with Team(n_jobs, progress) as team:
-            return silhouettes(*self._space(X, distances, metric, team), team)
+            return silhouettes(self._measured(X, distances, metric, team))
 
     def to_frame(
         self,
@@ -274,8 +267,9 @@ class Clustering(Saved):
     ) -> Any:
         """A pandas frame, by the rows' names, of their ``cluster`` and its ``size`` and ``medoid``.
 
-        The medoid is given by name. An unassigned row has the size 0 and no medoid. A result of
-        `from_labels` adds each row's ``class``.
+        The medoid is given by name, and ``medoid=False`` leaves it out, so that no points are
+        needed. An unassigned row has the size 0 and no medoid. A result of `from_labels`
+        adds each row's ``class``.
 
         >>> covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2).to_frame()
            cluster  size  medoid
@@ -286,10 +280,10 @@ class Clustering(Saved):
         from covey._clustering.frame import as_frame  # which needs an extra
 
         with Team(n_jobs, progress) as team:
-            rows: Any = self._space(X, distances, metric, team) if medoid or silhouette else ()
-            medoids = self._medoids(*rows, team) if medoid else None  # type: ignore[call-arg]
-            widths = silhouettes(*rows, team) if silhouette else None  # type: ignore[call-arg]
-        return as_frame(self._checked_labels, self._names, self.classes, medoids, widths)
+            rows = self._measured(X, distances, metric, team) if medoid or silhouette else None
+            typical = medoids(rows) if rows and medoid else None
+            widths = silhouettes(rows) if rows and silhouette else None
+        return as_frame(self._checked_labels, self._names, self.classes, typical, widths)
 
     def predict(
         self,
@@ -314,7 +308,7 @@ class Clustering(Saved):
             predictor = self._present_predictor
             least = predictor.least_distance
             limit = as_real(max_distance, "max_distance", least=least, infinite=True)
-            labels, distances = predictor.place(X_new, team)
+            labels, distances = predictor.place(X_new, team, measures=True)
         return np.where(distances <= limit, labels, -1)
 
     @property
@@ -369,5 +363,6 @@ def labels_by_row(
     labels = np.asarray(clustering.labels)
     if labels.shape != (n,):
         raise ValueError(f"{argument} has {labels.size} rows, shape {labels.shape}, not {n}")
-    order = name_order(names, checked_names(clustering.names, n), argument, "rows", "any")
+    own = clustering._clustered.names_for(checked_names(clustering.names, n), names)
+    order = name_order(names, own, argument, "rows", "any")
     return (labels, index_range(n)) if order is None else (labels[order], order)

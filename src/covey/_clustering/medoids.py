@@ -2,18 +2,17 @@
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, group_rows
-from covey._core.team import Team
+from covey._clustering.clustered import Measured
+from covey._core.arrays import Indices, group_rows
 from covey._pairs.grouping import Grouping
-from covey._pairs.pairs import Pairs
 from covey._pairs.within import within_sums
 
 
-def ranked_rows(
-    pairs: Pairs, labels: Indices, count: int, weights: Floats, team: Team
-) -> tuple[Indices, Indices]:
+def ranked_rows(measured: Measured) -> tuple[Indices, Indices]:
     """As `group_rows`, but with each cluster's best rows first, and the first of equals."""
-    means = within_sums(pairs, labels, count, Grouping.of(labels, count, weights).shares, team)
+    space, labels, count, weights, team = measured
+    shares = Grouping.of(labels, count, weights).shares
+    means = within_sums(space.pairs(), labels, count, shares, team)
     rows, starts = group_rows(labels, count)
     rows = rows[np.lexsort((means[rows], labels[rows]))]
     groups, means = labels[rows], means[rows]
@@ -21,3 +20,8 @@ def ranked_rows(
     rounding = np.diff(starts)[groups] * np.finfo(np.float64).eps
     is_step = (groups[1:] != groups[:-1]) | (means[1:] * (1 - rounding[1:]) > means[:-1])
     return rows[np.lexsort((rows, np.cumsum(np.append(0, is_step))[: len(rows)]))], starts
+
+
+def medoids(measured: Measured) -> Indices:
+    rows, starts = ranked_rows(measured)
+    return np.where(np.diff(starts) > 0, np.append(rows, -1)[starts[:-1]], -1)

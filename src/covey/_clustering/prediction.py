@@ -52,10 +52,11 @@ class Placed(NamedTuple):
 
 class Predictor(ABC):
     @abstractmethod
-    def place(self, X: Table, team: Team) -> Placed: ...
+    def place(self, X: Table, team: Team, measures: bool) -> Placed:
+        """Unless it `measures`, it may leave out distances that would cost more."""
 
     def __call__(self, X: Table, team: Team) -> Indices:
-        return self.place(X, team).labels
+        return self.place(X, team, measures=False).labels
 
     @property
     def least_distance(self) -> float:
@@ -84,20 +85,22 @@ class Unpredictable(Predictor):
 
     reason: str
 
-    def place(self, X: Table, team: Team) -> Placed:
+    def place(self, X: Table, team: Team, measures: bool) -> Placed:
         raise ValueError(f"cannot predict: {self.reason}")
 
     def without_points(self, team: Team) -> Predictor:
         _refuse_to_drop(f"this result cannot predict: {self.reason}")
 
 
-def _by_centres(centres: Centres | None, method: str, team: Team) -> Placed:
+def _by_centres(centres: Centres | None, method: str, team: Team, measures: bool) -> Placed:
     if centres is None:
         raise ValueError(f"cannot predict: {method} linkage needs rows with no gaps")
     sizes, space = centres
     if method != "ward":
         return Placed.by(space.finder(team))
     labels = np.ascontiguousarray(space.nearest_by_ward(sizes, team))
+    if not measures:
+        return Placed(labels, np.empty(0))
     gaps = space.pairs().at(index_range(len(labels)), np.maximum(labels, 0), team)
     with np.errstate(over="ignore"):
         return Placed(labels, gaps * np.sqrt(2 * sizes / (sizes + 1))[labels])
@@ -131,7 +134,7 @@ class CentrePredictor(Predictor):
         are_means = self.measure.keeps_coordinates and self.method not in HALVING_METHODS
         return self.centres if is_whole and are_means else None
 
-    def place(self, X: Table, team: Team) -> Placed:
+    def place(self, X: Table, team: Team, measures: bool) -> Placed:
         queries = self.measure.admit(X)
         if not (len(queries) and len(self.centres)):
             return Placed.nowhere(len(queries))
@@ -142,7 +145,8 @@ class CentrePredictor(Predictor):
         metric = as_metric("euclidean" if self.spreads is None else "sqeuclidean")
         space = measure_for(metric, self.centres).space(self.centres, team, queries)
         if self.spreads is None:
-            return _by_centres(Centres(self.sizes, space), self.method, team).renamed(self.numbers)
+            found = _by_centres(Centres(self.sizes, space), self.method, team, measures)
+            return found.renamed(self.numbers)
         gain = self.measure.square_gain
         found = Placed.by(ScanFinder(OffsetPairs(space.pairs(), self.spreads / gain), team))
         return Placed(found.labels, gain * found.distances).renamed(self.numbers)
@@ -198,19 +202,19 @@ class LinkagePredictor(Predictor):
             weights = 0.5 ** np.minimum(depths - top[labels], 500)
         return _Members(rows, labels, weights, numbers)
 
-    def place(self, X: Table, team: Team) -> Placed:
+    def place(self, X: Table, team: Team, measures: bool) -> Placed:
         queries, members = self.measure.admit(X), self._members()
         if not (len(members.rows) and len(queries)):
             return Placed.nowhere(len(queries))
         space = self.observations.space(team, queries).take(members.rows)
-        return self._closest(space, members, team).renamed(members.numbers)
+        return self._closest(space, members, team, measures).renamed(members.numbers)
 
-    def _closest(self, space: Space, members: _Members, team: Team) -> Placed:
+    def _closest(self, space: Space, members: _Members, team: Team, measures: bool) -> Placed:
         groups = members.labels, len(members.numbers), members.weights
         if self.method == "single":
             return Placed.by(space.finder(team)).renamed(members.labels)
         if self.method in CENTRE_METHODS:
-            return _by_centres(space.centres(*groups), self.method, team)
+            return _by_centres(space.centres(*groups), self.method, team, measures)
         reduction = Reduction.GREATEST if self.method == "complete" else Reduction.MEAN
         groupings = Grouping.singletons(space.shape[0]), Grouping.of(*groups)
         return Placed.by(ScanFinder(GroupPairs(space.pairs(), *groupings, reduction, team), team))

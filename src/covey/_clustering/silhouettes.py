@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from covey._clustering.clustered import Measured
 from covey._core.arrays import Floats, Indices, group_rows, index_range
 from covey._core.team import Team
 from covey._neighbors.scan import ScanFinder
@@ -36,9 +37,10 @@ def _by_centres(
     return own, np.where(nearest[:, 0] == labels, means[:, 1], means[:, 0])
 
 
-def silhouettes(space: Space, labels: Indices, weights: Floats, team: Team) -> Floats:
+def silhouettes(measured: Measured) -> Floats:
     """NaN for the rows that are in no cluster, which are left out of every mean."""
-    rows = group_rows(labels, int(labels.max()) + 1)[0]
+    space, labels, n_clusters, weights, team = measured
+    rows = group_rows(labels, n_clusters)[0]
     groups = np.cumsum(np.diff(labels[rows], prepend=-1) > 0) - 1
     count, weights = int(groups.max(initial=-1)) + 1, weights[rows]
     if count < 2:

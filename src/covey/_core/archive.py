@@ -52,6 +52,10 @@ def write(arrays: Arrays, path: FilePath, compress: bool = False) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
+    except OSError as error:
+        if error.filename:
+            error.filename = os.fspath(path)  # and not the draft's
+        raise
     finally:
         draft.unlink(missing_ok=True)
 

@@ -35,7 +35,7 @@ class _Writer:
     def _array(self, array: NDArray[Any]) -> Any:
         if id(array) not in self._written:
             tag, stored = "array", array
-            if array.dtype.kind in "OT":
+            if array.dtype.hasobject:
                 tag, stored = "objects", _as_bytes(self._list(array))
             self._written[id(array)] = array, {tag: (name := str(len(self.arrays)))}
             self.arrays[name] = stored
@@ -50,6 +50,8 @@ class _Writer:
         if value is None or isinstance(value, bool | int | float | str):
             return value
         if isinstance(value, Saved):
+            if not hasattr(value, "_check"):
+                raise TypeError(f"a {type(value).__name__} has no form in a file; use pickle")
             check_state(value)
             public = next(kind for kind in type(value).__mro__ if kind.__module__ == "covey")
             return {"object": [public.__name__, self.plain(value.__getstate__()["attributes"])]}
@@ -57,7 +59,7 @@ class _Writer:
             return {"dict": [self._list(item) for item in value.items()]}
         if isinstance(value, tuple):
             return {"tuple": self._list(value)}
-        if isinstance(value, list | range):
+        if isinstance(value, list | range | set):
             return self._list(value)
         for tag, (kind, written, read) in _AS_TEXT.items():
             if isinstance(value, kind) and value == value and read(written(value)) == value:

@@ -137,7 +137,7 @@ def agglomerate(
         sizes = as_weights(weights, n, None)
         with Team(n_jobs, progress) as team:
             Z = linkage_of_known(Task(rule, n, budget, team, sizes, None, top), known)
-        recipe = Recipe.of(rule, absent="skip" if known.absent is None else known.absent)
+        recipe = Recipe.of(rule, graph_argument=given, absent=absent)
         return Dendrogram(Z, None, rule.name, None, sizes, max_height, recipe)
     if absent is not None:
         raise ValueError(f"absent is for sparse distances or similarities, not for this {given}")
@@ -160,7 +160,9 @@ def agglomerate(
             Z = build_linkage(task, space)
     del space  # so that its rows and the tree's copy are never held together
     observations = None if X is None else Observations(points.copy(), measure)
-    return Dendrogram(Z, names, rule.name, observations, sizes, max_height, Recipe.of(rule, graph))
+    return Dendrogram(
+        Z, names, rule.name, observations, sizes, max_height, Recipe.of(rule, connectivity=graph)
+    )
 
 
 def _points_or_condensed(y: Table) -> tuple[Table | None, Table | None]:

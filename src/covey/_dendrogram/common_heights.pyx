@@ -11,7 +11,11 @@ import numpy as np
 
 from covey._core.arrays import index_zeros
 
-from covey._core.team cimport Team
+from covey._core.simd cimport chunks_of
+from covey._core.team cimport Job, Team
+
+cdef enum:
+    PATHS = 4096  # in a chunk
 
 
 cdef struct Path:
@@ -107,26 +111,50 @@ cdef class Paths:
         return total
 
 
+cdef class Products(Job):
+    """A chunk is some of our paths. Each worker chooses leaves in its own copy of their tree."""
+
+    cdef Team team
+    cdef Paths ours
+    cdef list theirs
+    cdef const Py_ssize_t[::1] twin  # by our number of a leaf, theirs
+    cdef double[::1] totals
+
+    cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
+        cdef void* theirs
+        cdef Py_ssize_t path
+        with gil:
+            theirs = <void*>self.theirs[worker]
+        for path in range(chunk * PATHS, min((chunk + 1) * PATHS, self.twin.shape[0])):
+            self.totals[chunk] += self.up_path(path, <Paths>theirs)
+        return 0
+
+    cdef double up_path(self, Py_ssize_t path, Paths theirs) except? -1 nogil:
+        cdef Py_ssize_t leaf, chosen = path, joining = path + 1
+        cdef const Path* paths = self.ours.paths
+        cdef double part, total = 0
+        while joining < path + paths[path].size:  # the path that starts there joins next
+            for leaf in range(chosen, joining):
+                theirs.choose(self.twin[leaf])
+            chosen, joining, part = joining, joining + paths[joining].size, 0
+            for leaf in range(chosen, joining):
+                part += theirs.heights_to_chosen(self.twin[leaf])
+                if not leaf % PATHS:
+                    self.team.poll()
+            total += part * paths[chosen].height
+        for leaf in range(path, chosen):
+            theirs.forget(self.twin[leaf])
+        return total
+
+
 def summed_products(first, first_heights, second, second_heights, order, Team team):
     """Leaf i of the first shape is leaf order[i] of the second. Heights may be negative."""
-    cdef Paths ours = Paths(first, first_heights), theirs = Paths(second, second_heights)
-    cdef Py_ssize_t path, leaf, chosen, joining, end, n = first.n
-    twins = index_zeros(n)
-    twins[np.asarray(ours.numbers[:n])] = np.asarray(theirs.numbers)[order]
-    cdef const Py_ssize_t[::1] twin = twins
-    cdef double part, total = 0
-    team.stage("leaves", n)
-    with nogil:
-        for path in range(n):
-            chosen, joining, end = path, path + 1, path + ours.paths[path].size
-            while joining < end:  # the path that starts there hangs from the next merge up
-                for leaf in range(chosen, joining):
-                    theirs.choose(twin[leaf])
-                chosen, joining, part = joining, joining + ours.paths[joining].size, 0
-                for leaf in range(chosen, joining):
-                    part += theirs.heights_to_chosen(twin[leaf])
-                total += part * ours.paths[chosen].height
-                team.report(path)
-            for leaf in range(path, chosen):
-                theirs.forget(twin[leaf])
-    return total
+    cdef Products job = Products()
+    cdef Py_ssize_t n = first.n, n_chunks = chunks_of(n, PATHS)
+    job.team, job.ours = team, Paths(first, first_heights)
+    job.theirs = [Paths(second, second_heights) for _ in range(team.size)]
+    twin, totals = index_zeros(n), np.zeros(n_chunks)
+    twin[np.asarray(job.ours.numbers[:n])] = np.asarray((<Paths>job.theirs[0]).numbers)[order]
+    job.twin, job.totals = twin, totals
+    team.run_stage("leaves", job, n_chunks)
+    return float(totals.sum())

@@ -12,6 +12,9 @@ from covey._dendrogram.cuts import as_cluster_count, by_count
 from covey._dendrogram.shape import Shape
 from covey._dendrogram.walks import shared_merges
 
+# Each keeps 80 bytes a leaf of its own.
+MOST_THREADS = 4
+
 
 def _standard_heights(shape: Shape) -> Floats | None:
     """With mean 0 and variance 1 over the pairs of leaves, if they are finite and vary."""

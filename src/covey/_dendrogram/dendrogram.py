@@ -23,22 +23,30 @@ from covey._core.arrays import Floats, Indices, Names, Table, index_range
 from covey._core.memory import Budget
 from covey._core.saving import Saved
 from covey._core.team import Team
+from covey._core.threads import thread_count
 from covey._core.warn import warn
 from covey._dendrogram import cuts
-from covey._dendrogram.comparison import Comparison
+from covey._dendrogram.comparison import MOST_THREADS, Comparison
 from covey._dendrogram.cophenetic import TreePairs, correlation
 from covey._dendrogram.dynamic import Overrides
 from covey._dendrogram.newick import newick
 from covey._dendrogram.ordering import optimal_flips
 from covey._dendrogram.pam import PamOptions
-from covey._dendrogram.recipe import Recipe, task_of
+from covey._dendrogram.recipe import Recipe, known_recipe
 from covey._dendrogram.rules import ByCount, ByLimits, ByWidestGap, Dynamic, Rule
 from covey._dendrogram.scores import score_cuts
 from covey._dendrogram.shape import Shape, as_linkage_matrix
 from covey._dendrogram.support import Support, by_merge, support
 from covey._dendrogram.tree_clustering import Origin, TreeClustering
 from covey._hierarchy.methods import METHODS
-from covey._inputs.names import as_names, by_row, checked_names, name_order, shares_a_name
+from covey._inputs.names import (
+    as_names,
+    by_row,
+    checked_names,
+    name_order,
+    names_to_match,
+    row_names,
+)
 from covey._inputs.points import as_weights
 from covey._metrics.metric import MetricLike, as_metric
 from covey._pairs.fill import fill
@@ -164,6 +172,9 @@ class Dendrogram(Saved):
     def _names(self) -> Names | None:
         return checked_names(self.names, self.n_leaves)
 
+    def _names_for(self, theirs: Names | None) -> Names | None:
+        return names_to_match(self._names, self._first_names, theirs)
+
     def __repr__(self) -> str:
         method = f"{self.method} linkage, " if self.method else ""
         height = self.linkage_matrix[:, 2].max(initial=0)
@@ -171,9 +182,7 @@ class Dendrogram(Saved):
 
     def _space(self, distances: Table | None, team: Team) -> Space:
         if distances is not None:
-            names = self._names
-            if not shares_a_name(names, distances):
-                names = self._first_names
+            names = self._names_for(row_names(distances))
             space = symmetric_space(distances, None, team, names)
             if space.shape[0] != self.n_leaves:
                 raise ValueError(f"distances is for {space.shape[0]} points, not {self.n_leaves}")
@@ -206,7 +215,7 @@ class Dendrogram(Saved):
             predictor = LinkagePredictor(
                 self._observations, self.method, cut.labels, self._weights, depths
             )
-        clustered = Clustered.of(self._observations, self._weights)
+        clustered = Clustered.of(self._observations, self._weights, self._first_names)
         origin = Origin(shape, rule, self._recipe, self.max_height)
         return TreeClustering(cut, self._names, predictor, clustered, origin)
 
@@ -473,7 +482,9 @@ class Dendrogram(Saved):
                 "give Dendrogram.from_linkage its X and method"
             )
         with Team(n_jobs, progress) as team:
-            task = task_of(self._recipe, shape.n, self._weights, Budget.of(max_memory), team)
+            task = known_recipe(self._recipe).task(
+                shape.n, self._weights, Budget.of(max_memory), team
+            )
             return support(shape, self._observations, task, n_resamples, seed)
 
     def _places_in(self, other: "Dendrogram") -> Indices:
@@ -487,7 +498,9 @@ class Dendrogram(Saved):
             raise ValueError(f"other has {other.n_leaves} leaves, not {self.n_leaves}")
         return index_range(self.n_leaves) if order is None else order
 
-    def compare(self, other: "Dendrogram", *, progress: bool = False) -> Comparison:
+    def compare(
+        self, other: "Dendrogram", *, n_jobs: int | None = None, progress: bool = False
+    ) -> Comparison:
         """How another tree of the same leaves differs, in near-linear time and linear memory.
 
         Leaves are matched by name if both trees have names.
@@ -497,7 +510,7 @@ class Dendrogram(Saved):
         Comparison(4 leaves, cophenetic_correlation=0.4648, robinson_foulds=2)
         """
         order = self._places_in(other)
-        with Team(1, progress) as team:
+        with Team(min(thread_count(n_jobs), MOST_THREADS), progress) as team:
             return Comparison(self._shape, other._shape, order, team)
 
     def to_newick(

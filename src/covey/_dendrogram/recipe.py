@@ -1,6 +1,7 @@
 """Recipe: how a tree was built, so that it can be built again on a resample."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,8 @@ class Recipe:
     squared: bool = False
     beta: float = 0.0
     connectivity: Graph | None = None
-    # For a sparse matrix, the distance of the pairs that it lacks, or "skip".
+    # For a sparse matrix: the argument that it was given as, and `absent`, in its units.
+    graph_argument: str | None = None
     absent: float | str | None = None
 
     def __post_init__(self) -> None:
@@ -34,10 +36,8 @@ class Recipe:
         as_real(self.beta, "beta", least=-1, below=1)
 
     @classmethod
-    def of(
-        cls, method: Method, connectivity: Graph | None = None, absent: float | str | None = None
-    ) -> "Recipe":
-        recipe = cls(method.name, method.squared, method.beta, connectivity, absent)
+    def of(cls, method: Method, **others: Any) -> "Recipe":
+        recipe = cls(method.name, method.squared, method.beta, **others)
         recipe.method = method
         return recipe
 
@@ -48,21 +48,22 @@ class Recipe:
             is_undirected = np.all(graph.rows < graph.columns) and np.all(np.diff(cells) > 0)
             require(is_undirected, "the graph's edges are out of order")
 
+    def task(self, n: int, weights: Floats | None, budget: Budget, team: Team) -> Task:
+        if self.method is None:
+            raise ValueError(
+                "a LanceWilliams function is not saved with its tree, so the tree cannot be built "
+                "again; call agglomerate first"
+            )
+        return Task(self.method, n, budget, team, weights, self.connectivity)
 
-def task_of(
-    recipe: Recipe | None, n: int, weights: Floats | None, budget: Budget, team: Team
-) -> Task:
+
+def known_recipe(recipe: Recipe | None) -> Recipe:
     if recipe is None:
         raise ValueError(
             "it is not known how this tree was built, so it cannot be built again; call "
             "agglomerate, or give Dendrogram.from_linkage its method"
         )
-    if recipe.method is None:
-        raise ValueError(
-            "a LanceWilliams function is not saved with its tree, so the tree cannot be built "
-            "again; call agglomerate first"
-        )
-    return Task(recipe.method, n, budget, team, weights, recipe.connectivity)
+    return recipe
 
 
 def on_rows(task: Task, rows: Indices, team: Team) -> Task:

@@ -53,6 +53,7 @@ def stability(
     seed: int,
 ) -> Floats:
     """The mean is over the subsets, of that size, that hold some of the cluster."""
+    source = source.remembering(task.budget) if isinstance(source, Space) else source
 
     def trial(rng: np.random.Generator, team: Team) -> Floats:
         rows = np.sort(rng.permutation(task.n)[:size])

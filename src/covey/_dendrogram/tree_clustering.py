@@ -1,28 +1,29 @@
 """TreeClustering: the clusters of a cut, which remember the tree."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from covey._clustering.clustered import Clustered
 from covey._clustering.clustering import Clustering, UnavailableError
 from covey._clustering.prediction import Predictor
-from covey._core.arguments import as_real, require
+from covey._core.arguments import as_real, require, the_one_given
 from covey._core.arrays import Floats, Indices, Names, Table, group_rows, index_range
 from covey._core.memory import Budget
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._dendrogram.cuts import Cut
-from covey._dendrogram.recipe import Recipe, task_of
+from covey._dendrogram.recipe import Recipe, known_recipe
 from covey._dendrogram.rules import Rule
 from covey._dendrogram.shape import Shape
 from covey._dendrogram.stability import Source, stability
 from covey._dendrogram.walks import merges_among
-from covey._hierarchy.task import Task
 from covey._inputs.known_pairs import as_known_pairs
+from covey._inputs.names import row_names
 from covey._inputs.sparse import is_sparse
 from covey._metrics.metric import MetricLike
+from covey._spaces.stored import symmetric_space
 
 if TYPE_CHECKING:
     from covey._dendrogram.dendrogram import Dendrogram
@@ -111,17 +112,22 @@ class TreeClustering(Clustering):
         return Dendrogram(Z, None, method, None, max_height=origin.max_height)
 
     def _source(
-        self, X: Table | None, distances: Table | None, metric: MetricLike | None, task: Task
+        self, recipe: Recipe, given: dict[str, Any], metric: MetricLike | None, team: Team
     ) -> Source:
-        origin = self._tree_and_labels()[0]
-        assert origin.recipe is not None
-        if X is None and is_sparse(distances) and origin.recipe.absent is not None:
-            known = as_known_pairs(distances, "distances", origin.recipe.absent)
-            if (n := known.graph.n_rows) != len(self.labels):
-                raise ValueError(f"distances is for {n} points, not {len(self.labels)}")
-            return known if origin.rows is None else known.take(origin.rows)
-        space = self._space(X, distances, metric, task.team)[0]
-        return (space if origin.rows is None else space.take(origin.rows)).remembering(task.budget)
+        """Of all the rows. `given` has X, distances and similarities."""
+        n, graph = len(self.labels), recipe.graph_argument
+        named = the_one_given(**given) if any(table is not None for table in given.values()) else ""
+        if graph is not None and named != "X" and (not named or is_sparse(given[named])):
+            require(named == graph, f"a cut keeps no matrix; pass the tree's sparse {graph}= again")
+            known = as_known_pairs(given[graph], graph, recipe.absent)
+            require(known.graph.n_rows == n, f"{graph} is for {known.graph.n_rows} points, not {n}")
+            return known
+        if named != "similarities":
+            return self._measured(given["X"], given["distances"], metric, team).space
+        names = self._clustered.names_for(self._names, row_names(given[named]))
+        space = symmetric_space(None, given[named], team, names)
+        require(space.shape[0] == n, f"{named} is for {space.shape[0]} points, not {n}")
+        return space
 
     def stability(
         self,
@@ -131,6 +137,7 @@ class TreeClustering(Clustering):
         seed: int = 0,
         X: Table | None = None,
         distances: Table | None = None,
+        similarities: Table | None = None,
         metric: MetricLike | None = None,
         max_memory: float | None = None,
         n_jobs: int | None = None,
@@ -141,21 +148,24 @@ class TreeClustering(Clustering):
         The tree is built again on each random subset, with this ``fraction`` of the rows, and is
         cut by the same call. A cluster's value is the mean of its best Jaccard index with the new
         clusters (Hennig, 2007): above 0.85 it is highly stable, and under 0.6 not to be trusted.
+        A tree of a matrix needs that again, as ``distances`` or ``similarities``.
 
         >>> X = [[x + step / 10] for x in (0, 10, 30) for step in range(10)]
         >>> covey.agglomerate(X).cut(n_clusters=3).stability()
         array([1., 1., 1.])
         """
         origin, labels = self._tree_and_labels()
-        n, weights = len(labels), self._clustered.weights
+        recipe, n, weights = known_recipe(origin.recipe), len(labels), self._clustered.weights
         size = max(1, round(as_real(fraction, "fraction", above=0, most=1) * n))
         if weights is not None and origin.rows is not None:
             weights = weights[origin.rows]
         with Team(n_jobs, progress) as team:
-            task = task_of(origin.recipe, n, weights, Budget.of(max_memory), team)
+            task = recipe.task(n, weights, Budget.of(max_memory), team)
             if origin.max_height is not None:
                 task.max_height = origin.max_height
-            source = self._source(X, distances, metric, task)
+            given = {"X": X, "distances": distances, "similarities": similarities}
+            source = self._source(recipe, given, metric, team)
+            source = source if origin.rows is None else source.take(origin.rows)
             return stability(
                 labels, self.n_clusters, task, source, origin.rule, size, n_resamples, seed
             )

@@ -22,9 +22,8 @@ from covey._inputs.survey import survey
 from covey._inputs.tables import as_numbers
 
 # Rules that errors quote, for dense and sparse matrices alike.
-NO_NEGATIVES = (
-    "distances cannot be negative; if it is a similarity matrix, pass it as similarities="
-)
+_IF_SIMILAR = "if it is a similarity matrix, pass it as similarities=, or subtract it from 1"
+NO_NEGATIVES = f"distances cannot be negative; {_IF_SIMILAR}"
 SIMILARITY_RANGE = "linkage takes similarities within [-1, 1]; rescale them, or pass distances="
 
 
@@ -124,8 +123,8 @@ def as_distances(table: Table, team: Team, names: Names | None = None) -> Matrix
         if off.any():
             row = int(off.argmax())
             raise ValueError(
-                f"distances holds {diagonal[row]} on its diagonal at row {row}, not 0; if it is a "
-                "similarity matrix, pass it as similarities="
+                f"distances holds {diagonal[row]} on its diagonal at row {row}, not 0; "
+                + _IF_SIMILAR
             )
     if matrix.least < 0 and matrix.least < -matrix.rounding:
         matrix.refuse(lambda m: m < -matrix.rounding, NO_NEGATIVES)
@@ -159,9 +158,9 @@ def as_similarities(table: Table, team: Team) -> Matrix:
     return matrix
 
 
-def as_linkage_similarities(table: Table, team: Team) -> Matrix:
+def as_linkage_similarities(table: Table, team: Team, names: Names | None = None) -> Matrix:
     """Symmetric, and within [-1, 1]."""
-    matrix = replace(as_matrix(table, "similarities", team), magnitude=1.0)
+    matrix = replace(as_matrix(table, "similarities", team, names), magnitude=1.0)
     slack = matrix.rounding_at(1)
     if matrix.least < -1 - slack or matrix.greatest > 1 + slack:
         matrix.refuse(lambda m: np.abs(m) > 1 + slack, SIMILARITY_RANGE)

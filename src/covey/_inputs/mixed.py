@@ -197,6 +197,10 @@ class MixedPoints(Points):
         return MixedPoints(values, *about, kinds=kinds, keys=keys)
 
     @property
+    def are_numbers(self) -> bool:
+        return set(self.kinds) <= {NUMBERS, GAPS}
+
+    @property
     def has_means(self) -> bool:
         return not any(kind in _CODED for kind in self.kinds)
 

@@ -123,11 +123,13 @@ def name_order(
     )
 
 
-def shares_a_name(names: Names | None, table: Table) -> bool:
-    theirs = row_names(table)
-    if names is None or theirs is None:
-        return False
-    return not set(map(str, names)).isdisjoint(map(str, theirs))
+def names_to_match(
+    present: Names | None, first: Names | None, theirs: Names | None
+) -> Names | None:
+    """Of rows that may have been renamed: their present names, if an argument has any of those."""
+    if present is None or theirs is None or present is first:
+        return first
+    return first if set(map(str, present)).isdisjoint(map(str, theirs)) else present
 
 
 def by_row(values: NDArray[Any], table: Table, names: Names | None, argument: str) -> NDArray[Any]:

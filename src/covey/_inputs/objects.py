@@ -36,7 +36,7 @@ class ObjectPoints(Points):
         return index_range(len(self))
 
     @property
-    def has_means(self) -> bool:
+    def are_numbers(self) -> bool:
         return False
 
 

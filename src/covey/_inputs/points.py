@@ -184,8 +184,13 @@ class Points:
         return exact_origin(self.rows)
 
     @property
-    def has_means(self) -> bool:
+    def are_numbers(self) -> bool:
+        """Its values are the user's own."""
         return True
+
+    @property
+    def has_means(self) -> bool:
+        return self.are_numbers
 
     def means(
         self, labels: Indices, count: int, weights: Floats, origin: Floats | None = None
@@ -195,15 +200,15 @@ class Points:
         Around its `origin`, the sums of whole numbers are exact, so that equal means stay equal.
         """
         weights = np.ldexp(weights, -math.frexp(weights.sum())[1])  # so that no sum overflows
+        groups = labels, count, weights
         if not self.has_gaps:
-            values = group_moments(self.rows, labels, count, weights, origin)[1]
-        else:
-            values = np.empty((count, self.layout.count))
-            for at, cells in enumerate(self.floats.T):
-                groups = np.where(np.isnan(cells), -1, labels), count, weights
-                start = None if origin is None else origin[at : at + 1]
-                sizes, found, _ = group_moments(cells[:, None].copy(), *groups, start)
-                values[:, at] = np.where(sizes > 0, found[:, 0], np.nan)
+            return replace(self, values=group_moments(self.rows, *groups, origin)[1], names=None)
+        origin, is_present = self.origin(), ~np.isnan(self.values)
+        filled, shares = (
+            group_moments(cells, *groups, np.zeros_like(origin))[1]
+            for cells in (np.where(is_present, self.floats - origin, 0), is_present.view(np.uint8))
+        )
+        values = origin + filled / np.where(shares > 0, shares, np.nan)
         return replace(self, values=values, names=None)
 
     def row_name(self, row: int) -> str:

@@ -68,7 +68,8 @@ def symmetric_space(
 ) -> StoredSpace:
     """Distances that are never negative; similarities s become 1 - s."""
     if similarities is not None:
-        return StoredSpace.of(as_linkage_similarities(similarities, team), True, 0.0, -1.0, 1.0)
+        matrix = as_linkage_similarities(similarities, team, names)
+        return StoredSpace.of(matrix, True, 0.0, -1.0, 1.0)
     matrix = as_distances(distances, team, names)
     matrix.require_symmetry()
     return StoredSpace.of(matrix, True, 0.0)

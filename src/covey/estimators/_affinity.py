@@ -149,6 +149,7 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
                 if result.converged
                 else "Did not converge"
             )
+        result._clustered.points = None  # which are in X
         self._training, self._result, self._rows = X, result, rows
         # For a precomputed frame, what puts its columns in the order of its rows.
         self._column_order = order

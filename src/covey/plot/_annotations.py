@@ -45,6 +45,8 @@ def _column(cells: Table, names: Names | None, count: int, argument: str) -> Col
     points = as_mixed_points(table, argument, allow_gaps=True, allow_empty=False)
     column, theirs = points.column(0), row_names(cells)
     values = column.values
+    if theirs is None and len(values) > count and hasattr(cells, "axes"):
+        theirs = as_names(cells.axes[0])  # which counts, as the table's did before it lost rows
     if names is not None and theirs is not None and len(theirs) > count:
         wanted = set(map(str, names))
         is_wanted = np.array([str(name) in wanted for name in theirs])
@@ -57,7 +59,7 @@ def _column(cells: Table, names: Names | None, count: int, argument: str) -> Col
 
 def _of_numbers(title: str, column: Column, cmap: str) -> Strip:
     values, is_missing = column.values, np.isnan(column.values)
-    ends = np.nanmin(values), np.nanmax(values)
+    ends = float(np.nanmin(values)), float(np.nanmax(values))
     # With no white, which would look like no strip at all.
     scale = ScalarMappable(
         Normalize(*ends), ListedColormap(colormaps[cmap](np.linspace(0.15, 1, 256)))

@@ -1,6 +1,7 @@
 """From a table to the finished picture of its clusters."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -92,15 +93,20 @@ def _side(argument: str, tree: Any, split: Split, count: int, names: Names | Non
     tree = None if tree is False else tree
     order, labels = leaf_order(tree, count, names, argument), None
     if split is not None and not isinstance(split, Clustering):
+        if not isinstance(split, Integral):
+            raise TypeError(
+                f"split takes counts or clusterings, not {type(split).__name__}; wrap labels with "
+                "Clustering.from_labels"
+            )
         if tree is None:
             raise ValueError(f"split needs a tree to cut, but the {argument} have none")
-        split = tree.cut(n_clusters=split)
-    if split is not None and tree is not None:
-        known = names if tree._names is None else tree._names
-        labels = labels_for(split, count, known)[0][order if tree._names is None else tree.leaves]
+        split = tree.cut(n_clusters=int(split))
+    if split is not None and tree is not None and tree._names is not None:
+        labels = labels_for(split, count, tree._names_for(split._names))[0][tree.leaves]
     elif split is not None:
         labels = labels_for(split, count, names)[0]
-        order = np.argsort(np.where(labels < 0, count, labels), kind="stable")
+        if tree is None:
+            order = np.argsort(np.where(labels < 0, count, labels), kind="stable")
         labels = labels[order]
     return Side(argument == "rows", order, names_along(order, names, tree), labels, tree, split)
 
@@ -110,7 +116,7 @@ def _colour_key(cells: Floats, center: float | None, cmap: Any, label: str) -> R
     options = centred(finite, {"cmap": cmap}, center)
     norm = Normalize(options.get("vmin"), options.get("vmax"))
     norm.autoscale_None(finite if finite.size else np.arange(2.0))
-    is_clipped = np.any((finite < norm.vmin) | (finite > norm.vmax))
+    is_clipped = np.any(np.clip(finite, norm.vmin, norm.vmax) != finite)
     scale = ScalarMappable(norm, colormaps.get_cmap(options["cmap"]).with_extremes(bad="none"))
     return Ramp(label, scale, "both" if is_clipped else "neither", None, finite.size < cells.size)
 
@@ -121,10 +127,11 @@ def _paint(ax: Axes, rows: Side, columns: Side, cells: Floats, key: Ramp) -> Non
         return x, *rows.with_gaps(table.T, rows.bands)
 
     x, y, values = with_gaps(cells)
-    ax.pcolorfast(x, y, np.ma.masked_invalid(values), cmap=key.scale.cmap, norm=key.scale.norm)
+    colouring: dict[str, Any] = {"cmap": key.scale.cmap, "norm": key.scale.norm}
+    ax.pcolorfast(x, y, np.ma.masked_invalid(values), **colouring)
     if key.has_missing:
         is_missing = with_gaps(np.isnan(cells) * 1.0)[2] == 1
-        ax.pcolorfast(x, y, is_missing[..., None] * np.float32(to_rgba(UNASSIGNED)))
+        ax.pcolorfast(x, y, is_missing[..., None] * np.array(to_rgba(UNASSIGNED), np.float32))
     for side in (rows, columns):
         side.frame(ax)
     for side in (rows, columns):

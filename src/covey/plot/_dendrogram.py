@@ -1,5 +1,7 @@
 """The picture of a tree."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
@@ -138,7 +140,7 @@ def _draw_support(ax: Axes, shape: Shape, support: Table, orientation: str, fold
         ax.plot(*spots[au[merges] >= _SURE].T, "o", color="black", markersize=3)
         ax.set_title(f"au/share in %; a dot is au \u2265 {_SURE:.0%}", loc="right", fontsize=8)
     right, up = -1 if orientation == "left" else 1, -1 if orientation == "bottom" else 1
-    style = {
+    style: dict[str, Any] = {
         "ha": "left" if right > 0 else "right",
         "va": "bottom" if up > 0 else "top",
         "path_effects": [withStroke(linewidth=3, foreground="white")],

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
@@ -49,7 +50,7 @@ class Swatches:
             text.set(text=one_line(name), **LITERAL)
         legend.set_title(one_line(self.title))
         legend.get_title().set(fontsize=_FONT, fontweight="bold", **LITERAL)
-        width, height = legend.get_window_extent().size / figure.dpi
+        width, height = np.divide(legend.get_window_extent().size, figure.dpi)
 
         def move(left: float, top: float) -> None:
             legend.set_bbox_to_anchor(box_in(figure, left, top, 0, 0), figure.transFigure)
@@ -69,7 +70,7 @@ class Ramp:
         ax = add_axes(figure, 0, 0, _BAR_WIDTH, _BAR_HEIGHT)
         corner = ax.bbox.x0, ax.bbox.y1
         bar = figure.colorbar(self.scale, cax=ax, extend=self.extend)
-        bar.outline.set_linewidth(0.4)  # type: ignore[operator]
+        bar.outline.set_linewidth(0.4)
         if self.ticks is None:
             bar.locator, bar.formatter = (
                 MaxNLocator(5, steps=[1, 2, 5, 10]),
@@ -78,7 +79,11 @@ class Ramp:
         else:
             bar.set_ticks(list(self.ticks), labels=list(self.ticks.values()))
         ax.tick_params(labelsize=_FONT, length=2, width=0.4)
-        style = {"fontsize": _FONT, "annotation_clip": False, "textcoords": "offset points"}
+        style: dict[str, Any] = {
+            "fontsize": _FONT,
+            "annotation_clip": False,
+            "textcoords": "offset points",
+        }
         title = one_line(self.title)
         ax.annotate(title, (0, 1), (0, 8), "axes fraction", weight="bold", **style, **LITERAL)
         if self.has_missing:

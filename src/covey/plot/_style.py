@@ -14,7 +14,7 @@ from covey._core.arrays import Floats, Indices, Names
 INK = "#404040"
 UNASSIGNED = "#c4c4c4"
 LUMA = (0.299, 0.587, 0.114)
-# Six of Okabe and Ito (2008). Each later one is the farthest from all before it, and from the greys,
+# Six of Okabe and Ito (2008). Each later one is the farthest from the greys and all before it,
 # under normal sight and the three kinds of colour blindness (Machado and others, 2009).
 DISTINCT = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#663300", "#eecc77"),

@@ -27,7 +27,7 @@ def leaf_order(tree: Dendrogram | None, count: int, names: Names | None, argumen
     leaves = tree.leaves
     if len(leaves) != count:
         raise ValueError(f"X has {count} {argument}, but their tree has {len(leaves)} leaves")
-    order = name_order(tree._names, names, "X", argument, "any")
+    order = name_order(tree._names_for(names), names, "X", argument, "any")
     return leaves if order is None else order[leaves]
 
 

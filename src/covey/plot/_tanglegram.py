@@ -20,6 +20,8 @@ _ROUNDS = 4
 _MOST_LINES = 1500
 # A common subtree with under one of this many leaves could not be seen.
 _MOST_COLOURED = 200
+# In inches, what the titles and the axes of height take from the width and the height.
+_BORDERS = 0.1, 0.8
 # Of the width, what the names of one tree may take; and of the rest, one tree.
 _NAMES_SHARE, _TREE_SHARE = 0.33, 0.35
 
@@ -49,7 +51,7 @@ def _untangled(ours: Shape, theirs: Shape, order: Indices) -> tuple[Shape, Shape
 
 def _common_subtrees(ours: Shape, theirs: Shape, order: Indices) -> Cut:
     is_shared = shared_merges(ours, ours.starts[np.argsort(order)], theirs.made)
-    is_whole = subtree_max(ours.children, 1.0 - is_shared) == 0
+    is_whole = subtree_max(ours.children, np.where(is_shared, 0.0, 1.0)) == 0
     return (
         Cut(*flat_labels(ours.children, is_whole))
         .without_small(max(2, ours.n // _MOST_COLOURED))
@@ -95,7 +97,7 @@ def tanglegram(
 
     ax.set(xlim=(0, 1), ylim=(n - 0.5, -0.5), xticks=[], yticks=[], frame_on=False)
     ax.figure.canvas.figure.draw_without_rendering()  # for its layout
-    width, height = ax.get_window_extent().size / ax.figure.dpi - (0.1, 0.8)
+    width, height = np.divide(ax.get_window_extent().size, ax.figure.dpi) - _BORDERS
     texts, font, inches = fitted(names, height, _NAMES_SHARE * width)
     names_share = inches and (inches + 0.1) / width
     share = _TREE_SHARE * (1 - 2 * names_share)
