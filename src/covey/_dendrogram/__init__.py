@@ -1,4 +1,4 @@
-"""The tree of merges: its cuts, its leaf order and its export."""
+"""The tree of merges: the call that builds it, and all that can be asked of it."""
 
 from covey._core.dispatch import load_vector_kernels
 
