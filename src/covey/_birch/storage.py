@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from covey._birch.features import Features
 from covey._birch.insertion import Tree
 from covey._birch.settings import Settings
-from covey._core.archive import Arrays, NewerFormatError
+from covey._core.archive import Arrays, require_known_version
 from covey._core.arguments import as_count, as_real, require
 from covey._inputs.names import as_names
 from covey._inputs.points import Layout
@@ -86,11 +86,7 @@ def from_arrays(arrays: Arrays) -> State:
     """Checks all that the kernels rely on."""
     require("result" not in arrays, "it holds another result, which covey.load opens")
     version = as_count(arrays["format_version"].item(), "format_version")
-    if version > FORMAT_VERSION:
-        raise NewerFormatError(
-            f"the tree was saved in a newer format, version {version}, and this covey reads up to "
-            f"version {FORMAT_VERSION}; upgrade covey"
-        )
+    require_known_version(version, FORMAT_VERSION, "the tree was saved")
     header = json.loads(arrays["header"].item())
     settings, height = (
         Settings.checked(**header["settings"]),

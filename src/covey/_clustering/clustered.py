@@ -10,7 +10,7 @@ from covey._core.arrays import Floats, Indices, Names, Table
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._inputs.names import checked_names, name_order, names_to_match, row_names
-from covey._inputs.points import Points, as_weights
+from covey._inputs.points import Points, as_weights, require_rows
 from covey._metrics.metric import MetricLike, as_metric
 from covey._spaces.kinds import check_together, fit_measure, space_of_squares
 from covey._spaces.measure import Measure
@@ -122,7 +122,5 @@ class Clustered:
                 "this result keeps no points and no matrix; pass the rows that were clustered as "
                 "X=, or their distances=; to_frame(medoid=False) needs neither"
             )
-        if space.shape[0] != n:
-            argument = "X" if distances is None else "distances"
-            raise ValueError(f"{argument} is for {space.shape[0]} points, not {n}")
+        require_rows(space.shape[0], n, "X" if distances is None else "distances")
         return space

@@ -193,8 +193,9 @@ class Clustering(Saved):
         self, X: Table | None, distances: Table | None, metric: MetricLike | None, team: Team
     ) -> Measured:
         labels, kept = self._checked_labels, self._clustered
-        space = kept.space(X, distances, metric, self._names, len(labels), team)
-        return Measured(space, labels, self.n_clusters, kept.sizes(len(labels)), team)
+        names = checked_names(self.names, n := len(labels))
+        space = kept.space(X, distances, metric, names, n, team)
+        return Measured(space, labels, self.n_clusters, kept.sizes(n), team)
 
     def medoids(
         self,
@@ -283,7 +284,9 @@ class Clustering(Saved):
             rows = self._measured(X, distances, metric, team) if medoid or silhouette else None
             typical = medoids(rows) if rows and medoid else None
             widths = silhouettes(rows) if rows and silhouette else None
-        return as_frame(self._checked_labels, self._names, self.classes, typical, widths)
+        labels = rows.labels if rows else self._checked_labels
+        names = checked_names(self.names, len(labels))
+        return as_frame(labels, names, self.classes, typical, widths)
 
     def predict(
         self,

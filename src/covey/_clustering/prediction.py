@@ -8,7 +8,7 @@ import numpy as np
 
 from covey._clustering.clustered import Observations
 from covey._core.arguments import require
-from covey._core.arrays import Floats, Indices, Table, index_full, index_range
+from covey._core.arrays import Floats, Indices, Table, index_full, index_range, sorted_groups
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._inputs.points import Points, as_weights
@@ -190,15 +190,12 @@ class LinkagePredictor(Predictor):
         # The labels are the result's public ones, which may have been edited in place.
         if self.labels.shape != (len(self.observations.points),):
             raise ValueError(f"labels must keep one value a row, not shape {self.labels.shape}")
-        rows = np.flatnonzero(self.labels >= 0)
-        rows = rows[np.argsort(self.labels[rows], kind="stable")]
-        is_first = np.diff(self.labels[rows], prepend=-1) > 0
-        numbers, labels = self.labels[rows[is_first]], np.cumsum(is_first) - 1
+        rows, labels, numbers = sorted_groups(self.labels)
         if self.depths is None:
             weights = np.ones(len(rows)) if self.weights is None else self.weights[rows]
         else:  # each merge halves the say of what is below it
             depths = self.depths[rows]
-            top = np.minimum.reduceat(depths, np.flatnonzero(is_first))
+            top = np.minimum.reduceat(depths, labels.searchsorted(index_range(len(numbers))))
             weights = 0.5 ** np.minimum(depths - top[labels], 500)
         return _Members(rows, labels, weights, numbers)
 
@@ -235,6 +232,6 @@ class LinkagePredictor(Predictor):
         groups, spreads = (members.labels, count, members.weights), None
         if method in _MEAN_METHODS:
             space = self.observations.space(team).take(members.rows)
-            spreads = space.spread_centres(*groups, team)[1] if count else np.empty(0)
+            spreads = space.spread_centres(*groups, team).spreads if count else np.empty(0)
         sizes = np.bincount(members.labels, members.weights, count).astype(np.float64)
         return CentrePredictor(measure, method, members.numbers, centres, sizes, spreads)

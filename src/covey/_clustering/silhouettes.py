@@ -3,7 +3,7 @@
 import numpy as np
 
 from covey._clustering.clustered import Measured
-from covey._core.arrays import Floats, Indices, group_rows, index_range
+from covey._core.arrays import Floats, Indices, sorted_groups
 from covey._core.team import Team
 from covey._neighbors.scan import ScanFinder
 from covey._pairs.grouping import Grouping
@@ -30,19 +30,16 @@ def widths(own: Floats, outside: Floats, sizes: Floats, weights: Floats) -> Floa
 def _by_centres(
     space: Space, labels: Indices, count: int, weights: Floats, team: Team
 ) -> tuple[Floats, Floats]:
-    centres, spreads = space.spread_centres(labels, count, weights, team)
-    pairs = centres.pairs()
-    own = pairs.at(index_range(len(labels)), labels, team) + spreads[labels]
+    pairs, own, spreads = space.spread_centres(labels, count, weights, team)
     nearest, means = ScanFinder(OffsetPairs(pairs, spreads), team).nearest(2)
-    return own, np.where(nearest[:, 0] == labels, means[:, 1], means[:, 0])
+    return own + spreads[labels], np.where(nearest[:, 0] == labels, means[:, 1], means[:, 0])
 
 
 def silhouettes(measured: Measured) -> Floats:
     """NaN for the rows that are in no cluster, which are left out of every mean."""
-    space, labels, n_clusters, weights, team = measured
-    rows = group_rows(labels, n_clusters)[0]
-    groups = np.cumsum(np.diff(labels[rows], prepend=-1) > 0) - 1
-    count, weights = int(groups.max(initial=-1)) + 1, weights[rows]
+    space, labels, _, weights, team = measured
+    rows, groups, numbers = sorted_groups(labels)
+    count, weights = len(numbers), weights[rows]
     if count < 2:
         raise ValueError(f"silhouettes need at least 2 clusters that have rows, not {count}")
     if space.has_spreads and _ROWS_A_CENTRE * count <= len(rows):
@@ -50,5 +47,6 @@ def silhouettes(measured: Measured) -> Floats:
     else:
         means = mean_distances(space.pairs_among(rows), Grouping.of(groups, count, weights), team)
     result = np.full(len(labels), np.nan)
-    result[rows] = widths(*means, np.bincount(groups, weights)[groups], weights)
+    sizes = np.bincount(groups, weights).astype(np.float64)
+    result[rows] = widths(*means, sizes[groups], weights)
     return result

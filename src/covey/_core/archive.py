@@ -36,8 +36,16 @@ _MOST_UNUSED = 1 << 24
 _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
 
 
-class NewerFormatError(ValueError):
+class _NewerFormatError(ValueError):
     pass
+
+
+def require_known_version(version: int, newest: int, event: str) -> None:
+    if version > newest:
+        raise _NewerFormatError(
+            f"{event} in a newer format, version {version}, and this covey reads up to version "
+            f"{newest}; upgrade covey"
+        )
 
 
 def write(arrays: Arrays, path: FilePath, compress: bool = False) -> None:
@@ -87,7 +95,7 @@ def _array_in(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
 def _blaming(path: FilePath, what: str) -> Iterator[None]:
     try:
         yield
-    except NewerFormatError:
+    except _NewerFormatError:
         raise
     except _DAMAGE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error

@@ -60,3 +60,12 @@ def group_rows(labels: Indices, n_groups: int) -> tuple[Indices, Indices]:
     """``members[starts[g]:starts[g + 1]]`` are group g's rows, ascending; label -1 is left out."""
     counts = np.bincount(labels + 1, minlength=n_groups + 1)
     return np.argsort(labels, kind="stable")[counts[0] :], np.cumsum(counts) - counts[0]
+
+
+def sorted_groups(labels: Indices) -> tuple[Indices, Indices, Indices]:
+    """The rows whose labels are not negative, sorted by those; each one's group, numbered with no
+    gap; and each group's label."""
+    rows = np.flatnonzero(labels >= 0)
+    rows = rows[np.argsort(labels[rows], kind="stable")]
+    is_first = np.diff(labels[rows], prepend=-1) > 0
+    return rows, np.cumsum(is_first) - 1, labels[rows[is_first]]

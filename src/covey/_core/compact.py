@@ -55,6 +55,12 @@ def _starts(lengths: NDArray[Any]) -> Indices:
     return np.concatenate([[0], np.cumsum(lengths)], dtype=np.intp)
 
 
+def _runs(firsts: Indices, lengths: Indices) -> Indices:
+    """One after another, the runs of whole numbers that start there."""
+    starts = _starts(lengths)
+    return np.repeat(firsts - starts[:-1], lengths) + index_range(starts[-1])
+
+
 @saved_as("sparse_rows")
 @dataclass
 class SparseRows(CompactRows):
@@ -129,8 +135,7 @@ class SparseRows(CompactRows):
         if axis:
             return self._with_columns(places)
         lengths = self.starts[places + 1] - self.starts[places]
-        starts = _starts(lengths)
-        entries = np.repeat(self.starts[places] - starts[:-1], lengths) + index_range(starts[-1])
+        starts, entries = _starts(lengths), _runs(self.starts[places], lengths)
         return SparseRows(starts, self.columns[entries], self.values[entries], self.n_columns)
 
     def _with_columns(self, chosen: Indices) -> "SparseRows":
@@ -138,7 +143,7 @@ class SparseRows(CompactRows):
         first, stop = (chosen[sorter].searchsorted(self.columns, s) for s in ("left", "right"))
         # Each entry comes once for each time that its column is chosen.
         entries = np.repeat(index_range(len(first)), stop - first)
-        columns = sorter[(first - _starts(stop - first)[:-1])[entries] + index_range(len(entries))]
+        columns = sorter[_runs(first, stop - first)]
         rows, values = self.rows[entries], self.values[entries]
         order = np.lexsort((columns, rows))
         return SparseRows.of_entries(rows, columns[order], values[order], (len(self), len(chosen)))

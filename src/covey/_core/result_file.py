@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core import archive
-from covey._core.archive import Arrays, FilePath
+from covey._core.archive import Arrays, FilePath, require_known_version
 from covey._core.arguments import as_count
-from covey._core.saving import FORMAT_VERSION, Saved, check_state, require_known_version
+from covey._core.saving import FORMAT_VERSION, Saved, check_state
 
 # By tag, the values that are written as text: their type, and the ways there and back.
 _AS_TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
@@ -71,7 +71,7 @@ class _Reader:
     def __init__(self, arrays: Arrays, kinds: Iterable[type[Saved]]) -> None:
         self.arrays, self.kinds = arrays, {kind.__name__: kind for kind in kinds}
         self.version = as_count(arrays["format_version"].item(), "format_version", least=5)
-        require_known_version(self.version, "the file was saved")
+        require_known_version(self.version, FORMAT_VERSION, "the file was saved")
         self._objects: Arrays = {}
 
     def value_in(self, name: str) -> Any:

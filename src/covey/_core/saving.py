@@ -26,7 +26,7 @@ from typing import (
 
 import numpy as np
 
-from covey._core.archive import NewerFormatError
+from covey._core.archive import require_known_version
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Names
 
@@ -67,14 +67,6 @@ def unpacked(value: Any) -> Any:
     return _PART_OF_TAG[value[_TAG]](**{k: unpacked(v) for k, v in value.items() if k != _TAG})
 
 
-def require_known_version(version: int, event: str) -> None:
-    if version > FORMAT_VERSION:
-        raise NewerFormatError(
-            f"{event} in a newer format, version {version}, and this covey reads up to version "
-            f"{FORMAT_VERSION}; upgrade covey"
-        )
-
-
 def _conforms(value: Any, hint: Any) -> bool:
     kind = get_origin(hint) or hint
     if kind in (UnionType, Union):
@@ -113,7 +105,7 @@ class Saved:
 
     def __setstate__(self, state: State) -> None:
         version = state.get("format_version", 0)
-        require_known_version(version, f"this {type(self).__name__} was pickled")
+        require_known_version(version, FORMAT_VERSION, f"this {type(self).__name__} was pickled")
         attributes = state["attributes"] if version else state
         for step in range(version, FORMAT_VERSION):
             for kind in type(self).__mro__:

@@ -47,7 +47,7 @@ from covey._inputs.names import (
     names_to_match,
     row_names,
 )
-from covey._inputs.points import as_weights
+from covey._inputs.points import as_weights, require_rows
 from covey._metrics.metric import MetricLike, as_metric
 from covey._pairs.fill import fill
 from covey._pairs.pairs import Pairs
@@ -184,8 +184,7 @@ class Dendrogram(Saved):
         if distances is not None:
             names = self._names_for(row_names(distances))
             space = symmetric_space(distances, None, team, names)
-            if space.shape[0] != self.n_leaves:
-                raise ValueError(f"distances is for {space.shape[0]} points, not {self.n_leaves}")
+            require_rows(space.shape[0], self.n_leaves, "distances")
             return space
         if self._observations is None:
             raise ValueError("this tree has no points, and keeps no matrix; pass distances=")

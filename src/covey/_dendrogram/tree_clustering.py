@@ -21,6 +21,7 @@ from covey._dendrogram.stability import Source, stability
 from covey._dendrogram.walks import merges_among
 from covey._inputs.known_pairs import as_known_pairs
 from covey._inputs.names import row_names
+from covey._inputs.points import require_rows
 from covey._inputs.sparse import is_sparse
 from covey._metrics.metric import MetricLike
 from covey._spaces.stored import symmetric_space
@@ -120,13 +121,13 @@ class TreeClustering(Clustering):
         if graph is not None and named != "X" and (not named or is_sparse(given[named])):
             require(named == graph, f"a cut keeps no matrix; pass the tree's sparse {graph}= again")
             known = as_known_pairs(given[graph], graph, recipe.absent)
-            require(known.graph.n_rows == n, f"{graph} is for {known.graph.n_rows} points, not {n}")
+            require_rows(known.graph.n_rows, n, graph)
             return known
         if named != "similarities":
             return self._measured(given["X"], given["distances"], metric, team).space
         names = self._clustered.names_for(self._names, row_names(given[named]))
         space = symmetric_space(None, given[named], team, names)
-        require(space.shape[0] == n, f"{named} is for {space.shape[0]} points, not {n}")
+        require_rows(space.shape[0], n, named)
         return space
 
     def stability(

@@ -12,9 +12,7 @@ from covey._inputs.names import as_names
 
 
 def _as_cells(labels: Table) -> NDArray[Any]:
-    if isinstance(labels, np.ndarray) and not np.ma.is_masked(labels):
-        return np.asarray(labels)
-    if isinstance(getattr(labels, "dtype", None), np.dtype) and not np.ma.isMA(labels):
+    if isinstance(getattr(labels, "dtype", None), np.dtype) and not np.ma.is_masked(labels):
         return np.asarray(labels)
     if isinstance(labels, str | bytes | dict | set) or not np.iterable(labels):
         raise TypeError(f"labels must be a sequence, not one {type(labels).__name__}")

@@ -203,7 +203,7 @@ class Points:
         groups = labels, count, weights
         if not self.has_gaps:
             return replace(self, values=group_moments(self.rows, *groups, origin)[1], names=None)
-        origin, is_present = self.origin(), ~np.isnan(self.values)
+        origin, is_present = self.origin() if origin is None else origin, ~np.isnan(self.values)
         filled, shares = (
             group_moments(cells, *groups, np.zeros_like(origin))[1]
             for cells in (np.where(is_present, self.floats - origin, 0), is_present.view(np.uint8))
@@ -244,6 +244,11 @@ def require_table(shape: tuple[int, ...], name: str, allow_empty: bool) -> None:
         )
     if shape[1] == 0 or (shape[0] == 0 and not allow_empty):
         raise ValueError(f"{name} is empty, of shape {shape}; it needs a row and a column")
+
+
+def require_rows(count: int, n: int, name: str) -> None:
+    """Of an argument that must be about the n rows of a result."""
+    require(count == n, f"{name} is for {count} points, not {n}")
 
 
 def as_floats(table: Table, name: str) -> Floats:

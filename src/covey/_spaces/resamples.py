@@ -12,7 +12,7 @@ from covey._core.team import Team
 from covey._core.vectors import widened
 from covey._inputs.points import Points
 from covey._metrics.formula import Formula
-from covey._metrics.table import ABSOLUTE, FOLDED, SQUARED
+from covey._metrics.table import ABSOLUTE, FOLDED, SQUARED, SQUARES
 from covey._pairs.fill import fill
 from covey._spaces.dense.tiles import TilePairs
 from covey._spaces.measure import Measure
@@ -22,6 +22,7 @@ from covey._spaces.transform import Transform
 
 # Sums pay for few rows, which are merged on their matrix anyway, of many columns.
 _MOST_ROWS, _LEAST_COLUMNS = 2500, 100
+_SUMMED_TERMS = SQUARED, ABSOLUTE, FOLDED
 # The matrices that a sample holds at once.
 _SQUARES_HELD = 5
 # A row whose centring leaves under this share of its squared length has lost too many digits.
@@ -86,7 +87,7 @@ class _SummedUnits(_Summed):
         if np.any(varied <= _LEAST_VARIED * np.maximum(self.squares, _LEAST_VARIED)):
             return Resample.space(self, team)
         parts = np.column_stack([levels, lengths := np.sqrt(varied)])
-        terms = fill(TilePairs(Formula(SQUARED), parts, parts), np.empty_like(self.terms), team)
+        terms = fill(TilePairs(SQUARES, parts, parts), np.empty_like(self.terms), team)
         np.subtract(self.terms, terms, out=terms)
         terms /= np.outer(lengths, lengths)
         if self.formula.term is FOLDED:
@@ -102,8 +103,7 @@ def resampler(
     fits = budget.fits(8 * n * (_SQUARES_HELD * n + 2 * dims))
     if isinstance(measure, Transform) and n <= _MOST_ROWS and dims >= _LEAST_COLUMNS and fits:
         coordinates, definition = measure.space(points, team).coordinates(), measure.definition
-        is_sum = coordinates is not None and coordinates.formula.term in (SQUARED, ABSOLUTE, FOLDED)
-        if coordinates is not None and is_sum and not definition.is_ranked:
+        if coordinates and coordinates.formula.term in _SUMMED_TERMS and not definition.is_ranked:
             kind = _SummedUnits if definition.normalise else _Summed
             columns = widened(coordinates.points).T.copy()
             return partial(kind, measure, points, columns, coordinates.formula)

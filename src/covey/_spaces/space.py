@@ -52,6 +52,15 @@ class Centres(NamedTuple):
     space: "Space"
 
 
+class SpreadCentres(NamedTuple):
+    """The pairs from some points to their groups' centres."""
+
+    pairs: Pairs
+    # By point, the distance to its own centre; and by group, the mean of those.
+    own: Floats
+    spreads: Floats
+
+
 class Space(ABC):
     """Distances run from its queries to its points, or among the points if it has no queries.
 
@@ -108,8 +117,8 @@ class Space(ABC):
 
     def spread_centres(
         self, labels: Indices, count: int, weights: Floats, team: Team
-    ) -> tuple["Space", Floats]:
-        """If it has those: the space from its points to the groups' centres, and the spreads."""
+    ) -> SpreadCentres:
+        """If it has those. Each point needs a group."""
         raise NotImplementedError
 
     def nearest_by_ward(self, sizes: Floats, team: Team) -> Indices:
@@ -192,9 +201,10 @@ class FormulaSpace(RowSpace[Stored]):
 
     def spread_centres(
         self, labels: Indices, count: int, weights: Floats, team: Team
-    ) -> tuple[Space, Floats]:
+    ) -> SpreadCentres:
         centres = replace(self, queries=self.points).centres(labels, count, weights)
         assert centres is not None
-        own = centres.space.pairs().at(index_range(len(labels)), labels, team)
-        shares = Grouping.of(labels, count, weights).shares
-        return centres.space, np.bincount(labels, shares * own, count).astype(np.float64)
+        pairs, shares = centres.space.pairs(), Grouping.of(labels, count, weights).shares
+        own = pairs.at(index_range(len(labels)), labels, team)
+        spreads = np.bincount(labels, shares * own, count).astype(np.float64)
+        return SpreadCentres(pairs, own, spreads)

@@ -17,7 +17,7 @@ from covey._core.moments import group_moments
 from covey._inputs.names import by_row
 from covey._inputs.points import Points
 from covey.plot._plane import Plane, plane_of
-from covey.plot._style import labels_for, new_axes, palette
+from covey.plot._style import labels_for, legend_text, new_axes, palette
 from covey.plot._text import LITERAL
 
 _MOST_IN_LEGEND = 12
@@ -99,7 +99,7 @@ def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **opti
     keys: list[Artist] = []
     if clustering.n_clusters <= _MOST_IN_LEGEND:
         for label, size in zip(*np.unique(labels, return_counts=True), strict=True):
-            text = f"{label if label >= 0 else 'unassigned'} ({size:,})"
+            text = legend_text(label, size)
             keys.append(Line2D([], [], color=colours[label], marker="o", ls="", label=text))
     marks = None
     mark: dict[str, Any] = {"marker": "D", "label": "exemplar"}

@@ -15,7 +15,7 @@ from covey._dendrogram.dendrogram import Dendrogram
 from covey.plot._annotations import MOST_CATEGORIES, Strip
 from covey.plot._dendrogram import draw_tree
 from covey.plot._keys import Key, Swatches
-from covey.plot._style import LUMA, palette
+from covey.plot._style import LUMA, legend_text, palette
 from covey.plot._table import band_starts
 from covey.plot._text import LITERAL, NO_LABELS, Labels, fitted, one_line, width_of
 
@@ -130,7 +130,7 @@ class Side:
             return keys
         colours, unit = palette(self.clustering.n_clusters), "row" if self.is_rows else "column"
         entries = [
-            (f"{label if label >= 0 else 'unassigned'} ({size:,})", colours[label])
+            (legend_text(label, size), colours[label])
             for label, size in zip(labels, sizes, strict=True)
         ]
         return [Swatches(f"cluster ({unit}s)", entries), *keys]

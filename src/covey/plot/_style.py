@@ -32,6 +32,10 @@ def palette(n_clusters: int) -> Floats:
     return np.vstack([colours, to_rgb(UNASSIGNED)])
 
 
+def legend_text(label: int, size: int) -> str:
+    return f"{label if label >= 0 else 'unassigned'} ({size:,})"
+
+
 def labels_for(clustering: Clustering, n: int, names: Names | None) -> tuple[Indices, Indices]:
     """The labels of the n rows that are drawn, and the clustering's own place for each."""
     if not isinstance(clustering, Clustering):
