@@ -5,6 +5,7 @@ their attributes as they were. Those that have since moved or changed are suppli
 lacked `absent` and `clustering_` of the linkage estimator, whose tree was always whole.
 Version 2 had only dense points, and opens as it is. Version 3 lacked the estimators' `n_jobs`.
 In version 4 a tree did not know how it was built, and a result knew its rows only by its predictor.
+Version 5 lacked affinity propagation's `damping`, and its centres of BIRCH were all Euclidean.
 """
 
 import sys
@@ -131,8 +132,12 @@ def _from_version_4(kind: str, state: State) -> State:
     return state | {"_predictor": predictor, "_clustered": clustered}
 
 
+def _from_version_5(kind: str, state: State) -> State:
+    return {"damping": None} | state if kind == "ExemplarClustering" else state
+
+
 UPGRADES.update({0: _from_version_0, 1: _from_version_1, 2: lambda kind, state: state})
-UPGRADES.update({3: _from_version_3, 4: _from_version_4})
+UPGRADES.update({3: _from_version_3, 4: _from_version_4, 5: _from_version_5})
 for _path, _classes in _MOVED.items():
     _module = sys.modules[f"covey.{_path}"] = ModuleType(f"covey.{_path}")
     vars(_module).update(_classes)

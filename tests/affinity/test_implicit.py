@@ -8,8 +8,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import covey
+from covey._neighbors import indexed
+from covey._neighbors.indexed import IndexFinder
+from covey._neighbors.kd import finder as kd
+from covey._neighbors.kd.finder import KdFinder
+from covey._neighbors.screen.finder import ScreenFinder
 
-from samples import blobs, run_python, same_partition
+from samples import blobs, embeddings, fingerprints, packed, run_python, same_partition, texts
 
 pytestmark = pytest.mark.filterwarnings("ignore::covey.ConvergenceWarning")
 
@@ -59,6 +64,32 @@ def test_converged_runs_agree(problem):
     if dense.converged:
         assert implicit.n_iter == dense.n_iter
         assert_array_equal(implicit.exemplars, dense.exemplars)
+
+
+@pytest.mark.parametrize(
+    ("X", "metric", "finder"),
+    [
+        (embeddings(2600, 100), "cosine", ScreenFinder),
+        (blobs(1500, 2), "sqeuclidean", KdFinder),
+        (texts(1500, 3000), covey.Metric("cosine", zero="far"), IndexFinder),
+        (packed(fingerprints(1500, 881, 0.03)), "jaccard", IndexFinder),
+    ],
+    ids=["embeddings", "plane", "words", "bits"],
+)
+def test_lists_grow_through_each_search(X, metric, finder, monkeypatch):
+    lengths, search = set(), finder.nearest_to
+    monkeypatch.setattr(finder, "nearest_to", lambda *a: lengths.add(a[2]) or search(*a))
+    for module in (kd, indexed):
+        monkeypatch.setattr(module, "PAIRS_AN_ENTRY", 10)
+    dense, implicit = both(X=X, metric=metric, preference="min", max_iter=25, keep_messages=True)
+    assert len(lengths) > 1
+    assert_allclose(implicit.criterion, dense.criterion, rtol=0, atol=-1e-11 * dense.preference)
+
+
+def test_embeddings_end_on_the_dense_engines_exemplars():
+    dense, implicit = both(X=embeddings(2600, 100), metric="cosine", convergence_iter=30)
+    assert (implicit.converged, implicit.n_iter) == (True, dense.n_iter)
+    assert_array_equal(implicit.exemplars, dense.exemplars)
 
 
 def test_a_sparse_matrix_equals_a_dense_one_with_forbidden_pairs():

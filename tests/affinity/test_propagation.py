@@ -58,6 +58,32 @@ def test_messages_follow_the_formulas(propagate, kind, n_iter, damping, rng):
 
 
 @pytest.mark.parametrize(
+    ("start", "dampings"), [(0.9, [0.9, 0.95, 0.975, 0.9875, 0.99]), (0.995, [0.995])]
+)
+def test_raised_damping_goes_on_from_the_messages(propagate, start, dampings):
+    S, options = negated_squares(blobs(60, 2)), {"max_iter": 7, "keep_messages": True}
+    with pytest.warns(covey.ConvergenceWarning, match="raise max_iter, or use polish"):
+        result = propagate(
+            similarities=S, preference=-20, damping=start, raise_damping=True, **options
+        )
+    assert (result.damping, result.n_iter) == (0.99 if dampings[1:] else start, 7 * len(dampings))
+    r, a = messages_after(result.n_iter, with_diagonal(S, -20), np.repeat(dampings, 7))
+    assert_allclose(result.responsibility, r, rtol=1e-12, atol=1e-10)
+    assert_allclose(result.availability, a, rtol=1e-12, atol=1e-10)
+
+
+def test_raised_damping_settles_a_run_that_oscillates_and_no_other(propagate):
+    X, options = blobs(250, 2), {"preference": "min", "max_iter": 300}
+    with pytest.warns(covey.ConvergenceWarning, match="raise_damping=True"):
+        assert propagate(X, damping=0, **options).damping == 0
+    raised = propagate(X, damping=0, raise_damping=True, **options)
+    assert raised.converged
+    assert raised.damping == 1 - 0.5 ** (raised.n_iter // 300) > 0
+    plain, allowed = (propagate(X, raise_damping=flag) for flag in (False, True))
+    assert (allowed.damping, allowed.n_iter) == (0.9, plain.n_iter)
+
+
+@pytest.mark.parametrize(
     ("name", "run"),
     [(name, run) for name in [*R_POINT_SETS, "ap_toy", "ap_faces"] for run in ("q50", "q0")]
     + [("ap_toy", "given"), ("ap_faces", "given")],

@@ -9,7 +9,10 @@ from numpy.testing import assert_array_equal
 
 import covey
 from covey._core.memory import Budget
+from covey._neighbors.kd import finder as kd
 from covey._neighbors.kd.finder import KdFinder
+from covey._neighbors.scan import ScanFinder
+from covey._pairs.matrix_pairs import MatrixPairs
 
 from samples import blobs, space_of, tied
 
@@ -62,6 +65,25 @@ def test_nearest_and_within(form, metric, X, queries, team):
         dense[graph.rows, graph.columns] = graph.distances
         assert_array_equal(dense, np.where(radius >= D, D, np.inf))
         assert len(graph.columns) == np.isfinite(dense).sum()
+
+
+@pytest.mark.parametrize("pairs_an_entry", [1, 1000])
+def test_nearest_to_some_rows(form, metric, X, pairs_an_entry, team, rng, monkeypatch):
+    monkeypatch.setattr(kd, "PAIRS_AN_ENTRY", pairs_an_entry)
+    finder = form(space_of(X, metric, team), team)
+    for k in (1, 2, 8, 33, 150, len(X) - 1, len(X) + 3):
+        rows = rng.permutation(len(X))[: rng.integers(1, len(X))]
+        for ours, theirs in zip(finder.nearest_to(rows, k), finder.nearest(k), strict=True):
+            assert_array_equal(ours, theirs[rows])
+
+
+def test_long_lists_where_the_sample_misleads(team, rng):
+    """Near points come at regular steps, and some pairs are infinitely far."""
+    D = rng.random((700, 700)) + (np.arange(700) % 15 > 0)
+    D[rng.random(D.shape) < np.linspace(0, 1, 700)[:, None]] = np.inf
+    scan = ScanFinder(MatrixPairs(D, 700, symmetric=False), team, skip_diagonal=True)
+    for k in (40, 60, 160, 600):
+        assert_array_equal(scan.nearest_to(np.arange(700), k), scan.nearest(k))
 
 
 def test_close_pairs_are_all_found_from_their_lower_row(form, metric, X, team):

@@ -54,6 +54,8 @@ def check(space, team, ks=(1, 12)):
         expected = scan.nearest(k)
         for ours, theirs in zip(screen.nearest(k), expected, strict=True):
             assert_array_equal(ours, theirs)
+        if space.queries is None:
+            assert_array_equal(screen.nearest_to(np.arange(9), k), [a[:9] for a in expected])
     screen = screen_of(space, team, space.scan)
     for radius in (0, np.quantile(expected[1], 0.3, method="lower")):
         found = (edges(form.within(radius, Budget.of(None))) for form in (screen, scan))

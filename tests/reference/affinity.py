@@ -12,11 +12,12 @@ def with_diagonal(similarities, preference, weights=None):
     return s
 
 
-def messages(s, damping):
-    """Yields the responsibilities and availabilities after each iteration."""
+def messages(s, dampings):
+    """Yields the responsibilities and availabilities after each iteration, which may have a
+    damping of its own."""
     n = len(s)
     r, a, others = np.zeros((n, n)), np.zeros((n, n)), ~np.eye(n, dtype=bool)
-    while True:
+    for damping in dampings if np.ndim(dampings) else itertools.repeat(dampings):
         rivals = np.column_stack([np.delete(a + s, k, axis=1).max(axis=1) for k in range(n)])
         r = (damping * r if damping else 0) + (1 - damping) * (s - rivals)
         positive = np.where(others, np.maximum(r, 0), 0)

@@ -11,6 +11,7 @@ from covey._core.arrays import aligned_empty
 from covey._pairs.fill import fill
 
 from libc.math cimport INFINITY
+from libc.string cimport memset
 
 from covey._affinity.messages cimport Messages, include_diagonal, update_diagonal
 from covey._affinity.updates cimport Row, TopTwo, update_availabilities, update_responsibilities
@@ -23,10 +24,9 @@ cdef class DenseMessages(Messages):
     """s(i, k) = -weights[i] * d(i, k). The diagonal holds -inf, which makes it inert."""
 
     cdef double[:, ::1] s, r, a
-    cdef bint is_first_sweep, is_restarted
 
-    def __init__(self, Pairs pairs, const double[::1] weights, double damping, Team team):
-        Messages.__init__(self, pairs.n_rows, damping, team)
+    def __init__(self, Pairs pairs, const double[::1] weights, Team team):
+        Messages.__init__(self, pairs.n_rows, team)
         cdef Py_ssize_t i, k, n = self.n, width = padded(n)
         s = aligned_empty(n, width)
         fill(pairs, s[:, :n], team)
@@ -41,11 +41,7 @@ cdef class DenseMessages(Messages):
                 team.poll()
 
     cdef int restart(self) except -1:
-        self.is_restarted = True
-        return 0
-
-    cdef void begin_sweep(self) noexcept nogil:
-        self.is_first_sweep, self.is_restarted = self.is_restarted, False
+        """The first sweep does that, with all its threads."""
 
     cdef int sweep(
         self, Py_ssize_t start, Py_ssize_t stop, double* sums, Py_ssize_t worker
@@ -55,12 +51,13 @@ cdef class DenseMessages(Messages):
         cdef Row row
         cdef TopTwo top
         cdef vec r
+        memset(sums, 0, width * sizeof(double))
         for i in range(start, stop):
             row = Row(&self.s[i, 0], &self.r[i, 0], &self.a[i, 0], width // LANES)
-            if self.is_first_sweep:
+            if not self.n_iter:
                 for v in range(width):
                     row.r[v] = row.a[v] = 0
-            top = update_availabilities(row, &self.support[0], damping)
+            top = update_availabilities(row, &self.support[0], self.last_damping)
             include_diagonal(self, i, &top)
             update_diagonal(self, i, top)
             for v in range(row.n_vecs):

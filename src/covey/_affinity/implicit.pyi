@@ -1,12 +1,19 @@
 from covey._affinity.messages import Messages
-from covey._core.arrays import Floats, Indices
+from covey._core.arrays import Floats
+from covey._core.graph import Graph
 from covey._core.team import Team
-from covey._pairs.pairs import Pairs
+from covey._neighbors.finder import Finder
 
 class ImplicitMessages(Messages):
-    stored: int
     def __init__(
-        self, pairs: Pairs | None, weights: Floats, damping: float, team: Team, most_stored: float
+        self,
+        finder: Finder | None,
+        weights: Floats,
+        team: Team,
+        most_bytes: float,
+        most_awake: float,
     ) -> None: ...
-    def store(self, starts: Indices, columns: Indices, distances: Floats) -> None: ...
-    def matrices(self) -> tuple[Floats, Floats]: ...
+    @property
+    def counts(self) -> tuple[int, int]: ...
+    def store(self, graph: Graph) -> None: ...
+    def matrices(self, distances: Floats) -> tuple[Floats, Floats]: ...

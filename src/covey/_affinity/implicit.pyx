@@ -1,276 +1,244 @@
 """The implicit engine: the dense engine's iteration, with few of its messages stored.
 
-Until k has been row i's best or r(i,k) has been positive, both messages follow from one number a
-row and one a column. With damping L, after t iterations:
+Until k has been row i's best or r(i,k) has been positive, the entry is asleep: both its messages
+follow from one number a row and one a column. With damping L, after t iterations:
 
     r(i,k) = (1 - L^t) s(i,k) - M(i)    M(i) is the damped maximum of a + s over the row
     a(i,k) = B(k)                       B(k) is the damped min(0, support(k))
 
-So a row stores only its entries within some reach. The nearest entry beyond bounds the rest; when
-that bound could enter the top two or turn positive, the row is measured again and its reach grows.
-An iteration costs the stored entries, 28 bytes each. Built for each instruction set.
+A row lists its nearest in order, and stores messages up to the last that has woken. It reads on only
+while s and the greatest B could enter its top two. If the list ends first, the row waits for the end
+of the sweep, and a search makes longer lists for all that wait. Built for each instruction set.
 """
 
 import numpy as np
 
 from covey._affinity.messages import TooManyMessages, padded
-from covey._core.arrays import aligned_empty
-from covey._pairs.fill import fill
+from covey._core.arrays import aligned_empty, index_range
 
-from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY, fabs, nextafter
+from libc.math cimport INFINITY
 from libc.stdlib cimport free
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from covey._affinity.messages cimport Messages, include_diagonal, update_diagonal
+from covey._affinity.rows cimport (
+    AWAKE_BYTES, LISTED_BYTES, STEP, ListedRow, awake_part, fetch_row, relist, wake,
+)
 from covey._affinity.updates cimport (
-    Row, TopTwo, damped, rank_lanes, update_availabilities, update_responsibilities,
+    Row, TopTwo, damped, rank_in, update_availabilities, update_responsibilities,
 )
 from covey._core.scratch cimport allocate
-from covey._core.simd cimport (
-    LANES, chunks_of, first_lane, mask, prefetch, v_at_most, v_lanes, v_least, v_less, v_load,
-    v_max, v_min, v_select, v_splat, vec,
-)
+from covey._core.simd cimport LANES, v_lanes, v_less, v_max, v_splat, v_store, vec
 from covey._core.team cimport Team, counter, counter_add, counter_get
-from covey._pairs.pairs cimport Pairs
 
 cdef enum:
-    BATCH = 8  # rows that are measured together
-    SAMPLES = 4  # the new reach is this many sampled entries beyond what is needed
-
-
-cdef struct Stored:
-    Row row
-    int* columns
-    Py_ssize_t size
-    double reach  # the distance up to which entries are stored
-    double beyond  # the least distance that is not
-    double damped_best  # M
-
-
-cdef int resize_row(Stored* stored, Py_ssize_t size) except -1 nogil:
-    """One block holds s, r, a and the columns. New entries are inert until they are written."""
-    cdef Py_ssize_t at, width = chunks_of(size, LANES) * LANES, old = stored.size
-    cdef double* block = <double*>allocate(width, 3 * sizeof(double) + sizeof(int))
-    cdef Row row = Row(block, block + width, block + 2 * width, width // LANES)
-    cdef int* columns = <int*>(block + 3 * width)
-    if old:
-        memcpy(row.s, stored.row.s, old * sizeof(double))
-        memcpy(row.r, stored.row.r, old * sizeof(double))
-        memcpy(row.a, stored.row.a, old * sizeof(double))
-        memcpy(columns, stored.columns, old * sizeof(int))
-    for at in range(old, width):
-        row.s[at], row.r[at], row.a[at], columns[at] = -INFINITY, 0, 0, 0
-    free(stored.row.s)
-    stored.row, stored.columns, stored.size = row, columns, size
-    return 0
+    FIRST_LENGTH = 32
+    GROWTH = 3
+    ENTRIES_A_SEARCH = 1 << 18
+    # Each chunk has a sum for every column, so few entries must not be split into many chunks.
+    LEAST_CHUNKS = 4
+    ENTRIES_A_SUM = 4
+    ROWS_AHEAD = 4  # which are on their way from memory
 
 
 cdef class ImplicitMessages(Messages):
-    """s(i, k) = -weights[i] * d(i, k), from `pairs` or else from `store`. Reaches outlast a run."""
+    """s(i, k) = -weights[i] * d(i, k). Lists come from the finder, or all at once from `store`, and
+    outlast a run. It may hold this many bytes, and wake this many entries."""
 
-    cdef Pairs pairs
+    cdef object finder
     cdef const double[::1] weights
-    cdef Stored* rows
+    cdef ListedRow* rows
+    cdef unsigned char[::1] is_waiting
+    cdef bint is_resuming
     cdef double[::1] base  # B
     cdef double ceiling, share, last_share  # the greatest B; 1 - L^t now and an iteration ago
-    cdef double[:, :, ::1] scratch
-    cdef int[:, ::1] found
-    cdef counter n_stored
-    cdef double most_stored
+    cdef double[:, ::1] gathered
+    cdef counter n_listed, n_awake, n_waiting
+    cdef double most_bytes, most_awake
 
-    def __init__(self, Pairs pairs, weights, double damping, Team team, double most_stored):
-        Messages.__init__(self, len(weights), damping, team)
-        cdef Stored* rows = <Stored*>allocate(self.n, sizeof(Stored))
-        memset(rows, 0, self.n * sizeof(Stored))
-        self.rows, self.pairs, self.weights, self.most_stored = rows, pairs, weights, most_stored
-        for i in range(self.n):
-            rows[i].reach = rows[i].beyond = INFINITY if pairs is None else -INFINITY
-        self.scratch = aligned_empty(team.size, 1 if pairs is None else BATCH + 1, padded(self.n))
-        self.found = np.empty((team.size, self.n), np.intc)
+    def __init__(self, finder, weights, Team team, double most_bytes, double most_awake):
+        Messages.__init__(self, len(weights), team)
+        cdef ListedRow* rows = <ListedRow*>allocate(self.n, sizeof(ListedRow))
+        memset(rows, 0, self.n * sizeof(ListedRow))
+        self.rows, self.finder, self.weights = rows, finder, weights
+        self.most_bytes, self.most_awake = most_bytes, most_awake
+        self.is_waiting = np.zeros(self.n, np.uint8)
+        self.gathered = aligned_empty(team.size, padded(self.n))
+        if finder is not None:
+            self.search(index_range(self.n), FIRST_LENGTH)
 
     def __dealloc__(self):
         cdef Py_ssize_t i
         if self.rows != NULL:
             for i in range(self.n):
-                free(self.rows[i].row.s)
+                free(self.rows[i].s)
+                free(self.rows[i].r)
         free(self.rows)
 
     @property
-    def stored(self):
-        return counter_get(&self.n_stored)
+    def counts(self):
+        """The entries that are listed, and those that are awake."""
+        return counter_get(&self.n_listed), counter_get(&self.n_awake)
 
-    def store(
-        self, const Py_ssize_t[::1] starts, const Py_ssize_t[::1] columns,
-        const double[::1] distances,
-    ):
-        """Take every allowed pair at once, from compressed rows."""
-        cdef Py_ssize_t i, at
-        for i in range(self.n):
-            self.extend(i, starts[i + 1] - starts[i])
-            for at in range(starts[i], starts[i + 1]):
-                self.rows[i].row.s[at - starts[i]] = -self.weights[i] * distances[at]
-                self.rows[i].columns[at - starts[i]] = columns[at]
-
-    cdef int extend(self, Py_ssize_t i, Py_ssize_t more) except -1 nogil:
-        if counter_add(&self.n_stored, more) + more > self.most_stored:
+    cdef int reserve(self, Py_ssize_t listed, Py_ssize_t awake) except -1 nogil:
+        listed += counter_add(&self.n_listed, listed)
+        awake += counter_add(&self.n_awake, awake)
+        if awake > self.most_awake or LISTED_BYTES * listed + AWAKE_BYTES * awake > self.most_bytes:
             with gil:
                 raise TooManyMessages
-        return resize_row(&self.rows[i], self.rows[i].size + more)
-
-    cdef int restart(self) except -1:
-        cdef Py_ssize_t i, at
-        self.base, self.share = np.zeros(padded(self.n)), 0
-        for i in range(self.n):
-            self.rows[i].damped_best = 0
-            for at in range(self.rows[i].row.n_vecs * LANES):
-                self.rows[i].row.r[at] = self.rows[i].row.a[at] = 0
         return 0
 
-    cdef void begin_sweep(self) noexcept nogil:
+    def store(self, graph):
+        """Take every allowed pair, with each row's in order."""
+        cdef const Py_ssize_t[::1] starts = graph.starts, columns = np.append(graph.columns, 0)
+        cdef const double[::1] distances = np.append(graph.distances, 0)
+        cdef Py_ssize_t i, at
+        self.reserve(starts[self.n], 0)
+        for i in range(self.n):
+            at, self.rows[i].beyond = starts[i], -INFINITY
+            relist(self.rows + i, &columns[at], &distances[at], starts[i + 1] - at, self.weights[i])
+
+    cdef search(self, rows, Py_ssize_t k):
+        """Give these rows, whose lists are equally long, lists of k."""
+        cdef const Py_ssize_t[:, ::1] columns
+        cdef const double[:, ::1] distances
+        cdef ListedRow* row
+        cdef Py_ssize_t at, i
+        k = max(min(k, self.n - 1), 1)
+        self.reserve(len(rows) * (k - self.rows[<Py_ssize_t>rows[0]].n_listed), 0)
+        columns, distances = self.finder.nearest_to(rows, k)
+        for at, i in enumerate(rows.tolist()):
+            row = self.rows + i
+            relist(row, &columns[at, 0], &distances[at, 0], k, self.weights[i])
+            row.beyond = row.s[k - 1] if k < self.n - 1 else -INFINITY
+
+    cdef int lengthen(self) except -1 with gil:
+        cdef Py_ssize_t i
+        by_length = {}
+        for i in np.flatnonzero(self.is_waiting).tolist():
+            by_length.setdefault(self.rows[i].n_listed, []).append(i)
+        for length, rows in by_length.items():
+            step = ENTRIES_A_SEARCH // (GROWTH * length) + 1
+            for start in range(0, len(rows), step):
+                self.search(np.array(rows[start:start + step], np.intp), GROWTH * length)
+        self.team.stage("iterations", None)
+        return 0
+
+    cdef int restart(self) except -1:
+        cdef Py_ssize_t i
+        self.base, self.share = np.zeros(padded(self.n)), 0
+        for i in range(self.n):
+            free(self.rows[i].r)
+            counter_add(&self.n_awake, -self.rows[i].n_awake)
+            self.rows[i].r, self.rows[i].n_awake, self.rows[i].damped_best = NULL, 0, 0
+        return 0
+
+    cdef int sweep_all(self) except -1 nogil:
         cdef Py_ssize_t k
         cdef double base, ceiling = -INFINITY
         for k in range(self.n):
-            base = damped(self.base[k], min(self.support[k], 0), self.damping)
+            base = damped(self.base[k], min(self.support[k], 0), self.last_damping)
             self.base[k] = base if base < -1e-300 else 0
             ceiling = max(ceiling, self.base[k])
         self.ceiling, self.last_share = ceiling, self.share
-        self.share = damped(self.share, 1, self.damping)
-
-    cdef inline double needed_reach(self, Py_ssize_t i, TopTwo top) noexcept nogil:
-        """Any entry that is farther stays out of the top two, and keeps r at or below 0."""
-        cdef double best = damped(self.rows[i].damped_best, top.first, self.damping)
-        return -min(top.second - self.ceiling, best / self.share) / self.weights[i]
+        self.share, self.is_resuming = damped(self.share, 1, self.damping), False
+        self.n_chunks = min(LEAST_CHUNKS, self.partial_sums.shape[0])
+        while self.n_chunks < self.partial_sums.shape[0] and (
+            ENTRIES_A_SUM * self.n_chunks * self.n < counter_get(&self.n_awake)
+        ):
+            self.n_chunks *= 2
+        Messages.sweep_all(self)
+        while counter_get(&self.n_waiting):
+            self.lengthen()
+            self.is_resuming = True
+            Messages.sweep_all(self)
+        return 0
 
     cdef int sweep(
         self, Py_ssize_t start, Py_ssize_t stop, double* sums, Py_ssize_t worker
     ) except -1 nogil:
-        cdef Py_ssize_t waiting[BATCH]
-        cdef TopTwo tops[BATCH]
-        cdef double* parts[BATCH]
-        cdef double* gathered = &self.scratch[worker, 0, 0]
-        cdef const double* support = &self.support[0]
-        cdef Py_ssize_t i, at, count = 0
-        cdef Stored* stored
+        cdef Py_ssize_t i
+        if self.is_resuming:
+            for i in range(start, stop):
+                if self.is_waiting[i]:
+                    self.is_waiting[i] = False
+                    counter_add(&self.n_waiting, -1)
+                    finish_row(self, i, sums)
+            return 0
+        memset(sums, 0, self.n * sizeof(double))
         for i in range(start, stop):
-            stored = &self.rows[min(i + 1, stop - 1)]
-            for at in range(min(chunks_of(stored.size, 16) * 7, 128)):  # rows lie apart in memory
-                prefetch(stored.row.s + 8 * at)
-            stored = &self.rows[i]
-            for at in range(stored.row.n_vecs * LANES):
-                gathered[at] = support[stored.columns[at]]
-            tops[count] = update_availabilities(stored.row, gathered, self.damping)
-            include_diagonal(self, i, &tops[count])
-            if stored.beyond == INFINITY or stored.beyond > self.needed_reach(i, tops[count]):
-                self.finish_row(i, tops[count], sums)
-            else:
-                waiting[count], parts[count] = i, &self.scratch[worker, count + 1, 0]
-                count += 1
-            if count == BATCH or (count and i == stop - 1):
-                self.pairs.block(waiting, count, 0, self.n, parts)
-                for at in range(count):
-                    self.grow(waiting[at], &tops[at], parts[at], &self.found[worker, 0])
-                    self.finish_row(waiting[at], tops[at], sums)
-                count = 0
-                self.team.poll()
-            elif i % 1024 == 1023:
+            fetch_row(self.rows + min(i + ROWS_AHEAD, stop - 1))
+            open_row(self, i, &self.gathered[worker, 0])
+            finish_row(self, i, sums)
+            if i % 1024 == 1023:
                 self.team.poll()
         return 0
 
-    cdef inline void finish_row(self, Py_ssize_t i, TopTwo top, double* sums) noexcept nogil:
-        cdef Row row = self.rows[i].row
-        cdef const int* columns = self.rows[i].columns
-        cdef double damping = self.damping
-        cdef Py_ssize_t v, at
-        cdef unsigned positive
-        update_diagonal(self, i, top)
-        self.rows[i].damped_best = damped(self.rows[i].damped_best, top.first, damping)
-        for v in range(row.n_vecs):
-            positive = v_lanes(
-                v_less(v_splat(0), update_responsibilities(row, v * LANES, top, damping))
-            )
-            while positive:
-                at = v * LANES + first_lane(positive)
-                sums[columns[at]] += row.r[at]
-                positive &= positive - 1
-
-    cdef int grow(self, Py_ssize_t i, TopTwo* top, double* distances, int* found) except -1 nogil:
-        """Complete the top two from the whole row, and store all that they call for, and more."""
-        cdef Stored* stored = &self.rows[i]
-        cdef Py_ssize_t v, at, count = 0, n_vecs = chunks_of(self.n, LANES), old = stored.size
-        cdef const double* base = &self.base[0]
-        cdef vec d, total, first = v_splat(-INFINITY), second = first, none = first
-        cdef vec reach = v_splat(stored.reach), beyond = v_splat(INFINITY)
-        cdef double weight = self.weights[i]
-        cdef unsigned hits
-        cdef mask inside
-        distances[i] = INFINITY
-        for at in range(self.n, n_vecs * LANES):
-            distances[at] = INFINITY
-        for v in range(n_vecs):
-            d = v_load(distances + v * LANES)
-            total = v_select(v_less(reach, d), v_load(base + v * LANES) - d * weight, none)
-            second = v_max(second, v_min(first, total))
-            first = v_max(first, total)
-        rank_lanes(top, first, second)
-
-        stored.reach = max(stored.reach, self.needed_reach(i, top[0]))
-        stored.reach = self.generous(distances, stored.reach, old)
-        for v in range(n_vecs):
-            d = v_load(distances + v * LANES)
-            inside = v_at_most(d, v_splat(stored.reach))
-            beyond = v_select(inside, beyond, v_min(beyond, d))
-            hits = v_lanes(inside & v_less(reach, d))
-            while hits:
-                found[count] = v * LANES + first_lane(hits)
-                count += 1
-                hits &= hits - 1
-        stored.beyond = v_least(beyond)
-        self.extend(i, count)
-        for at in range(count):
-            stored.columns[old + at], stored.row.a[old + at] = found[at], base[found[at]]
-            stored.row.s[old + at] = -weight * distances[found[at]]
-            stored.row.r[old + at] = self.last_share * stored.row.s[old + at] - stored.damped_best
-        return 0
-
-    cdef double generous(
-        self, const double* distances, double reach, Py_ssize_t size
-    ) noexcept nogil:
-        """A reach that takes in some more entries, so that a row is measured only a few times."""
-        cdef double nearest[SAMPLES]
-        cdef Py_ssize_t at, k = 0, more = max(size // 4, min(max(self.n // 128, 16), 128))
-        cdef double d
-        if reach >= DBL_MAX:
-            return DBL_MAX
-        reach += 1e-9 * fabs(reach)
-        for at in range(SAMPLES):
-            nearest[at] = DBL_MAX
-        while k < self.n:
-            d = distances[k]
-            if (d > reach) & (d < nearest[SAMPLES - 1]):
-                for at in range(SAMPLES):
-                    nearest[at], d = min(nearest[at], d), max(nearest[at], d)
-            k += more // SAMPLES | 1
-        # Where distances tie, the entries just below the sample are enough.
-        return max(reach, nextafter(nearest[SAMPLES - 1], -INFINITY))
-
-    def matrices(self):
-        """The responsibilities and availabilities, written out in full."""
-        cdef Py_ssize_t i, at, n = self.n
-        result = np.full((n, n), np.inf), np.empty((n, n))
+    def matrices(self, distances):
+        """The responsibilities and availabilities in full, which use up the distances."""
+        cdef Py_ssize_t i, at
+        result = distances, np.empty_like(distances)
         cdef double[:, ::1] r = result[0], a = result[1]
-        cdef Stored* stored
-        if self.pairs is not None:
-            fill(self.pairs, result[0], self.team)
+        cdef ListedRow* row
         with nogil:
-            for i in range(n):
-                stored = &self.rows[i]
-                for at in range(n):
-                    r[i, at] = self.share * (-self.weights[i] * r[i, at]) - stored.damped_best
+            for i in range(self.n):
+                row = self.rows + i
+                for at in range(self.n):
+                    r[i, at] = self.share * (-self.weights[i] * r[i, at]) - row.damped_best
                     a[i, at] = self.base[at]
                 r[i, i] = 0
-                for at in range(stored.size):
-                    r[i, stored.columns[at]] = stored.row.r[at]
-                    a[i, stored.columns[at]] = stored.row.a[at]
+                for at in range(row.n_awake):
+                    if row.s[at] > -INFINITY:
+                        r[i, row.columns[at]] = row.r[at]
+                        a[i, row.columns[at]] = row.r[row.n_awake + at]
                 self.team.poll()
         return self._finished(*result)
+
+
+cdef inline void open_row(ImplicitMessages self, Py_ssize_t i, double* gathered) noexcept nogil:
+    """The availabilities of the entries that are awake."""
+    cdef ListedRow* row = self.rows + i
+    cdef const double* support = &self.support[0]
+    cdef Py_ssize_t at
+    for at in range(row.n_awake & -STEP):  # which it is, but now the compiler knows
+        gathered[at] = support[row.columns[at]]
+    row.top = update_availabilities(awake_part(row), gathered, self.last_damping)
+    include_diagonal(self, i, &row.top)
+
+
+cdef inline int finish_row(ImplicitMessages self, Py_ssize_t i, double* sums) except -1 nogil:
+    """Complete the top two, wake what they call for, and update the responsibilities; or wait."""
+    cdef ListedRow* row = self.rows + i
+    cdef const double* base = &self.base[0]
+    cdef TopTwo top = row.top
+    cdef Py_ssize_t v, at, read = row.n_awake, wanted = row.n_awake
+    cdef double first, damping = self.damping
+    while row.s[read] + self.ceiling > top.second:
+        first = top.first
+        for at in range(STEP):
+            rank_in(&top, base[row.columns[read + at]] + row.s[read + at])
+        read += STEP
+        wanted = read if top.first > first else wanted
+    cdef double best = damped(row.damped_best, top.first, damping)
+    if row.beyond + self.ceiling > top.second or self.share * row.beyond > best:
+        self.is_waiting[i] = True
+        counter_add(&self.n_waiting, 1)
+        return 0
+    while self.share * row.s[wanted] > best:
+        wanted += STEP
+    if wanted > row.n_awake:
+        self.reserve(0, wanted - row.n_awake)
+        wake(row, wanted, base, self.last_share)
+
+    cdef Row awake = awake_part(row)
+    cdef vec r
+    cdef double positive[STEP]
+    update_diagonal(self, i, top)
+    row.damped_best = best
+    for v in range(awake.n_vecs):
+        r = update_responsibilities(awake, v * LANES, top, damping)
+        if v_lanes(v_less(v_splat(0), r)):
+            v_store(positive, v_max(r, v_splat(0)))
+            for at in range(LANES):
+                sums[row.columns[v * LANES + at]] += positive[at]
+    return 0

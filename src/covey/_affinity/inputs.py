@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey._affinity.problem import PairsProblem, Problem
+from covey._affinity.problem import Problem, SpaceProblem
 from covey._affinity.sparse import SparseProblem
 from covey._clustering.clustered import Clustered
 from covey._clustering.prediction import Placed, Predictor
@@ -108,12 +108,10 @@ def read_input(
         points, sizes, measure = fit_measure(
             X, as_metric(metric), weights, budget, may_be_matrix=True
         )
-        pairs, first = (
-            measure.space(points, team).remembering(budget).pairs(),
-            measure.first_copies(points),
-        )
+        space = measure.space(points, team).remembering(budget)
+        pairs, first = space.pairs(), measure.first_copies(points)
         common = _weights(sizes, len(points)), team, budget, first, pairs.magnitude
-        problem = PairsProblem(*common, pairs, symmetric=True)
+        problem = SpaceProblem(*common, space, pairs, symmetric=True)
         return Input(
             problem,
             points.names,
@@ -136,6 +134,6 @@ def read_input(
         pairs, matrix = space.pairs(), space.matrix
         n, names = matrix.n, matrix.names
         common = _weights(weights, n, names), team, budget, index_range(n), pairs.magnitude
-        problem = PairsProblem(*common, pairs, symmetric=matrix.asymmetry == 0)
+        problem = SpaceProblem(*common, space, pairs, symmetric=matrix.asymmetry == 0)
     clustered = Clustered(weights=None if weights is None else problem.weights)
     return Input(problem, names, lambda rows: BestColumn(given, Layout(n, names), rows), clustered)

@@ -9,7 +9,13 @@ import numpy as np
 
 from covey._core.arrays import aligned_empty
 
+from libc.string cimport memset
+
 from covey._core.simd cimport chunks_of
+from covey._core.team cimport counter, counter_add, counter_get, counter_set
+
+cdef enum:
+    STRIPE = 1024
 
 
 class TooManyMessages(Exception):
@@ -21,71 +27,88 @@ def padded(Py_ssize_t n):
     return chunks_of(n, 8) * 8
 
 
+cdef class Columns(Job):
+    """Ends an iteration, for a stripe of the columns at a time."""
+
+    cdef Messages messages
+    cdef counter n_changed, n_exemplars
+
+    cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
+        cdef double sums[STRIPE]
+        cdef const double* more
+        cdef Py_ssize_t part, at, k, n_changed = 0, n_exemplars = 0, first = chunk * STRIPE
+        cdef Py_ssize_t count = min(STRIPE, self.messages.n - first)
+        cdef double own_a
+        cdef bint is_exemplar
+        memset(sums, 0, count * sizeof(double))
+        for part in range(self.messages.n_chunks):
+            more = &self.messages.partial_sums[part, first]
+            for at in range(count):
+                sums[at] += more[at]
+        for at in range(count):
+            k = first + at
+            own_a = damped(self.messages.own_a[k], sums[at], self.messages.damping)
+            self.messages.own_a[k] = own_a = own_a if own_a >= 1e-300 else 0
+            self.messages.support[k] = self.messages.own_r[k] + sums[at]
+            is_exemplar = self.messages.own_r[k] + own_a > 0
+            n_changed += is_exemplar != self.messages.is_exemplar[k]
+            n_exemplars += is_exemplar
+            self.messages.is_exemplar[k] = is_exemplar
+        counter_add(&self.n_changed, n_changed)
+        counter_add(&self.n_exemplars, n_exemplars)
+        return 0
+
+
 cdef class Messages(Job):
-    def __init__(self, Py_ssize_t n, double damping, Team team):
-        self.n, self.damping, self.team = n, damping, team
-        self.partial_sums = aligned_empty(min(1 << int(n // 256).bit_length(), 32), padded(n))
+    def __init__(self, Py_ssize_t n, Team team):
+        self.n, self.team = n, team
+        self.n_chunks = min(1 << int(n // 256).bit_length(), 32)
+        self.partial_sums = aligned_empty(self.n_chunks, padded(n))
 
     cdef int restart(self) except -1:
         """Set every message off the diagonal to 0."""
-        return 0
-
-    cdef void begin_sweep(self) noexcept nogil:
-        pass
+        raise NotImplementedError
 
     cdef int sweep(
         self, Py_ssize_t start, Py_ssize_t stop, double* sums, Py_ssize_t worker
     ) except -1 nogil:
-        return 0
+        """Update these rows, and write the sums of their max(0, r) down each column."""
+        with gil:
+            raise NotImplementedError
+
+    cdef int sweep_all(self) except -1 nogil:
+        return self.team.run(self, self.n_chunks)
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-        cdef Py_ssize_t k, n_chunks = self.partial_sums.shape[0]
-        cdef double* sums = &self.partial_sums[chunk, 0]
-        for k in range(self.partial_sums.shape[1]):
-            sums[k] = 0
-        cdef Py_ssize_t start = self.n * chunk // n_chunks, stop = self.n * (chunk + 1) // n_chunks
-        return self.sweep(start, stop, sums, worker)
+        cdef Py_ssize_t start = self.n * chunk // self.n_chunks
+        cdef Py_ssize_t stop = self.n * (chunk + 1) // self.n_chunks
+        return self.sweep(start, stop, &self.partial_sums[chunk, 0], worker)
 
-    cdef void _close_columns(self) noexcept nogil:
-        cdef Py_ssize_t chunk, k, n = self.n
-        cdef double* sums = &self.partial_sums[0, 0]
-        cdef const double* more
-        for chunk in range(1, self.partial_sums.shape[0]):
-            more = &self.partial_sums[chunk, 0]
-            for k in range(n):
-                sums[k] += more[k]
-        for k in range(n):
-            self.own_a[k] = damped(self.own_a[k], sums[k], self.damping)
-            if self.own_a[k] < 1e-300:
-                self.own_a[k] = 0
-            self.support[k] = self.own_r[k] + sums[k]
-
-    def iterate(self, preference, Py_ssize_t max_iter, Py_ssize_t convergence_iter):
-        """Run from zero messages. Returns the iterations made and whether they converged."""
-        cdef Py_ssize_t k, n_iter = 0, steady = 0
-        cdef unsigned char[::1] is_exemplar = np.zeros(self.n, np.uint8)
-        cdef bint now, changed, any_exemplar, converged = False
+    def start(self, preference):
+        """From zero messages."""
         self.preference, self.own_r, self.own_a = preference, np.zeros(self.n), np.zeros(self.n)
-        self.support = aligned_empty(padded(self.n))
-        self.support[:] = 0
+        self.support, self.is_exemplar = aligned_empty(padded(self.n)), np.zeros(self.n, np.uint8)
+        self.support[:], self.n_iter = 0, 0
         self.restart()
+
+    def iterate(self, double damping, Py_ssize_t max_iter, Py_ssize_t convergence_iter):
+        """Go on for up to this many more iterations. Returns whether they converged."""
+        cdef Columns columns = Columns()
+        cdef Py_ssize_t turn = 0, steady = 0
+        cdef bint converged = False
+        columns.messages, self.damping = self, damping
         self.team.stage("iterations", None)
         with nogil:
-            while n_iter < max_iter and not converged:
-                self.begin_sweep()
-                self.team.run(self, self.partial_sums.shape[0])
-                self._close_columns()
-                changed = any_exemplar = False
-                for k in range(self.n):
-                    now = self.own_r[k] + self.own_a[k] > 0
-                    changed |= now != is_exemplar[k]
-                    any_exemplar |= now
-                    is_exemplar[k] = now
-                n_iter += 1
-                steady = 1 if changed else steady + 1
-                converged = any_exemplar and steady >= convergence_iter < n_iter
-                self.team.report(n_iter)
-        return n_iter, converged
+            while turn < max_iter and not converged:
+                self.sweep_all()
+                counter_set(&columns.n_changed, 0)
+                counter_set(&columns.n_exemplars, 0)
+                self.team.run(columns, chunks_of(self.n, STRIPE))
+                turn, self.n_iter, self.last_damping = turn + 1, self.n_iter + 1, damping
+                steady = 1 if counter_get(&columns.n_changed) else steady + 1
+                converged = counter_get(&columns.n_exemplars) and steady >= convergence_iter < turn
+                self.team.report(self.n_iter)
+        return converged
 
     def evidence(self):
         """The criterion's diagonal, positive at the exemplars."""

@@ -48,13 +48,13 @@ def resolve_preference(
     return as_preference(preference, problem.n, names)
 
 
-def with_ties_broken(problem: Problem, preference: float | Floats) -> Floats:
+def with_ties_broken(problem: Problem, preference: Floats) -> Floats:
     """Later rows get a slightly lower preference, or an exact tie would never resolve."""
-    scale = np.abs(np.broadcast_to(preference, problem.n))
+    scale, n = np.abs(preference), len(preference)
     if not scale.all():
         typical = problem.similarity_quantile(0.5) or problem.similarity_quantile(0) or 1.0
         scale = np.where(scale > 0, scale, abs(typical))
-    return np.asarray(preference - tie_break.get() * scale * np.arange(problem.n) / problem.n)
+    return np.asarray(preference - tie_break.get() * scale * np.arange(n) / n)
 
 
 def similarity_range(problem: Problem, exact: bool) -> tuple[float, float]:

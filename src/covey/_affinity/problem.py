@@ -2,25 +2,29 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from covey._affinity.clipped import ClippedPairs
 from covey._affinity.implicit import ImplicitMessages
+from covey._affinity.pools import Pools
 from covey._core.arrays import Floats, Indices, index_full, index_range
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._neighbors.scan import among_columns
 from covey._pairs.fill import fill
 from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.pairs import Pairs
 from covey._pairs.quantile import pair_quantile
 from covey._pairs.within import within_sums
+from covey._spaces.space import Space
 
 _CELLS_A_BLOCK = 1 << 22
 _BANDS = 16
+# Of the budget, for a search's index.
+INDEX_SHARE = 1 / 4
 
 
 class Clip(NamedTuple):
@@ -78,24 +82,26 @@ class Problem(ABC):
         """For each cluster, the k with the least cost of its rows plus extra[k], and that sum."""
 
     @abstractmethod
-    def implicit_messages(self, damping: float, most_stored: float) -> ImplicitMessages: ...
+    def implicit_messages(self, pools: Pools, *limits: float) -> ImplicitMessages: ...
 
     @abstractmethod
-    def dense_pairs(self) -> Pairs: ...
+    def dense_pairs(self, pools: Pools) -> Pairs: ...
 
 
 @dataclass(frozen=True)
-class PairsProblem(Problem):
+class SpaceProblem(Problem):
     """From points or a dense matrix."""
 
+    space: Space
     pairs: Pairs
     symmetric: bool
 
     def distance_quantile(self, q: float) -> float | None:
-        return pair_quantile(self.pairs, self.symmetric, q, self.team, self.budget)
+        between = partial(self.space.pairs_between, team=self.team, budget=self.budget)
+        return pair_quantile(self.pairs, self.symmetric, q, self.team, self.budget, between)
 
     def nearest(self, exemplars: Indices, k: int) -> tuple[Indices, Floats]:
-        return among_columns(self.pairs, index_range(self.n), exemplars, self.team).nearest(k)
+        return self.space.finder_of(exemplars, self.team, self.budget).nearest(k)
 
     def column(self, k: int) -> Floats:
         return self.pairs.at(index_range(self.n), index_full(self.n, fill=k), self.team)
@@ -125,8 +131,13 @@ class PairsProblem(Problem):
             costs.append(sums.min(axis=1))
         return np.concatenate(columns), np.concatenate(costs)
 
-    def implicit_messages(self, damping: float, most_stored: float) -> ImplicitMessages:
-        return ImplicitMessages(self.pairs, self.weights, damping, self.team, most_stored)
+    def implicit_messages(self, pools: Pools, *limits: float) -> ImplicitMessages:
+        team, budget = self.team, Budget(INDEX_SHARE * self.budget.limit)
+        if pools.are_rows:
+            finder = self.space.finder(team, budget)
+        else:
+            finder = self.space.finder_among(pools.leaders, team, budget)
+        return ImplicitMessages(finder, pools.weights, team, *limits)
 
-    def dense_pairs(self) -> Pairs:
-        return self.pairs
+    def dense_pairs(self, pools: Pools) -> Pairs:
+        return self.pairs if pools.are_rows else self.space.pairs_among(pools.leaders)

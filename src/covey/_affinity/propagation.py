@@ -6,7 +6,7 @@ from covey._affinity.inputs import read_input
 from covey._affinity.moves import ALL_KINDS, Neighbourhood, ascended, with_count
 from covey._affinity.preferences import resolve_preference, similarity_range
 from covey._affinity.result import ExemplarClustering
-from covey._affinity.solver import Solver
+from covey._affinity.solver import Schedule, Solver
 from covey._core.arguments import as_algorithm, as_count, as_real
 from covey._core.arrays import Table
 from covey._core.memory import Budget
@@ -26,6 +26,7 @@ def affinity_propagation(
     n_clusters: int | None = None,
     weights: Table | None = None,
     damping: float = 0.9,
+    raise_damping: bool = False,
     max_iter: int = 1000,
     convergence_iter: int = 100,
     polish: bool = False,
@@ -48,6 +49,8 @@ def affinity_propagation(
         finite similarities off the diagonal. ``n_clusters`` finds exactly that many.
     weights : a positive weight for each row, which multiplies its similarities.
     damping : the share of each old message that is kept, from 0 up to 1.
+    raise_damping : if the run has not converged after ``max_iter``, go on from its messages for as
+        many more with damping halfway to 1, and so on up to 0.99.
     max_iter, convergence_iter : stop once the exemplars have held for ``convergence_iter``
         iterations, or else with a `ConvergenceWarning` after ``max_iter``.
     polish : then add, drop and swap exemplars while that raises the net similarity.
@@ -68,6 +71,7 @@ def affinity_propagation(
         raise ValueError(f"give at most one of {', '.join(rules)}; got {' and '.join(given)}")
     damping, budget = as_real(damping, "damping", least=0, below=1), Budget.of(max_memory)
     limits = as_count(max_iter, "max_iter"), as_count(convergence_iter, "convergence_iter")
+    schedule = Schedule(damping, bool(raise_damping), *limits)
 
     with Team(n_jobs, progress) as team:
         problem, names, predictor, clustered = read_input(
@@ -75,7 +79,7 @@ def affinity_propagation(
         )
         if keep_messages:
             budget.require(16 * problem.n**2, "keep_messages", "leave the messages out")
-        solver = Solver(problem, damping, limits, as_algorithm(algorithm))
+        solver = Solver(problem, schedule, as_algorithm(algorithm))
         if n_clusters is None:
             run = solver.run(resolve_preference(problem, preference, quantile, names))
         else:
@@ -94,12 +98,13 @@ def affinity_propagation(
         if polish:
             kinds = ALL_KINDS if n_clusters is None else [Neighbourhood.swaps]
             assignment = ascended(problem, assignment, preferences, kinds)
-        messages = solver.engine.matrices() if keep_messages and solver.engine else None
+        messages = solver.messages() if keep_messages else None
 
-    if not run.converged:
+    if not run.ending.converged:
+        remedies = "max_iter" if raise_damping else "max_iter or damping, set raise_damping=True"
         warn(
-            f"affinity propagation did not converge in {run.n_iter} iterations, so its clusters "
-            "may be poor; raise max_iter or damping, or use polish=True",
+            f"affinity propagation did not converge in {run.ending.n_iter} iterations, so its "
+            f"clusters may be poor; raise {remedies}, or use polish=True",
             ConvergenceWarning,
         )
     return ExemplarClustering(
@@ -108,8 +113,7 @@ def affinity_propagation(
         predictor(assignment.exemplars),
         clustered.copy(),
         preference=run.preference,
-        n_iter=run.n_iter,
-        converged=run.converged,
+        ending=run.ending,
         messages=messages,
     )
 

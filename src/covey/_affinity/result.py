@@ -3,6 +3,7 @@
 from typing import Self
 
 from covey._affinity.exemplars import Assignment
+from covey._affinity.solver import Ending
 from covey._clustering.clustered import Clustered
 from covey._clustering.clustering import Clustering
 from covey._clustering.prediction import Predictor
@@ -18,7 +19,8 @@ class ExemplarClustering(Clustering):
     exemplars : the representing rows, ascending; ``exemplars[labels]`` is each row's own.
     net_similarity : the exemplars' preferences plus every other row's similarity to its exemplar.
     preference : the preference used, a number or one for each row.
-    n_iter, converged : how the iteration ended.
+    n_iter, converged, damping : how the iteration ended. A result that was saved without its
+        damping has None.
     responsibility, availability, criterion : the messages and their sum, or None without
         ``keep_messages=True``.
 
@@ -34,6 +36,7 @@ class ExemplarClustering(Clustering):
     preference: float | Floats
     n_iter: int
     converged: bool
+    damping: float | None
     responsibility: Floats | None
     availability: Floats | None
 
@@ -45,16 +48,14 @@ class ExemplarClustering(Clustering):
         clustered: Clustered,
         *,
         preference: float | Floats,
-        n_iter: int,
-        converged: bool,
+        ending: Ending,
         messages: tuple[Floats, Floats] | None,
     ) -> None:
         super().__init__(assignment.labels, len(assignment.exemplars), names, predictor, clustered)
         self.exemplars = assignment.exemplars
         self.net_similarity = assignment.net_similarity(preference)
         self.preference = preference
-        self.n_iter = n_iter
-        self.converged = converged
+        self.n_iter, self.converged, self.damping = ending
         self.responsibility = None if messages is None else messages[0]
         self.availability = None if messages is None else messages[1]
 

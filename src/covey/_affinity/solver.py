@@ -10,28 +10,50 @@ from covey._affinity.exemplars import Assignment, close
 from covey._affinity.implicit import ImplicitMessages
 from covey._affinity.messages import TooManyMessages
 from covey._affinity.moves import without_excess
+from covey._affinity.pools import Pools
 from covey._affinity.preferences import with_ties_broken
 from covey._affinity.problem import Problem
 from covey._affinity.sparse import SparseProblem
 from covey._core.arrays import Floats
 from covey._core.memory import format_bytes
+from covey._pairs.fill import fill
 
-# Below this many points, or past this share of the pairs stored, the dense sweep is the quicker.
+# Below this many points, or past this share of the pairs awake, the dense sweep is the quicker.
 _DENSE_POINTS = 200
 _DENSE_SHARE = 0.3
-_BYTES_AN_ENTRY = 32
 _BYTES_A_POINT = 600
 _MOST_SEARCH_RUNS = 12
+_MOST_RAISED_DAMPING = 0.99
 _SUMMARISE = "summarise the points with birch(method='affinity')"
 
 Engine: TypeAlias = DenseMessages | ImplicitMessages
 
 
+class Schedule(NamedTuple):
+    damping: float
+    raise_damping: bool
+    max_iter: int
+    convergence_iter: int
+
+    def follow(self, engine: Engine) -> "Ending":
+        damping = self.damping
+        while True:
+            converged = engine.iterate(damping, self.max_iter, self.convergence_iter)
+            if converged or not self.raise_damping or damping >= _MOST_RAISED_DAMPING:
+                return Ending(engine.n_iter, converged, damping)
+            damping = min((1 + damping) / 2, _MOST_RAISED_DAMPING)
+
+
+class Ending(NamedTuple):
+    n_iter: int
+    converged: bool
+    damping: float
+
+
 class Run(NamedTuple):
     preference: float | Floats
     assignment: Assignment
-    n_iter: int
-    converged: bool
+    ending: Ending
 
     @property
     def n_clusters(self) -> int:
@@ -41,11 +63,11 @@ class Run(NamedTuple):
 class Solver:
     """Keeps its engine between runs, so that what one run has measured serves the next."""
 
-    def __init__(
-        self, problem: Problem, damping: float, limits: tuple[int, int], algorithm: str
-    ) -> None:
-        self.problem, self.damping, self.limits = problem, damping, limits
-        n, budget, is_sparse = problem.n, problem.budget, isinstance(problem, SparseProblem)
+    def __init__(self, problem: Problem, schedule: Schedule, algorithm: str) -> None:
+        self.problem, self.schedule = problem, schedule
+        self.pools = Pools.of(problem.first_copy, problem.weights)
+        n, budget = len(self.pools.leaders), problem.budget
+        is_sparse = isinstance(problem, SparseProblem)
         dense_bytes = (32 if is_sparse else 24) * n * (n + 8)
         if algorithm == "matrix":
             budget.require(dense_bytes, f"every message of {n} points", "use algorithm='auto'")
@@ -58,17 +80,21 @@ class Solver:
         self.engine: Engine | None = None
 
     def _new_engine(self) -> Engine:
-        problem, n = self.problem, self.problem.n
+        problem, pools, n = self.problem, self.pools, len(self.pools.leaders)
         if self.wants_dense:
-            return DenseMessages(problem.dense_pairs(), problem.weights, self.damping, problem.team)
-        most = (problem.budget.limit - _BYTES_A_POINT * n) / _BYTES_AN_ENTRY
-        most = min(most, _DENSE_SHARE * n * n) if self.may_go_dense else most
-        return problem.implicit_messages(self.damping, most)
+            return DenseMessages(problem.dense_pairs(pools), pools.weights, problem.team)
+        most_awake = _DENSE_SHARE * n * n if self.may_go_dense else math.inf
+        return problem.implicit_messages(
+            pools, problem.budget.limit - _BYTES_A_POINT * n, most_awake
+        )
 
-    def _iterate(self, diagonal: Floats) -> tuple[Engine, int, bool]:
+    def _iterate(self, diagonal: Floats) -> tuple[Floats, Ending]:
+        """With each pool's evidence."""
         try:
             self.engine = self.engine or self._new_engine()
-            return self.engine, *self.engine.iterate(diagonal, *self.limits)
+            self.engine.start(diagonal)
+            ending = self.schedule.follow(self.engine)
+            return self.engine.evidence(), ending
         except TooManyMessages:
             self.engine = None
         if not self.may_go_dense:
@@ -89,9 +115,24 @@ class Solver:
             raise ValueError(
                 "the similarities or the preference overflow when summed; rescale them"
             )
-        engine, n_iter, converged = self._iterate(with_ties_broken(problem, preference))
-        assignment = close(problem, engine.evidence(), preferences)
-        return Run(preference, without_excess(problem, assignment, preferences), n_iter, converged)
+        evidence, ending = self._iterate(
+            with_ties_broken(problem, self.pools.greatest(preferences))
+        )
+        assignment = close(problem, evidence[self.pools.of_row], preferences)
+        return Run(preference, without_excess(problem, assignment, preferences), ending)
+
+    def messages(self) -> tuple[Floats, Floats]:
+        """The responsibilities and availabilities of the last run. Pooled rows share theirs."""
+        engine, pools = self.engine, self.pools
+        if isinstance(engine, ImplicitMessages):
+            distances = np.empty((engine.n, engine.n))
+            r, a = engine.matrices(
+                fill(self.problem.dense_pairs(pools), distances, self.problem.team)
+            )
+        else:
+            assert engine is not None
+            r, a = engine.matrices()
+        return pools.by_rows(r), pools.by_rows(a)
 
     def search(self, count: int) -> Run:
         """The run that came nearest to this many clusters.
@@ -122,4 +163,6 @@ class Solver:
                 break
             share = min(max(math.log(many / count) / math.log(many / few), 0.2), 0.8)
             depth = shallow * (deep / shallow) ** share
-        return min(reversed(runs), key=lambda run: (not run.converged, abs(run.n_clusters - count)))
+        return min(
+            reversed(runs), key=lambda run: (not run.ending.converged, abs(run.n_clusters - count))
+        )

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from covey._affinity.implicit import ImplicitMessages
+from covey._affinity.pools import Pools
 from covey._affinity.problem import Clip, Problem
 from covey._core.arrays import (
     Floats,
@@ -73,12 +74,12 @@ class SparseProblem(Problem):
         best = least_in_groups(costs, clusters, n_clusters)
         return columns[best], costs[best]
 
-    def implicit_messages(self, damping: float, most_stored: float) -> ImplicitMessages:
-        messages = ImplicitMessages(None, self.weights, damping, self.team, most_stored)
-        messages.store(self.edges.starts, self.edges.columns, self.edges.distances)
+    def implicit_messages(self, pools: Pools, *limits: float) -> ImplicitMessages:
+        messages = ImplicitMessages(None, self.weights, self.team, *limits)
+        messages.store(self.edges.nearest_first())
         return messages
 
-    def dense_pairs(self) -> Pairs:
+    def dense_pairs(self, pools: Pools) -> Pairs:
         matrix = np.full((self.n, self.n), np.inf)
         matrix[self._rows, self.edges.columns] = self.edges.distances
         return MatrixPairs(matrix, self.n, symmetric=False)

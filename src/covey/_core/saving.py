@@ -30,7 +30,7 @@ from covey._core.archive import require_known_version
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Names
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 State: TypeAlias = dict[str, Any]
 
 # By version, what takes the state of the named class to the next. Version 0 had no number.

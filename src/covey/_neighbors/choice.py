@@ -5,6 +5,7 @@ of the table.
 """
 
 from covey._core.arrays import Floats, Indices
+from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._core.vectors import Rows
 from covey._metrics.formula import Formula
@@ -16,6 +17,7 @@ from covey._neighbors.screen.frame import sample_of
 # Under these, coding the rows takes longer than it saves. Ward on Gaussian rows of 64 columns
 # takes, over the time of a matrix, 1.2 at 1,000 points and 0.45 at 3,000.
 _LEAST_DIMS, _LEAST_SIDE, _LEAST_PAIRS = 16, 500, 2500**2
+_LEAST_SIDED_DIMS = 96
 # Beyond this, the bounds are not proved.
 _MOST_DIMS = 1 << 16
 # A kd-tree that measures more of a sample than this is slower than the screen.
@@ -60,6 +62,15 @@ def suits_screen(points: Rows, queries: Rows | None, formula: Formula, team: Tea
         return False
     is_long = dims >= _LONG_ROW and n < _POINTS_A_COLUMN * dims
     return is_long or not _boxes_prune(points, formula, team, _SCREEN_SHARE)
+
+
+def suits_sides(points: Rows, formula: Formula, budget: Budget) -> bool:
+    """Whether 16-bit codes tell on which side of a distance each pair is, sooner than float64."""
+    n, dims = points.shape
+    is_long = _LEAST_SIDED_DIMS <= dims <= _MOST_DIMS and n >= 2 * _LEAST_SIDE
+    return (
+        is_long and formula.term.has_products and budget.fits(2 * screen.screen_bytes(n, dims, 0))
+    )
 
 
 def suits_kd_tree(points: Rows, queries: Rows | None, formula: Formula, team: Team) -> bool:

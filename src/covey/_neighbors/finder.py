@@ -41,6 +41,13 @@ class Finder(ABC):
         """The k nearest and their distances, nearest first; (-1, inf) fills a lack."""
 
     @abstractmethod
+    def nearest_to(self, rows: Indices, k: int) -> tuple[Indices, Floats]:
+        """As `nearest` among the points alone, for these distinct rows and a k of any size.
+
+        It is for calling again and again, so any index is kept.
+        """
+
+    @abstractmethod
     def within(self, radius: float, budget: Budget) -> Graph:
         """Those at a distance of at most `radius`."""
 

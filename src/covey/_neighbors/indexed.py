@@ -1,5 +1,6 @@
 """Any `IndexSearch` as a Finder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from covey._core.arrays import Floats, Indices, index_range
@@ -8,17 +9,24 @@ from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._neighbors.finder import Components, Finder
 from covey._neighbors.listed import ListedComponents
+from covey._neighbors.scan import PAIRS_AN_ENTRY, ScanBacked
 from covey._neighbors.wishes import IndexSearch
 from covey._pairs.edges import Edges
 
 
 @dataclass
-class IndexFinder(Finder):
+class IndexFinder(ScanBacked):
     search: IndexSearch
     team: Team
+    scan: Callable[[Team], Finder]
 
     def nearest(self, k: int) -> tuple[Indices, Floats]:
         return self.search.nearest(index_range(self.search.n_queries), k)
+
+    def nearest_to(self, rows: Indices, k: int) -> tuple[Indices, Floats]:
+        if k * PAIRS_AN_ENTRY >= self.search.n_points:
+            return self._scan.nearest_to(rows, k)
+        return self.search.nearest(rows, k)
 
     def _edges(self, radius: float, budget: Budget, once: bool) -> Graph:
         edges = Edges(self.team.size, budget)

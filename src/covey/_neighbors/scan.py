@@ -1,7 +1,9 @@
 """The search that reads every pair: quadratic time, under any metric or matrix."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from covey._core.arrays import Floats, Indices, index_range
 from covey._core.graph import Graph
@@ -11,8 +13,12 @@ from covey._neighbors.finder import Components, Finder
 from covey._pairs.edges import Edges
 from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
+from covey._pairs.long_lists import long_lists
 from covey._pairs.pairs import Pairs, SubsetPairs
 from covey._pairs.selection import scan_between, scan_nearest
+
+# An entry of a long list takes a tree or an index about as long as this many pairs take a scan.
+PAIRS_AN_ENTRY = 300
 
 
 @dataclass
@@ -26,6 +32,9 @@ class ScanFinder(Finder):
 
     def nearest(self, k: int) -> tuple[Indices, Floats]:
         return scan_nearest(self.pairs, k, self.team, self.skip_diagonal, self.symmetric)
+
+    def nearest_to(self, rows: Indices, k: int) -> tuple[Indices, Floats]:
+        return long_lists(self.pairs, rows, k, self.team)
 
     def _edges(self, radius: float, budget: Budget, once: bool) -> Graph:
         edges, beyond = Edges(self.team.size, budget), math.nextafter(radius, math.inf)
@@ -43,6 +52,17 @@ class ScanFinder(Finder):
 
     def share_measured(self, k: int) -> float:
         return 1.0
+
+
+class ScanBacked(Finder):
+    """A search by some index, which hands to a scan whatever is quicker there."""
+
+    team: Team
+    scan: Callable[[Team], Finder]
+
+    @cached_property
+    def _scan(self) -> Finder:
+        return self.scan(self.team)
 
 
 class _ScanComponents(Components):

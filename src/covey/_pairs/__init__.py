@@ -2,4 +2,4 @@
 
 from covey._core.dispatch import load_vector_kernels
 
-load_vector_kernels(__name__, "group_pairs", "matrix_pairs", "selection")
+load_vector_kernels(__name__, "group_pairs", "long_lists", "matrix_pairs", "selection")

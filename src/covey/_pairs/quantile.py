@@ -1,14 +1,15 @@
 """The exact quantile of the distances off the diagonal, without storing them."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from covey._core.arrays import Floats
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._pairs.edges import Edges
 from covey._pairs.pairs import Pairs
+from covey._pairs.ring import ring_sample
 from covey._pairs.selection import scan_between
 
 # Fewer pairs than this are simply all collected.
@@ -17,28 +18,30 @@ _FEW_PAIRS = 20_000
 _BYTES_A_PAIR = 128
 
 
-def _random_distances(pairs: Pairs, size: int, team: Team) -> Floats:
-    n, rng = pairs.n_rows, np.random.default_rng(0)
-    rows = np.sort(rng.integers(n, size=size, dtype=np.intp))
-    return np.sort(pairs.to_random_others(rows, rng, team))
-
-
 def pair_quantile(
-    pairs: Pairs, symmetric: bool, q: float, team: Team, budget: Budget
+    pairs: Pairs,
+    symmetric: bool,
+    q: float,
+    team: Team,
+    budget: Budget,
+    between: Callable[[float, float], Pairs] | None = None,
 ) -> float | None:
     """NumPy's default quantile of the finite d(i, j) with i != j, or None if there are none.
 
     A sample brackets the answer; one pass then counts the pairs below the bracket and keeps those
     inside it. If those are too many for the budget, the pass keeps a share of them, as the sample
     for a narrower bracket. A sample affects the time alone: a bracket that misses is widened.
+    `between` gives quicker pairs, which are exact only inside a bracket.
     """
     n, copies = pairs.n_rows, 2 if symmetric else 1
     capacity = max(min(budget.limit / _BYTES_A_PAIR, n * n), _FEW_PAIRS)
-    size = int(min((n * n / 2) ** (2 / 3) / 2, capacity)) if n * n > _FEW_PAIRS else 0
-    sample = _random_distances(pairs, size, team)
+    width = math.ceil(min(5 * (n * n / 2) ** (2 / 3), capacity) / n)
+    sample = ring_sample(pairs, width, team) if n * n > _FEW_PAIRS else np.empty(0)
+    sample.sort()
+    size = len(sample)
     # A sample lies between two ends that hold the answer, which is `share` of the way along it.
     sample = np.concatenate([[-np.inf], sample[sample < np.inf], [np.inf]])
-    share, pairs_a_sample, widening = q, n * (n - 1) / copies / (size + 1), 4
+    share, pairs_a_sample, widening = q, n * (n - 1) / copies / (size + 1), 3
     while True:
         middle = share * (len(sample) - 1)
         margin = widening * (math.sqrt(len(sample) * share * (1 - share)) + 1)
@@ -48,7 +51,14 @@ def pair_quantile(
         one_in = max(1, math.ceil(expected / capacity))
         edges = Edges(team.size, Budget(math.inf))
         below, to_low, to_high, count = scan_between(
-            pairs, low, high, edges, team, True, symmetric, one_in
+            between(low, high) if between else pairs,
+            low,
+            high,
+            edges,
+            team,
+            True,
+            symmetric,
+            one_in,
         )
         if not count:
             return None

@@ -17,9 +17,9 @@ from covey._metrics.formula import Formula
 from covey._metrics.sparse_coordinates import SparseCoordinates
 from covey._metrics.table import SQUARED
 from covey._neighbors.finder import Finder
-from covey._neighbors.scan import ScanFinder
+from covey._neighbors.scan import ScanFinder, among_columns
 from covey._pairs.grouping import Grouping
-from covey._pairs.pairs import Pairs, ZeroDiagonal
+from covey._pairs.pairs import Pairs, SubsetPairs, ZeroDiagonal
 
 # From a ceiling to the greatest distance between each two groups, or inf where that is above it.
 Farthest: TypeAlias = Callable[[float], Pairs]
@@ -71,6 +71,8 @@ class Space(ABC):
     is_stored: ClassVar[bool] = False
     # A distance costs so much that none should be measured twice.
     is_costly: ClassVar[bool] = False
+    # Some pairs may turn out to have no distance, which is an error that names their rows.
+    refuses_pairs: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -94,7 +96,23 @@ class Space(ABC):
 
     def pairs_among(self, rows: Indices) -> Pairs:
         """Those of these points. An error names a row by its place among all of them."""
+        if self.refuses_pairs:
+            return SubsetPairs(self.pairs(), rows, rows)
         return self.take(rows).pairs()
+
+    def finder_among(self, rows: Indices, team: Team, budget: Budget) -> Finder:
+        """Likewise."""
+        if self.refuses_pairs:
+            return ScanFinder(self.pairs_among(rows), team, skip_diagonal=True, symmetric=True)
+        return self.take(rows).finder(team, budget)
+
+    def finder_of(self, chosen: Indices, team: Team, budget: Budget) -> Finder:
+        """Searches the chosen points, by their place in that list, for every point."""
+        return among_columns(self.pairs(), index_range(self.shape[0]), chosen, team)
+
+    def pairs_between(self, low: float, high: float, team: Team, budget: Budget) -> Pairs:
+        """For a scan. Finite distances outside this range need only be on the right side of it."""
+        return self.pairs()
 
     def first_copies(self) -> Indices | None:
         """For each point, the first that is sure to have all the same distances."""
@@ -192,6 +210,9 @@ class FormulaSpace(RowSpace[Stored]):
     def pairs(self) -> Pairs:
         is_plain = self.formula.term.is_reflexive or self.queries is not None
         return self._pairs() if is_plain else ZeroDiagonal(self._pairs())
+
+    def finder_of(self, chosen: Indices, team: Team, budget: Budget) -> Finder:
+        return replace(self.take(chosen), queries=self.points).finder(team, budget)
 
     def _first_copies(self) -> Indices | None:
         return None

@@ -17,6 +17,7 @@ from covey._neighbors.finder import Components, Finder
 from covey._neighbors.kd.components import ForeignSearch
 from covey._neighbors.kd.packets import PacketSearch
 from covey._neighbors.kd.tree import KdTree
+from covey._neighbors.scan import PAIRS_AN_ENTRY, ScanBacked
 from covey._pairs.edges import Edges
 
 # A tree repays its building only over more queries than this.
@@ -40,7 +41,7 @@ def _query_order(points: Rows, queries: Floats | None, team: Team) -> Indices | 
 
 
 @dataclass
-class KdFinder(Finder):
+class KdFinder(ScanBacked):
     """For a formula whose term `has_boxes`."""
 
     points: Rows
@@ -65,7 +66,7 @@ class KdFinder(Finder):
 
     def nearest(self, k: int) -> tuple[Indices, Floats]:
         if self._is_scan_quicker(k):
-            return self.scan(self.team).nearest(k)
+            return self._scan.nearest(k)
         found = [
             self._search.nearest(k, part, _query_order(self.points, part, self.team))
             for part in ([None] if self.queries is None else float_blocks(self.queries))
@@ -75,6 +76,20 @@ class KdFinder(Finder):
         if k >= len(self.points):  # the formula's limit is not for a lack
             distances[neighbours < 0] = np.inf
         return neighbours, distances
+
+    @cached_property
+    def _share_spared(self) -> float:
+        return 1.0 if self.points.shape[1] <= _PRUNED_DIMS else 1 - self.share_measured(1)
+
+    def nearest_to(self, rows: Indices, k: int) -> tuple[Indices, Floats]:
+        entries = len(self.points) / PAIRS_AN_ENTRY
+        if k >= entries or k >= entries * self._share_spared:
+            return self._scan.nearest_to(rows, k)
+        queries = widened(self.points.take(rows, axis=0))
+        found, terms = self._search.nearest(k + 1, queries, KdTree(queries, self.team).order)
+        is_other = found != rows[:, None]
+        is_other[is_other.all(axis=1), k] = False  # enough copies of the row come before it
+        return found[is_other].reshape(-1, k), self.formula.finish(terms[is_other]).reshape(-1, k)
 
     def within(self, radius: float, budget: Budget) -> Graph:
         return self._edges(radius, budget, once=False)
@@ -90,7 +105,7 @@ class KdFinder(Finder):
 
     def close_pairs(self, radius: float, budget: Budget) -> Graph:
         if self._is_scan_quicker(1):
-            return self.scan(self.team).close_pairs(radius, budget)
+            return self._scan.close_pairs(radius, budget)
         return self._edges(radius, budget, once=True)
 
     def components(self, radius: float) -> Components:

@@ -3,5 +3,5 @@
 from covey._core.dispatch import load_vector_kernels
 
 load_vector_kernels(
-    __name__, "codes", "sweep", "candidates", "settling", "cheapest", "costs", "farthest"
+    __name__, "codes", "sweep", "candidates", "settling", "cheapest", "costs", "farthest", "sides"
 )

@@ -14,6 +14,7 @@ from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARES
 from covey._neighbors.finder import Components, Finder
 from covey._neighbors.listed import LIST_LENGTH, ListedComponents
+from covey._neighbors.scan import ScanBacked
 from covey._neighbors.screen.candidates import candidates_for
 from covey._neighbors.screen.cheapest import Cheapest
 from covey._neighbors.screen.codes import Codes, padded
@@ -51,7 +52,7 @@ def _parts(queries: Rows, team: Team) -> Iterator[tuple[slice, Rows]]:
 
 
 @dataclass
-class ScreenFinder(Finder):
+class ScreenFinder(ScanBacked):
     """For a formula whose term `has_products`."""
 
     points: Rows
@@ -62,6 +63,7 @@ class ScreenFinder(Finder):
     # The exact distances from some rows to others, with no copy of either.
     pairs: Callable[[Rows, Rows], Pairs]
     scan: Callable[[Team], Finder]
+    _kept_search: Cheapest | None = None
 
     def _suits(self, k: int, share_of_budget: float = 1) -> bool:
         n, dims = self.points.shape
@@ -85,7 +87,7 @@ class ScreenFinder(Finder):
 
     def nearest(self, k: int) -> tuple[Indices, Floats]:
         if not self._suits(k):
-            return self.scan(self.team).nearest(k)
+            return self._scan.nearest(k)
         if self.queries is None:
             self.team.stage("neighbours", len(self.points), by_share=True)
             return self._own_search(k).nearest(index_range(len(self.points)), k)
@@ -97,13 +99,20 @@ class ScreenFinder(Finder):
             del search  # before the next part is coded
         return neighbours, distances
 
+    def nearest_to(self, rows: Indices, k: int) -> tuple[Indices, Floats]:
+        if self._suits(k):
+            self.team.stage("neighbours", len(rows), by_share=True)
+            self._kept_search = self._kept_search or self._own_search(k)
+            return self._kept_search.nearest(rows, k)
+        return self._scan.nearest_to(rows, k)
+
     def within(self, radius: float, budget: Budget) -> Graph:
         n, sources = len(self.points), self.points if self.queries is None else self.queries
         pairs, rng = self.pairs(sources, self.points), np.random.default_rng(0)
         rows, columns = (rng.integers(end, size=_SAMPLED_PAIRS) for end in (len(sources), n))
         is_sparse = np.mean(pairs.at(rows, columns, self.team) <= radius) * _LONE_PAIR < 1
         if not (is_sparse and self._suits(1, _BESIDE_EDGES)):
-            return self.scan(self.team).within(radius, budget)
+            return self._scan.within(radius, budget)
         return self._edges(pairs, radius, budget).graph(len(sources), n)
 
     def _edges(self, pairs: Pairs, radius: float, budget: Budget) -> Edges:
@@ -119,7 +128,7 @@ class ScreenFinder(Finder):
 
     def components(self, radius: float) -> Components:
         if not self._suits(LIST_LENGTH, 1 / 2):  # the rest is for the lists, old and new
-            return self.scan(self.team).components(radius)
+            return self._scan.components(radius)
         self.team.stage("neighbours", len(self.points), by_share=True)
         return ListedComponents(self._own_search(LIST_LENGTH), len(self.points), radius)
 

@@ -36,7 +36,9 @@ class BitSpace(FormulaSpace[BitRows]):
         fits = (budget or Budget.of(None)).fits(self.points.packed.nbytes)
         if len(self.points) <= _SCANNED_POINTS or not fits:
             return self.scan(team)
-        return IndexFinder(BitSearch(self.formula, self.points, self.queries, team), team)
+        return IndexFinder(
+            BitSearch(self.formula, self.points, self.queries, team), team, self.scan
+        )
 
     def _first_copies(self) -> Indices:
         return self.points.first_copies()

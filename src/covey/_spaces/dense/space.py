@@ -11,15 +11,16 @@ from covey._core.team import Team
 from covey._core.vectors import Rows, Vectors, widened
 from covey._metrics.formula import Formula
 from covey._metrics.table import EUCLIDEAN, PRODUCT, SQUARES, Definition
-from covey._neighbors.choice import nearest_by_ward, suits_kd_tree, suits_screen
+from covey._neighbors.choice import nearest_by_ward, suits_kd_tree, suits_screen, suits_sides
 from covey._neighbors.finder import Finder
 from covey._neighbors.kd.finder import KdFinder
 from covey._neighbors.screen.codes import Codes
 from covey._neighbors.screen.farthest import FarthestPairs
 from covey._neighbors.screen.finder import ScreenFinder, screen_bytes
 from covey._neighbors.screen.frame import plain_frame
+from covey._neighbors.screen.sides import SidedPairs
 from covey._pairs.grouping import Grouping
-from covey._pairs.pairs import Pairs, SubsetPairs
+from covey._pairs.pairs import Pairs
 from covey._spaces.dense.gapped import GappedPairs
 from covey._spaces.dense.tiles import TilePairs
 from covey._spaces.dense.unpacked import VectorPairs
@@ -54,6 +55,14 @@ class DenseSpace(FormulaSpace[Rows]):
         if suits_kd_tree(points, queries, formula, team):
             return KdFinder(points, queries, formula, team, self.scan)
         return self.scan(team)
+
+    def pairs_between(self, low: float, high: float, team: Team, budget: Budget) -> Pairs:
+        points, queries, formula = self.coordinates()
+        if queries is not None or not suits_sides(points, formula, budget):
+            return self.pairs()
+        codes = Codes(points, plain_frame(points, formula.term.is_folded), team)
+        exact = VectorPairs(formula, points, points, None, self.magnitude)
+        return SidedPairs(codes, exact, formula, low, high)
 
     def _first_copies(self) -> Indices:
         return first_copies(self.points)
@@ -98,10 +107,9 @@ class GappedSpace(FormulaSpace[Rows]):
     rescale: float
     far: float
 
+    refuses_pairs = True
+
     def _pairs(self) -> Pairs:
         rows = widened(self._sources), widened(self.points), self.feature_weights
         gaps = self.definition, self.rescale, self.far
         return GappedPairs(self.formula, *rows, self.magnitude, *gaps)
-
-    def pairs_among(self, rows: Indices) -> Pairs:
-        return SubsetPairs(self.pairs(), rows, rows)

@@ -17,7 +17,7 @@ from covey._inputs.points import Layout, Points
 from covey._metrics.formula import Formula
 from covey._metrics.metric import Metric
 from covey._metrics.table import CAPPED
-from covey._pairs.pairs import Pairs, SubsetPairs
+from covey._pairs.pairs import Pairs
 from covey._spaces.dense.space import DenseSpace
 from covey._spaces.measure import Measure
 from covey._spaces.mixed.gower import GowerPairs
@@ -38,11 +38,10 @@ class GowerSpace(FormulaSpace[Floats]):
 
     scaled: ScaledColumns
 
+    refuses_pairs = True
+
     def _pairs(self) -> Pairs:
         return GowerPairs(self.formula, self._sources, self.points, self.scaled)
-
-    def pairs_among(self, rows: Indices) -> Pairs:
-        return SubsetPairs(self.pairs(), rows, rows)
 
     def _first_copies(self) -> Indices | None:
         """With gaps, errors name rows, which pooling would renumber."""

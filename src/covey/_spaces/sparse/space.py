@@ -86,7 +86,7 @@ class OverlapSpace(SparseSpace):
         fits = (budget or Budget.of(None)).fits(index_bytes(self.points.entries))
         if len(self._sources) <= _SCANNED_QUERIES or not fits:
             return self.scan(team)
-        return IndexFinder(SparseSearch(self.sparse_coordinates(), team), team)
+        return IndexFinder(SparseSearch(self.sparse_coordinates(), team), team, self.scan)
 
     def greatest(self) -> float:
         return self.of_strangers
