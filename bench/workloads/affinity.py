@@ -1,12 +1,15 @@
 """Affinity propagation."""
 
+from dataclasses import replace
 from functools import partial
 from pkgutil import resolve_name
 
 import numpy as np
 from benchmarks.data import blobs
+from datasets import glosses
 
-from .row import Row
+from .embeddings import first_glosses, product_row
+from .row import Row, call, memory_row
 
 
 def similarities(n, dims):
@@ -51,6 +54,11 @@ def affinity_rows():
     }
     yield Row("A2 naffprop", data, sides, 20, 60)
 
+    side = call("covey:affinity_propagation", metric="cosine")
+    row = product_row("A3 cosine", partial(first_glosses, 30_000), side, 0.25, 1)
+    yield replace(row, floor=0.25)  # on any instruction set
+    yield memory_row("S11 affinity, cosine", glosses, side, most_gb=3)
+
     for name, data, options in (
         ("three blobs", partial(blobs, 3000, 2, centres=3), {"preference": "min"}),
         ("n=100", partial(blobs, 100, 8), {}),
@@ -59,4 +67,4 @@ def affinity_rows():
             "covey": lambda X, options=options: by_covey(X=X, **options),
             "covey, dense": lambda X, options=options: by_covey(X=X, algorithm="matrix", **options),
         }
-        yield Row(f"A3 {name}", data, sides, 1 / 1.2)
+        yield Row(f"A4 {name}", data, sides, 1 / 1.2)

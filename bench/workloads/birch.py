@@ -3,8 +3,11 @@
 from functools import partial
 from pkgutil import resolve_name
 
+import numpy as np
 from benchmarks.data import blobs
+from datasets import glosses
 
+from .embeddings import HAS_AVX512
 from .row import Row, call, no_greater
 
 
@@ -46,3 +49,31 @@ def birch_rows():
             summary=sum_of_squares,
             agree=no_greater,
         )
+    yield cosine_row()
+
+
+def cosine_row():
+    def by_faiss(X):
+        model = resolve_name("faiss:Kmeans")(X.shape[1], 200, spherical=True)
+        model.train(X)
+        return model.index.search(X, 1)[1][:, 0]
+
+    def mean_cosine(labels, X):
+        sums = [X[labels == label].sum(axis=0, dtype=float) for label in range(200)]
+        return np.linalg.norm(sums, axis=1).sum() / len(X)
+
+    sides = {
+        "covey": lambda X: resolve_name("covey:birch")(X, 200, metric="cosine").labels,
+        "faiss": by_faiss,
+    }
+    return Row(
+        "B3 cosine",
+        glosses,
+        sides,
+        1,
+        3,
+        summary=mean_cosine,
+        agree=lambda ours, theirs: ours >= 0.99 * theirs,
+        # faiss has an OpenBLAS of its own, which takes newer CPUs for old ones unless it is told.
+        environment={"OPENBLAS_CORETYPE": "SkylakeX" if HAS_AVX512 else "Haswell"},
+    )

@@ -13,7 +13,8 @@ from .row import Row, call, nothing
 
 # With AVX2 alone the floors are half, as it has no instruction for products of bytes.
 _SIMD = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
-FLOOR_SHARE = 1 if any(name.startswith("AVX512") for name in _SIMD) else 0.5
+HAS_AVX512 = any(name.startswith("AVX512") for name in _SIMD)
+FLOOR_SHARE = 1 if HAS_AVX512 else 0.5
 
 
 def product(X):

@@ -76,7 +76,7 @@ def _merge(first: CFTree, *others: CFTree) -> CFTree:
 
 def _sums(part: Any, weights: Any, centres: Centres) -> Floats:
     with Team(1) as team:
-        return centres.sums_and_labels(TableBlocks(part, weights, centres.layout), team)[0]
+        return centres.sums_and_labels(TableBlocks(part, weights, centres.reading), team)[0]
 
 
 def _add(*sums: Floats) -> Floats:

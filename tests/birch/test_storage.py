@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from samples import blobs
 
 # Written by the first release from FIXTURE_ROWS, with the columns a and b. Never write it again.
 VERSION_1 = Path(__file__).with_name("version_1.npz")
+# Likewise, under cosine and with 1 added.
+VERSION_2 = Path(__file__).with_name("version_2.npz")
 FIXTURE_ROWS = np.column_stack([np.arange(400.0) ** 2 % 101, np.arange(400.0) * 7 % 53])
 
 
@@ -34,10 +37,23 @@ def test_a_break_changes_no_bit(first, tmp_path):
 def test_version_1_opens_whole(tmp_path):
     tree = CFTree.load(VERSION_1)
     assert len(tree.outliers) > 0
-    with np.load(VERSION_1) as original:
-        assert_equal(saved(tree, tmp_path / "again"), dict(original))
+    with np.load(VERSION_1) as archive:
+        original, again = dict(archive), saved(tree, tmp_path / "again")
+    header = json.loads(original.pop("header").item())
+    header["settings"]["metric"] = "euclidean"
+    assert json.loads(again.pop("header").item()) == header
+    assert_equal(again, original | {"format_version": 2})
     tree.insert(pd.DataFrame(FIXTURE_ROWS[:, ::-1], columns=["b", "a"]))
     check_invariants(saved(tree, tmp_path / "more"), np.tile(FIXTURE_ROWS, (2, 1)), np.ones(800))
+
+
+def test_version_2_opens_whole(tmp_path):
+    tree = CFTree.load(VERSION_2)
+    with np.load(VERSION_2) as original:
+        assert_equal(saved(tree, tmp_path / "again"), dict(original))
+    rows = np.tile(FIXTURE_ROWS + 1, (2, 1))
+    units = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    check_invariants(saved(tree.insert(rows[:400]), tmp_path / "more"), units, np.ones(800))
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
@@ -66,7 +82,7 @@ class Trap:
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format_version": 2}, "newer format"), ({"header": np.array([Trap()])}, "damaged")],
+    [({"format_version": 3}, "newer format"), ({"header": np.array([Trap()])}, "damaged")],
 )
 def test_a_newer_or_pickled_file(change, message, tmp_path):
     with np.load(VERSION_1) as original:

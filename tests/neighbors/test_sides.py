@@ -66,6 +66,6 @@ def test_errors_that_all_lie_along_the_pairs(team, rng):
 def test_the_preference_is_the_same_to_the_last_bit(q, monkeypatch):
     options = {"metric": "cosine", "quantile": q, "max_iter": 1}
     bounded = covey.affinity_propagation(EMBEDDINGS, **options).preference
-    monkeypatch.setattr(choice, "_LEAST_SIDED_DIMS", 1000)
+    monkeypatch.setattr(choice, "_LEAST_FINE_DIMS", 1000)
     assert bounded == covey.affinity_propagation(EMBEDDINGS, **options).preference
     assert -bounded == pytest.approx(np.quantile(covey.pdist(EMBEDDINGS, "cosine"), 1 - q))

@@ -111,6 +111,11 @@ def affinity_cases():
     about = "exemplars", "net_similarity", "preference", "n_iter", "converged", "criterion"
     run = covey.affinity_propagation
     yield "affinity_points", lambda: run(FRAME, keep_messages=True), of_clustering(*about)
+    yield (
+        "affinity_damped",
+        lambda: run(FRAME, damping=0.6, raise_damping=True),
+        of_clustering(*about, "damping"),
+    )
     yield "affinity_matrix", lambda: run(distances=D), of_clustering(*about, new=NEW_D)
     yield (
         "affinity_sparse",
@@ -131,6 +136,11 @@ def birch_cases():
     )
     yield "birch_small", lambda: covey.birch(FRAME, 3), of_centres
     yield "birch", lambda: covey.birch(FRAME, 3, max_entries=9, outlier_factor=1.2), of_centres
+    yield (
+        "birch_cosine",
+        lambda: covey.birch(FRAME, 3, metric="cosine", max_entries=9),
+        lambda result: of_centres(result) | {"medoids": result.medoids(X=FRAME)},
+    )
     yield (
         "birch_unlabelled",
         lambda: summary().cluster(3, method="average"),

@@ -82,6 +82,7 @@ def test_what_was_added_since_is_there_too():
 
     assert opened("estimator_affinity").converged_ is True
     assert opened("estimator_birch").get_params()["copy"] is True
+    assert opened("cf_tree").metric == "euclidean"
     assert opened("affinity_points").damping is None
     assert opened("tree_stopped").max_height is None
     assert opened("estimator_linkage").get_params()["absent"] is None

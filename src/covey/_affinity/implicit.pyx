@@ -6,9 +6,9 @@ follow from one number a row and one a column. With damping L, after t iteration
     r(i,k) = (1 - L^t) s(i,k) - M(i)    M(i) is the damped maximum of a + s over the row
     a(i,k) = B(k)                       B(k) is the damped min(0, support(k))
 
-A row lists its nearest in order, and stores messages up to the last that has woken. It reads on only
-while s and the greatest B could enter its top two. If the list ends first, the row waits for the end
-of the sweep, and a search makes longer lists for all that wait. Built for each instruction set.
+A row lists its nearest in order, and stores messages up to the last that has woken. It reads on
+only while s and the greatest B could enter its top two. If the list ends first, the row waits for
+the end of the sweep, when a search lengthens all such lists. Built for each instruction set.
 """
 
 import numpy as np

@@ -6,20 +6,52 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey._core.arrays import Floats, Names, Table
-from covey._inputs.points import Layout, Points, as_points, as_weights
+from covey._core.arrays import NARROW_TYPES, Floats, Names, Table
+from covey._core.table_rows import is_ready
+from covey._core.vectors import Rows, as_vectors
+from covey._inputs.points import Layout, as_points, as_weights
 from covey._inputs.sparse import checked_sparse, is_sparse
 from covey._inputs.tables import as_numbers, is_frame, is_lazy_frame
+from covey._metrics.table import METRICS
+from covey._metrics.unit_rows import unit_rows
+from covey._neighbors.choice import is_bulky
 
 # A table that needs converting is read this many cells at a time: a memory map stays on disk.
 _CELLS_A_BLOCK = 1 << 22
+# Of a table that is read in place, this many rows may keep their scales, at 40 bytes each.
+_SCALED_ROWS = 1 << 21
 # Squares are summed over weights of up to 1e30 or so.
 _SMALLEST, _LARGEST = 1e-130, 1e130
 
 
+class Reading(NamedTuple):
+    """How rows are taken: in these columns, once they are known, and under cosine at length 1."""
+
+    layout: Layout | None
+    metric: str
+
+    @property
+    def scales_rows(self) -> bool:
+        return METRICS[self.metric].normalise
+
+
 class Block(NamedTuple):
-    points: Points
+    rows: Rows
     weights: Floats | None
+    layout: Layout
+    names: Names | None = None
+
+    def parts(self, size: int) -> Iterator["Block"]:
+        for start in range(0, len(self.rows), size):
+            stop, rows = min(start + size, len(self.rows)), self.rows
+            part = (
+                rows[start:stop]
+                if isinstance(rows, np.ndarray)
+                else rows.take(np.arange(start, stop))
+            )
+            yield Block(
+                part, None if self.weights is None else self.weights[start:stop], self.layout
+            )
 
 
 def _is_table(X: Any) -> bool:
@@ -34,22 +66,43 @@ def _is_table(X: Any) -> bool:
     return len(getattr(first, "shape", ())) < 2
 
 
-def _checked(table: Table, weights: Table | None, first_row: int, layout: Layout | None) -> Block:
-    points = as_points(table, allow_empty=True, first_row=first_row)
-    if points.magnitude > _LARGEST or (layout is None and 0 < points.magnitude < _SMALLEST):
+def _checked(table: Table, weights: Table | None, first_row: int, reading: Reading) -> Block:
+    points, layout = as_points(table, allow_empty=True, first_row=first_row), reading.layout
+    is_tiny = layout is None and 0 < points.magnitude < _SMALLEST
+    if (points.magnitude > _LARGEST or is_tiny) and not reading.scales_rows:
         raise ValueError(
             f"X has values of size {points.magnitude:g}, whose squares leave float64; rescale it"
         )
     counts = as_weights(weights, len(points), points.names, least=1, first_row=first_row)
-    points.values = points.floats
-    return Block(points if layout is None else layout.align(points), counts)
+    points = points if layout is None else layout.align(points)
+    is_worked_out = reading.scales_rows or not is_ready(points.values)
+    is_lazy = is_worked_out and is_bulky(points.values.shape)
+    rows = as_vectors(points.values) if is_lazy else points.floats
+    if reading.scales_rows and len(points):
+        rows, flat = unit_rows(rows, None, METRICS[reading.metric], False)
+        if flat >= 0:
+            raise ValueError(
+                f"{points.row_name(flat, first_row)} of X is zero, so it has no direction; drop "
+                "it, or use metric='euclidean'"
+            )
+    return Block(rows, counts, points.layout, points.names)
+
+
+def _stays_in_place(X: Table, reading: Reading) -> bool:
+    """Whether all of it can be read where it lies."""
+    if not (isinstance(X, np.ndarray) and X.flags.c_contiguous and X.ndim == 2):
+        return False
+    if X.dtype == np.float64 and not reading.scales_rows:
+        return True
+    is_read = X.dtype in (np.float64, *NARROW_TYPES) and is_bulky(X.shape)
+    return is_read and (len(X) <= _SCALED_ROWS or not reading.scales_rows)
 
 
 class TableBlocks:
     """One table, checked in full before any of it is used."""
 
     def __init__(
-        self, X: Table, weights: Table | None, layout: Layout | None, first_row: int = 0
+        self, X: Table, weights: Table | None, reading: Reading, first_row: int = 0
     ) -> None:
         if is_lazy_frame(X):
             raise TypeError(
@@ -65,12 +118,11 @@ class TableBlocks:
                 "X is a Dask array of unknown length; call X.compute_chunk_sizes() first, or pass "
                 "it to covey.distributed.birch"
             )
-        self.layout, self.whole, self.first_row = layout, None, first_row
-        is_ready = isinstance(X, np.ndarray) and X.dtype == np.float64 and X.flags.c_contiguous
+        self.reading, self.whole, self.first_row = reading, None, first_row
         is_small = len(shape) != 2 or shape[0] * shape[1] <= _CELLS_A_BLOCK
-        if shape != (0,) and (is_ready or is_frame(X) or is_small):
-            self.whole = _checked(self.table, weights, first_row, layout)
-            self.n_rows, self.weights = len(self.whole.points), self.whole.weights
+        if shape != (0,) and (is_small or is_frame(X) or _stays_in_place(X, reading)):
+            self.whole = _checked(self.table, weights, first_row, reading)
+            self.n_rows, self.weights = len(self.whole.rows), self.whole.weights
             return
         self.n_rows = shape[0]
         self.weights = None if weights is None else as_numbers(weights, "weights")
@@ -81,7 +133,7 @@ class TableBlocks:
 
     @property
     def names(self) -> Names | None:
-        return None if self.whole is None else self.whole.points.names
+        return None if self.whole is None else self.whole.names
 
     @property
     def checked_weights(self) -> Floats | None:
@@ -93,13 +145,13 @@ class TableBlocks:
         if self.whole is not None:
             yield self.whole
             return
-        step, layout = max(1, _CELLS_A_BLOCK // self.table.shape[1]), self.layout
+        step, reading = max(1, _CELLS_A_BLOCK // self.table.shape[1]), self.reading
         for start in range(0, self.n_rows, step):
             weights = None if self.weights is None else self.weights[start : start + step]
             block = _checked(
-                self.table[start : start + step], weights, self.first_row + start, layout
+                self.table[start : start + step], weights, self.first_row + start, reading
             )
-            layout = layout or block.points.layout
+            reading = reading._replace(layout=reading.layout or block.layout)
             yield block
 
 
@@ -108,23 +160,23 @@ class Batches:
 
     n_rows = names = whole = checked_weights = None
 
-    def __init__(self, batches: Iterable[Any], layout: Layout | None) -> None:
-        self.batches, self.layout = batches, layout
+    def __init__(self, batches: Iterable[Any], reading: Reading) -> None:
+        self.batches, self.reading = batches, reading
 
     def __iter__(self) -> Iterator[Block]:
         n_read = 0
         for batch in self.batches:
             is_pair = isinstance(batch, tuple) and len(batch) == 2 and np.ndim(batch[0]) == 2
             table, weights = batch if is_pair else (batch, None)
-            for block in TableBlocks(table, weights, self.layout, n_read):
-                n_read += len(block.points)
-                self.layout = self.layout or block.points.layout
+            for block in TableBlocks(table, weights, self.reading, n_read):
+                n_read += len(block.rows)
+                self.reading = self.reading._replace(layout=self.reading.layout or block.layout)
                 yield block
 
 
-def as_blocks(X: Table, weights: Table | None, layout: Layout | None) -> TableBlocks | Batches:
+def as_blocks(X: Table, weights: Table | None, reading: Reading) -> TableBlocks | Batches:
     if _is_table(X):
-        return TableBlocks(X, weights, layout)
+        return TableBlocks(X, weights, reading)
     if isinstance(X, Iterator):
         raise TypeError(
             "X is a one-shot iterator, but it must be read more than once; pass a list of batches "
@@ -132,4 +184,4 @@ def as_blocks(X: Table, weights: Table | None, layout: Layout | None) -> TableBl
         )
     if weights is not None:
         raise ValueError("with batches, give each its weights as a tuple (batch, weights)")
-    return Batches(X, layout)
+    return Batches(X, reading)

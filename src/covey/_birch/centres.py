@@ -1,23 +1,29 @@
 """Centres with their radii: what phase 4 labels by, and moves."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from covey._birch.batches import Block, as_blocks
+from covey._birch.batches import Block, Reading, as_blocks
+from covey._birch.settings import BIRCH_METRICS
 from covey._birch.sums import deviation_sums, moved_centres
 from covey._clustering.prediction import Placed, Predictor
+from covey._core.arguments import as_choice
 from covey._core.arrays import Floats, Indices, Table, index_zeros
 from covey._core.saving import saved_as
 from covey._core.team import Team
+from covey._core.vectors import Rows, widened
 from covey._inputs.points import Layout, as_floats, as_points
-from covey._metrics.table import SQUARES
+from covey._metrics.table import METRICS, SQUARES
+from covey._metrics.unit_rows import unit_rows
 from covey._spaces.kinds import space_at
 from covey._spaces.space import Coordinates
 
 # Rows are labelled this many at a time, which bounds the memory beside the labels.
 _ROWS_AT_ONCE = 1 << 20
+# A centre this near to length 1 stays as it is, so that placing it again changes no bit.
+_ROUNDING = 1e-14
 
 
 def _joined(parts: list[Indices]) -> Indices:
@@ -32,6 +38,25 @@ class Centres(Predictor):
     weights: Floats
     layout: Layout
     outlier_factor: float | None = None
+    metric: str = "euclidean"
+
+    def _check(self) -> None:
+        as_choice(self.metric, "metric", BIRCH_METRICS)
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.layout, self.metric)
+
+    def placed(self) -> "Centres":
+        """Under cosine, at length 1. The radii, which were around the means, grow by that step."""
+        if not self.reading.scales_rows:
+            return self
+        units = widened(unit_rows(self.means, None, METRICS[self.metric], True)[0])
+        units[:, 0] += units[:, -1]  # rows that cancel are as near to one direction as to any
+        steps = np.linalg.norm(units[:, :-1] - self.means, axis=1)
+        steps[steps < _ROUNDING] = 0
+        means = np.where(steps[:, None] > 0, units[:, :-1], self.means)
+        return replace(self, means=means, radii=np.hypot(self.radii, steps))
 
     def edited(self, means: Table, name: str, radii: Table | None = None) -> "Centres":
         """With public attributes in place of its own. Kernels trust these, so they are checked."""
@@ -39,15 +64,14 @@ class Centres(Predictor):
         reaches = np.zeros(len(points)) if radii is None else as_floats(radii, "radii")
         if reaches.shape != (len(points),) or not np.all(reaches >= 0):
             raise ValueError(f"radii must hold a length for each of the {len(points)} {name}")
-        return Centres(points.floats, reaches, self.weights, self.layout, self.outlier_factor)
+        if self.reading.scales_rows and not points.floats.any(axis=1).all():
+            raise ValueError(f"one of the {name} is zero, so it has no direction")
+        return replace(replace(self, means=points.floats, radii=reaches).placed(), radii=reaches)
 
-    def _parts(self, blocks: Iterable[Block]) -> Iterator[tuple[Floats, Floats | None]]:
-        for points, weights in blocks:
-            for start in range(0, len(points), _ROWS_AT_ONCE):
-                part = slice(start, start + _ROWS_AT_ONCE)
-                yield points.values[part], None if weights is None else weights[part]
+    def _parts(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        return (part for block in blocks for part in block.parts(_ROWS_AT_ONCE))
 
-    def _nearest(self, rows: Floats, team: Team) -> tuple[Indices, Floats]:
+    def _nearest(self, rows: Rows, team: Team) -> tuple[Indices, Floats]:
         labels, squares = space_at(Coordinates(self.means, rows, SQUARES)).finder(team).nearest(1)
         return labels[:, 0], squares[:, 0]
 
@@ -60,19 +84,19 @@ class Centres(Predictor):
             labels[self._scores(labels, squares) > self.outlier_factor] = -1
         return labels
 
-    def _labels(self, rows: Floats, team: Team) -> Indices:
+    def _labels(self, rows: Rows, team: Team) -> Indices:
         return self._kept(*self._nearest(rows, team))
 
     def labels(self, blocks: Iterable[Block], team: Team) -> Indices:
-        return _joined([self._labels(rows, team) for rows, _ in self._parts(blocks)])
+        return _joined([self._labels(part.rows, team) for part in self._parts(blocks)])
 
     def scores(self, blocks: Iterable[Block], team: Team) -> Floats:
-        parts = [self._scores(*self._nearest(rows, team)) for rows, _ in self._parts(blocks)]
+        parts = [self._scores(*self._nearest(part.rows, team)) for part in self._parts(blocks)]
         return np.concatenate([np.empty(0), *parts])
 
     def sums_and_labels(self, blocks: Iterable[Block], team: Team) -> tuple[Floats, Indices]:
         total, parts = np.zeros((len(self.means), self.layout.count + 2)), []
-        for rows, weights in self._parts(blocks):
+        for rows, weights, *_ in self._parts(blocks):
             parts.append(self._labels(rows, team))
             total += deviation_sums(rows, parts[-1], self.means, weights, team)
         return total, _joined(parts)
@@ -80,12 +104,13 @@ class Centres(Predictor):
     def moved(self, sums: Floats) -> "Centres":
         """Each centre at the mean of its rows. One with no rows stays as it is."""
         means, radii = moved_centres(sums, self.means, self.radii)
-        return Centres(means, radii, sums[:, -1].copy(), self.layout, self.outlier_factor)
+        return replace(self, means=means, radii=radii, weights=sums[:, -1].copy()).placed()
 
     def place(self, X: Table, team: Team, measures: bool) -> Placed:
-        blocks = as_blocks(X, None, self.layout)
+        blocks = as_blocks(X, None, self.reading)
         if not measures:
             return Placed(self.labels(blocks, team), np.empty(0))
-        found = [self._nearest(rows, team) for rows, _ in self._parts(blocks)]
+        found = [self._nearest(part.rows, team) for part in self._parts(blocks)]
         labels, squares = map(np.concatenate, zip(Placed.nowhere(0), *found, strict=True))
-        return Placed(self._kept(labels, squares), np.sqrt(squares))
+        distances = METRICS[self.metric].formula_for({}).finish(squares.copy())
+        return Placed(self._kept(labels, squares), distances)

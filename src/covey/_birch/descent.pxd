@@ -2,13 +2,15 @@
 
 from libc.math cimport INFINITY
 
+from covey._birch.long_costs cimport long_cost, measure_closest
 from covey._birch.nodes cimport Nodes, Turn, merged_spread
 from covey._birch.slots cimport (
-    D0, LINK, MOST_VECS, SQUARES, WEIGHT, Slots, Summary, add_to, costs_to, row_of,
+    D0, MOST_VECS, SQUARES, WEIGHT, Slots, Summary, add_to, costs_to, field, link_of, mean_of,
+    renew_shadow, stride_of,
 )
 from covey._core.simd cimport (
-    LANES, number_in, v_at_most, v_least, v_load, v_min, v_numbered, v_select, v_splat, v_store,
-    vec,
+    LANES, number_in, prefetch_bytes, v_at_most, v_first, v_least, v_load, v_min, v_numbered,
+    v_select, v_splat, v_store, vec,
 )
 
 
@@ -16,10 +18,11 @@ cdef struct Form:  # what a descent is compiled for, as far as these are constan
     int kind
     Py_ssize_t dims
     Py_ssize_t width
+    bint is_long
 
 
 cdef inline Slots slots_in(Nodes tree, Form form, Py_ssize_t node) noexcept nogil:
-    return Slots(&tree.cells[node, 0], form.width, form.dims)
+    return Slots(&tree.cells[node, 0], form.width, form.dims, form.is_long)
 
 
 cdef inline vec lowered(
@@ -34,7 +37,7 @@ cdef inline vec lowered(
         v_store(kept + lane + v * LANES, costs[v])
         cost = v_min(costs[v], far)
         if room < INFINITY:
-            weights = v_load(row_of(slots, WEIGHT) + lane + v * LANES)
+            weights = v_load(field(slots, lane + v * LANES, WEIGHT))
             cost = v_select(v_at_most(weights, v_splat(room)), cost, far)
         least = v_min(v_numbered(cost, lane + v * LANES, spare_bits), least)
     return least
@@ -49,6 +52,12 @@ cdef inline Py_ssize_t closest(
     """
     cdef vec least = v_splat(INFINITY)
     cdef Py_ssize_t lane = 0, spare_bits = 63 if slots.width <= 64 else 8191
+    if slots.is_long:
+        measure_closest(kind, slots, count, item, room, -1, costs)
+        for lane in range(count):
+            if costs[lane] < INFINITY:
+                least = v_min(least, v_numbered(v_splat(costs[lane]), lane, spare_bits))
+        return number_in(v_first(least), spare_bits)
     while count - lane > 3 * LANES:
         least = lowered(least, kind, slots, lane, 4, item, room, spare_bits, costs)
         lane += 4 * LANES
@@ -64,6 +73,8 @@ cdef inline Py_ssize_t closest(
 cdef inline double square_gap(Slots slots, Py_ssize_t lane, Summary item) noexcept nogil:
     cdef double squares[LANES]
     cdef vec costs
+    if slots.is_long:
+        return long_cost(D0, slots, lane, item)
     costs_to(D0, slots, lane & -LANES, 1, item, &costs)
     v_store(squares, costs)
     return squares[lane & (LANES - 1)]
@@ -73,7 +84,7 @@ cdef inline double spread_with(
     Nodes tree, Slots slots, Py_ssize_t lane, Summary item, double square
 ) noexcept nogil:
     """Of the union, or inf if it would be too heavy."""
-    cdef double weight = row_of(slots, WEIGHT)[lane], squares = row_of(slots, SQUARES)[lane]
+    cdef double weight = field(slots, lane, WEIGHT)[0], squares = field(slots, lane, SQUARES)[0]
     if weight + item.weight > tree.max_entry_weight:
         return INFINITY
     return merged_spread(tree, square, weight, item.weight, squares + item.squares)
@@ -87,14 +98,21 @@ cdef inline void route(Nodes tree, Form form, Summary item, Turn* path) noexcept
         slots = slots_in(tree, form, node)
         lane = closest(form.kind, slots, tree.counts[node], item, INFINITY, &tree.costs[1, 0])
         path[level] = Turn(node, lane)
-        node = <Py_ssize_t>row_of(slots, LINK)[lane]
+        node = link_of(slots, lane)
     path[tree.height].node = node
+
+
+cdef inline void foresee_leaf(Nodes tree, Form form, Py_ssize_t leaf) noexcept nogil:
+    cdef Py_ssize_t lane
+    for lane in range(tree.counts[leaf] if form.is_long else 0):
+        prefetch_bytes(field(slots_in(tree, form, leaf), lane, WEIGHT), 64 + 2 * form.dims)
 
 
 cdef inline void add_along(Nodes tree, Form form, Summary item, const Turn* path) noexcept nogil:
     cdef Py_ssize_t level
     for level in range(tree.height):
         add_to(slots_in(tree, form, path[level].node), path[level].lane, item)
+        renew_shadow(slots_in(tree, form, path[level].node), path[level].lane)
 
 
 cdef inline bint absorb(
@@ -107,16 +125,20 @@ cdef inline bint absorb(
     cdef Py_ssize_t lane = closest(
         form.kind, slots, count, item, tree.max_entry_weight - item.weight, costs
     )
-    cdef double square = costs[lane] if form.kind == D0 else square_gap(slots, lane, item)
-    if not (count and spread_with(tree, slots, lane, item, square) <= tree.threshold_squared):
+    if not count:
         return False
-    cdef double* own = &tree.deviations[<Py_ssize_t>row_of(slots, LINK)[lane], 0]
-    cdef double gap, weight = row_of(slots, WEIGHT)[lane]
+    cdef double* own = &tree.deviations[link_of(slots, lane), 0]
+    cdef double square = costs[lane] if form.kind == D0 else square_gap(slots, lane, item)
+    if not spread_with(tree, slots, lane, item, square) <= tree.threshold_squared:
+        return False
+    cdef double* mean = mean_of(slots, lane)
+    cdef double gap, weight = field(slots, lane, WEIGHT)[0]
     cdef double share = item.weight / (weight + item.weight)
     for k in range(form.dims):
-        gap = item.mean[k] - slots.cells[k * form.width + lane]
+        gap = item.mean[k] - mean[k * stride_of(slots)]
         own[k] += gap * gap * (weight * share) + deviations[k]
-        slots.cells[k * form.width + lane] += gap * share
-    row_of(slots, WEIGHT)[lane] = weight + item.weight
-    row_of(slots, SQUARES)[lane] += item.squares + square * (weight * share)
+        mean[k * stride_of(slots)] += gap * share
+    renew_shadow(slots, lane)
+    field(slots, lane, WEIGHT)[0] = weight + item.weight
+    field(slots, lane, SQUARES)[0] += item.squares + square * (weight * share)
     return True

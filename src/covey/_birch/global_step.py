@@ -87,6 +87,7 @@ def _label_entries(
 def cluster_entries(
     features: Features,
     layout: Layout,
+    metric: str,
     n_clusters: int | None,
     method: Any,
     treat_as: str | None,
@@ -97,6 +98,5 @@ def cluster_entries(
     count = int(labels.max()) + 1
     weights, means, squares = group_moments(features.centroids, labels, count, features.weights)
     squares += np.bincount(labels + 1, features.deviations.sum(axis=1), count + 1)[1:]
-    return CentroidClustering(
-        Centres(means, np.sqrt(squares / weights), weights, layout), labels, tree
-    )
+    centres = Centres(means, np.sqrt(squares / weights), weights, layout, metric=metric)
+    return CentroidClustering(centres.placed(), labels, tree)

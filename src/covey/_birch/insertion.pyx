@@ -13,11 +13,17 @@ from covey._core.arrays import aligned_empty, index_zeros
 
 cimport cython
 from libc.math cimport INFINITY
+from libc.stdint cimport int16_t
 
-from covey._birch.descent cimport Form, absorb, add_along, closest, route, spread_with, square_gap
+from covey._birch.descent cimport (
+    Form, absorb, add_along, closest, foresee_leaf, route, spread_with, square_gap,
+)
+from covey._birch.long_costs cimport bound_costs, long_cost, measure_closest
 from covey._birch.nodes cimport Nodes, Turn, make_room, path_of, slots_of
+from covey._birch.shadows cimport Range, Shadow, cast_shadow, code_length
 from covey._birch.slots cimport (
-    D0, EXTRA_ROWS, LINK, Slots, Summary, add_to, copy_slot, put, row_of, summary_of, vacate,
+    D0, Slots, Summary, add_to, copy_slot, link_of, put, renew_shadow, slot_cells, summary_of,
+    vacate,
 )
 from covey._core.simd cimport (
     LANES, chunks_of, first_lane, prefetch, v_lanes, v_less, v_load, v_splat,
@@ -68,10 +74,10 @@ cdef inline Py_ssize_t place_rows(
     cdef Turn* path = NULL
     cdef Turn* next_path = NULL
     cdef Py_ssize_t line, row
-    cdef Summary item, following = row_summary(rows, weights, form.dims, 0)
+    cdef Summary item, following = row_summary(tree, form, rows, weights, 0)
     cdef bint is_routed = False
     for row in range(count):
-        item, following = following, row_summary(rows, weights, form.dims, min(row + 1, count - 1))
+        item, following = following, row_summary(tree, form, rows, weights, min(row + 1, count - 1))
         for line in range(chunks_of(form.dims, 8)):
             prefetch(item.mean + 4 * form.dims + 64 + 8 * line)
         if not is_routed and tree.has_room(tree.height + 2):
@@ -81,6 +87,7 @@ cdef inline Py_ssize_t place_rows(
         if is_routed:
             add_along(tree, form, item, path)
             route(tree, form, following, next_path)
+            foresee_leaf(tree, form, next_path[tree.height].node)
             is_routed = absorb(tree, form, path[tree.height].node, item, zeros)
             if not is_routed:
                 tree.add_entry(item, zeros, path)
@@ -93,34 +100,47 @@ cdef inline Py_ssize_t place_rows(
 
 
 cdef inline Summary row_summary(
-    const double* rows, const double* weights, Py_ssize_t dims, Py_ssize_t row
+    Tree tree, Form form, const double* rows, const double* weights, Py_ssize_t row
 ) noexcept nogil:
-    return Summary(rows + row * dims, 1, weights[row] if weights else 1, 0)
+    """Its shadow lasts until the row after next."""
+    cdef Shadow shadow = Shadow(&tree.shadows[row & 1, 0], <int16_t*>&tree.shadows[row & 1, 8])
+    if form.is_long:
+        cast_shadow(rows + row * form.dims, form.dims, shadow)
+    return Summary(rows + row * form.dims, 1, weights[row] if weights else 1, 0, shadow)
 
 
 @cython.final
 cdef class Tree(Nodes):
     cdef double[::1] pooled, zeros
+    cdef double[:, ::1] shadows
     cdef Py_ssize_t[::1] order
 
     def __init__(self, settings, Py_ssize_t dims, double threshold):
         Nodes.__init__(self, settings, dims, threshold)
         self.order, self.zeros = index_zeros(2 * self.width), np.zeros(dims)
-        self.pooled = aligned_empty((dims + EXTRA_ROWS) * 2 * self.width)
+        self.pooled = aligned_empty(slot_cells(dims, self.is_long) * 2 * self.width)
+        self.shadows = aligned_empty(2, 8 + code_length(dims) // 4)
+
+    cdef inline Form form(self, int kind, bint is_long) noexcept nogil:
+        return Form(kind, self.dims, self.width, is_long)
 
     cdef int insert(self, Summary item, const double* deviations, Mode mode) except -1 nogil:
+        if self.is_long:
+            return place(self, self.form(self.kind, True), item, deviations, mode)
         if self.kind != D0:
-            return place(self, Form(self.kind, self.dims, self.width), item, deviations, mode)
-        return place(self, Form(D0, self.dims, self.width), item, deviations, mode)
+            return place(self, self.form(self.kind, False), item, deviations, mode)
+        return place(self, self.form(D0, False), item, deviations, mode)
 
     cdef Py_ssize_t insert_run(
         self, const double* rows, const double* weights, Py_ssize_t count
     ) except -1 nogil:
+        if self.is_long:
+            return place_rows(self, self.form(self.kind, True), rows, weights, count)
         if self.kind != D0:
-            return place_rows(self, Form(self.kind, self.dims, self.width), rows, weights, count)
+            return place_rows(self, self.form(self.kind, False), rows, weights, count)
         if self.dims == 2:
-            return place_rows(self, Form(D0, 2, self.width), rows, weights, count)
-        return place_rows(self, Form(D0, self.dims, self.width), rows, weights, count)
+            return place_rows(self, Form(D0, 2, self.width, False), rows, weights, count)
+        return place_rows(self, self.form(D0, False), rows, weights, count)
 
     def insert_rows(
         self, const double[:, ::1] rows, const double[::1] weights, Py_ssize_t row, Team team
@@ -145,44 +165,55 @@ cdef class Tree(Nodes):
         result = np.zeros(len(features), bool)
         cdef unsigned char[::1] refused = result
         cdef Py_ssize_t at, most = self.n_entries + len(features)
+        cdef Mode mode = ABSORB_ONLY if absorb_only else FREELY
+        cdef Summary item
         if not absorb_only:  # at once, as growing by steps copies the nodes again and again
             self._enlarge(2 * most // self.leaf_capacity, most)
         with nogil:
             for at in range(weights.shape[0]):
-                refused[at] = REFUSED == self.insert(
-                    Summary(&means[at, 0], 1, weights[at], squares[at]), &deviations[at, 0],
-                    ABSORB_ONLY if absorb_only else FREELY,
-                )
+                item = row_summary(self, self.form(D0, self.is_long), &means[0, 0], &weights[0], at)
+                item.squares = squares[at]
+                refused[at] = self.insert(item, &deviations[at, 0], mode) == REFUSED
                 if at % 64 == 0:
                     team.poll()
         return result
 
     def merging_thresholds(self):
         """For the entries, the threshold at which each would merge with the closest in its leaf."""
-        cdef const Py_ssize_t[::1] leaves = self._leaves()
+        cdef const Py_ssize_t[::1] leaves = self._levels()[self.height][0]
         result = np.full(self.n_entries, np.inf)
         cdef double[::1] spreads = result
-        cdef Py_ssize_t at, lane, other, candidate, count, done = 0
+        cdef Py_ssize_t at, lane, other, count, done = 0
         cdef Slots slots
         cdef Summary item
-        cdef double square, least
-        cdef double* costs = &self.costs[0, 0]
+        cdef double square
         for at in range(leaves.shape[0]):
             slots, count = slots_of(self, leaves[at]), self.counts[leaves[at]]
             if count == 1:  # which has none to merge with
                 done += 1
                 continue
             for lane in range(count):
-                self.measure(slots, count, lane, costs)
-                costs[lane], least, other = INFINITY, INFINITY, lane == 0
-                for candidate in range(count):
-                    other = candidate if costs[candidate] < least else other
-                    least = min(least, costs[candidate])
-                item = summary_of(slots, lane)
+                item, other = summary_of(slots, lane), self.closest_other(slots, count, lane)
                 square = square_gap(slots, other, item)
                 spreads[done + lane] = spread_with(self, slots, other, item, square)
             done += count
         return np.sqrt(result)
+
+    cdef Py_ssize_t closest_other(
+        self, Slots slots, Py_ssize_t count, Py_ssize_t lane
+    ) noexcept nogil:
+        cdef double* costs = &self.costs[0, 0]
+        cdef Py_ssize_t candidate, other = lane == 0
+        cdef double least = INFINITY
+        if slots.is_long:
+            measure_closest(self.kind, slots, count, summary_of(slots, lane), INFINITY, lane, costs)
+        else:
+            self.measure(slots, count, lane, costs)
+        costs[lane] = INFINITY
+        for candidate in range(count):
+            other = candidate if costs[candidate] < least else other
+            least = min(least, costs[candidate])
+        return other
 
     cdef inline Py_ssize_t capacity(self, Py_ssize_t level) noexcept nogil:
         return self.leaf_capacity if level == self.height else self.branching
@@ -237,11 +268,16 @@ cdef class Tree(Nodes):
         put(above, lane, summary_of(below, 0), child)
         for at in range(1, self.counts[child]):
             add_to(above, lane, summary_of(below, at))
+        renew_shadow(above, lane)
 
     cdef void measure(
         self, Slots slots, Py_ssize_t count, Py_ssize_t lane, double* costs
     ) noexcept nogil:
-        if self.kind == D0:
+        cdef Py_ssize_t other
+        if slots.is_long:
+            for other in range(count):
+                costs[other] = long_cost(self.kind, slots, other, summary_of(slots, lane))
+        elif self.kind == D0:
             closest(D0, slots, count, summary_of(slots, lane), INFINITY, costs)
         else:
             closest(self.kind, slots, count, summary_of(slots, lane), INFINITY, costs)
@@ -253,6 +289,8 @@ cdef class Tree(Nodes):
         cdef double least = INFINITY
         cdef Py_ssize_t first, second, v
         cdef unsigned hits
+        if slots.is_long:
+            return self.extreme_long_pair(slots, count, sign)
         for second in range(1, count):
             self.measure(slots, second, second, costs)
             for v in range(chunks_of(second, LANES)):
@@ -263,10 +301,24 @@ cdef class Tree(Nodes):
                         least, best = sign * costs[first], Pair(first, second)
         return best
 
+    cdef Pair extreme_long_pair(self, Slots slots, Py_ssize_t count, double sign) noexcept nogil:
+        cdef Pair best = Pair(0, 1)
+        cdef Range* bounds = <Range*>&self.costs[0, 0]
+        cdef double cost, least = INFINITY
+        cdef Py_ssize_t first, second
+        for second in range(1, count):
+            bound_costs(self.kind, slots, second, summary_of(slots, second), bounds)
+            for first in range(second):
+                if min(sign * bounds[first].low, sign * bounds[first].high) < least:
+                    cost = sign * long_cost(self.kind, slots, first, summary_of(slots, second))
+                    if cost < least:
+                        least, best = cost, Pair(first, second)
+        return best
+
     cdef void share_out(self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t capacity) noexcept nogil:
         """Put two nodes' slots in the first if they fit, and else each with the closer of the
         farthest pair. A side gets two slots or more where it can, which bounds the height."""
-        cdef Slots pool = Slots(&self.pooled[0], 2 * self.width, self.dims)
+        cdef Slots pool = Slots(&self.pooled[0], 2 * self.width, self.dims, self.is_long)
         cdef Py_ssize_t at, other, node, in_a = self.counts[a], count = in_a + self.counts[b]
         cdef Py_ssize_t cut = count, least = max(count - capacity, 1 + (capacity > 2))
         cdef Py_ssize_t* order = &self.order[0]
@@ -302,8 +354,8 @@ cdef class Tree(Nodes):
         cdef Pair pair = self.extreme_pair(slots, last + 1, 1)
         if pair.first == halves.first and pair.second == halves.second:
             return
-        cdef Py_ssize_t a = <Py_ssize_t>row_of(slots, LINK)[pair.first]
-        cdef Py_ssize_t b = <Py_ssize_t>row_of(slots, LINK)[pair.second]
+        cdef Py_ssize_t a = link_of(slots, pair.first)
+        cdef Py_ssize_t b = link_of(slots, pair.second)
         self.share_out(a, b, capacity)
         self.summarise(node, pair.first, a)
         if self.counts[b]:

@@ -16,7 +16,7 @@ cdef class Nodes:
     cdef Py_ssize_t n_outliers
 
     cdef int kind
-    cdef bint by_diameter
+    cdef bint by_diameter, is_long
     cdef Py_ssize_t branching, leaf_capacity, width, root, n_nodes, n_spare
     cdef double max_entries, max_memory, max_entry_weight, threshold_squared
     cdef double[:, ::1] cells, deviations
@@ -31,7 +31,7 @@ cdef class Nodes:
 
 
 cdef inline Slots slots_of(Nodes tree, Py_ssize_t node) noexcept nogil:
-    return Slots(&tree.cells[node, 0], tree.width, tree.dims)
+    return Slots(&tree.cells[node, 0], tree.width, tree.dims, tree.is_long)
 
 
 cdef inline Turn* path_of(Nodes tree, Py_ssize_t which) noexcept nogil:

@@ -11,7 +11,9 @@ from covey._birch.features import Features
 from covey._birch.settings import DISTANCES
 from covey._core.arrays import aligned_empty, index_full, index_range, index_zeros
 
-from covey._birch.slots cimport EXTRA_ROWS, LINK, SQUARES, WEIGHT, vacate
+from covey._birch.slots cimport (
+    EXTRA_ROWS, LINK, LONG_DIMS, SQUARES, WEIGHT, renew_shadow, slot_cells, vacate,
+)
 from covey._core.simd cimport chunks_of
 
 
@@ -24,11 +26,13 @@ cdef class Nodes:
         self.max_entries, self.max_memory = settings.max_entries, settings.max_memory
         self.max_entry_weight = settings.max_entry_weight
         # A node holds one slot too many just before it splits.
-        self.width = chunks_of(max(self.branching, self.leaf_capacity) + 1, 8) * 8
+        self.width, self.is_long = max(self.branching, self.leaf_capacity) + 1, dims >= LONG_DIMS
+        if not self.is_long:
+            self.width = chunks_of(self.width, 8) * 8
         self.threshold_squared = min(threshold * threshold, 1.7e308)
-        self.costs = aligned_empty(2, 2 * self.width)
+        self.costs = aligned_empty(2, 4 * self.width)
         self.outliers = Features.none(dims)
-        self.cells = np.empty((0, (dims + EXTRA_ROWS) * self.width))
+        self.cells = np.empty((0, slot_cells(dims, self.is_long) * self.width))
         self.deviations = np.empty((0, dims))
         self.counts = self.spare = index_zeros(0)
         self._enlarge(4, 64)
@@ -78,51 +82,51 @@ cdef class Nodes:
         return node
 
     def _table(self):
-        """By node and lane, the slot's rows."""
-        return np.asarray(self.cells).reshape(-1, self.dims + EXTRA_ROWS, self.width).swapaxes(1, 2)
+        """By node and lane, the slot's mean and what follows it."""
+        cells, count = np.asarray(self.cells), self.dims + EXTRA_ROWS
+        if self.is_long:
+            return cells.reshape(len(cells), self.width, -1)[:, :, :count]
+        return cells.reshape(-1, count, self.width).swapaxes(1, 2)
 
     def _levels(self):
-        """For each level from the root down, its nodes' sizes and their slots."""
+        """For each level from the root down, its nodes, and the places of their slots."""
         nodes, levels = index_full(1, fill=self.root), []
         for _level in range(self.height + 1):
             sizes = np.take(self.counts, nodes)
             owners, lanes = np.nonzero(index_range(self.width) < sizes[:, None])
-            slots = self._table()[nodes[owners], lanes]
-            levels.append((sizes, slots))
-            nodes = slots[:, self.dims + LINK].astype(np.intp)
+            levels.append((nodes, (nodes[owners], lanes)))
+            nodes = self._links(nodes[owners], lanes)
         return levels
 
-    def _leaves(self):
-        nodes = index_full(1, fill=self.root)
-        for _level in range(self.height):
-            is_used = index_range(self.width) < np.take(self.counts, nodes)[:, None]
-            nodes = self._table()[nodes, :, self.dims + LINK][is_used].astype(np.intp)
-        return nodes
+    def _links(self, nodes, lanes):
+        return self._table()[nodes, lanes, self.dims + LINK].astype(np.intp)
 
-    def _features(self, slots):
-        deviations = np.take(self.deviations, slots[:, self.dims + LINK].astype(np.intp), axis=0)
-        weights, means = slots[:, self.dims + WEIGHT].copy(), slots[:, :self.dims].copy()
-        return Features(weights, means, deviations)
+    def _features(self, nodes, lanes):
+        table, numbers = self._table(), self._links(nodes, lanes)
+        weights, means = table[nodes, lanes, self.dims + WEIGHT], table[nodes, lanes, :self.dims]
+        return Features(weights, np.ascontiguousarray(means), np.take(self.deviations, numbers, 0))
 
     def entries(self):
         """The leaves' features, from left to right."""
-        return self._features(self._levels()[self.height][1])
+        return self._features(*self._levels()[self.height][1])
 
     def entries_by_age(self):
         """The same, oldest first."""
-        slots = self._levels()[self.height][1]
-        return self._features(slots[np.argsort(slots[:, self.dims + LINK])])
+        nodes, lanes = self._levels()[self.height][1]
+        order = np.argsort(self._links(nodes, lanes))
+        return self._features(nodes[order], lanes[order])
 
     def to_arrays(self):
-        sizes, slots = zip(*self._levels())
-        table = np.concatenate(slots)
+        nodes, places = zip(*self._levels())
+        table = np.concatenate([self._table()[level] for level in places])
+        numbers = self._links(*places[self.height])
         return {
-            "node_sizes": np.concatenate(sizes).astype(np.int64),
+            "node_sizes": np.take(self.counts, np.concatenate(nodes)).astype(np.int64),
             "weights": table[:, self.dims + WEIGHT].copy(),
             "means": table[:, :self.dims].copy(),
             "squares": table[:, self.dims + SQUARES].copy(),
-            "deviations": self._features(slots[self.height]).deviations,
-            "entry_numbers": slots[self.height][:, self.dims + LINK].astype(np.int64),
+            "deviations": np.take(self.deviations, numbers, axis=0),
+            "entry_numbers": numbers.astype(np.int64),
         }
 
     def restore(self, Py_ssize_t height, node_sizes, weights, means, squares, deviations, numbers):
@@ -137,3 +141,5 @@ cdef class Nodes:
         links = np.concatenate([np.arange(1, n_nodes), numbers])
         owners, lanes = np.nonzero(index_range(self.width) < node_sizes[:, None])
         self._table()[owners, lanes] = np.column_stack([means, weights, squares, links])
+        for node, lane in zip(owners.tolist(), lanes.tolist()) if self.is_long else ():
+            renew_shadow(slots_of(self, node), lane)

@@ -5,7 +5,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from covey._birch.batches import as_blocks
+from covey._birch.batches import Reading, as_blocks
 from covey._birch.features import Features
 from covey._birch.global_step import as_treatment, cluster_entries
 from covey._birch.result import CentroidClustering, as_outlier_factor, refined
@@ -14,6 +14,7 @@ from covey._birch.tree import CFTree
 from covey._core.arguments import as_count, as_real
 from covey._core.arrays import Table
 from covey._core.team import Team
+from covey._core.vectors import widened
 
 _USUAL_ENTRIES = 2000
 _ENTRIES_A_CLUSTER = 10
@@ -100,7 +101,8 @@ def birch(
     weights : for a table, each row's count.
     refine_passes, outlier_factor : as for `CentroidClustering.refine`.
     n_jobs, progress : the threads to use (default all), and whether to show a progress bar.
-    **tree_options : for `CFTree`. By default it has 2,000 entries, or ten for each cluster.
+    **tree_options : for `CFTree`, such as ``metric``. By default it has 2,000 entries, or ten for
+        each cluster.
 
     Examples
     --------
@@ -109,15 +111,13 @@ def birch(
     (array([0, 0, 1, 1]), array([1]))
     """
     plan = Plan(n_clusters, method, treat_as, refine_passes, outlier_factor, tree_options)
-    blocks = as_blocks(X, weights, None)
+    blocks = as_blocks(X, weights, Reading(None, plan.settings.metric))
     with Team(n_jobs, progress) as team:
-        if blocks.whole is not None and plan.keeps_rows_apart(len(blocks.whole.points)):
-            points, counts = blocks.whole
-            entries, n_seen = Features.of_rows(points.values, counts), len(points)
-            how = plan.n_clusters, plan.method, plan.treat_as
-            start = cluster_entries(
-                entries.with_copies_pooled(), points.layout, *how, n_jobs=n_jobs
-            )
+        if blocks.whole is not None and plan.keeps_rows_apart(len(blocks.whole.rows)):
+            rows, counts, layout, _ = blocks.whole
+            entries, n_seen = Features.of_rows(widened(rows), counts), len(rows)
+            how = plan.settings.metric, plan.n_clusters, plan.method, plan.treat_as
+            start = cluster_entries(entries.with_copies_pooled(), layout, *how, n_jobs=n_jobs)
         else:
             tree = CFTree(**plan.tree_options)
             team.stage("inserting", blocks.n_rows)

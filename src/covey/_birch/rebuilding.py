@@ -81,14 +81,14 @@ def rebuilt(
     if old.settings.outlier_fraction:
         is_sparse = _sparse(pool, old.settings)
         entries, doubtful = pool.take(~is_sparse), pool.take(is_sparse)
-    # No union of these is wider than this, so a higher threshold could change nothing.
-    span = float(np.ptp(pool.centroids - pool.centroids[0])) * math.sqrt(old.dims)
-    widest = 2 * (span + 2 * max(old.threshold, threshold))
     too_low = old.threshold if is_guess else None
     passable, tree = None, built(old, entries, doubtful, threshold, team)
     for attempt in itertools.count():
         if load(tree) <= most:
             break
+        # No union of these is wider than this, so a higher threshold could change nothing.
+        span = float(np.ptp(pool.centroids - pool.centroids[0])) * math.sqrt(old.dims)
+        widest = 2 * (span + 2 * max(old.threshold, threshold))
         if load(tree) <= 1:
             passable = passable or tree
         if tree.threshold >= widest or (passable and attempt > _BISECTIONS):
@@ -128,7 +128,9 @@ def after_overflow(old: Tree, row: Features, team: Team) -> Tree:
     held = Features.joined(old.entries(), old.outliers, row)
     pool = distinct(held, old.settings)
     is_roomy = len(pool) <= _MOST_LOAD * len(held)
-    guess = old.threshold if is_roomy else _next_threshold(old, 0.7, 1.01)
+    # In many columns, far less than a hundredth more doubles an entry's volume.
+    least_factor = min(1.01, 2 ** (1 / old.dims))
+    guess = old.threshold if is_roomy else _next_threshold(old, 0.7, least_factor)
     tree = rebuilt(old, pool, guess, budget_load, (0.5, _MOST_LOAD), team, is_guess=not is_roomy)
     tree.n_seen += 1
     tree.total_weight += float(row.weights[0])

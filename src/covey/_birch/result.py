@@ -13,6 +13,8 @@ from covey._core.arrays import Floats, Indices, Table, index_zeros
 from covey._core.team import Team
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._inputs.names import checked_names
+from covey._metrics.metric import as_metric
+from covey._spaces.kinds import NumberMeasure
 
 
 def as_outlier_factor(value: float | None) -> float | None:
@@ -25,6 +27,7 @@ class CentroidClustering(Clustering):
     Attributes
     ----------
     centers, radii, weights : each cluster's mean, root mean square distance to it, and weight.
+        Under cosine a centre has length 1, and radii are chords.
     entry_labels : the cluster that phase 3 gave to each of the tree's ``features``.
     dendrogram : phase 3's tree over those entries, or None if it used no linkage.
 
@@ -51,7 +54,10 @@ class CentroidClustering(Clustering):
     ) -> None:
         names, weights = (None, None) if rows is None else (rows.names, rows.checked_weights)
         known = index_zeros(0) if labels is None else labels
-        super().__init__(known, len(centres.means), names, centres, Clustered(weights=weights))
+        clustered = Clustered(weights=weights)
+        if centres.reading.scales_rows:
+            clustered.measure = NumberMeasure(as_metric(centres.metric), centres.layout)
+        super().__init__(known, len(centres.means), names, centres, clustered)
         self._centres, self._has_labels = centres, labels is not None
         self.centers, self.radii, self.weights = centres.means, centres.radii, centres.weights
         self.entry_labels = entry_labels
@@ -117,7 +123,7 @@ class CentroidClustering(Clustering):
         array([0, 0, 1, 1])
         """
         passes, factor = as_count(passes, "passes", least=0), as_outlier_factor(outlier_factor)
-        blocks = as_blocks(X, weights, self._centres.layout)
+        blocks = as_blocks(X, weights, self._centres.reading)
         with Team(n_jobs, progress) as team:
             start = replace(self._present_centres, outlier_factor=factor)
             centres, labels = refined(start, blocks, passes, team)
@@ -132,7 +138,7 @@ class CentroidClustering(Clustering):
         array([0., 4.])
         """
         with Team(n_jobs, progress) as team:
-            return self._present_centres.scores(as_blocks(X, None, self._centres.layout), team)
+            return self._present_centres.scores(as_blocks(X, None, self._centres.reading), team)
 
     def __repr__(self) -> str:
         if self._has_labels:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from covey._core.arguments import as_choice, as_count, as_real
 
 DISTANCES = ("D0", "D1", "D2", "D3", "D4")
+BIRCH_METRICS = ("euclidean", "cosine")
 MOST_SLOTS = 4096
 
 
@@ -21,6 +22,7 @@ class Settings:
     distance: str
     absorb: str
     outlier_fraction: float
+    metric: str
 
     @classmethod
     def checked(
@@ -33,6 +35,7 @@ class Settings:
         distance: str,
         absorb: str,
         outlier_fraction: float | None,
+        metric: str,
     ) -> "Settings":
         def limit(value: float | None, name: str) -> float:
             return math.inf if value is None else as_real(value, name, least=1, infinite=True)
@@ -46,4 +49,5 @@ class Settings:
             as_choice(distance, "distance", DISTANCES),
             as_choice(absorb, "absorb", ("radius", "diameter")),
             as_real(outlier_fraction or 0, "outlier_fraction", least=0, most=1),
+            as_choice(metric, "metric", BIRCH_METRICS),
         )

@@ -1,15 +1,20 @@
-# A node's slots, feature-major: a row of `width` lanes for each coordinate of the means, then one
-# each for the weights, the summed squared deviations and the links. A link is a child's number, or
-# in a leaf the entry's number, which counts up with each new entry. A vacant lane is at infinity.
+# A node's slots. Each has its mean, then its weight, its summed squared deviations and its link. A
+# link is a child's number, or in a leaf the entry's number, which counts up with each new entry.
+#
+# Short means lie feature by feature, with a slot in each of `width` lanes, and a vacant lane is at
+# infinity. Long means lie slot by slot, each with its shadow (shadows.pxd).
 
 from libc.math cimport INFINITY
+from libc.stdint cimport int16_t
+from libc.string cimport memcpy
 
+from covey._birch.shadows cimport Shadow, cast_shadow, code_length, summed_gaps
 from covey._core.simd cimport (
-    LANES, mask, v_abs, v_fma, v_lane, v_load, v_select, v_splat, v_store, vec,
+    LANES, chunks_of, mask, v_abs, v_fma, v_lane, v_load, v_select, v_splat, v_store, vec,
 )
 
 
-cdef enum:  # rows after the means
+cdef enum:  # after the mean
     WEIGHT
     SQUARES
     LINK
@@ -17,6 +22,7 @@ cdef enum:  # rows after the means
 
 cdef enum:
     MOST_VECS = 4
+    LONG_DIMS = 64
 
 cdef enum:  # settings.DISTANCES
     D0
@@ -30,6 +36,7 @@ cdef struct Slots:
     double* cells
     Py_ssize_t width
     Py_ssize_t dims
+    bint is_long
 
 
 cdef struct Summary:
@@ -37,33 +44,72 @@ cdef struct Summary:
     Py_ssize_t stride
     double weight
     double squares
+    Shadow shadow  # if it is long
 
 
-cdef inline double* row_of(Slots slots, int extra) noexcept nogil:
-    return slots.cells + (slots.dims + extra) * slots.width
+cdef inline Py_ssize_t shadow_place(Py_ssize_t dims) noexcept nogil:
+    return chunks_of(dims + EXTRA_ROWS + 1, 8) * 8
+
+
+cdef inline Py_ssize_t slot_cells(Py_ssize_t dims, bint is_long) noexcept nogil:
+    return shadow_place(dims) + code_length(dims) // 4 if is_long else dims + EXTRA_ROWS
+
+
+cdef inline double* mean_of(Slots slots, Py_ssize_t lane) noexcept nogil:
+    return slots.cells + lane * (slot_cells(slots.dims, True) if slots.is_long else 1)
+
+
+cdef inline Py_ssize_t stride_of(Slots slots) noexcept nogil:
+    return 1 if slots.is_long else slots.width
+
+
+cdef inline double* field(Slots slots, Py_ssize_t lane, int extra) noexcept nogil:
+    return mean_of(slots, lane) + (slots.dims + extra) * stride_of(slots)
+
+
+cdef inline Shadow shadow_of(Slots slots, Py_ssize_t lane) noexcept nogil:
+    cdef double* code = mean_of(slots, lane) + shadow_place(slots.dims)
+    return Shadow(code - 1, <int16_t*>code)
+
+
+cdef inline void renew_shadow(Slots slots, Py_ssize_t lane) noexcept nogil:
+    if slots.is_long:
+        cast_shadow(mean_of(slots, lane), slots.dims, shadow_of(slots, lane))
 
 
 cdef inline Summary summary_of(Slots slots, Py_ssize_t lane) noexcept nogil:
     return Summary(
-        slots.cells + lane, slots.width, row_of(slots, WEIGHT)[lane], row_of(slots, SQUARES)[lane]
+        mean_of(slots, lane), stride_of(slots), field(slots, lane, WEIGHT)[0],
+        field(slots, lane, SQUARES)[0], shadow_of(slots, lane),
     )
 
 
-cdef inline void put(Slots slots, Py_ssize_t lane, Summary item, double link) noexcept nogil:
+cdef inline Py_ssize_t link_of(Slots slots, Py_ssize_t lane) noexcept nogil:
+    return <Py_ssize_t>field(slots, lane, LINK)[0]
+
+
+cdef inline void put(Slots slots, Py_ssize_t lane, Summary item, Py_ssize_t link) noexcept nogil:
+    cdef double* mean = mean_of(slots, lane)
     cdef Py_ssize_t k
     for k in range(slots.dims):
-        slots.cells[k * slots.width + lane] = item.mean[k * item.stride]
-    row_of(slots, WEIGHT)[lane], row_of(slots, SQUARES)[lane] = item.weight, item.squares
-    row_of(slots, LINK)[lane] = link
+        mean[k * stride_of(slots)] = item.mean[k * (1 if slots.is_long else item.stride)]
+    field(slots, lane, WEIGHT)[0], field(slots, lane, SQUARES)[0] = item.weight, item.squares
+    field(slots, lane, LINK)[0] = link
+    renew_shadow(slots, lane)
 
 
 cdef inline void copy_slot(Slots to, Py_ssize_t lane, Slots source, Py_ssize_t at) noexcept nogil:
-    put(to, lane, summary_of(source, at), row_of(source, LINK)[at])
+    if to.is_long:
+        memcpy(mean_of(to, lane), mean_of(source, at), slot_cells(to.dims, True) * sizeof(double))
+    else:
+        put(to, lane, summary_of(source, at), link_of(source, at))
 
 
 cdef inline void vacate(Slots slots, Py_ssize_t first) noexcept nogil:
     """Every lane from `first` on."""
     cdef Py_ssize_t k, lane
+    if slots.is_long:
+        return
     for k in range(slots.dims + EXTRA_ROWS):
         for lane in range(first, slots.width):
             slots.cells[k * slots.width + lane] = 1 if k else INFINITY
@@ -90,11 +136,41 @@ cdef inline double shift_mean(
     return squares[lane & (LANES - 1)]
 
 
+cdef inline double shift_long_mean(
+    Slots slots, Py_ssize_t lane, Summary item, double share
+) noexcept nogil:
+    cdef double* mean = mean_of(slots, lane)
+    cdef double square = summed_gaps(mean, item.mean, slots.dims, True)
+    cdef Py_ssize_t k
+    for k in range(slots.dims):
+        mean[k] += (item.mean[k] - mean[k]) * share
+    return square
+
+
 cdef inline void add_to(Slots slots, Py_ssize_t lane, Summary item) noexcept nogil:
-    cdef double weight = row_of(slots, WEIGHT)[lane], share = item.weight / (weight + item.weight)
-    cdef double square = shift_mean(slots, lane, item, share)
-    row_of(slots, WEIGHT)[lane] = weight + item.weight
-    row_of(slots, SQUARES)[lane] += item.squares + square * (weight * share)
+    """It leaves the shadow to be renewed."""
+    cdef double weight = field(slots, lane, WEIGHT)[0], share = item.weight / (weight + item.weight)
+    cdef double square
+    if slots.is_long:
+        square = shift_long_mean(slots, lane, item, share)
+    else:
+        square = shift_mean(slots, lane, item, share)
+    field(slots, lane, WEIGHT)[0] = weight + item.weight
+    field(slots, lane, SQUARES)[0] += item.squares + square * (weight * share)
+
+
+cdef inline vec cost_from(
+    int kind, vec total, vec weight, vec squares, Summary item
+) noexcept nogil:
+    """D1, or the square of any other distance, from the sum over the means. It rises with that."""
+    if kind == D0 or kind == D1:
+        return total
+    if kind == D2:
+        return total + squares / weight + item.squares / item.weight
+    total = total * (weight * item.weight / (weight + item.weight))
+    if kind == D3:
+        return (total + squares + item.squares) * 2.0 / (weight + (item.weight - 1))
+    return total
 
 
 cdef inline vec with_gap(
@@ -107,10 +183,9 @@ cdef inline vec with_gap(
 cdef inline void costs_to(
     int kind, Slots slots, Py_ssize_t lane, int n_vecs, Summary item, vec* costs
 ) noexcept nogil:
-    """D1, or the square of any other distance, to a constant number of vectors of slots."""
+    """To a constant number of vectors of short slots."""
     cdef vec totals[MOST_VECS]
     cdef vec others[MOST_VECS]  # two sums, as each addition waits for the one before
-    cdef vec weight, squares
     cdef Py_ssize_t k, v
     for v in range(n_vecs):
         totals[v] = others[v] = v_splat(0)
@@ -121,15 +196,7 @@ cdef inline void costs_to(
     for v in range(n_vecs):
         if slots.dims & 1:
             totals[v] = with_gap(kind, totals[v], slots, lane + v * LANES, item, slots.dims - 1)
-        totals[v] = totals[v] + others[v]
-        costs[v] = totals[v]
-        if kind == D0 or kind == D1:
-            continue
-        weight = v_load(row_of(slots, WEIGHT) + lane + v * LANES)
-        squares = v_load(row_of(slots, SQUARES) + lane + v * LANES)
-        if kind == D2:
-            costs[v] = totals[v] + squares / weight + item.squares / item.weight
-            continue
-        costs[v] = totals[v] * (weight * item.weight / (weight + item.weight))
-        if kind == D3:
-            costs[v] = (costs[v] + squares + item.squares) * 2.0 / (weight + (item.weight - 1))
+        costs[v] = cost_from(
+            kind, totals[v] + others[v], v_load(field(slots, lane + v * LANES, WEIGHT)),
+            v_load(field(slots, lane + v * LANES, SQUARES)), item,
+        )

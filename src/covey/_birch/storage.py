@@ -16,7 +16,9 @@ from covey._core.arguments import as_count, as_real, require
 from covey._inputs.names import as_names
 from covey._inputs.points import Layout
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# By version, the settings that it did not have.
+_LACKED: dict[int, dict[str, Any]] = {1: {"metric": "euclidean"}}
 
 
 class State(NamedTuple):
@@ -88,10 +90,8 @@ def from_arrays(arrays: Arrays) -> State:
     version = as_count(arrays["format_version"].item(), "format_version")
     require_known_version(version, FORMAT_VERSION, "the tree was saved")
     header = json.loads(arrays["header"].item())
-    settings, height = (
-        Settings.checked(**header["settings"]),
-        as_count(header["height"], "height", least=0),
-    )
+    settings = Settings.checked(**header["settings"], **_LACKED.get(version, {}))
+    height = as_count(header["height"], "height", least=0)
     sizes = arrays["node_sizes"]
     n_entries, (n_outliers, dims) = (
         _count_entries(sizes, height, settings),

@@ -1,14 +1,17 @@
 """The sums from which phase 4 moves its centres. Linear time, and the same on any threads.
 
 A centre's sums are dims + 2 numbers: its rows' deviations from it by column, their squares, and
-their weight.
+their weight. Built for each instruction set.
 """
 
 import numpy as np
 
 from libc.math cimport sqrt
 
+from covey._birch.shadows cimport summed_gaps
+from covey._birch.slots cimport LONG_DIMS
 from covey._core.team cimport Job, Team
+from covey._core.vectors cimport Vectors, as_vectors
 
 cdef enum:
     MOST_CHUNKS = 16
@@ -19,10 +22,15 @@ cdef inline void add_row(
 ) noexcept nogil:
     cdef Py_ssize_t k
     cdef double gap, square = 0
-    for k in range(dims):
-        gap = row[k] - centre[k]
-        sums[k] += weight * gap
-        square += gap * gap
+    if dims >= LONG_DIMS:
+        square = summed_gaps(row, centre, dims, True)
+        for k in range(dims):
+            sums[k] += weight * (row[k] - centre[k])
+    else:
+        for k in range(dims):
+            gap = row[k] - centre[k]
+            sums[k] += weight * gap
+            square += gap * gap
     sums[dims] += weight * square
     sums[dims + 1] += weight
 
@@ -43,20 +51,25 @@ cdef inline void move_centre(
 
 
 cdef class Sums(Job):
-    cdef const double[:, ::1] rows, centres
+    cdef Vectors rows
+    cdef const double[:, ::1] centres
+    cdef double[:, ::1] scratch
     cdef const Py_ssize_t[::1] labels
     cdef const double[::1] weights
     cdef bint is_weighted
     cdef double[:, :, ::1] sums
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-        cdef Py_ssize_t i, label, n = self.rows.shape[0]
+        cdef Py_ssize_t i, label, n = self.rows.n
         for i in range(n * chunk // self.sums.shape[0], n * (chunk + 1) // self.sums.shape[0]):
             label = self.labels[i]
+            if self.rows.dims >= LONG_DIMS:
+                self.rows.foresee(min(i + 2, n - 1))
             if label >= 0:
                 add_row(
-                    &self.sums[chunk, label, 0], &self.centres[label, 0], &self.rows[i, 0],
-                    self.weights[i] if self.is_weighted else 1, self.rows.shape[1],
+                    &self.sums[chunk, label, 0], &self.centres[label, 0],
+                    self.rows.read(i, &self.scratch[worker, 0]),
+                    self.weights[i] if self.is_weighted else 1, self.rows.dims,
                 )
         return 0
 
@@ -66,7 +79,8 @@ def deviation_sums(rows, labels, centres, weights, Team team):
     cdef Sums job = Sums()
     n_chunks = min(MOST_CHUNKS, 1 + len(rows) // (8 * len(centres) + 4096))
     job.sums = sums = np.zeros((n_chunks, len(centres), rows.shape[1] + 2))
-    job.rows, job.labels, job.centres = rows, labels, centres
+    job.rows, job.labels, job.centres = as_vectors(rows), labels, centres
+    job.scratch = np.empty((team.size, rows.shape[1] + 8))
     job.weights, job.is_weighted = weights, weights is not None
     team.run_stage("centres", job, n_chunks)
     return sums.sum(axis=0) if n_chunks > 1 else sums[0]

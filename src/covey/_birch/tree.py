@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from covey._birch import rebuilding, storage
-from covey._birch.batches import Block, TableBlocks
+from covey._birch.batches import Block, Reading, TableBlocks
 from covey._birch.features import Features
 from covey._birch.global_step import cluster_entries
 from covey._birch.insertion import Tree
@@ -14,9 +14,10 @@ from covey._birch.settings import Settings
 from covey._birch.storage import State
 from covey._core import archive
 from covey._core.arguments import as_count, as_real
-from covey._core.arrays import Table
+from covey._core.arrays import Floats, Table
 from covey._core.memory import Budget
 from covey._core.team import Team
+from covey._core.vectors import float_blocks
 from covey._inputs.points import Layout, Points
 
 
@@ -27,6 +28,7 @@ class CFTree:
 
     Parameters
     ----------
+    metric : "euclidean", or "cosine", which scales each row to length 1, and the final centres too.
     max_entries, max_memory : the budget, in entries and in bytes, outliers included. Past it the
         tree raises its threshold and rebuilds. With neither, the threshold stays as it is.
     threshold : the greatest radius or diameter (``absorb``) of an entry, to begin with.
@@ -42,7 +44,7 @@ class CFTree:
         ``centroids`` and ``radii``. Together they hold ``total_weight``. Until a rebuild, the
         features are in the order of their first rows.
     n_seen : the rows inserted, which after an interruption is where to resume.
-    threshold : the present one.
+    metric, threshold : the threshold is the present one.
 
     Examples
     --------
@@ -54,6 +56,7 @@ class CFTree:
     def __init__(
         self,
         *,
+        metric: str = "euclidean",
         max_entries: int | None = 2000,
         max_memory: float | None = None,
         threshold: float = 0.0,
@@ -73,6 +76,7 @@ class CFTree:
             distance,
             absorb,
             outlier_fraction,
+            metric,
         )
         # The state is replaced by one assignment, so that no error can leave it half changed.
         self._state = State(Tree(settings, 1, as_real(threshold, "threshold", least=0)), None)
@@ -100,6 +104,10 @@ class CFTree:
     def threshold(self) -> float:
         return self._state.nodes.threshold
 
+    @property
+    def metric(self) -> str:
+        return self._state.nodes.settings.metric
+
     def __repr__(self) -> str:
         count = len(self.features)
         return f"CFTree({count} entries of {self.n_seen} rows, threshold {self.threshold:.4g})"
@@ -117,7 +125,7 @@ class CFTree:
         4.0
         """
         with self._lock, Team(1, progress) as team:
-            blocks = TableBlocks(X, weights, self._layout)
+            blocks = TableBlocks(X, weights, Reading(self._layout, self.metric))
             team.stage("inserting", blocks.n_rows)
             self._insert_blocks(blocks, team, blocks.weights)
         return self
@@ -135,17 +143,23 @@ class CFTree:
         self, blocks: Iterable[Block], team: Team, all_weights: Table | None = None
     ) -> None:
         self._check_weights(all_weights)
-        for points, weights in blocks:
-            self._check_weights(weights)
-            layout, rows = self._layout or points.layout, points.values
-            self._state, row = State(self._nodes_for(layout), layout), 0
-            while (row := self._state.nodes.insert_rows(rows, weights, row, team)) < len(rows):
-                one = slice(row, row + 1)
-                pending = Features.of_rows(rows[one], None if weights is None else weights[one])
-                self._state = State(
-                    rebuilding.after_overflow(self._state.nodes, pending, team), layout
-                )
-                row += 1
+        for block in blocks:
+            self._check_weights(block.weights)
+            layout, done = self._layout or block.layout, 0
+            for rows in float_blocks(block.rows):
+                weights = None if block.weights is None else block.weights[done : done + len(rows)]
+                self._insert_rows(rows, weights, layout, team)
+                done += len(rows)
+
+    def _insert_rows(
+        self, rows: Floats, weights: Floats | None, layout: Layout, team: Team
+    ) -> None:
+        self._state, row = State(self._nodes_for(layout), layout), 0
+        while (row := self._state.nodes.insert_rows(rows, weights, row, team)) < len(rows):
+            one = slice(row, row + 1)
+            pending = Features.of_rows(rows[one], None if weights is None else weights[one])
+            self._state = State(rebuilding.after_overflow(self._state.nodes, pending, team), layout)
+            row += 1
 
     def condense(self, max_entries: int, *, min_weight: float | None = None) -> Self:
         """Phase 2: raise the threshold until at most ``max_entries`` are left, and return the tree.
@@ -180,6 +194,8 @@ class CFTree:
         with self._lock, Team(1) as team:
             layout = self._layout or their_layout
             ours = self._nodes_for(layout)
+            if theirs.settings.metric != self.metric:
+                raise ValueError(f"other must have the same metric, {self.metric}")
             if (
                 theirs.settings.absorb != ours.settings.absorb
                 or more.weights.max() > ours.settings.max_entry_weight
@@ -226,7 +242,14 @@ class CFTree:
         if layout is None:
             raise ValueError("the tree is empty; insert rows first")
         return cluster_entries(
-            features, layout, n_clusters, method, treat_as, n_jobs=n_jobs, progress=progress
+            features,
+            layout,
+            self.metric,
+            n_clusters,
+            method,
+            treat_as,
+            n_jobs=n_jobs,
+            progress=progress,
         )
 
     def save(self, path: archive.FilePath) -> None:

@@ -211,8 +211,8 @@ class Points:
         values = origin + filled / np.where(shares > 0, shares, np.nan)
         return replace(self, values=values, names=None)
 
-    def row_name(self, row: int) -> str:
-        return f"row {row}" + ("" if self.names is None else f" ({self.names[row]!r})")
+    def row_name(self, row: int, first_row: int = 0) -> str:
+        return f"row {row + first_row}" + ("" if self.names is None else f" ({self.names[row]!r})")
 
     def column_name(self, column: int) -> str:
         return f"column {column}" + ("" if self.columns is None else f" ({self.columns[column]!r})")
@@ -222,7 +222,7 @@ class Points:
             return
         bad = np.isinf(self.stored) if allow_gaps else ~np.isfinite(self.stored)
         row, column = self.place_of(bad)
-        name, place = self.argument, f"{self.row_name(row + first_row)}, {self.column_name(column)}"
+        name, place = self.argument, f"{self.row_name(row, first_row)}, {self.column_name(column)}"
         if np.isinf(self.stored.flat[bad.argmax()]):
             raise ValueError(f"{name} holds an infinite value at {place}; remove or replace it")
         raise ValueError(

@@ -128,10 +128,13 @@ cdef class UnitVectors(DerivedVectors):
     cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:
         cdef Steps steps = self.steps[row]
         cdef Py_ssize_t k
-        shift(self.w, steps, self.source.read(row, scratch), scratch)
+        cdef const double* values = self.source.read(row, scratch)
+        if self.w.centre or self.w.roots or steps.shrink != 1 or not steps.largest:
+            shift(self.w, steps, values, scratch)
+            values = scratch
         if steps.largest:
             for k in range(self.w.dims):
-                scratch[k] = scratch[k] / steps.largest * steps.gain
+                scratch[k] = values[k] / steps.largest * steps.gain
         if self.w.has_spare_column:
             scratch[self.w.dims] = not steps.largest
         return scratch

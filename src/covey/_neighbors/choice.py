@@ -13,11 +13,13 @@ from covey._metrics.table import SQUARES
 from covey._neighbors.kd import finder as kd
 from covey._neighbors.screen import finder as screen
 from covey._neighbors.screen.frame import sample_of
+from covey._neighbors.screen.leaders import MOST_POINTS
 
 # Under these, coding the rows takes longer than it saves. Ward on Gaussian rows of 64 columns
 # takes, over the time of a matrix, 1.2 at 1,000 points and 0.45 at 3,000.
 _LEAST_DIMS, _LEAST_SIDE, _LEAST_PAIRS = 16, 500, 2500**2
-_LEAST_SIDED_DIMS = 96
+# Under these, a tile of 16-bit codes is no quicker than one of float64.
+_LEAST_FINE_DIMS, _LEAST_RANKED = 96, 64
 # Beyond this, the bounds are not proved.
 _MOST_DIMS = 1 << 16
 # A kd-tree that measures more of a sample than this is slower than the screen.
@@ -64,10 +66,17 @@ def suits_screen(points: Rows, queries: Rows | None, formula: Formula, team: Tea
     return is_long or not _boxes_prune(points, formula, team, _SCREEN_SHARE)
 
 
+def suits_few(points: Rows, queries: Rows, formula: Formula) -> bool:
+    """Whether 16-bit codes rank these points for each query, sooner than float64."""
+    n, dims = points.shape
+    is_long = _LEAST_FINE_DIMS <= dims <= _MOST_DIMS and formula.term.has_products
+    return is_long and _LEAST_RANKED <= n <= MOST_POINTS and len(queries) >= _LEAST_SIDE
+
+
 def suits_sides(points: Rows, formula: Formula, budget: Budget) -> bool:
     """Whether 16-bit codes tell on which side of a distance each pair is, sooner than float64."""
     n, dims = points.shape
-    is_long = _LEAST_SIDED_DIMS <= dims <= _MOST_DIMS and n >= 2 * _LEAST_SIDE
+    is_long = _LEAST_FINE_DIMS <= dims <= _MOST_DIMS and n >= 2 * _LEAST_SIDE
     return (
         is_long and formula.term.has_products and budget.fits(2 * screen.screen_bytes(n, dims, 0))
     )

@@ -1,4 +1,4 @@
-"""Some rows' k nearest, for a k so large that keeping a list in order would cost more than the scan.
+"""Some rows' k nearest, for a k so large that keeping a list in order would cost more than a scan.
 
 A whole row is measured. A sample of it gives a ceiling with about 1.5 k distances under it, and a
 merge sort orders those: O(n + k log k) a row. Of equal distances, the lower column is nearer. Built

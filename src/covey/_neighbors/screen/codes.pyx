@@ -85,12 +85,6 @@ def padded(Py_ssize_t dims):
     return chunks_of(dims, WIDTH_STEP) * WIDTH_STEP
 
 
-cdef struct Rounded:
-    double scale
-    double square
-    double error
-
-
 cdef inline Rounded rounded(double* values, Py_ssize_t count, double gain) noexcept nogil:
     """Overwrite the values with the whole numbers nearest to `gain` times them."""
     cdef Py_ssize_t part
@@ -193,17 +187,25 @@ cdef class Codes(Job):
         return self.team.run(self, chunks_of(count, GRAIN))
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-        cdef Py_ssize_t at
+        cdef Py_ssize_t at, point
+        cdef double* values = &self.scratch[worker, 0]
+        cdef Fine* about
+        cdef Rounded fine
         for at in range(chunk * GRAIN, min((chunk + 1) * GRAIN, self.n_wanted)):
-            self._encode_fine(self.wanted[at], &self.scratch[worker, 0])
-            self._encode_coarse(self.wanted[at], &self.scratch[worker, self.length])
+            point, about = self.wanted[at], self.about + self.wanted[at]
+            fine = self.fine_code(self.vectors.read(point, values), values, &self.fine[point, 0])
+            about.scale, about.square, about.error = fine.scale, fine.square, fine.error
+            self._encode_coarse(point, values + self.length)
         return 0
 
-    cdef void _encode_fine(self, Py_ssize_t point, double* values) noexcept nogil:
-        cdef const double* given = self.vectors.read(point, values)
+    cdef fine_terms(self):
+        """The scales, squares and errors as three rows, with a vector to spare."""
+        terms = [self.about_array[name] for name in ("scale", "square", "error")]
+        return np.pad(terms, ((0, 0), (0, LANES)))
+
+    cdef Rounded fine_code(self, const double* given, double* values, int16_t* code) noexcept nogil:
+        """Of any point in this frame. `values` is scratch, and may be the point itself."""
         cdef const double* origin = &self.origin[0]
-        cdef int16_t* code = &self.fine[point, 0]
-        cdef Fine* about = self.about + point
         cdef Py_ssize_t k, dims = self.vectors.dims
         for k in range(dims):
             values[k] = given[k] - origin[k]
@@ -221,7 +223,7 @@ cdef class Codes(Job):
                 values[k] = 0
         for k in range(self.length):
             code[k] = <int16_t>values[k]
-        about.scale, about.square, about.error = fine.scale, fine.square, fine.error + 1e-137
+        return Rounded(fine.scale, fine.square, fine.error + 1e-137)
 
     cdef void _encode_coarse(self, Py_ssize_t point, double* values) noexcept nogil:
         cdef const int16_t* code = &self.fine[point, 0]

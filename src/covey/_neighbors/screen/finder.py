@@ -14,12 +14,13 @@ from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARES
 from covey._neighbors.finder import Components, Finder
 from covey._neighbors.listed import LIST_LENGTH, ListedComponents
-from covey._neighbors.scan import ScanBacked
+from covey._neighbors.scan import ScanBacked, ScanFinder
 from covey._neighbors.screen.candidates import candidates_for
 from covey._neighbors.screen.cheapest import Cheapest
 from covey._neighbors.screen.codes import Codes, padded
 from covey._neighbors.screen.costs import CostPairs
-from covey._neighbors.screen.frame import frame_for
+from covey._neighbors.screen.frame import frame_for, plain_frame
+from covey._neighbors.screen.leaders import nearest_of_few
 from covey._neighbors.screen.sweep import Within
 from covey._pairs.edges import Edges
 from covey._pairs.pairs import Pairs
@@ -134,6 +135,22 @@ class ScreenFinder(ScanBacked):
 
     def share_measured(self, k: int) -> float:
         return candidates_for(k) / len(self.points) if self._suits(k) else 1.0
+
+
+@dataclass(kw_only=True)
+class FewFinder(ScanFinder):
+    """For many queries among a few long points."""
+
+    points: Rows
+    queries: Rows
+    formula: Formula
+    pairs_of: Callable[[Rows, Rows], Pairs]
+
+    def nearest(self, k: int) -> tuple[Indices, Floats]:
+        if k > 1:
+            return super().nearest(k)
+        codes = Codes(self.points, plain_frame(self.points, self.formula.term.is_folded), self.team)
+        return nearest_of_few(codes, self.queries, self.pairs_of, self.formula)
 
 
 def nearest_by_ward(centres: Floats, sizes: Floats, queries: Rows, team: Team) -> Indices:

@@ -1,47 +1,23 @@
 """Pairs that are exact within a range, and elsewhere only on the right side of it.
 
-A quantile needs no more. Half of all pairs lie on each side of a median, and too many lie within the
-bytes' error of it, so this starts at the 16 bits, whose bounds run both ways (codes.pyx). Where they
-leave many pairs, a float64 tile measures all. Built for each instruction set.
+A quantile needs no more. Too many pairs lie within the bytes' error of a median, so this starts at
+the 16 bits, whose bounds run both ways (codes.pyx). Where they leave many pairs, a float64 tile
+measures all. Built for each instruction set.
 """
-
-import numpy as np
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int16_t, int32_t
 
 from covey._core.simd cimport (
-    LANES, chunks_of, first_lane, mask, prefetch_bytes, v_abs, v_lanes, v_less, v_load, v_max,
-    v_select, v_splat, v_store, vec,
+    LANES, chunks_of, first_lane, mask, v_lanes, v_less, v_load, v_max, v_select, v_splat, v_store,
+    vec,
 )
 from covey._metrics.terms cimport Formula, read_formula
-from covey._neighbors.screen.codes cimport Codes, Fine
+from covey._neighbors.screen.codes cimport Codes, Rounded
+from covey._neighbors.screen.fine_tile cimport PAIRS_A_DOUBT, WIDTH, coded_squares, multiply_patch
 from covey._neighbors.screen.sweep cimport cost_above, cost_below
-from covey._neighbors.screen.tile cimport WIDTH_STEP
 from covey._pairs.pairs cimport BLOCK_ROWS, Pairs
-
-cdef enum:
-    SIDE = 4  # of a tile
-    PANEL = 16  # columns, which stay in the first cache
-    WIDTH = 512  # of a patch
-    PAIRS_A_VALUE = 16  # so many pairs of a float64 tile take as long as one that is in doubt
-
-
-cdef inline void multiply(
-    const int16_t** rows, const int16_t** columns, Py_ssize_t length, int32_t* products
-) noexcept nogil:
-    cdef int32_t sums[SIDE * SIDE]
-    cdef Py_ssize_t k, r, c
-    for r in range(SIDE * SIDE):
-        sums[r] = 0
-    for k in range(length & -WIDTH_STEP):
-        for r in range(SIDE):
-            for c in range(SIDE):
-                sums[r * SIDE + c] += rows[r][k] * columns[c][k]
-    for r in range(SIDE):
-        for c in range(SIDE):
-            products[r * WIDTH + c] = sums[r * SIDE + c]
 
 
 cdef class SidedPairs(Pairs):
@@ -51,17 +27,14 @@ cdef class SidedPairs(Pairs):
     cdef Codes codes
     cdef Pairs pairs
     cdef double inner, outer  # the radii, between the points, of the range
-    cdef const double[::1] scales, squares, errors
+    cdef const double[:, ::1] about
 
     def __init__(self, Codes codes, Pairs pairs, formula, double low, double high):
         cdef Formula own = read_formula(formula, 0, NULL)
-        self.codes, self.pairs = codes, pairs
+        self.codes, self.pairs, self.about = codes, pairs, codes.fine_terms()
         self.inner, self.outer = sqrt(cost_below(&own, low)), sqrt(cost_above(&own, high))
         if cost_above(&own, DBL_MAX / 2) < 1e290:  # a bounded square might finish as inf
             self.outer = INFINITY
-        self.scales, self.squares, self.errors = [
-            np.pad(codes.about_array[name], (0, LANES)) for name in ("scale", "square", "error")
-        ]
         self.describe(pairs.n_rows, pairs.n_columns, pairs.magnitude, pairs.cost / 4)
 
     cdef int upper_block(
@@ -78,11 +51,14 @@ cdef class SidedPairs(Pairs):
     ) except -1 nogil:
         """For a scan: up to WIDTH columns, into rows that have a vector to spare."""
         cdef int32_t products[BLOCK_ROWS * WIDTH]
-        cdef Py_ssize_t doubted[WIDTH + 8]
+        cdef const int16_t* own[BLOCK_ROWS]
+        cdef Py_ssize_t doubted[WIDTH + 1]
         cdef double values[WIDTH]
         cdef double* exact = &values[0]
-        cdef Py_ssize_t r, at, n_doubted, allowance = count * (stop - start) // PAIRS_A_VALUE
-        self.multiply_patch(rows, count, start, stop, products)
+        cdef Py_ssize_t r, at, n_doubted, allowance = count * (stop - start) // PAIRS_A_DOUBT
+        for r in range(count):
+            own[r] = &self.codes.fine[rows[r], 0]
+        multiply_patch(own, count, self.codes, start, stop, products)
         for r in range(count):
             n_doubted = self.take_sides(rows[r], products + r * WIDTH, start, stop, out[r], doubted)
             allowance -= n_doubted
@@ -94,52 +70,24 @@ cdef class SidedPairs(Pairs):
                 out[r][doubted[at] - start] = values[at]
         return 0
 
-    cdef void multiply_patch(
-        self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
-        int32_t* products,
-    ) noexcept nogil:
-        """Spare rows and columns repeat the last."""
-        cdef const int16_t* own[BLOCK_ROWS]
-        cdef const int16_t* others[PANEL]
-        cdef Py_ssize_t r, c, panel, first, length = self.codes.length
-        cdef Py_ssize_t n_tiles = chunks_of(count, SIDE), ahead = chunks_of(PANEL, n_tiles)
-        for r in range(n_tiles * SIDE):
-            own[r] = &self.codes.fine[rows[min(r, count - 1)], 0]
-        for panel in range(chunks_of(stop - start, PANEL)):
-            first = start + panel * PANEL
-            for c in range(PANEL):
-                others[c] = &self.codes.fine[min(first + c, stop - 1), 0]
-            for r in range(n_tiles):
-                prefetch_bytes(others[0] + (PANEL + r * ahead) * length, 2 * ahead * length)
-                for c in range(PANEL // SIDE):
-                    multiply(
-                        own + r * SIDE, others + c * SIDE, length,
-                        products + r * SIDE * WIDTH + panel * PANEL + c * SIDE,
-                    )
-
     cdef Py_ssize_t take_sides(
         self, Py_ssize_t row, const int32_t* products, Py_ssize_t start, Py_ssize_t stop,
         double* out, Py_ssize_t* doubted,
     ) noexcept nogil:
         """Returns how many columns it has listed as in doubt."""
-        cdef Fine own = self.codes.about[row]
+        cdef Rounded own = Rounded(self.about[0, row], self.about[1, row], self.about[2, row])
         cdef Py_ssize_t v, at, column, count = 0, n_vecs = chunks_of(stop - start, LANES)
-        cdef const double* scales = &self.scales[start]
-        cdef const double* squares = &self.squares[start]
-        cdef const double* errors = &self.errors[start]
-        cdef vec product, square, error, near, far
-        cdef vec inner = v_splat(self.inner), outer = v_splat(self.outer)
-        cdef bint is_folded = self.codes.is_folded
+        cdef const double* errors = &self.about[2, start]
+        cdef vec square, error, near, far, inner = v_splat(self.inner), outer = v_splat(self.outer)
         cdef mask is_under, is_over
         cdef unsigned lanes
-        for at in range(n_vecs * LANES):
-            out[at] = products[at]
+        coded_squares(
+            own, products, &self.about[0, start], &self.about[1, start], n_vecs * LANES,
+            self.codes.is_folded, out,
+        )
         for v in range(n_vecs):
             at = v * LANES
-            product = v_abs(v_load(out + at)) if is_folded else v_load(out + at)
-            product = product * (v_load(scales + at) * (2 * own.scale))
-            square = v_max((v_load(squares + at) + own.square) - product, v_splat(0))
-            error = v_load(errors + at) + own.error
+            square, error = v_load(out + at), v_load(errors + at) + own.error
             near, far = v_max(inner - error, v_splat(0)), outer + error
             is_under, is_over = v_less(square, near * near), v_less(far * far, square)
             v_store(out + at, v_select(is_under, v_splat(-INFINITY), v_splat(DBL_MAX)))

@@ -11,12 +11,18 @@ from covey._core.team import Team
 from covey._core.vectors import Rows, Vectors, widened
 from covey._metrics.formula import Formula
 from covey._metrics.table import EUCLIDEAN, PRODUCT, SQUARES, Definition
-from covey._neighbors.choice import nearest_by_ward, suits_kd_tree, suits_screen, suits_sides
+from covey._neighbors.choice import (
+    nearest_by_ward,
+    suits_few,
+    suits_kd_tree,
+    suits_screen,
+    suits_sides,
+)
 from covey._neighbors.finder import Finder
 from covey._neighbors.kd.finder import KdFinder
 from covey._neighbors.screen.codes import Codes
 from covey._neighbors.screen.farthest import FarthestPairs
-from covey._neighbors.screen.finder import ScreenFinder, screen_bytes
+from covey._neighbors.screen.finder import FewFinder, ScreenFinder, screen_bytes
 from covey._neighbors.screen.frame import plain_frame
 from covey._neighbors.screen.sides import SidedPairs
 from covey._pairs.grouping import Grouping
@@ -49,8 +55,14 @@ class DenseSpace(FormulaSpace[Rows]):
 
     def finder(self, team: Team, budget: Budget | None = None) -> Finder:
         points, queries, formula = self.coordinates()
+        exact = partial(VectorPairs, formula)
+        if queries is not None and suits_few(points, queries, formula):
+            pairs = exact(queries, points)
+            return FewFinder(
+                pairs, team, points=points, queries=queries, formula=formula, pairs_of=exact
+            )
         if suits_screen(points, queries, formula, team):
-            budget, exact = budget or Budget.of(None), partial(VectorPairs, formula)
+            budget = budget or Budget.of(None)
             return ScreenFinder(points, queries, formula, team, budget, exact, self.scan)
         if suits_kd_tree(points, queries, formula, team):
             return KdFinder(points, queries, formula, team, self.scan)

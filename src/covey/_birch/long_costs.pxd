@@ -1,0 +1,65 @@
+# The costs from an item to slots with long means: bounds from the shadows, and exact values.
+
+from libc.float cimport DBL_MAX
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+
+from covey._birch.shadows cimport TOGETHER, Range, Shadow, multiply, square_range, summed_gaps
+from covey._birch.slots cimport (
+    D1, SQUARES, WEIGHT, Slots, Summary, cost_from, field, mean_of, shadow_of,
+)
+from covey._core.simd cimport chunks_of, v_first, v_splat
+
+
+cdef inline double slot_cost(
+    int kind, Slots slots, Py_ssize_t lane, Summary item, double total
+) noexcept nogil:
+    cdef double weight = field(slots, lane, WEIGHT)[0], squares = field(slots, lane, SQUARES)[0]
+    return v_first(cost_from(kind, v_splat(total), v_splat(weight), v_splat(squares), item))
+
+
+cdef inline double long_cost(int kind, Slots slots, Py_ssize_t lane, Summary item) noexcept nogil:
+    cdef double total = summed_gaps(mean_of(slots, lane), item.mean, slots.dims, kind != D1)
+    return slot_cost(kind, slots, lane, item, total)
+
+
+cdef inline void bound_costs(
+    int kind, Slots slots, Py_ssize_t count, Summary item, Range* bounds
+) noexcept nogil:
+    """Those of D1 are left open."""
+    cdef Shadow shadows[TOGETHER]
+    cdef int32_t products[TOGETHER]
+    cdef Py_ssize_t part, at, lane
+    cdef Range square = Range(0, INFINITY)
+    for part in range(chunks_of(count, TOGETHER)):
+        for at in range(TOGETHER):
+            shadows[at] = shadow_of(slots, min(part * TOGETHER + at, count - 1))
+        multiply(item.shadow, shadows, slots.dims, products)
+        for at in range(min(TOGETHER, count - part * TOGETHER)):
+            lane = part * TOGETHER + at
+            if kind != D1:
+                square = square_range(item.shadow, shadows[at], products[at], slots.dims)
+            bounds[lane].low = slot_cost(kind, slots, lane, item, square.low)
+            bounds[lane].high = slot_cost(kind, slots, lane, item, square.high)
+
+
+cdef inline void measure_closest(
+    int kind, Slots slots, Py_ssize_t count, Summary item, double room, Py_ssize_t skipped,
+    double* costs,
+) noexcept nogil:
+    """Write the costs of the slots that may be closest, to 12 digits, and inf for the others.
+
+    Slots heavier than `room` do not count, nor does one lane. `costs` needs three numbers a slot.
+    """
+    cdef Range* bounds = <Range*>(costs + count)
+    cdef double ceiling = INFINITY
+    cdef Py_ssize_t lane
+    bound_costs(kind, slots, count, item, bounds)
+    for lane in range(count):
+        if lane == skipped or field(slots, lane, WEIGHT)[0] > room:
+            bounds[lane] = Range(INFINITY, INFINITY)
+        ceiling = min(ceiling, bounds[lane].high * (1 + 1e-11))
+    for lane in range(count):
+        costs[lane] = INFINITY
+        if bounds[lane].low <= min(ceiling, DBL_MAX):
+            costs[lane] = long_cost(kind, slots, lane, item)
