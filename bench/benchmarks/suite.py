@@ -166,10 +166,10 @@ class Explaining:
 
 class Birch:
     param_names = ("dims",)
-    params = ([2, 16],)
+    params = ([2, 16, 384],)
 
     def setup(self, dims):
-        self.X = blobs(300_000, dims)
+        self.X = blobs(min(300_000, 10_000_000 // dims), dims)
 
     def time_insert(self, dims):
         covey.CFTree().insert(self.X)

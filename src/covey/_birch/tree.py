@@ -44,7 +44,8 @@ class CFTree:
         ``centroids`` and ``radii``. Together they hold ``total_weight``. Until a rebuild, the
         features are in the order of their first rows.
     n_seen : the rows inserted, which after an interruption is where to resume.
-    metric, threshold : the threshold is the present one.
+    metric : as given.
+    threshold : the present one.
 
     Examples
     --------

@@ -36,8 +36,7 @@ def pair_quantile(
     n, copies = pairs.n_rows, 2 if symmetric else 1
     capacity = max(min(budget.limit / _BYTES_A_PAIR, n * n), _FEW_PAIRS)
     width = math.ceil(min(5 * (n * n / 2) ** (2 / 3), capacity) / n)
-    sample = ring_sample(pairs, width, team) if n * n > _FEW_PAIRS else np.empty(0)
-    sample.sort()
+    sample = np.sort(ring_sample(pairs, width, team)) if n * n > _FEW_PAIRS else np.empty(0)
     size = len(sample)
     # A sample lies between two ends that hold the answer, which is `share` of the way along it.
     sample = np.concatenate([[-np.inf], sample[sample < np.inf], [np.inf]])
