@@ -129,6 +129,19 @@ def test_many_small_clusters_need_a_fraction_of_the_matrices():
     assert result.converged
 
 
+def test_near_the_budget_lists_grow_by_small_steps(rng):
+    X = 5 * rng.normal(size=(12, 50))[np.arange(1200) % 12] + rng.normal(size=(1200, 50))
+    assert covey.affinity_propagation(X, max_memory=5.5e6).n_clusters == 12
+    path = sparse.diags([-np.ones(4999)] * 2, [1, -1], format="csr")
+    assert covey.affinity_propagation(similarities=path, max_memory=3.4e6, max_iter=40).n_iter == 40
+
+
+def test_longer_lists_leave_the_progress_bar_alone(capsys):
+    covey.affinity_propagation(blobs(1000, 2), algorithm="low_memory", progress=True)
+    shown = capsys.readouterr().err
+    assert shown.rindex("neighbours", 0, shown.rindex("iterations")) < shown.index("iterations")
+
+
 def test_letter_converges_in_a_gigabyte(public):
     code = f"""
         import numpy as np, covey

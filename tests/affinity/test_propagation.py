@@ -72,6 +72,11 @@ def test_raised_damping_goes_on_from_the_messages(propagate, start, dampings):
     assert_allclose(result.availability, a, rtol=1e-12, atol=1e-10)
 
 
+def test_steady_iterations_count_across_a_rise_in_damping(propagate):
+    result = propagate([[0], [1], [2], [10], [11], [12]], max_iter=100, raise_damping=True)
+    assert (result.converged, result.damping) == (True, 0.95)
+
+
 def test_raised_damping_settles_a_run_that_oscillates_and_no_other(propagate):
     X, options = blobs(250, 2), {"preference": "min", "max_iter": 300}
     with pytest.warns(covey.ConvergenceWarning, match="raise_damping=True"):

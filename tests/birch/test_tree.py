@@ -126,6 +126,15 @@ def test_rebuilds_do_not_overshoot(dims):
     assert CFTree(max_entries=None, threshold=0.1).insert(X).threshold == 0.1
 
 
+@pytest.mark.parametrize("dims", [60, 128])
+def test_entries_as_wide_as_all_the_data_do_not_all_merge(dims):
+    for seed in range(16):
+        X = np.abs(np.random.default_rng(seed).normal(size=(36_000, dims)) * 20).astype(np.int8)
+        tree = CFTree(max_entries=200).insert(X, weights := np.arange(len(X)) % 3 + 1)
+        assert len(tree.features) >= 50
+    check(tree, X.astype(float), weights)
+
+
 def test_max_entry_weight():
     X = blobs(2000, 2)
     check(CFTree(max_entries=200, max_entry_weight=40).insert(X), X)

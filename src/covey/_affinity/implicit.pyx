@@ -43,7 +43,8 @@ cdef enum:
 
 cdef class ImplicitMessages(Messages):
     """s(i, k) = -weights[i] * d(i, k). Lists come from the finder, or all at once from `store`, and
-    outlast a run. It may hold this many bytes, and wake this many entries."""
+    outlast a run. It may hold this many bytes, beside each row's first step, and list this many
+    entries."""
 
     cdef object finder
     cdef const double[::1] weights
@@ -54,14 +55,14 @@ cdef class ImplicitMessages(Messages):
     cdef double ceiling, share, last_share  # the greatest B; 1 - L^t now and an iteration ago
     cdef double[:, ::1] gathered
     cdef counter n_listed, n_awake, n_waiting
-    cdef double most_bytes, most_awake
+    cdef double most_bytes, most_listed
 
-    def __init__(self, finder, weights, Team team, double most_bytes, double most_awake):
+    def __init__(self, finder, weights, Team team, double most_bytes, double most_listed):
         Messages.__init__(self, len(weights), team)
         cdef ListedRow* rows = <ListedRow*>allocate(self.n, sizeof(ListedRow))
         memset(rows, 0, self.n * sizeof(ListedRow))
         self.rows, self.finder, self.weights = rows, finder, weights
-        self.most_bytes, self.most_awake = most_bytes, most_awake
+        self.most_bytes, self.most_listed = most_bytes, most_listed
         self.is_waiting = np.zeros(self.n, np.uint8)
         self.gathered = aligned_empty(team.size, padded(self.n))
         if finder is not None:
@@ -75,15 +76,11 @@ cdef class ImplicitMessages(Messages):
                 free(self.rows[i].r)
         free(self.rows)
 
-    @property
-    def counts(self):
-        """The entries that are listed, and those that are awake."""
-        return counter_get(&self.n_listed), counter_get(&self.n_awake)
-
     cdef int reserve(self, Py_ssize_t listed, Py_ssize_t awake) except -1 nogil:
         listed += counter_add(&self.n_listed, listed)
         awake += counter_add(&self.n_awake, awake)
-        if awake > self.most_awake or LISTED_BYTES * listed + AWAKE_BYTES * awake > self.most_bytes:
+        cdef double size = LISTED_BYTES * listed + AWAKE_BYTES * max(awake - STEP * self.n, 0)
+        if listed > self.most_listed or size > self.most_bytes:
             with gil:
                 raise TooManyMessages
         return 0
@@ -98,7 +95,7 @@ cdef class ImplicitMessages(Messages):
             at, self.rows[i].beyond = starts[i], -INFINITY
             relist(self.rows + i, &columns[at], &distances[at], starts[i + 1] - at, self.weights[i])
 
-    cdef search(self, rows, Py_ssize_t k):
+    def search(self, rows, Py_ssize_t k):
         """Give these rows, whose lists are equally long, lists of k."""
         cdef const Py_ssize_t[:, ::1] columns
         cdef const double[:, ::1] distances
@@ -118,10 +115,12 @@ cdef class ImplicitMessages(Messages):
         for i in np.flatnonzero(self.is_waiting).tolist():
             by_length.setdefault(self.rows[i].n_listed, []).append(i)
         for length, rows in by_length.items():
-            step = ENTRIES_A_SEARCH // (GROWTH * length) + 1
+            # Near its share of the budget, a list grows by small steps.
+            affordable = self.most_bytes / self.n / (LISTED_BYTES + AWAKE_BYTES / 2)
+            k = int(max(min(GROWTH * length, affordable), length + length // 8 + STEP))
+            step = ENTRIES_A_SEARCH // k + 1
             for start in range(0, len(rows), step):
-                self.search(np.array(rows[start:start + step], np.intp), GROWTH * length)
-        self.team.stage("iterations", None)
+                self.team.unseen(self.search, np.array(rows[start:start + step], np.intp), k)
         return 0
 
     cdef int restart(self) except -1:

@@ -6,6 +6,7 @@ cdef class Messages(Job):
     cdef readonly Py_ssize_t n
     cdef Team team
     cdef readonly Py_ssize_t n_iter
+    cdef Py_ssize_t n_steady  # the iterations that the exemplars have held
     cdef double damping, last_damping  # the second is for the availabilities that a sweep finishes
     cdef const double[::1] preference
     cdef double[::1] own_r, own_a  # the diagonals

@@ -88,13 +88,13 @@ cdef class Messages(Job):
         """From zero messages."""
         self.preference, self.own_r, self.own_a = preference, np.zeros(self.n), np.zeros(self.n)
         self.support, self.is_exemplar = aligned_empty(padded(self.n)), np.zeros(self.n, np.uint8)
-        self.support[:], self.n_iter = 0, 0
+        self.support[:], self.n_iter, self.n_steady = 0, 0, 0
         self.restart()
 
     def iterate(self, double damping, Py_ssize_t max_iter, Py_ssize_t convergence_iter):
         """Go on for up to this many more iterations. Returns whether they converged."""
         cdef Columns columns = Columns()
-        cdef Py_ssize_t turn = 0, steady = 0
+        cdef Py_ssize_t turn = 0
         cdef bint converged = False
         columns.messages, self.damping = self, damping
         self.team.stage("iterations", None)
@@ -105,8 +105,9 @@ cdef class Messages(Job):
                 counter_set(&columns.n_exemplars, 0)
                 self.team.run(columns, chunks_of(self.n, STRIPE))
                 turn, self.n_iter, self.last_damping = turn + 1, self.n_iter + 1, damping
-                steady = 1 if counter_get(&columns.n_changed) else steady + 1
-                converged = counter_get(&columns.n_exemplars) and steady >= convergence_iter < turn
+                self.n_steady = 1 if counter_get(&columns.n_changed) else self.n_steady + 1
+                converged = self.n_steady >= convergence_iter < self.n_iter
+                converged &= counter_get(&columns.n_exemplars) > 0
                 self.team.report(self.n_iter)
         return converged
 

@@ -77,9 +77,9 @@ def affinity_propagation(
         problem, names, predictor, clustered = read_input(
             X, similarities, distances, metric, weights, team, budget
         )
-        if keep_messages:
-            budget.require(16 * problem.n**2, "keep_messages", "leave the messages out")
         solver = Solver(problem, schedule, as_algorithm(algorithm))
+        if keep_messages:
+            solver.require_room_for_messages()
         if n_clusters is None:
             run = solver.run(resolve_preference(problem, preference, quantile, names))
         else:

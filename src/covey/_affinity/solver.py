@@ -18,9 +18,9 @@ from covey._core.arrays import Floats
 from covey._core.memory import format_bytes
 from covey._pairs.fill import fill
 
-# Below this many points, or past this share of the pairs awake, the dense sweep is the quicker.
+# Below this many points, or past this share of the pairs listed, the dense sweep is the quicker.
 _DENSE_POINTS = 200
-_DENSE_SHARE = 0.3
+_DENSE_SHARE = 0.6
 _BYTES_A_POINT = 600
 _MOST_SEARCH_RUNS = 12
 _MOST_RAISED_DAMPING = 0.99
@@ -83,9 +83,9 @@ class Solver:
         problem, pools, n = self.problem, self.pools, len(self.pools.leaders)
         if self.wants_dense:
             return DenseMessages(problem.dense_pairs(pools), pools.weights, problem.team)
-        most_awake = _DENSE_SHARE * n * n if self.may_go_dense else math.inf
+        most_listed = _DENSE_SHARE * n * n if self.may_go_dense else math.inf
         return problem.implicit_messages(
-            pools, problem.budget.limit - _BYTES_A_POINT * n, most_awake
+            pools, problem.budget.limit - _BYTES_A_POINT * n, most_listed
         )
 
     def _iterate(self, diagonal: Floats) -> tuple[Floats, Ending]:
@@ -121,18 +121,23 @@ class Solver:
         assignment = close(problem, evidence[self.pools.of_row], preferences)
         return Run(preference, without_excess(problem, assignment, preferences), ending)
 
+    def require_room_for_messages(self) -> None:
+        pooled = 0 if self.pools.are_rows else len(self.pools.leaders)
+        need = 16 * self.problem.n**2 + 8 * pooled**2
+        self.problem.budget.require(need, "keep_messages", "leave the messages out")
+
     def messages(self) -> tuple[Floats, Floats]:
-        """The responsibilities and availabilities of the last run. Pooled rows share theirs."""
-        engine, pools = self.engine, self.pools
+        """Those of the last run, which use up the engine. Pooled rows share theirs."""
+        engine, self.engine, pools = self.engine, None, self.pools
         if isinstance(engine, ImplicitMessages):
-            distances = np.empty((engine.n, engine.n))
-            r, a = engine.matrices(
-                fill(self.problem.dense_pairs(pools), distances, self.problem.team)
-            )
+            pairs = self.problem.dense_pairs(pools)
+            r, a = engine.matrices(fill(pairs, np.empty((engine.n, engine.n)), self.problem.team))
         else:
             assert engine is not None
             r, a = engine.matrices()
-        return pools.by_rows(r), pools.by_rows(a)
+        del engine
+        r = pools.by_rows(r)
+        return r, pools.by_rows(a)
 
     def search(self, count: int) -> Run:
         """The run that came nearest to this many clusters.

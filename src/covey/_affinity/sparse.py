@@ -17,6 +17,7 @@ from covey._core.arrays import (
     least_in_groups,
 )
 from covey._core.graph import Graph
+from covey._pairs.long_lists import nearest_first
 from covey._pairs.matrix_pairs import MatrixPairs
 from covey._pairs.pairs import Pairs
 
@@ -76,7 +77,7 @@ class SparseProblem(Problem):
 
     def implicit_messages(self, pools: Pools, *limits: float) -> ImplicitMessages:
         messages = ImplicitMessages(None, self.weights, self.team, *limits)
-        messages.store(self.edges.nearest_first())
+        messages.store(nearest_first(self.edges, self.team))
         return messages
 
     def dense_pairs(self, pools: Pools) -> Pairs:

@@ -22,7 +22,7 @@ cdef struct Form:  # what a descent is compiled for, as far as these are constan
 
 
 cdef inline Slots slots_in(Nodes tree, Form form, Py_ssize_t node) noexcept nogil:
-    return Slots(&tree.cells[node, 0], form.width, form.dims, form.is_long)
+    return Slots(&tree.cells[node, 0], form.width, form.dims, form.is_long, &tree.origin[0])
 
 
 cdef inline vec lowered(

@@ -105,7 +105,7 @@ cdef inline Summary row_summary(
     """Its shadow lasts until the row after next."""
     cdef Shadow shadow = Shadow(&tree.shadows[row & 1, 0], <int16_t*>&tree.shadows[row & 1, 8])
     if form.is_long:
-        cast_shadow(rows + row * form.dims, form.dims, shadow)
+        cast_shadow(rows + row * form.dims, &tree.origin[0], form.dims, shadow)
     return Summary(rows + row * form.dims, 1, weights[row] if weights else 1, 0, shadow)
 
 
@@ -142,12 +142,17 @@ cdef class Tree(Nodes):
             return place_rows(self, Form(D0, 2, self.width, False), rows, weights, count)
         return place_rows(self, self.form(D0, False), rows, weights, count)
 
+    cdef choose_origin(self, const double[:, ::1] rows):
+        if self.is_long and rows.shape[0] and not self.n_entries:
+            self.origin = np.array(rows[0])
+
     def insert_rows(
         self, const double[:, ::1] rows, const double[::1] weights, Py_ssize_t row, Team team
     ):
         """Insert from this row on. Returns the first row that the budget has no room for."""
         cdef Py_ssize_t count = 0, placed = 0
         cdef bint is_weighted = weights is not None
+        self.choose_origin(rows[row:])
         with nogil:
             while placed == count and row < rows.shape[0]:
                 count = min(1 + 4096 // self.dims, rows.shape[0] - row)
@@ -167,6 +172,7 @@ cdef class Tree(Nodes):
         cdef Py_ssize_t at, most = self.n_entries + len(features)
         cdef Mode mode = ABSORB_ONLY if absorb_only else FREELY
         cdef Summary item
+        self.choose_origin(means)
         if not absorb_only:  # at once, as growing by steps copies the nodes again and again
             self._enlarge(2 * most // self.leaf_capacity, most)
         with nogil:
@@ -318,7 +324,8 @@ cdef class Tree(Nodes):
     cdef void share_out(self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t capacity) noexcept nogil:
         """Put two nodes' slots in the first if they fit, and else each with the closer of the
         farthest pair. A side gets two slots or more where it can, which bounds the height."""
-        cdef Slots pool = Slots(&self.pooled[0], 2 * self.width, self.dims, self.is_long)
+        cdef Slots pool = slots_of(self, a)
+        pool.cells, pool.width = &self.pooled[0], 2 * self.width
         cdef Py_ssize_t at, other, node, in_a = self.counts[a], count = in_a + self.counts[b]
         cdef Py_ssize_t cut = count, least = max(count - capacity, 1 + (capacity > 2))
         cdef Py_ssize_t* order = &self.order[0]

@@ -20,6 +20,7 @@ cdef class Nodes:
     cdef Py_ssize_t branching, leaf_capacity, width, root, n_nodes, n_spare
     cdef double max_entries, max_memory, max_entry_weight, threshold_squared
     cdef double[:, ::1] cells, deviations
+    cdef const double[::1] origin  # of the shadows: any point near the others
     cdef Py_ssize_t[::1] counts, spare
     # Scratch, two of each.
     cdef Py_ssize_t[:, ::1] paths
@@ -31,7 +32,7 @@ cdef class Nodes:
 
 
 cdef inline Slots slots_of(Nodes tree, Py_ssize_t node) noexcept nogil:
-    return Slots(&tree.cells[node, 0], tree.width, tree.dims, tree.is_long)
+    return Slots(&tree.cells[node, 0], tree.width, tree.dims, tree.is_long, &tree.origin[0])
 
 
 cdef inline Turn* path_of(Nodes tree, Py_ssize_t which) noexcept nogil:

@@ -19,7 +19,7 @@ from covey._core.simd cimport chunks_of
 
 cdef class Nodes:
     def __init__(self, settings, Py_ssize_t dims, double threshold):
-        self.settings, self.dims, self.threshold = settings, dims, threshold
+        self.settings, self.dims, self.origin = settings, dims, np.zeros(dims)
         self.kind = DISTANCES.index(settings.distance)
         self.by_diameter = settings.absorb == "diameter"
         self.branching, self.leaf_capacity = settings.branching, settings.leaf_capacity
@@ -29,7 +29,7 @@ cdef class Nodes:
         self.width, self.is_long = max(self.branching, self.leaf_capacity) + 1, dims >= LONG_DIMS
         if not self.is_long:
             self.width = chunks_of(self.width, 8) * 8
-        self.threshold_squared = min(threshold * threshold, 1.7e308)
+        self.set_threshold(threshold)
         self.costs = aligned_empty(2, 4 * self.width)
         self.outliers = Features.none(dims)
         self.cells = np.empty((0, slot_cells(dims, self.is_long) * self.width))
@@ -37,6 +37,9 @@ cdef class Nodes:
         self.counts = self.spare = index_zeros(0)
         self._enlarge(4, 64)
         self.root = self.new_node()
+
+    def set_threshold(self, double threshold):
+        self.threshold, self.threshold_squared = threshold, min(threshold * threshold, 1.7e308)
 
     @property
     def outliers(self):
@@ -141,5 +144,6 @@ cdef class Nodes:
         links = np.concatenate([np.arange(1, n_nodes), numbers])
         owners, lanes = np.nonzero(index_range(self.width) < node_sizes[:, None])
         self._table()[owners, lanes] = np.column_stack([means, weights, squares, links])
+        self.origin = means[0].copy() if len(means) else self.origin
         for node, lane in zip(owners.tolist(), lanes.tolist()) if self.is_long else ():
             renew_shadow(slots_of(self, node), lane)

@@ -106,6 +106,18 @@ def rebuilt(
         share = 0.5 if load(tree) > least / 2 else 0.2
         trial = built(old, entries, doubtful, too_low + share * (tree.threshold - too_low), team)
         too_low, tree = (too_low, trial) if load(trial) <= most else (trial.threshold, tree)
+    if not is_guess or load(tree) >= least / 2:
+        return tree
+
+    # Entries that are about as wide as all the data would all merge at their own threshold. So
+    # this build merges at a lower one.
+    too_low, threshold = 0.0, tree.threshold
+    for _ in range(2 * _BISECTIONS):
+        trial = built(old, entries, doubtful, (too_low + tree.threshold) / 2, team)
+        too_low, tree = (too_low, trial) if load(trial) <= most else (trial.threshold, tree)
+        if load(tree) >= least:
+            break
+    tree.set_threshold(threshold)
     return tree
 
 

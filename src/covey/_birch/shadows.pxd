@@ -1,9 +1,9 @@
 # Long means are compared by their shadows, in 16 bits. Float64 decides what those leave in doubt.
 #
-# A shadow is its mean at length 32,767, rounded, which moves it by at most e = sqrt(dims) / 65,534
-# of its length. So two shadows give the means' product to within (2 e + e^2) |x| |y|, and their own
-# product is exact. Float64's rounding comes to under dims 2^-50 (|x|^2 + |y|^2), and 1e-260 covers
-# the means that are too short to be scaled.
+# A shadow is its mean, less an origin, at length 32,767 and rounded. That moves it by at most
+# e = sqrt(dims) / 65,534 of its length. So two shadows, whose product is exact, give x.y to within
+# (2 e + e^2) |x| |y|. Float64's rounding comes to under dims 2^-50 (|x|^2 + |y|^2), and 1e-260
+# covers the means that are too short to be scaled.
 
 from libc.math cimport fabs, sqrt
 from libc.stdint cimport int16_t, int32_t
@@ -16,7 +16,7 @@ cdef enum:
 
 
 cdef struct Shadow:
-    double* size  # the mean's length
+    double* size  # the mean's distance from the origin
     int16_t* code
 
 
@@ -32,7 +32,6 @@ cdef inline Py_ssize_t code_length(Py_ssize_t dims) noexcept nogil:
 cdef inline double summed_gaps(
     const double* a, const double* b, Py_ssize_t dims, bint squared
 ) noexcept nogil:
-    """Of a - b, or of a alone if b is NULL."""
     cdef vec sums[TOGETHER]
     cdef vec gap
     cdef Py_ssize_t step, v, k
@@ -42,22 +41,24 @@ cdef inline double summed_gaps(
     for step in range(dims // (TOGETHER * LANES)):
         for v in range(TOGETHER):
             k = (step * TOGETHER + v) * LANES
-            gap = v_load(a + k) - v_load(b + k) if b else v_load(a + k)
+            gap = v_load(a + k) - v_load(b + k)
             sums[v] = v_fma(gap, gap, sums[v]) if squared else sums[v] + v_abs(gap)
     total = v_sum((sums[0] + sums[1]) + (sums[2] + sums[3]))
     for k in range(dims - dims % (TOGETHER * LANES), dims):
-        last = a[k] - b[k] if b else a[k]
+        last = a[k] - b[k]
         total += last * last if squared else fabs(last)
     return total
 
 
-cdef inline void cast_shadow(const double* mean, Py_ssize_t dims, Shadow shadow) noexcept nogil:
-    cdef double size = sqrt(summed_gaps(mean, NULL, dims, True)), big = 1.5 * 2.0 ** 52
+cdef inline void cast_shadow(
+    const double* mean, const double* origin, Py_ssize_t dims, Shadow shadow
+) noexcept nogil:
+    cdef double size = sqrt(summed_gaps(mean, origin, dims, True)), big = 1.5 * 2.0 ** 52
     cdef double gain = SHADOW_LENGTH / size if size > 1e-140 else 0
     cdef Py_ssize_t k
     shadow.size[0] = size
     for k in range(dims):
-        shadow.code[k] = <int16_t><int32_t>((mean[k] * gain + big) - big)
+        shadow.code[k] = <int16_t><int32_t>(((mean[k] - origin[k]) * gain + big) - big)
     for k in range(dims, code_length(dims)):
         shadow.code[k] = 0
 

@@ -37,6 +37,7 @@ cdef struct Slots:
     Py_ssize_t width
     Py_ssize_t dims
     bint is_long
+    const double* origin
 
 
 cdef struct Summary:
@@ -74,7 +75,7 @@ cdef inline Shadow shadow_of(Slots slots, Py_ssize_t lane) noexcept nogil:
 
 cdef inline void renew_shadow(Slots slots, Py_ssize_t lane) noexcept nogil:
     if slots.is_long:
-        cast_shadow(mean_of(slots, lane), slots.dims, shadow_of(slots, lane))
+        cast_shadow(mean_of(slots, lane), slots.origin, slots.dims, shadow_of(slots, lane))
 
 
 cdef inline Summary summary_of(Slots slots, Py_ssize_t lane) noexcept nogil:

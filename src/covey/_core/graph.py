@@ -110,19 +110,15 @@ class Graph:
         np.minimum.at(distances, place, np.tile(self.distances, 2))
         return Graph.of_cells(cells, distances, n)
 
-    def nearest_first(self) -> "Graph":
-        """With each row's edges in order of distance."""
-        order = np.lexsort((self.distances, self.rows))
-        return Graph(self.starts, self.columns[order], self.distances[order], self.n_columns)
-
     def nearest_among(self, chosen: Indices, k: int) -> tuple[Indices, Floats]:
         """Each row's k nearest of the chosen columns, by their place in that list, or (-1, inf)."""
         n, place = self.n_rows, index_full(self.n_columns, fill=-1)
         place[chosen] = index_range(len(chosen))
-        edges = self.where(place[self.columns] >= 0).nearest_first()
+        edges = self.where(place[self.columns] >= 0)
         rows = edges.rows
+        order = np.lexsort((edges.distances, rows))
         ranks = index_range(len(rows)) - edges.starts[rows]
         nearest, distances, kept = index_full(n, k, fill=-1), np.full((n, k), np.inf), ranks < k
-        nearest[rows[kept], ranks[kept]] = place[edges.columns[kept]]
-        distances[rows[kept], ranks[kept]] = edges.distances[kept]
+        nearest[rows[kept], ranks[kept]] = place[edges.columns[order[kept]]]
+        distances[rows[kept], ranks[kept]] = edges.distances[order[kept]]
         return nearest, distances

@@ -99,6 +99,16 @@ cdef class Team:
     def advance(self, Py_ssize_t units):
         self.report(self.done + units)
 
+    def unseen(self, function, *arguments):
+        """Call it with the progress bar left as it stands."""
+        shown = self.shows_progress, self.bar, self.done
+        self.shows_progress, self.bar = False, None
+        try:
+            return function(*arguments)
+        finally:
+            self.shows_progress, self.bar, self.done = shown
+            self.share = self.shared_total = 0
+
     def side_by_side(self, str name, function, list items):
         """The results of function(item, team), where each call has a team of one to itself."""
         cdef Calls job = Calls()

@@ -5,6 +5,8 @@ merge sort orders those: O(n + k log k) a row. Of equal distances, the lower col
 for each instruction set.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from covey._core.arrays import aligned_empty
@@ -155,3 +157,30 @@ def long_lists(Pairs pairs, rows, Py_ssize_t k, Team team):
     job.measured = aligned_empty(team.size, job.height, (pairs.n_columns // 8 + 2) * 8)
     team.run_stage("neighbours", job, chunks_of(job.rows.shape[0], job.height))
     return result
+
+
+cdef class SortRows(Job):
+    cdef const Py_ssize_t[::1] starts
+    cdef Py_ssize_t[::1] columns
+    cdef double[::1] distances
+
+    cdef int run(self, Py_ssize_t row, Py_ssize_t worker) except -1 nogil:
+        cdef Py_ssize_t at, first = self.starts[row], count = self.starts[row + 1] - first
+        cdef Entry* room = <Entry*>allocate(2 * (2 * count + RUN), sizeof(Entry))
+        for at in range(count):
+            room[at] = Entry(self.distances[first + at], self.columns[first + at])
+        cdef const Entry* nearest = sorted_stably(room, count, room + 2 * count + RUN)
+        for at in range(count):
+            self.distances[first + at] = nearest[at].distance
+            self.columns[first + at] = nearest[at].column
+        free(room)
+        return 0
+
+
+def nearest_first(graph, Team team):
+    """The graph with each row's edges in order of distance."""
+    cdef SortRows job = SortRows()
+    graph = replace(graph, columns=graph.columns.copy(), distances=graph.distances.copy())
+    job.starts, job.columns, job.distances = graph.starts, graph.columns, graph.distances
+    team.run_stage("neighbours", job, graph.n_rows)
+    return graph
