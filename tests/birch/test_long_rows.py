@@ -7,12 +7,20 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 from covey import CFTree, ClusteringFeature
+from covey._birch import rebuilding
 
 from reference.birch import check_invariants
 from samples import STRAINS, blobs, embeddings
 
 KINDS = ["D0", "D1", "D2", "D3", "D4"]
-SHORT = embeddings(900, 63).astype(float)
+SHORT = embeddings(900, 127).astype(float)
+
+
+@pytest.fixture(autouse=True)
+def same_steps(monkeypatch):
+    """A threshold's least rise would follow the number of columns."""
+    step = rebuilding._next_threshold
+    monkeypatch.setattr(rebuilding, "_next_threshold", lambda t, s, f: step(t, s, max(f, 1.01)))
 
 
 def check_against_short_rows(X, **options):
@@ -40,7 +48,7 @@ def test_so_do_strained_rows(strain, rng):
 @pytest.mark.parametrize("nearer", [0, 1])
 def test_of_two_entries_a_hair_apart_the_nearer_absorbs(nearer, scale, rng):
     for _ in range(20):
-        point, steps = rng.normal(size=100), rng.normal(size=(2, 100))
+        point, steps = rng.normal(size=200), rng.normal(size=(2, 200))
         steps /= np.linalg.norm(steps, axis=1, keepdims=True)
         steps[nearer] *= 1 - 1e-11
         tree = CFTree(threshold=0.51 * scale).insert(scale * np.vstack([point + steps, point]))
@@ -49,8 +57,8 @@ def test_of_two_entries_a_hair_apart_the_nearer_absorbs(nearer, scale, rng):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_point_goes_to_the_closest_entry(kind):
-    tree, n_absorbed = CFTree(distance=kind, threshold=9.7), 0
-    for row in blobs(150, 100, centres=2):
+    tree, n_absorbed = CFTree(distance=kind, threshold=13.8), 0
+    for row in blobs(150, 200, centres=2):
         before, point = tree.features, ClusteringFeature.from_points([row])
         after = tree.insert([row]).features
         if len(after) == len(before) <= 32:
@@ -60,7 +68,7 @@ def test_a_point_goes_to_the_closest_entry(kind):
     assert n_absorbed > 30
 
 
-@pytest.mark.parametrize("dims", [64, 101, 384])
+@pytest.mark.parametrize("dims", [128, 141, 384])
 def test_invariants_hold_and_a_break_changes_no_bit(dims, rng):
     X, weights = embeddings(1500, dims).astype(float), rng.uniform(1, 3, 1500)
     options = {"max_memory": 3000 * dims, "branching": 4, "outlier_fraction": 0.3}

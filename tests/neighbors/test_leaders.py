@@ -1,10 +1,12 @@
-"""The nearest of a few long points, by their 16-bit codes, is a scan's to the last bit and tie."""
+"""The nearest of a few long points, by their bytes, is a scan's to the last bit and tie."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import covey
+from covey._neighbors.screen import frame
+from covey._neighbors.screen.codes import tile_rates
 from covey._neighbors.screen.finder import FewFinder
 
 from samples import STRAINS, embeddings, space_of
@@ -22,8 +24,10 @@ def check(points, queries, metric, team):
 
 
 @pytest.mark.parametrize("metric", METRICS, ids=str)
-@pytest.mark.parametrize("count", [64, 77, 512])
-def test_each_metric(metric, count, team):
+@pytest.mark.parametrize("count", [64, 77, 1024])
+@pytest.mark.parametrize("tile", tile_rates())
+def test_each_metric(metric, count, tile, team, monkeypatch):
+    monkeypatch.setattr(frame, "tile_rates", lambda: {tile: 100})
     check(EMBEDDINGS[-count:], EMBEDDINGS, metric, team)
 
 

@@ -22,7 +22,7 @@ cdef enum:  # after the mean
 
 cdef enum:
     MOST_VECS = 4
-    LONG_DIMS = 64
+    LONG_DIMS = 128  # from which that is quicker
 
 cdef enum:  # settings.DISTANCES
     D0

@@ -75,15 +75,33 @@ cdef tuple magnitudes_of(array):
     return v_least(least[0]), -v_least(-greatest[0]), v_least(gaps) < 0
 
 
+cdef inline uint64_t mixed_in(uint64_t mixed, uint64_t bits) noexcept nogil:
+    mixed = (mixed ^ bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15ULL
+    return mixed ^ (mixed >> 29)
+
+
+cdef inline uint64_t bits_of(double value) noexcept nogil:
+    cdef uint64_t bits
+    value += 0.0  # -0 becomes +0
+    memcpy(&bits, &value, 8)
+    return bits
+
+
 cdef inline uint64_t row_hash(const double* row, Py_ssize_t dims) noexcept nogil:
-    cdef uint64_t bits, mixed = 0
-    cdef double value
-    cdef Py_ssize_t k
-    for k in range(dims):
-        value = row[k] + 0.0  # -0 becomes +0
-        memcpy(&bits, &value, 8)
-        mixed = (mixed ^ bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15ULL
-        mixed ^= mixed >> 29
+    """A long row goes in four streams, as each step waits for the one before."""
+    cdef uint64_t streams[STREAMS]
+    cdef uint64_t mixed = 0
+    cdef Py_ssize_t k, stream, n_steps = dims // STREAMS if dims >= 32 else 0
+    if n_steps:
+        for stream in range(STREAMS):
+            streams[stream] = 0
+        for k in range(n_steps):
+            for stream in range(STREAMS):
+                streams[stream] = mixed_in(streams[stream], bits_of(row[k * STREAMS + stream]))
+        for stream in range(STREAMS):
+            mixed = mixed_in(mixed, streams[stream])
+    for k in range(n_steps * STREAMS, dims):
+        mixed = mixed_in(mixed, bits_of(row[k]))
     return mixed
 
 

@@ -18,7 +18,7 @@ from covey._neighbors.screen.leaders import MOST_POINTS
 # Under these, coding the rows takes longer than it saves. Ward on Gaussian rows of 64 columns
 # takes, over the time of a matrix, 1.2 at 1,000 points and 0.45 at 3,000.
 _LEAST_DIMS, _LEAST_SIDE, _LEAST_PAIRS = 16, 500, 2500**2
-# Under these, a tile of 16-bit codes is no quicker than one of float64.
+# Under these, one pass of an integer tile is no quicker than one of float64.
 _LEAST_FINE_DIMS, _LEAST_RANKED = 96, 64
 # Beyond this, the bounds are not proved.
 _MOST_DIMS = 1 << 16
@@ -67,7 +67,7 @@ def suits_screen(points: Rows, queries: Rows | None, formula: Formula, team: Tea
 
 
 def suits_few(points: Rows, queries: Rows, formula: Formula) -> bool:
-    """Whether 16-bit codes rank these points for each query, sooner than float64."""
+    """Whether bytes rank these points for each query, sooner than float64."""
     n, dims = points.shape
     is_long = _LEAST_FINE_DIMS <= dims <= _MOST_DIMS and formula.term.has_products
     return is_long and _LEAST_RANKED <= n <= MOST_POINTS and len(queries) >= _LEAST_SIDE

@@ -15,12 +15,6 @@ cdef enum:
     N_TERMS
 
 
-cdef struct Rounded:
-    double scale
-    double square
-    double error
-
-
 cdef struct Fine:  # what goes with a point's 16-bit code
     double scale
     double square
@@ -66,9 +60,9 @@ cdef class Codes(Job):
     cdef double[:, ::1] scratch
 
     cdef int encode(self, const Py_ssize_t* points, Py_ssize_t count) except -1 nogil
-    cdef Rounded fine_code(self, const double* given, double* values, int16_t* code) noexcept nogil
-    cdef fine_terms(self)
+    cdef void _encode_fine(self, Py_ssize_t point, double* values) noexcept nogil
     cdef void _encode_coarse(self, Py_ssize_t point, double* values) noexcept nogil
+    cdef Coarse as_row(self, const double* point, double* values, int8_t* row) noexcept nogil
     cdef void remove(self, Py_ssize_t point) noexcept nogil
     cdef void _clear(self, Py_ssize_t place) noexcept nogil
     cdef void close_gaps(self) noexcept nogil

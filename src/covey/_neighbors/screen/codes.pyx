@@ -53,8 +53,8 @@ import numpy as np
 
 from covey._core.arrays import aligned_empty, index_range
 
-from libc.math cimport INFINITY
-from libc.string cimport memcpy
+from libc.math cimport INFINITY, fabs
+from libc.string cimport memcpy, memset
 
 from covey._core.buffers cimport floats_of
 from covey._core.simd cimport (
@@ -83,6 +83,12 @@ def tile_rates():
 def padded(Py_ssize_t dims):
     """The length of a code of that many features."""
     return chunks_of(dims, WIDTH_STEP) * WIDTH_STEP
+
+
+cdef struct Rounded:
+    double scale
+    double square
+    double error
 
 
 cdef inline Rounded rounded(double* values, Py_ssize_t count, double gain) noexcept nogil:
@@ -187,25 +193,17 @@ cdef class Codes(Job):
         return self.team.run(self, chunks_of(count, GRAIN))
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-        cdef Py_ssize_t at, point
-        cdef double* values = &self.scratch[worker, 0]
-        cdef Fine* about
-        cdef Rounded fine
+        cdef Py_ssize_t at
         for at in range(chunk * GRAIN, min((chunk + 1) * GRAIN, self.n_wanted)):
-            point, about = self.wanted[at], self.about + self.wanted[at]
-            fine = self.fine_code(self.vectors.read(point, values), values, &self.fine[point, 0])
-            about.scale, about.square, about.error = fine.scale, fine.square, fine.error
-            self._encode_coarse(point, values + self.length)
+            self._encode_fine(self.wanted[at], &self.scratch[worker, 0])
+            self._encode_coarse(self.wanted[at], &self.scratch[worker, self.length])
         return 0
 
-    cdef fine_terms(self):
-        """The scales, squares and errors as three rows, with a vector to spare."""
-        terms = [self.about_array[name] for name in ("scale", "square", "error")]
-        return np.pad(terms, ((0, 0), (0, LANES)))
-
-    cdef Rounded fine_code(self, const double* given, double* values, int16_t* code) noexcept nogil:
-        """Of any point in this frame. `values` is scratch, and may be the point itself."""
+    cdef void _encode_fine(self, Py_ssize_t point, double* values) noexcept nogil:
+        cdef const double* given = self.vectors.read(point, values)
         cdef const double* origin = &self.origin[0]
+        cdef int16_t* code = &self.fine[point, 0]
+        cdef Fine* about = self.about + point
         cdef Py_ssize_t k, dims = self.vectors.dims
         for k in range(dims):
             values[k] = given[k] - origin[k]
@@ -223,7 +221,7 @@ cdef class Codes(Job):
                 values[k] = 0
         for k in range(self.length):
             code[k] = <int16_t>values[k]
-        return Rounded(fine.scale, fine.square, fine.error + 1e-137)
+        about.scale, about.square, about.error = fine.scale, fine.square, fine.error + 1e-137
 
     cdef void _encode_coarse(self, Py_ssize_t point, double* values) noexcept nogil:
         cdef const int16_t* code = &self.fine[point, 0]
@@ -267,6 +265,30 @@ cdef class Codes(Job):
             self.terms[SCALE, place] = sqrt(2 * (1 - TRADE)) * coarse.scale * factor
             self.terms[LEAD, place] = sqrt(2 * (1 - TRADE)) * lead
             self.terms[TAIL, place] = sqrt(2 * (1 - TRADE)) * tail
+
+    cdef Coarse as_row(self, const double* point, double* values, int8_t* row) noexcept nogil:
+        """Any point as a row of a tile, for two-sided codes. Its f is the point itself."""
+        cdef const double* origin = &self.origin[0]
+        cdef Py_ssize_t k, width = self.width, dims = self.vectors.dims
+        for k in range(dims):
+            values[k] = point[k] - origin[k]
+        for k in range(dims, width):
+            values[k] = 0
+        cdef double lead = values[self.lead]
+        values[self.lead] = 0
+        cdef double largest = largest_size(values, width)
+        cdef Rounded code = Rounded(0, 0, 0)
+        if max(largest, fabs(lead)) >= 1e140:
+            lead, code.error = 0, INFINITY
+        elif largest > 1e-140:
+            code = rounded(values, width, self.tile.gain(values, width))
+        if not code.scale:
+            memset(values, 0, width * sizeof(double))
+        for k in range(width):
+            row[k] = <int>values[k]
+        self.tile.open(row, width)
+        cdef double length = sqrt(code.square + lead * lead) + code.error
+        return unscaled(code, 1, lead, code.error + 2 * SLACK * length + 1e-137)
 
     cdef float reach_of(self, double cost) noexcept nogil:
         """What a tile needs in order to pass every pair that costs less, which none does than 0."""

@@ -149,7 +149,8 @@ class FewFinder(ScanFinder):
     def nearest(self, k: int) -> tuple[Indices, Floats]:
         if k > 1:
             return super().nearest(k)
-        codes = Codes(self.points, plain_frame(self.points, self.formula.term.is_folded), self.team)
+        frame = plain_frame(self.points, self.formula.term.is_folded)
+        codes = Codes(self.points, frame, self.team, two_sided=True)
         return nearest_of_few(codes, self.queries, self.pairs_of, self.formula)
 
 
