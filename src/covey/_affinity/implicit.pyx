@@ -38,12 +38,13 @@ cdef enum:
     # Each chunk has a sum for every column, so few entries must not be split into many chunks.
     LEAST_CHUNKS = 4
     ENTRIES_A_SUM = 4
+    EARLY = 8  # iterations, in which long lists foretell that half of them will wake
     ROWS_AHEAD = 4  # which are on their way from memory
 
 
 cdef class ImplicitMessages(Messages):
     """s(i, k) = -weights[i] * d(i, k). Lists come from the finder, or all at once from `store`, and
-    outlast a run. It may hold this many bytes, beside each row's first step, and list this many
+    outlast a run. It may hold this many bytes beside each row's first step, and wake this many
     entries."""
 
     cdef object finder
@@ -55,14 +56,14 @@ cdef class ImplicitMessages(Messages):
     cdef double ceiling, share, last_share  # the greatest B; 1 - L^t now and an iteration ago
     cdef double[:, ::1] gathered
     cdef counter n_listed, n_awake, n_waiting
-    cdef double most_bytes, most_listed
+    cdef double most_bytes, most_awake
 
-    def __init__(self, finder, weights, Team team, double most_bytes, double most_listed):
+    def __init__(self, finder, weights, Team team, double most_bytes, double most_awake):
         Messages.__init__(self, len(weights), team)
         cdef ListedRow* rows = <ListedRow*>allocate(self.n, sizeof(ListedRow))
         memset(rows, 0, self.n * sizeof(ListedRow))
         self.rows, self.finder, self.weights = rows, finder, weights
-        self.most_bytes, self.most_listed = most_bytes, most_listed
+        self.most_bytes, self.most_awake = most_bytes, most_awake
         self.is_waiting = np.zeros(self.n, np.uint8)
         self.gathered = aligned_empty(team.size, padded(self.n))
         if finder is not None:
@@ -80,7 +81,9 @@ cdef class ImplicitMessages(Messages):
         listed += counter_add(&self.n_listed, listed)
         awake += counter_add(&self.n_awake, awake)
         cdef double size = LISTED_BYTES * listed + AWAKE_BYTES * max(awake - STEP * self.n, 0)
-        if listed > self.most_listed or size > self.most_bytes:
+        if self.n_iter < EARLY:
+            awake = max(awake, listed // 2)
+        if awake > self.most_awake or size > self.most_bytes:
             with gil:
                 raise TooManyMessages
         return 0

@@ -18,9 +18,9 @@ from covey._core.arrays import Floats
 from covey._core.memory import format_bytes
 from covey._pairs.fill import fill
 
-# Below this many points, or past this share of the pairs listed, the dense sweep is the quicker.
+# Below this many points, or past this share of the pairs awake, the dense sweep is the quicker.
 _DENSE_POINTS = 200
-_DENSE_SHARE = 0.6
+_DENSE_SHARE = 0.3
 _BYTES_A_POINT = 600
 _MOST_SEARCH_RUNS = 12
 _MOST_RAISED_DAMPING = 0.99
@@ -83,9 +83,9 @@ class Solver:
         problem, pools, n = self.problem, self.pools, len(self.pools.leaders)
         if self.wants_dense:
             return DenseMessages(problem.dense_pairs(pools), pools.weights, problem.team)
-        most_listed = _DENSE_SHARE * n * n if self.may_go_dense else math.inf
+        most_awake = _DENSE_SHARE * n * n if self.may_go_dense else math.inf
         return problem.implicit_messages(
-            pools, problem.budget.limit - _BYTES_A_POINT * n, most_listed
+            pools, problem.budget.limit - _BYTES_A_POINT * n, most_awake
         )
 
     def _iterate(self, diagonal: Floats) -> tuple[Floats, Ending]:

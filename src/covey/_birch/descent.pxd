@@ -128,7 +128,11 @@ cdef inline bint absorb(
     if not count:
         return False
     cdef double* own = &tree.deviations[link_of(slots, lane), 0]
-    cdef double square = costs[lane] if form.kind == D0 else square_gap(slots, lane, item)
+    if form.is_long:
+        prefetch_bytes(mean_of(slots, lane), form.dims * sizeof(double))
+        prefetch_bytes(own, form.dims * sizeof(double))
+    cdef bint is_measured = form.kind == D0 and not form.is_long
+    cdef double square = costs[lane] if is_measured else square_gap(slots, lane, item)
     if not spread_with(tree, slots, lane, item, square) <= tree.threshold_squared:
         return False
     cdef double* mean = mean_of(slots, lane)

@@ -26,7 +26,7 @@ from covey._birch.slots cimport (
     vacate,
 )
 from covey._core.simd cimport (
-    LANES, chunks_of, first_lane, prefetch, v_lanes, v_less, v_load, v_splat,
+    LANES, chunks_of, first_lane, prefetch, prefetch_bytes, v_lanes, v_less, v_load, v_splat,
 )
 from covey._core.team cimport Team
 
@@ -177,6 +177,8 @@ cdef class Tree(Nodes):
             self._enlarge(2 * most // self.leaf_capacity, most)
         with nogil:
             for at in range(weights.shape[0]):
+                prefetch_bytes(&means[min(at + 1, weights.shape[0] - 1), 0], 8 * self.dims)
+                prefetch_bytes(&deviations[at, 0], 8 * self.dims)
                 item = row_summary(self, self.form(D0, self.is_long), &means[0, 0], &weights[0], at)
                 item.squares = squares[at]
                 refused[at] = self.insert(item, &deviations[at, 0], mode) == REFUSED

@@ -47,19 +47,22 @@ cdef inline void measure_closest(
     int kind, Slots slots, Py_ssize_t count, Summary item, double room, Py_ssize_t skipped,
     double* costs,
 ) noexcept nogil:
-    """Write the costs of the slots that may be closest, to 12 digits, and inf for the others.
+    """Write the costs of the slots that may be closest, to 12 digits, and inf for the others. One
+    that has no rival is not measured, and gets 0.
 
     Slots heavier than `room` do not count, nor does one lane. `costs` needs three numbers a slot.
     """
     cdef Range* bounds = <Range*>(costs + count)
-    cdef double ceiling = INFINITY
-    cdef Py_ssize_t lane
+    cdef double ceiling = DBL_MAX
+    cdef Py_ssize_t lane, n_rivals = 0
     bound_costs(kind, slots, count, item, bounds)
     for lane in range(count):
         if lane == skipped or field(slots, lane, WEIGHT)[0] > room:
             bounds[lane] = Range(INFINITY, INFINITY)
         ceiling = min(ceiling, bounds[lane].high * (1 + 1e-11))
     for lane in range(count):
-        costs[lane] = INFINITY
-        if bounds[lane].low <= min(ceiling, DBL_MAX):
+        costs[lane] = 0 if bounds[lane].low <= ceiling else INFINITY
+        n_rivals += bounds[lane].low <= ceiling
+    for lane in range(count if n_rivals > 1 else 0):
+        if not costs[lane]:
             costs[lane] = long_cost(kind, slots, lane, item)

@@ -11,8 +11,11 @@ from covey._birch.features import Features
 from covey._birch.settings import DISTANCES
 from covey._core.arrays import aligned_empty, index_full, index_range, index_zeros
 
+from libc.string cimport memcpy
+
 from covey._birch.slots cimport (
-    EXTRA_ROWS, LINK, LONG_DIMS, SQUARES, WEIGHT, renew_shadow, slot_cells, vacate,
+    EXTRA_ROWS, LINK, LONG_DIMS, SQUARES, WEIGHT, Summary, link_of, renew_shadow, slot_cells,
+    summary_of, vacate,
 )
 from covey._core.simd cimport chunks_of
 
@@ -104,14 +107,31 @@ cdef class Nodes:
     def _links(self, nodes, lanes):
         return self._table()[nodes, lanes, self.dims + LINK].astype(np.intp)
 
-    def _features(self, nodes, lanes):
-        table, numbers = self._table(), self._links(nodes, lanes)
-        weights, means = table[nodes, lanes, self.dims + WEIGHT], table[nodes, lanes, :self.dims]
-        return Features(weights, np.ascontiguousarray(means), np.take(self.deviations, numbers, 0))
+    def _features(self, const Py_ssize_t[:] nodes, const Py_ssize_t[:] lanes, Py_ssize_t spare=0):
+        cdef Py_ssize_t at, k, count = nodes.shape[0] + spare
+        shape = count, self.dims
+        result = Features(np.empty(count), np.empty(shape), np.empty(shape))
+        cdef double[::1] weights = result.weights
+        cdef double[:, ::1] means = result.centroids, deviations = result.deviations
+        cdef Summary entry
+        cdef const double* own
+        for at in range(nodes.shape[0]):
+            entry = summary_of(slots_of(self, nodes[at]), lanes[at])
+            own = &self.deviations[link_of(slots_of(self, nodes[at]), lanes[at]), 0]
+            weights[at] = entry.weight
+            memcpy(&deviations[at, 0], own, self.dims * sizeof(double))
+            for k in range(self.dims):
+                means[at, k] = entry.mean[k * entry.stride]
+        return result
 
-    def entries(self):
-        """The leaves' features, from left to right."""
-        return self._features(*self._levels()[self.height][1])
+    def entries(self, *others):
+        """The leaves' features, from left to right, and then any others."""
+        more = Features.joined(Features.none(self.dims), *others)
+        features = self._features(*self._levels()[self.height][1], len(more))
+        features.weights[self.n_entries:] = more.weights
+        features.centroids[self.n_entries:] = more.centroids
+        features.deviations[self.n_entries:] = more.deviations
+        return features
 
     def entries_by_age(self):
         """The same, oldest first."""

@@ -137,7 +137,7 @@ def _no_room(tree: Tree) -> Exception:
 
 def after_overflow(old: Tree, row: Features, team: Team) -> Tree:
     """The tree with the row that it had no room for, and with room to spare."""
-    held = Features.joined(old.entries(), old.outliers, row)
+    held = old.entries(old.outliers, row)
     pool = distinct(held, old.settings)
     is_roomy = len(pool) <= _MOST_LOAD * len(held)
     # In many columns, far less than a hundredth more doubles an entry's volume.
@@ -150,7 +150,7 @@ def after_overflow(old: Tree, row: Features, team: Team) -> Tree:
 
 
 def merged(old: Tree, more: Features, threshold: float, team: Team) -> Tree:
-    pool = distinct(Features.joined(old.entries(), old.outliers, more), old.settings)
+    pool = distinct(old.entries(old.outliers, more), old.settings)
     return rebuilt(old, pool, threshold, budget_load, (0.7, 1), team)
 
 
@@ -160,7 +160,7 @@ def condensed(old: Tree, most_entries: int, least_weight: float, team: Team) -> 
 
     tree = old
     if old.n_entries > most_entries:
-        pool = distinct(Features.joined(old.entries(), old.outliers), old.settings)
+        pool = distinct(old.entries(old.outliers), old.settings)
         tree = rebuilt(old, pool, old.threshold, load, (0.8, 1), team)
     entries = distinct(tree.entries(), tree.settings)
     is_light = entries.weights < least_weight

@@ -92,8 +92,11 @@ cdef inline Py_ssize_t link_of(Slots slots, Py_ssize_t lane) noexcept nogil:
 cdef inline void put(Slots slots, Py_ssize_t lane, Summary item, Py_ssize_t link) noexcept nogil:
     cdef double* mean = mean_of(slots, lane)
     cdef Py_ssize_t k
-    for k in range(slots.dims):
-        mean[k * stride_of(slots)] = item.mean[k * (1 if slots.is_long else item.stride)]
+    if slots.is_long:
+        memcpy(mean, item.mean, slots.dims * sizeof(double))
+    else:
+        for k in range(slots.dims):
+            mean[k * slots.width] = item.mean[k * item.stride]
     field(slots, lane, WEIGHT)[0], field(slots, lane, SQUARES)[0] = item.weight, item.squares
     field(slots, lane, LINK)[0] = link
     renew_shadow(slots, lane)

@@ -188,7 +188,7 @@ class CFTree:
             raise TypeError(f"other must be a CFTree, not {type(other).__name__}")
         with other._lock:
             theirs, their_layout = other._state
-            more = Features.joined(theirs.entries(), theirs.outliers)
+            more = theirs.entries(theirs.outliers)
             n_seen, total_weight = theirs.n_seen, theirs.total_weight
         if their_layout is None or not n_seen:
             return self
