@@ -12,10 +12,11 @@ from covey import CFTree
 
 from samples import blobs
 
-FILE = Path(__file__).parents[1] / "birch" / "version_1.npz"
+FILE = Path(__file__).parents[1] / "birch" / "version_2.npz"
 with np.load(FILE) as archive:
     ARRAYS = dict(archive)
-MORE_ROWS = np.abs(blobs(300, 2)) * 5
+MORE_ROWS = np.abs(blobs(300, 2))
+MORE_ROWS /= np.linalg.norm(MORE_ROWS, axis=1, keepdims=True)  # as this tree takes them
 
 
 def loaded_or_refused(path):
