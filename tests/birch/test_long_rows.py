@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
-from covey import CFTree, ClusteringFeature
+from covey import CFTree
 from covey._birch import rebuilding
 
 from reference.birch import check_invariants
-from samples import STRAINS, blobs, embeddings
+from samples import STRAINS, embeddings
 
 KINDS = ["D0", "D1", "D2", "D3", "D4"]
 SHORT = embeddings(900, 127).astype(float)
@@ -53,19 +53,6 @@ def test_of_two_entries_a_hair_apart_the_nearer_absorbs(nearer, scale, rng):
         steps[nearer] *= 1 - 1e-11
         tree = CFTree(threshold=0.51 * scale).insert(scale * np.vstack([point + steps, point]))
         assert tree.features.weights[nearer] == 2
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_point_goes_to_the_closest_entry(kind):
-    tree, n_absorbed = CFTree(distance=kind, threshold=13.8), 0
-    for row in blobs(150, 200, centres=2):
-        before, point = tree.features, ClusteringFeature.from_points([row])
-        after = tree.insert([row]).features
-        if len(after) == len(before) <= 32:
-            closest = np.argmin([point.distance(entry, kind) for entry in before])
-            assert_array_equal(np.flatnonzero(after.weights != before.weights), [closest])
-            n_absorbed += 1
-    assert n_absorbed > 30
 
 
 @pytest.mark.parametrize("dims", [128, 141, 384])

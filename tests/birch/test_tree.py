@@ -51,16 +51,19 @@ def test_distances_equal_brute_force(kind, seed, r, s):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_point_goes_to_the_closest_entry_by_the_trees_distance(kind):
-    X, tree, n_absorbed = blobs(300, 3, centres=2), CFTree(distance=kind, threshold=1.3), 0
-    for row in X:
+@pytest.mark.parametrize(
+    ("shape", "threshold", "least"), [((300, 3), 1.3, 50), ((150, 200), 13.8, 30)]
+)
+def test_a_point_goes_to_the_closest_entry_by_the_trees_distance(kind, shape, threshold, least):
+    tree, n_absorbed = CFTree(distance=kind, threshold=threshold), 0
+    for row in blobs(*shape, centres=2):
         before, point = tree.features, ClusteringFeature.from_points([row])
         after = tree.insert([row]).features
         if len(after) == len(before) <= 32:
             closest = np.argmin([point.distance(entry, kind) for entry in before])
             assert_array_equal(np.flatnonzero(after.weights != before.weights), [closest])
             n_absorbed += 1
-    assert n_absorbed > 50
+    assert n_absorbed > least
 
 
 options = st.fixed_dictionaries(

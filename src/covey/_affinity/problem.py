@@ -24,7 +24,7 @@ from covey._spaces.space import Space
 _CELLS_A_BLOCK = 1 << 22
 _BANDS = 16
 # Of the budget, for a search's index.
-INDEX_SHARE = 1 / 4
+_INDEX_SHARE = 1 / 4
 
 
 class Clip(NamedTuple):
@@ -132,7 +132,7 @@ class SpaceProblem(Problem):
         return np.concatenate(columns), np.concatenate(costs)
 
     def implicit_messages(self, pools: Pools, *limits: float) -> ImplicitMessages:
-        team, budget = self.team, Budget(INDEX_SHARE * self.budget.limit)
+        team, budget = self.team, Budget(_INDEX_SHARE * self.budget.limit)
         if pools.are_rows:
             finder = self.space.finder(team, budget)
         else:

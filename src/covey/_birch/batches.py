@@ -34,6 +34,10 @@ class Reading(NamedTuple):
     def scales_rows(self) -> bool:
         return METRICS[self.metric].normalise
 
+    def after(self, block: "Block") -> "Reading":
+        """The first block fixes the columns."""
+        return self._replace(layout=self.layout or block.layout)
+
 
 class Block(NamedTuple):
     rows: Rows
@@ -151,7 +155,7 @@ class TableBlocks:
             block = _checked(
                 self.table[start : start + step], weights, self.first_row + start, reading
             )
-            reading = reading._replace(layout=reading.layout or block.layout)
+            reading = reading.after(block)
             yield block
 
 
@@ -170,7 +174,7 @@ class Batches:
             table, weights = batch if is_pair else (batch, None)
             for block in TableBlocks(table, weights, self.reading, n_read):
                 n_read += len(block.rows)
-                self.reading = self.reading._replace(layout=self.reading.layout or block.layout)
+                self.reading = self.reading.after(block)
                 yield block
 
 

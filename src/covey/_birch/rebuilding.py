@@ -86,9 +86,9 @@ def rebuilt(
     for attempt in itertools.count():
         if load(tree) <= most:
             break
-        # No union of these is wider than this, so a higher threshold could change nothing.
-        span = float(np.ptp(pool.centroids - pool.centroids[0])) * math.sqrt(old.dims)
-        widest = 2 * (span + 2 * max(old.threshold, threshold))
+        if attempt == 0:  # no union is wider than this, so a higher threshold could change nothing
+            span = float(np.ptp(pool.centroids - pool.centroids[0])) * math.sqrt(old.dims)
+            widest = 2 * (span + 2 * max(old.threshold, threshold))
         if load(tree) <= 1:
             passable = passable or tree
         if tree.threshold >= widest or (passable and attempt > _BISECTIONS):

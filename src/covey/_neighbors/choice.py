@@ -66,20 +66,21 @@ def suits_screen(points: Rows, queries: Rows | None, formula: Formula, team: Tea
     return is_long or not _boxes_prune(points, formula, team, _SCREEN_SHARE)
 
 
+def _suits_one_pass(points: Rows, formula: Formula) -> bool:
+    return formula.term.has_products and _LEAST_FINE_DIMS <= points.shape[1] <= _MOST_DIMS
+
+
 def suits_few(points: Rows, queries: Rows, formula: Formula) -> bool:
     """Whether bytes rank these points for each query, sooner than float64."""
-    n, dims = points.shape
-    is_long = _LEAST_FINE_DIMS <= dims <= _MOST_DIMS and formula.term.has_products
-    return is_long and _LEAST_RANKED <= n <= MOST_POINTS and len(queries) >= _LEAST_SIDE
+    are_few = _LEAST_RANKED <= len(points) <= MOST_POINTS and len(queries) >= _LEAST_SIDE
+    return are_few and _suits_one_pass(points, formula)
 
 
 def suits_sides(points: Rows, formula: Formula, budget: Budget) -> bool:
     """Whether 16-bit codes tell on which side of a distance each pair is, sooner than float64."""
     n, dims = points.shape
-    is_long = _LEAST_FINE_DIMS <= dims <= _MOST_DIMS and n >= 2 * _LEAST_SIDE
-    return (
-        is_long and formula.term.has_products and budget.fits(2 * screen.screen_bytes(n, dims, 0))
-    )
+    fits = budget.fits(2 * screen.screen_bytes(n, dims, 0))
+    return fits and n >= 2 * _LEAST_SIDE and _suits_one_pass(points, formula)
 
 
 def suits_kd_tree(points: Rows, queries: Rows | None, formula: Formula, team: Team) -> bool:
