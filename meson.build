@@ -170,7 +170,7 @@ foreach kernel : kernels
 endforeach
 
 caches = []
-foreach folder : ['', 'estimators', 'plot', 'scipy', '_clustering', '_proximity', '_spaces', '_spaces/places']
+foreach folder : ['', 'distributed', 'estimators', 'plot', 'scipy', '_clustering', '_proximity', '_spaces', '_spaces/places']
   caches += folder / '__pycache__'
 endforeach
 foreach kernel : kernels + vector_kernels

@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
 Names: TypeAlias = NDArray[Any]
 # Anything that holds a table of numbers: arrays, nested lists, frames, sparse matrices.
 Table: TypeAlias = Any

@@ -28,8 +28,16 @@ from covey._spaces.space import Space
 from covey._spaces.stored import symmetric_space
 
 
-def _fitted(
-    X: Table, metric: MetricLike, rule: Method, budget: Budget, weights: Table | None = None
+def as_max_height(max_height: float | None) -> tuple[float | None, float]:
+    """For the tree, and for the task."""
+    if max_height is None:
+        return None, math.inf
+    height = as_real(max_height, "max_height", least=0, infinite=True)
+    return height, height
+
+
+def fitted_for(
+    rule: Method, X: Table, metric: MetricLike, budget: Budget, weights: Table | None = None
 ) -> tuple[Points, Floats | None, Measure]:
     points, sizes, measure = fit_measure(X, as_metric(metric), weights, budget, may_be_matrix=True)
     if rule.squared and rule.is_standard:
@@ -122,9 +130,7 @@ def agglomerate(
     """
     given = the_one_given(X=X, distances=distances, similarities=similarities)
     rule, algorithm, budget = as_method(method), as_algorithm(algorithm), Budget.of(max_memory)
-    if max_height is not None:
-        max_height = as_real(max_height, "max_height", least=0, infinite=True)
-    top = math.inf if max_height is None else max_height
+    max_height, top = as_max_height(max_height)
     is_graph = is_sparse(matrix := similarities if distances is None else distances)
     if as_scipy := ties != "any":
         as_choice(ties, "ties", ("any", "scipy"))
@@ -149,7 +155,7 @@ def agglomerate(
             n, names = space.matrix.n, space.matrix.names
             sizes = as_weights(weights, n, names)
         else:
-            points, sizes, measure = _fitted(X, metric, rule, budget, weights)
+            points, sizes, measure = fitted_for(rule, X, metric, budget, weights)
             space, n, names = measure.space(points, team), len(points), points.names
         graph = None if connectivity is None else as_connectivity(connectivity, n, names)
         task = Task(rule, n, budget, team, sizes, graph, top, algorithm)
@@ -210,6 +216,6 @@ def linkage(
             space = symmetric_space(distances, None, team)
             n = space.matrix.n
         else:
-            points, _, measure = _fitted(X, metric, rule, budget)
+            points, _, measure = fitted_for(rule, X, metric, budget)
             space, n = measure.space(points, team), len(points)
         return build_linkage(Task(rule, n, budget, team), space)

@@ -77,6 +77,7 @@ def _copies_first(task: Task, space: Space) -> Merges:
         raise Tied
     distinct = np.flatnonzero(first == index_range(task.n))
     pooled = task.among(np.bincount(first, task.weights)[distinct].astype(np.float64))
+    pooled.passes = task.passes.take(distinct)
     if task.connectivity is not None:
         pooled.connectivity = task.connectivity.renamed(distinct.searchsorted(first), pooled.n)
     return Merges.joined([copies, _by_engine(pooled, space.take(distinct)).renamed(distinct)])

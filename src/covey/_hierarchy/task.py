@@ -1,7 +1,7 @@
 """What every engine is given, and what it returns."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from covey._hierarchy.margin import Margin
 from covey._hierarchy.merge_list import raise_parents
 from covey._hierarchy.merging import Merger
 from covey._hierarchy.methods import Method, Update
+from covey._hierarchy.passes import Passes
 from covey._hierarchy.stores.clusters import Clusters
 
 BYTES_A_CLUSTER = 200
@@ -118,6 +119,7 @@ class Task:
     has_close_pairs: bool = False
     # If there is one, a tie raises `Tied`, and heights this close count as tied too.
     slack: float | None = None
+    passes: Passes = field(default_factory=Passes)
 
     @property
     def sizes(self) -> Floats:

@@ -1,10 +1,24 @@
 """Finder: the one interface to an exact search."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
-from covey._core.arrays import Floats, Indices
+from covey._core.arrays import Floats, Indices, Mask
 from covey._core.graph import Graph
 from covey._core.memory import Budget
+
+
+class Portion(NamedTuple):
+    """What a search of more points wants from one block of them, or from two."""
+
+    k: int
+    # The points that want neighbours, ascending, and the distance up to which each does.
+    rows: Indices
+    ceilings: Floats
+    # By point. Only those of different labels are neighbours.
+    labels: Indices | None = None
+    # By point, whether it is in the second of two blocks. Pairs within a block are then known.
+    beyond: Mask | None = None
 
 
 class Components(ABC):
@@ -45,6 +59,13 @@ class Finder(ABC):
         """As `nearest` among the points alone, for these distinct rows and a k of any size.
 
         It is for calling again and again, so any index is kept.
+        """
+
+    @abstractmethod
+    def nearest_for(self, portion: Portion) -> tuple[Indices, Floats]:
+        """Among the points alone: lists with all of each row's k nearest that the portion wants.
+
+        They may hold any other neighbours too, with their true distances.
         """
 
     @abstractmethod

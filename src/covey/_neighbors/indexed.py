@@ -7,7 +7,7 @@ from covey._core.arrays import Floats, Indices, index_range
 from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._neighbors.finder import Components, Finder
+from covey._neighbors.finder import Components, Finder, Portion
 from covey._neighbors.listed import ListedComponents
 from covey._neighbors.scan import PAIRS_AN_ENTRY, ScanBacked
 from covey._neighbors.wishes import IndexSearch
@@ -27,6 +27,11 @@ class IndexFinder(ScanBacked):
         if k * PAIRS_AN_ENTRY >= self.search.n_points:
             return self._scan.nearest_to(rows, k)
         return self.search.nearest(rows, k)
+
+    def nearest_for(self, portion: Portion) -> tuple[Indices, Floats]:
+        if portion.labels is not None:
+            self.search.keep_apart(portion.labels)
+        return self.search.nearest(portion.rows, portion.k)
 
     def _edges(self, radius: float, budget: Budget, once: bool) -> Graph:
         edges = Edges(self.team.size, budget)

@@ -3,19 +3,21 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
-from covey._core.arrays import Floats, Indices, index_range
+import numpy as np
+
+from covey._core.arrays import Floats, Indices, index_full, index_range
 from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._neighbors.finder import Components, Finder
+from covey._neighbors.finder import Components, Finder, Portion
 from covey._pairs.edges import Edges
 from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.long_lists import long_lists
-from covey._pairs.pairs import Pairs, SubsetPairs
-from covey._pairs.selection import scan_between, scan_nearest
+from covey._pairs.pairs import ApartPairs, Pairs, SubsetPairs, rectangle
+from covey._pairs.selection import scan_between, scan_both_ways, scan_nearest
 
 # An entry of a long list takes a tree or an index about as long as this many pairs take a scan.
 PAIRS_AN_ENTRY = 300
@@ -36,6 +38,23 @@ class ScanFinder(Finder):
     def nearest_to(self, rows: Indices, k: int) -> tuple[Indices, Floats]:
         return long_lists(self.pairs, rows, k, self.team)
 
+    def nearest_for(self, portion: Portion) -> tuple[Indices, Floats]:
+        k, rows, _, labels, beyond = portion
+        pairs = self.pairs if labels is None else ApartPairs(self.pairs, labels)
+        if beyond is None:
+            others, distances = scan_nearest(pairs, k, self.team, True, self.symmetric)
+            return others[rows], distances[rows]
+        blocks = np.flatnonzero(~beyond), np.flatnonzero(beyond)
+        others, distances = index_full(len(beyond), k, fill=-1), np.full((len(beyond), k), np.inf)
+        if self.symmetric:
+            lists = scan_both_ways(rectangle(pairs, *blocks), k, self.team)
+        else:
+            ways = (rectangle(pairs, *way) for way in (blocks, blocks[::-1]))
+            lists = [scan_nearest(way, k, self.team, False) for way in ways]
+        for own, other, (found, values) in zip(blocks, blocks[::-1], lists, strict=True):
+            others[own], distances[own] = np.append(other, -1)[found], values
+        return others[rows], distances[rows]
+
     def _edges(self, radius: float, budget: Budget, once: bool) -> Graph:
         edges, beyond = Edges(self.team.size, budget), math.nextafter(radius, math.inf)
         scan_between(self.pairs, -math.inf, beyond, edges, self.team, self.skip_diagonal, once)
@@ -48,7 +67,11 @@ class ScanFinder(Finder):
         return self._edges(radius, budget, once=self.symmetric)
 
     def components(self, radius: float) -> Components:
-        return _ScanComponents(self)
+        return ScanComponents(self.nearest, self.pairs.n_rows, self._nearest_components)
+
+    def _nearest_components(self, grouping: Grouping, k: int) -> tuple[Indices, Floats]:
+        groups = GroupPairs(self.pairs, grouping, grouping, Reduction.LEAST, self.team)
+        return scan_nearest(groups, k, self.team, skip_diagonal=True)
 
     def share_measured(self, k: int) -> float:
         return 1.0
@@ -65,29 +88,28 @@ class ScanBacked(Finder):
         return self.scan(self.team)
 
 
-class _ScanComponents(Components):
-    def __init__(self, points: ScanFinder) -> None:
-        self.points = points
-        self.finder: Finder = points
-        self.order = self.labels = index_range(points.pairs.n_rows)
+class ScanComponents(Components):
+    """Each round searches the components afresh, under the least distance of their members."""
+
+    def __init__(
+        self,
+        of_points: Callable[[int], tuple[Indices, Floats]],
+        n: int,
+        of_groups: Callable[[Grouping, int], tuple[Indices, Floats]],
+    ) -> None:
+        self.search, self.of_groups = of_points, of_groups
+        self.order = self.labels = index_range(n)
 
     def nearest(self) -> tuple[Indices, Floats]:
-        neighbours, distances = self.finder.nearest(1)
+        neighbours, distances = self.search(1)
         return neighbours[:, 0], distances[:, 0]
 
     def join(self, successor: Indices) -> None:
         self.labels = successor[self.labels]
-        grouping = Grouping.of(self.labels, int(successor.max()) + 1)
-        self.finder = among_groups(self.points.pairs, grouping, Reduction.LEAST, self.points.team)
+        self.search = partial(self.of_groups, Grouping.of(self.labels, int(successor.max()) + 1))
 
     def measures_over(self, share: float) -> bool:
         return share < 1
-
-
-def among_groups(pairs: Pairs, grouping: Grouping, reduction: Reduction, team: Team) -> Finder:
-    """Searches the groups, under the least, greatest or mean distance of their members."""
-    groups = GroupPairs(pairs, grouping, grouping, reduction, team)
-    return ScanFinder(groups, team, skip_diagonal=True)
 
 
 def among_columns(pairs: Pairs, rows: Indices, columns: Indices, team: Team) -> Finder:

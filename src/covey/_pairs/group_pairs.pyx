@@ -32,7 +32,10 @@ cdef inline void fold(
 
 
 cdef class GroupPairs(Pairs):
-    """Blocks span all the columns. Points in no group are left out."""
+    """Points in no group are left out.
+
+    Blocks span all the columns, unless those are the rows again, and sorted by group.
+    """
 
     cdef Pairs pairs
     cdef Team team
@@ -59,20 +62,25 @@ cdef class GroupPairs(Pairs):
         self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
         double** out,
     ) except -1 nogil:
-        cdef Py_ssize_t g, j, step, width = self.pairs.column_step, n = self.pairs.n_columns
+        cdef Py_ssize_t g, j, width = self.pairs.column_step, first = 0, end = self.pairs.n_columns
+        cdef double* by_label[BLOCK_ROWS]
+        if stop - start < self.n_columns:
+            first, end = self.starts[start], self.starts[stop]
         cdef double* scratch = <double*>allocate((count + self.batch) * (width + 8), sizeof(double))
         for g in range(count):
-            for j in range(self.n_columns):
+            by_label[g] = out[g] - start
+            for j in range(stop - start):
                 out[g][j] = neutral(self.reduction)
         try:
-            for step in range(chunks_of(n, width)):
-                start, stop = step * width, min(n, (step + 1) * width)
+            while first < end:
+                start, stop = first, min(end, first - first % width + width)
+                first = stop
                 if self.reduction == LEAST:
-                    reduce_columns(self, LEAST, rows, count, start, stop, scratch, out)
+                    reduce_columns(self, LEAST, rows, count, start, stop, scratch, by_label)
                 elif self.reduction == GREATEST:
-                    reduce_columns(self, GREATEST, rows, count, start, stop, scratch, out)
+                    reduce_columns(self, GREATEST, rows, count, start, stop, scratch, by_label)
                 else:
-                    reduce_columns(self, MEAN, rows, count, start, stop, scratch, out)
+                    reduce_columns(self, MEAN, rows, count, start, stop, scratch, by_label)
                 self.team.poll()
         finally:
             free(scratch)

@@ -6,6 +6,7 @@ metric, on a user's function, and on a user's matrix.
 
 import numpy as np
 
+from libc.math cimport INFINITY
 from libc.stdlib cimport free
 
 from covey._core.scratch cimport allocate
@@ -149,6 +150,68 @@ cdef class SubsetPairs(Pairs):
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
         return self.pairs.value(self.rows[row], self.columns[column])
+
+
+cdef class WindowPairs(Pairs):
+    """Some rows and a stretch of the columns of other pairs, which are read as quickly as those."""
+
+    cdef Pairs pairs
+    cdef const Py_ssize_t[::1] rows
+    cdef Py_ssize_t start
+
+    def __init__(self, Pairs pairs, rows, Py_ssize_t start, Py_ssize_t stop):
+        self.pairs, self.rows, self.start = pairs, rows, start
+        self.describe(len(rows), stop - start, pairs.magnitude, pairs.cost)
+        self.column_step = pairs.column_step
+
+    cdef Py_ssize_t rows_in_chunk(self) noexcept nogil:
+        return self.pairs.rows_in_chunk()
+
+    cdef int block(
+        self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
+        double** out,
+    ) except -1 nogil:
+        cdef Py_ssize_t chosen[BLOCK_ROWS]
+        cdef Py_ssize_t r
+        for r in range(count):
+            chosen[r] = self.rows[rows[r]]
+        return self.pairs.block(chosen, count, self.start + start, self.start + stop, out)
+
+
+def rectangle(Pairs pairs, rows, columns):
+    """For a scan or a fill. The columns ascend, and there is at least one."""
+    start, stop = columns[0], columns[len(columns) - 1] + 1
+    if stop - start == len(columns):
+        return WindowPairs(pairs, rows, start, stop)
+    return SubsetPairs(pairs, rows, columns)
+
+
+cdef class ApartPairs(Pairs):
+    """Among one set of points, of which those with the same label are infinitely far apart."""
+
+    cdef Pairs pairs
+    cdef const Py_ssize_t[::1] labels
+
+    def __init__(self, Pairs pairs, labels):
+        self.pairs, self.labels = pairs, labels
+        self.describe(pairs.n_rows, pairs.n_columns, pairs.magnitude, pairs.cost)
+
+    cdef int block(
+        self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
+        double** out,
+    ) except -1 nogil:
+        cdef Py_ssize_t r, j
+        self.pairs.block(rows, count, start, stop, out)
+        for r in range(count):
+            for j in range(start, stop):
+                if self.labels[j] == self.labels[rows[r]]:
+                    out[r][j - start] = INFINITY
+        return 0
+
+    cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
+        if self.labels[row] == self.labels[column]:
+            return INFINITY
+        return self.pairs.value(row, column)
 
 
 cdef class SquaredPairs(Pairs):

@@ -16,7 +16,7 @@ from covey._core.simd cimport (
 )
 from covey._core.team cimport Team
 from covey._pairs.edges cimport Edges
-from covey._core.nearest_list cimport offer, sort_nearest
+from covey._core.nearest_list cimport is_nearer, offer, sort_nearest
 from covey._pairs.pairs cimport Pairs
 from covey._pairs.scan cimport ABOVE_DIAGONAL, ALL, OFF_DIAGONAL, Part, Scan
 
@@ -28,17 +28,20 @@ cdef Part part_of(bint skip_diagonal, bint symmetric) noexcept:
 
 
 cdef class Nearest(Scan):
-    """Above the diagonal, a pair is offered to both its ends, in the worker's own lists."""
+    """A pair may be offered to both its ends, in the worker's own lists."""
 
     cdef double[:, :, ::1] distances
     cdef Py_ssize_t[:, :, ::1] neighbours
     cdef double[:, ::1] farthest  # the top of each list, side by side, but never inf
+    cdef bint both_ends
+    cdef Py_ssize_t first_column  # its number among the lists
 
     cdef int visit(
         self, Py_ssize_t chunk, Py_ssize_t worker, Py_ssize_t row, Py_ssize_t start,
         const double* values, Py_ssize_t count,
     ) except -1 nogil:
-        cdef bint both_ends = self.part == ABOVE_DIAGONAL
+        cdef bint both_ends = self.both_ends
+        cdef Py_ssize_t theirs = self.first_column + start
         cdef Py_ssize_t owner = worker if both_ends else 0, k = self.distances.shape[2], part, j
         cdef double* distances = &self.distances[owner, 0, 0]
         cdef Py_ssize_t* neighbours = &self.neighbours[owner, 0, 0]
@@ -58,10 +61,10 @@ cdef class Nearest(Scan):
                 own = v_splat(min(distances[row * k], DBL_MAX))
                 hits &= (hits - 1) & v_lanes(v_at_most(value, own))
             if both_ends:
-                hits = v_lanes(v_at_most(value, v_load(farthest + start + part * LANES)))
+                hits = v_lanes(v_at_most(value, v_load(farthest + theirs + part * LANES)))
             while hits:
-                j = start + part * LANES + first_lane(hits)
-                offer(distances + j * k, neighbours + j * k, k, values[j - start], row)
+                j = theirs + part * LANES + first_lane(hits)
+                offer(distances + j * k, neighbours + j * k, k, values[j - theirs], row)
                 farthest[j] = min(distances[j * k], DBL_MAX)
                 hits &= hits - 1
         farthest[row] = min(distances[row * k], DBL_MAX)
@@ -71,10 +74,24 @@ cdef class Nearest(Scan):
 def scan_nearest(Pairs pairs, Py_ssize_t k, Team team, bint skip_diagonal, bint symmetric=False):
     """Each row's k nearest columns and their distances, nearest first; (-1, inf) fills a lack."""
     cdef Nearest job = Nearest()
-    cdef Py_ssize_t n = pairs.n_rows, row, owner, at
-    symmetric = symmetric and <double>(team.size - 1) * n * k <= MOST_SPARE_ENTRIES
-    cdef Py_ssize_t owners = team.size if symmetric else 1
-    job.prepare(pairs, part_of(skip_diagonal, symmetric), team)
+    job.both_ends = symmetric and <double>(team.size - 1) * pairs.n_rows * k <= MOST_SPARE_ENTRIES
+    job.prepare(pairs, part_of(skip_diagonal, job.both_ends), team)
+    return lists_of(job, pairs.n_rows, k)
+
+
+def scan_both_ways(Pairs pairs, Py_ssize_t k, Team team):
+    """The lists of `scan_nearest`, and those of each column's nearest rows, from one reading."""
+    cdef Nearest job = Nearest()
+    cdef Py_ssize_t n = pairs.n_rows
+    job.both_ends, job.first_column = True, n
+    job.prepare(pairs, ALL, team)
+    neighbours, distances = lists_of(job, n + pairs.n_columns, k)
+    return [(neighbours[:n], distances[:n]), (neighbours[n:], distances[n:])]
+
+
+cdef tuple lists_of(Nearest job, Py_ssize_t n, Py_ssize_t k):
+    cdef Team team = job.team
+    cdef Py_ssize_t row, owner, at, owners = team.size if job.both_ends else 1
     neighbours, distances = index_full(owners, n, k, fill=-1), np.empty((owners, n, k))
     job.neighbours, job.distances = neighbours, distances
     job.farthest = np.empty((owners, n + LANES))
@@ -96,6 +113,26 @@ def scan_nearest(Pairs pairs, Py_ssize_t k, Team team, bint skip_diagonal, bint 
     for lists in (neighbours, distances):  # a view would keep the other workers' lists alive
         lists.resize(n, k, refcheck=False)
     return neighbours, distances
+
+
+def add_to_lists(
+    Py_ssize_t[:, ::1] neighbours, double[:, ::1] distances, const Py_ssize_t[::1] rows,
+    const Py_ssize_t[::1] others, const double[::1] values,
+):
+    """Offer each of these rows a neighbour that it does not have. The lists stay nearest first."""
+    cdef Py_ssize_t edge, row, at, k = neighbours.shape[1]
+    with nogil:
+        for edge in range(rows.shape[0]):
+            row, at = rows[edge], k
+            while at and is_nearer(
+                values[edge], others[edge], distances[row, at - 1], neighbours[row, at - 1]
+            ):
+                at -= 1
+                if at + 1 < k:
+                    distances[row, at + 1] = distances[row, at]
+                    neighbours[row, at + 1] = neighbours[row, at]
+            if at < k:
+                distances[row, at], neighbours[row, at] = values[edge], others[edge]
 
 
 cdef inline uint64_t scrambled(uint64_t row, uint64_t column) noexcept nogil:

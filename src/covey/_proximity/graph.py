@@ -1,7 +1,9 @@
 """Neighbour graphs."""
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._inputs.graphs import as_csr_array, as_neighbour_lists
 from covey._metrics.metric import MetricLike, as_metric
+from covey._neighbors.finder import Finder
 from covey._pairs.fill import fill
 from covey._spaces.kinds import fit_measure
 from covey._spaces.space import Space
@@ -22,6 +25,43 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _BYTES_AN_EDGE = 36
+
+
+class Limits(NamedTuple):
+    """Which edges a graph of n points keeps, and the budget that it leaves for their search."""
+
+    n: int
+    k: int | None
+    reach: float
+    budget: Budget
+
+    @classmethod
+    def of(
+        cls,
+        n: int,
+        k: int | None,
+        radius: float | None,
+        symmetric: bool,
+        budget: Budget,
+        sign: int = 1,
+    ) -> "Limits":
+        """Distances are `sign` times the user's values."""
+        reach, need = math.inf, 0
+        if radius is not None:
+            reach = sign * as_real(radius, "radius", least=0 if sign > 0 else None, infinite=True)
+        if k is not None:
+            k = as_count(k, "k", most=n - 1)
+        if k is not None or radius is None:
+            need = n * (k or n) * _BYTES_AN_EDGE * (3 if symmetric else 1)
+            budget.require(need, f"a graph of {n} points", "set a smaller k, or a radius")
+        return cls(n, k, reach, budget if k is None else budget.less(need))
+
+    def search(self, finder_within: Callable[[Budget], Finder]) -> Graph:
+        finder = finder_within(self.budget)
+        if self.k is None:
+            return finder.within(self.reach, self.budget)
+        graph = Graph.of_lists(*finder.nearest(self.k), self.n)
+        return graph.where(graph.distances <= self.reach)
 
 
 def _complete(space: Space, team: Team) -> Graph:
@@ -70,31 +110,17 @@ def proximity_graph(
         import scipy.sparse  # noqa: F401
     given = the_one_given(X=X, distances=distances, similarities=similarities)
     sign, budget = -1 if given == "similarities" else 1, Budget.of(max_memory)
-    reach = math.inf
-    if radius is not None:
-        reach = sign * as_real(radius, "radius", least=0 if sign > 0 else None, infinite=True)
-
     with Team(n_jobs, progress) as team:
         if given == "X":
             points, _, measure = fit_measure(X, as_metric(metric), None, budget, may_be_matrix=True)
             space = measure.space(points, team).remembering(budget)
         else:
             space = oriented_space(distances, similarities, team)
-        n = space.shape[0]
-        if k is not None:
-            k = as_count(k, "k", most=n - 1)
-        need = 0
-        if k is not None or radius is None:
-            need = n * (k or n) * _BYTES_AN_EDGE * (3 if symmetric else 1)
-            budget.require(need, f"a graph of {n} points", "set a smaller k, or a radius")
-
-        if k is not None:
-            graph = Graph.of_lists(*space.finder(team, budget.less(need)).nearest(k), n)
-            graph = graph.where(graph.distances <= reach)
-        elif radius is None:
+        limits = Limits.of(space.shape[0], k, radius, symmetric, budget, sign)
+        if k is None and radius is None:
             graph = _complete(space, team)
         else:
-            graph = space.finder(team, budget).within(reach, budget)
+            graph = limits.search(partial(space.finder, team))
     if symmetric:
         graph = graph.both_ways()
     return as_csr_array(graph, graph.distances if sign > 0 else 0.0 - graph.distances)

@@ -36,6 +36,11 @@ class Measure(ABC):
     def fitted(cls, metric: Metric, points: Points, weights: Floats | None, budget: Budget) -> Self:
         return cls(metric, points.layout)
 
+    @classmethod
+    def is_fitted_to_values(cls, metric: Metric) -> bool:
+        """Whether `fitted` needs every row, and not just the columns."""
+        return False
+
     @abstractmethod
     def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
         """The points, ready to be measured among themselves or from `queries`."""

@@ -85,6 +85,10 @@ class Transform(Measure):
             self.origin = self.selected(points).origin()
         return self
 
+    @classmethod
+    def is_fitted_to_values(cls, metric: Metric) -> bool:
+        return METRICS[str(metric.name)].scaling is not None or "w" in metric.params
+
     @property
     def is_euclidean(self) -> bool:
         return self.formula.root and self.formula.power == 2

@@ -8,19 +8,18 @@ import math
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, group_rows, index_full, index_range
+from covey._core.arrays import Floats, Indices, index_full, index_range
 from covey._core.team import Team
 from covey._hierarchy import plan
 from covey._hierarchy.engines.matrix import clusters_on_square
+from covey._hierarchy.groups import Groups
 from covey._hierarchy.merge_list import link_nearest, trace_slots
 from covey._hierarchy.methods import Update
 from covey._hierarchy.stores.members import Members
 from covey._hierarchy.stores.rows import OutOfRows, RowClusters
 from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
 from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task, empty_square
-from covey._neighbors.scan import ScanFinder, among_groups
-from covey._pairs.fill import fill
-from covey._pairs.group_pairs import ListedGroupPairs, contract
+from covey._pairs.group_pairs import ListedGroupPairs
 from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.pairs import Pairs
 from covey._spaces.space import Space
@@ -76,14 +75,6 @@ class Forest:
     def sizes(self, grouping: Grouping) -> Floats:
         return np.bincount(grouping.labels + 1, self.task.weights)[1:].astype(np.float64)
 
-    def _in_order(self, grouping: Grouping) -> tuple[Space, Grouping]:
-        """Points are sorted by cluster, so that a pass writes its sums in sequence."""
-        labels, count, shares = grouping
-        if self.space.is_stored and labels.min() >= 0:
-            return self.space, grouping
-        order = group_rows(labels, count)[0]
-        return self.space.take(order), Grouping(labels[order], count, shares[order])
-
     def has_farthest(self, spent: float) -> bool:
         """Whether the space can spare a pass most pairs, with these bytes gone from the budget."""
         team, budget = self.task.team, self.task.budget.less(spent)
@@ -94,15 +85,15 @@ class Forest:
 
     def lists(self, grouping: Grouping, k: int) -> tuple[Indices, Floats, float]:
         """Each cluster's k nearest, their distances, and a ceiling above which none is listed."""
-        team, spent = self.task.team, self.list_bytes(k)
-        if len(self) == self.task.n:
-            return *self.space.finder(team, self.task.budget.less(spent)).nearest(k), math.inf
-        space, grouping = self._in_order(grouping)
-        if not self.has_farthest(spent):
-            return *among_groups(space.pairs(), grouping, self.reduction, team).nearest(k), math.inf
-        up_to = space.farthest(grouping, team)
-        ceiling = _ceiling_for(_CELLS_AN_ENTRY * k, up_to(math.inf), team)
-        return *ScanFinder(up_to(ceiling), team, True, True).nearest(k), ceiling
+        task, spent = self.task, self.list_bytes(k)
+        if len(self) == task.n:
+            finder = task.passes.finder(self.space, task.team, task.budget.less(spent))
+            return *finder.nearest(k), math.inf
+        groups = Groups(self.space, grouping, self.reduction, self.has_farthest(spent), task.team)
+        ceiling = math.inf
+        if groups.is_screened:
+            ceiling = _ceiling_for(_CELLS_AN_ENTRY * k, groups.pairs(), task.team)
+        return *task.passes.nearest_groups(groups, k, ceiling), ceiling
 
     def merge_on_rows(self, limit: float) -> bool:
         """With a row for each union, while those fit. Returns whether all up to the limit merged.
@@ -125,16 +116,12 @@ class Forest:
 
     def finish(self) -> Merges:
         """Every merge, with the last ones made on the clusters' matrix."""
-        grouping = self.grouping()
+        grouping, costs = self.grouping(), Costs.within_range(False, self.space.pairs().magnitude)
         task, square = self.task.among(self.sizes(grouping)), empty_square(len(self))
-        space, grouping = self._in_order(grouping)
-        if plan.screens_matrix(self.task, len(self)) and self.has_farthest(square.nbytes):
-            pairs = space.farthest(grouping, task.team)(math.inf)
-            fill(pairs, square, task.team, symmetric=True)
-        else:
-            pairs = space.pairs()
-            contract(pairs, grouping, self.reduction, square, task.team)
-        costs = Costs.within_range(False, pairs.magnitude)
+        screens = plan.screens_matrix(self.task, len(self)) and self.has_farthest(square.nbytes)
+        task.passes.fill_groups(
+            Groups(self.space, grouping, self.reduction, screens, task.team), square
+        )
         merges = task.merge_by_heap(clusters_on_square(task, square, costs), costs)
         return Merges.joined([*self.batches, merges.renamed(self.leaders)])
 
@@ -151,7 +138,7 @@ def _ceiling_for(count: int, pairs: Pairs, team: Team) -> float:
 
 def by_spanning_tree(task: Task, space: Space) -> Merges:
     """Single linkage by the rounds of Boruvka (1926). Each at least halves the clusters."""
-    components = space.finder(task.team, task.budget).components(task.max_height)
+    components = task.passes.finder(space, task.team, task.budget).components(task.max_height)
     forest = Forest(task, space, components.order)
     task.team.stage("merging", task.n - 1)
     while not plan.leaves_spanning_tree(task, len(forest), components):

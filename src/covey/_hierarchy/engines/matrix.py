@@ -5,7 +5,6 @@ from covey._hierarchy import plan
 from covey._hierarchy.engines.in_cache import merge_in_cache
 from covey._hierarchy.stores.rows import RowClusters
 from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task, empty_square
-from covey._pairs.fill import fill
 from covey._pairs.matrix_pairs import MatrixPairs
 from covey._spaces.space import Space
 
@@ -20,7 +19,8 @@ def clusters_on_pairs(task: Task, space: Space) -> tuple[RowClusters, Costs]:
     pairs = space.pairs()
     costs = Costs.within_range(task.method.squared, pairs.magnitude)
     if plan.fills_matrix(task, space):
-        square = fill(pairs, empty_square(task.n), task.team, symmetric=True)
+        square = empty_square(task.n)
+        task.passes.fill(pairs, square, task.team)
         return clusters_on_square(task, square, costs), costs
     task.budget.require(
         task.n * (4 * task.n + BYTES_A_CLUSTER),

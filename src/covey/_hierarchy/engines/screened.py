@@ -22,8 +22,11 @@ _LENGTH_IN_ROUNDS, _LENGTH_BY_HEAP = 12, 4
 _RENEWED_A_MERGE, _RENEWED_SHARE = 2, 1 / 128
 
 
-def _merge_in_rounds(task: Task, centres: ScreenedCentres, costs: Costs, k: int) -> Merges:
-    lists = Shortlists(centres, *centres.nearest(centres.live, k))
+def _merge_in_rounds(
+    task: Task, space: Space, centres: ScreenedCentres, costs: Costs, k: int
+) -> Merges:
+    nearest = partial(task.passes.nearest_centres, centres, space, k=k)
+    lists = Shortlists(centres, *nearest(centres.live))
     limit = costs.limit(task.max_height)
     merger, before = task.merger(lists, costs, limit), centres.n
     while True:
@@ -36,7 +39,7 @@ def _merge_in_rounds(task: Task, centres: ScreenedCentres, costs: Costs, k: int)
         slots, before = np.sort(lists.waiting(limit)[:most]), len(live)
         if 2 * len(slots) > len(live):  # one sweep then serves both ends of a pair
             slots = live
-        lists.renew(slots, *centres.nearest(slots, k))
+        lists.renew(slots, *nearest(slots))
         merger.reopen(slots)
 
 
@@ -56,7 +59,7 @@ def by_screen(task: Task, space: Space) -> Merges:
     given = method.update, task.sizes, task.team, points, exact_origin(points), frame_of
     task.team.stage("neighbours", n, by_share=True)
     if method.reducible:
-        return _merge_in_rounds(task, ScreenedCentres(*given), costs, k)
+        return _merge_in_rounds(task, space, ScreenedCentres(*given), costs, k)
     centres = HeapCentres(*given)
-    centres.keep_lists(*centres.nearest(index_range(n), k))
+    centres.keep_lists(*task.passes.nearest_centres(centres, space, index_range(n), k))
     return task.merge_by_heap(centres, costs)

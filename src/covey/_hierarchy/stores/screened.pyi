@@ -1,10 +1,14 @@
 from collections.abc import Callable
 
-from covey._core.arrays import Floats, Indices
+from covey._core.arrays import Floats, Indices, Mask
 from covey._core.team import Team
-from covey._core.vectors import Rows
+from covey._core.vectors import Rows, Vectors
 from covey._hierarchy.stores.clusters import Clusters
 from covey._neighbors.screen.frame import Frame
+
+class Means(Vectors):
+    def __init__(self, rows: Rows, origin: Floats) -> None: ...
+    def put(self, slots: Indices, unions: Floats) -> None: ...
 
 class ScreenedCentres(Clusters):
     def __init__(
@@ -18,4 +22,7 @@ class ScreenedCentres(Clusters):
     ) -> None: ...
     @property
     def live(self) -> Indices: ...
+    @property
+    def origin(self) -> Floats: ...
+    def state_of(self, slots: Indices) -> tuple[Mask, Floats, Floats, Floats]: ...
     def nearest(self, slots: Indices, k: int) -> tuple[Indices, Floats]: ...

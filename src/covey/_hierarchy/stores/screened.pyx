@@ -27,6 +27,10 @@ cdef class Means(DerivedVectors):
         self.pool, self.pool_row = np.empty((self.n_spare, self.dims)), index_full(self.n, fill=-1)
         self.spare_rows = index_range(self.n_spare)[::-1].copy()
 
+    def put(self, slots, unions):
+        """Read these slots from those rows. Nothing may merge afterwards."""
+        self.pool, np.asarray(self.pool_row)[slots] = unions, index_range(len(slots))
+
     cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:
         if self.pool_row[row] >= 0:
             return &self.pool[self.pool_row[row], 0]
@@ -75,6 +79,16 @@ cdef class ScreenedCentres(Clusters):
     @property
     def live(self):
         return self.codes.live
+
+    @property
+    def origin(self):
+        return np.asarray(self.means.origin)
+
+    def state_of(self, slots):
+        """All that these clusters' costs need, beside their slots' own points."""
+        pool_rows, about = np.asarray(self.means.pool_row)[slots], self.codes.about_array[slots]
+        unions = np.asarray(self.means.pool)[pool_rows[pool_rows >= 0]]
+        return pool_rows >= 0, unions, about["lightness"].copy(), about["spread"].copy()
 
     def nearest(self, slots, Py_ssize_t k):
         """The k nearest clusters and their costs."""

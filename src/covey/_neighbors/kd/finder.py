@@ -13,7 +13,7 @@ from covey._core.team import Team
 from covey._core.vectors import Rows, float_blocks, widened
 from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARES
-from covey._neighbors.finder import Components, Finder
+from covey._neighbors.finder import Components, Finder, Portion
 from covey._neighbors.kd.components import ForeignSearch
 from covey._neighbors.kd.packets import PacketSearch
 from covey._neighbors.kd.tree import KdTree
@@ -90,6 +90,12 @@ class KdFinder(ScanBacked):
         is_other = found != rows[:, None]
         is_other[is_other.all(axis=1), k] = False  # enough copies of the row come before it
         return found[is_other].reshape(-1, k), self.formula.finish(terms[is_other]).reshape(-1, k)
+
+    def nearest_for(self, portion: Portion) -> tuple[Indices, Floats]:
+        if portion.labels is not None or self._is_scan_quicker(portion.k):
+            return self._scan.nearest_for(portion)
+        neighbours, distances = self.nearest(portion.k)
+        return neighbours[portion.rows], distances[portion.rows]
 
     def within(self, radius: float, budget: Budget) -> Graph:
         return self._edges(radius, budget, once=False)

@@ -29,9 +29,11 @@ cdef class Candidates(Sweep):
     cdef Lists lists
     cdef Search* searches
     cdef float* own_reach
+    cdef const double* ceilings  # by point, the cost from which it wants nothing; or NULL
 
     cdef int gather(
         self, const Py_ssize_t* queries, Py_ssize_t count, Py_ssize_t k, bint is_hopeful
     ) except -1 nogil
+    cdef double ceiling_of(self, Py_ssize_t query) noexcept nogil
     cdef Lists list_of(self, Py_ssize_t at, double* floor) noexcept nogil
     cdef void release(self) noexcept nogil

@@ -63,8 +63,9 @@ cdef inline void consider(
             floor = min(floor, max(own.keys[min(rank, last)], search.crowd))
         search.floor = min(search.floor, floor)
         reach[0] = self.targets.reach_of(search.floor)
-    if search.patience < 0 and self.is_hopeful and (own.keys[last] <= search.crowd or is_flat(own)):
-        search.floor, reach[0] = 0, -INFINITY
+    if search.patience < 0 and self.is_hopeful:
+        if own.keys[last] <= search.crowd or search.floor < search.crowd or is_flat(own):
+            search.floor, reach[0] = 0, -INFINITY
 
 
 cdef inline void fetch_list(Candidates self, Py_ssize_t owner, bint may_change) noexcept nogil:
@@ -83,8 +84,11 @@ cdef class Candidates(Sweep):
         self, const Py_ssize_t* queries, Py_ssize_t count, Py_ssize_t k, bint is_hopeful
     ) except -1 nogil:
         """If the queries are all the live targets, each pair is swept only once."""
+        cdef Py_ssize_t place
         self.queries, self.n_queries, self.is_hopeful = queries, count, is_hopeful
         self.is_all_pairs = self.is_own and count == self.targets.n_live
+        if self.targets.split and not self.ceilings:  # a second look, which is at every point
+            self.is_all_pairs = False
         if self.is_all_pairs:
             self.targets.close_gaps()
         share_out(self)
@@ -92,7 +96,8 @@ cdef class Candidates(Sweep):
         if not self.is_all_pairs:
             self.expect(<double>count * self.targets.n_places)
             return self.team.run(self, chunks_of(count, self.block) * self.n_parts)
-        self.reach[:] = INFINITY
+        for place in range(count):
+            self.reach[place] = self.targets.reach_of(self.searches[place].floor)
         self.sweep_all_pairs()
         self.reach[:] = -INFINITY
         return 0
@@ -122,12 +127,16 @@ cdef class Candidates(Sweep):
     ) except -1 nogil:
         cdef Py_ssize_t n_seen = place - stretch.start + 1
         if self.is_all_pairs:
-            n_seen = (self.turn + 2) * self.block
+            # Ceilings do what hope would.
+            n_seen = self.targets.n_places if self.targets.split else (self.turn + 2) * self.block
             consider(self, place, bound, stretch.queries[at], n_seen, &self.reach[place])
         consider(
             self, stretch.first + at, bound, self.targets.points[place], n_seen, stretch.reach + at
         )
         return self.team.poll() if self.lists.length > LONG_LIST else 0
+
+    cdef double ceiling_of(self, Py_ssize_t query) noexcept nogil:
+        return self.ceilings[query] if self.ceilings else INFINITY
 
     cdef Lists list_of(self, Py_ssize_t at, double* floor) noexcept nogil:
         """That of the query with this number, which may be asked for once."""
@@ -160,7 +169,7 @@ cdef void share_out(Candidates self) noexcept nogil:
 
 
 cdef int open_lists(Candidates self, Py_ssize_t length) except -1 nogil:
-    cdef Py_ssize_t at, entry, count = self.n_queries * self.n_parts
+    cdef Py_ssize_t at, owner, entry, count = self.n_queries * self.n_parts
     cdef Py_ssize_t patience = PATIENCE + self.targets.n_places // PAIRS_A_MEETING
     cdef const Py_ssize_t* owners = self.queries
     cdef const Fine* own
@@ -172,8 +181,11 @@ cdef int open_lists(Candidates self, Py_ssize_t length) except -1 nogil:
     self.lists = Lists(keys, <Py_ssize_t*>(keys + count * length), length)
     self.own_reach = <float*>(keys + 2 * count * length)
     for at in range(count):
-        own = self.sources.about + owners[at % self.n_queries]
-        self.searches[at] = Search(INFINITY, cost_of(CROWD * own.square, own, own), patience)
+        owner = owners[at % self.n_queries]
+        own = self.sources.about + owner
+        self.searches[at] = Search(
+            self.ceiling_of(owner), cost_of(CROWD * own.square, own, own), patience
+        )
         self.own_reach[at] = INFINITY
         for entry in range(at * length, (at + 1) * length):
             keys[entry], self.lists.points[entry] = INFINITY, -1

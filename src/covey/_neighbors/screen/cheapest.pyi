@@ -1,5 +1,6 @@
 from covey._core.arrays import Floats, Indices
 from covey._metrics.formula import Formula
+from covey._neighbors.finder import Portion
 from covey._neighbors.screen.codes import Codes
 from covey._pairs.pairs import Pairs
 
@@ -20,6 +21,7 @@ class Cheapest:
     @property
     def depth(self) -> int: ...
     def keep_apart(self, tags: Indices) -> None: ...
+    def nearest_for(self, portion: Portion) -> tuple[Indices, Floats]: ...
     def nearest(
         self, queries: Indices, k: int, is_hopeful: bool = True
     ) -> tuple[Indices, Floats]: ...

@@ -13,12 +13,14 @@ Of equal values the lower point is nearer. Built for each instruction set.
 
 import numpy as np
 
+from covey._core.arrays import index_range
 from covey._neighbors.screen.clumps import nearest_in_clumps
 from covey._neighbors.screen.settling import Settling
 
 from libc.math cimport INFINITY
 from libc.stdlib cimport free
 
+from covey._core.buffers cimport floats_of
 from covey._core.nearest_list cimport offer, sort_nearest
 from covey._core.scratch cimport allocate
 from covey._core.simd cimport chunks_of
@@ -61,6 +63,21 @@ cdef class Cheapest(Job):
                 self.find(&queries[0], count, Lists(&values[0, 0], &points[0, 0], k), is_hopeful)
         return result
 
+    def nearest_for(self, portion):
+        """As a `Finder`'s, among targets that were coded with the portion's `beyond`."""
+        if portion.labels is not None:
+            self.keep_apart(portion.labels)
+        if portion.beyond is None:
+            return self.nearest(portion.rows, portion.k)
+        ceilings = np.zeros(self.targets.n_live)
+        ceilings[portion.rows] = self.candidates.costs_above(portion.ceilings)
+        self.candidates.ceilings = floats_of(ceilings)
+        try:
+            points, values = self.nearest(index_range(len(ceilings)), portion.k)
+        finally:
+            self.candidates.ceilings = NULL
+        return points[portion.rows], values[portion.rows]
+
     cdef int find(
         self, const Py_ssize_t* queries, Py_ssize_t count, Lists answers, bint is_hopeful
     ) except -1 nogil:
@@ -86,7 +103,7 @@ cdef class Cheapest(Job):
 
     cdef int _measure(self, Py_ssize_t at) except -1 nogil:
         """The first k candidates, and then those that might still beat the k-th."""
-        cdef double floor, ceiling = INFINITY
+        cdef double floor, ceiling = self.candidates.ceiling_of(self.candidates.queries[at])
         cdef Lists own = self.candidates.list_of(at, &floor), answer = list_at(self.answers, at)
         cdef Py_ssize_t c, stop, done = 0, k = answer.length
         cdef double values[MOST_AT_ONCE]
@@ -100,7 +117,7 @@ cdef class Cheapest(Job):
             self.pairs.cells(self.candidates.queries + at, 1, own.points + done, stop - done, &out)
             for c in range(done, stop):
                 offer(answer.keys, answer.points, k, values[c - done], own.points[c])
-            done, ceiling = stop, cost_above(&self.candidates.formula, answer.keys[0])
+            done, ceiling = stop, min(ceiling, cost_above(&self.candidates.formula, answer.keys[0]))
         sort_nearest(answer.keys, answer.points, k)
         self.verdicts[at] = CERTAIN
         if ceiling > floor:
@@ -116,6 +133,9 @@ cdef class Cheapest(Job):
         points = np.asarray(<Py_ssize_t[:count, :k]>self.answers.points)
         values = np.asarray(<double[:count, :k]>self.answers.keys)
         ceilings = self.candidates.costs_above(values[:, k - 1])
+        if self.candidates.ceilings:
+            ceilings = np.minimum(ceilings, <double[:count]><double*>self.candidates.ceilings)
+            self.candidates.ceilings = NULL
         if is_hopeful:
             rows = np.flatnonzero(verdicts)
             for done, lists in nearest_in_clumps(self, queries[rows], ceilings[rows], k):

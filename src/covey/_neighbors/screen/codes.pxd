@@ -51,6 +51,7 @@ cdef class Codes(Job):
     # By place: the live points in a random order, with gaps where some have been removed.
     cdef readonly Py_ssize_t n_live
     cdef Py_ssize_t n_places
+    cdef Py_ssize_t split  # where the points that are `beyond` begin, or 0
     cdef Py_ssize_t[::1] points
     cdef uint8_t[::1] panels
     cdef float[:, ::1] terms  # a row for each of a tile's terms but the reach

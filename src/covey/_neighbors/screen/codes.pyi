@@ -1,4 +1,4 @@
-from covey._core.arrays import Floats, Indices
+from covey._core.arrays import Floats, Indices, Mask
 from covey._core.team import Team
 from covey._core.vectors import Rows, Vectors
 from covey._neighbors.screen.frame import Frame
@@ -15,6 +15,7 @@ class Codes:
         lightness: Floats | float = 0.5,
         spread: Floats | float = 0.0,
         two_sided: bool = False,
+        beyond: Mask | None = None,
     ) -> None: ...
     @property
     def vectors(self) -> Vectors: ...

@@ -121,9 +121,12 @@ cdef class Codes(Job):
     """The owner may change a point's vector, lightness or spread, and then `encode` it again.
 
     `two_sided` codes are for a frame with no axes. Their places are in the points' order.
+    The points that a mask says are `beyond` come after the others.
     """
 
-    def __init__(self, rows, frame, Team team, lightness=0.5, spread=0.0, bint two_sided=False):
+    def __init__(
+        self, rows, frame, Team team, lightness=0.5, spread=0.0, bint two_sided=False, beyond=None
+    ):
         cdef const Tile* tiles[MOST_TILES]
         usable_tiles(tiles)
         self.tile = tiles[list(tile_rates()).index(frame.tile)]
@@ -143,12 +146,15 @@ cdef class Codes(Job):
         self.about_array["lightness"], self.about_array["spread"] = lightness, spread
         self.about = <Fine*>floats_of(self.about_array.view(np.float64))
         self.n_live = self.n_places = n
-        self.points = index_range(n) if two_sided else np.random.default_rng(0).permutation(n)
+        order = index_range(n) if two_sided else np.random.default_rng(0).permutation(n)
+        if beyond is not None:
+            order, self.split = order[np.argsort(beyond[order], kind="stable")], n - beyond.sum()
+        self.points = order
         if two_sided:
             self.coarse_array = np.empty(n * sizeof(Coarse) // sizeof(double))
             self.coarse = <Coarse*>floats_of(self.coarse_array)
         self.place_of = index_range(n)
-        np.asarray(self.place_of)[np.asarray(self.points)] = index_range(n)
+        np.asarray(self.place_of)[order] = index_range(n)
         self.panels = aligned_empty(n_cells * self.width // 8).view(np.uint8)
         self.terms = aligned_empty(N_TERMS, n_cells // 2 + 8).view(np.float32)
         self.scratch = aligned_empty(team.size, self.length + self.width)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, index_range
+from covey._core.arrays import Floats, Indices, Mask, index_range
 from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._core.vectors import Rows, as_vectors
 from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARES
-from covey._neighbors.finder import Components, Finder
+from covey._neighbors.finder import Components, Finder, Portion
 from covey._neighbors.listed import LIST_LENGTH, ListedComponents
 from covey._neighbors.scan import ScanBacked, ScanFinder
 from covey._neighbors.screen.candidates import candidates_for
@@ -72,19 +72,20 @@ class ScreenFinder(ScanBacked):
         need = screen_bytes(coded, dims, k) / share_of_budget
         return k * max(_LONE_PAIR, k * _LIST_STEP) < n and self.budget.fits(need)
 
-    def _codes(self, k: int = 1, ceiling: float | None = None) -> Codes:
+    def _codes(self, k: int = 1, ceiling: float | None = None, beyond: Mask | None = None) -> Codes:
         n_queries = len(self.points) / 2 if self.queries is None else len(self.queries)
         is_folded = self.formula.term.is_folded
         frame = frame_for(self.points, n_queries, is_folded, k=k, ceiling=ceiling)
-        return Codes(self.points, frame, self.team)
+        return Codes(self.points, frame, self.team, beyond=beyond)
 
     def _between(self, codes: Codes, part: Rows) -> tuple[Codes, Codes, Pairs, Formula]:
         """The arguments of a sweep of some queries."""
         sources = Codes(part, codes.frame, self.team)
         return codes, sources, self.pairs(part, self.points), self.formula
 
-    def _own_search(self, k: int) -> Cheapest:
-        return Cheapest(self._codes(k), None, self.pairs(self.points, self.points), self.formula)
+    def _own_search(self, k: int, beyond: Mask | None = None) -> Cheapest:
+        codes = self._codes(k, beyond=beyond)
+        return Cheapest(codes, None, self.pairs(self.points, self.points), self.formula)
 
     def nearest(self, k: int) -> tuple[Indices, Floats]:
         if not self._suits(k):
@@ -106,6 +107,11 @@ class ScreenFinder(ScanBacked):
             self._kept_search = self._kept_search or self._own_search(k)
             return self._kept_search.nearest(rows, k)
         return self._scan.nearest_to(rows, k)
+
+    def nearest_for(self, portion: Portion) -> tuple[Indices, Floats]:
+        if not self._suits(portion.k):
+            return self._scan.nearest_for(portion)
+        return self._own_search(portion.k, portion.beyond).nearest_for(portion)
 
     def within(self, radius: float, budget: Budget) -> Graph:
         n, sources = len(self.points), self.points if self.queries is None else self.queries

@@ -138,10 +138,17 @@ cdef class Sweep(Job):
         `run` is to call `sweep_two_blocks`.
         First each block meets itself. In turn t, blocks t + i and t - i meet, modulo their count.
         As that is odd, every two meet once, and no two threads ever have the same block.
+        If the targets are split, only pairs across the split are swept: block i with block t + i.
         """
-        cdef Py_ssize_t n = self.targets.n_places
+        cdef Py_ssize_t n = self.targets.n_places, split = self.targets.split
         cdef Py_ssize_t panels = n // (2 * CHUNKS_A_THREAD * self.terms.shape[0] * MOST_COLUMNS)
         self.block = min(max(panels, 1) * MOST_COLUMNS, LARGEST_BLOCK)
+        if split:
+            self.n_blocks = chunks_of(max(split, n - split), self.block)
+            self.expect(<double>split * (n - split))
+            for self.turn in range(self.n_blocks):
+                self.team.run(self, self.n_blocks)
+            return 0
         self.n_blocks, self.turn = chunks_of(n, self.block) | 1, -1
         self.expect(0.5 * n * n)
         self.team.run(self, self.n_blocks)
@@ -151,12 +158,16 @@ cdef class Sweep(Job):
         return 0
 
     cdef int sweep_two_blocks(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-        cdef Py_ssize_t n = self.targets.n_places, first = chunk, start = chunk
-        if self.turn >= 0:
+        cdef Py_ssize_t n = self.targets.n_places, split = self.targets.split
+        cdef Py_ssize_t first = chunk, start = chunk
+        if split:
+            start = (self.turn + chunk) % self.n_blocks
+        elif self.turn >= 0:
             first = (self.turn + 1 + chunk) % self.n_blocks
             start = (self.turn - 1 - chunk + self.n_blocks) % self.n_blocks
-        first, start = first * self.block, start * self.block
-        cdef Py_ssize_t last = min(first + self.block, n), stop = min(start + self.block, n)
+        first, start = split + first * self.block, start * self.block
+        cdef Py_ssize_t last = min(first + self.block, n)
+        cdef Py_ssize_t stop = min(start + self.block, split or n)
         cdef Stretch stretch
         while first < last and start < stop:
             stretch = Stretch(
@@ -221,7 +232,7 @@ cdef inline int meet_hits(
         at, columns, rows = first_row + row, batch.hits[row], rows & (rows - 1)
         while columns:
             place, columns = first_place + first_hit(columns), columns & (columns - 1)
-            if stretch.is_diagonal and place <= stretch.start + at:
+            if place >= stretch.stop or (stretch.is_diagonal and place <= stretch.start + at):
                 continue
             if self.may_pair(stretch.queries[at], self.targets.points[place]):
                 fetch(self.sources, stretch.queries[at])

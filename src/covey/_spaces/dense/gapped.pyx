@@ -5,6 +5,8 @@ multiplied by (all weight / shared weight) ^ rescale. Ranking, centring and norm
 on its partner here, so they are done pair by pair. Built for each instruction set.
 """
 
+from covey._spaces.no_distance import NoDistance
+
 from libc.math cimport NAN, isnan, sqrt
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
@@ -165,6 +167,4 @@ cdef class GappedPairs(PointPairs):
             if not isnan(self.rows[row * dims + k]) and not isnan(self.columns[column * dims + k]):
                 flat = "constant" if self.centre else "zero"
                 cause = f"share only columns on which one of them is {flat}"
-        raise ValueError(
-            f"rows {row} and {column} {cause}, so they have no distance; fill in or drop one"
-        )
+        raise NoDistance(row, column, True, cause)

@@ -5,6 +5,8 @@ part is min(|x - y|, cap). Those that always count come first, and cost less. Bu
 instruction set.
 """
 
+from covey._spaces.no_distance import NoDistance
+
 from libc.math cimport INFINITY, isnan
 from libc.stdlib cimport free
 
@@ -157,9 +159,4 @@ cdef class GowerPairs(TilePairs):
 
     cdef int refuse(self, Py_ssize_t row, Py_ssize_t column) except -1 with gil:
         """Another table's rows may have been put in any order."""
-        pair = f"rows {row} and {column}"
-        if self.rows != self.columns:
-            pair = f"row {row} and a row of the other table"
-        raise ValueError(
-            f"{pair} have no column in common, so they have no distance; fill in or drop one"
-        )
+        raise NoDistance(row, column, self.rows == self.columns, "have no column in common")

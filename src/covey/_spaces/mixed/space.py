@@ -101,6 +101,10 @@ class GowerMeasure(Measure):
         weights = np.ldexp(w, -np.frexp(w.max())[1])  # exactly, so that whole weights tie
         return cls(metric, layout, kinds, keys, *ranges, weights, is_asymmetric)
 
+    @classmethod
+    def is_fitted_to_values(cls, metric: Metric) -> bool:
+        return True
+
     def _scaled(self, points: Points) -> Floats:
         """Each column times its weight: a category's code, or a share of the range."""
         assert isinstance(points, MixedPoints)

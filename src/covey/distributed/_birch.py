@@ -1,8 +1,4 @@
-"""BIRCH on Dask arrays and frames. The rows never gather in one place.
-
-Work runs on Dask's current scheduler: its threads by default, or a cluster once there is a
-``distributed.Client``. Tasks never change their inputs, so any of them can be run again.
-"""
+"""BIRCH on Dask arrays and frames. The rows never gather in one place."""
 
 import copy
 from collections.abc import Callable
@@ -10,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import dask
+import dask.array as da
 import numpy as np
 
 from covey._birch.batches import TableBlocks
@@ -20,15 +18,8 @@ from covey._birch.tree import CFTree
 from covey._core.archive import FilePath
 from covey._core.arguments import as_count
 from covey._core.arrays import Floats, Indices
-from covey._core.extras import needs_extra
 from covey._core.team import Team
-from covey._inputs.tables import is_lazy_frame
-
-with needs_extra("dask", "covey.distributed"):
-    import dask
-    import dask.array as da
-
-__all__ = ["birch"]
+from covey.distributed._tables import as_it_is, in_partition, with_whole_rows
 
 _FAN_IN = 8
 
@@ -61,10 +52,8 @@ class LazyClustering(CentroidClustering):
 
 
 def _summarise(number: int, part: Any, weights: Any, options: dict[str, Any]) -> CFTree:
-    try:
+    with in_partition(number):
         return CFTree(**options).insert(part, weights)
-    except ValueError as error:
-        raise ValueError(f"in partition {number}, {error}") from error
 
 
 def _merge(first: CFTree, *others: CFTree) -> CFTree:
@@ -121,15 +110,11 @@ def _own_partitions(frame: Any) -> Any:
 
 def _by_rows(X: Any, weights: Any) -> tuple[Any, list[tuple[Any, Any]]]:
     """X with whole rows in each partition, and those partitions with their weights."""
+    X = with_whole_rows(X, "birch")
     if isinstance(X, da.Array):
-        if X.ndim != 2:
-            raise ValueError(f"X must be 2-D, with a row for each point, not of shape {X.shape}")
-        X = X.rechunk({1: -1}) if X.numblocks[1] > 1 else X
         parts = X.to_delayed().ravel()
         counts = [None] * len(parts) if weights is None else _chunked_like(weights, X).to_delayed()
         return X, list(zip(parts, counts, strict=True))
-    if not is_lazy_frame(X):
-        raise TypeError("X must be a Dask array or frame; covey.birch takes data that is in memory")
     if weights is None:
         return X, [(part, None) for part in X.to_delayed()]
     if getattr(weights, "npartitions", None) != X.npartitions:
@@ -174,7 +159,7 @@ def birch(
         centres = replace(start._centres, outlier_factor=plan.outlier_factor)
         team.advance(1)
         for _ in range(plan.passes):
-            shared = dask.delayed(centres, traverse=False)
+            shared = as_it_is(centres)
             centres = centres.moved(_reduce(_add, [dask.delayed(_sums)(*p, shared) for p in parts]))
             team.advance(1)
 

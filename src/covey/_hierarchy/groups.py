@@ -1,0 +1,55 @@
+"""Groups: clusters as their members, under the least, greatest or mean distance of those."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+from covey._core.arrays import Floats, group_rows
+from covey._core.team import Team
+from covey._neighbors.scan import ScanFinder
+from covey._pairs.fill import fill
+from covey._pairs.group_pairs import GroupPairs, contract
+from covey._pairs.grouping import Grouping, Reduction
+from covey._pairs.pairs import Pairs
+from covey._spaces.space import Farthest, Space
+
+
+@dataclass
+class Groups:
+    space: Space
+    grouping: Grouping
+    reduction: Reduction
+    # Whether to go by the space's `farthest`.
+    is_screened: bool
+    team: Team
+
+    @cached_property
+    def _in_order(self) -> tuple[Space, Grouping]:
+        """Points are sorted by cluster, so that a pass writes its sums in sequence."""
+        labels, count, shares = self.grouping
+        if self.space.is_stored and labels.min() >= 0:
+            return self.space, self.grouping
+        order = group_rows(labels, count)[0]
+        return self.space.take(order), Grouping(labels[order], count, shares[order])
+
+    @cached_property
+    def _farthest(self) -> Farthest:
+        space, grouping = self._in_order
+        return space.farthest(grouping, self.team)
+
+    def pairs(self, ceiling: float = math.inf) -> Pairs:
+        """If it is screened, those above the ceiling are inf."""
+        if self.is_screened:
+            return self._farthest(ceiling)
+        space, grouping = self._in_order
+        return GroupPairs(space.pairs(), grouping, grouping, self.reduction, self.team)
+
+    def finder(self, ceiling: float = math.inf) -> ScanFinder:
+        return ScanFinder(self.pairs(ceiling), self.team, True, self.is_screened)
+
+    def fill(self, square: Floats) -> None:
+        if self.is_screened:
+            fill(self.pairs(), square, self.team, symmetric=True)
+        else:
+            space, grouping = self._in_order
+            contract(space.pairs(), grouping, self.reduction, square, self.team)

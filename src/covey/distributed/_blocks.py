@@ -1,0 +1,237 @@
+"""What the workers do: search one block, or two. A block's items are points, groups or centres.
+
+A task joins its blocks into one of its own, which is aligned for the kernels however they arrived.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from dask.sizeof import sizeof
+
+from covey._core.arrays import Floats, Indices, Mask, index_full, index_range
+from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._core.vectors import widened
+from covey._hierarchy.groups import Groups
+from covey._hierarchy.stores.screened import Means
+from covey._inputs.compact import CompactPoints
+from covey._inputs.points import Points
+from covey._metrics.table import SQUARES
+from covey._neighbors.finder import Portion
+from covey._neighbors.screen.cheapest import Cheapest
+from covey._neighbors.screen.codes import Codes
+from covey._neighbors.screen.costs import CostPairs
+from covey._neighbors.screen.frame import frame_for
+from covey._pairs.fill import fill
+from covey._pairs.grouping import Grouping, Reduction
+from covey._pairs.pairs import Pairs, rectangle
+from covey._pairs.selection import add_to_lists
+from covey._spaces.no_distance import NoDistance
+from covey._spaces.space import Space
+from covey.distributed._tables import Measuring, size_of_fields
+
+Lists = tuple[Indices, Floats]
+
+
+class Found(NamedTuple):
+    """Pairs, by their items' numbers among all."""
+
+    rows: Indices
+    others: Indices
+    values: Floats
+
+
+@dataclass
+class Block:
+    """Its items are its points."""
+
+    points: Points
+    # Of its items among all, ascending.
+    numbers: Indices
+    measuring: Measuring
+
+    def own_copy(self) -> Self:
+        return replace(self, points=self.points.take(index_range(len(self.points))))
+
+    def followed_by(self, other: Self) -> Self:
+        numbers = np.concatenate([self.numbers, other.numbers])
+        return replace(self, points=self.points.followed_by(other.points), numbers=numbers)
+
+    def space(self, team: Team) -> Space:
+        return self.measuring.measure.space(self.points, team)
+
+    def nearest_for(self, portion: Portion, order: Indices | None, team: Team) -> Lists:
+        """Among its items in this order."""
+        block = self if order is None else replace(self, points=self.points.take(order))
+        return block.space(team).finder(team).nearest_for(portion)
+
+    def pairs(self, team: Team) -> Pairs:
+        return self.space(team).pairs()
+
+    def fill(self, square: Floats, team: Team) -> None:
+        fill(self.pairs(team), square, team, symmetric=True)
+
+
+sizeof.register(Block, size_of_fields)
+
+
+@dataclass
+class GroupBlock(Block):
+    """Whole groups, with their members in order."""
+
+    counts: Indices
+    shares: Floats
+    reduction: Reduction
+    is_screened: bool
+    ceiling: float
+
+    def followed_by(self, other: Self) -> Self:
+        counts, shares = np.append(self.counts, other.counts), np.append(self.shares, other.shares)
+        return replace(super().followed_by(other), counts=counts, shares=shares)
+
+    def _groups(self, team: Team) -> Groups:
+        space, n = self.space(team), len(self.counts)
+        grouping = Grouping(np.repeat(index_range(n), self.counts), n, self.shares)
+        is_screened = self.is_screened and space.has_farthest(team, Budget.of(None))
+        return Groups(space, grouping, self.reduction, is_screened, team)
+
+    def nearest_for(self, portion: Portion, order: Indices | None, team: Team) -> Lists:
+        assert order is None
+        return self._groups(team).finder(self.ceiling).nearest_for(portion)
+
+    def pairs(self, team: Team) -> Pairs:
+        return self._groups(team).pairs()
+
+    def fill(self, square: Floats, team: Team) -> None:
+        self._groups(team).fill(square)
+
+
+@dataclass
+class CentreBlock(Block):
+    """Clusters of `ScreenedCentres`. One that is no union is its slot's point."""
+
+    is_union: Mask
+    unions: Floats
+    lightness: Floats
+    spread: Floats
+    # Those of the coordinates of all the points.
+    origin: Floats
+    factor: float
+
+    def followed_by(self, other: Self) -> Self:
+        return replace(
+            super().followed_by(other),
+            is_union=np.append(self.is_union, other.is_union),
+            unions=np.vstack([self.unions, other.unions]),
+            lightness=np.append(self.lightness, other.lightness),
+            spread=np.append(self.spread, other.spread),
+        )
+
+    def _means(self, team: Team) -> Means:
+        points = self.points
+        dense = Points(points.floats) if isinstance(points, CompactPoints) else points
+        coordinates = self.measuring.measure.space(dense, team).coordinates()
+        assert coordinates is not None
+        rows, scale = coordinates.points, coordinates.formula.factor / self.factor
+        means = Means(rows if scale == 1 else widened(rows) * scale, np.array(self.origin))
+        means.put(np.flatnonzero(self.is_union), np.require(self.unions, requirements=["A", "W"]))
+        return means
+
+    def nearest_for(self, portion: Portion, order: Indices | None, team: Team) -> Lists:
+        order = index_range(len(self.numbers)) if order is None else order
+        means = self._means(team).take(order)
+        frame = frame_for(means, len(means) / 2, k=portion.k)
+        about = self.lightness[order], self.spread[order]
+        codes = Codes(means, frame, team, *about, beyond=portion.beyond)
+        return Cheapest(codes, None, CostPairs(codes, codes), SQUARES).nearest_for(portion)
+
+
+@contextmanager
+def _numbered(rows: Indices, columns: Indices) -> Iterator[None]:
+    try:
+        yield
+    except NoDistance as error:
+        row, column, _, cause = error.args
+        raise NoDistance(rows[row], columns[column], True, cause) from None
+
+
+def _joined(first: Block, second: Block | None = None) -> Block:
+    return first.own_copy() if second is None else first.followed_by(second)
+
+
+def neighbours(
+    k: int, blocks: list[Block], ceilings: list[Floats | None], labels: list[Indices] | None
+) -> Found:
+    """What one block, or the pairs across two, may add to their items' lists.
+
+    A block with no ceilings wants nothing.
+    """
+    block, n_first = _joined(*blocks), len(blocks[0].numbers)
+    # Of equal distances the lower number is nearer, so the search must see them in order.
+    order = np.argsort(block.numbers, kind="stable")
+    numbers, beyond = block.numbers[order], order >= n_first if blocks[1:] else None
+    reach = np.concatenate(
+        [
+            np.full(len(b.numbers), -1.0) if c is None else c
+            for b, c in zip(blocks, ceilings, strict=True)
+        ]
+    )[order]
+    rows = np.flatnonzero(reach >= 0)
+    tags = None if labels is None else np.concatenate(labels)[order]
+    portion = Portion(k, rows, reach[rows], tags, beyond)
+    is_in_order = np.array_equal(numbers, block.numbers)
+    with Team(1) as team, _numbered(numbers, numbers):
+        others, values = block.nearest_for(portion, None if is_in_order else order, team)
+    is_new = (others >= 0) & (values <= reach[rows, None])
+    if beyond is not None:
+        is_new &= beyond[others] != beyond[rows, None]
+    return Found(
+        np.repeat(numbers[rows], is_new.sum(axis=1)), numbers[others[is_new]], values[is_new]
+    )
+
+
+def with_found(numbers: Indices, k: int, lists: Lists | None, *found: Found) -> Lists:
+    """The lists of the items with these numbers, after taking in what is theirs."""
+    if lists is None:
+        others, values = index_full(len(numbers), k, fill=-1), np.full((len(numbers), k), np.inf)
+    else:
+        others, values = lists[0].copy(), lists[1].copy()
+    for rows, new_others, new_values in found:
+        places = numbers.searchsorted(rows).clip(max=len(numbers) - 1)
+        is_own = numbers[places] == rows
+        add_to_lists(others, values, places[is_own], new_others[is_own], new_values[is_own])
+    return others, values
+
+
+def close_pairs(radius: float, budget: Budget, first: Block, second: Block | None = None) -> Found:
+    """Each once, from its lower row."""
+    first, measure = first.own_copy(), first.measuring.measure
+    columns = first if second is None else second.own_copy()
+    with Team(1) as team, _numbered(first.numbers, columns.numbers):
+        if second is None:
+            graph = first.space(team).finder(team).close_pairs(radius, budget)
+        else:
+            graph = (
+                measure.space(columns.points, team, first.points)
+                .finder(team)
+                .within(radius, budget)
+            )
+    rows, others = first.numbers[graph.rows], columns.numbers[graph.columns]
+    is_once = rows < others
+    return Found(rows[is_once], others[is_once], graph.distances[is_once])
+
+
+def cells(first: Block, second: Block | None = None) -> Floats:
+    """The distances from the first block's items to the second's, or among them."""
+    block, n = _joined(first, second), len(first.numbers)
+    result = np.empty((n, len((second or first).numbers)))
+    with Team(1) as team, _numbered(block.numbers, block.numbers):
+        if second is None:
+            block.fill(result, team)
+        else:
+            items = index_range(len(block.numbers))
+            fill(rectangle(block.pairs(team), items[:n], items[n:]), result, team)
+    return result

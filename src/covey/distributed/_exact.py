@@ -1,0 +1,95 @@
+"""The calls whose results equal the local ones."""
+
+from typing import TYPE_CHECKING, Any
+
+import dask
+
+from covey._clustering.clustered import Observations
+from covey._core.arrays import index_range
+from covey._core.extras import needs_extra
+from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._dendrogram.agglomerate import as_max_height, fitted_for
+from covey._dendrogram.dendrogram import Dendrogram
+from covey._dendrogram.recipe import Recipe
+from covey._hierarchy.build import build_linkage
+from covey._hierarchy.methods import LanceWilliams, as_method
+from covey._hierarchy.task import Task
+from covey._inputs.graphs import as_csr_array
+from covey._metrics.metric import MetricLike, as_metric
+from covey._proximity.graph import Limits
+from covey.distributed._passes import SpreadFinder, Workers
+from covey.distributed._tables import Measuring, Partitions
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def proximity_graph(
+    X: Any,
+    *,
+    metric: MetricLike = "euclidean",
+    k: int | None = None,
+    radius: float | None = None,
+    symmetric: bool = False,
+    max_memory: float | None = None,
+) -> "csr_array":
+    """`covey.proximity_graph` of a Dask array or frame, with the same result. Needs SciPy.
+
+    The workers search pairs of blocks, and only the graph comes here, within ``max_memory``. A
+    metric that is fitted to the table, such as seuclidean or gower, fetches it once for that.
+
+    >>> import dask.array as da
+    >>> X = da.from_array(np.array([[0], [1], [5]]), chunks=2)
+    >>> covey.distributed.proximity_graph(X, k=1).toarray()
+    array([[0., 1., 0.],
+           [1., 0., 0.],
+           [0., 4., 0.]])
+    """
+    with needs_extra("sparse", "proximity_graph"):
+        import scipy.sparse  # noqa: F401
+    budget = Budget.of(max_memory)
+    table, measuring = Partitions(X, as_metric(metric), "proximity_graph").measured(budget)
+    limits = Limits.of(len(table), k, radius, symmetric, budget)
+    finder = SpreadFinder(Workers(table, measuring, index_range(len(table))))
+    graph = limits.search(lambda _: finder)
+    graph = graph.both_ways() if symmetric else graph
+    return as_csr_array(graph, graph.distances)
+
+
+def agglomerate(
+    X: Any,
+    method: str | LanceWilliams = "ward",
+    *,
+    metric: MetricLike = "euclidean",
+    weights: Any = None,
+    max_height: float | None = None,
+    max_memory: float | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> Dendrogram:
+    """`covey.agglomerate` of a Dask array or frame, with the same result.
+
+    The workers make the passes over all pairs. The merges are made here, so this process fetches
+    the table, and needs the memory of the local call; ``max_memory``, ``n_jobs`` and ``progress``
+    are about that part. ``weights`` may be lazy too.
+
+    >>> import dask.array as da
+    >>> X = da.from_array(np.array([[0], [1], [5], [7]]), chunks=2)
+    >>> covey.distributed.agglomerate(X, "average").linkage_matrix[:, 2]
+    array([1. , 2. , 5.5])
+    """
+    rule, budget = as_method(method), Budget.of(max_memory)
+    max_height, top = as_max_height(max_height)
+    partitions = Partitions(X, as_metric(metric), "agglomerate")
+    (weights,) = dask.compute(weights, traverse=False)
+    points, sizes, measure = fitted_for(rule, partitions.gathered(), metric, budget, weights)
+    n = len(points)
+    with Team(n_jobs, progress) as team:
+        space = measure.space(points, team)
+        workers = Workers(partitions.read()[0].evened(), Measuring(measure), index_range(n))
+        del partitions
+        Z = build_linkage(Task(rule, n, budget, team, sizes, None, top, passes=workers), space)
+    del space, workers  # so that its rows and the tree's copy are never held together
+    observations = Observations(points.copy(), measure)
+    return Dendrogram(Z, points.names, rule.name, observations, sizes, max_height, Recipe.of(rule))

@@ -1,0 +1,193 @@
+"""A Dask array or frame as parts of whole rows, which stay where the scheduler keeps them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+from dask.sizeof import sizeof
+
+from covey._core.arrays import Indices, Table, index_range
+from covey._core.compact import BitRows, SparseRows
+from covey._core.memory import Budget
+from covey._core.saving import Saved
+from covey._core.team import Team
+from covey._inputs.points import Points, require_table
+from covey._inputs.tables import is_lazy_frame
+from covey._metrics.metric import Metric
+from covey._spaces.kinds import kind_for
+from covey._spaces.measure import Measure
+
+# A block has about this many cells, within these limits on its rows. Each task prepares its two
+# blocks afresh, which for 32,768 embeddings adds a fifth to their search.
+_BLOCK_CELLS, _FEWEST_ROWS, _MOST_ROWS = 1 << 24, 1 << 15, 1 << 18
+# With fewer, two workers would wait for each other.
+_FEWEST_BLOCKS = 4
+# Rows that show the columns, and whether those look like packed bits.
+_HEAD_ROWS = 1000
+
+
+@dataclass
+class Measuring(Saved):
+    """A measure, in the form in which it pickles."""
+
+    measure: Measure
+
+
+def size_of_fields(item: Any) -> int:
+    """Dask places tasks, and spills their results, by size."""
+    return sum(map(sizeof, vars(item).values()))
+
+
+for _kind in (Points, SparseRows, BitRows):
+    sizeof.register(_kind, size_of_fields)
+
+
+def as_it_is(value: Any) -> Any:
+    """An argument of tasks, which Dask sends once and does not look into."""
+    return dask.delayed(value, traverse=False)
+
+
+def started(tasks: list[Any]) -> list[Any]:
+    """Dask runs these and keeps their results, and runs them again if it loses those."""
+    # The centres of a linkage can only come from here, so a large graph is no mistake.
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+        return list(dask.persist(*tasks))
+
+
+@contextmanager
+def in_partition(number: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"in partition {number}, {error}") from error
+
+
+def with_whole_rows(X: Any, function: str) -> Any:
+    if isinstance(X, da.Array):
+        if X.ndim != 2:
+            raise ValueError(f"X must be 2-D, with a row for each point, not of shape {X.shape}")
+        return X.rechunk({1: -1}) if X.numblocks[1] > 1 else X
+    if not is_lazy_frame(X):
+        raise TypeError(
+            f"X must be a Dask array or frame; covey.{function} takes data that is in memory"
+        )
+    return X
+
+
+def _read(number: int, table: Table, metric: Metric) -> Points | None:
+    with in_partition(number):
+        return kind_for(metric, table).read(table, metric) if table.shape[0] else None
+
+
+def _survey(points: Points | None) -> tuple[int, bool]:
+    return (0, False) if points is None else (len(points), points.has_gaps)
+
+
+def _check(number: int, points: Points, measuring: Measuring, has_gaps: bool) -> None:
+    with in_partition(number), Team(1) as team:
+        measuring.measure.space(replace(points, has_gaps=has_gaps), team)
+
+
+def _piece(points: Points, rows: Indices | slice) -> Points:
+    return points.take(index_range(len(points))[rows])
+
+
+def _joined(pieces: tuple[Points, ...]) -> Points:
+    half = len(pieces) // 2
+    return _joined(pieces[:half]).followed_by(_joined(pieces[half:])) if half else pieces[0]
+
+
+def _assembled(order: Indices | None, has_gaps: bool, *pieces: Points) -> Points:
+    points = _joined(pieces)
+    # A table with a gap anywhere is measured in another way, which rounds differently.
+    return replace(points if order is None else points.take(order), has_gaps=has_gaps)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Checked points in parts, each of which is the result of a task."""
+
+    parts: list[Any]
+    # Of each part, and then their end.
+    starts: Indices
+    n_columns: int
+    has_gaps: bool
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    @property
+    def block_size(self) -> int:
+        most = min(max(_BLOCK_CELLS // self.n_columns, _FEWEST_ROWS), _MOST_ROWS)
+        return min(most, -(-len(self) // _FEWEST_BLOCKS))
+
+    def count_blocks(self, n_rows: float) -> int:
+        """Even a part of the rows makes enough of them, while those are not tiny."""
+        count = int(-(-n_rows // self.block_size))
+        return max(count, _FEWEST_BLOCKS) if n_rows > self.block_size else count
+
+    def in_blocks(self, items: Indices) -> list[Indices]:
+        return np.array_split(items, self.count_blocks(len(items))) if len(items) else []
+
+    def take(self, rows: Indices) -> Any:
+        """The task that gives these distinct points. It reads one part at a time."""
+        order = np.argsort(rows)
+        rising, pieces = rows[order], []
+        for number, (first, end) in enumerate(pairwise(rising.searchsorted(self.starts))):
+            part, own = self.parts[number], rising[first:end] - self.starts[number]
+            if len(own) == self.starts[number + 1] - self.starts[number]:
+                pieces.append(part)
+            elif len(own):
+                is_run = own[-1] - own[0] < len(own)
+                chosen = slice(int(own[0]), int(own[-1]) + 1) if is_run else own
+                pieces.append(dask.delayed(_piece)(part, chosen))
+        back = None if np.array_equal(rows, rising) else np.argsort(order)
+        return dask.delayed(_assembled)(back, self.has_gaps, *pieces)
+
+    def evened(self) -> "Rows":
+        """With a block in each part."""
+        blocks = self.in_blocks(index_range(len(self)))
+        starts = np.cumsum([0, *map(len, blocks)])
+        return replace(self, parts=started([self.take(rows) for rows in blocks]), starts=starts)
+
+
+class Partitions:
+    """The user's own, which are computed once."""
+
+    def __init__(self, X: Any, metric: Metric, function: str) -> None:
+        self.X, self.metric = with_whole_rows(X, function), metric
+        self.tables = started(list(np.ravel(np.array(self.X.to_delayed(), object))))
+
+    def gathered(self) -> Table:
+        """As ``X.compute()`` gives it, though no worker holds it whole."""
+        tables, (join, arguments) = dask.compute(*self.tables), self.X.__dask_postcompute__()
+        return join([[t] for t in tables] if isinstance(self.X, da.Array) else tables, *arguments)
+
+    def read(self) -> tuple[Rows, list[int]]:
+        """With the number of the partition that each part is."""
+        metric = as_it_is(self.metric)
+        parts = started([dask.delayed(_read)(i, t, metric) for i, t in enumerate(self.tables)])
+        lengths, gaps = np.transpose(dask.compute(*map(dask.delayed(_survey), parts)))
+        n_columns = self.X.shape[1]
+        require_table((int(lengths.sum()), n_columns), "X", allow_empty=False)
+        numbers = np.flatnonzero(lengths).tolist()
+        starts = np.cumsum([0, *lengths[numbers]])
+        return Rows([parts[i] for i in numbers], starts, n_columns, bool(gaps.any())), numbers
+
+    def measured(self, budget: Budget) -> tuple[Rows, Measuring]:
+        """In blocks, with the measure of the whole, which has found no fault with any row."""
+        (rows, numbers), metric = self.read(), self.metric
+        points = rows.take(index_range(min(len(rows), _HEAD_ROWS))).compute()
+        kind = kind_for(metric, points)
+        if kind.is_fitted_to_values(metric):
+            points = kind.read(self.gathered(), metric)
+        measuring = Measuring(kind.fitted(metric, points, None, budget))
+        check = partial(dask.delayed(_check), measuring=as_it_is(measuring), has_gaps=rows.has_gaps)
+        dask.compute(*map(check, numbers, rows.parts))
+        return rows.evened(), measuring
