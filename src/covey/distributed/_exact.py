@@ -83,13 +83,14 @@ def agglomerate(
     max_height, top = as_max_height(max_height)
     partitions = Partitions(X, as_metric(metric), "agglomerate")
     (weights,) = dask.compute(weights, traverse=False)
+    table = partitions.read()[0].evened()
     points, sizes, measure = fitted_for(rule, partitions.gathered(), metric, budget, weights)
+    del partitions
     n = len(points)
     with Team(n_jobs, progress) as team:
         space = measure.space(points, team)
-        workers = Workers(partitions.read()[0].evened(), Measuring(measure), index_range(n))
-        del partitions
+        workers = Workers(table, Measuring(measure), index_range(n))
         Z = build_linkage(Task(rule, n, budget, team, sizes, None, top, passes=workers), space)
-    del space, workers  # so that its rows and the tree's copy are never held together
+    del space, workers, table  # so that its rows and the tree's copy are never held together
     observations = Observations(points.copy(), measure)
     return Dendrogram(Z, points.names, rule.name, observations, sizes, max_height, Recipe.of(rule))

@@ -115,7 +115,7 @@ class Workers(Passes):
     def nearest_centres(
         self, centres: ScreenedCentres, space: Space, slots: Indices, k: int
     ) -> Lists:
-        if len(slots) <= self.table.block_size:  # sending all the centres would take longer
+        if len(slots) <= 2 * self.table.block_size:  # a task's worth, and no centres to send
             return centres.nearest(slots, k)
         coordinates = space.coordinates()
         assert coordinates is not None
