@@ -47,8 +47,9 @@ class ListedComponents(Components):
         rows = np.flatnonzero(is_open & (self.labels != resting))
         if 2 * len(rows) > len(self.order):  # one sweep then serves both ends of a pair
             rows = self.order
-        self.search.keep_apart(self.labels)
-        self.others[rows], self.distances[rows] = self.search.nearest(rows, LIST_LENGTH)
+        if len(rows):
+            self.search.keep_apart(self.labels)
+            self.others[rows], self.distances[rows] = self.search.nearest(rows, LIST_LENGTH)
         neighbours, distances = self._best_edges()
         neighbours[resting], distances[resting] = -1, np.inf
         return neighbours, distances

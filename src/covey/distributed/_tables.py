@@ -1,5 +1,6 @@
 """A Dask array or frame as parts of whole rows, which stay where the scheduler keeps them."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -125,15 +126,15 @@ class Rows:
     @property
     def block_size(self) -> int:
         most = min(max(_BLOCK_CELLS // self.n_columns, _FEWEST_ROWS), _MOST_ROWS)
-        return min(most, -(-len(self) // _FEWEST_BLOCKS))
+        return min(most, math.ceil(len(self) / _FEWEST_BLOCKS))
 
     def count_blocks(self, n_rows: float) -> int:
-        """Even a part of the rows makes enough of them, while those are not tiny."""
-        count = int(-(-n_rows // self.block_size))
-        return max(count, _FEWEST_BLOCKS) if n_rows > self.block_size else count
+        """Rows that need more than one make enough to keep two workers busy."""
+        count = math.ceil(n_rows / self.block_size)
+        return max(count, _FEWEST_BLOCKS) if count > 1 else 1
 
     def in_blocks(self, items: Indices) -> list[Indices]:
-        return np.array_split(items, self.count_blocks(len(items))) if len(items) else []
+        return [part for part in np.array_split(items, self.count_blocks(len(items))) if len(part)]
 
     def take(self, rows: Indices) -> Any:
         """The task that gives these distinct points. It reads one part at a time."""

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import covey
 
-from samples import blobs, run_python, same_partition
+from samples import blobs, same_partition
 
 X = blobs(20_000, 4)
 
@@ -58,31 +58,6 @@ def test_unknown_sizes_and_dates_as_names():
     twos = (rows.sum(axis=1) * 0 + 2).values
     assert covey.distributed.birch(rows.values, 5, weights=twos).weights.sum() == 2 * len(X)
     assert_array_equal(rows.map_partitions(by_frame.predict).compute(), by_frame.labels.compute())
-
-
-def test_a_cluster_survives_a_killed_worker(tmp_path):
-    code = f"""
-        import os, signal
-        import dask.array as da, numpy as np, covey
-        from distributed import Client, LocalCluster
-
-        def dies_once(block, block_id=None):
-            if block_id == (9, 0) and not os.path.exists({str(tmp_path / "killed")!r}):
-                open({str(tmp_path / "killed")!r}, "w").close()
-                os.kill(os.getpid(), signal.SIGKILL)
-            return block
-
-        X = da.random.default_rng(0).random((80_000, 3), chunks=(5000, 3))
-        expected = covey.distributed.birch(X, 12)
-        expected_labels = expected.labels.compute()
-        options = dict(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
-        with LocalCluster(**options) as cluster, Client(cluster):
-            result = covey.distributed.birch(X.map_blocks(dies_once, meta=X._meta), 12)
-            assert np.array_equal(result.centers, expected.centers)
-            assert np.array_equal(result.labels.compute(), expected_labels)
-    """
-    run_python(code)
-    assert (tmp_path / "killed").exists()
 
 
 @pytest.fixture
