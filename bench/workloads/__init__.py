@@ -8,6 +8,7 @@ from .explaining import explaining_rows
 from .graphs import connectivity_rows, graph_rows, threshold_rows
 from .hierarchy import image_row, linkage_rows, small_call_rows, tree_rows, unfriendly_rows
 from .kinds import kind_rows
+from .on_dask import dask_rows
 from .proximity import distance_rows, neighbour_rows
 from .scale import growth_rows, scale_rows
 from .variants import other_input_rows, variant_rows
@@ -28,4 +29,5 @@ ROWS += [
     *kind_rows(),
     *drop_in_rows(),
     *explaining_rows(),
+    *dask_rows(),
 ]

@@ -24,6 +24,8 @@ FORMS = {
     ),
 }
 POINTS = {"distinct": blobs(400, 3), "tied": tied(400, 3, levels=6), "few": blobs(9, 3)}
+# Sums of their squares differ in the last bit, and have the same root.
+POINTS["decimals"] = tied(400, 3, levels=12) * 0.1
 
 
 @pytest.fixture(params=FORMS.values(), ids=FORMS)

@@ -1,5 +1,6 @@
 """On a cluster of worker processes, in a process of its own."""
 
+import gc
 import os
 import signal
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 import dask
 import dask.array as da
 import numpy as np
+import pytest
 from distributed import Client, LocalCluster, WorkerPlugin, get_task_stream
 from numpy.testing import assert_array_equal
 
@@ -69,6 +71,13 @@ def on_a_cluster(folder):
         assert_same_graph(tied(50, 2), metric=lambda u, v: abs(u - v).max())
         for method in ("single", "complete", "average", "centroid"):
             assert_same_tree(X, method)
+
+        gapped = tied(300, 2)
+        gapped[[20, 250], [0, 1]] = np.nan
+        with pytest.raises(ValueError, match="rows 20 and 250"):
+            assert_same_graph(gapped, metric=covey.Metric("euclidean", missing="pairwise"), k=2)
+        while cluster.scheduler.tasks:  # no call leaves anything behind, or this times out
+            gc.collect()
 
         for task, call in {
             "neighbours": lambda: assert_same_graph(X, k=10),

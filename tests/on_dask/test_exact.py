@@ -14,12 +14,28 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import covey
 from covey import Metric
+from covey._core.memory import Budget
+from covey._core.team import Team
 from covey._hierarchy import plan
+from covey._hierarchy.groups import Groups
+from covey._hierarchy.methods import as_method
 from covey._hierarchy.passes import Passes
 from covey._neighbors import choice
+from covey._pairs.grouping import Grouping
 from covey.distributed import _blocks, _searches, _tables
+from covey.distributed._passes import Workers
 
-from samples import METHODS, STRAINS, blobs, embeddings, fingerprints, texts, tied
+from samples import (
+    METHODS,
+    STRAINS,
+    blobs,
+    edit_distance,
+    embeddings,
+    fingerprints,
+    space_of,
+    texts,
+    tied,
+)
 
 RNG = np.random.default_rng(0)
 EMBEDDINGS = embeddings(1400, 48).astype(np.float32)
@@ -89,6 +105,7 @@ def gap_of_sums(u, v):
 POINTS = {
     "embeddings": (EMBEDDINGS, "cosine"),
     "a grid": (tied(900, 3, levels=9), "euclidean"),
+    "decimals": (np.round(RNG.normal(size=(1500, 4)), 1), "euclidean"),
     "long tied rows": (tied(900, 40, levels=2), "sqeuclidean"),
     "scanned": (tied(700, 6) + 1, "canberra"),
     "bits": (fingerprints(2400, 60, 0.2), "jaccard"),
@@ -159,7 +176,8 @@ def test_later_passes_over_groups(name, method, tasks, monkeypatch):
     monkeypatch.setattr("covey._hierarchy.engines.forest._LIST_LENGTH", 4)
     X, metric = POINTS[name]
     check_tree(X, method, metric=metric)
-    assert ("neighbours", _blocks.GroupBlock) in {(name, type(b[0])) for name, b in tasks}
+    kind = _blocks.Block if method == "single" else _blocks.GroupBlock
+    assert ("neighbours", kind) in {(name, type(blocks[0])) for name, blocks in tasks[10:]}
 
 
 @pytest.mark.parametrize("method", ["single", "complete", "average", "ward"])
@@ -255,9 +273,64 @@ def test_bad_arguments():
     X = lazily(blobs(300, 2))
     with pytest.raises(ValueError, match=r"k .*299"):
         covey.distributed.proximity_graph(X, k=300)
-    with pytest.raises(MemoryError, match="lower the radius"):
-        covey.distributed.proximity_graph(X, radius=99, max_memory=2e6)
     with pytest.raises(ValueError, match="needs a metric that is Euclidean"):
         covey.distributed.agglomerate(X, metric="cosine")
     with pytest.raises(ValueError, match="weights must have one value a row"):
         covey.distributed.agglomerate(X, weights=da.ones(3))
+
+
+def test_a_function_is_blamed_for_the_right_rows():
+    X = np.arange(60.0)[:, None]
+    for result, error in ((np.nan, ValueError), ("far", TypeError)):
+        for call, options in (
+            ("proximity_graph", {"radius": 2}),
+            ("agglomerate", {"method": "average"}),
+        ):
+            with pytest.raises(error, match="for rows 20 and 45;"):
+                getattr(covey.distributed, call)(
+                    lazily(X),
+                    metric=lambda u, v, r=result: r if (u, v) == (20, 45) else 1,
+                    **options,
+                )
+
+
+def test_partitions_are_joined_by_their_columns_names():
+    frame = pd.DataFrame(blobs(200, 4), columns=list("abcd"))
+
+    def with_columns(names):
+        parts = map(dask.delayed, (frame[:100], frame[100:][list(names)]))
+        return dd.from_delayed(list(parts), meta=frame[:0], verify_meta=False)
+
+    check_graph(frame, with_columns("dcba"), k=3)
+    with pytest.raises(ValueError, match=r"partition 1, .*'d'"):
+        covey.distributed.proximity_graph(with_columns("abc"), k=3)
+
+
+def test_a_series_of_objects():
+    words = pd.Series(["".join(RNG.choice(list("abc"), 5)) for _ in range(50)])
+    check_graph(words, dd.from_pandas(words, npartitions=3), metric=edit_distance, k=3)
+
+
+@pytest.mark.parametrize("method", ["single", "complete", "average"])
+def test_no_task_holds_a_giant_cluster(method, tasks):
+    X = np.vstack([RNG.uniform(1, 2, (700, 3)), 3.0 ** RNG.uniform(5, 50, (100, 3))])
+    space, labels = space_of(X, "canberra", team := Team(1)), np.maximum(np.arange(800) - 699, 0)
+    labels[:20], reduction = -1, as_method(method).reduction
+    groups = Groups(space, Grouping.of(labels, 101), reduction, False, team)
+    table, measuring = _tables.Partitions(lazily(X), Metric("canberra"), "").measured(Budget(1e9))
+    squares, lists = np.empty((2, 101, 101)), []
+    for passes, square in zip(
+        (Workers(table, measuring, np.arange(800)), Passes()), squares, strict=True
+    ):
+        passes.fill_groups(groups, square)
+        lists.append(passes.nearest_groups(groups, 3, np.inf))
+    assert_allclose(*squares, rtol=1e-13 if method == "average" else 0)
+    assert_array_equal(*lists)
+    assert max(len(block.points) for _, blocks in tasks for block in blocks) <= 200
+
+
+def test_too_many_close_pairs_end_the_search_early(tasks, monkeypatch):
+    monkeypatch.setattr(_tables, "_MOST_ROWS", 50)
+    with pytest.raises(MemoryError, match="lower the radius"):
+        covey.distributed.proximity_graph(lazily(blobs(1000, 2)), radius=99, max_memory=1e6)
+    assert len(tasks) == 6

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -67,11 +67,12 @@ class ScanFinder(Finder):
         return self._edges(radius, budget, once=self.symmetric)
 
     def components(self, radius: float) -> Components:
-        return ScanComponents(self.nearest, self.pairs.n_rows, self._nearest_components)
+        return ScanComponents(self, self.pairs.n_rows, self._nearest_components)
 
-    def _nearest_components(self, grouping: Grouping, k: int) -> tuple[Indices, Floats]:
+    def _nearest_components(self, grouping: Grouping) -> tuple[Indices, Floats]:
         groups = GroupPairs(self.pairs, grouping, grouping, Reduction.LEAST, self.team)
-        return scan_nearest(groups, k, self.team, skip_diagonal=True)
+        others, distances = scan_nearest(groups, 1, self.team, skip_diagonal=True)
+        return others[:, 0], distances[:, 0]
 
     def share_measured(self, k: int) -> float:
         return 1.0
@@ -92,21 +93,19 @@ class ScanComponents(Components):
     """Each round searches the components afresh, under the least distance of their members."""
 
     def __init__(
-        self,
-        of_points: Callable[[int], tuple[Indices, Floats]],
-        n: int,
-        of_groups: Callable[[Grouping, int], tuple[Indices, Floats]],
+        self, points: Finder, n: int, search: Callable[[Grouping], tuple[Indices, Floats]]
     ) -> None:
-        self.search, self.of_groups = of_points, of_groups
+        self.points, self.search = points, search
         self.order = self.labels = index_range(n)
 
     def nearest(self) -> tuple[Indices, Floats]:
-        neighbours, distances = self.search(1)
+        if self.labels is not self.order:
+            return self.search(Grouping.of(self.labels, int(self.labels.max()) + 1))
+        neighbours, distances = self.points.nearest(1)
         return neighbours[:, 0], distances[:, 0]
 
     def join(self, successor: Indices) -> None:
         self.labels = successor[self.labels]
-        self.search = partial(self.of_groups, Grouping.of(self.labels, int(successor.max()) + 1))
 
     def measures_over(self, share: float) -> bool:
         return share < 1

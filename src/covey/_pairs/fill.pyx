@@ -66,15 +66,15 @@ cdef void mirror_rows(
 
 
 cdef class Mirror(Job):
-    cdef Fill fill
+    cdef Cells square
+    cdef Py_ssize_t n
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-        cdef Py_ssize_t first = chunk * BLOCK_ROWS
-        cdef Py_ssize_t stop = min(first + BLOCK_ROWS, self.fill.pairs.n_rows)
-        if self.fill.single:
-            mirror_rows(<float*>self.fill.out, self.fill.stride, first, stop)
+        cdef Py_ssize_t first = chunk * BLOCK_ROWS, stop = min(first + BLOCK_ROWS, self.n)
+        if self.square.is_single:
+            mirror_rows(<float*>self.square.data, self.square.stride, first, stop)
         else:
-            mirror_rows(<double*>self.fill.out, self.fill.stride, first, stop)
+            mirror_rows(<double*>self.square.data, self.square.stride, first, stop)
         return 0
 
 
@@ -89,7 +89,6 @@ def fill(Pairs pairs, out, Team team, bint symmetric=False):
 
 cdef int fill_cells(Pairs pairs, Cells out, Team team, bint symmetric) except -1:
     cdef Fill job = Fill.__new__(Fill)
-    cdef Mirror mirror
     job.pairs, job.step = pairs, pairs.rows_in_chunk()
     job.out, job.stride = <char*>out.data, out.stride
     job.condensed, job.single = out.is_flat, out.is_single
@@ -98,7 +97,16 @@ cdef int fill_cells(Pairs pairs, Cells out, Team team, bint symmetric) except -1
         job.scratch = np.empty((team.size, job.step, pairs.column_step))
     team.run_stage("distances", job, chunks_of(pairs.n_rows, job.step))
     if job.upper and not job.condensed:
-        mirror = Mirror.__new__(Mirror)
-        mirror.fill = job
-        team.run_stage("mirroring", mirror, chunks_of(pairs.n_rows, BLOCK_ROWS))
+        mirror_cells(out, pairs.n_rows, team)
     return 0
+
+
+def mirror(square, Team team):
+    """Copy what is above the diagonal to below it, and make the diagonal 0."""
+    mirror_cells(cells_of(square), len(square), team)
+
+
+cdef int mirror_cells(Cells square, Py_ssize_t n, Team team) except -1:
+    cdef Mirror job = Mirror.__new__(Mirror)
+    job.square, job.n = square, n
+    return team.run_stage("mirroring", job, chunks_of(n, BLOCK_ROWS))

@@ -1,14 +1,26 @@
-"""The error about two rows that cannot be measured."""
+"""Errors about two rows, which whoever measures a part of a table can renumber."""
+
+from typing import Any, Self
+
+PAIR, OF_TWO_TABLES = "rows {row} and {column}", "row {row} and a row of the other table"
 
 
-class NoDistance(ValueError):
-    """Its arguments are a row, a column, whether those are of one table, and what is amiss."""
+class PairError(Exception):
+    """Its arguments are a row, a column, and a message that names them as {row} and {column}."""
 
     def __str__(self) -> str:
-        row, column, is_one_table, cause = self.args
-        pair = (
-            f"rows {row} and {column}"
-            if is_one_table
-            else f"row {row} and a row of the other table"
-        )
-        return f"{pair} {cause}, so they have no distance; fill in or drop one"
+        row, column, message = self.args
+        return str(message).replace("{row}", str(row)).replace("{column}", str(column))
+
+    def among(self, rows: Any, columns: Any) -> Self:
+        row, column, message = self.args
+        message = message.replace(OF_TWO_TABLES, PAIR)
+        return type(self)(int(rows[row]), int(columns[column]), message)
+
+
+class NoDistance(PairError, ValueError):
+    pass
+
+
+class NoNumber(PairError, TypeError):
+    pass

@@ -29,7 +29,7 @@ from covey._pairs.fill import fill
 from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.pairs import Pairs, rectangle
 from covey._pairs.selection import add_to_lists
-from covey._spaces.no_distance import NoDistance
+from covey._spaces.no_distance import PairError
 from covey._spaces.space import Space
 from covey.distributed._tables import Measuring, size_of_fields
 
@@ -153,9 +153,8 @@ class CentreBlock(Block):
 def _numbered(rows: Indices, columns: Indices) -> Iterator[None]:
     try:
         yield
-    except NoDistance as error:
-        row, column, _, cause = error.args
-        raise NoDistance(rows[row], columns[column], True, cause) from None
+    except PairError as error:
+        raise error.among(rows, columns) from error.__cause__
 
 
 def _joined(first: Block, second: Block | None = None) -> Block:

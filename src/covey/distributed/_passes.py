@@ -17,7 +17,6 @@ from covey._hierarchy.groups import Groups
 from covey._hierarchy.passes import Passes
 from covey._hierarchy.stores.screened import ScreenedCentres
 from covey._inputs.points import Points
-from covey._neighbors.choice import is_pruned
 from covey._neighbors.finder import Components, Finder, Portion
 from covey._neighbors.kd.finder import KdFinder
 from covey._neighbors.listed import ListedComponents
@@ -69,48 +68,46 @@ class Workers(Passes):
         wanting, rest = (list(map(place, self.table.in_blocks(part))) for part in (queries, others))
         return _searches.nearest(wanting, rest, k, labels)
 
-    def _cuts(self, counts: Indices, most_items: float) -> list[tuple[int, int]]:
-        """Stretches of the items that have so many points each."""
-        loads = np.cumsum(np.maximum(counts, self.table.block_size / most_items))
-        shares = np.linspace(0, loads[-1], self.table.count_blocks(loads[-1]) + 1)[1:-1]
-        return list(pairwise(np.unique([0, *loads.searchsorted(shares, "right"), len(counts)])))
+    def _cuts(self, starts: Indices, most_items: float) -> list[tuple[int, int]]:
+        """Stretches of the points of some items, which start there. Only an item that is larger
+        than a block is ever cut."""
+        counts, size = np.diff(starts), self.table.block_size
+        loads = np.cumsum([0, *np.maximum(counts, size / most_items)])
+        marks = np.linspace(0, loads[-1], self.table.count_blocks(loads[-1]), endpoint=False)
+        items = loads.searchsorted(marks, "right") - 1
+        inside = np.where(counts[items] > size, marks - loads[items], 0).astype(np.intp)
+        return list(pairwise(np.unique([*(starts[items] + inside), starts[-1]])))
 
-    def groups(
-        self,
-        grouping: Grouping,
-        reduction: Reduction,
-        is_screened: bool = False,
-        ceiling: float = math.inf,
-        most_items: float = math.inf,
-    ) -> list[Placed]:
-        members, starts = group_rows(grouping.labels, grouping.n_groups)
-        counts, placed = np.diff(starts), []
-        for first, end in self._cuts(counts, most_items):
-            points = members[starts[first] : starts[end]]
-            about = counts[first:end], grouping.shares[points], reduction, is_screened, ceiling
-            placed.append(self._placed(GroupBlock, np.arange(first, end), points, *about))
+    def _groups(self, groups: Groups, ceiling: float, most_items: float) -> list[Placed]:
+        labels, count, shares = groups.grouping
+        (members, starts), placed = group_rows(labels, count), []
+        for first, end in self._cuts(starts, most_items):
+            points = members[first:end]
+            numbers, counts = np.unique(labels[points], return_counts=True)
+            about = counts, shares[points], groups.reduction, groups.is_screened, ceiling
+            placed.append(self._placed(GroupBlock, numbers, points, *about))
         return placed
 
     def take(self, rows: Indices) -> "Workers":
         return replace(self, rows=self.rows[rows])
 
     def finder(self, space: Space, team: Team, budget: Budget) -> Finder:
-        coordinates, local = space.coordinates(), space.finder(team, budget)
-        if coordinates and is_pruned(*coordinates, team):  # far from quadratic, so quicker here
-            return local
-        return SpreadFinder(self, local)
+        local = space.finder(team, budget)
+        # A kd-tree is far from quadratic, and its rounds have ties of their own.
+        return local if isinstance(local, KdFinder) else SpreadFinder(self, local)
 
     def fill(self, pairs: Pairs, square: Floats, team: Team) -> None:
-        cuts = self._cuts(np.ones(len(square), np.intp), _MOST_SIDE)
-        _searches.fill([self.points(np.arange(*cut)) for cut in cuts], square)
+        cuts = self._cuts(index_range(len(square) + 1), _MOST_SIDE)
+        _searches.fill([self.points(np.arange(*cut)) for cut in cuts], Reduction.MEAN, square, team)
 
     def nearest_groups(self, groups: Groups, k: int, ceiling: float) -> Lists:
-        placed = self.groups(groups.grouping, groups.reduction, groups.is_screened, ceiling)
-        return _searches.nearest(placed, [], k, ceiling=ceiling)
+        if np.bincount(groups.grouping.labels + 1)[1:].max() > self.table.block_size:
+            return super().nearest_groups(groups, k, ceiling)  # no task could hold that group
+        return _searches.nearest(self._groups(groups, ceiling, math.inf), [], k, ceiling=ceiling)
 
     def fill_groups(self, groups: Groups, square: Floats) -> None:
-        about = groups.grouping, groups.reduction, groups.is_screened
-        _searches.fill(self.groups(*about, most_items=_MOST_SIDE), square)
+        placed = self._groups(groups, math.inf, _MOST_SIDE)
+        _searches.fill(placed, groups.reduction, square, groups.team)
 
     def nearest_centres(
         self, centres: ScreenedCentres, space: Space, slots: Indices, k: int
@@ -164,14 +161,18 @@ class SpreadFinder(Finder):
     def components(self, radius: float) -> Components:
         """By the rounds that the local search would make, so that ties fall as they would."""
         n = len(self._points)
-        if isinstance(self.local, KdFinder):
-            return self.local.components(radius)
         if isinstance(self.local, ScanFinder):
-            return ScanComponents(self.nearest, n, self._nearest_components)
+            return ScanComponents(self, n, self._nearest_components)
         return ListedComponents(_Apart(self), n, radius)
 
-    def _nearest_components(self, grouping: Grouping, k: int) -> Lists:
-        return _searches.nearest(self.workers.groups(grouping, Reduction.LEAST), [], k)
+    def _nearest_components(self, grouping: Grouping) -> tuple[Indices, Floats]:
+        """With the points sorted by component, the lowest of equally near ones is in the lowest."""
+        order, starts = group_rows(grouping.labels, grouping.n_groups)
+        labels, in_order = grouping.labels[order], SpreadFinder(self.workers.take(order))
+        others, distances = in_order._lists(self._points, 1, labels)
+        reached = np.append(labels, -1)[others[:, 0]]
+        best = np.lexsort((reached, distances[:, 0], labels))[starts[:-1]]
+        return reached[best], distances[best, 0]
 
     def share_measured(self, k: int) -> float:
         return 1.0

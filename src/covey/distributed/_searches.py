@@ -2,6 +2,8 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -10,13 +12,21 @@ import numpy as np
 
 from covey._core.arrays import Floats, Indices
 from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._pairs.fill import mirror
+from covey._pairs.grouping import Reduction
 from covey.distributed import _blocks
 from covey.distributed._blocks import Found, Lists
 from covey.distributed._tables import as_it_is, started
 
 _FAN_IN = 8
-# Of an edge, while the workers' edges become a graph.
-_BYTES_AN_EDGE = 72
+# While the workers' pairs become a graph, in both directions.
+_BYTES_A_PAIR = 144
+_COMBINING: dict[Reduction, tuple[np.ufunc, float]] = {
+    Reduction.LEAST: (np.minimum, math.inf),
+    Reduction.GREATEST: (np.maximum, 0),
+    Reduction.MEAN: (np.add, 0),
+}
 
 
 class Placed(NamedTuple):
@@ -59,6 +69,7 @@ def nearest(
     tags = None if labels is None else started([as_it_is(labels[p.numbers]) for p in placed])
     lists: list[Any] = [None] * len(wanting)
     for stage in _stages(len(wanting), len(placed)):
+        lists = started(lists)  # so that no task's graph holds all the stages before it
         ceilings = [
             dask.delayed(_ceilings)(len(p.numbers), ceiling, so_far)
             for p, so_far in zip(wanting, lists, strict=True)
@@ -73,38 +84,43 @@ def nearest(
             for start in range(0, len(found[i]), _FAN_IN):
                 some = found[i][start : start + _FAN_IN]
                 lists[i] = dask.delayed(_blocks.with_found)(numbers[i], k, lists[i], *some)
-        lists = started(lists)
     neighbours, values = map(np.vstack, zip(*dask.compute(*lists), strict=True))
     return neighbours, values
 
 
-def _all_pairs(n_blocks: int) -> list[tuple[int, ...]]:
-    return sorted([*zip(range(n_blocks)), *combinations(range(n_blocks), 2)])
+def _for_all_pairs(
+    search: Any, placed: list[Placed], most_share: float
+) -> Iterator[tuple[Indices, Indices, Any]]:
+    """The items of each block or two, with their search's result.
 
-
-def _count(found: Found) -> int:
-    return len(found.rows)
+    Tasks run in batches that double, up to this share of all, which bounds the results that wait.
+    """
+    blocks, places = started([p.block for p in placed]), range(len(placed))
+    pairs = [*zip(places), *combinations(places, 2)]
+    size, most = 2, max(2, int(most_share * len(pairs)))
+    while pairs:
+        batch, pairs, size = pairs[:size], pairs[size:], min(2 * size, most)
+        tasks = [search(*(blocks[i] for i in pair)) for pair in batch]
+        for pair, result in zip(batch, dask.compute(*tasks), strict=True):
+            yield placed[pair[0]].numbers, placed[pair[-1]].numbers, result
 
 
 def close_pairs(placed: list[Placed], radius: float, budget: Budget) -> Found:
-    """Each once. They are counted before they are fetched."""
-    blocks, search = started([p.block for p in placed]), dask.delayed(_blocks.close_pairs)
-    limit = as_it_is(budget)
-    found = started(
-        [search(radius, limit, *(blocks[i] for i in pair)) for pair in _all_pairs(len(blocks))]
-    )
-    count = sum(dask.compute(*map(dask.delayed(_count), found)))
-    budget.require(2 * count * _BYTES_AN_EDGE, f"a list of {count} pairs", "lower the radius")
-    return Found(*map(np.concatenate, zip(*dask.compute(*found), strict=True)))
+    """Each once."""
+    search = partial(dask.delayed(_blocks.close_pairs), radius, as_it_is(budget))
+    parts, count = [], 0
+    for *_, found in _for_all_pairs(search, placed, 1):
+        parts.append(found)
+        count += len(found.rows)
+        budget.require(count * _BYTES_A_PAIR, f"a list of over {count} pairs", "lower the radius")
+    return Found(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def fill(placed: list[Placed], square: Floats) -> None:
-    """The blocks' items are its rows, in order. It fetches a row of blocks at a time."""
-    blocks, pairs = started([p.block for p in placed]), _all_pairs(len(placed))
-    tasks = [dask.delayed(_blocks.cells)(*(blocks[i] for i in pair)) for pair in pairs]
-    tasks, spans = started(tasks), [slice(p.numbers[0], p.numbers[-1] + 1) for p in placed]
-    for at, rows in enumerate(spans):
-        count = len(spans) - at
-        for columns, cells in zip(spans[at:], dask.compute(*tasks[:count]), strict=True):
-            square[rows, columns], square[columns, rows] = cells, cells.T
-        del tasks[:count]
+def fill(placed: list[Placed], reduction: Reduction, square: Floats, team: Team) -> None:
+    """The blocks' items are its rows. One that spans blocks is reduced over those."""
+    combine, neutral = _COMBINING[reduction]
+    square.fill(neutral)
+    for rows, columns, cells in _for_all_pairs(dask.delayed(_blocks.cells), placed, 1 / 8):
+        part = square[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        combine(part, cells, out=part)
+    mirror(square, team)

@@ -1,6 +1,7 @@
 """A Dask array or frame as parts of whole rows, which stay where the scheduler keeps them."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -13,12 +14,13 @@ import dask.array as da
 import numpy as np
 from dask.sizeof import sizeof
 
-from covey._core.arrays import Indices, Table, index_range
+from covey._core.arrays import Indices, Names, Table, index_range
 from covey._core.compact import BitRows, SparseRows
 from covey._core.memory import Budget
 from covey._core.saving import Saved
 from covey._core.team import Team
-from covey._inputs.points import Points, require_table
+from covey._inputs.names import column_names
+from covey._inputs.points import Layout, Points, require_table
 from covey._inputs.tables import is_lazy_frame
 from covey._metrics.metric import Metric
 from covey._spaces.kinds import kind_for
@@ -57,7 +59,8 @@ def as_it_is(value: Any) -> Any:
 def started(tasks: list[Any]) -> list[Any]:
     """Dask runs these and keeps their results, and runs them again if it loses those."""
     # The centres of a linkage can only come from here, so a large graph is no mistake.
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
         return list(dask.persist(*tasks))
 
 
@@ -81,13 +84,16 @@ def with_whole_rows(X: Any, function: str) -> Any:
     return X
 
 
-def _read(number: int, table: Table, metric: Metric) -> Points | None:
+def _read(number: int, table: Table, metric: Metric, columns: Names | None) -> Points | None:
+    if not table.shape[0]:
+        return None
     with in_partition(number):
-        return kind_for(metric, table).read(table, metric) if table.shape[0] else None
+        points = kind_for(metric, table).read(table, metric)
+        return points if columns is None else Layout(len(columns), columns).align(points)
 
 
-def _survey(points: Points | None) -> tuple[int, bool]:
-    return (0, False) if points is None else (len(points), points.has_gaps)
+def _survey(points: Points | None) -> tuple[int, int, bool]:
+    return (0, 0, False) if points is None else (len(points), points.layout.count, points.has_gaps)
 
 
 def _check(number: int, points: Points, measuring: Measuring, has_gaps: bool) -> None:
@@ -172,10 +178,10 @@ class Partitions:
 
     def read(self) -> tuple[Rows, list[int]]:
         """With the number of the partition that each part is."""
-        metric = as_it_is(self.metric)
-        parts = started([dask.delayed(_read)(i, t, metric) for i, t in enumerate(self.tables)])
-        lengths, gaps = np.transpose(dask.compute(*map(dask.delayed(_survey), parts)))
-        n_columns = self.X.shape[1]
+        given = as_it_is(self.metric), as_it_is(column_names(self.X._meta))
+        parts = started([dask.delayed(_read)(i, t, *given) for i, t in enumerate(self.tables)])
+        lengths, widths, gaps = np.transpose(dask.compute(*map(dask.delayed(_survey), parts)))
+        n_columns = int(widths.max())
         require_table((int(lengths.sum()), n_columns), "X", allow_empty=False)
         numbers = np.flatnonzero(lengths).tolist()
         starts = np.cumsum([0, *lengths[numbers]])

@@ -88,7 +88,7 @@ class Forest:
         task, spent = self.task, self.list_bytes(k)
         if len(self) == task.n:
             finder = task.passes.finder(self.space, task.team, task.budget.less(spent))
-            return *finder.nearest(k), math.inf
+            return *finder.shortlists(k), math.inf
         groups = Groups(self.space, grouping, self.reduction, self.has_farthest(spent), task.team)
         ceiling = math.inf
         if groups.is_screened:

@@ -64,18 +64,23 @@ class KdFinder(ScanBacked):
         may_not_prune = self.queries is None and self.points.shape[1] > _PRUNED_DIMS
         return may_not_prune and self.share_measured(k) >= SCAN_SHARE
 
-    def nearest(self, k: int) -> tuple[Indices, Floats]:
-        if self._is_scan_quicker(k):
-            return self._scan.nearest(k)
+    def _nearest(self, k: int, finishes: bool) -> tuple[Indices, Floats]:
         found = [
-            self._search.nearest(k, part, _query_order(self.points, part, self.team))
+            self._search.nearest(k, part, _query_order(self.points, part, self.team), finishes)
             for part in ([None] if self.queries is None else float_blocks(self.queries))
         ]
-        neighbours, terms = map(np.vstack, zip(*found, strict=True)) if found[1:] else found[0]
-        distances = self.formula.finish(terms)
-        if k >= len(self.points):  # the formula's limit is not for a lack
-            distances[neighbours < 0] = np.inf
-        return neighbours, distances
+        neighbours, costs = map(np.vstack, zip(*found, strict=True)) if found[1:] else found[0]
+        return neighbours, costs
+
+    def nearest(self, k: int) -> tuple[Indices, Floats]:
+        return self._scan.nearest(k) if self._is_scan_quicker(k) else self._nearest(k, True)
+
+    def shortlists(self, k: int) -> tuple[Indices, Floats]:
+        """By the terms, as a tied tree must stay the one that earlier releases gave."""
+        if self._is_scan_quicker(k):
+            return self._scan.nearest(k)
+        neighbours, terms = self._nearest(k, False)
+        return neighbours, self.formula.finish(terms)
 
     @cached_property
     def _share_spared(self) -> float:
@@ -86,10 +91,11 @@ class KdFinder(ScanBacked):
         if k >= entries or k >= entries * self._share_spared:
             return self._scan.nearest_to(rows, k)
         queries = widened(self.points.take(rows, axis=0))
-        found, terms = self._search.nearest(k + 1, queries, KdTree(queries, self.team).order)
+        order = KdTree(queries, self.team).order
+        found, distances = self._search.nearest(k + 1, queries, order, finishes=True)
         is_other = found != rows[:, None]
         is_other[is_other.all(axis=1), k] = False  # enough copies of the row come before it
-        return found[is_other].reshape(-1, k), self.formula.finish(terms[is_other]).reshape(-1, k)
+        return found[is_other].reshape(-1, k), distances[is_other].reshape(-1, k)
 
     def nearest_for(self, portion: Portion) -> tuple[Indices, Floats]:
         if portion.labels is not None or self._is_scan_quicker(portion.k):

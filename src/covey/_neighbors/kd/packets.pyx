@@ -19,8 +19,8 @@ from covey._neighbors.kd.search cimport (
 from covey._neighbors.kd.tree cimport MOST_DEPTH, Node
 from covey._core.nearest_list cimport replace_farthest, sort_nearest
 from covey._metrics.terms cimport (
-    ABSOLUTE, ANGLE, CAPPED, LARGEST, POWER, ROWS, SQUARED, WHOLE_POWER, Formula, is_sum_of_gaps,
-    rows_in_tile, tile, with_feature_gap,
+    ABSOLUTE, ANGLE, CAPPED, LARGEST, POWER, ROWS, SQUARED, WHOLE_POWER, Formula, finished,
+    is_sum_of_gaps, rows_in_tile, tile, with_feature_gap,
 )
 
 cdef enum:
@@ -132,6 +132,8 @@ cdef inline int search_leaf(
                         &lanes[v], cost[0], self.tree.lightness[places[r]],
                         self.tree.spread[places[r]],
                     )
+                elif self.finishes:
+                    cost[0] = finished(formula, cost[0])
                 hits = v_differ(lanes[v].tag, v_splat(tags[places[r]]))
                 cost[0] = v_select(hits, cost[0], v_splat(INFINITY))
                 least = v_min(least, cost[0])
@@ -192,6 +194,8 @@ cdef inline int descend(
             )
             any_left = any_right = votes = 0
             for v in range(n_vecs):
+                if self.finishes and not is_weighted(kind):
+                    left[v], right[v] = finished(&formula, left[v]), finished(&formula, right[v])
                 to_left = entering(&lanes[v], left[v], nodes + child)
                 to_right = entering(&lanes[v], right[v], nodes + child + 1)
                 nearer_left = v_lanes(v_at_most(left[v], right[v]))

@@ -40,6 +40,7 @@ cdef class KdSearch(Job):
     cdef object given_formula  # which owns any caps
     cdef Edges edges
     cdef bint once
+    cdef bint finishes  # its costs are distances
     cdef Query query
     cdef Py_ssize_t grain
     cdef double[:, ::1] panels

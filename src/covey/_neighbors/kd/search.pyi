@@ -7,7 +7,11 @@ class KdSearch:
     tree: KdTree
     def __init__(self, tree: KdTree, formula: Formula) -> None: ...
     def nearest(
-        self, k: int, points: Floats | None = None, rows: Indices | None = None
+        self,
+        k: int,
+        points: Floats | None = None,
+        rows: Indices | None = None,
+        finishes: bool = False,
     ) -> tuple[Indices, Floats]: ...
     def cheapest(self, points: Floats, rows: Indices | None = None) -> Indices: ...
     def within(

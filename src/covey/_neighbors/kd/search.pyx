@@ -24,17 +24,18 @@ cdef class KdSearch(Job):
         self.measured = index_zeros(self.team.size, 16)  # a cache line or two for each worker
 
     cdef int find(self, Query query) except -1 nogil:
-        self.query = query
+        self.query, self.finishes = query, False
         return self.team.run(self, chunks_of(query.count, self.grain))
 
-    def nearest(self, Py_ssize_t k, const double[:, ::1] points=None, rows=None):
+    def nearest(self, Py_ssize_t k, const double[:, ::1] points=None, rows=None, finishes=False):
         """The k nearest to each of `points`, or to each of the tree's own but itself, by id.
 
-        `rows` is an order that keeps close queries together.
+        `rows` is an order that keeps close queries together. Terms that differ can finish equal, so
+        only a search that `finishes` them breaks ties as a scan does.
         """
         cdef Py_ssize_t n = self.tree.n if points is None else points.shape[0]
         result = np.empty((n, k), np.intp), np.full((n, k), np.inf)
-        self._ask(NEAREST if k == 1 else K_NEAREST, points, rows, result[0], result[1], 0)
+        self._ask(NEAREST if k == 1 else K_NEAREST, points, rows, result[0], result[1], 0, finishes)
         return result
 
     def cheapest(self, const double[:, ::1] points, rows=None):
@@ -52,7 +53,7 @@ cdef class KdSearch(Job):
 
     def _ask(
         self, int kind, const double[:, ::1] points, const Py_ssize_t[::1] rows,
-        Py_ssize_t[:, ::1] neighbours, double[:, ::1] costs, double radius,
+        Py_ssize_t[:, ::1] neighbours, double[:, ::1] costs, double radius, bint finishes=False,
     ):
         cdef Query query = Query(
             kind, NULL, NULL, self.tree.n, costs.shape[1], &neighbours[0, 0], &costs[0, 0], radius
@@ -61,7 +62,7 @@ cdef class KdSearch(Job):
             query.points, query.count = &points[0, 0], points.shape[0]
         if rows is not None:
             query.rows, query.count = &rows[0], rows.shape[0]
-        self.query = query
+        self.query, self.finishes = query, finishes
         self.team.run_stage("neighbours", self, chunks_of(query.count, self.grain))
 
     def share_measured(self, Py_ssize_t k, places=None):

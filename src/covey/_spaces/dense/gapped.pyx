@@ -5,7 +5,7 @@ multiplied by (all weight / shared weight) ^ rescale. Ranking, centring and norm
 on its partner here, so they are done pair by pair. Built for each instruction set.
 """
 
-from covey._spaces.no_distance import NoDistance
+from covey._spaces.no_distance import PAIR, NoDistance
 
 from libc.math cimport NAN, isnan, sqrt
 from libc.stdlib cimport free
@@ -167,4 +167,6 @@ cdef class GappedPairs(PointPairs):
             if not isnan(self.rows[row * dims + k]) and not isnan(self.columns[column * dims + k]):
                 flat = "constant" if self.centre else "zero"
                 cause = f"share only columns on which one of them is {flat}"
-        raise NoDistance(row, column, True, cause)
+        raise NoDistance(
+            row, column, f"{PAIR} {cause}, so they have no distance; fill in or drop one"
+        )

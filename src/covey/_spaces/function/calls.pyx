@@ -2,6 +2,8 @@
 
 from time import sleep
 
+from covey._spaces.no_distance import PAIR, NoDistance, NoNumber
+
 from covey._inputs.rounding import rounding
 
 from covey._pairs.pairs cimport Pairs, condensed_row
@@ -68,14 +70,11 @@ cdef class FunctionPairs(Pairs):
         try:
             distance = float(result)
         except (TypeError, ValueError) as error:
-            raise TypeError(complaint(repr(result), row, column)) from error
+            raise NoNumber(row, column, complaint(repr(result))) from error
         if not distance >= LEAST_DISTANCE:
-            raise ValueError(complaint(distance, row, column))
+            raise NoDistance(row, column, complaint(distance))
         return max(distance, 0.0)
 
 
-cdef str complaint(result, Py_ssize_t row, Py_ssize_t column):
-    return (
-        f"metric returned {result} for rows {row} and {column}; "
-        "it must return a number that is not negative"
-    )
+cdef str complaint(result):
+    return f"metric returned {result} for {PAIR}; it must return a number that is not negative"

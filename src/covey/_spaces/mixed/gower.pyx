@@ -5,7 +5,7 @@ part is min(|x - y|, cap). Those that always count come first, and cost less. Bu
 instruction set.
 """
 
-from covey._spaces.no_distance import NoDistance
+from covey._spaces.no_distance import OF_TWO_TABLES, PAIR, NoDistance
 
 from libc.math cimport INFINITY, isnan
 from libc.stdlib cimport free
@@ -159,4 +159,8 @@ cdef class GowerPairs(TilePairs):
 
     cdef int refuse(self, Py_ssize_t row, Py_ssize_t column) except -1 with gil:
         """Another table's rows may have been put in any order."""
-        raise NoDistance(row, column, self.rows == self.columns, "have no column in common")
+        pair = PAIR if self.rows == self.columns else OF_TWO_TABLES
+        raise NoDistance(
+            row, column,
+            f"{pair} have no column in common, so they have no distance; fill in or drop one",
+        )
