@@ -51,6 +51,11 @@ cdef inline mask precedes(const Lanes* lanes, vec cost, vec id) noexcept nogil:
     return v_less(cost, lanes.bound) | (v_equal(cost, lanes.bound) & v_less(id, lanes.bound_id))
 
 
+cdef inline vec distance_of(const Formula* formula, vec term) noexcept nogil:
+    """The formula's limit is not for a pair that is left out."""
+    return v_select(v_less(term, v_splat(INFINITY)), finished(formula, term), term)
+
+
 cdef inline vec weighted(
     const Lanes* lanes, vec cost, double lightness, double spread
 ) noexcept nogil:
@@ -118,6 +123,7 @@ cdef inline int search_leaf(
     cdef Py_ssize_t first = leaf.start, last = leaf.stop - 1
     cdef vec least, least_id
     cdef mask hits
+    cdef bint finishes = self.finishes and not is_weighted(kind)
     while first <= last:
         for r in range(n_rows):
             places[r] = min(first + r, last)  # the nearest may meet a point twice; a list may not
@@ -132,14 +138,15 @@ cdef inline int search_leaf(
                         &lanes[v], cost[0], self.tree.lightness[places[r]],
                         self.tree.spread[places[r]],
                     )
-                elif self.finishes:
-                    cost[0] = finished(formula, cost[0])
                 hits = v_differ(lanes[v].tag, v_splat(tags[places[r]]))
                 cost[0] = v_select(hits, cost[0], v_splat(INFINITY))
                 least = v_min(least, cost[0])
+            least = distance_of(formula, least) if finishes else least
+            if (finishes or fills_lists(kind)) and not v_lanes(v_at_most(least, lanes[v].bound)):
+                continue
+            for r in range(n_rows if finishes else 0):
+                costs[r * n_vecs + v] = distance_of(formula, costs[r * n_vecs + v])
             if fills_lists(kind):
-                if not v_lanes(v_at_most(least, lanes[v].bound)):
-                    continue
                 for r in range(min(n_rows, last + 1 - first)):
                     v_store(spilled, costs[r * n_vecs + v])
                     hits = precedes(&lanes[v], costs[r * n_vecs + v], v_splat(ids[first + r]))
