@@ -37,7 +37,7 @@ Lists = tuple[Indices, Floats]
 
 
 class Found(NamedTuple):
-    """Pairs, by their items' numbers among all."""
+    """Pairs, by their items' numbers among all; but rows that are for lists, by their place."""
 
     rows: Indices
     others: Indices
@@ -162,46 +162,48 @@ def _joined(first: Block, second: Block | None = None) -> Block:
 
 
 def neighbours(
-    k: int, blocks: list[Block], ceilings: list[Floats | None], labels: list[Indices] | None
-) -> Found:
-    """What one block, or the pairs across two, may add to their items' lists.
+    k: int,
+    is_across: bool,
+    blocks: list[Block],
+    ceilings: list[Floats | None],
+    labels: list[Indices] | None,
+) -> list[Found]:
+    """For each block, what these may add to its lists; or only the pairs across the two.
 
     A block with no ceilings wants nothing.
     """
-    block, n_first = _joined(*blocks), len(blocks[0].numbers)
+    block, counts = _joined(*blocks), [len(b.numbers) for b in blocks]
     # Of equal distances the lower number is nearer, so the search must see them in order.
     order = np.argsort(block.numbers, kind="stable")
-    numbers, beyond = block.numbers[order], order >= n_first if blocks[1:] else None
-    reach = np.concatenate(
-        [
-            np.full(len(b.numbers), -1.0) if c is None else c
-            for b, c in zip(blocks, ceilings, strict=True)
-        ]
-    )[order]
-    rows = np.flatnonzero(reach >= 0)
-    tags = None if labels is None else np.concatenate(labels)[order]
-    portion = Portion(k, rows, reach[rows], tags, beyond)
+    numbers, beyond = block.numbers[order], order >= counts[0]
+    by_block = (np.full(n, -1.0) if c is None else c for n, c in zip(counts, ceilings, strict=True))
+    reach = np.concatenate(list(by_block))[order]
+    rows, tags = (
+        np.flatnonzero(reach >= 0),
+        None if labels is None else np.concatenate(labels)[order],
+    )
+    portion = Portion(k, rows, reach[rows], tags, beyond if is_across else None)
     is_in_order = np.array_equal(numbers, block.numbers)
     with Team(1) as team, _numbered(numbers, numbers):
         others, values = block.nearest_for(portion, None if is_in_order else order, team)
     is_new = (others >= 0) & (values <= reach[rows, None])
-    if beyond is not None:
+    if is_across:
         is_new &= beyond[others] != beyond[rows, None]
-    return Found(
-        np.repeat(numbers[rows], is_new.sum(axis=1)), numbers[others[is_new]], values[is_new]
-    )
+    found = []
+    for side in range(len(blocks)):
+        is_own = is_new & (beyond[rows, None] == side)
+        places = np.repeat(order[rows] - side * counts[0], is_own.sum(axis=1))
+        found.append(Found(places, numbers[others[is_own]], values[is_own]))
+    return found
 
 
-def with_found(numbers: Indices, k: int, lists: Lists | None, *found: Found) -> Lists:
-    """The lists of the items with these numbers, after taking in what is theirs."""
+def with_found(shape: tuple[int, int], lists: Lists | None, *found: Found) -> Lists:
     if lists is None:
-        others, values = index_full(len(numbers), k, fill=-1), np.full((len(numbers), k), np.inf)
+        others, values = index_full(*shape, fill=-1), np.full(shape, np.inf)
     else:
         others, values = lists[0].copy(), lists[1].copy()
-    for rows, new_others, new_values in found:
-        places = numbers.searchsorted(rows).clip(max=len(numbers) - 1)
-        is_own = numbers[places] == rows
-        add_to_lists(others, values, places[is_own], new_others[is_own], new_values[is_own])
+    for pairs in found:
+        add_to_lists(others, values, *(np.require(part, requirements="A") for part in pairs))
     return others, values
 
 

@@ -37,17 +37,18 @@ class Placed(NamedTuple):
 
 
 def _stages(n_wanting: int, n_blocks: int) -> list[list[tuple[int, ...]]]:
-    """Each block that wants neighbours alone, and then with twice as many others at each stage.
+    """First the blocks that want neighbours, in couples; then each with twice as many others a stage.
 
     A stage looks no farther than the lists of the last, so that each finds about k more for an
     item, however many tasks it has.
     """
     stages: dict[int, list[tuple[int, ...]]] = defaultdict(list)
+    stages[0] = [tuple(range(at, min(at + 2, n_wanting))) for at in range(0, n_wanting, 2)]
+    couples = [(at + (at >= n_wanting) * (n_wanting % 2)) // 2 for at in range(n_blocks)]
     for first in range(n_wanting):
-        stages[0].append((first,))
         for second in range(first + 1, n_blocks):
-            apart = min(second - first, n_blocks - second + first)
-            stages[apart.bit_length()].append((first, second))
+            if apart := couples[second] - couples[first]:
+                stages[min(apart, couples[-1] + 1 - apart).bit_length()].append((first, second))
     return [stages[stage] for stage in sorted(stages)]
 
 
@@ -65,10 +66,9 @@ def nearest(
     """For the items of the first blocks, the k nearest among all, as from a `Finder`."""
     placed = wanting + others
     blocks = started([p.block for p in placed])
-    numbers = started([as_it_is(p.numbers) for p in wanting])
     tags = None if labels is None else started([as_it_is(labels[p.numbers]) for p in placed])
     lists: list[Any] = [None] * len(wanting)
-    for stage in _stages(len(wanting), len(placed)):
+    for number, stage in enumerate(_stages(len(wanting), len(placed))):
         lists = started(lists)  # so that no task's graph holds all the stages before it
         ceilings = [
             dask.delayed(_ceilings)(len(p.numbers), ceiling, so_far)
@@ -77,13 +77,15 @@ def nearest(
         found = defaultdict(list)
         for pair in stage:
             given = ([of[i] for i in pair] if of else None for of in (blocks, ceilings, tags))
-            task = dask.delayed(_blocks.neighbours)(k, *given)
-            for i in pair:
-                found[i].append(task)
-        for i in range(len(wanting)):
+            task = dask.delayed(_blocks.neighbours)(k, number > 0, *given)
+            for side, i in enumerate(pair):
+                found[i].append(task[side])
+        for i, block in enumerate(wanting):
             for start in range(0, len(found[i]), _FAN_IN):
                 some = found[i][start : start + _FAN_IN]
-                lists[i] = dask.delayed(_blocks.with_found)(numbers[i], k, lists[i], *some)
+                lists[i] = dask.delayed(_blocks.with_found)(
+                    (len(block.numbers), k), lists[i], *some
+                )
     neighbours, values = map(np.vstack, zip(*dask.compute(*lists), strict=True))
     return neighbours, values
 

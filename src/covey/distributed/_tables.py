@@ -196,5 +196,6 @@ class Partitions:
             points = kind.read(self.gathered(), metric)
         measuring = Measuring(kind.fitted(metric, points, None, budget))
         check = partial(dask.delayed(_check), measuring=as_it_is(measuring), has_gaps=rows.has_gaps)
+        blocks = rows.evened()
         dask.compute(*map(check, numbers, rows.parts))
-        return rows.evened(), measuring
+        return blocks, measuring

@@ -65,6 +65,7 @@ from covey._neighbors.screen.tile cimport MOST_COLUMNS, MOST_TILES, usable_tiles
 
 cdef enum:
     GRAIN = 64  # points in a chunk, which is whole panels when they come in order
+    TOGETHER = 4  # points that share a reading of the axes
 
 cdef object FINE_RECORD = np.dtype(
     [(name, np.float64) for name in ("scale", "square", "error", "lightness", "spread")]
@@ -157,7 +158,7 @@ cdef class Codes(Job):
         np.asarray(self.place_of)[order] = index_range(n)
         self.panels = aligned_empty(n_cells * self.width // 8).view(np.uint8)
         self.terms = aligned_empty(N_TERMS, n_cells // 2 + 8).view(np.float32)
-        self.scratch = aligned_empty(team.size, self.length + self.width)
+        self.scratch = aligned_empty(team.size, self.length + TOGETHER * self.width)
         for place in range(n, n_cells):
             self._clear(place)
         self.wanted, self.n_wanted = &self.points[0], n
@@ -199,10 +200,19 @@ cdef class Codes(Job):
         return self.team.run(self, chunks_of(count, GRAIN))
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-        cdef Py_ssize_t at
-        for at in range(chunk * GRAIN, min((chunk + 1) * GRAIN, self.n_wanted)):
-            self._encode_fine(self.wanted[at], &self.scratch[worker, 0])
-            self._encode_coarse(self.wanted[at], &self.scratch[worker, self.length])
+        cdef Py_ssize_t at, first = chunk * GRAIN, stop = min(first + GRAIN, self.n_wanted)
+        cdef double* heads = &self.scratch[worker, self.length]
+        cdef const int16_t* codes[TOGETHER]
+        while first < stop:
+            for at in range(TOGETHER):
+                if first + at < stop:
+                    self._encode_fine(self.wanted[first + at], &self.scratch[worker, 0])
+                codes[at] = &self.fine[self.wanted[min(first + at, stop - 1)], 0]
+            if self.is_projected:
+                project(self, codes, heads)
+            for at in range(min(TOGETHER, stop - first)):
+                self._encode_coarse(self.wanted[first + at], heads + at * self.width)
+            first += TOGETHER
         return 0
 
     cdef void _encode_fine(self, Py_ssize_t point, double* values) noexcept nogil:
@@ -230,6 +240,7 @@ cdef class Codes(Job):
         about.scale, about.square, about.error = fine.scale, fine.square, fine.error + 1e-137
 
     cdef void _encode_coarse(self, Py_ssize_t point, double* values) noexcept nogil:
+        """With axes, the values come as its products with those."""
         cdef const int16_t* code = &self.fine[point, 0]
         cdef const Fine* about = self.about + point
         cdef Py_ssize_t k, piece, place = self.place_of[point], group = self.group
@@ -237,8 +248,6 @@ cdef class Codes(Job):
         cdef double factor = about.scale * self.unit / self.stretch, tail = 0
         cdef double length = sqrt(about.square) * self.unit, error = about.error * self.unit
         if self.is_projected:
-            for k in range(self.width):
-                values[k] = product_of(&self.axes[k, 0], code, self.length)
             tail = length_of(values, self.width) * factor
             tail, error = sqrt(max(length * length - tail * tail, 0)), error + 2 * SLACK * length
         else:
@@ -339,6 +348,21 @@ cdef class Codes(Job):
                     self._clear(place)
                 new += 1
         self.n_places = self.n_live
+
+
+cdef inline void project(Codes self, const int16_t** codes, double* heads) noexcept nogil:
+    cdef int32_t sums[TOGETHER]
+    cdef const int16_t* axis
+    cdef Py_ssize_t row, k, at
+    for row in range(self.width):
+        axis = &self.axes[row, 0]
+        for at in range(TOGETHER):
+            sums[at] = 0
+        for k in range(self.length & -WIDTH_STEP):
+            for at in range(TOGETHER):
+                sums[at] += axis[k] * codes[at][k]
+        for at in range(TOGETHER):
+            heads[at * self.width + row] = sums[at]
 
 
 cdef inline void copy_pieces(
