@@ -1,5 +1,6 @@
 """Two workers of one thread each, against the local call on two threads."""
 
+import atexit
 from functools import cache, partial
 from pkgutil import resolve_name
 
@@ -14,14 +15,20 @@ _PARTITIONS = 8
 @cache
 def glosses_on_workers():
     """The first call pays for this, so the best finds the rows there, as the local call does."""
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "dashboard_address": None,
+        "silence_logs": 40,
+    }
     client, X = resolve_name("distributed:Client")(host="127.0.0.1", **options), glosses()
     lazy = resolve_name("dask.array:from_array")(X, (-(-len(X) // _PARTITIONS), -1))
-    return client, lazy.persist()
+    atexit.register(client.shutdown)
+    return lazy.persist()
 
 
 def on_workers(name, X, **options):
-    return resolve_name(f"covey.distributed:{name}")(glosses_on_workers()[1], **options)
+    return resolve_name(f"covey.distributed:{name}")(glosses_on_workers(), **options)
 
 
 def here(name, X, **options):

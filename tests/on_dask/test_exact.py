@@ -260,8 +260,8 @@ def test_bad_tables(call):
 
 def test_errors_name_the_rows_of_the_whole():
     X = blobs(700, 2)
-    with pytest.raises(ValueError, match="partition 2, row 7 of X is zero"):
-        covey.distributed.proximity_graph(da.from_array(X * (X[57] != X), 25), metric="cosine")
+    with pytest.raises(ValueError, match="from 175 on, row 7 of X is zero"):
+        covey.distributed.proximity_graph(da.from_array(X * (X[182] != X), 25), metric="cosine")
     X[[200, 650], [0, 1]] = np.nan
     for metric in (Metric("euclidean", missing="pairwise"), "gower"):
         for options in ({"k": 2}, {"radius": 0.1}):
@@ -317,7 +317,8 @@ def test_no_task_holds_a_giant_cluster(method, tasks):
     space, labels = space_of(X, "canberra", team := Team(1)), np.maximum(np.arange(800) - 699, 0)
     labels[:20], reduction = -1, as_method(method).reduction
     groups = Groups(space, Grouping.of(labels, 101), reduction, False, team)
-    table, measuring = _tables.Partitions(lazily(X), Metric("canberra"), "").measured(Budget(1e9))
+    partitions = _tables.Partitions(lazily(X), Metric("canberra"), "agglomerate")
+    measuring = partitions.fitted(table := partitions.in_blocks(), Budget.of(None))
     squares, lists = np.empty((2, 101, 101)), []
     for passes, square in zip(
         (Workers(table, measuring, np.arange(800)), Passes()), squares, strict=True

@@ -39,7 +39,7 @@ def magnitudes(rows):
     if is_ready(rows):
         return magnitudes_of(rows)
     least, greatest, has_gaps = INFINITY, 0.0, False
-    for block in as_vectors(rows).blocks():
+    for block in as_vectors(rows).blocks(overwrites=True):
         PyErr_CheckSignals()
         low, high, is_gapped = magnitudes_of(block)
         least, greatest, has_gaps = min(least, low), max(greatest, high), has_gaps or is_gapped

@@ -45,14 +45,15 @@ cdef class Vectors:
     def take(self, rows, axis=0):
         return ChosenVectors(self, rows)
 
-    def blocks(self):
-        """All the rows in order, as small arrays."""
-        step = BLOCK_CELLS // self.dims + 1
+    def blocks(self, bint overwrites=False):
+        """All the rows in order, as small arrays. One that `overwrites` the last takes no page."""
+        step = min(BLOCK_CELLS // self.dims + 1, max(self.n, 1))
+        out = np.empty((step, self.dims)) if overwrites else None
         for start in range(0, self.n, step):
-            yield self.array(start, min(start + step, self.n))
+            yield self.array(start, min(start + step, self.n), out)
 
-    def array(self, Py_ssize_t start, Py_ssize_t stop):
-        result = np.empty((stop - start, self.dims))
+    def array(self, Py_ssize_t start, Py_ssize_t stop, out=None):
+        result = np.empty((stop - start, self.dims)) if out is None else out[:stop - start]
         cdef double* target = floats_of(result) if stop > start else NULL
         cdef const double* values
         cdef Py_ssize_t row

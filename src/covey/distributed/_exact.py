@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import dask
+import joblib
 
 from covey._clustering.clustered import Observations
 from covey._core.arrays import index_range
@@ -48,11 +49,13 @@ def proximity_graph(
     """
     with needs_extra("sparse", "proximity_graph"):
         import scipy.sparse  # noqa: F401
-    budget = Budget.of(max_memory)
-    table, measuring = Partitions(X, as_metric(metric), "proximity_graph").measured(budget)
+    budget, partitions = Budget.of(max_memory), Partitions(X, as_metric(metric), "proximity_graph")
+    table = partitions.in_blocks()
     limits = Limits.of(len(table), k, radius, symmetric, budget)
-    finder = SpreadFinder(Workers(table, measuring, index_range(len(table))))
-    graph = limits.search(lambda _: finder)
+    workers = Workers(table, partitions.fitted(table, budget), index_range(len(table)))
+    del partitions
+    with table.blamed(workers.measuring):
+        graph = limits.search(lambda _: SpreadFinder(workers))
     graph = graph.both_ways() if symmetric else graph
     return as_csr_array(graph, graph.distances)
 
@@ -83,11 +86,12 @@ def agglomerate(
     max_height, top = as_max_height(max_height)
     partitions = Partitions(X, as_metric(metric), "agglomerate")
     (weights,) = dask.compute(weights, traverse=False)
-    table = partitions.read()[0].evened()
+    table = partitions.in_blocks()
     points, sizes, measure = fitted_for(rule, partitions.gathered(), metric, budget, weights)
     del partitions
     n = len(points)
-    with Team(n_jobs, progress) as team:
+    # A cluster that is started here sets OMP_NUM_THREADS=1, which is meant for its workers.
+    with Team(joblib.cpu_count() if n_jobs is None else n_jobs, progress) as team:
         space = measure.space(points, team)
         workers = Workers(table, Measuring(measure), index_range(n))
         Z = build_linkage(Task(rule, n, budget, team, sizes, None, top, passes=workers), space)

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -65,11 +65,15 @@ def started(tasks: list[Any]) -> list[Any]:
 
 
 @contextmanager
-def in_partition(number: int) -> Iterator[None]:
+def _located(place: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"in partition {number}, {error}") from error
+        raise ValueError(f"{place}, {error}") from error
+
+
+def in_partition(number: int) -> AbstractContextManager[None]:
+    return _located(f"in partition {number}")
 
 
 def with_whole_rows(X: Any, function: str) -> Any:
@@ -96,12 +100,14 @@ def _survey(points: Points | None) -> tuple[int, int, bool]:
     return (0, 0, False) if points is None else (len(points), points.layout.count, points.has_gaps)
 
 
-def _check(number: int, points: Points, measuring: Measuring, has_gaps: bool) -> None:
-    with in_partition(number), Team(1) as team:
-        measuring.measure.space(replace(points, has_gaps=has_gaps), team)
+def _check(points: Points, start: int, measuring: Measuring) -> None:
+    with _located(f"among the rows from {start} on"), Team(1) as team:
+        measuring.measure.space(points, team)
 
 
 def _piece(points: Points, rows: Indices | slice) -> Points:
+    if isinstance(points.values, np.ndarray):  # whose slices are no copies
+        return replace(points, values=points.values[rows], names=None)
     return points.take(index_range(len(points))[rows])
 
 
@@ -163,6 +169,16 @@ class Rows:
         starts = np.cumsum([0, *map(len, blocks)])
         return replace(self, parts=started([self.take(rows) for rows in blocks]), starts=starts)
 
+    @contextmanager
+    def blamed(self, measuring: Measuring) -> Iterator[None]:
+        """A task that cannot measure a row knows only its place in some blocks. This finds it."""
+        try:
+            yield
+        except ValueError:
+            check = partial(dask.delayed(_check), measuring=as_it_is(measuring))
+            dask.compute(*map(check, self.parts, self.starts.tolist()))
+            raise
+
 
 class Partitions:
     """The user's own, which are computed once."""
@@ -176,8 +192,7 @@ class Partitions:
         tables, (join, arguments) = dask.compute(*self.tables), self.X.__dask_postcompute__()
         return join([[t] for t in tables] if isinstance(self.X, da.Array) else tables, *arguments)
 
-    def read(self) -> tuple[Rows, list[int]]:
-        """With the number of the partition that each part is."""
+    def in_blocks(self) -> Rows:
         given = as_it_is(self.metric), as_it_is(column_names(self.X._meta))
         parts = started([dask.delayed(_read)(i, t, *given) for i, t in enumerate(self.tables)])
         lengths, widths, gaps = np.transpose(dask.compute(*map(dask.delayed(_survey), parts)))
@@ -185,17 +200,12 @@ class Partitions:
         require_table((int(lengths.sum()), n_columns), "X", allow_empty=False)
         numbers = np.flatnonzero(lengths).tolist()
         starts = np.cumsum([0, *lengths[numbers]])
-        return Rows([parts[i] for i in numbers], starts, n_columns, bool(gaps.any())), numbers
+        return Rows([parts[i] for i in numbers], starts, n_columns, bool(gaps.any())).evened()
 
-    def measured(self, budget: Budget) -> tuple[Rows, Measuring]:
-        """In blocks, with the measure of the whole, which has found no fault with any row."""
-        (rows, numbers), metric = self.read(), self.metric
-        points = rows.take(index_range(min(len(rows), _HEAD_ROWS))).compute()
+    def fitted(self, rows: Rows, budget: Budget) -> Measuring:
+        """The measure of the whole, from as few of its rows as that needs."""
+        points, metric = rows.take(index_range(min(len(rows), _HEAD_ROWS))).compute(), self.metric
         kind = kind_for(metric, points)
         if kind.is_fitted_to_values(metric):
             points = kind.read(self.gathered(), metric)
-        measuring = Measuring(kind.fitted(metric, points, None, budget))
-        check = partial(dask.delayed(_check), measuring=as_it_is(measuring), has_gaps=rows.has_gaps)
-        blocks = rows.evened()
-        dask.compute(*map(check, numbers, rows.parts))
-        return blocks, measuring
+        return Measuring(kind.fitted(metric, points, None, budget))

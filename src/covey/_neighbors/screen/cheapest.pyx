@@ -76,7 +76,8 @@ cdef class Cheapest(Job):
             points, values = self.nearest(index_range(len(ceilings)), portion.k)
         finally:
             self.candidates.ceilings = NULL
-        return points[portion.rows], values[portion.rows]
+        rows = portion.rows if len(portion.rows) < len(points) else ...
+        return points[rows], values[rows]
 
     cdef int find(
         self, const Py_ssize_t* queries, Py_ssize_t count, Lists answers, bint is_hopeful
