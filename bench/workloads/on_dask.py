@@ -38,7 +38,7 @@ def here(name, X, **options):
 def dask_row(label, name, summary, **options):
     sides = {"covey": on_workers, "covey, local": here}
     sides = {side: partial(call, name, **options) for side, call in sides.items()}
-    return Row(label, glosses, sides, 1 / 1.6, summary=summary, agree=np.array_equal)
+    return Row(label, glosses, sides, 1 / 1.6, summary=summary, agree=np.array_equal, runs=4)
 
 
 def dask_rows():

@@ -2,7 +2,7 @@
 
 import pickle
 from collections import Counter
-from itertools import combinations_with_replacement, pairwise
+from itertools import combinations, pairwise
 
 import dask
 import dask.array as da
@@ -157,7 +157,19 @@ def test_trees_of_embeddings(method, weights, tasks, monkeypatch):
 
         monkeypatch.setattr(Passes, name, only_locally)
     check_tree(EMBEDDINGS, method, weights=weights)
-    assert len(tasks) >= 10
+    assert len(tasks) >= 6
+
+
+@pytest.mark.parametrize(("method", "metric"), [("ward", "euclidean"), ("average", "cosine")])
+@pytest.mark.parametrize("strain", ["clean", "lengths", "loose clumps", "sorted"])
+def test_later_searches_of_centres(strain, method, metric, tasks, rng, monkeypatch):
+    monkeypatch.setattr(_tables, "_MOST_ROWS", 60)
+    monkeypatch.setattr("covey._hierarchy.engines.screened._RENEWED_A_MERGE", 0)
+    monkeypatch.setattr("covey._hierarchy.engines.screened._LENGTH_IN_ROUNDS", 2)
+    monkeypatch.setattr("covey._hierarchy.engines.screened._RENEWED_SHARE", 0.4)
+    monkeypatch.setattr(choice, "_SCREEN_SHARE", 0)
+    check_tree(STRAINS[strain](embeddings(800, 48), rng), method, metric=metric)
+    assert any(block.is_union.any() for _, blocks in tasks for block in blocks)
 
 
 @pytest.mark.parametrize("method", ["single", "complete", "average", "weighted"])
@@ -177,7 +189,7 @@ def test_later_passes_over_groups(name, method, tasks, monkeypatch):
     X, metric = POINTS[name]
     check_tree(X, method, metric=metric)
     kind = _blocks.Block if method == "single" else _blocks.GroupBlock
-    assert ("neighbours", kind) in {(name, type(blocks[0])) for name, blocks in tasks[10:]}
+    assert ("neighbours", kind) in {(name, type(blocks[0])) for name, blocks in tasks[6:]}
 
 
 @pytest.mark.parametrize("method", ["single", "complete", "average", "ward"])
@@ -199,9 +211,10 @@ def test_each_pair_of_blocks_meets_once_and_alone(n_blocks, tasks, monkeypatch):
     monkeypatch.setattr(_tables.Partitions, "gathered", None)
     check_graph(tied(30 * n_blocks, 2, levels=20), k=35)
     met = Counter((blocks[0].numbers[0], blocks[-1].numbers[0]) for _, blocks in tasks)
-    assert met == Counter(combinations_with_replacement(range(0, 30 * n_blocks, 30), 2))
+    firsts = range(0, 30 * n_blocks, 30)
+    assert met == Counter([*combinations(firsts, 2), (firsts[-1], firsts[-1])])
     assert max(sum(len(block.points) for block in blocks) for _, blocks in tasks) == 60
-    assert len(_searches._stages(n_blocks, n_blocks)) == 1 + (n_blocks // 2).bit_length()
+    assert len(_searches._stages(n_blocks, n_blocks)) == 1 + ((n_blocks + 1) // 4).bit_length()
 
 
 def test_however_it_is_chunked_and_run():

@@ -1,8 +1,9 @@
 """What the workers do: search one block, or two. A block's items are points, groups or centres.
 
-A task joins its blocks into one of its own, which is aligned for the kernels however they arrived.
+Arrays may arrive unaligned or read-only, so kernels get a task's own copies.
 """
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -165,45 +166,45 @@ def neighbours(
     k: int,
     is_across: bool,
     blocks: list[Block],
-    ceilings: list[Floats | None],
+    ceilings: list[Floats],
     labels: list[Indices] | None,
 ) -> list[Found]:
-    """For each block, what these may add to its lists; or only the pairs across the two.
+    """For each block, what their pairs may add to its lists; or only the pairs across the two.
 
-    A block with no ceilings wants nothing.
+    An item whose ceiling is negative wants nothing.
     """
-    block, counts = _joined(*blocks), [len(b.numbers) for b in blocks]
+    block, n_first = _joined(*blocks), len(blocks[0].numbers)
     # Of equal distances the lower number is nearer, so the search must see them in order.
     order = np.argsort(block.numbers, kind="stable")
-    numbers, beyond = block.numbers[order], order >= counts[0]
-    by_block = (np.full(n, -1.0) if c is None else c for n, c in zip(counts, ceilings, strict=True))
-    reach = np.concatenate(list(by_block))[order]
-    rows, tags = (
-        np.flatnonzero(reach >= 0),
-        None if labels is None else np.concatenate(labels)[order],
-    )
+    numbers, beyond, reach = block.numbers[order], order >= n_first, np.concatenate(ceilings)[order]
+    rows = np.flatnonzero(reach >= 0)
+    tags = None if labels is None else np.concatenate(labels)[order]
     portion = Portion(k, rows, reach[rows], tags, beyond if is_across else None)
     is_in_order = np.array_equal(numbers, block.numbers)
     with Team(1) as team, _numbered(numbers, numbers):
         others, values = block.nearest_for(portion, None if is_in_order else order, team)
+
     is_new = (others >= 0) & (values <= reach[rows, None])
     if is_across:
         is_new &= beyond[others] != beyond[rows, None]
     found = []
     for side in range(len(blocks)):
         is_own = is_new & (beyond[rows, None] == side)
-        places = np.repeat(order[rows] - side * counts[0], is_own.sum(axis=1))
+        places = np.repeat(order[rows] - side * n_first, is_own.sum(axis=1))
         found.append(Found(places, numbers[others[is_own]], values[is_own]))
     return found
 
 
-def with_found(shape: tuple[int, int], lists: Lists | None, *found: Found) -> Lists:
+def with_found(
+    shape: tuple[int, int], lists: Lists | None, sides: tuple[int, ...], *found: list[Found]
+) -> Lists:
+    """A block's lists after some searches, in each of which it was the first or the second."""
     if lists is None:
         others, values = index_full(*shape, fill=-1), np.full(shape, np.inf)
     else:
         others, values = lists[0].copy(), lists[1].copy()
-    for pairs in found:
-        add_to_lists(others, values, *(np.require(part, requirements="A") for part in pairs))
+    for side, by_block in zip(sides, found, strict=True):
+        add_to_lists(others, values, *copy.deepcopy(by_block[side]))
     return others, values
 
 

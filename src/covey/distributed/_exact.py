@@ -75,7 +75,7 @@ def agglomerate(
 
     The workers make the passes over all pairs. The merges are made here, so this process fetches
     the table, and needs the memory of the local call; ``max_memory``, ``n_jobs`` and ``progress``
-    are about that part. ``weights`` may be lazy too.
+    are about that part, and ``n_jobs`` is by default every core. ``weights`` may be lazy too.
 
     >>> import dask.array as da
     >>> X = da.from_array(np.array([[0], [1], [5], [7]]), chunks=2)

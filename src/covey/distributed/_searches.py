@@ -37,7 +37,7 @@ class Placed(NamedTuple):
 
 
 def _stages(n_wanting: int, n_blocks: int) -> list[list[tuple[int, ...]]]:
-    """First the blocks that want neighbours, in couples; then each with twice as many others a stage.
+    """The blocks that want neighbours in couples; then each with twice as many others a stage.
 
     A stage looks no farther than the lists of the last, so that each finds about k more for an
     item, however many tasks it has.
@@ -67,25 +67,25 @@ def nearest(
     placed = wanting + others
     blocks = started([p.block for p in placed])
     tags = None if labels is None else started([as_it_is(labels[p.numbers]) for p in placed])
+    unwanted = [dask.delayed(_ceilings)(len(p.numbers), -1.0, None) for p in others]
     lists: list[Any] = [None] * len(wanting)
     for number, stage in enumerate(_stages(len(wanting), len(placed))):
         lists = started(lists)  # so that no task's graph holds all the stages before it
         ceilings = [
             dask.delayed(_ceilings)(len(p.numbers), ceiling, so_far)
             for p, so_far in zip(wanting, lists, strict=True)
-        ] + [None] * len(others)
+        ] + unwanted
         found = defaultdict(list)
         for pair in stage:
             given = ([of[i] for i in pair] if of else None for of in (blocks, ceilings, tags))
             task = dask.delayed(_blocks.neighbours)(k, number > 0, *given)
             for side, i in enumerate(pair):
-                found[i].append(task[side])
+                found[i].append((side, task))
         for i, block in enumerate(wanting):
             for start in range(0, len(found[i]), _FAN_IN):
-                some = found[i][start : start + _FAN_IN]
-                lists[i] = dask.delayed(_blocks.with_found)(
-                    (len(block.numbers), k), lists[i], *some
-                )
+                sides, tasks = zip(*found[i][start : start + _FAN_IN], strict=True)
+                shape = len(block.numbers), k
+                lists[i] = dask.delayed(_blocks.with_found)(shape, lists[i], sides, *tasks)
     neighbours, values = map(np.vstack, zip(*dask.compute(*lists), strict=True))
     return neighbours, values
 
