@@ -161,7 +161,7 @@ def test_trees_of_embeddings(method, weights, tasks, monkeypatch):
 
 
 @pytest.mark.parametrize(("method", "metric"), [("ward", "euclidean"), ("average", "cosine")])
-@pytest.mark.parametrize("strain", ["clean", "lengths", "loose clumps", "sorted"])
+@pytest.mark.parametrize("strain", ["clean", "copies", "loose clumps", "sorted"])
 def test_later_searches_of_centres(strain, method, metric, tasks, rng, monkeypatch):
     monkeypatch.setattr(_tables, "_MOST_ROWS", 60)
     monkeypatch.setattr("covey._hierarchy.engines.screened._RENEWED_A_MERGE", 0)
