@@ -30,7 +30,7 @@ from covey._pairs.fill import fill
 from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.pairs import Pairs, rectangle
 from covey._pairs.selection import add_to_lists
-from covey._spaces.no_distance import PairError
+from covey._spaces.pair_errors import PairError
 from covey._spaces.space import Space
 from covey.distributed._tables import Measuring, size_of_fields
 

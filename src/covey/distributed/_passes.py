@@ -48,9 +48,8 @@ class Workers(Passes):
 
     def _placed(self, kind: type[Block], numbers: Indices, points: Indices, *more: Any) -> Placed:
         fields = as_it_is((numbers, self.measuring, *more))
-        return Placed(
-            dask.delayed(_made)(kind, self.table.take(self.rows[points]), fields), numbers
-        )
+        block = dask.delayed(_made)(kind, self.table.take(self.rows[points]), fields)
+        return Placed(block, numbers)
 
     def points(self, numbers: Indices) -> Placed:
         return self._placed(Block, numbers, numbers)
@@ -98,7 +97,8 @@ class Workers(Passes):
 
     def fill(self, pairs: Pairs, square: Floats, team: Team) -> None:
         cuts = self._cuts(index_range(len(square) + 1), _MOST_SIDE)
-        _searches.fill([self.points(np.arange(*cut)) for cut in cuts], Reduction.MEAN, square, team)
+        placed = [self.points(np.arange(*cut)) for cut in cuts]
+        _searches.fill(placed, Reduction.LEAST, square, team)  # though no point spans blocks
 
     def nearest_groups(self, groups: Groups, k: int, ceiling: float) -> Lists:
         if np.bincount(groups.grouping.labels + 1)[1:].max() > self.table.block_size:
@@ -187,6 +187,5 @@ class _Apart:
         self.labels = labels
 
     def nearest(self, queries: Indices, k: int) -> Lists:
-        return self.finder.nearest_for(
-            Portion(k, queries, np.full(len(queries), np.inf), self.labels)
-        )
+        ceilings = np.full(len(queries), np.inf)
+        return self.finder.nearest_for(Portion(k, queries, ceilings, self.labels))

@@ -5,7 +5,7 @@ multiplied by (all weight / shared weight) ^ rescale. Ranking, centring and norm
 on its partner here, so they are done pair by pair. Built for each instruction set.
 """
 
-from covey._spaces.no_distance import PAIR, NoDistance
+from covey._spaces.pair_errors import PAIR, NoDistance
 
 from libc.math cimport NAN, isnan, sqrt
 from libc.stdlib cimport free

@@ -2,7 +2,7 @@
 
 from time import sleep
 
-from covey._spaces.no_distance import PAIR, NoDistance, NoNumber
+from covey._spaces.pair_errors import PAIR, NoDistance, NoNumber
 
 from covey._inputs.rounding import rounding
 

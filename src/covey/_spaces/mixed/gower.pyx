@@ -5,7 +5,7 @@ part is min(|x - y|, cap). Those that always count come first, and cost less. Bu
 instruction set.
 """
 
-from covey._spaces.no_distance import OF_TWO_TABLES, PAIR, NoDistance
+from covey._spaces.pair_errors import OF_TWO_TABLES, PAIR, NoDistance
 
 from libc.math cimport INFINITY, isnan
 from libc.stdlib cimport free
