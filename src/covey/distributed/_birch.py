@@ -19,9 +19,7 @@ from covey._core.archive import FilePath
 from covey._core.arguments import as_count
 from covey._core.arrays import Floats, Indices
 from covey._core.team import Team
-from covey.distributed._tables import as_it_is, in_partition, with_whole_rows
-
-_FAN_IN = 8
+from covey.distributed._tables import FAN_IN, as_it_is, in_partition, with_whole_rows
 
 
 class LazyClustering(CentroidClustering):
@@ -83,7 +81,7 @@ def _label(part: Any, centres: Callable[[Any, Team], Indices]) -> Any:
 def _reduce(combine: Any, tasks: list[Any]) -> Any:
     """In a fixed order, so that the result does not depend on which task ends first."""
     while len(tasks) > 1:
-        groups = (tasks[start : start + _FAN_IN] for start in range(0, len(tasks), _FAN_IN))
+        groups = (tasks[start : start + FAN_IN] for start in range(0, len(tasks), FAN_IN))
         tasks = [dask.delayed(combine)(*group) for group in groups]
     return tasks[0].compute()
 

@@ -81,7 +81,7 @@ sizeof.register(Block, size_of_fields)
 
 @dataclass
 class GroupBlock(Block):
-    """Whole groups, with their members in order."""
+    """Groups, with their members in order. For a matrix, those at its ends may be only parts."""
 
     counts: Indices
     shares: Floats
@@ -216,11 +216,8 @@ def close_pairs(radius: float, budget: Budget, first: Block, second: Block | Non
         if second is None:
             graph = first.space(team).finder(team).close_pairs(radius, budget)
         else:
-            graph = (
-                measure.space(columns.points, team, first.points)
-                .finder(team)
-                .within(radius, budget)
-            )
+            space = measure.space(columns.points, team, first.points)
+            graph = space.finder(team).within(radius, budget)
     rows, others = first.numbers[graph.rows], columns.numbers[graph.columns]
     is_once = rows < others
     return Found(rows[is_once], others[is_once], graph.distances[is_once])

@@ -17,9 +17,8 @@ from covey._pairs.fill import mirror
 from covey._pairs.grouping import Reduction
 from covey.distributed import _blocks
 from covey.distributed._blocks import Found, Lists
-from covey.distributed._tables import as_it_is, started
+from covey.distributed._tables import FAN_IN, as_it_is, started
 
-_FAN_IN = 8
 # While the workers' pairs become a graph, in both directions.
 _BYTES_A_PAIR = 144
 _COMBINING: dict[Reduction, tuple[np.ufunc, float]] = {
@@ -82,8 +81,8 @@ def nearest(
             for side, i in enumerate(pair):
                 found[i].append((side, task))
         for i, block in enumerate(wanting):
-            for start in range(0, len(found[i]), _FAN_IN):
-                sides, tasks = zip(*found[i][start : start + _FAN_IN], strict=True)
+            for start in range(0, len(found[i]), FAN_IN):
+                sides, tasks = zip(*found[i][start : start + FAN_IN], strict=True)
                 shape = len(block.numbers), k
                 lists[i] = dask.delayed(_blocks.with_found)(shape, lists[i], sides, *tasks)
     neighbours, values = map(np.vstack, zip(*dask.compute(*lists), strict=True))

@@ -33,6 +33,8 @@ _BLOCK_CELLS, _FEWEST_ROWS, _MOST_ROWS = 1 << 24, 1 << 15, 1 << 18
 _FEWEST_BLOCKS = 4
 # Rows that show the columns, and whether those look like packed bits.
 _HEAD_ROWS = 1000
+# The results that one task reduces.
+FAN_IN = 8
 
 
 @dataclass

@@ -100,7 +100,7 @@ class KdFinder(ScanBacked):
     def nearest_for(self, portion: Portion) -> tuple[Indices, Floats]:
         if portion.labels is not None or self._is_scan_quicker(portion.k):
             return self._scan.nearest_for(portion)
-        neighbours, distances = self.nearest(portion.k)
+        neighbours, distances = self._nearest(portion.k, True)
         return neighbours[portion.rows], distances[portion.rows]
 
     def within(self, radius: float, budget: Budget) -> Graph:
