@@ -98,34 +98,36 @@ vector_kernels = [
   '_spaces/sparse/walked',
 ]
 
+if cc.get_argument_syntax() == 'msvc' and cc.get_id() != 'clang-cl'
+  error('covey needs the vector extensions of GCC or Clang: install LLVM, and set CC=clang-cl')
+endif
+# clang-cl takes GCC's flags only in this form.
+gnu_flag = cc.get_id() == 'clang-cl' ? '/clang:@0@' : '@0@'
+
+# Contraction would make a*x + b*y depend on the order of its operands, and so break symmetry.
+foreach flag : ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math']
+  add_project_arguments(gnu_flag.format(flag), language: 'c')
+endforeach
+
+# _core/cpu.h knows the same sets. Apple's Arm needs no choice, as its baseline has dot products.
 instruction_sets = {'baseline': []}
-if host_machine.cpu_family() == 'x86_64' and cc.get_argument_syntax() == 'gcc' and not get_option('scalar')
+if get_option('scalar')
+  add_project_arguments('-DCOVEY_SCALAR', language: 'c')
+elif get_option('dispatch') and host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mfma', '-mpopcnt']
   avx512 = avx2 + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mprefer-vector-width=512']
   instruction_sets += {'avx2': avx2, 'avx512': avx512}
-  add_project_arguments('-DCOVEY_X86_DISPATCH', language: 'c')
+elif get_option('dispatch') and host_machine.cpu_family() == 'aarch64' and host_machine.system() == 'linux'
+  instruction_sets += {'dotprod': ['-march=armv8.2-a+dotprod']}
 endif
-
-# Contraction would make a*x + b*y depend on the order of its operands, and so break symmetry.
-add_project_arguments(
-  cc.get_supported_arguments('-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math'),
-  language: 'c',
-)
-if get_option('scalar')
-  add_project_arguments('-DCOVEY_SCALAR', language: 'c')
-endif
-
-# Vector kernels specialise by passing constants to inline functions, so those must be inlined.
-always_inline = []
-if cc.has_function_attribute('always_inline')
-  always_inline = ['-DCYTHON_INLINE=inline __attribute__((always_inline, unused))']
-endif
+add_project_arguments('-DCOVEY_DISPATCH=@0@'.format(instruction_sets.keys().length() - 1), language: 'c')
 
 checked = get_option('checked').to_string('True', 'False')
 cython = meson.get_compiler('cython').cmd_array()
 cython_args = [
   '-X', f'language_level=3,boundscheck=@checked@,initializedcheck=@checked@',
   '-X', 'wraparound=False,cdivision=True,auto_pickle=False,binding=False',
+  '-X', 'freethreading_compatible=True',
   '-X', 'embedsignature=True,embedsignature.format=clinic',  # which stubtest reads
   '-I', meson.project_source_root() / 'src',
   '--shared', 'covey._core.cython_runtime',
@@ -138,7 +140,10 @@ common = {
 }
 
 # Cython's memoryview support, compiled once instead of into every module.
-runtime = custom_target(output: 'cython_runtime.c', command: [cython, '--generate-shared', '@OUTPUT@'])
+runtime = custom_target(
+  output: 'cython_runtime.c',
+  command: [cython, '-X', 'freethreading_compatible=True', '--generate-shared', '@OUTPUT@'],
+)
 py.extension_module('cython_runtime', runtime, subdir: 'covey/_core', install: true)
 
 translated = []
@@ -151,10 +156,15 @@ foreach kernel : vector_kernels
   )
 endforeach
 foreach name, flags : instruction_sets
+  # Vector kernels specialise by passing constants to inline functions, so those must be inlined.
+  c_args = ['-DCYTHON_INLINE=inline __attribute__((always_inline, unused))']
+  foreach flag : flags
+    c_args += gnu_flag.format(flag)
+  endforeach
   py.extension_module(
     'vector_' + name,
     translated,
-    c_args: flags + always_inline,
+    c_args: c_args,
     subdir: 'covey/_core',
     kwargs: common,
   )

@@ -9,6 +9,8 @@ import sys
 import textwrap
 import threading
 import tracemalloc
+from importlib import import_module
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -91,6 +93,11 @@ def run_python(code, check=True, **environment):
     )
     assert not check or done.returncode == 0, done.stderr
     return done
+
+
+def polars_cases(make):
+    """What make(polars) lists, or nothing: polars has no build for free-threaded Python."""
+    return make(import_module("polars")) if find_spec("polars") else []
 
 
 def deep_chain(n):

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,7 +15,7 @@ from covey import Clustering, Metric
 from covey.estimators import AgglomerativeClustering
 
 from reference import explaining as reference
-from samples import blobs, texts
+from samples import blobs, polars_cases, texts
 
 X = blobs(90, 3, centres=4)
 D = cdist(X, X)
@@ -303,7 +302,7 @@ def test_a_frame_keeps_any_names(index):
             [1, -1, 0, -1],
         ),
         (pd.Categorical(["b", None, "a", "b"], ["z", "b", "a"]), ["a", "b"], [1, -1, 0, 1]),
-        (pl.Series(["b", None, "a", "b"]), ["a", "b"], [1, -1, 0, 1]),
+        *polars_cases(lambda pl: [(pl.Series(["b", None, "a", "b"]), ["a", "b"], [1, -1, 0, 1])]),
         ([-1] * 4, [], [-1] * 4),
     ],
 )

@@ -62,8 +62,7 @@ def test_hubs(method, absent, n_hubs, levels, rng):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.filterwarnings("ignore:invalid escape sequence")  # in its docstrings
 def test_skipping_gives_higras_heights(method):
-    import higra
-
+    higra = pytest.importorskip("higra")
     graph = covey.proximity_graph(embeddings(3000, 16), k=8, symmetric=True)
     edges, theirs = sparse.triu(graph).tocoo(), higra.UndirectedGraph(3000)
     theirs.add_edges(edges.row, edges.col)

@@ -1,12 +1,11 @@
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import covey
 
-from samples import tied
+from samples import polars_cases, tied
 
 X = np.column_stack([tied(30, 2, levels=500), np.arange(30) % 2])
 COLUMNS = {"a": X[:, 0], "b": X[:, 1].astype(int), "c": X[:, 2] > 0}
@@ -16,7 +15,7 @@ FRAMES = {
     "nullable": pd.DataFrame(COLUMNS).convert_dtypes(),
     "object": pd.DataFrame(COLUMNS, dtype=object),
     "floats": pd.DataFrame(COLUMNS, dtype=float),
-    "polars": pl.DataFrame(COLUMNS),
+    **dict(polars_cases(lambda pl: [("polars", pl.DataFrame(COLUMNS))])),
 }
 CALLS = {
     "pdist": covey.pdist,
@@ -40,16 +39,20 @@ def test_a_frame_gives_the_arrays_result(call, frame):
 
 
 @each_call
-@pytest.mark.parametrize("library", [pd, pl], ids=["pandas", "polars"])
+@pytest.mark.parametrize("library", ["pandas", "polars"])
 @pytest.mark.parametrize(
     "cells", [["1"] * 30, np.arange(30).astype("datetime64[ms]")], ids=["text", "dates"]
 )
 def test_a_column_that_is_not_numbers_is_named(call, library, cells):
+    frame = pytest.importorskip(library).DataFrame(COLUMNS | {"extra": cells})
     with pytest.raises(TypeError, match="column 'extra'"):
-        call(library.DataFrame(COLUMNS | {"extra": cells}))
+        call(frame)
 
 
-@pytest.mark.parametrize("make", [pl.DataFrame, lambda data: pd.DataFrame(data).convert_dtypes()])
+@pytest.mark.parametrize(
+    "make",
+    [lambda data: pd.DataFrame(data).convert_dtypes(), *polars_cases(lambda pl: [pl.DataFrame])],
+)
 def test_nulls_are_gaps(make):
     frame = make({"a": [1, None, 3], "b": [True, False, None], "c": [0.5, 1.5, 2.5]})
     with pytest.raises(ValueError, match=r"row 1, column 0 \('a'\)"):
@@ -64,13 +67,14 @@ def test_names_are_kept():
     frame = FRAMES["pandas"]
     assert list(covey.agglomerate(frame).cut(n_clusters=2).names) == NAMES
     assert list(covey.affinity_propagation(frame).names) == NAMES
-    assert list(covey.scatter(FRAMES["polars"]).columns) == ["a", "b", "c"]
     assert covey.agglomerate(FRAMES["floats"]).names is None
 
 
-def test_columns_are_matched_by_name():
+@pytest.mark.parametrize("other", FRAMES.values(), ids=FRAMES)
+def test_columns_are_matched_by_name(other):
     frame = FRAMES["pandas"]
-    assert_array_equal(covey.cdist(frame, FRAMES["polars"][["c", "a", "b"]]), covey.cdist(X, X))
+    assert list(covey.scatter(other).columns) == ["a", "b", "c"]
+    assert_array_equal(covey.cdist(frame, other[["c", "a", "b"]]), covey.cdist(X, X))
     assert_array_equal(covey.pdist(frame, "segmental", dims=["b"]), covey.pdist(X[:, [1]]))
     with pytest.raises(ValueError, match="must have the columns"):
         covey.cdist(frame, frame.rename(columns={"a": "z"}))

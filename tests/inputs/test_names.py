@@ -4,14 +4,13 @@ import io
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import covey
 from covey.estimators import AffinityPropagation, AgglomerativeClustering, Birch
 
-from samples import blobs
+from samples import blobs, polars_cases
 
 N = 16
 NAMES = [f"row {i}" for i in range(N)]
@@ -228,11 +227,10 @@ def test_a_directed_graph_with_the_index_of_shuffled_rows():
 @pytest.mark.parametrize(
     "square",
     [
-        pl.DataFrame(D.to_numpy()),
-        pd.DataFrame(D.to_numpy()).rename(columns=str),
-        pd.DataFrame(D.to_numpy(), columns=[f"V{i + 1}" for i in range(N)]),
+        *polars_cases(lambda pl: [pytest.param(pl.DataFrame(D.to_numpy()), id="polars")]),
+        pytest.param(pd.DataFrame(D.to_numpy()).rename(columns=str), id="csv"),
+        pytest.param(pd.DataFrame(D.to_numpy(), columns=[f"V{i + 1}" for i in range(N)]), id="R"),
     ],
-    ids=["polars", "csv", "R"],
 )
 def test_automatic_names_go_by_position(square):
     assert TREE.cophenetic_correlation(distances=square) == TREE.cophenetic_correlation(distances=D)

@@ -17,7 +17,7 @@ from covey._pairs.grouping import Grouping
 from covey._spaces.dense.unpacked import VectorPairs
 
 DIMS = 80
-LARGEST_BYTE = {"portable": 127, "avx2": 90, "vnni": 127}
+LARGEST_BYTE = {"portable": 127, "avx2": 90, "vnni": 127, "dotprod": 127}
 
 
 @pytest.fixture(params=tile_rates())

@@ -5,7 +5,6 @@ import itertools
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.text import Text
@@ -16,7 +15,7 @@ import covey
 from covey.plot import clustermap, tanglegram
 from covey.plot._style import UNASSIGNED, palette
 
-from samples import blobs, texts
+from samples import blobs, polars_cases, texts
 
 
 @pytest.fixture(autouse=True)
@@ -198,7 +197,7 @@ def test_no_band_of_a_tall_table_spans_two_clusters_or_is_too_thin_to_see():
     [
         (texts(30, 20), covey.Metric("cosine", zero="far", w=np.arange(1, 21))),
         (covey.Bits(np.packbits(blobs(30, 16) > 0, axis=1)), "tanimoto"),
-        (pl.DataFrame(blobs(30, 4)), "correlation"),
+        *polars_cases(lambda pl: [(pl.DataFrame(blobs(30, 4)), "correlation")]),
     ],
 )
 def test_other_tables(table, metric):
@@ -218,6 +217,7 @@ def test_a_mixed_frame_keeps_its_columns(readable):
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 1), (3, 300)])
 def test_thin_tables(shape, readable):
+    pl = pytest.importorskip("polars")
     drawn = clustermap(blobs(*shape), row_annotations=pl.Series("kind", ["a"] * shape[0]))
     assert "kind" in readable(drawn.figure, [drawn.ax])
 

@@ -12,7 +12,6 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -26,7 +25,7 @@ from covey.estimators import AffinityPropagation, AgglomerativeClustering
 from reference import distances as reference
 from reference import explaining
 from reference.linkage import check_by_replay
-from samples import METHODS, edit_distance, fingerprints, packed, texts
+from samples import METHODS, edit_distance, fingerprints, packed, polars_cases, texts
 
 pytestmark = pytest.mark.usefixtures("natively")
 N, NEW = 70, 20
@@ -89,7 +88,9 @@ def mixed_kinds():
     metric = Metric("gower", w=[1, 2, 3, 1], asymmetric=["open"])
     return {
         "pandas": looked_up(pd.DataFrame(cells), metric, square),
-        "polars": looked_up(pl.DataFrame(cells), metric, square),
+        **dict(
+            polars_cases(lambda pl: [("polars", looked_up(pl.DataFrame(cells), metric, square))])
+        ),
         "no gaps": looked_up(
             pd.DataFrame({"day": days, "open": is_open}),
             "gower",

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import squareform
@@ -15,7 +14,7 @@ from scipy.spatial.distance import squareform
 import covey
 
 from reference import distances as reference
-from samples import space_of
+from samples import polars_cases, space_of
 
 GRADES = ["low", "mid", "high", "top"]
 
@@ -26,6 +25,7 @@ def test_against_daisy(library, public):
     if library == "pandas":
         X = pd.read_csv(folder / "mixed.csv", dtype={"grade": pd.CategoricalDtype(GRADES, True)})
     else:
+        pl = pytest.importorskip("polars")
         X = pl.read_csv(folder / "mixed.csv", schema_overrides={"grade": pl.Enum(GRADES)})
     expected = pd.read_csv(folder / "gower.csv")
     assert_allclose(covey.pdist(X, "gower"), expected["plain"], rtol=1e-13)
@@ -61,11 +61,15 @@ AS_NUMBERS = [
     pd.Series(np.array([-100_000, -50_000, "NaT", 100_000], "M8[D]").astype("M8[ns]")),
     pd.Timestamp(NOON) + pd.to_timedelta(pd.Series([0, 1, None, 4]), "ns"),
     pd.Series(pd.Categorical(["e", "d", None, "a"], list("zedcba"), ordered=True)),
-    pl.Series([0, 1, None, 4], dtype=pl.UInt8),
-    pl.Series(DAYS).dt.replace_time_zone("Asia/Tokyo"),
-    pl.Series(DAYS).dt.date(),
-    pl.Series([dt.time(1), dt.time(2), None, dt.time(5)]),
-    pl.Series(["e", "d", None, "a"], dtype=pl.Enum(list("zedcba"))),
+    *polars_cases(
+        lambda pl: [
+            pl.Series([0, 1, None, 4], dtype=pl.UInt8),
+            pl.Series(DAYS).dt.replace_time_zone("Asia/Tokyo"),
+            pl.Series(DAYS).dt.date(),
+            pl.Series([dt.time(1), dt.time(2), None, dt.time(5)]),
+            pl.Series(["e", "d", None, "a"], dtype=pl.Enum(list("zedcba"))),
+        ]
+    ),
 ]
 AS_CATEGORIES = [
     pd.Series(["x", "y", None, "x"]),
@@ -73,9 +77,13 @@ AS_CATEGORIES = [
     pd.Series(["x", 1, np.nan, "x"]),
     pd.Series([5, 9, None, 5], dtype="category"),
     pd.Series([True, False, None, True], dtype="boolean"),
-    pl.Series(["x", "y", None, "x"]),
-    pl.Series(["x", "y", None, "x"], dtype=pl.Categorical),
-    pl.Series([True, False, None, True]),
+    *polars_cases(
+        lambda pl: [
+            pl.Series(["x", "y", None, "x"]),
+            pl.Series(["x", "y", None, "x"], dtype=pl.Categorical),
+            pl.Series([True, False, None, True]),
+        ]
+    ),
 ]
 
 
@@ -88,7 +96,8 @@ AS_CATEGORIES = [
     ids=lambda value: str(getattr(value, "dtype", "")),
 )
 def test_each_type_of_column(column, parts):
-    X = (pd if isinstance(column, pd.Series) else pl).DataFrame({"a": column, "b": [1] * 4})
+    library = pd if isinstance(column, pd.Series) else pytest.importorskip("polars")
+    X = library.DataFrame({"a": column, "b": [1] * 4})
     assert_allclose(covey.pdist(X, "gower"), np.divide(parts, 2), rtol=1e-15)
     assert_allclose(covey.cdist(X[2:], X[:2], "gower"), squareform(parts)[2:, :2] / 2, rtol=1e-15)
 
@@ -111,6 +120,7 @@ class TestNewRows:
 
     def label_of(self, w, **cells):
         tree = covey.agglomerate(self.X, "average", metric=covey.Metric("gower", w=w))
+        pl = pytest.importorskip("polars")
         return tree.cut(n_clusters=2).predict(pl.DataFrame([cells])).item()
 
     def test_ranges_are_kept(self):

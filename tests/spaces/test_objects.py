@@ -4,18 +4,19 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
 import covey
 
-from samples import edit_distance
+from samples import edit_distance, polars_cases
 
 WORDS = ["table", "cable", "mug"]
 
 
-@pytest.mark.parametrize("form", [list, tuple, np.array, pd.Series, pd.Index, pl.Series])
+@pytest.mark.parametrize(
+    "form", [list, tuple, np.array, pd.Series, pd.Index, *polars_cases(lambda pl: [pl.Series])]
+)
 def test_strings(form):
     assert_array_equal(covey.pdist(form(WORDS), edit_distance), [1, 5, 5])
     assert_array_equal(covey.linkage(form(WORDS), "single", edit_distance)[:, 2], [1, 5])

@@ -3,7 +3,6 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics.pairwise import haversine_distances
@@ -47,9 +46,10 @@ def test_hard_pairs(one, other, degrees):
     assert_allclose(found, expected, rtol=0, atol=1e-10 if degrees else 0)
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("library", ["pandas", "polars"])
 @pytest.mark.parametrize(("lat", "lon"), [("lat", "lon"), ("Latitude", "LNG"), ("y", "longitude")])
-def test_columns_go_by_name(frame, lat, lon):
+def test_columns_go_by_name(library, lat, lon):
+    frame = pytest.importorskip(library).DataFrame
     X = frame({lon: [PARIS[1], LONDON[1]], lat: [PARIS[0], LONDON[0]]})
     expected = covey.distance_matrix([PARIS, LONDON], "great_circle")
     assert_array_equal(covey.distance_matrix(X, "great_circle"), expected)

@@ -6,7 +6,8 @@
 #include <stddef.h>
 
 #ifdef _WIN32
-#include <windows.h>
+/* windows.h would take names such as `near` and `far` for macros. */
+__declspec(dllimport) int __stdcall SwitchToThread(void);
 #define yield_core() SwitchToThread()
 #else
 #include <sched.h>

@@ -1,6 +1,12 @@
 /* A vector of doubles, as wide as the compiler's target allows, and its few operations.
+ *
  * vec takes + - * / and mask takes & | as they are. A tile is VECS vectors wide, which leaves
- * registers for its operands. v_min and v_max return their second argument when one is NaN. */
+ * registers for its operands. A header in lanes/ gives those types and what differs by CPU:
+ *
+ *   v_min, v_max   return their second argument when one is NaN
+ *   v_fma          rounds once where HAS_FMA is defined, and else twice
+ *   v_lanes        a bit for each lane of a mask
+ *   v_zip          two vectors that take their lanes from a and b in turn */
 #ifndef COVEY_SIMD_H
 #define COVEY_SIMD_H
 
@@ -9,115 +15,24 @@
 #include <stdint.h>
 #include <string.h>
 
-#if defined(__GNUC__)
 #define OP static inline __attribute__((always_inline, unused))
 #define prefetch(address) __builtin_prefetch(address)
-#else
-#define OP static inline
-#define prefetch(address) ((void)0)
-#endif
 
-#if defined(__GNUC__)
-OP int count_bits(uint64_t word) { return __builtin_popcountll(word); }
+#if defined(__SSE2__) && !defined(COVEY_SCALAR)
+#include "lanes/x86.h"
+#elif defined(__aarch64__) && !defined(COVEY_SCALAR)
+#include "lanes/neon.h"
 #else
-OP int count_bits(uint64_t word) { int n = 0; for (; word; word &= word - 1) n++; return n; }
-#endif
-OP int first_bit(uint64_t word) { return count_bits(~word & (word - 1)); }
-
-#if defined(COVEY_SCALAR) || !defined(__GNUC__)
-enum { LANES = 1, VECS = 4 };
-typedef double vec;
-typedef uint64_t vec_bits;
-typedef int mask;
-OP vec v_splat(double x) { return x; }
-OP mask v_less(vec a, vec b) { return a < b; }
-OP mask v_equal(vec a, vec b) { return a == b; }
-OP mask v_at_most(vec a, vec b) { return a <= b; }
-OP mask v_differ(vec a, vec b) { return a != b; }
-OP vec v_select(mask m, vec a, vec b) { return m ? a : b; }
-OP unsigned v_lanes(mask m) { return m; }
-OP vec v_min(vec a, vec b) { return a < b ? a : b; }
-OP vec v_max(vec a, vec b) { return a > b ? a : b; }
-OP vec v_sqrt(vec a) { return sqrt(a); }
-OP vec v_fma(vec a, vec b, vec c) { return a * b + c; }
-OP int first_lane(unsigned lanes) { (void)lanes; return 0; }
-OP int count_lanes(unsigned lanes) { return lanes; }
-
-#else
-#if defined(__AVX512F__)
-enum { LANES = 8, VECS = 4 };
-#define X86(name) _mm512_##name##_pd
-#elif defined(__AVX2__)
-enum { LANES = 4, VECS = 2 };
-#define X86(name) _mm256_##name##_pd
-#else
-enum { LANES = 2, VECS = 2 };
-#if defined(__SSE2__)
-#define X86(name) _mm_##name##_pd
-#endif
-#endif
-typedef double vec __attribute__((vector_size(8 * LANES)));
-typedef uint64_t vec_bits __attribute__((vector_size(8 * LANES)));
-OP vec v_splat(double x) { return x - (vec){0}; }
-OP int first_lane(unsigned lanes) { return __builtin_ctz(lanes); }
-OP int count_lanes(unsigned lanes) { return __builtin_popcount(lanes); }
-
-#if defined(__AVX2__)
-#include <immintrin.h>
-OP vec v_fma(vec a, vec b, vec c) { return X86(fmadd)(a, b, c); }
-#else
-OP vec v_fma(vec a, vec b, vec c) { return a * b + c; }
-#endif
-
-#if defined(__AVX512F__)
-typedef __mmask8 mask;
-OP mask v_less(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ); }
-OP mask v_equal(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ); }
-OP mask v_at_most(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
-OP mask v_differ(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_NEQ_UQ); }
-OP vec v_select(mask m, vec a, vec b) { return _mm512_mask_blend_pd(m, b, a); }
-OP unsigned v_lanes(mask m) { return m; }
-/* Two vectors that take their lanes from a and b in turn. */
-OP void v_zip(vec a, vec b, vec *out) {
-    out[0] = X86(permutex2var)(a, _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11), b);
-    out[1] = X86(permutex2var)(a, _mm512_setr_epi64(4, 12, 5, 13, 6, 14, 7, 15), b);
-}
-#else
-typedef vec_bits mask;
-OP mask v_less(vec a, vec b) { return (mask)(a < b); }
-OP mask v_equal(vec a, vec b) { return (mask)(a == b); }
-OP mask v_at_most(vec a, vec b) { return (mask)(a <= b); }
-OP mask v_differ(vec a, vec b) { return (mask)(a != b); }
-#if defined(__AVX2__)
-OP vec v_select(mask m, vec a, vec b) { return X86(blendv)(b, a, (vec)m); }
-OP void v_zip(vec a, vec b, vec *out) {
-    out[0] = X86(permute2f128)(X86(unpacklo)(a, b), X86(unpackhi)(a, b), 0x20);
-    out[1] = X86(permute2f128)(X86(unpacklo)(a, b), X86(unpackhi)(a, b), 0x31);
-}
-#else
-OP vec v_select(mask m, vec a, vec b) { return (vec)((m & (mask)a) | (~m & (mask)b)); }
-#endif
-#if defined(X86)
-#include <emmintrin.h>
-OP unsigned v_lanes(mask m) { return X86(movemask)((vec)m); }
-#else
-OP unsigned v_lanes(mask m) { return (m[0] & 1) | (m[1] & 2); }
-#endif
-#endif
-
-#if defined(X86)
-OP vec v_min(vec a, vec b) { return X86(min)(a, b); }
-OP vec v_max(vec a, vec b) { return X86(max)(a, b); }
-OP vec v_sqrt(vec a) { return X86(sqrt)(a); }
-#else
-OP vec v_min(vec a, vec b) { return v_select(v_less(a, b), a, b); }
-OP vec v_max(vec a, vec b) { return v_select(v_less(b, a), a, b); }
-OP vec v_sqrt(vec a) { return (vec){sqrt(a[0]), sqrt(a[1])}; }
-#endif
+#include "lanes/scalar.h"
 #endif
 
 enum { PANEL = LANES * VECS };
 
+OP int count_lanes(unsigned lanes) { return __builtin_popcount(lanes); }
+OP int first_lane(unsigned lanes) { return __builtin_ctz(lanes); }
+OP int first_bit(uint64_t word) { return __builtin_ctzll(word); } /* of one that is not 0 */
+
+OP vec v_splat(double x) { return x - (vec){0}; }
 OP vec v_load(const double *from) { vec v; memcpy(&v, from, sizeof v); return v; }
 OP void v_store(double *to, vec v) { memcpy(to, &v, sizeof v); }
 OP vec_bits to_bits(vec v) { vec_bits b; memcpy(&b, &v, sizeof b); return b; }
@@ -125,6 +40,8 @@ OP vec from_bits(vec_bits b) { vec v; memcpy(&v, &b, sizeof v); return v; }
 OP vec_bits load_bits(const void *from) { vec_bits b; memcpy(&b, from, sizeof b); return b; }
 OP void store_bits(void *to, vec_bits b) { memcpy(to, &b, sizeof b); }
 OP vec_bits no_bits(void) { return to_bits(v_splat(0)); }
+/* One instruction on NEON and AVX-512. */
+OP vec_bits select_bits(vec_bits where, vec_bits a, vec_bits b) { return b ^ (where & (a ^ b)); }
 OP double v_first(vec v) { double x; memcpy(&x, &v, sizeof x); return x; }
 OP vec v_abs(vec a) { return from_bits(to_bits(a) & (UINT64_MAX >> 1)); }
 
@@ -148,6 +65,22 @@ OP double v_sum(vec v) {
     return total;
 }
 
+/* How many bits are set in both. */
+OP int32_t count_shared(const uint64_t *x, const uint64_t *y, ptrdiff_t n_words) {
+    ptrdiff_t at = 0;
+    int32_t count = 0;
+#if defined(HAS_NEON) /* which counts only in the bytes of a vector */
+    uint32x4_t counts = vdupq_n_u32(0);
+    for (; at + LANES <= n_words; at += LANES) {
+        uint8x16_t shared = vreinterpretq_u8_u64(load_bits(x + at) & load_bits(y + at));
+        counts = vpadalq_u16(counts, vpaddlq_u8(vcntq_u8(shared)));
+    }
+    count = vaddvq_u32(counts);
+#endif
+    for (; at < n_words; at++) count += __builtin_popcountll(x[at] & y[at]);
+    return count;
+}
+
 OP double largest_size(const double *values, ptrdiff_t count) {
     vec sizes = v_splat(0);
     ptrdiff_t at = 0;
@@ -160,7 +93,6 @@ OP double largest_size(const double *values, ptrdiff_t count) {
 /* panel[k * stride + lane] = points[lane][k], for one vector of points. */
 OP void interleave(const double **points, ptrdiff_t dims, double *panel, ptrdiff_t stride) {
     ptrdiff_t k = 0;
-#if defined(__AVX2__) && !defined(COVEY_SCALAR)
     for (; k + LANES <= dims; k += LANES) {
         vec square[LANES], zipped[LANES];
         for (int lane = 0; lane < LANES; lane++) square[lane] = v_load(points[lane] + k);
@@ -170,7 +102,6 @@ OP void interleave(const double **points, ptrdiff_t dims, double *panel, ptrdiff
         }
         for (int v = 0; v < LANES; v++) v_store(panel + (k + v) * stride, square[v]);
     }
-#endif
     for (; k < dims; k++)
         for (int lane = 0; lane < LANES; lane++) panel[k * stride + lane] = points[lane][k];
 }

@@ -2,7 +2,7 @@
 # v_load; never assign a plain number to it, or compare two with < or ==. So it is with vec_bits,
 # which is as wide, and takes & | ^ ~.
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int32_t, uint64_t
 
 
 cdef extern from "simd.h" nogil:
@@ -47,7 +47,8 @@ cdef extern from "simd.h" nogil:
     vec_bits no_bits()
     vec_bits load_bits(const void* source)
     void store_bits(void* target, vec_bits bits)
-    int count_bits(uint64_t word)
+    vec_bits select_bits(vec_bits where, vec_bits where_set, vec_bits elsewhere)
+    int32_t count_shared(const uint64_t* x, const uint64_t* y, Py_ssize_t n_words)
     int first_bit(uint64_t word)
 
     double largest_size(const double* values, Py_ssize_t count)

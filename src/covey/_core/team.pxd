@@ -18,7 +18,8 @@ cdef class Team:
     cdef void* job
     cdef Py_ssize_t n_chunks
     cdef counter unclaimed, helped, unfinished, awake, failed, closing
-    cdef object summons, error, bar
+    cdef object summons, bar
+    cdef object errors  # a list that helpers append to at once, so not for unchecked access
     cdef list helpers
     cdef Team outer  # whose chunk this team is at work on
     cdef bint shows_progress, counts_chunks

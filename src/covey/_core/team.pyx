@@ -148,7 +148,7 @@ cdef class Team:
         return 0
 
     cdef int _raise_error(self) except -1 with gil:
-        raise self.error if PyThread_get_thread_ident() == self.caller else Abandoned
+        raise self.errors[0] if PyThread_get_thread_ident() == self.caller else Abandoned
 
     cdef int run_stage(self, str name, Job job, Py_ssize_t n_chunks) except -1:
         """Run a job as a step of its own on the progress bar."""
@@ -213,14 +213,15 @@ cdef class Team:
             yield_core()
         counter_set(&self.failed, 0)
         with gil:
-            self.error = None
+            if self.errors:
+                self.errors.clear()
         return 0
 
     cdef int _wake(self) except -1 with gil:
         """Plain threads, as an executor takes no work once the main thread has ended."""
         cdef Py_ssize_t wanted = min(self.size - 1, counter_get(&self.unclaimed))
         if self.summons is None:
-            self.helpers, self.summons = [], SimpleQueue()
+            self.helpers, self.errors, self.summons = [], [], SimpleQueue()
         while len(self.helpers) < wanted:
             helper = Thread(target=self._serve, args=[len(self.helpers) + 1], name="covey")
             try:
@@ -240,9 +241,8 @@ cdef class Team:
                 with nogil:
                     self._help(worker)
             except BaseException as error:
-                if not counter_get(&self.failed):
-                    self.error = error
-                    counter_set(&self.failed, 1)
+                self.errors.append(error)
+                counter_set(&self.failed, 1)
                 counter_add(&self.unfinished, -1)  # only now, so that the caller sees the error
             counter_add(&self.awake, -1)
         self.summons.put(False)  # for the next helper

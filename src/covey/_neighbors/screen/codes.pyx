@@ -74,11 +74,13 @@ cdef double FINE_LENGTH = 46000  # before rounding
 cdef double TRADE = 1.0 / 32  # t
 cdef double SLACK = 2.0 ** -20
 
+cdef const Tile* TILES[MOST_TILES]
+cdef int N_TILES = usable_tiles(TILES)
+
 
 def tile_rates():
     """By name, those that can run here, slowest first."""
-    cdef const Tile* tiles[MOST_TILES]
-    return {tiles[at].name.decode(): tiles[at].rate for at in range(usable_tiles(tiles))}
+    return {TILES[at].name.decode(): TILES[at].rate for at in range(N_TILES)}
 
 
 def padded(Py_ssize_t dims):
@@ -128,9 +130,7 @@ cdef class Codes(Job):
     def __init__(
         self, rows, frame, Team team, lightness=0.5, spread=0.0, bint two_sided=False, beyond=None
     ):
-        cdef const Tile* tiles[MOST_TILES]
-        usable_tiles(tiles)
-        self.tile = tiles[list(tile_rates()).index(frame.tile)]
+        self.tile = TILES[list(tile_rates()).index(frame.tile)]
         self.vectors, self.frame, self.team = as_vectors(rows), frame, team
         self.origin, self.unit, self.is_folded = frame.origin, frame.unit, frame.is_folded
         self.length = self.width = padded(self.vectors.dims)

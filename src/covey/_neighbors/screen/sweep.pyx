@@ -10,13 +10,13 @@ from covey._core.arrays import aligned_empty
 
 from libc.stdint cimport uint64_t
 
-from covey._core.simd cimport chunks_of, prefetch_bytes
+from covey._core.simd cimport chunks_of, first_bit, prefetch_bytes
 from covey._core.team cimport counter_add, counter_set
 from covey._metrics.terms cimport read_formula
 from covey._neighbors.screen.codes cimport (
     BASE, LEAD, LIGHTNESS, N_TERMS, SCALE, TAIL, Fine, least_cost,
 )
-from covey._neighbors.screen.tile cimport MOST_COLUMNS, Batch, Terms, first_hit, row_bytes
+from covey._neighbors.screen.tile cimport MOST_COLUMNS, Batch, Terms, row_bytes
 from covey._pairs.edges cimport Edges
 
 cdef enum:
@@ -212,7 +212,7 @@ cdef int meet_common(
         for row in range(batch.n_rows):
             batch.hits[row] ^= common
     while common:
-        self.meet(stretch, 0, first_place + first_hit(common), 0)
+        self.meet(stretch, 0, first_place + first_bit(common), 0)
         common &= common - 1
     return 0
 
@@ -228,10 +228,10 @@ cdef inline int meet_hits(
     for row in range(batch.n_rows):
         rows |= <uint64_t>(batch.hits[row] != 0) << row
     while rows:
-        row = first_hit(rows)
+        row = first_bit(rows)
         at, columns, rows = first_row + row, batch.hits[row], rows & (rows - 1)
         while columns:
-            place, columns = first_place + first_hit(columns), columns & (columns - 1)
+            place, columns = first_place + first_bit(columns), columns & (columns - 1)
             if place >= stretch.stop or (stretch.is_diagonal and place <= stretch.start + at):
                 continue
             if self.may_pair(stretch.queries[at], self.targets.points[place]):

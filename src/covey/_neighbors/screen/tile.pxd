@@ -37,5 +37,4 @@ cdef extern from "tiles.h" nogil:
         void (*sift)(const Batch* batch) noexcept nogil
 
     Py_ssize_t row_bytes(Py_ssize_t width)
-    int first_hit(uint64_t hits)
     int usable_tiles(const Tile** tiles)

@@ -2,18 +2,21 @@
 #
 # A panel holds each column of its rows as one slice of bits. Adding the slices that a row names, in
 # carry-save adders (Harley and Seal; see Muła, Kurz and Lemire, 2018), gives the counts as planes:
-# plane p has bit p of each. That takes five operations a vector for each bit that is set, so a
-# fingerprint with 2% of its bits set costs a fiftieth of a full row.
+# plane p has bit p of each. That takes three to five operations a vector for each bit that is set,
+# so a fingerprint with 2% of its bits set costs a fiftieth of a full row.
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
-from covey._core.simd cimport LANES, count_bits, first_bit, load_bits, no_bits, store_bits, vec_bits
+from covey._core.simd cimport (
+    LANES, VECS, count_shared, first_bit, load_bits, no_bits, select_bits, store_bits, vec_bits,
+)
 
 
 cdef enum:
     # A panel's row r is bit r // WORDS of word r % WORDS, so that a shift unpacks rows in order.
     WORDS = 16
     PANEL_ROWS = 32 * WORDS
+    VEC_WORDS = 2 * LANES
     GROUP = 8  # slices that are added together
     MOST_PLANES = 31
 
@@ -58,18 +61,14 @@ cdef inline Query listed(BitTable table, Py_ssize_t row, int32_t* columns) noexc
 cdef inline int32_t overlap_of(
     BitTable one, Py_ssize_t row, BitTable other, Py_ssize_t column
 ) noexcept nogil:
-    cdef const uint64_t* x = one.words + row * one.n_words
-    cdef const uint64_t* y = other.words + column * one.n_words
-    cdef Py_ssize_t at
-    cdef int32_t both = 0
-    for at in range(one.n_words):
-        both += count_bits(x[at] & y[at])
-    return both
+    return count_shared(
+        one.words + row * one.n_words, other.words + column * one.n_words, one.n_words
+    )
 
 
 cdef inline vec_bits carry_of(vec_bits* total, vec_bits a, vec_bits b) noexcept nogil:
     """Add two to the total, bit by bit."""
-    cdef vec_bits odd = a ^ b, carry = (a & b) | (odd & total[0])
+    cdef vec_bits odd = a ^ b, carry = select_bits(odd, total[0], a)
     total[0] = total[0] ^ odd
     return carry
 
@@ -88,26 +87,48 @@ cdef inline vec_bits carry_of_four(
     return carry_of(twos, carries[0], carries[1])
 
 
+cdef inline void count_part(
+    Query query, const Slice* panel, int first_word, int n_vecs, Slice* planes, int n_planes
+) noexcept nogil:
+    """Of `n_vecs` vectors of each slice, a constant. Their lowest planes stay in registers."""
+    cdef vec_bits ones[VECS]
+    cdef vec_bits twos[VECS]
+    cdef vec_bits fours[VECS]
+    cdef vec_bits carries[VECS]
+    cdef vec_bits first, second, old
+    cdef const int32_t* columns
+    cdef int v, word, p
+    cdef int32_t group
+    for v in range(n_vecs):
+        ones[v] = twos[v] = fours[v] = no_bits()
+    for p in range(3, n_planes):
+        for v in range(n_vecs):
+            store_bits(&planes[p].words[first_word + v * VEC_WORDS], no_bits())
+    for group in range((query.count + GROUP - 1) // GROUP):
+        columns = query.columns + GROUP * group
+        for v in range(n_vecs):
+            word = first_word + v * VEC_WORDS
+            first = carry_of_four(&ones[v], &twos[v], panel, columns, word)
+            second = carry_of_four(&ones[v], &twos[v], panel, columns + 4, word)
+            carries[v] = carry_of(&fours[v], first, second)
+        for p in range(3, n_planes):
+            for v in range(n_vecs):
+                word = first_word + v * VEC_WORDS
+                old = load_bits(&planes[p].words[word])
+                store_bits(&planes[p].words[word], old ^ carries[v])
+                carries[v] = carries[v] & old
+    for v in range(n_vecs):
+        word = first_word + v * VEC_WORDS
+        store_bits(&planes[0].words[word], ones[v])
+        store_bits(&planes[1].words[word], twos[v])
+        store_bits(&planes[2].words[word], fours[v])
+
+
 cdef inline int count_overlaps(Query query, const Slice* panel, Slice* planes) noexcept nogil:
     """Returns the number of planes."""
-    cdef vec_bits ones, twos, fours, first, carry, old
-    cdef int part, word, p, n_planes = 3
-    cdef int32_t group
+    cdef int part, n_planes = 3, n_vecs = min(<int>VECS, WORDS // VEC_WORDS)
     while query.count >> n_planes:
         n_planes += 1
-    for part in range(WORDS // (2 * LANES)):
-        word, ones, twos, fours = part * 2 * LANES, no_bits(), no_bits(), no_bits()
-        for p in range(3, n_planes):
-            store_bits(&planes[p].words[word], no_bits())
-        for group in range((query.count + GROUP - 1) // GROUP):
-            first = carry_of_four(&ones, &twos, panel, query.columns + GROUP * group, word)
-            carry = carry_of_four(&ones, &twos, panel, query.columns + GROUP * group + 4, word)
-            carry = carry_of(&fours, first, carry)
-            for p in range(3, n_planes):
-                old = load_bits(&planes[p].words[word])
-                store_bits(&planes[p].words[word], old ^ carry)
-                carry = carry & old
-        store_bits(&planes[0].words[word], ones)
-        store_bits(&planes[1].words[word], twos)
-        store_bits(&planes[2].words[word], fours)
+    for part in range(WORDS // (n_vecs * VEC_WORDS)):
+        count_part(query, panel, part * n_vecs * VEC_WORDS, n_vecs, planes, n_planes)
     return n_planes

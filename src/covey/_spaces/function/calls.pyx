@@ -6,6 +6,8 @@ from covey._spaces.pair_errors import PAIR, NoDistance, NoNumber
 
 from covey._inputs.rounding import rounding
 
+from cython cimport critical_section
+
 from covey._pairs.pairs cimport Pairs, condensed_row
 
 cdef double LEAST_DISTANCE = -rounding(0)
@@ -19,13 +21,13 @@ cdef class FunctionPairs(Pairs):
     Among one set, `memo` is a condensed array of zeros in which each distance is kept.
     """
 
-    cdef object function, rows, columns
-    cdef double[::1] memo
+    cdef object function, rows, columns, memo
+    cdef double[::1] memo_cells
     cdef bint among_themselves, has_memo
 
     def __init__(self, function, rows, columns=None, memo=None):
         self.among_themselves, self.has_memo = columns is None, memo is not None
-        self.function, self.memo = function, memo
+        self.function, self.memo, self.memo_cells = function, memo, memo
         self.rows, self.columns = rows, rows if columns is None else columns
         self.describe(len(self.rows), len(self.columns), 1, 1e4)
 
@@ -52,18 +54,28 @@ cdef class FunctionPairs(Pairs):
             return self.remembered(row, column) if self.has_memo else self.called(row, column)
 
     cdef double remembered(self, Py_ssize_t row, Py_ssize_t column) except? -1:
-        """The GIL guards the memo, and can change hands during a call."""
-        cdef double* cell = &self.memo[condensed_row(self.n_rows, row) + column]
-        while cell[0] == BEING_MEASURED:
+        """One thread claims a pair, and any other that wants it waits."""
+        cdef double* cell = &self.memo_cells[condensed_row(self.n_rows, row) + column]
+        cdef double held = self.claim(cell)
+        while held == BEING_MEASURED:
             sleep(1e-5)
-        if cell[0] == UNKNOWN:
-            cell[0] = BEING_MEASURED
+            held = self.claim(cell)
+        if held == UNKNOWN:
             try:
-                cell[0] = -self.called(row, column) or ZERO
-            except BaseException:
-                cell[0] = UNKNOWN
-                raise
-        return 0 if cell[0] == ZERO else -cell[0]
+                held = -self.called(row, column) or ZERO
+            finally:
+                with critical_section(self.memo):
+                    cell[0] = held
+        return 0 if held == ZERO else -held
+
+    cdef double claim(self, double* cell) noexcept:
+        """What the cell held. An unknown one is now the caller's to measure."""
+        cdef double held
+        with critical_section(self.memo):
+            held = cell[0]
+            if held == UNKNOWN:
+                cell[0] = BEING_MEASURED
+        return held
 
     cdef double called(self, Py_ssize_t row, Py_ssize_t column) except? -1:
         result = self.function(self.rows[row], self.columns[column])

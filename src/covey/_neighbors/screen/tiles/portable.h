@@ -3,12 +3,6 @@
 
 enum { PORTABLE_COLUMNS = 4, PORTABLE_ROWS = 2 };
 
-static double portable_gain(const double *point, ptrdiff_t width) {
-    return 127 / largest_size(point, width);
-}
-
-static void portable_open(int8_t *row, ptrdiff_t width) { (void)row, (void)width; }
-
 OP void portable_rows(const Batch *batch, ptrdiff_t first, int height) {
     ptrdiff_t width = batch->width, stride = row_bytes(width);
     const int8_t *rows = batch->rows + first * stride, *panel = (const int8_t *)batch->panel;
@@ -29,5 +23,5 @@ OP void portable_rows(const Batch *batch, ptrdiff_t first, int height) {
 static void portable_sift(const Batch *batch) { SIFT_BY(portable_rows, PORTABLE_ROWS, batch); }
 
 static const Tile portable_tile = {
-    "portable", 10, PORTABLE_COLUMNS, 0, 0, portable_gain, portable_open, portable_sift,
+    "portable", 10, PORTABLE_COLUMNS, 0, 0, whole_byte_gain, open_nothing, portable_sift,
 };

@@ -36,18 +36,15 @@ typedef struct {
 
 OP ptrdiff_t row_bytes(ptrdiff_t width) { return width + (width / 16 + 64) / 64 * 64; }
 
-OP int first_hit(uint64_t hits) {
-#if defined(__GNUC__)
-    return __builtin_ctzll(hits);
-#else
-    int column = 0;
-    while (!(hits >> column & 1)) column++;
-    return column;
-#endif
+/* The `gain` and the `open` of a tile that takes any signed bytes as they are. */
+static inline double whole_byte_gain(const double *point, ptrdiff_t width) {
+    return 127 / largest_size(point, width);
 }
 
-#if defined(FP_FAST_FMAF)
-OP float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
+static inline void open_nothing(int8_t *row, ptrdiff_t width) { (void)row, (void)width; }
+
+#if defined(HAS_FMA)
+OP float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 #else
 OP float multiply_add(float a, float b, float c) { return a * b + c; }
 #endif

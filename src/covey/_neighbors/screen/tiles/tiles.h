@@ -1,4 +1,5 @@
 /* The tiles that this build has and this CPU can run. */
+#include "cpu.h"
 #include "portable.h"
 
 #if defined(__AVX2__) && !defined(COVEY_SCALAR)
@@ -10,9 +11,14 @@
 #endif
 #endif
 
+#if defined(HAS_NEON) && defined(__ARM_FEATURE_DOTPROD)
+#define HAS_DOTPROD_TILE
+#include "dotprod.h"
+#endif
+
 enum { MOST_TILES = 4 };
 
-/* Slowest first. Returns their number. */
+/* Slowest first. Returns their number. Asking the CPU can take 0.1 ms in a virtual machine. */
 OP int usable_tiles(const Tile **tiles) {
     int count = 0;
     tiles[count++] = &portable_tile;
@@ -20,7 +26,10 @@ OP int usable_tiles(const Tile **tiles) {
     tiles[count++] = &avx2_tile;
 #endif
 #ifdef HAS_VNNI_TILE
-    if (__builtin_cpu_supports("avx512vnni")) tiles[count++] = &vnni_tile;
+    if (cpu_features() & CPU_VNNI) tiles[count++] = &vnni_tile;
+#endif
+#ifdef HAS_DOTPROD_TILE
+    tiles[count++] = &dotprod_tile;
 #endif
     return count;
 }

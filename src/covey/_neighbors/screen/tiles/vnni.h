@@ -10,10 +10,6 @@ enum { VNNI_ROWS = 6, VNNI_VECS = 4, VNNI_OFFSET = 128 };
 /* As __m512i, whose lanes are of 64 bits, GCC would copy and spill them at every step. */
 typedef int32_t vnni_sums __attribute__((vector_size(64)));
 
-static double vnni_gain(const double *point, ptrdiff_t width) {
-    return 127 / largest_size(point, width);
-}
-
 static void vnni_open(int8_t *row, ptrdiff_t width) {
     int32_t opening = 0;
     for (ptrdiff_t k = 0; k < width; k++) opening -= VNNI_OFFSET * row[k];
@@ -62,5 +58,5 @@ VNNI OP void vnni_rows(const Batch *batch, ptrdiff_t first, int height) {
 VNNI static void vnni_sift(const Batch *batch) { SIFT_BY(vnni_rows, VNNI_ROWS, batch); }
 
 static const Tile vnni_tile = {
-    "vnni", 400, 16 * VNNI_VECS, 4, VNNI_OFFSET, vnni_gain, vnni_open, vnni_sift,
+    "vnni", 400, 16 * VNNI_VECS, 4, VNNI_OFFSET, whole_byte_gain, vnni_open, vnni_sift,
 };
