@@ -4,8 +4,8 @@ import contextlib
 import gc
 import os
 import sys
+import sysconfig
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -16,7 +16,7 @@ from scipy import sparse
 
 import covey
 
-from samples import METHODS, blobs, deep_chain, interrupted, run_python
+from samples import METHODS, blobs, deep_chain, embeddings, interrupted, run_python
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 unsanitized = pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="ASan holds memory back")
@@ -51,6 +51,49 @@ def test_calls_from_several_threads():
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda _: everything(X, n_jobs=2), range(4)))
     assert_equal(results, [everything(X, n_jobs=1)] * 4)
+
+
+def test_threads_share_embeddings_and_their_models():
+    X = embeddings(5000, 64).astype(np.float32)
+
+    def fit():
+        return [
+            covey.agglomerate(X, "ward").cut(n_clusters=300),
+            covey.birch(X, 50, metric="cosine"),
+            covey.affinity_propagation(X[:600], metric="cosine"),
+        ]
+
+    def ask(models):
+        graph = covey.proximity_graph(X, metric="cosine", k=5)
+        return [graph.indices, *(model.predict(X) for model in models)]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert_equal(list(pool.map(ask, [fit()] * 4)), [ask(fit())] * 4)
+
+
+def test_helpers_that_fail_at_once():
+    def fail(u, v):
+        if threading.current_thread() is not threading.main_thread():
+            meeting.wait()
+            raise KeyError("together")
+        return 1.0
+
+    for _ in range(5):
+        meeting = threading.Barrier(3, timeout=60)
+        with pytest.raises(KeyError, match="together"):
+            covey.pdist(np.zeros((3000, 1)), fail, n_jobs=4)
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs free threading")
+def test_no_module_turns_the_gil_on():
+    code = """
+        import importlib, pkgutil, sys, covey
+        for module in pkgutil.walk_packages(covey.__path__, "covey."):
+            if not module.name.startswith("covey._core.vector_"):  # which hold others
+                importlib.import_module(module.name)
+        print(sys._is_gil_enabled())
+    """
+    assert run_python(code, PYTHON_GIL="").stdout == "False\n"
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ function that looks the pair up in an oracle's matrix.
 """
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from scipy import sparse
 from scipy.spatial.distance import squareform
 from sklearn.metrics.pairwise import haversine_distances
@@ -227,6 +228,27 @@ def test_what_is_asked_of_a_clustering(kind, tmp_path):
     twin = kind.dense_tree(tree := covey.agglomerate(kind.X, "single", metric=kind.metric))
     height = np.median(tree.linkage_matrix[:, 2]) * (1 + 1e-6)
     close(*(t.cut(height=height).stability(3) for t in (tree, twin)))
+
+
+def test_threads_share_the_points_and_a_new_tree(kind):
+    def grow():
+        return covey.agglomerate(kind.X, "average", metric=kind.metric)
+
+    def ask(tree, cut):
+        return [
+            cut.predict(kind.new),
+            cut.silhouettes(),
+            cut.medoids(),
+            cut.stability(2),
+            tree.cut_dynamic(min_size=4).labels,
+            tree.optimally_ordered().leaves,
+            covey.proximity_graph(kind.X, metric=kind.metric, k=3).indices,
+            grow().linkage_matrix,
+        ]
+
+    shared, own = ((tree, tree.cut(n_clusters=4)) for tree in (grow(), grow()))
+    with ThreadPoolExecutor(4) as pool:
+        assert_equal(list(pool.map(lambda _: ask(*shared), range(4))), [ask(*own)] * 4)
 
 
 def test_affinity_propagation(kind):

@@ -30,8 +30,10 @@ cdef Part part_of(bint skip_diagonal, bint symmetric) noexcept:
 cdef class Nearest(Scan):
     """A pair may be offered to both its ends, in the worker's own lists."""
 
-    cdef double[:, :, ::1] distances
-    cdef Py_ssize_t[:, :, ::1] neighbours
+    cdef double[:, ::1] distances
+    cdef Py_ssize_t[:, ::1] neighbours
+    cdef double[:, :, ::1] spare_distances  # of each worker but the first
+    cdef Py_ssize_t[:, :, ::1] spare_neighbours
     cdef double[:, ::1] farthest  # the top of each list, side by side, but never inf
     cdef bint both_ends
     cdef Py_ssize_t first_column  # its number among the lists
@@ -42,9 +44,12 @@ cdef class Nearest(Scan):
     ) except -1 nogil:
         cdef bint both_ends = self.both_ends
         cdef Py_ssize_t theirs = self.first_column + start
-        cdef Py_ssize_t owner = worker if both_ends else 0, k = self.distances.shape[2], part, j
-        cdef double* distances = &self.distances[owner, 0, 0]
-        cdef Py_ssize_t* neighbours = &self.neighbours[owner, 0, 0]
+        cdef Py_ssize_t owner = worker if both_ends else 0, k = self.distances.shape[1], part, j
+        cdef double* distances = &self.distances[0, 0]
+        cdef Py_ssize_t* neighbours = &self.neighbours[0, 0]
+        if owner:
+            distances = &self.spare_distances[owner - 1, 0, 0]
+            neighbours = &self.spare_neighbours[owner - 1, 0, 0]
         cdef double* farthest = &self.farthest[owner, 0]
         cdef vec value, own = v_splat(farthest[row])
         cdef unsigned hits
@@ -92,26 +97,25 @@ def scan_both_ways(Pairs pairs, Py_ssize_t k, Team team):
 cdef tuple lists_of(Nearest job, Py_ssize_t n, Py_ssize_t k):
     cdef Team team = job.team
     cdef Py_ssize_t row, owner, at, owners = team.size if job.both_ends else 1
-    neighbours, distances = index_full(owners, n, k, fill=-1), np.empty((owners, n, k))
+    neighbours, distances = index_full(n, k, fill=-1), np.full((n, k), INFINITY)
     job.neighbours, job.distances = neighbours, distances
+    job.spare_neighbours = index_full(owners - 1, n, k, fill=-1)
+    job.spare_distances = np.full((owners - 1, n, k), INFINITY)
     job.farthest = np.empty((owners, n + LANES))
-    distances.fill(INFINITY)
     for owner in range(owners):
         for row in range(n + LANES):
             job.farthest[owner, row] = DBL_MAX if row < n else -INFINITY
     team.run_stage("neighbours", job, job.n_chunks)
     with nogil:
         for row in range(n):
-            for owner in range(1, owners):
+            for owner in range(owners - 1):
                 for at in range(k):
                     offer(
-                        &job.distances[0, row, 0], &job.neighbours[0, row, 0], k,
-                        job.distances[owner, row, at], job.neighbours[owner, row, at],
+                        &job.distances[row, 0], &job.neighbours[row, 0], k,
+                        job.spare_distances[owner, row, at], job.spare_neighbours[owner, row, at],
                     )
-            sort_nearest(&job.distances[0, row, 0], &job.neighbours[0, row, 0], k)
+            sort_nearest(&job.distances[row, 0], &job.neighbours[row, 0], k)
             team.poll()
-    for lists in (neighbours, distances):  # a view would keep the other workers' lists alive
-        lists.resize(n, k, refcheck=False)
     return neighbours, distances
 
 
