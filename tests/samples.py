@@ -22,7 +22,8 @@ from covey._spaces.kinds import fit_measure
 
 METHODS = ["single", "complete", "average", "weighted", "centroid", "median", "ward"]
 rounds_as_scipy = pytest.mark.skipif(
-    platform.machine() != "x86_64", reason="elsewhere SciPy's compiler fuses its operations"
+    platform.machine() not in ("x86_64", "AMD64"),
+    reason="elsewhere SciPy's compiler fuses its operations",
 )
 R_POINT_SETS = [
     "fcps_hepta",

@@ -147,8 +147,11 @@ def test_a_frames_names_play_no_part():
     assert_alike(distance, "cdist", frame, frame[list("edcba")])
 
 
-@pytest.mark.parametrize("X", TABLES.values(), ids=TABLES)
-def test_linkage_of_points(X):
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[rounds_as_scipy] * (name == "tenths")) for name in TABLES]
+)
+def test_linkage_of_points(name):
+    X = TABLES[name]
     for method, metric in product(["single", "average"], [*METRICS, "l1", their_distance.cosine]):
         assert_alike(hierarchy, "linkage", X, method, metric)
     for method in METHODS:
@@ -209,6 +212,7 @@ def test_a_thousand_tied_inputs_give_scipys_matrix(method, monkeypatch):
         assert_array_equal(hierarchy.linkage(y, method, metric), theirs(y, method, metric), seed)
 
 
+@rounds_as_scipy
 @pytest.mark.parametrize("method", ["centroid", "median"])
 def test_the_ties_of_centroid_and_median(method, monkeypatch):
     monkeypatch.setattr(_linkage, "_WORTH_A_TRY", 0)
