@@ -32,7 +32,7 @@ def is_clear(error):
     file = PACKAGE / Path(last.filename).as_posix().rpartition("covey/")[2]
     if not (file.is_relative_to(PACKAGE) and file.is_file()):
         return False
-    line = file.read_text().splitlines()[last.lineno - 1]
+    line = file.read_text("utf-8").splitlines()[last.lineno - 1]
     is_raised = re.match(r"\s*raise \w+\(", line)
     return bool(is_raised and NAMES_AN_ARGUMENT.search(str(error)))
 

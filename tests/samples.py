@@ -14,6 +14,7 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
+import scipy
 from scipy import sparse
 
 import covey
@@ -21,6 +22,9 @@ from covey._metrics.metric import as_metric
 from covey._spaces.kinds import fit_measure
 
 METHODS = ["single", "complete", "average", "weighted", "centroid", "median", "ward"]
+# As an oracle, it then gets weighted Yule wrong, and may crash on distances that are not finite.
+OLD_SCIPY = np.lib.NumpyVersion(scipy.__version__) < "1.17.0"
+linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 rounds_as_scipy = pytest.mark.skipif(
     platform.machine() not in ("x86_64", "AMD64"),
     reason="elsewhere SciPy's compiler fuses its operations",
@@ -94,6 +98,13 @@ def run_python(code, check=True, **environment):
     )
     assert not check or done.returncode == 0, done.stderr
     return done
+
+
+def assert_close_and_of_one_type(ours, theirs, **tolerances):
+    """What NumPy 2 calls strict."""
+    ours, theirs = np.asanyarray(ours), np.asanyarray(theirs)
+    assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
+    np.testing.assert_allclose(ours, theirs, **tolerances)
 
 
 def polars_cases(make):

@@ -46,7 +46,7 @@ def test_docstring(name):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page):
-    text = page.read_text()
+    text = page.read_text("utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
     for target in re.findall(r"\]\(([\w./-]+)[)#]", text):
         assert (page.parent / target).exists()

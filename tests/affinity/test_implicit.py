@@ -14,7 +14,16 @@ from covey._neighbors.kd import finder as kd
 from covey._neighbors.kd.finder import KdFinder
 from covey._neighbors.screen.finder import ScreenFinder
 
-from samples import blobs, embeddings, fingerprints, packed, run_python, same_partition, texts
+from samples import (
+    blobs,
+    embeddings,
+    fingerprints,
+    linux,
+    packed,
+    run_python,
+    same_partition,
+    texts,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::covey.ConvergenceWarning")
 
@@ -142,6 +151,7 @@ def test_longer_lists_leave_the_progress_bar_alone(capsys):
     assert shown.rindex("neighbours", 0, shown.rindex("iterations")) < shown.index("iterations")
 
 
+@linux
 def test_letter_converges_in_a_gigabyte(public):
     code = f"""
         import numpy as np, covey

@@ -211,7 +211,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
 
 def test_mistakes(tmp_path):
     tree = covey.agglomerate(X)
-    with pytest.raises(FileNotFoundError, match=r"nowhere.file'$"):
+    with pytest.raises(FileNotFoundError, match=r"nowhere\W+file'$"):
         tree.save(tmp_path / "nowhere" / "file")
     tree.save(tmp_path / "file")
     with pytest.raises(ValueError, match=r"not a saved CFTree.*covey\.load"):

@@ -18,8 +18,10 @@ def imports(layer):
     return [
         (path.relative_to(ROOT), [*module.split("."), ""])
         for path in (ROOT / layer).rglob("*.p[xy]*")
-        if path.suffix != ".pyc"
-        for module in re.findall(r"^\s*(?:from|c?import) (covey\S*|\.\S*)", path.read_text(), re.M)
+        if path.suffix not in (".pyc", ".pyd")
+        for module in re.findall(
+            r"^\s*(?:from|c?import) (covey\S*|\.\S*)", path.read_text("utf-8"), re.M
+        )
     ]
 
 

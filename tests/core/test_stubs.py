@@ -22,7 +22,9 @@ def parameters_in_kernel(text, kind):
 def test_each_constructor_has_its_stubs_parameters():
     count = 0
     for stub in Path(covey.__file__).parent.rglob("*.pyi"):
-        for kind, names in constructors_in_stub(stub.read_text()):
-            assert parameters_in_kernel(stub.with_suffix(".pyx").read_text(), kind) == names, kind
+        for kind, names in constructors_in_stub(stub.read_text("utf-8")):
+            assert (
+                parameters_in_kernel(stub.with_suffix(".pyx").read_text("utf-8"), kind) == names
+            ), kind
             count += 1
     assert count > 20

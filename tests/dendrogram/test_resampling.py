@@ -246,7 +246,7 @@ def test_the_fit(rng):
     z = norm.isf(noisy)
     weights = norm.pdf(z) / np.sqrt(noisy * (1 - noisy))
     design = np.column_stack([ratios**0.5, ratios**-0.5])
-    v, c = np.linalg.lstsq(design * weights[:, None], z * weights)[0]
+    v, c = np.linalg.lstsq(design * weights[:, None], z * weights, rcond=None)[0]
     assert_allclose(unbiased(noisy[:, None], ratios, np.full(10, 9)), norm.sf(v - c))
 
     few = np.array([[0.9, 0.99, *[1] * 8], [0.1, 0.01, *[0] * 8]]).T

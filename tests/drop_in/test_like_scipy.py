@@ -1,6 +1,7 @@
 """`covey.scipy` beside SciPy: results, ties, NaN, warnings and errors."""
 
 import io
+import sys
 import warnings
 from itertools import product
 
@@ -18,7 +19,15 @@ import covey
 from covey.scipy import _linkage, distance, hierarchy
 
 from reference.linkage import check_by_replay
-from samples import METHODS, blobs, peak_bytes, rounds_as_scipy, tied
+from samples import (
+    METHODS,
+    OLD_SCIPY,
+    assert_close_and_of_one_type,
+    blobs,
+    peak_bytes,
+    rounds_as_scipy,
+    tied,
+)
 
 CHAINED = ["single", "complete", "average", "weighted", "ward"]
 OURS = {
@@ -65,6 +74,8 @@ TABLES = {
     "one row": REALS[:1],
     "no rows": REALS[:0],
 }
+if sys.platform == "win32":  # where SciPy reads them at the wrong size
+    del TABLES["long doubles"]
 OPTIONS = [
     {},
     {"w": np.array([0, 0, 2, 0.5, 1])},
@@ -93,7 +104,7 @@ def assert_alike(module, name, *args, **options):
         assert str(ours) == str(theirs)
         return
     for a, b in zip(ours, theirs, strict=True) if type(ours) is tuple else [(ours, theirs)]:
-        assert_allclose(a, b, rtol=1e-10, atol=1e-14, strict=True)
+        assert_close_and_of_one_type(a, b, rtol=1e-10, atol=1e-14)
 
 
 @pytest.fixture
@@ -120,6 +131,8 @@ def test_every_name_is_there_and_the_rest_are_scipys_own(module):
 @pytest.mark.parametrize("X", TABLES.values(), ids=TABLES)
 def test_distances(X):
     for metric, options in product([*METRICS, "EUCLID", "l1", "spearman"], OPTIONS):
+        if OLD_SCIPY and metric == "yule" and "w" in options:
+            continue
         assert_alike(distance, "pdist", X, metric, **options)
         assert_alike(distance, "cdist", X[:7], X, metric, **options)
 
@@ -151,6 +164,8 @@ def test_a_frames_names_play_no_part():
     "name", [pytest.param(name, marks=[rounds_as_scipy] * (name == "tenths")) for name in TABLES]
 )
 def test_linkage_of_points(name):
+    if OLD_SCIPY and name == "huge":
+        pytest.skip("SciPy may crash")
     X = TABLES[name]
     for method, metric in product(["single", "average"], [*METRICS, "l1", their_distance.cosine]):
         assert_alike(hierarchy, "linkage", X, method, metric)
@@ -177,6 +192,7 @@ def test_linkage_of_points(name):
     ],
     ids=str,
 )
+@pytest.mark.skipif(OLD_SCIPY, reason="SciPy may crash")
 def test_linkage_of_odd_distances(y):
     for method in [*METHODS, "Ward", None]:
         assert_alike(hierarchy, "linkage", y, method, "no metric at all")

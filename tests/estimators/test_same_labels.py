@@ -21,7 +21,14 @@ from covey.estimators import (
 )
 
 from reference.linkage import check_by_replay
-from samples import blobs, rounds_as_scipy, same_partition, texts, tied
+from samples import (
+    assert_close_and_of_one_type,
+    blobs,
+    rounds_as_scipy,
+    same_partition,
+    texts,
+    tied,
+)
 
 IRIS, DIGITS = load_iris().data, load_digits().data[:600]
 TABLES = {"iris": IRIS, "digits": DIGITS, "tied": tied(80, 4), "untied": blobs(700, 3)}
@@ -118,8 +125,8 @@ def test_features(linkage, pooling_func):
     options = {"n_clusters": 12, "linkage": linkage, "pooling_func": pooling_func}
     ours, theirs = assert_same(FeatureAgglomeration, DIGITS, **options)
     pooled = theirs.transform(DIGITS)
-    assert_allclose(ours.transform(DIGITS), pooled, strict=True)
-    assert_allclose(ours.transform(sparse.csr_array(DIGITS)), pooled, strict=True)
+    assert_close_and_of_one_type(ours.transform(DIGITS), pooled)
+    assert_close_and_of_one_type(ours.transform(sparse.csr_array(DIGITS)), pooled)
     assert_array_equal(ours.inverse_transform(pooled), theirs.inverse_transform(pooled))
     assert_array_equal(ours.get_feature_names_out(), theirs.get_feature_names_out())
 

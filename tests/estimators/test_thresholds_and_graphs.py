@@ -145,4 +145,4 @@ def test_an_error_names_a_pair_by_its_place_among_all_rows():
 )
 def test_errors_on_a_sparse_matrix(options, message):
     with pytest.raises(ValueError, match=message):
-        AgglomerativeClustering(metric="precomputed", **options).fit(sparse.eye_array(3, k=2))
+        AgglomerativeClustering(metric="precomputed", **options).fit(sparse.eye(3, k=2))

@@ -17,9 +17,8 @@ from scipy import sparse
 
 import covey
 
-from samples import METHODS, blobs, deep_chain, embeddings, interrupted, run_python
+from samples import METHODS, blobs, deep_chain, embeddings, interrupted, linux, run_python
 
-linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 unsanitized = pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="ASan holds memory back")
 
 
@@ -190,7 +189,7 @@ LONG_CALLS = {
     "spanning tree": lambda: covey.agglomerate(cloud(200_000, 24), "single"),
     "shortlists": lambda: covey.agglomerate(cloud(200_000, 24), "average"),
     "connectivity": lambda: covey.agglomerate(
-        cloud(300_000, 8), "average", connectivity=sparse.eye_array(300_000, k=1)
+        cloud(300_000, 8), "average", connectivity=sparse.eye(300_000, k=1)
     ),
     "threshold": lambda: covey.agglomerate(
         cloud(200_000, 8), "average", metric="canberra", max_height=0.1

@@ -137,7 +137,7 @@ def test_a_missing_cell_is_not_taken_for_an_edge():
 )
 def test_a_graph_given_as_points_draws_a_warning(call, loops):
     with pytest.warns(UserWarning, match="like a graph.*distances="):
-        call(covey.proximity_graph(X, k=5) + loops * sparse.eye_array(N))
+        call(covey.proximity_graph(X, k=5) + loops * sparse.eye(N))
 
 
 @pytest.mark.filterwarnings("error")

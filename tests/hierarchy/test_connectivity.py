@@ -12,7 +12,7 @@ from samples import METHODS, blobs, embeddings, hubs, tied
 
 
 def chain(n):
-    return sparse.eye_array(n, k=1)
+    return sparse.eye(n, k=1)
 
 
 @pytest.mark.parametrize("method", METHODS)

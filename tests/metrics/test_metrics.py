@@ -11,7 +11,7 @@ from scipy.spatial import distance
 import covey
 
 from reference import distances as reference
-from samples import blobs, tied
+from samples import OLD_SCIPY, blobs, tied
 
 CASES = [(name, {}) for name in reference.FORMULAS if name != "minkowski"] + [
     ("minkowski", {"p": p}) for p in (0.5, 1, 2, 2.5, 3, 7, 12, 40)
@@ -49,12 +49,12 @@ def test_against_the_formula(name, params, weighted, gaps, rng):
 )
 def test_against_scipy(name, params, rng):
     X, Y = mixed(70), mixed(50, seed=1)
-    if name in ON_BOOLEANS:  # which is how SciPy must be given them
+    if name in (*ON_BOOLEANS, "jaccard"):  # which is how SciPy must be given them
         assert_array_equal(covey.pdist(X, name), covey.pdist(X != 0, name))
         X, Y = X != 0, Y != 0
     close = {"rtol": 1e-12, "atol": 1e-14}
     assert_allclose(covey.pdist(X, name, **params), distance.pdist(X, name, **params), **close)
-    if name not in ("mahalanobis", "seuclidean"):
+    if name not in ("mahalanobis", "seuclidean") and not (OLD_SCIPY and name == "yule"):
         params = params | {"w": rng.uniform(0.5, 2, 9)}
     assert_allclose(
         covey.cdist(X, Y, name, **params), distance.cdist(X, Y, name, **params), **close
@@ -359,6 +359,8 @@ def test_bad_parameters(name, params, message):
 )
 def test_scipys_function_gives_what_scipys_pdist_does(name, rng):
     X, function = rng.integers(3, size=(30, 12)), getattr(distance, name)
+    if name == "jaccard" and distance.jaccard([1], [2]):
+        pytest.skip("before 1.15, SciPy's jaccard tells numbers apart")
     assert_allclose(covey.pdist(X, function), distance.pdist(X, function))
     assert_allclose(
         covey.cdist(X, X[:20], covey.Metric(function)),

@@ -2,13 +2,14 @@
 
 import gc
 import os
-import signal
 import sys
+import warnings
 from pathlib import Path
 
 import dask
 import dask.array as da
 import numpy as np
+import psutil
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin, get_task_stream
 from numpy.testing import assert_array_equal
@@ -30,7 +31,7 @@ class DiesOnce(WorkerPlugin):
         self.count += finish == "executing" and self.task in str(key)
         if self.count == 2 and not self.marker.exists():
             self.marker.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
 
 
 def unevenly(X):
@@ -52,7 +53,8 @@ def assert_same_tree(X, method, **options):
 def assert_same_birch(X):
     lazy = da.from_array(X, chunks=(len(X) // 16, -1))
     ours = covey.distributed.birch(lazy, 12)
-    with dask.config.set(scheduler="synchronous"):
+    with dask.config.set(scheduler="synchronous"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Running on a single-machine scheduler")
         theirs = covey.distributed.birch(lazy, 12)
         labels = theirs.labels.compute()
     assert_array_equal(ours.centers, theirs.centers)

@@ -60,7 +60,8 @@ def _deviations(
     ddof = _ddof(params, totals.min())
     size = np.fmax.reduce(np.abs(values))
     unit = np.ldexp(1.0, np.frexp(size)[1] - 1)
-    centred = np.where(present, (values - exact_origin(values)) / unit, 0.0)
+    with np.errstate(over="ignore"):  # which NumPy 1 imagines for a subnormal unit
+        centred = np.where(present, (values - exact_origin(values)) / unit, 0.0)
     centred -= (centred * counts).sum(axis=0) / totals
     centred *= np.sqrt(counts)
     lengths = np.sqrt((centred**2).sum(axis=0))

@@ -104,7 +104,7 @@ def fclusterdata(
 ) -> Any:
     """`scipy.cluster.hierarchy.fclusterdata`: `linkage` and then `fcluster`.
 
-    >>> covey.scipy.hierarchy.fclusterdata([[0], [1], [9]], 2, "maxclust")
+    >>> covey.scipy.hierarchy.fclusterdata([[0], [1], [9]], 2, "distance")
     array([1, 1, 2], dtype=int32)
     """
     try:
