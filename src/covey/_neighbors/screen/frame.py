@@ -91,7 +91,7 @@ def frame_for(
         others = others[: math.ceil(n / (3 * k + 20))]
         reach = _squares(queries, others).min(axis=1, keepdims=True)
     else:
-        reach = np.float32(min(ceiling * frame.unit * frame.unit, 1e30))
+        reach = np.array(min(ceiling * frame.unit * frame.unit, 1e30), np.float32)
     width = _quickest_width(queries @ axes.T, others @ axes.T, reach, dims, frame.tile)
     # Bytes suit features of equal size, so all axes but the lead are mixed at random.
     mixing = np.linalg.qr(rng.normal(size=(width - 1, width - 1)))[0]
@@ -101,7 +101,7 @@ def frame_for(
 def _principal_axes(rows: Singles) -> Singles:
     """As rows, the leading one first. Every point has an equal say, however long it is."""
     units = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-15)
-    basis = np.eye(rows.shape[1], dtype=np.float32)
+    basis: NDArray[Any] = np.eye(rows.shape[1], dtype=np.float32)
     if rows.shape[1] > _MOST_DECOMPOSED:
         basis = np.linalg.qr(units.T @ (units @ units[: _MOST_DECOMPOSED // 2].T))[0]
         units = units @ basis
@@ -112,7 +112,7 @@ def _squares(a: Singles, b: Singles) -> Singles:
     return np.asarray((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T)
 
 
-def _quickest_width(queries: Singles, others: Singles, reach: Any, dims: int, tile: str) -> int:
+def _quickest_width(queries: Singles, others: Singles, reach: Singles, dims: int, tile: str) -> int:
     """Fewer axes shorten the tile's products, and let more pairs pass."""
     times, squares = {}, np.zeros((len(queries), len(others)), np.float32)
     for start in range(0, queries.shape[1], _TRIED_WIDTHS):

@@ -8,7 +8,7 @@
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from covey._core.simd cimport (
-    LANES, VECS, count_shared, first_bit, load_bits, no_bits, select_bits, store_bits, vec_bits,
+    LANES, count_shared, first_bit, load_bits, no_bits, select_bits, store_bits, vec_bits,
 )
 
 
@@ -16,7 +16,6 @@ cdef enum:
     # A panel's row r is bit r // WORDS of word r % WORDS, so that a shift unpacks rows in order.
     WORDS = 16
     PANEL_ROWS = 32 * WORDS
-    VEC_WORDS = 2 * LANES
     GROUP = 8  # slices that are added together
     MOST_PLANES = 31
 
@@ -87,48 +86,26 @@ cdef inline vec_bits carry_of_four(
     return carry_of(twos, carries[0], carries[1])
 
 
-cdef inline void count_part(
-    Query query, const Slice* panel, int first_word, int n_vecs, Slice* planes, int n_planes
-) noexcept nogil:
-    """Of `n_vecs` vectors of each slice, a constant. Their lowest planes stay in registers."""
-    cdef vec_bits ones[VECS]
-    cdef vec_bits twos[VECS]
-    cdef vec_bits fours[VECS]
-    cdef vec_bits carries[VECS]
-    cdef vec_bits first, second, old
-    cdef const int32_t* columns
-    cdef int v, word, p
-    cdef int32_t group
-    for v in range(n_vecs):
-        ones[v] = twos[v] = fours[v] = no_bits()
-    for p in range(3, n_planes):
-        for v in range(n_vecs):
-            store_bits(&planes[p].words[first_word + v * VEC_WORDS], no_bits())
-    for group in range((query.count + GROUP - 1) // GROUP):
-        columns = query.columns + GROUP * group
-        for v in range(n_vecs):
-            word = first_word + v * VEC_WORDS
-            first = carry_of_four(&ones[v], &twos[v], panel, columns, word)
-            second = carry_of_four(&ones[v], &twos[v], panel, columns + 4, word)
-            carries[v] = carry_of(&fours[v], first, second)
-        for p in range(3, n_planes):
-            for v in range(n_vecs):
-                word = first_word + v * VEC_WORDS
-                old = load_bits(&planes[p].words[word])
-                store_bits(&planes[p].words[word], old ^ carries[v])
-                carries[v] = carries[v] & old
-    for v in range(n_vecs):
-        word = first_word + v * VEC_WORDS
-        store_bits(&planes[0].words[word], ones[v])
-        store_bits(&planes[1].words[word], twos[v])
-        store_bits(&planes[2].words[word], fours[v])
-
-
 cdef inline int count_overlaps(Query query, const Slice* panel, Slice* planes) noexcept nogil:
     """Returns the number of planes."""
-    cdef int part, n_planes = 3, n_vecs = min(<int>VECS, WORDS // VEC_WORDS)
+    cdef vec_bits ones, twos, fours, first, carry, old
+    cdef int part, word, p, n_planes = 3
+    cdef int32_t group
     while query.count >> n_planes:
         n_planes += 1
-    for part in range(WORDS // (n_vecs * VEC_WORDS)):
-        count_part(query, panel, part * n_vecs * VEC_WORDS, n_vecs, planes, n_planes)
+    for part in range(WORDS // (2 * LANES)):
+        word, ones, twos, fours = part * 2 * LANES, no_bits(), no_bits(), no_bits()
+        for p in range(3, n_planes):
+            store_bits(&planes[p].words[word], no_bits())
+        for group in range((query.count + GROUP - 1) // GROUP):
+            first = carry_of_four(&ones, &twos, panel, query.columns + GROUP * group, word)
+            carry = carry_of_four(&ones, &twos, panel, query.columns + GROUP * group + 4, word)
+            carry = carry_of(&fours, first, carry)
+            for p in range(3, n_planes):
+                old = load_bits(&planes[p].words[word])
+                store_bits(&planes[p].words[word], old ^ carry)
+                carry = carry & old
+        store_bits(&planes[0].words[word], ones)
+        store_bits(&planes[1].words[word], twos)
+        store_bits(&planes[2].words[word], fours)
     return n_planes
