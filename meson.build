@@ -50,6 +50,7 @@ kernels = [
   '_pairs/pairs',
   '_pairs/ring',
   '_pairs/scan',
+  '_pairs/views',
   '_pairs/within',
   '_spaces/function/calls',
 ]
@@ -59,6 +60,7 @@ kernels = [
 vector_kernels = [
   '_affinity/dense',
   '_affinity/implicit',
+  '_birch/growth',
   '_birch/insertion',
   '_birch/sums',
   '_core/compact_vectors',
@@ -84,10 +86,11 @@ vector_kernels = [
   '_neighbors/sliced/by_count',
   '_neighbors/sliced/slices',
   '_neighbors/wishes',
+  '_pairs/between',
   '_pairs/group_pairs',
   '_pairs/long_lists',
   '_pairs/matrix_pairs',
-  '_pairs/selection',
+  '_pairs/nearest',
   '_spaces/bits/counted',
   '_spaces/dense/gapped',
   '_spaces/dense/tiles',

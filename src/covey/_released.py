@@ -23,7 +23,8 @@ from covey._core.saving import UPGRADES, State, unpacked
 from covey._dendrogram.cuts import Cut, first_merges, level_above
 from covey._dendrogram.rules import ByCount
 from covey._dendrogram.tree_clustering import TreeClustering
-from covey._inputs.points import Layout, Points
+from covey._inputs.layout import Layout
+from covey._inputs.points import Points
 from covey._metrics.metric import Metric
 from covey._spaces.function.space import FunctionMeasure
 from covey._spaces.kinds import NumberMeasure, measure_for

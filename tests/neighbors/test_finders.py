@@ -91,7 +91,7 @@ def test_long_lists_where_the_sample_misleads(team, rng):
 def test_close_pairs_are_all_found_from_their_lower_row(form, metric, X, team):
     D = distances(X, metric)
     radius = np.sort(D, axis=None)[3 * len(D)]
-    found = form(space_of(X, metric, team), team).close_pairs(radius, Budget.of(None))
+    found = form(space_of(X, metric, team), team).within(radius, Budget.of(None), once=True)
     assert_array_equal(found.distances, D[found.rows, found.columns])
     cells = (found.rows * len(D) + found.columns)[found.rows < found.columns]
     assert_array_equal(np.sort(cells), np.flatnonzero(np.triu(radius >= D)))

@@ -57,8 +57,8 @@ def test_lists_and_radii(X, metric, team):
         for k in (1, 3, 33):
             assert_array_equal(finder.nearest(k), expected := scan.nearest(k))
         for radius in (0, np.quantile(expected[1], 0.1, method="lower")):
-            for search in ("within", "close_pairs")[: 1 + (space.queries is None)]:
-                found = (edges_of(getattr(f, search)(radius, budget)) for f in (finder, scan))
+            for once in {False, space.queries is None}:
+                found = (edges_of(f.within(radius, budget, once)) for f in (finder, scan))
                 assert_array_equal(*found)
 
 

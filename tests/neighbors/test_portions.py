@@ -14,7 +14,7 @@ from covey._neighbors.screen import frame
 from covey._neighbors.screen.codes import tile_rates
 from covey._neighbors.screen.finder import ScreenFinder
 from covey._pairs.fill import fill
-from covey._pairs.selection import add_to_lists
+from covey._pairs.nearest import add_to_lists
 
 from samples import STRAINS, embeddings, fingerprints, packed, space_of, texts, tied
 

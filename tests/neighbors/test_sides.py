@@ -8,8 +8,8 @@ import covey
 from covey._core.memory import Budget
 from covey._neighbors import choice
 from covey._neighbors.screen.sides import SidedPairs
+from covey._pairs.between import scan_between
 from covey._pairs.edges import Edges
-from covey._pairs.selection import scan_between
 
 from samples import STRAINS, embeddings, space_of
 

@@ -11,14 +11,24 @@ from covey._affinity.sparse import SparseProblem
 from covey._clustering.clustered import Clustered
 from covey._clustering.prediction import Placed, Predictor
 from covey._core.arguments import require, the_one_given
-from covey._core.arrays import Floats, Indices, Names, Table, index_range
+from covey._core.arrays import (
+    Floats,
+    Indices,
+    Names,
+    Table,
+    index_range,
+    ones_for_none,
+)
 from covey._core.memory import Budget
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._inputs.graphs import stored_distances
+from covey._inputs.layout import Layout
 from covey._inputs.names import column_names, name_order
-from covey._inputs.points import Layout, Points, as_floats, as_weights
+from covey._inputs.points import Points
 from covey._inputs.sparse import is_sparse
+from covey._inputs.tables import as_floats
+from covey._inputs.weights import as_weights
 from covey._metrics.metric import MetricLike, as_metric
 from covey._spaces.kinds import check_together, fit_measure
 from covey._spaces.measure import Measure
@@ -89,8 +99,7 @@ class Input(NamedTuple):
 
 
 def _weights(weights: Table | None, n: int, names: Names | None = None) -> Floats:
-    checked = as_weights(weights, n, names)
-    return np.ones(n) if checked is None else checked
+    return ones_for_none(as_weights(weights, n, names), n)
 
 
 def read_input(
@@ -110,7 +119,7 @@ def read_input(
         )
         space = measure.space(points, team).remembering(budget)
         pairs, first = space.pairs(), measure.first_copies(points)
-        common = _weights(sizes, len(points)), team, budget, first, pairs.magnitude
+        common = ones_for_none(sizes, len(points)), team, budget, first, pairs.magnitude
         problem = SpaceProblem(*common, space, pairs, symmetric=True)
         return Input(
             problem,

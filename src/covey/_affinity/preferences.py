@@ -8,7 +8,7 @@ from covey._affinity.problem import Clip, Problem
 from covey._core.arguments import as_choice, as_real
 from covey._core.arrays import Floats, Names, Table, index_range
 from covey._inputs.names import by_row
-from covey._inputs.points import as_floats
+from covey._inputs.tables import as_floats
 
 _NAMED_QUANTILES = {"median": 0.5, "min": 0.0}
 # The tie rule's share of the preference. scikit-learn's estimator sets a smaller one.

@@ -9,9 +9,11 @@ import numpy as np
 from covey._core.arrays import NARROW_TYPES, Floats, Names, Table
 from covey._core.table_rows import is_ready
 from covey._core.vectors import Rows, as_vectors
-from covey._inputs.points import Layout, as_points, as_weights
+from covey._inputs.layout import Layout
+from covey._inputs.points import as_points
 from covey._inputs.sparse import checked_sparse, is_sparse
 from covey._inputs.tables import as_numbers, is_frame, is_lazy_frame
+from covey._inputs.weights import as_weights
 from covey._metrics.table import METRICS
 from covey._metrics.unit_rows import unit_rows
 from covey._neighbors.choice import is_bulky

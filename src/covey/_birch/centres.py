@@ -14,7 +14,9 @@ from covey._core.arrays import Floats, Indices, Table, index_zeros
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._core.vectors import Rows, widened
-from covey._inputs.points import Layout, as_floats, as_points
+from covey._inputs.layout import Layout
+from covey._inputs.points import as_points
+from covey._inputs.tables import as_floats
 from covey._metrics.table import METRICS, SQUARES
 from covey._metrics.unit_rows import unit_rows
 from covey._spaces.kinds import space_at

@@ -104,8 +104,9 @@ cdef inline void route(Nodes tree, Form form, Summary item, Turn* path) noexcept
 
 cdef inline void foresee_leaf(Nodes tree, Form form, Py_ssize_t leaf) noexcept nogil:
     cdef Py_ssize_t lane
-    for lane in range(tree.counts[leaf] if form.is_long else 0):
-        prefetch_bytes(field(slots_in(tree, form, leaf), lane, WEIGHT), 64 + 2 * form.dims)
+    if form.is_long:
+        for lane in range(tree.counts[leaf]):
+            prefetch_bytes(field(slots_in(tree, form, leaf), lane, WEIGHT), 64 + 2 * form.dims)
 
 
 cdef inline void add_along(Nodes tree, Form form, Summary item, const Turn* path) noexcept nogil:

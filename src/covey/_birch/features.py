@@ -12,10 +12,11 @@ import numpy as np
 
 from covey._birch.settings import DISTANCES
 from covey._core.arguments import as_choice
-from covey._core.arrays import Floats, Table, index_range
+from covey._core.arrays import Floats, Table, index_range, ones_for_none
 from covey._core.saving import Saved
 from covey._core.table_rows import first_copies
-from covey._inputs.points import as_points, as_weights
+from covey._inputs.points import as_points
+from covey._inputs.weights import as_weights
 
 
 class ClusteringFeature(Saved):
@@ -131,7 +132,7 @@ class Features(Saved, Sequence[ClusteringFeature]):
 
     @classmethod
     def of_rows(cls, rows: Floats, weights: Floats | None) -> "Features":
-        return cls(np.ones(len(rows)) if weights is None else weights, rows, np.zeros(rows.shape))
+        return cls(ones_for_none(weights, len(rows)), rows, np.zeros(rows.shape))
 
     @classmethod
     def joined(cls, *parts: "Features") -> "Features":

@@ -17,7 +17,7 @@ from covey._dendrogram.agglomerate import agglomerate
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._hierarchy.engines.centres import average_of_summaries
 from covey._hierarchy.methods import METHODS, LanceWilliams
-from covey._inputs.points import Layout
+from covey._inputs.layout import Layout
 
 _TREATMENTS = ("centroids", "weighted", "features")
 _BY_FEATURES = ("ward", "average")

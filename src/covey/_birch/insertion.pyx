@@ -2,32 +2,24 @@
 
 An item descends to the closest slot of each node, the first among those equal to 12 digits. The
 closest entry with room for its weight absorbs it if the union stays within the threshold; else it
-becomes an entry, and a node that overflows splits around its farthest pair. Where the splits stop,
-the two closest children are merged, or shared out afresh. An insertion is never left half done, and
-costs the height times the branching times the dimension.
+becomes an entry (growth.pyx). An insertion is never left half done, and costs the height times the
+branching times the dimension.
 """
 
 import numpy as np
 
-from covey._core.arrays import aligned_empty, index_zeros
+from covey._core.arrays import aligned_empty
 
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int16_t
 
-from covey._birch.descent cimport (
-    Form, absorb, add_along, closest, foresee_leaf, route, spread_with, square_gap,
-)
-from covey._birch.long_costs cimport bound_costs, long_cost, measure_closest
-from covey._birch.nodes cimport Nodes, Turn, make_room, path_of, slots_of
-from covey._birch.shadows cimport Range, Shadow, cast_shadow, code_length
-from covey._birch.slots cimport (
-    D0, Slots, Summary, add_to, copy_slot, link_of, put, renew_shadow, slot_cells, summary_of,
-    vacate,
-)
-from covey._core.simd cimport (
-    LANES, chunks_of, first_lane, prefetch, prefetch_bytes, v_lanes, v_less, v_load, v_splat,
-)
+from covey._birch.descent cimport Form, absorb, add_along, foresee_leaf, route
+from covey._birch.growth cimport Growing
+from covey._birch.nodes cimport Turn, make_room, path_of
+from covey._birch.shadows cimport Shadow, cast_shadow, code_length
+from covey._birch.slots cimport D0, Summary
+from covey._core.simd cimport chunks_of, prefetch, prefetch_bytes
 from covey._core.team cimport Team
 
 cdef enum Outcome:
@@ -38,11 +30,6 @@ cdef enum Mode:
     WITHIN_BUDGET
     FREELY
     ABSORB_ONLY
-
-
-cdef struct Pair:
-    Py_ssize_t first
-    Py_ssize_t second
 
 
 cdef inline int place(
@@ -110,15 +97,13 @@ cdef inline Summary row_summary(
 
 
 @cython.final
-cdef class Tree(Nodes):
-    cdef double[::1] pooled, zeros
+cdef class Tree(Growing):
+    cdef double[::1] zeros
     cdef double[:, ::1] shadows
-    cdef Py_ssize_t[::1] order
 
     def __init__(self, settings, Py_ssize_t dims, double threshold):
-        Nodes.__init__(self, settings, dims, threshold)
-        self.order, self.zeros = index_zeros(2 * self.width), np.zeros(dims)
-        self.pooled = aligned_empty(slot_cells(dims, self.is_long) * 2 * self.width)
+        Growing.__init__(self, settings, dims, threshold)
+        self.zeros = np.zeros(dims)
         self.shadows = aligned_empty(2, 8 + code_length(dims) // 4)
 
     cdef inline Form form(self, int kind, bint is_long) noexcept nogil:
@@ -186,191 +171,8 @@ cdef class Tree(Nodes):
                     team.poll()
         return result
 
-    def merging_thresholds(self):
-        """For the entries, the threshold at which each would merge with the closest in its leaf."""
-        cdef const Py_ssize_t[::1] leaves = self._levels()[self.height][0]
-        result = np.full(self.n_entries, np.inf)
-        cdef double[::1] spreads = result
-        cdef Py_ssize_t at, lane, other, count, done = 0
-        cdef Slots slots
-        cdef Summary item
-        cdef double square
-        for at in range(leaves.shape[0]):
-            slots, count = slots_of(self, leaves[at]), self.counts[leaves[at]]
-            if count == 1:  # which has none to merge with
-                done += 1
-                continue
-            for lane in range(count):
-                item, other = summary_of(slots, lane), self.closest_other(slots, count, lane)
-                square = square_gap(slots, other, item)
-                spreads[done + lane] = spread_with(self, slots, other, item, square)
-            done += count
-        return np.sqrt(result)
-
-    cdef Py_ssize_t closest_other(
-        self, Slots slots, Py_ssize_t count, Py_ssize_t lane
-    ) noexcept nogil:
-        cdef double* costs = &self.costs[0, 0]
-        cdef Py_ssize_t candidate, other = lane == 0
-        cdef double least = INFINITY
-        if slots.is_long:
-            measure_closest(self.kind, slots, count, summary_of(slots, lane), INFINITY, lane, costs)
-        else:
-            self.measure(slots, count, lane, costs)
-        costs[lane] = INFINITY
-        for candidate in range(count):
-            other = candidate if costs[candidate] < least else other
-            least = min(least, costs[candidate])
-        return other
-
-    cdef inline Py_ssize_t capacity(self, Py_ssize_t level) noexcept nogil:
-        return self.leaf_capacity if level == self.height else self.branching
-
-    cdef Py_ssize_t nodes_wanted(self, const Turn* path) noexcept nogil:
-        """By the splits that a new entry at the end of the path would cause."""
-        cdef Py_ssize_t level = self.height
-        while level >= 0 and self.counts[path[level].node] == self.capacity(level):
-            level -= 1
-        return self.height - level + (level < 0)
-
     cdef inline bint has_room(self, Py_ssize_t more_nodes) noexcept nogil:
         """In the budget, for one more entry."""
         return self.n_entries + self.n_outliers < self.max_entries and (
             self.max_memory == INFINITY or self.bytes_with(more_nodes, 1) <= self.max_memory
         )
-
-    cdef void add_entry(
-        self, Summary item, const double* deviations, const Turn* path
-    ) noexcept nogil:
-        cdef Py_ssize_t k, sibling, parent, level = self.height, node = path[level].node
-        cdef Pair halves = Pair(0, 0)
-        for k in range(self.dims):
-            self.deviations[self.n_entries, k] = deviations[k]
-        put(slots_of(self, node), self.counts[node], item, self.n_entries)
-        self.counts[node] += 1
-        self.n_entries += 1
-
-        while self.counts[node] > self.capacity(level):
-            sibling = self.new_node()
-            self.share_out(node, sibling, self.capacity(level))
-            if level == 0:
-                self.root = self.new_node()
-                self.counts[self.root] = 2
-                self.summarise(self.root, 0, node)
-                self.summarise(self.root, 1, sibling)
-                self.height += 1
-                return
-            level -= 1
-            parent = path[level].node
-            halves = Pair(path[level].lane, self.counts[parent])
-            self.counts[parent] += 1
-            self.summarise(parent, halves.first, node)
-            self.summarise(parent, halves.second, sibling)
-            node = parent
-        if level < self.height:
-            self.refine(node, halves, self.capacity(level + 1))
-
-    cdef void summarise(self, Py_ssize_t parent, Py_ssize_t lane, Py_ssize_t child) noexcept nogil:
-        cdef Slots above = slots_of(self, parent), below = slots_of(self, child)
-        cdef Py_ssize_t at
-        put(above, lane, summary_of(below, 0), child)
-        for at in range(1, self.counts[child]):
-            add_to(above, lane, summary_of(below, at))
-        renew_shadow(above, lane)
-
-    cdef void measure(
-        self, Slots slots, Py_ssize_t count, Py_ssize_t lane, double* costs
-    ) noexcept nogil:
-        cdef Py_ssize_t other
-        if slots.is_long:
-            for other in range(count):
-                costs[other] = long_cost(self.kind, slots, other, summary_of(slots, lane))
-        elif self.kind == D0:
-            closest(D0, slots, count, summary_of(slots, lane), INFINITY, costs)
-        else:
-            closest(self.kind, slots, count, summary_of(slots, lane), INFINITY, costs)
-
-    cdef Pair extreme_pair(self, Slots slots, Py_ssize_t count, double sign) noexcept nogil:
-        """The closest two slots, or with sign -1 the farthest."""
-        cdef Pair best = Pair(0, 1)
-        cdef double* costs = &self.costs[0, 0]
-        cdef double least = INFINITY
-        cdef Py_ssize_t first, second, v
-        cdef unsigned hits
-        if slots.is_long:
-            return self.extreme_long_pair(slots, count, sign)
-        for second in range(1, count):
-            self.measure(slots, second, second, costs)
-            for v in range(chunks_of(second, LANES)):
-                hits = v_lanes(v_less(v_load(costs + v * LANES) * sign, v_splat(least)))
-                while hits:
-                    first, hits = v * LANES + first_lane(hits), hits & (hits - 1)
-                    if first < second and sign * costs[first] < least:
-                        least, best = sign * costs[first], Pair(first, second)
-        return best
-
-    cdef Pair extreme_long_pair(self, Slots slots, Py_ssize_t count, double sign) noexcept nogil:
-        cdef Pair best = Pair(0, 1)
-        cdef Range* bounds = <Range*>&self.costs[0, 0]
-        cdef double cost, least = INFINITY
-        cdef Py_ssize_t first, second
-        for second in range(1, count):
-            bound_costs(self.kind, slots, second, summary_of(slots, second), bounds)
-            for first in range(second):
-                if min(sign * bounds[first].low, sign * bounds[first].high) < least:
-                    cost = sign * long_cost(self.kind, slots, first, summary_of(slots, second))
-                    if cost < least:
-                        least, best = cost, Pair(first, second)
-        return best
-
-    cdef void share_out(self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t capacity) noexcept nogil:
-        """Put two nodes' slots in the first if they fit, and else each with the closer of the
-        farthest pair. A side gets two slots or more where it can, which bounds the height."""
-        cdef Slots pool = slots_of(self, a)
-        pool.cells, pool.width = &self.pooled[0], 2 * self.width
-        cdef Py_ssize_t at, other, node, in_a = self.counts[a], count = in_a + self.counts[b]
-        cdef Py_ssize_t cut = count, least = max(count - capacity, 1 + (capacity > 2))
-        cdef Py_ssize_t* order = &self.order[0]
-        cdef double* leaning = &self.costs[0, 0]
-        cdef Pair seeds
-        vacate(pool, count)
-        for at in range(count):
-            order[at], node = at, a if at < in_a else b
-            copy_slot(pool, at, slots_of(self, node), at if at < in_a else at - in_a)
-        if count > capacity:
-            seeds, cut = self.extreme_pair(pool, count, -1), 0
-            self.measure(pool, count, seeds.first, leaning)
-            self.measure(pool, count, seeds.second, &self.costs[1, 0])
-            for at in range(count):
-                leaning[at] -= self.costs[1, at]
-                cut += leaning[at] < 0 or (leaning[at] == 0 and at % 2 == 1)
-                other = at
-                while other and leaning[order[other - 1]] > leaning[at]:
-                    order[other], other = order[other - 1], other - 1
-                order[other] = at
-            cut = min(max(cut, least), count - least)
-        self.counts[a], self.counts[b] = cut, count - cut
-        for at in range(count):
-            node = a if at < cut else b
-            copy_slot(slots_of(self, node), at if at < cut else at - cut, pool, order[at])
-        vacate(slots_of(self, a), cut)
-        vacate(slots_of(self, b), count - cut)
-
-    cdef void refine(self, Py_ssize_t node, Pair halves, Py_ssize_t capacity) noexcept nogil:
-        """The merging refinement, unless the closest two children are the halves of the split."""
-        cdef Slots slots = slots_of(self, node)
-        cdef Py_ssize_t last = self.counts[node] - 1
-        cdef Pair pair = self.extreme_pair(slots, last + 1, 1)
-        if pair.first == halves.first and pair.second == halves.second:
-            return
-        cdef Py_ssize_t a = link_of(slots, pair.first)
-        cdef Py_ssize_t b = link_of(slots, pair.second)
-        self.share_out(a, b, capacity)
-        self.summarise(node, pair.first, a)
-        if self.counts[b]:
-            self.summarise(node, pair.second, b)
-            return
-        copy_slot(slots, pair.second, slots, last)
-        vacate(slots, last)
-        self.counts[node], self.spare[self.n_spare] = last, b
-        self.n_spare += 1

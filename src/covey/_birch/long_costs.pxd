@@ -63,6 +63,7 @@ cdef inline void measure_closest(
     for lane in range(count):
         costs[lane] = 0 if bounds[lane].low <= ceiling else INFINITY
         n_rivals += bounds[lane].low <= ceiling
-    for lane in range(count if n_rivals > 1 else 0):
-        if not costs[lane]:
-            costs[lane] = long_cost(kind, slots, lane, item)
+    if n_rivals > 1:
+        for lane in range(count):
+            if not costs[lane]:
+                costs[lane] = long_cost(kind, slots, lane, item)

@@ -1,4 +1,4 @@
-"""The storage of a CF-tree, and its form as plain arrays. insertion.pyx makes it grow.
+"""The storage of a CF-tree, and its form as plain arrays. growth.pyx changes its shape.
 
 Every leaf is `height` levels below the root, and each slot of an inner node sums its child. As
 plain arrays the nodes are listed level by level, so that they need no links: the children of one
@@ -165,5 +165,6 @@ cdef class Nodes:
         owners, lanes = np.nonzero(index_range(self.width) < node_sizes[:, None])
         self._table()[owners, lanes] = np.column_stack([means, weights, squares, links])
         self.origin = means[0].copy() if len(means) else self.origin
-        for node, lane in zip(owners.tolist(), lanes.tolist()) if self.is_long else ():
-            renew_shadow(slots_of(self, node), lane)
+        if self.is_long:
+            for node, lane in zip(owners.tolist(), lanes.tolist()):
+                renew_shadow(slots_of(self, node), lane)

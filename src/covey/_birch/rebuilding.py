@@ -6,13 +6,14 @@ Each attempt builds a new tree from the same features, and the old one is never 
 import itertools
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covey._birch.features import Features
 from covey._birch.insertion import Tree
 from covey._birch.settings import Settings
+from covey._core.arrays import Mask
 from covey._core.memory import format_bytes
 from covey._core.team import Team
 
@@ -35,9 +36,9 @@ def distinct(features: Features, settings: Settings) -> Features:
     return features.with_copies_pooled() if settings.max_entry_weight == math.inf else features
 
 
-def _sparse(pool: Features, settings: Settings) -> NDArray[np.bool_]:
+def _sparse(pool: Features, settings: Settings) -> Mask:
     """The possible outliers: of those well below the average weight, the lightest and remotest."""
-    is_sparse: NDArray[np.bool_] = pool.weights < settings.outlier_fraction * pool.weights.mean()
+    is_sparse: Mask = pool.weights < settings.outlier_fraction * pool.weights.mean()
     most = int(_OUTLIER_SHARE * min(len(pool), settings.max_entries))
     if is_sparse.sum() > most:
         remoteness = np.abs(pool.centroids - np.median(pool.centroids, axis=0)).sum(axis=1)
@@ -63,62 +64,80 @@ def _next_threshold(tree: Tree, share: float, least_factor: float) -> float:
     return max(guess * (1 + 1e-9), tree.threshold * least_factor)
 
 
-def rebuilt(
-    old: Tree,
-    pool: Features,
-    threshold: float,
-    load: Callable[[Tree], float],
-    window: tuple[float, float],
-    team: Team,
-    is_guess: bool = False,
-) -> Tree:
-    """The pool in a tree whose load is within the window if it can be, and at most 1 in any case.
+@dataclass
+class _Attempts:
+    """Builds of one pool, in search of a load from `least` to `most`."""
 
-    The threshold starts as given, rises until the tree is small enough, and is bisected if that
-    overshoots: down to the old tree's, if the given one is only a guess.
-    """
-    entries, doubtful, (least, most) = pool, pool[:0], window
-    if old.settings.outlier_fraction:
-        is_sparse = _sparse(pool, old.settings)
-        entries, doubtful = pool.take(~is_sparse), pool.take(is_sparse)
-    too_low = old.threshold if is_guess else None
-    passable, tree = None, built(old, entries, doubtful, threshold, team)
-    for attempt in itertools.count():
-        if load(tree) <= most:
-            break
-        if attempt == 0:  # no union is wider than this, so a higher threshold could change nothing
-            span = float(np.ptp(pool.centroids - pool.centroids[0])) * math.sqrt(old.dims)
-            widest = 2 * (span + 2 * max(old.threshold, threshold))
-        if load(tree) <= 1:
-            passable = passable or tree
-        if tree.threshold >= widest or (passable and attempt > _BISECTIONS):
-            if passable:
-                return passable
-            raise _no_room(old)
-        too_low, excess = tree.threshold, 1 - most / load(tree)
-        higher = _next_threshold(tree, min(2 * excess + 0.1, 0.9), 1 + 0.01 * 2.0**attempt)
-        tree = built(old, entries, doubtful, min(higher or widest, widest), team)
+    old: Tree
+    pool: Features
+    load: Callable[[Tree], float]
+    least: float
+    most: float
+    team: Team
 
-    for _ in range(_BISECTIONS):
-        if too_low is None or load(tree) >= least:
-            break
-        # Whole clusters collapse just past their radius, so a deep fall calls for a long step back.
-        share = 0.5 if load(tree) > least / 2 else 0.2
-        trial = built(old, entries, doubtful, too_low + share * (tree.threshold - too_low), team)
-        too_low, tree = (too_low, trial) if load(trial) <= most else (trial.threshold, tree)
-    if not is_guess or load(tree) >= least / 2:
+    def __post_init__(self) -> None:
+        pool = self.pool
+        self.entries, self.doubtful = pool, pool[:0]
+        if self.old.settings.outlier_fraction:
+            is_sparse = _sparse(pool, self.old.settings)
+            self.entries, self.doubtful = pool.take(~is_sparse), pool.take(is_sparse)
+
+    def at(self, threshold: float) -> Tree:
+        return built(self.old, self.entries, self.doubtful, threshold, self.team)
+
+    def raised(self, threshold: float, too_low: float | None) -> tuple[Tree, float | None]:
+        """The first tree that is small enough, and the last threshold that was too low. If none
+        is, the first with a load of at most 1, and None."""
+        tree, passable, centroids = self.at(threshold), None, self.pool.centroids
+        for attempt in itertools.count():
+            if self.load(tree) <= self.most:
+                return tree, too_low
+            if self.load(tree) <= 1:
+                passable = passable or tree
+            # No union is wider than this, so a higher threshold could change nothing.
+            span = float(np.ptp(centroids - centroids[0])) * math.sqrt(self.old.dims)
+            widest = 2 * (span + 2 * max(self.old.threshold, threshold))
+            if tree.threshold >= widest or (passable and attempt > _BISECTIONS):
+                break
+            too_low, excess = tree.threshold, 1 - self.most / self.load(tree)
+            higher = _next_threshold(tree, min(2 * excess + 0.1, 0.9), 1 + 0.01 * 2.0**attempt)
+            tree = self.at(min(higher or widest, widest))
+        if passable is None:
+            raise _no_room(self.old)
+        return passable, None
+
+    def lowered(self, tree: Tree, too_low: float, steps: int, after_fall: float) -> Tree:
+        """By bisection; but while the load is under half of the least, a step goes only the share
+        `after_fall` of the way up from the threshold that is too low."""
+        for _ in range(steps):
+            if self.load(tree) >= self.least:
+                break
+            share = 0.5 if self.load(tree) > self.least / 2 else after_fall
+            trial = self.at(too_low + share * (tree.threshold - too_low))
+            if self.load(trial) <= self.most:
+                tree = trial
+            else:
+                too_low = trial.threshold
         return tree
 
-    # Entries that are about as wide as all the data would all merge at their own threshold. So
-    # this build merges at a lower one.
-    too_low, threshold = 0.0, tree.threshold
-    for _ in range(2 * _BISECTIONS):
-        trial = built(old, entries, doubtful, (too_low + tree.threshold) / 2, team)
-        too_low, tree = (too_low, trial) if load(trial) <= most else (trial.threshold, tree)
-        if load(tree) >= least:
-            break
-    tree.set_threshold(threshold)
-    return tree
+    def rebuilt(self, threshold: float, is_guess: bool = False) -> Tree:
+        """A tree whose load is as wanted if it can be, and at most 1 in any case.
+
+        The threshold starts as given, rises until the tree is small enough, and is bisected if that
+        overshoots: down to the old tree's, if the given one is only a guess.
+        """
+        tree, too_low = self.raised(threshold, self.old.threshold if is_guess else None)
+        if too_low is None:
+            return tree
+        # Whole clusters collapse just past their radius, so a deep fall calls for a long step back.
+        tree = self.lowered(tree, too_low, _BISECTIONS, after_fall=0.2)
+        if is_guess and self.load(tree) < self.least / 2:
+            # Entries that are about as wide as all the data would all merge at their own threshold.
+            # So this build merges at a lower one.
+            threshold = tree.threshold
+            tree = self.lowered(tree, 0.0, 2 * _BISECTIONS, after_fall=0.5)
+            tree.set_threshold(threshold)
+        return tree
 
 
 def _no_room(tree: Tree) -> Exception:
@@ -143,7 +162,7 @@ def after_overflow(old: Tree, row: Features, team: Team) -> Tree:
     # In many columns, far less than a hundredth more doubles an entry's volume.
     least_factor = min(1.01, 2 ** (1 / old.dims))
     guess = old.threshold if is_roomy else _next_threshold(old, 0.7, least_factor)
-    tree = rebuilt(old, pool, guess, budget_load, (0.5, _MOST_LOAD), team, is_guess=not is_roomy)
+    tree = _Attempts(old, pool, budget_load, 0.5, _MOST_LOAD, team).rebuilt(guess, not is_roomy)
     tree.n_seen += 1
     tree.total_weight += float(row.weights[0])
     return tree
@@ -151,7 +170,7 @@ def after_overflow(old: Tree, row: Features, team: Team) -> Tree:
 
 def merged(old: Tree, more: Features, threshold: float, team: Team) -> Tree:
     pool = distinct(old.entries(old.outliers, more), old.settings)
-    return rebuilt(old, pool, threshold, budget_load, (0.7, 1), team)
+    return _Attempts(old, pool, budget_load, 0.7, 1, team).rebuilt(threshold)
 
 
 def condensed(old: Tree, most_entries: int, least_weight: float, team: Team) -> Tree:
@@ -161,7 +180,7 @@ def condensed(old: Tree, most_entries: int, least_weight: float, team: Team) -> 
     tree = old
     if old.n_entries > most_entries:
         pool = distinct(old.entries(old.outliers), old.settings)
-        tree = rebuilt(old, pool, old.threshold, load, (0.8, 1), team)
+        tree = _Attempts(old, pool, load, 0.8, 1, team).rebuilt(old.threshold)
     entries = distinct(tree.entries(), tree.settings)
     is_light = entries.weights < least_weight
     if is_light.all():

@@ -13,8 +13,8 @@ from covey._birch.insertion import Tree
 from covey._birch.settings import Settings
 from covey._core.archive import Arrays, require_known_version
 from covey._core.arguments import as_count, as_real, require
+from covey._inputs.layout import Layout
 from covey._inputs.names import as_names
-from covey._inputs.points import Layout
 
 FORMAT_VERSION = 2
 # By version, the settings that it did not have.

@@ -18,7 +18,8 @@ from covey._core.arrays import Floats, Table
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._core.vectors import float_blocks
-from covey._inputs.points import Layout, Points
+from covey._inputs.layout import Layout
+from covey._inputs.points import Points
 
 
 class CFTree:

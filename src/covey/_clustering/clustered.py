@@ -3,14 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-
 from covey._core.arguments import require
-from covey._core.arrays import Floats, Indices, Names, Table
+from covey._core.arrays import Floats, Indices, Names, Table, ones_for_none
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._inputs.names import checked_names, name_order, names_to_match, row_names
-from covey._inputs.points import Points, as_weights, require_rows
+from covey._inputs.points import Points, require_rows
+from covey._inputs.weights import as_weights
 from covey._metrics.metric import MetricLike, as_metric
 from covey._spaces.kinds import check_together, fit_measure, space_of_squares
 from covey._spaces.measure import Measure
@@ -82,7 +81,7 @@ class Clustered:
         return replace(self, points=None if self.points is None else self.points.copy())
 
     def sizes(self, n: int) -> Floats:
-        return np.ones(n) if self.weights is None else self.weights
+        return ones_for_none(self.weights, n)
 
     def _given(self, X: Table, metric: MetricLike | None, names: Names | None) -> Observations:
         if metric is None and self.measure is not None:

@@ -26,7 +26,7 @@ from covey._core.saving import Saved
 from covey._core.team import Team
 from covey._inputs.labels import as_classes
 from covey._inputs.names import by_row, checked_names, name_order, row_names
-from covey._inputs.points import as_weights
+from covey._inputs.weights import as_weights
 from covey._metrics.metric import MetricLike, as_metric
 from covey._spaces.kinds import fit_measure
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Floats, Indices, Names
+from covey._core.arrays import Floats, Indices, Names, renumbered
 from covey._core.extras import needs_extra
 
 with needs_extra("pandas", "to_frame"):
@@ -33,7 +33,7 @@ def as_frame(
         columns["class"] = _picked(pd.Index(list(classes)), labels)
     columns["size"] = np.where(labels < 0, 0, np.bincount(labels + 1)[labels + 1])
     if medoids is not None:
-        columns["medoid"] = _picked(index, np.append(medoids, -1)[labels])
+        columns["medoid"] = _picked(index, renumbered(labels, medoids))
     if silhouettes is not None:
         columns["silhouette"] = silhouettes
     return pd.DataFrame(columns, index)

@@ -8,16 +8,25 @@ import numpy as np
 
 from covey._clustering.clustered import Observations
 from covey._core.arguments import require
-from covey._core.arrays import Floats, Indices, Table, index_full, index_range, sorted_groups
+from covey._core.arrays import (
+    Floats,
+    Indices,
+    Table,
+    index_full,
+    index_range,
+    renumbered,
+    sorted_groups,
+)
 from covey._core.saving import saved_as
 from covey._core.team import Team
-from covey._inputs.points import Points, as_weights
+from covey._inputs.points import Points
+from covey._inputs.weights import as_weights
 from covey._metrics.metric import as_metric
 from covey._neighbors.finder import Finder
 from covey._neighbors.scan import ScanFinder
 from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
-from covey._pairs.pairs import OffsetPairs
+from covey._pairs.views import OffsetPairs
 from covey._spaces.kinds import check_together, measure_for
 from covey._spaces.measure import Measure
 from covey._spaces.space import Centres, Space
@@ -47,7 +56,7 @@ class Placed(NamedTuple):
         return cls.of_lists(*finder.nearest(1))
 
     def renamed(self, numbers: Indices) -> "Placed":
-        return self._replace(labels=np.append(numbers, -1)[self.labels])
+        return self._replace(labels=renumbered(self.labels, numbers))
 
 
 class Predictor(ABC):

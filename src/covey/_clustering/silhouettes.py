@@ -8,7 +8,7 @@ from covey._core.team import Team
 from covey._neighbors.scan import ScanFinder
 from covey._pairs.grouping import Grouping
 from covey._pairs.mean_distances import mean_distances
-from covey._pairs.pairs import OffsetPairs
+from covey._pairs.views import OffsetPairs
 from covey._spaces.space import Space
 
 # Centres are three float64 rows each, so they serve only where clusters have this many on average.

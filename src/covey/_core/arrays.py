@@ -47,6 +47,15 @@ def index_range(n: int) -> Indices:
     return np.arange(n, dtype=np.intp)
 
 
+def renumbered(places: Indices, numbers: Indices) -> Indices:
+    """``numbers[places]``, except that the place -1, which is none, stays -1."""
+    return np.append(numbers, -1).take(places)
+
+
+def ones_for_none(weights: Floats | None, n: int) -> Floats:
+    return np.ones(n) if weights is None else weights
+
+
 def least_in_groups(values: Floats, labels: Indices, n_groups: int) -> Indices:
     """The first row with each group's least value. No group may be empty."""
     least = np.full(n_groups + 1, np.inf)

@@ -3,10 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covey._core.arguments import require
-from covey._core.arrays import Floats, Indices, index_full, index_range
+from covey._core.arrays import (
+    Floats,
+    Indices,
+    Mask,
+    index_full,
+    index_range,
+)
 from covey._core.graph_walks import pairs_once, spanning_edges
 from covey._core.saving import saved_as
 
@@ -50,11 +55,6 @@ class Graph:
         return cls(starts, columns[is_edge], distances[is_edge], n_columns)
 
     @classmethod
-    def of_cells(cls, cells: Indices, distances: Floats, n: int) -> "Graph":
-        """From ascending places, row * n + column, in a square."""
-        return cls(np.searchsorted(cells, index_range(n + 1) * n), cells % n, distances, n)
-
-    @classmethod
     def of_pairs(cls, rows: Indices, columns: Indices, distances: Floats, n: int) -> "Graph":
         """Each pair once, from its lower row, in order, and with no loops: an undirected graph."""
         return cls(*pairs_once(n, rows, columns, distances, (np.inf, 0, 0))[0], n)
@@ -94,7 +94,7 @@ class Graph:
         columns = self.columns[edges] - start
         return Graph(starts - starts[0], columns, self.distances[edges], stop - start)
 
-    def where(self, keep: NDArray[np.bool_]) -> "Graph":
+    def where(self, keep: Mask) -> "Graph":
         if keep.all():
             return self
         starts = np.concatenate([[0], np.cumsum(keep)])[self.starts]
@@ -108,7 +108,7 @@ class Graph:
         )
         distances = np.full(len(cells), np.inf)
         np.minimum.at(distances, place, np.tile(self.distances, 2))
-        return Graph.of_cells(cells, distances, n)
+        return Graph(np.searchsorted(cells, index_range(n + 1) * n), cells % n, distances, n)
 
     def nearest_among(self, chosen: Indices, k: int) -> tuple[Indices, Floats]:
         """Each row's k nearest of the chosen columns, by their place in that list, or (-1, inf)."""

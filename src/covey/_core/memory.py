@@ -20,7 +20,9 @@ _LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}
 
 def _container_limits() -> Iterator[int]:
     """Those of this process's control group, and of the groups above it."""
-    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
+    if not _OWN_CGROUPS.exists():
+        return
+    for line in _OWN_CGROUPS.read_text().splitlines():
         _, controller, path = line.split(":", 2)
         if controller in _LIMIT_FILES:
             group = Path(path.lstrip("/"))

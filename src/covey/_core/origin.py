@@ -1,9 +1,8 @@
 """Removing an offset, so that sums of coordinates round less."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from covey._core.arrays import Floats
+from covey._core.arrays import Floats, Mask
 from covey._core.vectors import Rows, Vectors, float_blocks
 
 
@@ -21,6 +20,6 @@ def exact_origin(rows: Rows) -> Floats:
     return np.where(_is_offset(extremes), np.fmin.reduce(extremes), 0.0)
 
 
-def _is_offset(values: Floats) -> NDArray[np.bool_]:
+def _is_offset(values: Floats) -> Mask:
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     return np.asarray(((low > 0) & (high / 2 <= low)) | ((high < 0) & (low / 2 >= high)))

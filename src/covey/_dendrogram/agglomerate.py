@@ -18,9 +18,10 @@ from covey._hierarchy.task import Task
 from covey._hierarchy.ties import scipys_linkage
 from covey._inputs.graphs import as_connectivity
 from covey._inputs.known_pairs import as_known_pairs
-from covey._inputs.points import Points, as_weights
+from covey._inputs.points import Points
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_numbers
+from covey._inputs.weights import as_weights
 from covey._metrics.metric import MetricLike, as_metric
 from covey._spaces.kinds import fit_measure
 from covey._spaces.measure import Measure

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covey._core.arguments import as_count
-from covey._core.arrays import Indices, index_range
+from covey._core.arrays import Indices, Mask, index_range, renumbered
 from covey._dendrogram.shape import Shape
 from covey._dendrogram.walks import flat_labels, subtree_max
 
@@ -29,10 +28,10 @@ class Cut(NamedTuple):
     def by_falling_size(self) -> "Cut":
         sizes = np.bincount(self.labels + 1, minlength=self.n_clusters + 1)[1:]
         numbers = np.argsort(np.argsort(-sizes, kind="stable"))
-        return Cut(np.append(numbers, -1).take(self.labels), self.n_clusters, self.height)
+        return Cut(renumbered(self.labels, numbers), self.n_clusters, self.height)
 
 
-def _keeping(shape: Shape, whole: NDArray[np.bool_], height: float | None = None) -> Cut:
+def _keeping(shape: Shape, whole: Mask, height: float | None = None) -> Cut:
     return Cut(*flat_labels(shape.children, whole), height)
 
 
@@ -46,12 +45,12 @@ def as_cluster_count(value: object, shape: Shape) -> int:
     return count
 
 
-def first_merges(shape: Shape, count: int) -> NDArray[np.bool_]:
+def first_merges(shape: Shape, count: int) -> Mask:
     """Those that leave this many clusters."""
     return index_range(shape.n - 1) < shape.n - count
 
 
-def level_above(shape: Shape, is_kept: NDArray[np.bool_]) -> float | None:
+def level_above(shape: Shape, is_kept: Mask) -> float | None:
     """One that parts these merges from the others, if there is one."""
     below = float(shape.heights.max(initial=0, where=is_kept))
     above = float(shape.heights.min(initial=np.inf, where=~is_kept))
@@ -86,7 +85,7 @@ def as_large_count(value: object, shape: Shape, min_size: int) -> int:
 
 
 def _up_to_size(
-    shape: Shape, whole: NDArray[np.bool_], max_size: int | None, height: float | None = None
+    shape: Shape, whole: Mask, max_size: int | None, height: float | None = None
 ) -> Cut:
     if max_size is not None and (is_over := whole & (shape.counts[shape.n :] > max_size)).any():
         whole, height = whole & ~is_over, None

@@ -19,7 +19,14 @@ from covey._clustering.prediction import (
 from covey._core import result_file
 from covey._core.archive import FilePath
 from covey._core.arguments import as_choice, as_count, as_real, the_one_given
-from covey._core.arrays import Floats, Indices, Names, Table, index_range
+from covey._core.arrays import (
+    Floats,
+    Indices,
+    Names,
+    Table,
+    index_range,
+    ones_for_none,
+)
 from covey._core.memory import Budget
 from covey._core.saving import Saved
 from covey._core.team import Team
@@ -47,7 +54,8 @@ from covey._inputs.names import (
     names_to_match,
     row_names,
 )
-from covey._inputs.points import as_weights, require_rows
+from covey._inputs.points import require_rows
+from covey._inputs.weights import as_weights
 from covey._metrics.metric import MetricLike, as_metric
 from covey._pairs.fill import fill
 from covey._pairs.pairs import Pairs
@@ -387,7 +395,7 @@ class Dendrogram(Saved):
                 f"n_clusters holds no count that this tree allows; "
                 f"it has from {shape.fewest_clusters} to {shape.n} clusters"
             )
-        weights = np.ones(shape.n) if self._weights is None else self._weights
+        weights = ones_for_none(self._weights, shape.n)
         with Team(n_jobs, progress) as team:
             budget = Budget.of(max_memory)
             space = self._space(distances, team).remembering(budget)

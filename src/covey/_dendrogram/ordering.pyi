@@ -1,8 +1,6 @@
-import numpy as np
-from numpy.typing import NDArray
-
+from covey._core.arrays import Mask
 from covey._core.team import Team
 from covey._dendrogram.shape import Shape
 from covey._pairs.pairs import Pairs
 
-def optimal_flips(shape: Shape, pairs: Pairs, team: Team) -> NDArray[np.bool_]: ...
+def optimal_flips(shape: Shape, pairs: Pairs, team: Team) -> Mask: ...

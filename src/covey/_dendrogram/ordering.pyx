@@ -13,7 +13,7 @@ import numpy as np
 
 from covey._core.arrays import index_zeros
 from covey._pairs.fill import fill
-from covey._pairs.pairs import SubsetPairs
+from covey._pairs.views import SubsetPairs
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY

@@ -11,7 +11,8 @@ from covey._dendrogram.shape import Shape
 from covey._pairs.fill import fill
 from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
-from covey._pairs.pairs import Pairs, SubsetPairs
+from covey._pairs.pairs import Pairs
+from covey._pairs.views import SubsetPairs
 from covey._pairs.within import within_sums
 
 _CELLS_A_BLOCK = 1 << 20

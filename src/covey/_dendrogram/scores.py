@@ -17,7 +17,8 @@ from covey._dendrogram.shape import Shape
 from covey._pairs.fill import fill
 from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
-from covey._pairs.pairs import Pairs, SquaredPairs
+from covey._pairs.pairs import Pairs
+from covey._pairs.views import SquaredPairs
 from covey._spaces.space import Space
 
 # Large clusters are summed in pieces, so that the threads have this many more tasks to share.

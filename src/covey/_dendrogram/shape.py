@@ -9,8 +9,8 @@ from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Table, index_full, index_range, index_zeros
 from covey._core.saving import saved_as
 from covey._dendrogram.walks import is_same_tree, leaf_counts, read_tree, subtree_max, sum_from_root
-from covey._inputs.points import as_floats
 from covey._inputs.rounding import largest_finite, rounding
+from covey._inputs.tables import as_floats
 
 
 @saved_as("shape")

@@ -17,7 +17,7 @@ from covey._dendrogram.shape import Shape
 from covey._dendrogram.walks import shared_merges
 from covey._hierarchy.build import build_linkage
 from covey._hierarchy.task import Task
-from covey._inputs.points import as_floats
+from covey._inputs.tables import as_floats
 from covey._spaces.resamples import resampler
 
 # In tenths of the table's columns.

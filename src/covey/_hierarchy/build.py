@@ -18,9 +18,10 @@ from covey._hierarchy.engines.matrix import by_matrix, linkage_in_cache
 from covey._hierarchy.engines.screened import by_screen
 from covey._hierarchy.margin import Tied
 from covey._hierarchy.merge_list import linkage_matrix
+from covey._hierarchy.merges import Merges, by_height
 from covey._hierarchy.plan import Engine
 from covey._hierarchy.stores.adjacent import BYTES_A_NODE, BYTES_AN_EDGE
-from covey._hierarchy.task import Merges, Task, by_height
+from covey._hierarchy.task import Task
 from covey._inputs.known_pairs import KnownPairs
 from covey._spaces.space import Space
 

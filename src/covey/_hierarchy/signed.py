@@ -13,7 +13,7 @@ from covey._hierarchy.stores.connected import Connected
 from covey._hierarchy.task import Task
 from covey._hierarchy.ties import scipys_merges
 from covey._inputs.matrices import as_matrix
-from covey._inputs.points import as_weights
+from covey._inputs.weights import as_weights
 from covey._spaces.stored import StoredSpace
 
 # Adding a constant to every distance adds it to every height, so these have a meaning below 0.

@@ -9,10 +9,12 @@ import numpy as np
 from covey._core.arrays import Floats
 from covey._hierarchy import plan
 from covey._hierarchy.build import build_linkage, up_to_max_height
+from covey._hierarchy.costs import safe_scale
 from covey._hierarchy.engines.chain import follow_chain, grow_from_first
 from covey._hierarchy.margin import Margin, Tied
+from covey._hierarchy.merges import Merges
 from covey._hierarchy.methods import Update
-from covey._hierarchy.task import Merges, Task, safe_scale
+from covey._hierarchy.task import Task
 from covey._pairs.fill import fill
 from covey._pairs.matrix_pairs import MatrixPairs
 from covey._pairs.pairs import Pairs

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Floats, Indices, Table, index_zeros
+from covey._core.arrays import Floats, Indices, Mask, Table, index_zeros
 from covey._core.compact import BitRows, CompactRows, SparseRows
 from covey._core.memory import Budget
 from covey._core.origin import exact_origin
@@ -61,7 +61,7 @@ class CompactPoints(Points):
     def stored(self) -> NDArray[Any]:
         return self.values.values if isinstance(self.values, SparseRows) else np.ones(1)
 
-    def place_of(self, is_found: NDArray[np.bool_]) -> tuple[int, int]:
+    def place_of(self, is_found: Mask) -> tuple[int, int]:
         entries, at = SparseRows.of(self.values), is_found.argmax()
         return int(entries.rows[at]), int(entries.columns[at])
 

@@ -5,13 +5,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Floats, Names, Table, contiguous, index_range
+from covey._core.arrays import (
+    Floats,
+    Mask,
+    Names,
+    Table,
+    contiguous,
+    index_range,
+)
 from covey._core.graph import Graph
 from covey._inputs.names import by_row_and_column
-from covey._inputs.points import as_floats
 from covey._inputs.rounding import largest_finite, typical_rounding
 from covey._inputs.sparse import checked_sparse, is_sparse, summed_entries
-from covey._inputs.tables import as_numbers
+from covey._inputs.tables import as_floats, as_numbers
 
 
 def as_connectivity(
@@ -64,7 +70,7 @@ def stored_distances(matrix: Table, kind: str, argument: str, skip_diagonal: boo
     return edges.where(distances < np.inf)
 
 
-def _refuse_any_neighbour(is_bad: NDArray[np.bool_], lists: NDArray[Any], rule: str) -> None:
+def _refuse_any_neighbour(is_bad: Mask, lists: NDArray[Any], rule: str) -> None:
     if is_bad.any():
         row, place = np.argwhere(is_bad)[0]
         raise ValueError(f"neighbour {place} of row {row} has {lists[row, place]}, but {rule}")

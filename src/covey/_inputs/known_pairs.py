@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arguments import as_real
-from covey._core.arrays import Floats, Indices, Table, contiguous
+from covey._core.arrays import Floats, Indices, Mask, Table, contiguous
 from covey._core.graph import Graph
 from covey._core.graph_walks import pairs_once
 from covey._inputs.matrices import NO_NEGATIVES, SIMILARITY_RANGE
-from covey._inputs.points import as_floats
 from covey._inputs.rounding import ROOT_SHARE, SHARE, largest_finite, rounding, typical_size
 from covey._inputs.sparse import checked_sparse, summed_entries
+from covey._inputs.tables import as_floats
 
 
 class KnownPairs(NamedTuple):
@@ -35,7 +35,7 @@ class _Entries(NamedTuple):
     values: Floats
     argument: str
 
-    def refuse_any(self, is_bad: NDArray[np.bool_], rule: str) -> None:
+    def refuse_any(self, is_bad: Mask, rule: str) -> None:
         if is_bad.any():
             at = is_bad.argmax()
             raise ValueError(

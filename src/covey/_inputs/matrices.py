@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Names, Table, contiguous
+from covey._core.arrays import Mask, Names, Table, contiguous
 from covey._core.compact import BitRows, SparseRows
 from covey._core.table_rows import is_ready
 from covey._core.team import Team
@@ -47,7 +47,7 @@ class Matrix:
     def rounding_at(self, size: Any) -> Any:
         return rounding(size, self.magnitude)
 
-    def _is_asymmetric(self, m: NDArray[Any]) -> NDArray[np.bool_]:
+    def _is_asymmetric(self, m: NDArray[Any]) -> Mask:
         with np.errstate(invalid="ignore", over="ignore"):
             slack = self.rounding + self.rounding_at(np.minimum(np.abs(m), np.abs(m.T)))
             return np.asarray(np.abs(m - m.T) > slack)
@@ -58,7 +58,7 @@ class Matrix:
         is_doubtful = bool(self.asymmetry <= self.rounding + self.rounding_at(self.magnitude))
         return is_doubtful and not self._is_asymmetric(self.values).any()
 
-    def refuse(self, is_bad: Callable[[NDArray[Any]], NDArray[np.bool_]], rule: str) -> None:
+    def refuse(self, is_bad: Callable[[NDArray[Any]], Mask], rule: str) -> None:
         bad = is_bad(self.values)
         if bad.ndim == 2:
             np.fill_diagonal(bad, False)

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from covey._core.arrays import Indices, Table, index_range
 from covey._core.saving import saved_as
-from covey._inputs.points import Layout, Points, labelled
+from covey._inputs.layout import Layout
+from covey._inputs.points import Points, labelled
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_numbers
 

@@ -1,4 +1,4 @@
-"""Checked points and their weights."""
+"""Points: a checked table, with the names of its rows and columns."""
 
 import math
 from dataclasses import dataclass, replace
@@ -8,84 +8,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arguments import require
-from covey._core.arrays import NARROW_TYPES, Floats, Indices, Names, Table, contiguous
+from covey._core.arrays import (
+    NARROW_TYPES,
+    Floats,
+    Indices,
+    Mask,
+    Names,
+    Table,
+    contiguous,
+)
 from covey._core.compact import stacked
 from covey._core.moments import group_moments
 from covey._core.origin import exact_origin
 from covey._core.saving import saved_as
 from covey._core.table_rows import first_copies, is_ready, magnitudes
 from covey._core.vectors import Rows
-from covey._inputs.names import as_names, by_row, checked_names, column_names, name_order, row_names
+from covey._inputs.layout import Layout
+from covey._inputs.names import checked_names, column_names, row_names
 from covey._inputs.tables import as_numbers
 
-# Products of two weights with a squared distance must stay within float64.
-WEIGHT_RANGE = (1e-30, 1e30)
 # At a time, so that Ctrl-C can come between.
 _COPIED_CELLS = 1 << 23
-
-
-@saved_as("layout")
-@dataclass
-class Layout:
-    """The columns that a model was fitted on."""
-
-    count: int
-    names: Names | None
-
-    def _check(self) -> None:
-        require(self.count > 0, "there are no columns")
-        checked_names(self.names, self.count)
-
-    def align(self, points: "Points") -> "Points":
-        """The points with their columns in this order."""
-        order = name_order(self.names, points.columns, points.argument, "columns", "all")
-        if order is not None:
-            return replace(points.with_columns(order), columns=self.names)
-        if points.layout.count != self.count:
-            raise ValueError(
-                f"{points.argument} has {points.layout.count} columns, "
-                f"but {self.count} are expected"
-            )
-        return points
-
-    def by_column(self, table: Table, name: str) -> Floats:
-        """A value for each column, or for each two, in this order."""
-        values = as_floats(table, name)
-        for axis, theirs in enumerate(getattr(table, "axes", ())):
-            order = name_order(self.names, as_names(theirs), name, "columns", "any")
-            values = values if order is None else values.take(order, axis)
-        return values
-
-    def feature_weights(self, w: Table) -> Floats:
-        weights = self.by_column(w, "w").copy()
-        if weights.shape != (self.count,):
-            raise ValueError(
-                f"w must have a weight for each of {self.count} columns, not {weights.shape}"
-            )
-        if not (np.all((weights >= 0) & (weights < np.inf)) and weights.any()):
-            raise ValueError("w must be finite and not negative, and not all 0")
-        return weights
-
-    def chosen(self, columns: Any, name: str) -> Indices:
-        """The places of columns that are given by name, by place or as a mask."""
-        count = self.count
-        chosen = np.atleast_1d(list(columns) if isinstance(columns, set | frozenset) else columns)
-        if chosen.dtype.kind in "UO" and self.names is not None:
-            position = {column: at for at, column in enumerate(self.names)}
-            chosen = np.array([position.get(column, count) for column in chosen])
-        if chosen.dtype.kind == "b" and chosen.shape == (count,):
-            chosen = np.flatnonzero(chosen)
-        if not (
-            chosen.ndim == 1
-            and chosen.size
-            and chosen.dtype.kind in "iu"
-            and -count <= chosen.min() <= chosen.max() < count
-            and len(np.unique(chosen % count)) == len(chosen)
-        ):
-            raise ValueError(
-                f"{name} must list distinct columns among the {count} there, not {columns!r}"
-            )
-        return np.asarray(chosen % count, np.intp)
 
 
 @saved_as("points")
@@ -149,7 +92,7 @@ class Points:
         """Whether it is large, and stored as sparse rows that fill under this share of it."""
         return False
 
-    def place_of(self, is_found: NDArray[np.bool_]) -> tuple[int, int]:
+    def place_of(self, is_found: Mask) -> tuple[int, int]:
         """The row and the column of the first of these among the `stored`."""
         return divmod(int(is_found.argmax()), self.layout.count)
 
@@ -251,11 +194,6 @@ def require_rows(count: int, n: int, name: str) -> None:
     require(count == n, f"{name} is for {count} points, not {n}")
 
 
-def as_floats(table: Table, name: str) -> Floats:
-    """A float64 array that kernels can read; the input itself when it already is one."""
-    return table if is_ready(table) else contiguous(as_numbers(table, name), np.float64)
-
-
 def _as_stored(table: Table, name: str) -> NDArray[Any]:
     if is_ready(table):
         return table  # type: ignore[no-any-return]
@@ -282,27 +220,3 @@ def as_points(
         points.names, points.columns = given.names, given.columns
     points.require_finite(allow_gaps, first_row)
     return points
-
-
-def as_weights(
-    weights: Table | None,
-    n: int,
-    names: Names | None,
-    *,
-    least: float = WEIGHT_RANGE[0],
-    first_row: int = 0,
-) -> Floats | None:
-    """One positive weight for each of n rows with these names, as a copy."""
-    if weights is None:
-        return None
-    values = by_row(as_floats(weights, "weights"), weights, names, "weights").copy()
-    if values.shape != (n,):
-        raise ValueError(f"weights must have one value a row, shape ({n},), not {values.shape}")
-    bad = ~((values >= least) & (values <= WEIGHT_RANGE[1]))
-    if bad.any():
-        row = int(bad.argmax())
-        raise ValueError(
-            f"weights must be positive, at least {least:g} and at most {WEIGHT_RANGE[1]:g}, "
-            f"but row {row + first_row} has {values[row]}"
-        )
-    return values

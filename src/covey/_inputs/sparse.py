@@ -20,8 +20,9 @@ def _integers(array: Any, name: str, length: int) -> Any:
 
 
 def _check_range(places: Any, axis: str, count: int) -> None:
-    for place in (places.min(), places.max()) if len(places) else ():
-        require(0 <= place < count, f"it has the {axis} index {place}, but {count} {axis}s")
+    if len(places):
+        for place in (places.min(), places.max()):
+            require(0 <= place < count, f"it has the {axis} index {place}, but {count} {axis}s")
 
 
 def _data(matrix: Table, ndim: int) -> Any:

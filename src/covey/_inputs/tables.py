@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Table
+from covey._core.arrays import Floats, Table, contiguous
 from covey._core.memory import Budget
+from covey._core.table_rows import is_ready
 from covey._inputs.sparse import checked_sparse, is_sparse
 
 _MISSING_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
@@ -42,6 +43,11 @@ def as_numbers(table: Table, name: str) -> NDArray[Any]:
     if np.ma.is_masked(table):
         return np.where(table.mask, np.nan, _real(array, name))
     return _real(array, name)
+
+
+def as_floats(table: Table, name: str) -> Floats:
+    """A float64 array that kernels can read; the input itself when it already is one."""
+    return table if is_ready(table) else contiguous(as_numbers(table, name), np.float64)
 
 
 def columns_of(frame: Any) -> list[Any]:

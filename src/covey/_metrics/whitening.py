@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey._core.arguments import as_choice, as_real
-from covey._core.arrays import Floats
+from covey._core.arrays import Floats, ones_for_none
 from covey._core.compact import SparseRows
 from covey._core.origin import exact_origin
 from covey._core.products import column_products
 from covey._inputs.compact import CompactPoints
-from covey._inputs.points import Layout, Points
+from covey._inputs.layout import Layout
+from covey._inputs.points import Points
 from covey._inputs.rounding import rounding
 
 _EPSILON = np.finfo(np.float64).eps
@@ -36,7 +37,7 @@ def _ddof(params: dict[str, Any], total: float) -> float:
 
 def _sparse_deviations(rows: SparseRows, weights: Floats | None, params: dict[str, Any]) -> Floats:
     """Each column's standard deviation. Its zeros count as one more entry, of their weight."""
-    weights, dims = np.ones(len(rows)) if weights is None else weights, rows.n_columns
+    weights, dims = ones_for_none(weights, len(rows)), rows.n_columns
     total, counts = float(weights.sum()), weights[rows.rows]
     is_full = np.bincount(rows.columns, minlength=dims) == len(rows)
     of_zeros = np.where(is_full, 0, np.maximum(total - np.bincount(rows.columns, counts, dims), 0))

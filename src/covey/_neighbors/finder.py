@@ -73,12 +73,11 @@ class Finder(ABC):
         """
 
     @abstractmethod
-    def within(self, radius: float, budget: Budget) -> Graph:
-        """Those at a distance of at most `radius`."""
+    def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
+        """Those at a distance of at most `radius`.
 
-    def close_pairs(self, radius: float, budget: Budget) -> Graph:
-        """As `within` among the points alone, where one direction of a pair is enough."""
-        return self.within(radius, budget)
+        Among the points alone, `once` says that a pair is needed only from its lower row.
+        """
 
     @abstractmethod
     def components(self, radius: float) -> Components:

@@ -33,16 +33,10 @@ class IndexFinder(ScanBacked):
             self.search.keep_apart(portion.labels)
         return self.search.nearest(portion.rows, portion.k)
 
-    def _edges(self, radius: float, budget: Budget, once: bool) -> Graph:
+    def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
         edges = Edges(self.team.size, budget)
         self.search.within(radius, edges, once)
         return edges.graph(self.search.n_queries, self.search.n_points)
-
-    def within(self, radius: float, budget: Budget) -> Graph:
-        return self._edges(radius, budget, once=False)
-
-    def close_pairs(self, radius: float, budget: Budget) -> Graph:
-        return self._edges(radius, budget, once=True)
 
     def components(self, radius: float) -> Components:
         return ListedComponents(self.search, self.search.n_points, radius)

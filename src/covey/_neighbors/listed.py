@@ -8,7 +8,13 @@ from typing import Protocol
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, index_range, least_in_groups
+from covey._core.arrays import (
+    Floats,
+    Indices,
+    index_range,
+    least_in_groups,
+    renumbered,
+)
 from covey._neighbors.finder import Components
 
 LIST_LENGTH = 8
@@ -29,7 +35,7 @@ class ListedComponents(Components):
 
     def _best_edges(self) -> tuple[Indices, Floats]:
         """By component; (-1, inf) where the lists hold none."""
-        reached = np.append(self.labels, -1)[self.others]
+        reached = renumbered(self.others, self.labels)
         foreign = np.where(reached != self.labels[:, None], self.distances, np.inf)
         first = foreign.argmin(axis=1)
         least = foreign[self.order, first]

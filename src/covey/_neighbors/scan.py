@@ -7,17 +7,25 @@ from functools import cached_property
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, index_full, index_range
+from covey._core.arrays import (
+    Floats,
+    Indices,
+    index_full,
+    index_range,
+    renumbered,
+)
 from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._neighbors.finder import Components, Finder, Portion
+from covey._pairs.between import scan_between
 from covey._pairs.edges import Edges
 from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.long_lists import long_lists
-from covey._pairs.pairs import ApartPairs, Pairs, SubsetPairs, rectangle
-from covey._pairs.selection import scan_between, scan_both_ways, scan_nearest
+from covey._pairs.nearest import scan_both_ways, scan_nearest
+from covey._pairs.pairs import Pairs
+from covey._pairs.views import ApartPairs, SubsetPairs, rectangle
 
 # An entry of a long list takes a tree or an index about as long as this many pairs take a scan.
 PAIRS_AN_ENTRY = 300
@@ -52,19 +60,14 @@ class ScanFinder(Finder):
             ways = (rectangle(pairs, *way) for way in (blocks, blocks[::-1]))
             lists = [scan_nearest(way, k, self.team, False) for way in ways]
         for own, other, (found, values) in zip(blocks, blocks[::-1], lists, strict=True):
-            others[own], distances[own] = np.append(other, -1)[found], values
+            others[own], distances[own] = renumbered(found, other), values
         return others[rows], distances[rows]
 
-    def _edges(self, radius: float, budget: Budget, once: bool) -> Graph:
+    def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
         edges, beyond = Edges(self.team.size, budget), math.nextafter(radius, math.inf)
+        once = once and self.symmetric
         scan_between(self.pairs, -math.inf, beyond, edges, self.team, self.skip_diagonal, once)
         return edges.graph(self.pairs.n_rows, self.pairs.n_columns)
-
-    def within(self, radius: float, budget: Budget) -> Graph:
-        return self._edges(radius, budget, once=False)
-
-    def close_pairs(self, radius: float, budget: Budget) -> Graph:
-        return self._edges(radius, budget, once=self.symmetric)
 
     def components(self, radius: float) -> Components:
         return ScanComponents(self, self.pairs.n_rows, self._nearest_components)

@@ -1,5 +1,5 @@
-"""Pairs, and what streams over it: fill, selection, quantiles and group sums."""
+"""Pairs, and what streams over it: fill, the nearest, quantiles and group sums."""
 
 from covey._core.dispatch import load_vector_kernels
 
-load_vector_kernels(__name__, "group_pairs", "long_lists", "matrix_pairs", "selection")
+load_vector_kernels(__name__, "between", "group_pairs", "long_lists", "matrix_pairs", "nearest")

@@ -33,8 +33,9 @@ cdef inline double dot(const double* a, const double* b, Py_ssize_t count) noexc
         for lane in range(8):
             sums[lane] += a[8 * j + lane] * b[8 * j + lane]
     cdef double total = 0
-    for lane in range(8 if count >= 8 else 0):
-        total += sums[lane]
+    if count >= 8:
+        for lane in range(8):
+            total += sums[lane]
     for j in range(count - count % 8, count):
         total += a[j] * b[j]
     return total

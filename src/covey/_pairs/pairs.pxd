@@ -31,6 +31,20 @@ cdef class Pairs:
     cdef Py_ssize_t rows_in_chunk(self) noexcept nogil
 
 
+cdef inline double value_by_cells(Pairs pairs, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
+    cdef double result
+    cdef double* out = &result
+    pairs.cells(&row, 1, &column, 1, &out)
+    return result
+
+
+cdef inline double value_by_block(Pairs pairs, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
+    cdef double result
+    cdef double* out = &result
+    pairs.block(&row, 1, column, column + 1, &out)
+    return result
+
+
 cdef inline Py_ssize_t chunk_rows(
     Py_ssize_t chunk, Py_ssize_t step, Py_ssize_t n, Py_ssize_t* rows
 ) noexcept nogil:

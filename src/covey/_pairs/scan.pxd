@@ -23,3 +23,7 @@ cdef class Scan(Job):
         self, Py_ssize_t chunk, Py_ssize_t worker, Py_ssize_t row, Py_ssize_t start,
         const double* values, Py_ssize_t count,
     ) except -1 nogil
+
+
+cdef inline Part part_of(bint skip_diagonal, bint symmetric) noexcept:
+    return ABOVE_DIAGONAL if symmetric else OFF_DIAGONAL if skip_diagonal else ALL

@@ -8,14 +8,24 @@ from numpy.typing import NDArray
 
 from covey._clustering.clustering import Clustering, labels_by_row
 from covey._core.arguments import as_real
-from covey._core.arrays import Floats, Indices, Names, Table, group_rows, index_full, index_zeros
+from covey._core.arrays import (
+    Floats,
+    Indices,
+    Names,
+    Table,
+    group_rows,
+    index_full,
+    index_zeros,
+    ones_for_none,
+)
 from covey._core.memory import Budget, format_bytes
 from covey._core.moments import group_moments, outer_products
 from covey._core.origin import exact_origin
 from covey._core.products import column_products
 from covey._core.saving import Saved
 from covey._inputs.names import by_row
-from covey._inputs.points import as_points, as_weights
+from covey._inputs.points import as_points
+from covey._inputs.weights import as_weights
 
 
 def _as_groups(labels: Any, n: int) -> tuple[NDArray[Any], Indices]:
@@ -119,8 +129,8 @@ def scatter(X: Table, labels: Table | None = None, *, weights: Table | None = No
            [4., 8.]])
     """
     points = as_points(X)
-    n, checked = len(points), as_weights(weights, len(points), points.names)
-    weights = np.ones(n) if checked is None else checked
+    n = len(points)
+    weights = ones_for_none(as_weights(weights, n, points.names), n)
     if labels is None:
         labels = index_zeros(n)
     elif isinstance(labels, Clustering):

@@ -11,7 +11,8 @@ from covey._inputs.compact import CompactPoints
 from covey._inputs.matrices import warn_if_matrix
 from covey._inputs.mixed import MixedPoints
 from covey._inputs.objects import are_objects
-from covey._inputs.points import Points, as_weights
+from covey._inputs.points import Points
+from covey._inputs.weights import as_weights
 from covey._metrics.metric import Metric, as_metric
 from covey._metrics.table import METRICS, Reads
 from covey._pairs.pairs import Pairs

@@ -8,7 +8,8 @@ from covey._core.arrays import Floats, Indices, Table, index_range
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._inputs.compact import as_numeric_points
-from covey._inputs.points import Layout, Points
+from covey._inputs.layout import Layout
+from covey._inputs.points import Points
 from covey._metrics.metric import Metric
 from covey._metrics.table import METRICS
 from covey._pairs.pairs import Pairs

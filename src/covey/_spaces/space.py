@@ -19,7 +19,8 @@ from covey._metrics.table import SQUARED
 from covey._neighbors.finder import Finder
 from covey._neighbors.scan import ScanFinder, among_columns
 from covey._pairs.grouping import Grouping
-from covey._pairs.pairs import Pairs, SubsetPairs, ZeroDiagonal
+from covey._pairs.pairs import Pairs
+from covey._pairs.views import SubsetPairs, ZeroDiagonal
 
 # From a ceiling to the greatest distance between each two groups, or inf where that is above it.
 Farthest: TypeAlias = Callable[[float], Pairs]

@@ -13,7 +13,8 @@ from covey._inputs.matrices import Matrix, as_distances, as_linkage_similarities
 from covey._neighbors.finder import Finder
 from covey._neighbors.scan import ScanFinder
 from covey._pairs.matrix_pairs import MatrixPairs
-from covey._pairs.pairs import Pairs, SubsetPairs
+from covey._pairs.pairs import Pairs
+from covey._pairs.views import SubsetPairs
 from covey._spaces.space import Space
 
 

@@ -12,7 +12,8 @@ from covey._core.team import Team
 from covey._core.warn import warn
 from covey._inputs.bits import looks_packed
 from covey._inputs.compact import CompactPoints
-from covey._inputs.points import Layout, Points
+from covey._inputs.layout import Layout
+from covey._inputs.points import Points
 from covey._metrics.metric import Metric
 from covey._metrics.table import METRICS
 from covey._spaces.measure import Measure

@@ -28,8 +28,9 @@ from covey._neighbors.screen.costs import CostPairs
 from covey._neighbors.screen.frame import frame_for
 from covey._pairs.fill import fill
 from covey._pairs.grouping import Grouping, Reduction
-from covey._pairs.pairs import Pairs, rectangle
-from covey._pairs.selection import add_to_lists
+from covey._pairs.nearest import add_to_lists
+from covey._pairs.pairs import Pairs
+from covey._pairs.views import rectangle
 from covey._spaces.pair_errors import PairError
 from covey._spaces.space import Space
 from covey.distributed._tables import Measuring, size_of_fields
@@ -214,7 +215,7 @@ def close_pairs(radius: float, budget: Budget, first: Block, second: Block | Non
     columns = first if second is None else second.own_copy()
     with Team(1) as team, _numbered(first.numbers, columns.numbers):
         if second is None:
-            graph = first.space(team).finder(team).close_pairs(radius, budget)
+            graph = first.space(team).finder(team).within(radius, budget, once=True)
         else:
             space = measure.space(columns.points, team, first.points)
             graph = space.finder(team).within(radius, budget)

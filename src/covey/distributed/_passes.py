@@ -9,7 +9,13 @@ from typing import Any
 import dask
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, group_rows, index_range
+from covey._core.arrays import (
+    Floats,
+    Indices,
+    group_rows,
+    index_range,
+    renumbered,
+)
 from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
@@ -151,12 +157,10 @@ class SpreadFinder(Finder):
     def nearest_for(self, portion: Portion) -> Lists:
         return self._lists(portion.rows, portion.k, portion.labels)
 
-    def close_pairs(self, radius: float, budget: Budget) -> Graph:
+    def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
         placed = list(map(self.workers.points, self.workers.table.in_blocks(self._points)))
-        return Graph.of_pairs(*_searches.close_pairs(placed, radius, budget), len(self._points))
-
-    def within(self, radius: float, budget: Budget) -> Graph:
-        return self.close_pairs(radius, budget).both_ways()
+        graph = Graph.of_pairs(*_searches.close_pairs(placed, radius, budget), len(self._points))
+        return graph if once else graph.both_ways()
 
     def components(self, radius: float) -> Components:
         """By the rounds that the local search would make, so that ties fall as they would."""
@@ -170,7 +174,7 @@ class SpreadFinder(Finder):
         order, starts = group_rows(grouping.labels, grouping.n_groups)
         labels, in_order = grouping.labels[order], SpreadFinder(self.workers.take(order))
         others, distances = in_order._lists(self._points, 1, labels)
-        reached = np.append(labels, -1)[others[:, 0]]
+        reached = renumbered(others[:, 0], labels)
         best = np.lexsort((reached, distances[:, 0], labels))[starts[:-1]]
         return reached[best], distances[best, 0]
 

@@ -19,8 +19,9 @@ from covey._core.compact import BitRows, SparseRows
 from covey._core.memory import Budget
 from covey._core.saving import Saved
 from covey._core.team import Team
+from covey._inputs.layout import Layout
 from covey._inputs.names import column_names
-from covey._inputs.points import Layout, Points, require_table
+from covey._inputs.points import Points, require_table
 from covey._inputs.tables import is_lazy_frame
 from covey._metrics.metric import Metric
 from covey._spaces.kinds import kind_for

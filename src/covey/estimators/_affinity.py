@@ -16,8 +16,8 @@ from covey._clustering.prediction import Predictor
 from covey._core.arrays import Indices, Names, Table, index_range, index_zeros
 from covey._core.team import Team
 from covey._core.warn import convergence_category
+from covey._inputs.layout import Layout
 from covey._inputs.names import row_names, square_names
-from covey._inputs.points import Layout
 from covey._inputs.sparse import is_sparse
 from covey._proximity.distances import distance_matrix
 from covey.estimators._inputs import (

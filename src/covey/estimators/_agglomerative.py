@@ -5,13 +5,19 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_memory
 
 from covey._clustering.clustered import Clustered
 from covey._core.arguments import as_count, as_real, the_one_given
-from covey._core.arrays import Indices, Table, index_range, index_zeros
+from covey._core.arrays import (
+    Indices,
+    Mask,
+    Table,
+    index_range,
+    index_zeros,
+    renumbered,
+)
 from covey._core.team import Team
 from covey._dendrogram.completion import completed
 from covey._dendrogram.cuts import Cut, as_cluster_count, first_merges, level_above
@@ -21,7 +27,7 @@ from covey._dendrogram.shape import Shape
 from covey._dendrogram.tree_clustering import TreeClustering
 from covey._dendrogram.walks import flat_labels, subtree_max
 from covey._hierarchy.methods import METHODS, as_method
-from covey._inputs.points import WEIGHT_RANGE
+from covey._inputs.weights import WEIGHT_RANGE
 from covey._metrics.metric import Metric, as_metric
 from covey.estimators._connectivity import connected_graph
 from covey.estimators._inputs import WeightedEstimator, is_foreign, validated_points, weighted_rows
@@ -146,7 +152,7 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
         self.labels_ = self.clustering_.labels.copy()
         return self
 
-    def _numbered(self, shape: Shape, is_kept: NDArray[np.bool_]) -> Indices:
+    def _numbered(self, shape: Shape, is_kept: Mask) -> Indices:
         """Along a graph scikit-learn may stop at ``n_clusters``, and then numbers otherwise."""
         if self.connectivity is None or self.n_clusters is None:
             return sklearn_labels(shape, is_kept)
@@ -191,7 +197,7 @@ def _with_rows_left_out(
     if sample.is_points and tree.method in METHODS:
         labels[others] = cut.predict(sample.points(others), n_jobs=sample.n_jobs)
     else:  # the method cannot place a new point, so its nearest row does
-        labels[others] = np.append(cut.labels, -1)[sample.nearest_among(rows, others)]
+        labels[others] = renumbered(sample.nearest_among(rows, others), cut.labels)
     # A weight must be positive, so these rows get the least that there is.
     weights, measure = np.full(len(sample), WEIGHT_RANGE[0]), cut._clustered.measure
     weights[rows] = cut._clustered.sizes(len(rows))

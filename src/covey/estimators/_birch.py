@@ -19,12 +19,12 @@ from covey._birch.settings import MOST_SLOTS
 from covey._birch.storage import reweighted
 from covey._birch.tree import CFTree
 from covey._core.arguments import as_count, as_real
-from covey._core.arrays import Floats, Indices, Table, index_range
+from covey._core.arrays import Floats, Indices, Table, index_range, ones_for_none
 from covey._core.team import Team
 from covey._core.warn import warn
 from covey._dendrogram.cuts import first_merges
 from covey._inputs.names import row_names
-from covey._inputs.points import WEIGHT_RANGE
+from covey._inputs.weights import WEIGHT_RANGE
 from covey._proximity.distances import cdist
 from covey.estimators._inputs import WeightedEstimator, validated, weighted_rows
 from covey.estimators._labels import sklearn_labels
@@ -126,7 +126,7 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
             )
             self._unit = 1.0
         # A tree's weights are counts, so they are in units of the least weight seen.
-        weights = np.ones(len(rows)) if weights is None else weights
+        weights = ones_for_none(weights, len(rows))
         heaviest = max(weights.max(), self._unit * self.tree_.total_weight)
         if heaviest / WEIGHT_RANGE[1] > min(weights.min(), self._unit):
             raise ValueError(

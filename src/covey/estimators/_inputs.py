@@ -11,8 +11,8 @@ from covey._core.saving import Saved
 from covey._inputs.bits import Bits
 from covey._inputs.names import by_row
 from covey._inputs.objects import as_objects
-from covey._inputs.points import as_floats
 from covey._inputs.sparse import checked_sparse, is_sparse
+from covey._inputs.tables import as_floats
 from covey._metrics.metric import as_metric
 from covey._metrics.table import CANONICAL_NAMES
 from covey._spaces.kinds import kind_for

@@ -3,16 +3,15 @@
 import heapq
 
 import numpy as np
-from numpy.typing import NDArray
 
-from covey._core.arrays import Indices, index_range
+from covey._core.arrays import Indices, Mask, index_range
 from covey._core.team import Team
 from covey._dendrogram.shape import Shape
 from covey._neighbors.scan import among_columns
 from covey._pairs.pairs import Pairs
 
 
-def sklearn_labels(shape: Shape, is_kept: NDArray[np.bool_]) -> Indices:
+def sklearn_labels(shape: Shape, is_kept: Mask) -> Indices:
     """A cluster's number is its place in a heap of nodes, as the other merges are undone."""
     undone, rank = np.flatnonzero(~is_kept), index_range(2 * shape.n - 1)
     rank[shape.n + undone] += len(rank)  # under inversions, they need not be the latest
@@ -23,7 +22,7 @@ def sklearn_labels(shape: Shape, is_kept: NDArray[np.bool_]) -> Indices:
     return _numbered(shape, np.negative(heap))
 
 
-def prims_sides(shape: Shape, is_kept: NDArray[np.bool_], pairs: Pairs, team: Team) -> Indices:
+def prims_sides(shape: Shape, is_kept: Mask, pairs: Pairs, team: Team) -> Indices:
     """The children of an untied single linkage; above the cut, as Prim's algorithm reaches them.
 
     It enters the root at row 0, finishes the child that it is in, and then enters the other at
@@ -47,7 +46,7 @@ def prims_sides(shape: Shape, is_kept: NDArray[np.bool_], pairs: Pairs, team: Te
     return children
 
 
-def labels_by_age(shape: Shape, is_kept: NDArray[np.bool_]) -> Indices:
+def labels_by_age(shape: Shape, is_kept: Mask) -> Indices:
     """Single rows come first, and then the unions as they were made."""
     undone = np.flatnonzero(~is_kept)
     below = np.append(shape.children[undone], 2 * shape.n - 2)

@@ -14,8 +14,9 @@ from covey._core.team import Team
 from covey._inputs.known_pairs import as_known_pairs
 from covey._inputs.matrices import as_matrix
 from covey._inputs.names import by_row_and_column, column_names, row_names
-from covey._inputs.points import Points, as_floats
+from covey._inputs.points import Points
 from covey._inputs.sparse import is_sparse
+from covey._inputs.tables import as_floats
 from covey._metrics.metric import as_metric
 from covey._neighbors.scan import among_columns
 from covey._pairs.pairs import Pairs

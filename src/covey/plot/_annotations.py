@@ -117,11 +117,11 @@ class Annotator:
     def strips(
         self, annotations: Table | None, names: Names | None, count: int, argument: str
     ) -> Iterator[Strip]:
-        for name, cells in () if annotations is None else _named_columns(annotations):
-            title, column = (
-                "" if name is None else str(name),
-                _column(cells, names, count, argument),
-            )
+        if annotations is None:
+            return
+        for name, cells in _named_columns(annotations):
+            title = "" if name is None else str(name)
+            column = _column(cells, names, count, argument)
             if column.kind in (NUMBERS, DATES, DURATIONS) and not np.isnan(column.values).all():
                 yield _of_numbers(title, column, _RAMPS[self.ramps_taken % len(_RAMPS)])
                 self.ramps_taken += 1

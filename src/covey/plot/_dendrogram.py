@@ -75,10 +75,8 @@ def draw_tree(
     x, y = midpoints(shape.children, places[starts[:n]]), shape.node_heights(shape.stand_in_height)
     is_upright, top = orientation in ("top", "bottom"), float(y.max()) or 1.0
     canvas = _Canvas(ax, is_upright, n, top)
-    colours, tones = (
-        np.insert(colours, -1, to_rgb(INK), axis=0),
-        np.full(2 * n - 1, -2),
-    )  # -2 is ink
+    colours = np.insert(colours, -1, to_rgb(INK), axis=0)  # as the tone -2
+    tones = np.full(2 * n - 1, -2)
     if along is not None:
         runs = np.cumsum(np.diff(along, prepend=-2) != 0)
         tones = np.where(runs[starts] == runs[starts + counts - 1], along[starts], -2)
@@ -97,7 +95,7 @@ def draw_tree(
     canvas.areas([left, x[folded], right], [floor, y[folded], floor], colours[tones[folded]], 0.75)
 
     span, ends = (0, 1.03 * top)[:: 1 if orientation in ("top", "right") else -1], (-0.5, n - 0.5)
-    ax.set(xlim=ends, ylim=span) if is_upright else ax.set(ylim=ends[::-1], xlim=span)
+    ax.set(xlim=ends if is_upright else span, ylim=span if is_upright else ends[::-1])
 
 
 def mark_heights(ax: Axes, shape: Shape, is_upright: bool) -> None:
@@ -121,7 +119,7 @@ def _draw_clusters(ax: Axes, along: Indices, colours: Floats, is_upright: bool) 
         [left, left, right, right], [low, low / 4, low / 4, low], colours[along[is_first]], 1
     )
     limits[limits.argmin()] = depth
-    ax.set_ylim(*limits) if is_upright else ax.set_xlim(*limits)
+    ax.set(**{"ylim" if is_upright else "xlim": tuple(limits)})
 
 
 def _draw_support(ax: Axes, shape: Shape, support: Table, orientation: str, fold: int) -> None:

@@ -33,9 +33,10 @@ def _fit(rows: Side, columns: Side, width: float, height: float) -> None:
         right, below = _beyond(rows, columns)
         columns.length = max(width - right, _LEAST_LENGTH)
         rows.length = max(height - below, _LEAST_LENGTH)
-        for at, side in enumerate((rows, columns) if turn < 2 else ()):
-            side.fit_names(limits[at])
-            limits[at] = max(side.written.inches, _PAD)
+        if turn < 2:
+            for at, side in enumerate((rows, columns)):
+                side.fit_names(limits[at])
+                limits[at] = max(side.written.inches, _PAD)
 
 
 def lay_out(

@@ -7,10 +7,12 @@ from covey._core.memory import Budget
 from covey._core.origin import exact_origin
 from covey._core.team import Team
 from covey._core.vectors import widened
+from covey._hierarchy.costs import Costs
 from covey._hierarchy.merge_list import linkage_matrix
+from covey._hierarchy.merges import Merges, by_height
 from covey._hierarchy.methods import METHODS
 from covey._hierarchy.stores.centres import SearchedCentres
-from covey._hierarchy.task import Costs, Merges, Task, by_height
+from covey._hierarchy.task import Task
 from covey._spaces.space import Space
 
 

@@ -18,8 +18,9 @@ from covey._core.team import Team
 from covey._hierarchy import plan
 from covey._hierarchy.engines import connectivity
 from covey._hierarchy.engines.known import by_known_pairs
+from covey._hierarchy.merges import Merges
 from covey._hierarchy.passes import Passes
-from covey._hierarchy.task import Merges, Task
+from covey._hierarchy.task import Task
 from covey._inputs.known_pairs import KnownPairs
 from covey._spaces.space import Space
 
@@ -32,7 +33,8 @@ def _search(task: Task, space: Space) -> Graph | None:
     most = plan.most_close_pairs(task)
     try:
         budget = Budget(most * plan.BYTES_A_CLOSE_PAIR)
-        found = task.passes.finder(space, task.team, task.budget).close_pairs(task.radius, budget)
+        finder = task.passes.finder(space, task.team, task.budget)
+        found = finder.within(task.radius, budget, once=True)
     except MemoryError:
         return None
     # The search has room for more than these, and how much more depends on the threads.

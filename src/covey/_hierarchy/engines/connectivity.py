@@ -6,17 +6,19 @@ from dataclasses import replace
 
 from covey._core.graph import Graph
 from covey._hierarchy import plan
+from covey._hierarchy.costs import Costs
 from covey._hierarchy.engines.centres import centred
 from covey._hierarchy.engines.forest import by_spanning_tree
 from covey._hierarchy.engines.indexed import sparse_centres
 from covey._hierarchy.engines.matrix import clusters_on_pairs
+from covey._hierarchy.merges import Merges
 from covey._hierarchy.plan import Engine
 from covey._hierarchy.stores.connected import Connected
 from covey._hierarchy.stores.connected_centres import ConnectedCentres
 from covey._hierarchy.stores.connected_members import ConnectedMembers
 from covey._hierarchy.stores.exits import Exits
 from covey._hierarchy.stores.members import Members
-from covey._hierarchy.task import Costs, Merges, Task
+from covey._hierarchy.task import Task
 from covey._pairs.grouping import Grouping
 from covey._spaces.space import Space
 

@@ -11,14 +11,16 @@ import numpy as np
 from covey._core.arrays import Floats, Indices, index_full, index_range
 from covey._core.team import Team
 from covey._hierarchy import plan
+from covey._hierarchy.costs import Costs
 from covey._hierarchy.engines.matrix import clusters_on_square
 from covey._hierarchy.groups import Groups
 from covey._hierarchy.merge_list import link_nearest, trace_slots
+from covey._hierarchy.merges import Merges
 from covey._hierarchy.methods import Update
 from covey._hierarchy.stores.members import Members
 from covey._hierarchy.stores.rows import OutOfRows, RowClusters
 from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
-from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task, empty_square
+from covey._hierarchy.task import BYTES_A_CLUSTER, Task, empty_square
 from covey._pairs.group_pairs import ListedGroupPairs
 from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.pairs import Pairs

@@ -2,8 +2,10 @@
 
 import math
 
+from covey._hierarchy.costs import Costs
+from covey._hierarchy.merges import Merges
 from covey._hierarchy.stores.sparse_centres import SparseCentres
-from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task
+from covey._hierarchy.task import BYTES_A_CLUSTER, Task
 from covey._neighbors.inverted.postings import index_bytes
 from covey._spaces.space import Space
 

@@ -6,10 +6,12 @@ import numpy as np
 
 from covey._core.graph import Graph
 from covey._core.graph_walks import spanning_edges
+from covey._hierarchy.costs import Costs
+from covey._hierarchy.merges import Merges
 from covey._hierarchy.methods import Update
 from covey._hierarchy.stores.clusters import Clusters
 from covey._hierarchy.stores.known import AbsentFilled, AbsentForbidden, AbsentSkipped
-from covey._hierarchy.task import Costs, Merges, Task
+from covey._hierarchy.task import Task
 from covey._inputs.known_pairs import KnownPairs
 
 

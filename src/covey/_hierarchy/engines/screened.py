@@ -6,10 +6,12 @@ import numpy as np
 
 from covey._core.arrays import index_range
 from covey._core.origin import exact_origin
+from covey._hierarchy.costs import Costs
+from covey._hierarchy.merges import Merges
 from covey._hierarchy.stores.heap_centres import HeapCentres
 from covey._hierarchy.stores.screened import ScreenedCentres
 from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
-from covey._hierarchy.task import BYTES_A_CLUSTER, Costs, Merges, Task
+from covey._hierarchy.task import BYTES_A_CLUSTER, Task
 from covey._neighbors.screen.finder import screen_bytes
 from covey._neighbors.screen.frame import frame_for
 from covey._spaces.space import Space

@@ -64,9 +64,10 @@ cdef class Adjacent(Clusters):
         link_all(self, graph.starts, graph.columns, graph.degrees)
 
     def __dealloc__(self):
-        for at in range(self.n if self.nodes else 0):
-            free(self.nodes[at].links.cells)
-            free_queue(&self.nodes[at])
+        if self.nodes:
+            for at in range(self.n):
+                free(self.nodes[at].links.cells)
+                free_queue(&self.nodes[at])
         free(self.nodes)
 
     # What subclasses define.
@@ -74,8 +75,9 @@ cdef class Adjacent(Clusters):
     cdef void foresee_costs(self, const Link* links, Py_ssize_t count) noexcept nogil:
         """Start to fetch what `cost_of` reads of the other ends."""
         cdef Py_ssize_t at
-        for at in range(0 if self.values_are_costs else count):
-            prefetch(&self.nodes[links[at].other].growth)
+        if not self.values_are_costs:
+            for at in range(count):
+                prefetch(&self.nodes[links[at].other].growth)
 
     cdef double cost_of(self, const Node* node, Link link) except? -1 nogil:
         return self.edges[link.edge].value
@@ -242,8 +244,9 @@ cdef int fold(Adjacent self, Node* host, Node* guest) except -1 nogil:
             foresee(&self.nodes[links[at].other], to_host)
             prefetch(&self.edges[cell_for(&host.links, links[at].other).edge])
             prefetch(self.nodes[links[at].other].queue)
-        for at in range(count if self.n_queues else 0):
-            foresee_entry(self.nodes[links[at].other].queue)
+        if self.n_queues:
+            for at in range(count):
+                foresee_entry(self.nodes[links[at].other].queue)
         for at in range(count):
             move_link(self, host, to_guest, links[at])
     free(guest.links.cells)

@@ -48,8 +48,9 @@ cdef class SparseCentres(Clusters):
         self.bound, self.batch = nextafter(limit, INFINITY), BATCH
 
     def __dealloc__(self):
-        for slot in range(self.n if self.memory else 0):
-            free(self.memory[slot])
+        if self.memory:
+            for slot in range(self.n):
+                free(self.memory[slot])
         free(self.memory)
 
     cdef int search(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:

@@ -103,10 +103,9 @@ class KdFinder(ScanBacked):
         neighbours, distances = self._nearest(portion.k, True)
         return neighbours[portion.rows], distances[portion.rows]
 
-    def within(self, radius: float, budget: Budget) -> Graph:
-        return self._edges(radius, budget, once=False)
-
-    def _edges(self, radius: float, budget: Budget, once: bool) -> Graph:
+    def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
+        if once and self._is_scan_quicker(1):
+            return self._scan.within(radius, budget, once)
         edges = Edges(self.team.size, budget)
         queries = None if self.queries is None else widened(self.queries)
         order = _query_order(self.points, queries, self.team)
@@ -114,11 +113,6 @@ class KdFinder(ScanBacked):
         found = edges.graph(self._n_queries, len(self.points))
         distances = self.formula.finish(found.distances)
         return found.where((distances <= radius) & (distances < np.inf))
-
-    def close_pairs(self, radius: float, budget: Budget) -> Graph:
-        if self._is_scan_quicker(1):
-            return self._scan.close_pairs(radius, budget)
-        return self._edges(radius, budget, once=True)
 
     def components(self, radius: float) -> Components:
         search = PacketSearch(KdTree(widened(self.points), self.team), self.formula)

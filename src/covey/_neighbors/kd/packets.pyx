@@ -144,8 +144,9 @@ cdef inline int search_leaf(
             least = distance_of(formula, least) if finishes else least
             if (finishes or fills_lists(kind)) and not v_lanes(v_at_most(least, lanes[v].bound)):
                 continue
-            for r in range(n_rows if finishes else 0):
-                costs[r * n_vecs + v] = distance_of(formula, costs[r * n_vecs + v])
+            if finishes:
+                for r in range(n_rows):
+                    costs[r * n_vecs + v] = distance_of(formula, costs[r * n_vecs + v])
             if fills_lists(kind):
                 for r in range(min(n_rows, last + 1 - first)):
                     v_store(spilled, costs[r * n_vecs + v])

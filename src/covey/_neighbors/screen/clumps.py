@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, index_range
+from covey._core.arrays import Floats, Indices, index_range, renumbered
 from covey._neighbors.screen.frame import plain_frame
-from covey._pairs.pairs import SubsetPairs
+from covey._pairs.views import SubsetPairs
 
 if TYPE_CHECKING:
     from covey._neighbors.screen.cheapest import Cheapest
@@ -65,4 +65,4 @@ def _nearest_among(
         inner.keep_apart(search.tags[points])
     rows = np.searchsorted(points, queries) if is_own else index_range(len(queries))
     found, values = inner.nearest(rows, k)
-    return np.append(points, -1)[found], values
+    return renumbered(found, points), values

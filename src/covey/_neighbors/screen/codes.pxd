@@ -69,6 +69,9 @@ cdef class Codes(Job):
     cdef void close_gaps(self) noexcept nogil
     cdef uint8_t* _bytes_at(self, Py_ssize_t place) noexcept nogil
     cdef void unpack(self, Py_ssize_t place, int8_t* row) noexcept nogil
+    cdef void multiply(
+        self, const int8_t* rows, Py_ssize_t count, Py_ssize_t first_place, int32_t* products
+    ) noexcept nogil
     cdef float reach_of(self, double cost) noexcept nogil
 
 

@@ -61,7 +61,7 @@ from covey._core.simd cimport (
     LANES, chunks_of, largest_size, v_fma, v_load, v_splat, v_store, v_sum, vec,
 )
 from covey._core.vectors cimport as_vectors
-from covey._neighbors.screen.tile cimport MOST_COLUMNS, MOST_TILES, usable_tiles
+from covey._neighbors.screen.tile cimport MOST_COLUMNS, MOST_TILES, Batch, usable_tiles
 
 cdef enum:
     GRAIN = 64  # points in a chunk, which is whole panels when they come in order
@@ -323,6 +323,18 @@ cdef class Codes(Job):
             row[k] = <uint8_t>row[k] - offset
         self.tile.open(row, self.width)
 
+    cdef void multiply(
+        self, const int8_t* rows, Py_ssize_t count, Py_ssize_t first_place, int32_t* products
+    ) noexcept nogil:
+        """Each row of a tile with the MOST_COLUMNS places from the start of a panel."""
+        cdef Batch batch
+        cdef Py_ssize_t panel, columns = self.tile.columns
+        batch.rows, batch.n_rows, batch.width = rows, count, self.width
+        for panel in range(MOST_COLUMNS // columns):
+            batch.panel = &self.panels[(first_place + panel * columns) * self.width]
+            batch.products = products + panel * columns
+            self.tile.sift(&batch)
+
     cdef void _clear(self, Py_ssize_t place) noexcept nogil:
         self.terms[BASE, place], self.terms[LIGHTNESS, place] = INFINITY, 1
         self.terms[SCALE, place] = self.terms[LEAD, place] = self.terms[TAIL, place] = 0
@@ -334,7 +346,9 @@ cdef class Codes(Job):
 
     cdef void close_gaps(self) noexcept nogil:
         cdef Py_ssize_t place, point, term, new = 0
-        for place in range(self.n_places if self.n_live < self.n_places else 0):
+        if self.n_live == self.n_places:
+            return
+        for place in range(self.n_places):
             point = self.points[place]
             if self.place_of[point] >= 0:
                 if new < place:

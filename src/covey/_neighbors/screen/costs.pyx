@@ -9,7 +9,7 @@ from libc.stdlib cimport free
 from covey._core.scratch cimport allocate
 from covey._core.simd cimport LANES, prefetch_bytes, v_load, v_splat, v_store, vec
 from covey._neighbors.screen.codes cimport Codes, Fine, cost_of
-from covey._pairs.pairs cimport Pairs
+from covey._pairs.pairs cimport Pairs, value_by_cells
 
 cdef enum:
     STREAMS = 16
@@ -45,10 +45,7 @@ cdef class CostPairs(Pairs):
         self.describe(sources.vectors.n, targets.vectors.n, 1, 0.2 * targets.vectors.dims)
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
-        cdef double result
-        cdef double* out = &result
-        self.cells(&row, 1, &column, 1, &out)
-        return result
+        return value_by_cells(self, row, column)
 
     cdef int cells(
         self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* columns,

@@ -19,8 +19,8 @@ from covey._core.simd cimport LANES, prefetch_bytes, v_lanes, v_less, v_load, v_
 from covey._metrics.terms cimport Formula, read_formula
 from covey._neighbors.screen.codes cimport Coarse, Codes, coded_distance
 from covey._neighbors.screen.sweep cimport cost_above
-from covey._neighbors.screen.tile cimport MOST_COLUMNS, Batch, row_bytes
-from covey._pairs.pairs cimport BLOCK_ROWS, Pairs
+from covey._neighbors.screen.tile cimport MOST_COLUMNS, row_bytes
+from covey._pairs.pairs cimport BLOCK_ROWS, Pairs, value_by_block
 
 cdef enum:
     HEIGHT = 384  # points
@@ -90,10 +90,7 @@ cdef class FarthestPairs(Pairs):
         return max(1, min(self.row_step, self.n_rows // LEAST_CHUNKS))
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
-        cdef double result
-        cdef double* out = &result
-        self.block(&row, 1, column, column + 1, &out)
-        return result
+        return value_by_block(self, row, column)
 
     cdef int block(
         self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
@@ -153,7 +150,7 @@ cdef int pass_over_columns(
         patch.first_column = first - first % WIDTH
         end = min(patch.first_column + WIDTH, self.starts[stop])
         set_columns(self, patch, first, end, start)
-        multiply(self.codes, patch)
+        self.codes.multiply(patch.row_codes, patch.height, patch.first_column, patch.products)
         if find_suspects(self, patch, patch.height * (end - first) // PAIRS_A_BOUND):
             clear_suspects(self, patch)
         if 0 <= PAIRS_A_VALUE * patch.n_suspects <= patch.height * (end - first) + WIDTH:
@@ -182,16 +179,6 @@ cdef void set_columns(
             )
             patch.column_bits[count - 1] |= <uint64_t>1 << c
     patch.n_column_runs = count
-
-
-cdef void multiply(Codes codes, Patch* patch) noexcept nogil:
-    cdef Batch batch
-    cdef Py_ssize_t panel, columns = codes.tile.columns
-    batch.rows, batch.n_rows, batch.width = patch.row_codes, patch.height, codes.width
-    for panel in range(WIDTH // columns):
-        batch.panel = &codes.panels[(patch.first_column + panel * columns) * codes.width]
-        batch.products = patch.products + panel * columns
-        codes.tile.sift(&batch)
 
 
 cdef inline double coded_square(

@@ -113,13 +113,13 @@ class ScreenFinder(ScanBacked):
             return self._scan.nearest_for(portion)
         return self._own_search(portion.k, portion.beyond).nearest_for(portion)
 
-    def within(self, radius: float, budget: Budget) -> Graph:
+    def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
         n, sources = len(self.points), self.points if self.queries is None else self.queries
         pairs, rng = self.pairs(sources, self.points), np.random.default_rng(0)
         rows, columns = (rng.integers(end, size=_SAMPLED_PAIRS) for end in (len(sources), n))
         is_sparse = np.mean(pairs.at(rows, columns, self.team) <= radius) * _LONE_PAIR < 1
         if not (is_sparse and self._suits(1, _BESIDE_EDGES)):
-            return self._scan.within(radius, budget)
+            return self._scan.within(radius, budget, once)
         return self._edges(pairs, radius, budget).graph(len(sources), n)
 
     def _edges(self, pairs: Pairs, radius: float, budget: Budget) -> Edges:

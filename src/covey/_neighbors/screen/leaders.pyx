@@ -23,7 +23,7 @@ from covey._core.vectors cimport Vectors, as_vectors
 from covey._metrics.terms cimport Formula, read_formula
 from covey._neighbors.screen.codes cimport Coarse, Codes
 from covey._neighbors.screen.sweep cimport cost_above
-from covey._neighbors.screen.tile cimport MOST_COLUMNS, Batch, row_bytes
+from covey._neighbors.screen.tile cimport MOST_COLUMNS, row_bytes
 from covey._pairs.pairs cimport Pairs
 
 cdef enum:
@@ -108,7 +108,7 @@ cdef class Leaders(Job):
 
     cdef void fill_squares(self, Chunk* chunk, const int8_t* rows) noexcept nogil:
         cdef int32_t products[HEIGHT * MOST_COLUMNS]
-        cdef Py_ssize_t part, panel, r, c, start, columns = self.codes.tile.columns
+        cdef Py_ssize_t part, r, c, start
         cdef const double* scales
         cdef const double* leads
         cdef const double* squares
@@ -116,14 +116,9 @@ cdef class Leaders(Job):
         cdef double product
         cdef bint is_folded = self.codes.is_folded
         cdef Coarse own
-        cdef Batch batch
-        batch.rows, batch.n_rows, batch.width = rows, chunk.count, self.codes.width
         for part in range(self.about.shape[1] // MOST_COLUMNS):
             start = part * MOST_COLUMNS
-            for panel in range(MOST_COLUMNS // columns):
-                batch.panel = &self.codes.panels[(start + panel * columns) * batch.width]
-                batch.products = products + panel * columns
-                self.codes.tile.sift(&batch)
+            self.codes.multiply(rows, chunk.count, start, products)
             scales, leads = &self.about[<int>SCALE, start], &self.about[<int>LEAD, start]
             squares = &self.about[<int>SQUARE, start]
             for r in range(chunk.count):

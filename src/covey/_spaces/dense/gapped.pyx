@@ -125,9 +125,10 @@ cdef class GappedPairs(PointPairs):
         elif self.rescale:
             x = x * v_power(total / shared, self.rescale)
         v_store(values, x)
-        for lane in range(width if flat_x | flat_y else 0):
-            if (flat_x | flat_y) >> lane & 1:
-                values[lane] = 0 if (flat_x & flat_y) >> lane & 1 else self.far
+        if flat_x | flat_y:
+            for lane in range(width):
+                if (flat_x | flat_y) >> lane & 1:
+                    values[lane] = 0 if (flat_x & flat_y) >> lane & 1 else self.far
         memcpy(out, values, width * sizeof(double))
         return v_lanes(v_equal(shared, zero)) | (flat_x | flat_y if isnan(self.far) else 0)
 

@@ -14,7 +14,7 @@ from covey._core.simd cimport LANES, PANEL, chunks_of
 from covey._metrics.terms cimport (
     BLOCK, NARROW, STRIP, Request, measure, pair_cost, read_formula, rows_in_tile,
 )
-from covey._pairs.pairs cimport BLOCK_ROWS
+from covey._pairs.pairs cimport BLOCK_ROWS, value_by_cells
 
 cdef enum:
     CACHED_DOUBLES = 2048  # the panels that stay in the first-level cache while rows pass by
@@ -41,10 +41,7 @@ cdef class PointPairs(Pairs):
                 panel[k * LANES + lane] = point[k]
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
-        cdef double result
-        cdef double* out = &result
-        self.cells(&row, 1, &column, 1, &out)
-        return result
+        return value_by_cells(self, row, column)
 
 
 cdef class TilePairs(PointPairs):

@@ -13,7 +13,7 @@ from libc.string cimport memcpy
 
 from covey._core.simd cimport LANES, PANEL, VECS, v_load, v_max, v_min, v_splat, v_store, vec
 from covey._metrics.terms cimport PRODUCT, ROWS, SQUARED, finished
-from covey._pairs.pairs cimport BLOCK_ROWS, Pairs
+from covey._pairs.pairs cimport BLOCK_ROWS, Pairs, value_by_block
 from covey._spaces.dense.tiles cimport TilePairs, point_to
 
 
@@ -90,10 +90,7 @@ cdef class UnfusedPairs(TilePairs):
         return 0
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
-        cdef double result
-        cdef double* out = &result
-        self.block(&row, 1, column, column + 1, &out)
-        return result
+        return value_by_block(self, row, column)
 
     cdef int cells(
         self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* columns,

@@ -14,7 +14,7 @@ from covey._metrics.terms cimport (
     BLOCK, LANEWISE, NARROW, ROWS, STRIP, Formula, Request, measure, pair_cost, read_formula,
     rows_in_tile,
 )
-from covey._pairs.pairs cimport BLOCK_ROWS, Pairs
+from covey._pairs.pairs cimport BLOCK_ROWS, Pairs, value_by_cells
 
 
 cdef inline void pack(
@@ -24,8 +24,9 @@ cdef inline void pack(
     """Columns from the list, or else in order. Spare lanes repeat the last."""
     cdef const double* points[LANES]
     cdef Py_ssize_t at, lane, column, dims = vectors.dims
-    for at in range(count if columns else 0):
-        vectors.foresee(columns[first + at])
+    if columns:
+        for at in range(count):
+            vectors.foresee(columns[first + at])
     for at in range(width):
         lane = at % LANES
         if at < count:
@@ -109,10 +110,7 @@ cdef class VectorPairs(Pairs):
         return self.measure_some(rows, count, columns, 0, n_columns, out)
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
-        cdef double result
-        cdef double* out = &result
-        self.measure_some(&row, 1, &column, 0, 1, &out)
-        return result
+        return value_by_cells(self, row, column)
 
     cdef int values(
         self, const Py_ssize_t* rows, const Py_ssize_t* columns, Py_ssize_t count, double* out

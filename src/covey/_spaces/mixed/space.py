@@ -4,16 +4,16 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covey._core.arguments import require
-from covey._core.arrays import Floats, Indices, Table, index_zeros
+from covey._core.arrays import Floats, Indices, Mask, Table, index_zeros
 from covey._core.memory import Budget
 from covey._core.saving import saved_as
 from covey._core.table_rows import first_copies
 from covey._core.team import Team
+from covey._inputs.layout import Layout
 from covey._inputs.mixed import CATEGORIES, ORDERED, MixedPoints, as_mixed_points, check_keys
-from covey._inputs.points import Layout, Points
+from covey._inputs.points import Points
 from covey._metrics.formula import Formula
 from covey._metrics.metric import Metric
 from covey._metrics.table import CAPPED
@@ -72,7 +72,7 @@ class GowerMeasure(Measure):
     lows: Floats
     half_ranges: Floats
     weights: Floats
-    is_asymmetric: NDArray[np.bool_]
+    is_asymmetric: Mask
 
     reads_numbers = False
 

@@ -71,7 +71,9 @@ cdef int index_block(Block* block) except -1 nogil:
     for r in range(chunks_of(block.count, LANES) * LANES):  # spare lanes repeat the last
         row = block.rows[r] = block.rows[min(r, block.count - 1)]
         block.masses[r], block.levels[r] = row.mass, row.level
-        for at in range(row.length if r < block.count else 0):
+    for r in range(block.count):
+        row = block.rows[r]
+        for at in range(row.length):
             slot = slot_for(block, row.columns[at])
             entry[0] = Entry(row.values[at], r, slot.first)
             slot[0] = Slot(row.columns[at], entry)

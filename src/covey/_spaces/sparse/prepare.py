@@ -174,7 +174,8 @@ def sparse_space(transform: Transform, points: Points, queries: Points | None) -
     common = weighed[0], None if queries is None else weighed[1], formula, magnitude, w, total
     if overlap is None or any((rows.masses > _GREATEST_MASS).any() for rows in weighed):
         return SparseSpace(*common)
-    for rows in weighed if are_units else ():
-        rows.masses.fill(1)  # so that rows which share no column tie exactly
+    if are_units:
+        for rows in weighed:
+            rows.masses.fill(1)  # so that rows which share no column tie exactly
     is_bounded = formula.term.is_folded or not is_signed
     return OverlapSpace(*common, _of_strangers(formula, are_units) if is_bounded else math.inf)

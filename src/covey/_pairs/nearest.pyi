@@ -1,6 +1,5 @@
 from covey._core.arrays import Floats, Indices
 from covey._core.team import Team
-from covey._pairs.edges import Edges
 from covey._pairs.pairs import Pairs
 
 def scan_nearest(
@@ -10,13 +9,3 @@ def scan_both_ways(pairs: Pairs, k: int, team: Team) -> list[tuple[Indices, Floa
 def add_to_lists(
     neighbours: Indices, distances: Floats, rows: Indices, others: Indices, values: Floats
 ) -> None: ...
-def scan_between(
-    pairs: Pairs,
-    low: float,
-    high: float,
-    edges: Edges,
-    team: Team,
-    skip_diagonal: bool,
-    symmetric: bool = False,
-    one_in: int = 1,
-) -> list[int]: ...
