@@ -44,6 +44,26 @@ def test_docstring(name):
     assert runner.failures == 0
 
 
+@pytest.mark.parametrize("name", sorted(PUBLIC))
+def test_the_parameters_that_are_described_exist(name):
+    item = PUBLIC[name]
+    methods = [method for _, method in inspect.getmembers(item, inspect.isroutine)]
+    for call in [item, *(m for m in methods if "covey" in str(inspect.getmodule(m)))]:
+        for section in re.findall(r"Parameters\n-+\n((?:.+\n?)+)", inspect.getdoc(call) or ""):
+            described = re.findall(r"\w+", " ".join(re.findall(r"^\S.*", section, re.MULTILINE)))
+            assert set(described) <= set(inspect.signature(call).parameters)
+
+
+def test_the_reference_has_every_public_name():
+    parts = (ROOT / "docs" / "api.rst").read_text("utf-8").split(".. currentmodule:: ")[1:]
+    listed = {
+        f"{part.split()[0]}.{name}"
+        for part in parts
+        for name in re.findall(r"auto\w+:: (\w+)", part)
+    }
+    assert listed == set(PUBLIC)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page):
     text = page.read_text("utf-8")

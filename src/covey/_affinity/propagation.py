@@ -40,25 +40,37 @@ def affinity_propagation(
 
     Parameters
     ----------
-    X, similarities, distances : exactly one. ``similarities[i, k]`` says how well k would represent
-        i; from points or distances it is -d(i, k). A matrix may be asymmetric, and may forbid pairs
-        by an infinite value or by being sparse.
-    metric : for points; a name, a `Metric` or a function of two rows.
-    preference, quantile, n_clusters : at most one. A higher preference gives more clusters; it is a
-        number, one for each row, or the "median" (the default), "min" or a ``quantile`` of the
-        finite similarities off the diagonal. ``n_clusters`` finds exactly that many.
-    weights : a positive weight for each row, which multiplies its similarities.
-    damping : the share of each old message that is kept, from 0 up to 1.
-    raise_damping : if the run has not converged after ``max_iter``, go on from its messages for as
-        many more with damping halfway to 1, and so on up to 0.99.
-    max_iter, convergence_iter : stop once the exemplars have held for ``convergence_iter``
-        iterations, or else with a `ConvergenceWarning` after ``max_iter``.
-    polish : then add, drop and swap exemplars while that raises the net similarity.
-    keep_messages : keep the n x n responsibilities and availabilities in the result.
-    algorithm : "matrix" stores every message; "low_memory" follows the same iteration with the few
-        that need storing; "auto" takes whichever is quicker and fits.
-    max_memory : the bytes that the messages may take; by default half of the machine's.
-    n_jobs, progress : the threads to use (default all), and whether to show a progress bar.
+    X, similarities, distances
+        Exactly one. ``similarities[i, k]`` says how well k would represent i; from points or
+        distances it is -d(i, k). A matrix may be asymmetric, and may forbid pairs by an infinite
+        value or by being sparse.
+    metric
+        For points; a name, a `Metric` or a function of two rows.
+    preference, quantile, n_clusters
+        At most one. A higher preference gives more clusters; it is a number, one for each row, or
+        the "median" (the default), "min" or a ``quantile`` of the finite similarities off the
+        diagonal. ``n_clusters`` finds exactly that many.
+    weights
+        A positive weight for each row, which multiplies its similarities.
+    damping
+        The share of each old message that is kept, from 0 up to 1.
+    raise_damping
+        If the run has not converged after ``max_iter``, go on from its messages for as many more
+        with damping halfway to 1, and so on up to 0.99.
+    max_iter, convergence_iter
+        Stop once the exemplars have held for ``convergence_iter`` iterations, or else with a
+        `ConvergenceWarning` after ``max_iter``.
+    polish
+        Then add, drop and swap exemplars while that raises the net similarity.
+    keep_messages
+        Keep the n x n responsibilities and availabilities in the result.
+    algorithm
+        "matrix" stores every message; "low_memory" follows the same iteration with the few that
+        need storing; "auto" takes whichever is quicker and fits.
+    max_memory
+        The bytes that the messages may take; by default half of the machine's.
+    n_jobs, progress
+        The threads to use (default all), and whether to show a progress bar.
 
     Examples
     --------

@@ -16,13 +16,16 @@ class ExemplarClustering(Clustering):
 
     Attributes
     ----------
-    exemplars : the representing rows, ascending; ``exemplars[labels]`` is each row's own.
-    net_similarity : the exemplars' preferences plus every other row's similarity to its exemplar.
-    preference : the preference used, a number or one for each row.
-    n_iter, converged, damping : how the iteration ended. A result that was saved without its
-        damping has None.
-    responsibility, availability, criterion : the messages and their sum, or None without
-        ``keep_messages=True``.
+    exemplars
+        The representing rows, ascending; ``exemplars[labels]`` is each row's own.
+    net_similarity
+        The exemplars' preferences plus every other row's similarity to its exemplar.
+    preference
+        The preference used, a number or one for each row.
+    n_iter, converged, damping
+        How the iteration ended. A result that was saved without its damping has None.
+    responsibility, availability, criterion
+        The messages and their sum, or None without ``keep_messages=True``.
 
     Examples
     --------

@@ -24,10 +24,14 @@ class ClusteringFeature(Saved):
 
     Attributes
     ----------
-    n : the points' weight, which is their number unless they were weighted.
-    centroid, linear_sum, square_sum : by column.
-    radius : the root mean square distance to the centroid.
-    diameter : the root mean square distance between distinct members.
+    n
+        The points' weight, which is their number unless they were weighted.
+    centroid, linear_sum, square_sum
+        By column.
+    radius
+        The root mean square distance to the centroid.
+    diameter
+        The root mean square distance between distinct members.
 
     Examples
     --------

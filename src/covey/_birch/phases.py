@@ -95,14 +95,19 @@ def birch(
 
     Parameters
     ----------
-    X : a table or a memory map, or batches that can be read repeatedly: tables, or tuples
-        (table, weights). It is read ``refine_passes + 2`` times at most.
-    n_clusters, method, treat_as : as for `CFTree.cluster`.
-    weights : for a table, each row's count.
-    refine_passes, outlier_factor : as for `CentroidClustering.refine`.
-    n_jobs, progress : the threads to use (default all), and whether to show a progress bar.
-    **tree_options : for `CFTree`, such as ``metric``. By default it has 2,000 entries, or ten for
-        each cluster.
+    X
+        A table or a memory map, or batches that can be read repeatedly: tables, or tuples (table,
+        weights). It is read ``refine_passes + 2`` times at most.
+    n_clusters, method, treat_as
+        As for `CFTree.cluster`.
+    weights
+        For a table, each row's count.
+    refine_passes, outlier_factor
+        As for `CentroidClustering.refine`.
+    n_jobs, progress
+        The threads to use (default all), and whether to show a progress bar.
+    **tree_options
+        For `CFTree`, such as ``metric``. By default it has 2,000 entries, or ten for each cluster.
 
     Examples
     --------

@@ -26,10 +26,13 @@ class CentroidClustering(Clustering):
 
     Attributes
     ----------
-    centers, radii, weights : each cluster's mean, root mean square distance to it, and weight.
-        Under cosine a centre has length 1, and radii are chords.
-    entry_labels : the cluster that phase 3 gave to each of the tree's ``features``.
-    dendrogram : phase 3's tree over those entries, or None if it used no linkage.
+    centers, radii, weights
+        Each cluster's mean, root mean square distance to it, and weight. Under cosine a centre has
+        length 1, and radii are chords.
+    entry_labels
+        The cluster that phase 3 gave to each of the tree's ``features``.
+    dendrogram
+        Phase 3's tree over those entries, or None if it used no linkage.
 
     Examples
     --------
@@ -109,12 +112,16 @@ class CentroidClustering(Clustering):
 
         Parameters
         ----------
-        X : a table, or batches that can be read repeatedly: tables, or tuples (table, weights).
-        passes : how often the centres move, at most. Unless they have come to rest, one more
-            reading gives the labels.
-        outlier_factor : a row that is farther than this many radii from its centre gets -1, and
-            does not move the centre.
-        weights : for a table, each row's count.
+        X
+            A table, or batches that can be read repeatedly: tables, or tuples (table, weights).
+        passes
+            How often the centres move, at most. Unless they have come to rest, one more reading
+            gives the labels.
+        outlier_factor
+            A row that is farther than this many radii from its centre gets -1, and does not move
+            the centre.
+        weights
+            For a table, each row's count.
 
         Examples
         --------

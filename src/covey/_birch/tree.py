@@ -29,24 +29,35 @@ class CFTree:
 
     Parameters
     ----------
-    metric : "euclidean", or "cosine", which scales each row to length 1, and the final centres too.
-    max_entries, max_memory : the budget, in entries and in bytes, outliers included. Past it the
-        tree raises its threshold and rebuilds. With neither, the threshold stays as it is.
-    threshold : the greatest radius or diameter (``absorb``) of an entry, to begin with.
-    branching, leaf_capacity : the most entries in an inner node and in a leaf.
-    max_entry_weight : the greatest weight of an entry.
-    distance : how the closest entry is found, "D0" to "D4"; see `ClusteringFeature.distance`.
-    outlier_fraction : a rebuild sets aside entries with less than this share of the average weight,
-        and takes them back when they fit.
+    metric
+        "euclidean", or "cosine", which scales each row to length 1, and the final centres too.
+    max_entries, max_memory
+        The budget, in entries and in bytes, outliers included. Past it the tree raises its
+        threshold and rebuilds. With neither, the threshold stays as it is.
+    threshold
+        The greatest radius or diameter (``absorb``) of an entry, to begin with.
+    branching, leaf_capacity
+        The most entries in an inner node and in a leaf.
+    max_entry_weight
+        The greatest weight of an entry.
+    distance
+        How the closest entry is found, "D0" to "D4"; see `ClusteringFeature.distance`.
+    outlier_fraction
+        A rebuild sets aside entries with less than this share of the average weight, and takes them
+        back when they fit.
 
     Attributes
     ----------
-    features, outliers : sequences of `ClusteringFeature` that also have the arrays ``weights``,
-        ``centroids`` and ``radii``. Together they hold ``total_weight``. Until a rebuild, the
-        features are in the order of their first rows.
-    n_seen : the rows inserted, which after an interruption is where to resume.
-    metric : as given.
-    threshold : the present one.
+    features, outliers
+        Sequences of `ClusteringFeature` that also have the arrays ``weights``, ``centroids`` and
+        ``radii``. Together they hold ``total_weight``. Until a rebuild, the features are in the
+        order of their first rows.
+    n_seen
+        The rows inserted, which after an interruption is where to resume.
+    metric
+        As given.
+    threshold
+        The present one.
 
     Examples
     --------
@@ -229,10 +240,13 @@ class CFTree:
 
         Parameters
         ----------
-        n_clusters : None keeps each entry as a cluster, or lets affinity propagation choose.
-        method : a linkage, "affinity", or an object with ``fit_predict``, which sets its own count.
-        treat_as : "centroids" (one point each), "weighted" (each repeated by its weight) or
-            "features" (D4 for ward, D2 for average). By default the fullest that it can use.
+        n_clusters
+            None keeps each entry as a cluster, or lets affinity propagation choose.
+        method
+            A linkage, "affinity", or an object with ``fit_predict``, which sets its own count.
+        treat_as
+            "centroids" (one point each), "weighted" (each repeated by its weight) or "features" (D4
+            for ward, D2 for average). By default the fullest that it can use.
 
         Examples
         --------

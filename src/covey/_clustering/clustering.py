@@ -44,11 +44,16 @@ class Clustering(Saved):
 
     Attributes
     ----------
-    labels : each row's cluster, from 0 to ``n_clusters - 1``, or -1 if it is unassigned.
-    n_clusters : the number of clusters.
-    sizes : the number of rows in each cluster.
-    names : the rows' names, or None if the input had none.
-    classes : after `from_labels`, the label that each cluster was given; else None.
+    labels
+        Each row's cluster, from 0 to ``n_clusters - 1``, or -1 if it is unassigned.
+    n_clusters
+        The number of clusters.
+    sizes
+        The number of rows in each cluster.
+    names
+        The rows' names, or None if the input had none.
+    classes
+        After `from_labels`, the label that each cluster was given; else None.
 
     Examples
     --------

@@ -99,27 +99,38 @@ def agglomerate(
 
     Parameters
     ----------
-    X, distances, similarities : exactly one of a table of points, a square or condensed matrix of
-        distances, and one of similarities s within [-1, 1], which are clustered as 1 - s. A
-        sparse matrix holds the pairs that are known, in either direction.
-    method : "single", "complete", "average", "weighted", "centroid", "median", "ward" or a
+    X, distances, similarities
+        Exactly one of a table of points, a square or condensed matrix of distances, and one of
+        similarities s within [-1, 1], which are clustered as 1 - s. A sparse matrix holds the pairs
+        that are known, in either direction.
+    method
+        "single", "complete", "average", "weighted", "centroid", "median", "ward" or a
         `LanceWilliams`. Centroid, median and Ward need Euclidean distances.
-    metric : a name, a `Metric` or a function of two points. It is ignored with a matrix.
-    weights : a positive weight for each row; an integer equals repeating it.
-    connectivity : an adjacency matrix; only clusters joined by one of its edges may merge. Their
-        distance keeps its meaning, so the tree can have inversions.
-    max_height : stop at the first merge above this. Clusters that never join, for this or any other
-        reason, end with merges at height inf. If few pairs are this close, most work is saved.
-    absent : what the pairs that a sparse matrix does not store count as: a value in its units, and
-        no nearer than any stored; "skip", to leave them out of the least, greatest or mean; or
-        None, which is infinitely far, for single and complete linkage.
-    ties : "any", or "scipy" for SciPy's own choice among equally close pairs, under single,
-        complete, average, weighted and Ward linkage: from a matrix, or from points whose distances
-        covey rounds as SciPy does. A tie then takes quadratic time and memory.
-    algorithm : "auto", "matrix" to store every pair, or "low_memory".
-    max_memory : the bytes that matrices, neighbour lists and a search's codes may take; by default
-        half of the machine's.
-    n_jobs, progress : the threads to use (default all), and whether to show a progress bar.
+    metric
+        A name, a `Metric` or a function of two points. It is ignored with a matrix.
+    weights
+        A positive weight for each row; an integer equals repeating it.
+    connectivity
+        An adjacency matrix; only clusters joined by one of its edges may merge. Their distance
+        keeps its meaning, so the tree can have inversions.
+    max_height
+        Stop at the first merge above this. Clusters that never join, for this or any other reason,
+        end with merges at height inf. If few pairs are this close, most work is saved.
+    absent
+        What the pairs that a sparse matrix does not store count as: a value in its units, and no
+        nearer than any stored; "skip", to leave them out of the least, greatest or mean; or None,
+        which is infinitely far, for single and complete linkage.
+    ties
+        "any", or "scipy" for SciPy's own choice among equally close pairs, under single, complete,
+        average, weighted and Ward linkage: from a matrix, or from points whose distances covey
+        rounds as SciPy does. A tie then takes quadratic time and memory.
+    algorithm
+        "auto", "matrix" to store every pair, or "low_memory".
+    max_memory
+        The bytes that matrices, neighbour lists and a search's codes may take; by default half of
+        the machine's.
+    n_jobs, progress
+        The threads to use (default all), and whether to show a progress bar.
 
     Examples
     --------

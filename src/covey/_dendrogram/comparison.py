@@ -52,9 +52,11 @@ class Comparison(Saved):
 
     Attributes
     ----------
-    cophenetic_correlation : Pearson's, over all pairs of leaves, of the heights at which the trees
-        join them. It is NaN if a tree's heights are all equal, or some are inf.
-    robinson_foulds : the number of sets of leaves that are a cluster of only one of the trees.
+    cophenetic_correlation
+        Pearson's, over all pairs of leaves, of the heights at which the trees join them. It is NaN
+        if a tree's heights are all equal, or some are inf.
+    robinson_foulds
+        The number of sets of leaves that are a cluster of only one of the trees.
 
     Examples
     --------

@@ -74,12 +74,16 @@ class Dendrogram(Saved):
 
     Attributes
     ----------
-    linkage_matrix : SciPy's Z: a row for each merge, with its two clusters, its height
-        and its number of leaves.
-    n_leaves : the number of rows that were clustered.
-    names : the rows' names, or None.
-    method : the linkage's name, or None if it is not known.
-    max_height : the height at which `agglomerate` was told to stop, or None.
+    linkage_matrix
+        SciPy's Z: a row for each merge, with its two clusters, its height and its number of leaves.
+    n_leaves
+        The number of rows that were clustered.
+    names
+        The rows' names, or None.
+    method
+        The linkage's name, or None if it is not known.
+    max_height
+        The height at which `agglomerate` was told to stop, or None.
 
     Examples
     --------
@@ -258,13 +262,19 @@ class Dendrogram(Saved):
 
         Parameters
         ----------
-        n_clusters : undo the last ``n_clusters - 1`` merges.
-        height : keep each subtree whose merges are all at or below this. Above the tree's
-            ``max_height`` that draws a warning; inf keeps every merge that was made.
-        branch_length : cut every branch that is longer, a leaf's own too.
-        min_size : clusters with fewer rows get the label -1.
-        max_size : split any cluster of more rows, down the tree. Not with ``n_clusters``.
-        count_small : if False, undo merges until ``n_clusters`` clusters have ``min_size`` rows.
+        n_clusters
+            Undo the last ``n_clusters - 1`` merges.
+        height
+            Keep each subtree whose merges are all at or below this. Above the tree's ``max_height``
+            that draws a warning; inf keeps every merge that was made.
+        branch_length
+            Cut every branch that is longer, a leaf's own too.
+        min_size
+            Clusters with fewer rows get the label -1.
+        max_size
+            Split any cluster of more rows, down the tree. Not with ``n_clusters``.
+        count_small
+            If False, undo merges until ``n_clusters`` clusters have ``min_size`` rows.
 
         Examples
         --------
@@ -331,19 +341,28 @@ class Dendrogram(Saved):
 
         Parameters
         ----------
-        method : "hybrid" also uses distances; "tree" uses the heights alone, and of the options
-            only ``min_size``, ``deep_split`` and ``cut_height``.
-        min_size : the fewest rows in a cluster.
-        deep_split : for "hybrid", from 0 (few clusters) to 4, by default 1; for "tree", whether to
-            split again until nothing changes, by default not.
-        cut_height : merges above this are ignored; by default 99% of the way to the top.
-        max_core_scatter, min_gap, min_split_height : override what ``deep_split`` implies, as
-            shares of the way up to ``cut_height``. The three ``abs`` options do so as heights.
-        pam : let rows in no cluster join the nearest one, if they are within its reach or within
+        method
+            "hybrid" also uses distances; "tree" uses the heights alone, and of the options only
+            ``min_size``, ``deep_split`` and ``cut_height``.
+        min_size
+            The fewest rows in a cluster.
+        deep_split
+            For "hybrid", from 0 (few clusters) to 4, by default 1; for "tree", whether to split
+            again until nothing changes, by default not.
+        cut_height
+            Merges above this are ignored; by default 99% of the way to the top.
+        max_core_scatter, min_gap, min_split_height
+            Override what ``deep_split`` implies, as shares of the way up to ``cut_height``. The
+            three ``abs`` options do so as heights.
+        pam
+            Let rows in no cluster join the nearest one, if they are within its reach or within
             ``max_pam_dist`` (by default ``cut_height``).
-        pam_respects_dendro : they may only join clusters on their own branch.
-        respect_small_clusters : a branch that was only too small joins as a whole.
-        use_medoids : measure from medoids, rather than by mean distances.
+        pam_respects_dendro
+            They may only join clusters on their own branch.
+        respect_small_clusters
+            A branch that was only too small joins as a whole.
+        use_medoids
+            Measure from medoids, rather than by mean distances.
 
         Examples
         --------
@@ -534,12 +553,15 @@ class Dendrogram(Saved):
 
         Parameters
         ----------
-        infinite_height : where merges at height inf are written; by default at 1.1 times the
-            greatest finite height.
-        halve : write half of each height, so that the path between two leaves is their cophenetic
+        infinite_height
+            Where merges at height inf are written; by default at 1.1 times the greatest finite
+            height.
+        halve
+            Write half of each height, so that the path between two leaves is their cophenetic
             distance, as phylogenetics expects.
-        support : labels the merges: with the ``share`` of a `Support`, or with a number for each,
-            such as its ``au``.
+        support
+            Labels the merges: with the ``share`` of a `Support`, or with a number for each, such as
+            its ``au``.
 
         Examples
         --------

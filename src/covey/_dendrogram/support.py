@@ -30,12 +30,14 @@ _quantile, _below = (np.vectorize(f, [float]) for f in (NormalDist().inv_cdf, No
 class Support(Saved):
     """For each merge of a tree, as in its ``linkage_matrix``, a confidence from 0 to 1.
 
+    A merge at height inf has NaN.
+
     Attributes
     ----------
-    share : how often its set of leaves recurs when the columns are drawn with replacement.
-    au : the approximately unbiased value, from such shares at ten numbers of columns.
-
-    Both are NaN for a merge at height inf.
+    share
+        How often its set of leaves recurs when the columns are drawn with replacement.
+    au
+        The approximately unbiased value, from such shares at ten numbers of columns.
 
     Examples
     --------

@@ -38,16 +38,18 @@ class _Flexible:
 
 
 class LanceWilliams(Saved):
-    """A linkage of your own, by the recurrence of Lance and Williams (1967). After i and j merge,
+    """A linkage of your own, by the recurrence of Lance and Williams (1967). After i and j merge::
 
         d(k, i+j) = alpha_i d(k, i) + alpha_j d(k, j) + beta d(i, j) + gamma |d(k, i) - d(k, j)|
 
     Parameters
     ----------
-    coefficients : a function of the sizes ``(n_i, n_j, n_k)`` that returns ``alpha_i, alpha_j,
-        beta, gamma``. It is called once a merge, with ``n_k`` as an array over the other clusters;
-        each result is a number or such an array. Cluster i is the one with the lower first row.
-    squared : apply the recurrence to squared distances, and report the roots as heights.
+    coefficients
+        A function of the sizes ``(n_i, n_j, n_k)`` that returns ``alpha_i, alpha_j, beta, gamma``.
+        It is called once a merge, with ``n_k`` as an array over the other clusters; each result is
+        a number or such an array. Cluster i is the one with the lower first row.
+    squared
+        Apply the recurrence to squared distances, and report the roots as heights.
 
     Examples
     --------

@@ -19,10 +19,13 @@ class Bits(Saved):
 
     Parameters
     ----------
-    packed : bytes with a row for each point, as from ``np.packbits(table, axis=1)``. They are not
+    packed
+        Bytes with a row for each point, as from ``np.packbits(table, axis=1)``. They are not
         copied.
-    n_bits : the table's columns; by default eight for each byte. Later bits are ignored.
-    names : a name for each row.
+    n_bits
+        The table's columns; by default eight for each byte. Later bits are ignored.
+    names
+        A name for each row.
 
     Examples
     --------

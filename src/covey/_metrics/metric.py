@@ -16,10 +16,12 @@ class Metric(Saved):
 
     Parameters
     ----------
-    name : a metric's name, or a function ``f(u, v, **params)`` of two rows or objects.
-    **params : ``w`` (feature weights), ``p`` (minkowski), ``dims`` (segmental), ``V``
-        (seuclidean), ``cov``, ``VI`` and ``singular`` (mahalanobis), ``ddof`` (for an estimated
-        ``V`` or ``cov``), ``absolute`` (for 1 - |r| in place of 1 - r), ``center`` (chord),
+    name
+        A metric's name, or a function ``f(u, v, **params)`` of two rows or objects.
+    **params
+        ``w`` (feature weights), ``p`` (minkowski), ``dims`` (segmental), ``V`` (seuclidean),
+        ``cov``, ``VI`` and ``singular`` (mahalanobis), ``ddof`` (for an estimated ``V`` or
+        ``cov``), ``absolute`` (for 1 - abs(r) in place of 1 - r), ``center`` (chord),
         ``zero="far"`` (to put rows with no direction at a right angle to the rest), ``radius``
         (great_circle), ``asymmetric`` (gower), and ``missing="pairwise"`` to measure each pair on
         the columns that both rows have. Parameters left out are estimated from the data once, and

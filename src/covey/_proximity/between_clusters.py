@@ -70,8 +70,10 @@ def cluster_distance(
 
     Parameters
     ----------
-    A, B : tables of r and s points. Estimated parameters of the metric come from both.
-    method : "nearest", "farthest" or "average" over the pairs; "mean", between the centroids; or
+    A, B
+        Tables of r and s points. Estimated parameters of the metric come from both.
+    method
+        "nearest", "farthest" or "average" over the pairs; "mean", between the centroids; or
         "statistical", r s / (r + s) times the squared distance of the centroids, which is Ward's
         increase in the sum of squares.
 

@@ -83,12 +83,18 @@ def pdist(
 
     Parameters
     ----------
-    X : a table with a row for each point.
-    metric : a name, a `Metric` or a function of two rows; ``params`` are its parameters.
-    out : an array to fill, such as a memory map.
-    dtype : float64, or float32 to halve the result. The arithmetic is float64 either way.
-    max_memory : the bytes that the result may take; by default half of the machine's.
-    n_jobs, progress : the threads to use (default all), and whether to show a progress bar.
+    X
+        A table with a row for each point.
+    metric
+        A name, a `Metric` or a function of two rows; ``params`` are its parameters.
+    out
+        An array to fill, such as a memory map.
+    dtype
+        Float64, or float32 to halve the result. The arithmetic is float64 either way.
+    max_memory
+        The bytes that the result may take; by default half of the machine's.
+    n_jobs, progress
+        The threads to use (default all), and whether to show a progress bar.
 
     Examples
     --------

@@ -91,13 +91,17 @@ def proximity_graph(
 
     Parameters
     ----------
-    X, distances, similarities : exactly one of points and the two kinds of matrix, square or
-        condensed. An asymmetric matrix gives a directed graph.
-    k : keep each point's k closest, the lower row first among equals. The graph is then directed.
-    radius : keep distances of at most this, or similarities of at least this. With ``k``, an edge
-        must meet both limits.
-    symmetric : also keep the reverse of each edge. If the two directions differ in weight, both
-        get the closer one.
+    X, distances, similarities
+        Exactly one of points and the two kinds of matrix, square or condensed. An asymmetric matrix
+        gives a directed graph.
+    k
+        Keep each point's k closest, the lower row first among equals. The graph is then directed.
+    radius
+        Keep distances of at most this, or similarities of at least this. With ``k``, an edge must
+        meet both limits.
+    symmetric
+        Also keep the reverse of each edge. If the two directions differ in weight, both get the
+        closer one.
 
     Examples
     --------
@@ -134,7 +138,8 @@ def neighbor_graph(indices: Table, values: Table) -> "csr_array":
 
     Parameters
     ----------
-    indices, values : for each row, its neighbours and their distances or similarities, as faiss and
+    indices, values
+        For each row, its neighbours and their distances or similarities, as faiss and
         scikit-learn's ``kneighbors`` return them, though in this order. An index of -1 is no
         neighbour, and one that a row repeats counts once.
 

@@ -53,12 +53,17 @@ class Scatter(Saved):
 
     Attributes
     ----------
-    total, within, between : d x d matrices of the deviations of rows from the overall mean, of
-        rows from their cluster's mean, and of the clusters' means from the overall mean.
-    per_cluster : the k x d x d parts of ``within``; computed when first read.
-    total_trace, within_trace, between_trace : the sums of squares.
-    labels, sizes, means : each cluster's label (ascending), weight and mean.
-    columns : the columns' names, or None.
+    total, within, between
+        d x d matrices of the deviations of rows from the overall mean, of rows from their cluster's
+        mean, and of the clusters' means from the overall mean.
+    per_cluster
+        The k x d x d parts of ``within``; computed when first read.
+    total_trace, within_trace, between_trace
+        The sums of squares.
+    labels, sizes, means
+        Each cluster's label (ascending), weight and mean.
+    columns
+        The columns' names, or None.
 
     Examples
     --------
@@ -117,10 +122,13 @@ def scatter(X: Table, labels: Table | None = None, *, weights: Table | None = No
 
     Parameters
     ----------
-    X : a table with a row for each point.
-    labels : a `Clustering`, or a number or text for each row; rows labelled -1 are left out. By
-        default all rows form one cluster.
-    weights : a positive weight for each row; an integer equals repeating it.
+    X
+        A table with a row for each point.
+    labels
+        A `Clustering`, or a number or text for each row; rows labelled -1 are left out. By default
+        all rows form one cluster.
+    weights
+        A positive weight for each row; an integer equals repeating it.
 
     Examples
     --------

@@ -39,9 +39,12 @@ class ClusterMap:
 
     Attributes
     ----------
-    figure, ax : the figure, and the axes of its table.
-    rows, columns : the trees, or None.
-    row_clustering, column_clustering : the clusters of ``split``, or None.
+    figure, ax
+        The figure, and the axes of its table.
+    rows, columns
+        The trees, or None.
+    row_clustering, column_clustering
+        The clusters of ``split``, or None.
 
     Examples
     --------
@@ -158,17 +161,24 @@ def clustermap(
 
     Parameters
     ----------
-    method, metric : as for `covey.agglomerate`. Each pair is measured on the cells that it has.
-    scale : "rows" or "columns", to cluster and draw the z-scores of each.
-    rows, columns : a tree of your own, or False to keep the given order. The columns of places or
-        of a mixed frame keep theirs.
-    split : for the rows and the columns, a number of clusters, a `covey.Clustering` or None. One
-        alone is for the rows. The clusters are set apart, and numbered.
-    row_annotations, column_annotations : a series, a frame or a dict, matched by name. Each column
-        is a strip: text, booleans and categories get a legend, and numbers and dates a colour bar.
-    center, cmap, label : the value in the middle of the colour map, by default 0 if the values
-        have both signs; that map; and the title of its bar.
-    figsize : in inches. By default the figure fits its names and legends.
+    method, metric
+        As for `covey.agglomerate`. Each pair is measured on the cells that it has.
+    scale
+        "rows" or "columns", to cluster and draw the z-scores of each.
+    rows, columns
+        A tree of your own, or False to keep the given order. The columns of places or of a mixed
+        frame keep theirs.
+    split
+        For the rows and the columns, a number of clusters, a `covey.Clustering` or None. One alone
+        is for the rows. The clusters are set apart, and numbered.
+    row_annotations, column_annotations
+        A series, a frame or a dict, matched by name. Each column is a strip: text, booleans and
+        categories get a legend, and numbers and dates a colour bar.
+    center, cmap, label
+        The value in the middle of the colour map, by default 0 if the values have both signs; that
+        map; and the title of its bar.
+    figsize
+        In inches. By default the figure fits its names and legends.
 
     Examples
     --------

@@ -169,16 +169,21 @@ def dendrogram(
 ) -> Axes:
     """Draw a tree, with leaf i of ``tree.leaves`` at place i.
 
+    Merges at height inf are drawn at 1.1 times the greatest finite height, and marked so.
+
     Parameters
     ----------
-    clustering : colours the branches and a strip along the leaves, and adds the line of the cut.
-    orientation : where the root is: "top", "bottom", "left" or "right".
-    names : write the leaves' names or numbers, if they fit.
-    fold : subtrees with at most this many leaves are drawn as triangles. By default none are up to
+    clustering
+        Colours the branches and a strip along the leaves, and adds the line of the cut.
+    orientation
+        Where the root is: "top", "bottom", "left" or "right".
+    names
+        Write the leaves' names or numbers, if they fit.
+    fold
+        Subtrees with at most this many leaves are drawn as triangles. By default none are up to
         1,000 leaves, and beyond that those with up to 1% of them.
-    support : a `Support`, or a number for each merge, to write at the merges where there is room.
-
-    Merges at height inf are drawn at 1.1 times the greatest finite height, and marked so.
+    support
+        A `Support`, or a number for each merge, to write at the merges where there is room.
 
     Examples
     --------

@@ -73,8 +73,10 @@ def tanglegram(
 
     Parameters
     ----------
-    clustering : colours the leaves. By default the subtrees that both trees have are coloured.
-    untangle : flip branches so that fewer lines cross.
+    clustering
+        Colours the leaves. By default the subtrees that both trees have are coloured.
+    untangle
+        Flip branches so that fewer lines cross.
 
     Examples
     --------
