@@ -52,7 +52,7 @@ def affinity_rows():
         "covey": sides["covey"],
         "naffprop": partial(by_estimator, "naffprop:AffinityPropagation", random_state=0),
     }
-    yield Row("A2 naffprop", data, sides, 20, 60)
+    yield Row("A2 naffprop", data, sides, 20, 100)
 
     side = call("covey:affinity_propagation", metric="cosine")
     row = product_row("A3 cosine", partial(first_glosses, 30_000), side, 0.25, 1)

@@ -27,12 +27,12 @@ def linkage_rows():
     for method in ("complete", "average", "weighted"):
         yield linkage_row("H2", partial(blobs, 15_000, 16), method, "linkage", 6, 20)
     yield linkage_row("H3", partial(blobs, 40_000, 2), "ward", "linkage_vector", 60, 200)
-    yield linkage_row("H4", partial(blobs, 30_000, 32), "ward", "linkage_vector", 10, 40)
+    yield linkage_row("H4", partial(blobs, 30_000, 32), "ward", "linkage_vector", 10, 200)
     for method in ("centroid", "median"):
         yield linkage_row("H5", partial(blobs, 40_000, 2), method, "linkage_vector", 20, 60)
 
     sides = {"covey": call("covey:linkage", "single"), "quitefastmst": spanning_tree}
-    yield Row("H6 single", partial(blobs, 1_000_000, 2), sides, 1, 2, summary=heights)
+    yield Row("H6 single", partial(blobs, 1_000_000, 2), sides, 1, 3, summary=heights)
     yield Row("H7 single", partial(blobs, 20_000, 64), sides, 4, 15, summary=heights)
 
 

@@ -32,9 +32,9 @@ def pdist_row(name, data, metric, peers, *targets, **params):
 
 def distance_rows():
     for metric in ("euclidean", "cityblock", "chebyshev", "cosine"):
-        yield pdist_row("D1", partial(blobs, 8000, 8), metric, ["SciPy"], 3, 5)
+        yield pdist_row("D1", partial(blobs, 8000, 8), metric, ["SciPy"], 3, 8)
     for metric in ("euclidean", "cityblock", "chebyshev", "cosine"):
-        yield pdist_row("D2", partial(blobs, 8000, 64), metric, ["SciPy", "scikit-learn"], 4, 10)
+        yield pdist_row("D2", partial(blobs, 8000, 64), metric, ["SciPy", "scikit-learn"], 4, 15)
     for metric in ("euclidean", "cosine"):
         yield pdist_row("D3", partial(blobs, 3000, 768), metric, ["scikit-learn"], 1, 2)
     data = partial(blobs, 2000, 32)
