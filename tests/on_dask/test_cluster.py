@@ -63,6 +63,8 @@ def assert_same_birch(X):
 
 def on_a_cluster(folder):
     X = embeddings(6000, 48).astype(np.float32)
+    # Or a worker that is restarting 15 s after an earlier loss is closed for good.
+    dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"})
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as client:
         with get_task_stream() as stream:
