@@ -7,6 +7,7 @@ import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -82,21 +83,26 @@ class _Attempts:
             is_sparse = _sparse(pool, self.old.settings)
             self.entries, self.doubtful = pool.take(~is_sparse), pool.take(is_sparse)
 
+    @cached_property
+    def span(self) -> float:
+        """No two centroids are farther apart."""
+        centroids = self.pool.centroids
+        return float(np.ptp(centroids - centroids[0])) * math.sqrt(self.old.dims)
+
     def at(self, threshold: float) -> Tree:
         return built(self.old, self.entries, self.doubtful, threshold, self.team)
 
     def raised(self, threshold: float, too_low: float | None) -> tuple[Tree, float | None]:
         """The first tree that is small enough, and the last threshold that was too low. If none
         is, the first with a load of at most 1, and None."""
-        tree, passable, centroids = self.at(threshold), None, self.pool.centroids
+        tree, passable = self.at(threshold), None
         for attempt in itertools.count():
             if self.load(tree) <= self.most:
                 return tree, too_low
             if self.load(tree) <= 1:
                 passable = passable or tree
             # No union is wider than this, so a higher threshold could change nothing.
-            span = float(np.ptp(centroids - centroids[0])) * math.sqrt(self.old.dims)
-            widest = 2 * (span + 2 * max(self.old.threshold, threshold))
+            widest = 2 * (self.span + 2 * max(self.old.threshold, threshold))
             if tree.threshold >= widest or (passable and attempt > _BISECTIONS):
                 break
             too_low, excess = tree.threshold, 1 - self.most / self.load(tree)

@@ -119,7 +119,10 @@ def _draw_clusters(ax: Axes, along: Indices, colours: Floats, is_upright: bool) 
         [left, left, right, right], [low, low / 4, low / 4, low], colours[along[is_first]], 1
     )
     limits[limits.argmin()] = depth
-    ax.set(**{"ylim" if is_upright else "xlim": tuple(limits)})
+    if is_upright:
+        ax.set_ylim(*limits)
+    else:
+        ax.set_xlim(*limits)
 
 
 def _draw_support(ax: Axes, shape: Shape, support: Table, orientation: str, fold: int) -> None:

@@ -138,7 +138,10 @@ class Side:
     def frame(self, ax: Axes) -> None:
         """Make its axis run along this side, with nothing on it."""
         ends = -0.5, self._extents[1][-1]
-        ax.set(**{"ylim": ends[::-1]} if self.is_rows else {"xlim": ends})
+        if self.is_rows:
+            ax.set_ylim(ends[::-1])
+        else:
+            ax.set_xlim(ends)
         ax.set(xticks=[], yticks=[], frame_on=False)
 
     def name_cells(self, ax: Axes) -> None:
