@@ -11,14 +11,7 @@ from covey._affinity.sparse import SparseProblem
 from covey._clustering.clustered import Clustered
 from covey._clustering.prediction import Placed, Predictor
 from covey._core.arguments import require, the_one_given
-from covey._core.arrays import (
-    Floats,
-    Indices,
-    Names,
-    Table,
-    index_range,
-    ones_for_none,
-)
+from covey._core.arrays import Floats, Indices, Names, Table, index_range, ones_for_none
 from covey._core.memory import Budget
 from covey._core.saving import saved_as
 from covey._core.team import Team

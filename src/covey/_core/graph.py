@@ -5,13 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey._core.arguments import require
-from covey._core.arrays import (
-    Floats,
-    Indices,
-    Mask,
-    index_full,
-    index_range,
-)
+from covey._core.arrays import Floats, Indices, Mask, index_full, index_range
 from covey._core.graph_walks import pairs_once, spanning_edges
 from covey._core.saving import saved_as
 

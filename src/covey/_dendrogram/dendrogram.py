@@ -19,14 +19,7 @@ from covey._clustering.prediction import (
 from covey._core import result_file
 from covey._core.archive import FilePath
 from covey._core.arguments import as_choice, as_count, as_real, the_one_given
-from covey._core.arrays import (
-    Floats,
-    Indices,
-    Names,
-    Table,
-    index_range,
-    ones_for_none,
-)
+from covey._core.arrays import Floats, Indices, Names, Table, index_range, ones_for_none
 from covey._core.memory import Budget
 from covey._core.saving import Saved
 from covey._core.team import Team

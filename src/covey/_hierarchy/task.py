@@ -5,11 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from covey._core.arrays import (
-    Floats,
-    Indices,
-    ones_for_none,
-)
+from covey._core.arrays import Floats, Indices, ones_for_none
 from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team

@@ -5,14 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import (
-    Floats,
-    Mask,
-    Names,
-    Table,
-    contiguous,
-    index_range,
-)
+from covey._core.arrays import Floats, Mask, Names, Table, contiguous, index_range
 from covey._core.graph import Graph
 from covey._inputs.names import by_row_and_column
 from covey._inputs.rounding import largest_finite, typical_rounding

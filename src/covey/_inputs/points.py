@@ -8,15 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arguments import require
-from covey._core.arrays import (
-    NARROW_TYPES,
-    Floats,
-    Indices,
-    Mask,
-    Names,
-    Table,
-    contiguous,
-)
+from covey._core.arrays import NARROW_TYPES, Floats, Indices, Mask, Names, Table, contiguous
 from covey._core.compact import stacked
 from covey._core.moments import group_moments
 from covey._core.origin import exact_origin

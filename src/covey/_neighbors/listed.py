@@ -8,13 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from covey._core.arrays import (
-    Floats,
-    Indices,
-    index_range,
-    least_in_groups,
-    renumbered,
-)
+from covey._core.arrays import Floats, Indices, index_range, least_in_groups, renumbered
 from covey._neighbors.finder import Components
 
 LIST_LENGTH = 8

@@ -7,13 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from covey._core.arrays import (
-    Floats,
-    Indices,
-    index_full,
-    index_range,
-    renumbered,
-)
+from covey._core.arrays import Floats, Indices, index_full, index_range, renumbered
 from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team

@@ -9,13 +9,7 @@ from typing import Any
 import dask
 import numpy as np
 
-from covey._core.arrays import (
-    Floats,
-    Indices,
-    group_rows,
-    index_range,
-    renumbered,
-)
+from covey._core.arrays import Floats, Indices, group_rows, index_range, renumbered
 from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team

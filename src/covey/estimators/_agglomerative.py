@@ -10,14 +10,7 @@ from sklearn.utils.validation import check_memory
 
 from covey._clustering.clustered import Clustered
 from covey._core.arguments import as_count, as_real, the_one_given
-from covey._core.arrays import (
-    Indices,
-    Mask,
-    Table,
-    index_range,
-    index_zeros,
-    renumbered,
-)
+from covey._core.arrays import Indices, Mask, Table, index_range, index_zeros, renumbered
 from covey._core.team import Team
 from covey._dendrogram.completion import completed
 from covey._dendrogram.cuts import Cut, as_cluster_count, first_merges, level_above

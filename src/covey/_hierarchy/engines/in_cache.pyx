@@ -9,8 +9,8 @@ first, or else it gives up, as it is told. Single linkage first tries Prim's alg
 
 import numpy as np
 
-from covey._hierarchy.margin import Tied
 from covey._hierarchy.costs import safe_scale
+from covey._hierarchy.margin import Tied
 
 from libc.math cimport INFINITY, sqrt
 from libc.stdlib cimport free
