@@ -326,11 +326,12 @@ cdef class Codes(Job):
     cdef void multiply(
         self, const int8_t* rows, Py_ssize_t count, Py_ssize_t first_place, int32_t* products
     ) noexcept nogil:
-        """Each row of a tile with the MOST_COLUMNS places from the start of a panel."""
+        """Each row of a tile with up to MOST_COLUMNS places from the start of a panel. Products
+        past the last panel are left as they were."""
         cdef Batch batch
         cdef Py_ssize_t panel, columns = self.tile.columns
         batch.rows, batch.n_rows, batch.width = rows, count, self.width
-        for panel in range(MOST_COLUMNS // columns):
+        for panel in range(chunks_of(min(MOST_COLUMNS, self.n_places - first_place), columns)):
             batch.panel = &self.panels[(first_place + panel * columns) * self.width]
             batch.products = products + panel * columns
             self.tile.sift(&batch)

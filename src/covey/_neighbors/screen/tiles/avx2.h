@@ -11,27 +11,30 @@ enum { AVX2_ROWS = 6, AVX2_LIMIT = 90, AVX2_BLOCK = 64 };
 typedef uint16_t avx2_runs __attribute__((vector_size(32)));
 
 static double avx2_gain(const double *point, ptrdiff_t width) {
-    double longest = 0, rounding = 0.5 * sqrt(AVX2_BLOCK / 2);
+    double rounding = 0.5 * sqrt(AVX2_BLOCK / 2);
+    __m256d runs = _mm256_setzero_pd(); /* the longest of each kind, twice */
     for (ptrdiff_t start = 0; start < width; start += AVX2_BLOCK) {
-        vec squares = v_splat(0);
-        double lanes[LANES], runs[2] = {0, 0};
-        for (ptrdiff_t k = start; k < start + AVX2_BLOCK && k < width; k += LANES)
-            squares = v_fma(v_load(point + k), v_load(point + k), squares);
-        v_store(lanes, squares);
-        for (int lane = 0; lane < LANES; lane++) runs[lane / 2 % 2] += lanes[lane];
-        longest = fmax(longest, fmax(runs[0], runs[1]));
+        __m256d squares = _mm256_setzero_pd();
+        for (ptrdiff_t k = start; k < start + AVX2_BLOCK && k < width; k += 4) {
+            __m256d four = _mm256_loadu_pd(point + k);
+            squares = _mm256_fmadd_pd(four, four, squares);
+        }
+        runs = _mm256_max_pd(runs, _mm256_hadd_pd(squares, squares));
     }
-    return fmin(AVX2_LIMIT / largest_size(point, width), (181 - rounding) / sqrt(longest));
+    double longest = sqrt(fmax(runs[0], runs[2]));
+    return fmin(AVX2_LIMIT / largest_size(point, width), (181 - rounding) / longest);
 }
 
 static void avx2_open(int8_t *row, ptrdiff_t width) {
     for (ptrdiff_t start = 0; start < width; start += AVX2_BLOCK) {
-        uint16_t runs[2] = {0, 0};
-        for (ptrdiff_t k = start; k < start + AVX2_BLOCK && k < width; k += 4) {
-            runs[0] -= AVX2_LIMIT * (row[k] + row[k + 1]);
-            runs[1] -= AVX2_LIMIT * (row[k + 2] + row[k + 3]);
+        __m128i runs = _mm_setzero_si128();
+        for (ptrdiff_t k = start; k < start + AVX2_BLOCK && k < width; k += WIDTH_STEP) {
+            __m128i bytes = _mm_loadu_si128((const __m128i *)(row + k));
+            runs = _mm_sub_epi16(runs, _mm_maddubs_epi16(_mm_set1_epi8(AVX2_LIMIT), bytes));
         }
-        memcpy(row + width + start / 16, runs, 4);
+        runs = _mm_add_epi16(runs, _mm_srli_si128(runs, 8));
+        runs = _mm_add_epi16(runs, _mm_srli_si128(runs, 4));
+        memcpy(row + width + start / 16, &runs, 4);
     }
 }
 
