@@ -1,8 +1,9 @@
 /* A vector of doubles, as wide as the compiler's target allows, and its few operations.
  *
- * vec takes + - * / and mask takes & | as they are. A tile is VECS vectors wide, which leaves
- * registers for its operands. A header in lanes/ gives those types and what differs by CPU:
+ * vec takes + - * / and mask takes & | as they are. A panel is VECS vectors wide. A header in
+ * lanes/ gives those types and what differs by CPU:
  *
+ *   PANEL_ROWS     the rows that meet a panel at once, whose sums take half of the registers
  *   v_min, v_max   return their second argument when one is NaN
  *   v_fma          rounds once where HAS_FMA is defined, and else twice
  *   v_lanes        a bit for each lane of a mask
@@ -26,7 +27,7 @@
 #include "lanes/scalar.h"
 #endif
 
-enum { PANEL = LANES * VECS };
+enum { VECS = 4, PANEL = LANES * VECS };
 
 OP int count_lanes(unsigned lanes) { return __builtin_popcount(lanes); }
 OP int first_lane(unsigned lanes) { return __builtin_ctz(lanes); }

@@ -14,6 +14,7 @@ cdef extern from "simd.h" nogil:
         LANES
         VECS
         PANEL
+        PANEL_ROWS
 
     vec v_splat(double x)
     vec v_lane_numbers()

@@ -19,13 +19,12 @@ from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 
 from covey._core.simd cimport (
-    LANES, PANEL, VECS, chunks_of, v_load, v_min, v_splat, v_store, vec,
+    LANES, PANEL, PANEL_ROWS, VECS, chunks_of, v_load, v_min, v_splat, v_store, vec,
 )
 from covey._core.team cimport Job, Team
 from covey._pairs.pairs cimport Pairs
 
 cdef enum:
-    ROWS = 4
     BAND = 16  # rows in a chunk
 
 
@@ -39,28 +38,28 @@ cdef void min_plus(
     Span inner, Span columns,
 ) noexcept nogil:
     """out[r, j] = min over i of a[r, i] + b[i, j]. Reads, but never writes, past the columns."""
-    cdef vec least[ROWS * VECS]
+    cdef vec least[PANEL_ROWS * VECS]
     cdef double cells[PANEL]
     cdef Py_ssize_t panel, group, first, i, j, r, v
     cdef vec x
     for panel in range(chunks_of(columns.stop - columns.start, PANEL)):
         first = columns.start + panel * PANEL
-        for group in range(chunks_of(n_rows, ROWS)):
-            for v in range(ROWS * VECS):
+        for group in range(chunks_of(n_rows, PANEL_ROWS)):
+            for v in range(PANEL_ROWS * VECS):
                 least[v] = v_splat(INFINITY)
             for i in range(inner.start, inner.stop):
-                for r in range(ROWS):
-                    x = v_splat(a[min(group * ROWS + r, n_rows - 1) * stride + i])
+                for r in range(PANEL_ROWS):
+                    x = v_splat(a[min(group * PANEL_ROWS + r, n_rows - 1) * stride + i])
                     for v in range(VECS):
                         least[r * VECS + v] = v_min(
                             least[r * VECS + v], x + v_load(b + i * stride + first + v * LANES)
                         )
-            for r in range(ROWS):
+            for r in range(PANEL_ROWS):
                 for v in range(VECS):
                     v_store(cells + v * LANES, least[r * VECS + v])
-                if group * ROWS + r < n_rows:
+                if group * PANEL_ROWS + r < n_rows:
                     for j in range(min(PANEL, columns.stop - first)):
-                        out[(group * ROWS + r) * stride + first + j] = cells[j]
+                        out[(group * PANEL_ROWS + r) * stride + first + j] = cells[j]
 
 
 cdef class Paths(Job):

@@ -11,8 +11,8 @@ from libc.string cimport memcpy
 
 from covey._core.buffers cimport floats_of
 from covey._core.simd cimport (
-    LANES, PANEL, VECS, v_abs, v_differ, v_equal, v_fma, v_less, v_load, v_max, v_min, v_select,
-    v_splat, v_sqrt, v_store, vec,
+    LANES, PANEL, PANEL_ROWS, VECS, v_abs, v_differ, v_equal, v_fma, v_less, v_load, v_max, v_min,
+    v_select, v_splat, v_sqrt, v_store, vec,
 )
 from covey._core.vector_math cimport v_atan2, v_log2, v_power
 from covey._metrics.counts cimport JACCARD, is_counted, of_counts, ratio
@@ -34,7 +34,7 @@ cdef enum:  # the codes of the terms in table.py; counts.pxd has the rest
     CAPPED
 
 cdef enum:
-    ROWS = 4
+    ROWS = 4  # that meet one vector at once
 
 
 cdef struct Formula:
@@ -66,9 +66,11 @@ cdef inline bint is_sum_of_gaps(int term) noexcept nogil:
     return term == SQUARED or term == ABSOLUTE or term == LARGEST or term == CAPPED
 
 
-cdef inline int rows_in_tile(int term) noexcept nogil:
+cdef inline int rows_in_tile(int term, int n_vecs) noexcept nogil:
     """Terms with one cheap accumulator have the registers to share a panel among several rows."""
-    return ROWS if is_sum_of_gaps(term) or term == PRODUCT else 1
+    if is_sum_of_gaps(term) or term == PRODUCT:
+        return ROWS if n_vecs == 1 else PANEL_ROWS
+    return 1
 
 
 cdef inline double weight_of(const Formula* formula, Py_ssize_t k) noexcept nogil:
@@ -252,8 +254,8 @@ cdef struct Request:
 
 
 cdef inline void measure_term(int term, Shape shape, const Request* request) noexcept nogil:
-    cdef int n_rows = rows_in_tile(term) if shape == BLOCK or shape == NARROW else 1
     cdef int n_vecs = VECS if shape == BLOCK or shape == STRIP else 1
+    cdef int n_rows = rows_in_tile(term, n_vecs) if shape == BLOCK or shape == NARROW else 1
     cdef Py_ssize_t width = n_vecs * LANES, start = request.start, stop = request.stop
     cdef Py_ssize_t first_row, column, low, high
     cdef Formula formula = request.formula[0]

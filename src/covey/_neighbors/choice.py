@@ -1,7 +1,6 @@
 """Which search suits a table of coordinates: a kd-tree, the screen or a scan.
 
-The choice rests on the shape and on a sample, never on the threads, the instruction set or the type
-of the table.
+The choice rests on the shape and on a sample, never on the threads or the type of the table.
 """
 
 from covey._core.arrays import Floats, Indices

@@ -4,7 +4,7 @@
 #define HAS_NEON
 #define HAS_FMA
 
-enum { LANES = 2, VECS = 4 };
+enum { LANES = 2, PANEL_ROWS = 4 };
 typedef float64x2_t vec;
 typedef uint64x2_t vec_bits, mask;
 

@@ -1,5 +1,5 @@
 /* One lane, for any other CPU. */
-enum { LANES = 1, VECS = 4 };
+enum { LANES = 1, PANEL_ROWS = 4 };
 typedef double vec;
 typedef uint64_t vec_bits;
 typedef int mask;

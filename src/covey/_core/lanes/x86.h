@@ -2,13 +2,13 @@
 #include <immintrin.h>
 
 #if defined(__AVX512F__)
-enum { LANES = 8, VECS = 4 };
+enum { LANES = 8, PANEL_ROWS = 4 };
 #define X86(name) _mm512_##name##_pd
 #elif defined(__AVX2__)
-enum { LANES = 4, VECS = 2 };
+enum { LANES = 4, PANEL_ROWS = 2 };
 #define X86(name) _mm256_##name##_pd
 #else
-enum { LANES = 2, VECS = 2 };
+enum { LANES = 2, PANEL_ROWS = 2 };
 #define X86(name) _mm_##name##_pd
 #endif
 

@@ -111,7 +111,7 @@ cdef inline int search_leaf(
     int term, int kind, int n_vecs, KdSearch self, const Formula* formula, Packet* packet,
     Lanes* lanes, const Node* leaf, Py_ssize_t worker,
 ) except -1 nogil:
-    cdef int r, v, n_rows = rows_in_tile(term)
+    cdef int r, v, n_rows = rows_in_tile(term, n_vecs)
     cdef const double* points = &self.tree.points[0, 0]
     cdef const double* ids = &self.tree.ids[0]
     cdef const double* tags = &self.tree.tags[0]

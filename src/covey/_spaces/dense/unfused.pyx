@@ -11,8 +11,10 @@ import numpy as np
 from libc.math cimport sqrt
 from libc.string cimport memcpy
 
-from covey._core.simd cimport LANES, PANEL, VECS, v_load, v_max, v_min, v_splat, v_store, vec
-from covey._metrics.terms cimport PRODUCT, ROWS, SQUARED, finished
+from covey._core.simd cimport (
+    LANES, PANEL, PANEL_ROWS, VECS, v_load, v_max, v_min, v_splat, v_store, vec,
+)
+from covey._metrics.terms cimport PRODUCT, SQUARED, finished
 from covey._pairs.pairs cimport BLOCK_ROWS, Pairs, value_by_block
 from covey._spaces.dense.tiles cimport TilePairs, point_to
 
@@ -37,7 +39,7 @@ cdef inline void add_features(
 cdef inline void sum_tile(
     int term, int n_rows, const double** rows, const double* panel, Py_ssize_t dims, vec* sums
 ) noexcept nogil:
-    cdef vec odd[ROWS * VECS]
+    cdef vec odd[PANEL_ROWS * VECS]
     cdef int cell
     for cell in range(n_rows * VECS):
         sums[cell] = odd[cell] = v_splat(0)
@@ -82,11 +84,11 @@ cdef class UnfusedPairs(TilePairs):
         if self.formula.term == SQUARED and count == 1:
             measure_block(self, SQUARED, 1, rows, count, start, stop, out)
         elif self.formula.term == SQUARED:
-            measure_block(self, SQUARED, ROWS, rows, count, start, stop, out)
+            measure_block(self, SQUARED, PANEL_ROWS, rows, count, start, stop, out)
         elif count == 1:
             measure_block(self, PRODUCT, 1, rows, count, start, stop, out)
         else:
-            measure_block(self, PRODUCT, ROWS, rows, count, start, stop, out)
+            measure_block(self, PRODUCT, PANEL_ROWS, rows, count, start, stop, out)
         return 0
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
@@ -121,7 +123,7 @@ cdef inline void measure_block(
     Py_ssize_t start, Py_ssize_t stop, double** out,
 ) noexcept nogil:
     cdef const double* points[BLOCK_ROWS]
-    cdef vec sums[ROWS * VECS]
+    cdef vec sums[PANEL_ROWS * VECS]
     cdef double edge[PANEL]
     cdef double* target
     cdef Py_ssize_t first, low, high, column = start - start % PANEL, dims = self.formula.dims

@@ -8,7 +8,7 @@ from libc.string cimport memcpy
 
 from covey._core.buffers cimport floats_of
 from covey._core.scratch cimport LINE_DOUBLES, allocate, first_whole_line
-from covey._core.simd cimport LANES, PANEL, chunks_of, interleave
+from covey._core.simd cimport LANES, PANEL, VECS, chunks_of, interleave
 from covey._core.vectors cimport Vectors, as_vectors
 from covey._metrics.terms cimport (
     BLOCK, LANEWISE, NARROW, ROWS, STRIP, Formula, Request, measure, pair_cost, read_formula,
@@ -43,7 +43,7 @@ cdef int measure_panel(
 ) except -1 nogil:
     """A tile at a time, while the next panel's columns come from memory, a few with each."""
     cdef Py_ssize_t _column, left = request.count, share = chunks_of(PANEL, chunks_of(left, ROWS))
-    cdef bint is_strip = left == 1 or rows_in_tile(request.formula.term) == 1
+    cdef bint is_strip = left == 1 or rows_in_tile(request.formula.term, VECS) == 1
     while left > 0:
         for _column in range(min(share, stop - upcoming)):
             columns.foresee(upcoming)

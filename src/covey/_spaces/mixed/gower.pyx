@@ -12,8 +12,8 @@ from libc.stdlib cimport free
 
 from covey._core.scratch cimport allocate
 from covey._core.simd cimport (
-    LANES, PANEL, VECS, chunks_of, mask, v_abs, v_equal, v_lanes, v_less, v_load, v_min, v_select,
-    v_splat, v_store, vec,
+    LANES, PANEL, PANEL_ROWS, VECS, chunks_of, mask, v_abs, v_equal, v_lanes, v_less, v_load, v_min,
+    v_select, v_splat, v_store, vec,
 )
 from covey._metrics.counts cimport ratio
 from covey._metrics.terms cimport ROWS
@@ -89,33 +89,33 @@ cdef class GowerPairs(TilePairs):
         cdef const double* points[ROWS]
         cdef vec values[ROWS * VECS]
         cdef Columns about = self.about
-        cdef Py_ssize_t band, r, height, column, low, high
+        cdef Py_ssize_t band, first, r, height, column, low, high
         cdef const double* panel
         cdef bint has_undefined
         cdef int v
-        for band in range(chunks_of(count, ROWS)):
-            height = min(ROWS, count - band * ROWS)
-            point_to(self, rows + band * ROWS, height, points)
+        for band in range(chunks_of(count, PANEL_ROWS)):
+            first = band * PANEL_ROWS
+            height = min(PANEL_ROWS, count - first)
+            point_to(self, rows + first, height, points)
             column = start - start % PANEL
             while column < stop:
                 panel = self.panels + column * about.dims
                 if height == 1:
                     has_undefined = gower_tile(1, VECS, &about, points, panel, values)
                 else:
-                    has_undefined = gower_tile(ROWS, VECS, &about, points, panel, values)
+                    has_undefined = gower_tile(PANEL_ROWS, VECS, &about, points, panel, values)
                 low, high = max(column, start), min(column + PANEL, stop)
                 for r in range(height):
                     if high - low == PANEL and not has_undefined:
                         for v in range(VECS):
                             v_store(
-                                out[band * ROWS + r] + (low - start) + v * LANES,
-                                values[r * VECS + v],
+                                out[first + r] + (low - start) + v * LANES, values[r * VECS + v]
                             )
                     else:
                         self.copy_checked(
-                            rows[band * ROWS + r], NULL, low, high - low,
+                            rows[first + r], NULL, low, high - low,
                             <double*>&values[r * VECS] + (low - column),
-                            out[band * ROWS + r] + (low - start),
+                            out[first + r] + (low - start),
                         )
                 column += PANEL
         return 0
