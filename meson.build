@@ -90,6 +90,7 @@ vector_kernels = [
   '_pairs/group_pairs',
   '_pairs/long_lists',
   '_pairs/matrix_pairs',
+  '_pairs/near_regions',
   '_pairs/nearest',
   '_spaces/bits/counted',
   '_spaces/dense/gapped',

@@ -1,15 +1,18 @@
 """Groups: clusters as their members, under the least, greatest or mean distance of those."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from covey._core.arrays import Floats, group_rows
+from covey._core.arrays import Floats, Indices, group_rows, renumbered
 from covey._core.team import Team
+from covey._neighbors.choice import is_pruned
+from covey._neighbors.kd.regions import regions_of
 from covey._neighbors.scan import ScanFinder
 from covey._pairs.fill import fill
 from covey._pairs.group_pairs import GroupPairs, contract
 from covey._pairs.grouping import Grouping, Reduction
+from covey._pairs.near_regions import nearest_in_regions
 from covey._pairs.pairs import Pairs
 from covey._spaces.space import Farthest, Space
 
@@ -46,6 +49,21 @@ class Groups:
 
     def finder(self, ceiling: float = math.inf) -> ScanFinder:
         return ScanFinder(self.pairs(ceiling), self.team, True, self.is_screened)
+
+    @cached_property
+    def is_pruned(self) -> bool:
+        """Whether boxes spare its lists most pairs."""
+        coordinates = self.space.coordinates()
+        return bool(not self.is_screened and coordinates and is_pruned(*coordinates, self.team))
+
+    def nearest(self, k: int, ceiling: float = math.inf) -> tuple[Indices, Floats]:
+        """The lists of its finder, ties included."""
+        coordinates, (labels, count, shares) = self.space.coordinates(), self.grouping
+        if not (coordinates and self.is_pruned):
+            return self.finder(ceiling).nearest(k)
+        regions = regions_of(coordinates.points, coordinates.formula, self.grouping, self.team)
+        by_region = Grouping(renumbered(labels, regions.order.argsort()), count, shares)
+        return nearest_in_regions(replace(self, grouping=by_region).pairs(), regions, k, self.team)
 
     def fill(self, square: Floats) -> None:
         if self.is_screened:

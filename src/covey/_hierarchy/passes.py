@@ -25,7 +25,7 @@ class Passes:
         fill(pairs, square, team, symmetric=True)
 
     def nearest_groups(self, groups: Groups, k: int, ceiling: float) -> tuple[Indices, Floats]:
-        return groups.finder(ceiling).nearest(k)
+        return groups.nearest(k, ceiling)
 
     def fill_groups(self, groups: Groups, square: Floats) -> None:
         groups.fill(square)

@@ -55,6 +55,7 @@ _MERGES_AN_ENTRY, _HUB_PASSES = 4, 8
 # against 1.4 to 5 s for the matrix. Below these bytes it makes little odds: 0.08 s against 0.09 s
 # on a spiral of 5,000.
 _MATRIX_AFTER_ONE_STALL = 3e8
+_MATRIX_AFTER_PRUNED_LISTS = 3e8
 # A cell of the matrix, in the units of `Pairs.cost`. It sends those Gaussian rows to the matrix
 # after one pass, in 1.8 s against 9 s.
 _CELL_COST = 1.5
@@ -182,9 +183,8 @@ def _has_few_close_pairs(task: Task, space: Space) -> bool:
     if not _samples_few(task, space.pairs()):
         return False
     # Where a kd-tree prunes, centres and spanning trees are as quick.
-    coordinates = space.coordinates()
     is_searched = task.method.update == Update.SINGLE or _has_centres(task, space)
-    return not (is_searched and coordinates and is_pruned(*coordinates, task.team))
+    return not (is_searched and _is_pruned(task, space))
 
 
 def _samples_few(task: Task, pairs: Pairs) -> bool:
@@ -244,6 +244,11 @@ def _has_sparse_centres(task: Task, space: Space) -> bool:
 def _suits_screen(task: Task, space: Space) -> bool:
     coordinates = space.coordinates()
     return coordinates is not None and suits_screen(*coordinates, task.team)
+
+
+def _is_pruned(task: Task, space: Space) -> bool:
+    coordinates = space.coordinates()
+    return coordinates is not None and is_pruned(*coordinates, task.team)
 
 
 def _is_search_slow(task: Task, space: Space) -> bool:
@@ -316,7 +321,7 @@ def screens_matrix(task: Task, n_clusters: int) -> bool:
 
 
 def leaves_shortlists(
-    task: Task, before: int, after: int, pair_cost: float, has_farthest: bool
+    task: Task, space: Space, before: int, after: int, has_farthest: bool
 ) -> bool:
     """Whether to finish on the clusters' matrix, now that the lists have run out."""
     if not allows_square(task, after):
@@ -324,7 +329,9 @@ def leaves_shortlists(
     if has_farthest and task.n >= _SCREENED_POINTS:
         if screens_matrix(task, after):
             return True
-    elif _CELL_COST * after**2 < pair_cost * task.n**2:  # cheaper than another pass
+    elif square_bytes(after) > _MATRIX_AFTER_PRUNED_LISTS and _is_pruned(task, space):
+        pass
+    elif _CELL_COST * after**2 < space.pairs().cost * task.n**2:  # cheaper than another pass
         return True
     is_first_pass = before == task.n
     return is_stalled(before, after) and (

@@ -29,3 +29,12 @@ class Grouping(NamedTuple):
     @classmethod
     def singletons(cls, n: int) -> "Grouping":
         return cls(index_range(n), n, np.ones(n))
+
+
+class Regions(NamedTuple):
+    """Groups in an order that keeps close ones together, and cut into regions of one size."""
+
+    order: Indices
+    size: int
+    # For each two regions, a bound under every distance between their points.
+    floors: Floats

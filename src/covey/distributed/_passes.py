@@ -101,8 +101,9 @@ class Workers(Passes):
         _searches.fill(placed, Reduction.LEAST, square, team)  # though no point spans blocks
 
     def nearest_groups(self, groups: Groups, k: int, ceiling: float) -> Lists:
-        if np.bincount(groups.grouping.labels + 1)[1:].max() > self.table.block_size:
-            return super().nearest_groups(groups, k, ceiling)  # no task could hold that group
+        largest = np.bincount(groups.grouping.labels + 1)[1:].max()
+        if groups.is_pruned or largest > self.table.block_size:  # which no task could hold
+            return super().nearest_groups(groups, k, ceiling)
         return _searches.nearest(self._groups(groups, ceiling, math.inf), [], k, ceiling=ceiling)
 
     def fill_groups(self, groups: Groups, square: Floats) -> None:

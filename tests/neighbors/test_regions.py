@@ -1,0 +1,85 @@
+"""Lists of groups that skip far regions are those of a full scan, to the last bit and tie."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import covey
+from covey._hierarchy.groups import Groups
+from covey._neighbors.kd.regions import regions_of
+from covey._pairs.grouping import Grouping, Reduction
+
+from samples import blobs, grid, space_of, tied
+
+N = 2500
+PLANE = blobs(N, 2, 20)
+
+
+def groups_of(X, metric, reduction, team, retired=0.0):
+    """Small clusters of close points, of which a share has no label."""
+    labels = covey.agglomerate(X, "complete", metric=metric).cut(n_clusters=len(X) // 3).labels
+    is_kept = np.random.default_rng(0).random(labels.max() + 1) >= retired
+    labels = np.where(is_kept[labels], np.cumsum(is_kept)[labels] - 1, -1)
+    grouping = Grouping.of(labels, int(is_kept.sum()))
+    return Groups(space_of(X, metric, team), grouping, reduction, False, team)
+
+
+def check(groups, k=9):
+    groups.is_pruned = True
+    for ours, scanned in zip(groups.nearest(k), groups.finder().nearest(k), strict=True):
+        assert_array_equal(ours, scanned)
+
+
+@pytest.mark.parametrize("reduction", Reduction)
+@pytest.mark.parametrize(
+    "metric",
+    [
+        *["euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "geodesic"],
+        *["mahalanobis", "great_circle"],
+        *[covey.Metric("minkowski", p=p) for p in (1.5, 3)],
+        covey.Metric("cityblock", w=[0.01, 5]),
+    ],
+    ids=str,
+)
+def test_each_metric_with_boxes(metric, reduction, team):
+    check(groups_of(PLANE, metric, reduction, team))
+
+
+def test_a_mixed_table(team, rng):
+    table = pd.DataFrame({"x": PLANE[:, 0], "y": PLANE[:, 1], "kind": rng.choice(list("abc"), N)})
+    check(groups_of(table, "gower", Reduction.MEAN, team))
+
+
+AWKWARD = {
+    "grid": grid(50),
+    "repeats": tied(N, 2, 35),
+    "huge": PLANE * 1e200,
+    "tiny": PLANE * 1e-200,
+    "far from the origin": PLANE + 1e9,
+    "float32": PLANE.astype(np.float32),
+}
+
+
+@pytest.mark.parametrize("reduction", [Reduction.GREATEST, Reduction.MEAN])
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
+@pytest.mark.parametrize("name", AWKWARD)
+def test_awkward_points(name, metric, reduction, team):
+    check(groups_of(AWKWARD[name], metric, reduction, team))
+
+
+@pytest.mark.parametrize(("retired", "k"), [(0.5, 9), (0.99, 2), (0, 1), (0, 200)])
+def test_retired_groups_and_lists_longer_than_a_region(retired, k, team):
+    check(groups_of(PLANE, "euclidean", Reduction.MEAN, team, retired), k)
+
+
+def test_most_regions_lie_beyond_every_list(team):
+    groups = groups_of(blobs(20_000, 2, 20), "euclidean", Reduction.MEAN, team)
+    points, _, formula = groups.space.coordinates()
+    floors = regions_of(points, formula, groups.grouping, team).floors
+    assert groups.is_pruned
+    assert np.mean(floors > groups.nearest(9)[1].max()) > 0.7
+
+
+def test_rows_that_fill_many_columns_are_scanned(team, rng):
+    assert not groups_of(rng.normal(size=(N, 12)), "euclidean", Reduction.MEAN, team).is_pruned
