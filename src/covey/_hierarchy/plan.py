@@ -320,6 +320,13 @@ def screens_matrix(task: Task, n_clusters: int) -> bool:
     return _SCREENED_SIZE * n_clusters <= task.n
 
 
+def _is_matrix_cheaper(task: Task, space: Space, n_clusters: int) -> bool:
+    """Whether the clusters' matrix would take less time now than after new lists."""
+    if square_bytes(n_clusters) > _MATRIX_AFTER_PRUNED_LISTS and _is_pruned(task, space):
+        return False
+    return _CELL_COST * n_clusters**2 < space.pairs().cost * task.n**2
+
+
 def leaves_shortlists(
     task: Task, space: Space, before: int, after: int, has_farthest: bool
 ) -> bool:
@@ -329,9 +336,7 @@ def leaves_shortlists(
     if has_farthest and task.n >= _SCREENED_POINTS:
         if screens_matrix(task, after):
             return True
-    elif square_bytes(after) > _MATRIX_AFTER_PRUNED_LISTS and _is_pruned(task, space):
-        pass
-    elif _CELL_COST * after**2 < space.pairs().cost * task.n**2:  # cheaper than another pass
+    elif _is_matrix_cheaper(task, space, after):
         return True
     is_first_pass = before == task.n
     return is_stalled(before, after) and (
