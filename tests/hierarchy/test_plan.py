@@ -7,6 +7,7 @@ from scipy import sparse
 
 import covey
 from covey._hierarchy import build
+from covey._hierarchy.groups import Groups
 
 from samples import blobs, peak_bytes, texts
 
@@ -144,3 +145,13 @@ def test_one_stall_of_the_shortlists_fills_no_large_matrix():
     assert peak < 5e7  # the matrix after the first lists would take 5e8
     lean = covey.agglomerate(spiral, "average", algorithm="low_memory")
     assert_allclose(covey.linkage(spiral, "average"), lean.linkage_matrix, rtol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["average", "complete"])
+def test_lists_that_skip_far_regions_fill_no_large_matrix(method, monkeypatch):
+    points = blobs(25_000, 6, centres=50)
+    assert peak_bytes(lambda: covey.linkage(points, method)) < 1.5e8  # that matrix takes over 3e8
+    found = covey.linkage(points, method)
+    monkeypatch.setattr(Groups, "is_pruned", False)
+    lean = covey.agglomerate(points, method, algorithm="low_memory")
+    assert_allclose(found, lean.linkage_matrix, rtol=1e-9)

@@ -55,6 +55,8 @@ _MERGES_AN_ENTRY, _HUB_PASSES = 4, 8
 # against 1.4 to 5 s for the matrix. Below these bytes it makes little odds: 0.08 s against 0.09 s
 # on a spiral of 5,000.
 _MATRIX_AFTER_ONE_STALL = 3e8
+# Above these bytes, new lists that skip far regions beat the matrix: 50,000x8 clumped points take
+# 2.1 s against 6.7 s. At a hundredth of them, the lists' further rounds make that 3.7 s.
 _MATRIX_AFTER_PRUNED_LISTS = 3e8
 # A cell of the matrix, in the units of `Pairs.cost`. It sends those Gaussian rows to the matrix
 # after one pass, in 1.8 s against 9 s.
