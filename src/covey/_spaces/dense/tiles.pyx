@@ -10,9 +10,9 @@ from libc.stdlib cimport free
 
 from covey._core.buffers cimport Cells, floats_of, packed_cells_of
 from covey._core.scratch cimport LINE_DOUBLES, allocate, first_whole_line
-from covey._core.simd cimport LANES, PANEL, VECS, chunks_of, prefetch_bytes
+from covey._core.simd cimport LANES, PANEL, VECS, chunks_of
 from covey._metrics.terms cimport (
-    BLOCK, NARROW, ROWS, STRIP, Request, measure, pair_cost, read_formula, rows_in_tile,
+    BLOCK, NARROW, STRIP, Request, measure, pair_cost, read_formula, rows_in_tile,
 )
 from covey._pairs.pairs cimport BLOCK_ROWS, value_by_cells
 
@@ -42,20 +42,6 @@ cdef class PointPairs(Pairs):
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
         return value_by_cells(self, row, column)
-
-
-cdef int measure_ahead(Request request, Py_ssize_t n_upcoming) except -1 nogil:
-    """A tile of rows at a time, while the next columns come from memory, a part with each."""
-    cdef Py_ssize_t left = request.count, dims = request.formula.dims
-    cdef Py_ssize_t share = chunks_of(n_upcoming * dims, chunks_of(left, ROWS))
-    cdef const double* upcoming = request.panels + request.stop * dims
-    while left > 0:
-        prefetch_bytes(upcoming, share * sizeof(double))
-        request.count = min(ROWS, left)
-        measure(BLOCK, &request)
-        request.rows, request.out = request.rows + ROWS, request.out + ROWS
-        left, upcoming = left - ROWS, upcoming + share
-    return 0
 
 
 cdef class TilePairs(PointPairs):
@@ -94,7 +80,7 @@ cdef class TilePairs(PointPairs):
             if count == 1 or rows_in_tile(self.formula.term, VECS) == 1:
                 measure(STRIP, &request)
             else:
-                measure_ahead(request, min(step, stop - request.stop))
+                measure(BLOCK, &request)
             request.start = request.stop
         return 0
 
