@@ -322,15 +322,15 @@ def screens_matrix(task: Task, n_clusters: int) -> bool:
     return _SCREENED_SIZE * n_clusters <= task.n
 
 
-def _is_matrix_cheaper(task: Task, space: Space, n_clusters: int) -> bool:
+def _is_matrix_cheaper(task: Task, space: Space, n_clusters: int, pair_cost: float) -> bool:
     """Whether the clusters' matrix would take less time now than after new lists."""
     if square_bytes(n_clusters) > _MATRIX_AFTER_PRUNED_LISTS and _is_pruned(task, space):
         return False
-    return _CELL_COST * n_clusters**2 < space.pairs().cost * task.n**2
+    return _CELL_COST * n_clusters**2 < pair_cost * task.n**2
 
 
 def leaves_shortlists(
-    task: Task, space: Space, before: int, after: int, has_farthest: bool
+    task: Task, space: Space, before: int, after: int, pair_cost: float, has_farthest: bool
 ) -> bool:
     """Whether to finish on the clusters' matrix, now that the lists have run out."""
     if not allows_square(task, after):
@@ -338,7 +338,7 @@ def leaves_shortlists(
     if has_farthest and task.n >= _SCREENED_POINTS:
         if screens_matrix(task, after):
             return True
-    elif _is_matrix_cheaper(task, space, after):
+    elif _is_matrix_cheaper(task, space, after, pair_cost):
         return True
     is_first_pass = before == task.n
     return is_stalled(before, after) and (

@@ -195,7 +195,7 @@ def _by_lists(task: Task, space: Space, made: Merges | None, limit: float) -> Me
             return forest.merges
         del lists, members, shortlists, merger
         has_farthest = forest.has_farthest(forest.list_bytes(k))
-        if plan.leaves_shortlists(task, space, before, len(forest), has_farthest):
+        if plan.leaves_shortlists(task, space, before, len(forest), pairs.cost, has_farthest):
             return forest.finish()
         if k < wanted and plan.has_hub(before, len(forest), k) and forest.merge_on_rows(limit):
             return forest.merges
