@@ -252,7 +252,7 @@ def test_a_frame_keeps_its_names_and_its_points():
 
 def test_a_mixed_frame(rng):
     colours = np.sort(rng.choice(["red", "green", "blue"], 600))
-    days = np.datetime64("2020-01-01") + rng.integers(900, size=600)
+    days = np.datetime64("2020-01-01") + rng.integers(900, size=600).astype("m8[D]")
     frame = pd.DataFrame({"colour": colours, "day": days, "size": rng.normal(size=600)})
     check_graph(frame, metric="gower", k=4)
     check_tree(frame, "average", metric="gower")

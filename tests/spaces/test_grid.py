@@ -84,7 +84,7 @@ def mixed_kinds():
     square = reference.gower(
         [size, day.astype(float), colour, is_open], [1, 2, 3, 1], asymmetric=[3]
     )
-    days = np.datetime64("2020-01-01") + day
+    days = np.datetime64("2020-01-01") + day.astype("m8[D]")
     cells = {"size": size, "day": days, "colour": colour, "open": is_open}
     metric = Metric("gower", w=[1, 2, 3, 1], asymmetric=["open"])
     return {
