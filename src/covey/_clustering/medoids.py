@@ -3,7 +3,7 @@
 import numpy as np
 
 from covey._clustering.clustered import Measured
-from covey._core.arrays import Indices, group_rows
+from covey._core.arrays import Indices, group_rows, renumbered
 from covey._pairs.grouping import Grouping
 from covey._pairs.within import within_sums
 
@@ -24,4 +24,4 @@ def ranked_rows(measured: Measured) -> tuple[Indices, Indices]:
 
 def medoids(measured: Measured) -> Indices:
     rows, starts = ranked_rows(measured)
-    return np.where(np.diff(starts) > 0, np.append(rows, -1)[starts[:-1]], -1)
+    return renumbered(np.where(np.diff(starts) > 0, starts[:-1], -1), rows)

@@ -49,7 +49,7 @@ def index_range(n: int) -> Indices:
 
 def renumbered(places: Indices, numbers: Indices) -> Indices:
     """``numbers[places]``, except that the place -1, which is none, stays -1."""
-    return np.append(numbers, -1).take(places)
+    return np.asarray(np.append(numbers, -1).take(places))
 
 
 def ones_for_none(weights: Floats | None, n: int) -> Floats:

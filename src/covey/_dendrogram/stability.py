@@ -65,4 +65,4 @@ def stability(
     coordinates = source.coordinates() if isinstance(source, Space) else None
     cells = 0 if coordinates is None else size * coordinates.points.shape[1]
     totals, times = summed_trials(trial, n_resamples, seed, task, cells)
-    return np.where(times > 0, totals / np.maximum(times, 1), np.nan)
+    return np.asarray(np.where(times > 0, totals / np.maximum(times, 1), np.nan))

@@ -93,7 +93,7 @@ def _of_objects(cells: NDArray[Any], name: str) -> Column:
 
 
 def _looked_up(by_code: Floats, codes: Floats) -> Floats:
-    return np.append(by_code, np.nan)[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+    return np.asarray(np.append(by_code, np.nan)[np.nan_to_num(codes, nan=-1).astype(np.intp)])
 
 
 def _of_array(cells: NDArray[Any], name: str) -> Column:

@@ -92,7 +92,7 @@ class FeatureAgglomeration(
         check_is_fitted(self)
         if np.shape(self.labels_) != (self.n_features_in_,):
             raise ValueError(f"labels_ must have a label for each of {self.n_features_in_} columns")
-        return np.unique(self.labels_, return_inverse=True)[1]
+        return np.asarray(np.unique(self.labels_, return_inverse=True)[1])
 
     def transform(self, X: Table) -> Table:
         """Pool the columns of each cluster."""

@@ -43,7 +43,7 @@ def _centres(clustering: CentroidClustering, plane: Plane, labels: Indices) -> F
     )
     if is_same and plane.projection is not None:
         origin, axes = plane.projection
-        return (clustering._present_centres.means - origin) @ axes
+        return np.asarray((clustering._present_centres.means - origin) @ axes)
     sizes, means, _ = group_moments(plane.xy, labels, clustering.n_clusters, np.ones(len(labels)))
     return means[sizes > 0]
 

@@ -32,7 +32,7 @@ def palette(n_clusters: int) -> Floats:
     return np.vstack([colours, to_rgb(UNASSIGNED)])
 
 
-def legend_text(label: int, size: int) -> str:
+def legend_text(label: int | np.intp, size: int | np.intp) -> str:
     return f"{label if label >= 0 else 'unassigned'} ({size:,})"
 
 

@@ -24,9 +24,9 @@ def _turns(shape: Shape) -> Indices:
 def _merges_made(shape: Shape, n_clusters: Any, height: Any) -> Indices:
     require(n_clusters is None or height is None, "both n_clusters and height are given")
     if height is not None:
-        return np.sort(shape.peaks).searchsorted(as_array(height))
+        return np.asarray(np.sort(shape.peaks).searchsorted(as_array(height)))
     if n_clusters is not None:
-        return shape.n - index_range(shape.n).searchsorted(as_array(n_clusters))
+        return np.asarray(shape.n - index_range(shape.n).searchsorted(as_array(n_clusters)))
     return index_range(shape.n)
 
 

@@ -28,7 +28,7 @@ def regions_of(points: Rows, formula: Formula, grouping: Grouping, team: Team) -
     order = KdTree(rows[members[starts[:-1]]], team).order
     size = max(_LEAST_SIZE, -(-count // _MOST_REGIONS))
     region_of = order.argsort() // size
-    members, starts = group_rows(renumbered(labels, region_of), region_of.max() + 1)
+    members, starts = group_rows(renumbered(labels, region_of), int(region_of.max()) + 1)
     rows = rows[members]
     lows, highs = (end.reduceat(rows, starts[:-1]) for end in (np.minimum, np.maximum))
     gaps = (np.maximum(lows - highs[at], lows[at] - highs).clip(0) for at in range(len(lows)))
