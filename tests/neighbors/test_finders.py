@@ -69,6 +69,17 @@ def test_nearest_and_within(form, metric, X, queries, team):
         assert len(graph.columns) == np.isfinite(dense).sum()
 
 
+@pytest.mark.parametrize("n", [3, 40, 400])
+def test_the_nearest_of_squares_with_one_root_is_the_lowest_row(form, n, team, rng):
+    X = rng.normal(size=(n, 3))
+    X *= 1.1 / np.linalg.norm(X, axis=1, keepdims=True)
+    queries = 1e-16 * rng.normal(size=(500, 3))
+    expected = distances(X, "euclidean", queries).argmin(axis=1)
+    assert (distances(X, "sqeuclidean", queries).argmin(axis=1) != expected).any()
+    neighbours, _ = form(space_of(X, "euclidean", team, queries), team).nearest(1)
+    assert_array_equal(neighbours[:, 0], expected)
+
+
 @pytest.mark.parametrize("pairs_an_entry", [1, 1000])
 def test_nearest_to_some_rows(form, metric, X, pairs_an_entry, team, rng, monkeypatch):
     monkeypatch.setattr(kd, "PAIRS_AN_ENTRY", pairs_an_entry)

@@ -71,6 +71,10 @@ class Formula(NamedTuple):
         """The distance over the sum of (x - y)^2, if that is fixed; or 0."""
         return self.factor / self.divisor if self.term.power == 2 and not self.root else 0.0
 
+    @property
+    def changes_terms(self) -> bool:
+        return self.root or self.factor != 1 or self.divisor != 1 or self.limit < math.inf
+
     def finish(self, terms: Floats) -> Floats:
         """Turn terms into distances, in place, exactly as a tile does."""
         if self.root:

@@ -56,6 +56,17 @@ cdef inline vec distance_of(const Formula* formula, vec term) noexcept nogil:
     return v_select(v_less(term, v_splat(INFINITY)), finished(formula, term), term)
 
 
+cdef inline bint finishes_tied(
+    const Formula* formula, const vec* terms, int count, int stride, vec least
+) noexcept nogil:
+    """Whether in some lane a greater term finishes at the same distance as the least."""
+    cdef vec none = v_splat(INFINITY), second = none
+    cdef int r
+    for r in range(count):
+        second = v_min(second, v_select(v_less(least, terms[r * stride]), terms[r * stride], none))
+    return v_lanes(v_equal(distance_of(formula, least), distance_of(formula, second))) != 0
+
+
 cdef inline vec weighted(
     const Lanes* lanes, vec cost, double lightness, double spread
 ) noexcept nogil:
@@ -121,7 +132,7 @@ cdef inline int search_leaf(
     cdef vec* cost
     cdef Py_ssize_t places[ROWS]
     cdef Py_ssize_t first = leaf.start, last = leaf.stop - 1
-    cdef vec least, least_id
+    cdef vec least, least_id, distance
     cdef mask hits
     cdef bint finishes = self.finishes and not is_weighted(kind)
     while first <= last:
@@ -141,10 +152,13 @@ cdef inline int search_leaf(
                 hits = v_differ(lanes[v].tag, v_splat(tags[places[r]]))
                 cost[0] = v_select(hits, cost[0], v_splat(INFINITY))
                 least = v_min(least, cost[0])
-            least = distance_of(formula, least) if finishes else least
-            if (finishes or fills_lists(kind)) and not v_lanes(v_at_most(least, lanes[v].bound)):
+            distance = distance_of(formula, least) if finishes else least
+            if fills_lists(kind) and not v_lanes(v_at_most(distance, lanes[v].bound)):
                 continue
-            if finishes:
+            if finishes and (  # roots are slow, and the nearest seldom needs them all
+                fills_lists(kind) or finishes_tied(formula, costs + v, n_rows, n_vecs, least)
+            ):
+                least = distance
                 for r in range(n_rows):
                     costs[r * n_vecs + v] = distance_of(formula, costs[r * n_vecs + v])
             if fills_lists(kind):
@@ -159,8 +173,8 @@ cdef inline int search_leaf(
             for r in range(n_rows):
                 hits = v_equal(costs[r * n_vecs + v], least)
                 least_id = v_select(hits, v_min(least_id, v_splat(ids[places[r]])), least_id)
-            hits = precedes(&lanes[v], least, least_id)
-            lanes[v].bound = v_min(least, lanes[v].bound)
+            hits = precedes(&lanes[v], distance, least_id)
+            lanes[v].bound = v_min(distance, lanes[v].bound)
             lanes[v].bound_id = v_select(hits, least_id, lanes[v].bound_id)
         first += n_rows
     return 0

@@ -62,7 +62,7 @@ cdef class KdSearch(Job):
             query.points, query.count = &points[0, 0], points.shape[0]
         if rows is not None:
             query.rows, query.count = &rows[0], rows.shape[0]
-        self.query, self.finishes = query, finishes
+        self.query, self.finishes = query, finishes and self.given_formula.changes_terms
         self.team.run_stage("neighbours", self, chunks_of(query.count, self.grain))
 
     def share_measured(self, Py_ssize_t k, places=None):
