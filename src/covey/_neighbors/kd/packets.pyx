@@ -57,14 +57,14 @@ cdef inline vec distance_of(const Formula* formula, vec term) noexcept nogil:
 
 
 cdef inline bint finishes_tied(
-    const Formula* formula, const vec* terms, int count, int stride, vec least
+    const Formula* formula, const vec* terms, int count, int stride, vec least, vec distance
 ) noexcept nogil:
-    """Whether in some lane a greater term finishes at the same distance as the least."""
+    """Whether in some lane a greater term finishes at `distance`, as the least does."""
     cdef vec none = v_splat(INFINITY), second = none
     cdef int r
     for r in range(count):
         second = v_min(second, v_select(v_less(least, terms[r * stride]), terms[r * stride], none))
-    return v_lanes(v_equal(distance_of(formula, least), distance_of(formula, second))) != 0
+    return v_lanes(v_equal(distance, distance_of(formula, second))) != 0
 
 
 cdef inline vec weighted(
@@ -156,7 +156,8 @@ cdef inline int search_leaf(
             if fills_lists(kind) and not v_lanes(v_at_most(distance, lanes[v].bound)):
                 continue
             if finishes and (  # roots are slow, and the nearest seldom needs them all
-                fills_lists(kind) or finishes_tied(formula, costs + v, n_rows, n_vecs, least)
+                fills_lists(kind)
+                or finishes_tied(formula, costs + v, n_rows, n_vecs, least, distance)
             ):
                 least = distance
                 for r in range(n_rows):
