@@ -48,6 +48,7 @@ GAPPED[[4, 9], [0, 3]] = np.nan
 def as_for_many_points(monkeypatch):
     monkeypatch.setattr(choice, "_LEAST_PAIRS", 0)
     monkeypatch.setattr(choice, "_LEAST_SIDE", 100)
+    monkeypatch.setattr(choice, "_SWEPT_CELLS", 0)
     monkeypatch.setattr(plan, "_UNLISTED_POINTS", 0)
     with dask.config.set(scheduler="synchronous"):
         yield

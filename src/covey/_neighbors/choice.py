@@ -3,6 +3,8 @@
 The choice rests on the shape and on a sample, never on the threads or the type of the table.
 """
 
+import math
+
 from covey._core.arrays import Floats, Indices
 from covey._core.memory import Budget
 from covey._core.team import Team
@@ -23,6 +25,9 @@ _LEAST_FINE_DIMS, _LEAST_RANKED = 96, 64
 _MOST_DIMS = 1 << 16
 # A kd-tree that measures more of a sample than this is slower than the screen.
 _SCREEN_SHARE = 0.3
+# Under this many cells the share grows, up to that factor, as the screen's lists then take as long
+# as its sweep. The two are level at 0.5 to 0.55 on 20,000x16, and at 0.3 on 20,000x64 or 80,000x16.
+_SWEPT_CELLS, _MOST_GROWTH = 1.2e6, 1.8
 _PRUNED_SHARE = 0.1
 _LEAST_SAMPLE, _SAMPLED_SHARE = 2048, 1 / 8
 # A sample is cut down to this many cells, but never to fewer rows than that.
@@ -62,7 +67,8 @@ def suits_screen(points: Rows, queries: Rows | None, formula: Formula, team: Tea
     if not (is_large and formula.term.has_products and _LEAST_DIMS <= dims <= _MOST_DIMS):
         return False
     is_long = dims >= _LONG_ROW and n < _POINTS_A_COLUMN * dims
-    return is_long or not _boxes_prune(points, formula, team, _SCREEN_SHARE)
+    growth = min(math.sqrt(max(_SWEPT_CELLS / (n * dims), 1)), _MOST_GROWTH)
+    return is_long or not _boxes_prune(points, formula, team, growth * _SCREEN_SHARE)
 
 
 def _suits_one_pass(points: Rows, formula: Formula) -> bool:

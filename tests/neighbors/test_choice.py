@@ -1,0 +1,21 @@
+"""The choice between a kd-tree and the screen."""
+
+import pytest
+
+from covey._metrics.table import SQUARES
+from covey._neighbors import choice
+
+
+@pytest.mark.parametrize(
+    ("n", "dims", "spanned", "is_screened"),
+    [
+        (20_000, 16, 3, False),
+        (20_000, 16, 16, True),
+        # Boxes spare these about three fifths of the pairs, which is enough in a small table.
+        (20_000, 16, 5, False),
+        (20_000, 128, 5, True),
+    ],
+)
+def test_a_small_table_needs_less_pruning_for_a_kd_tree(n, dims, spanned, is_screened, team, rng):
+    X = rng.standard_normal((n, spanned)) @ rng.standard_normal((spanned, dims))
+    assert choice.suits_screen(X, None, SQUARES, team) == is_screened
