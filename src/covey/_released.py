@@ -24,7 +24,7 @@ from covey._dendrogram.cuts import Cut, first_merges, level_above
 from covey._dendrogram.rules import ByCount
 from covey._dendrogram.tree_clustering import TreeClustering
 from covey._inputs.layout import Layout
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.metric import Metric
 from covey._spaces.function.space import FunctionMeasure
 from covey._spaces.kinds import NumberMeasure, measure_for
@@ -66,7 +66,7 @@ class _LinkagePredictor(LinkagePredictor):
 
 _MOVED: dict[str, dict[str, type]] = {
     "_core.clustering": {"Clustering": Clustering, "Unpredictable": Unpredictable},
-    "_core.points": {"Layout": Layout, "Points": Points},
+    "_core.points": {"Layout": Layout, "Points": PointSet},
     "_dendrogram.observations": {
         "LinkagePredictor": _LinkagePredictor,
         "Observations": _Observations,

@@ -18,7 +18,7 @@ from covey._core.team import Team
 from covey._inputs.graphs import stored_distances
 from covey._inputs.layout import Layout
 from covey._inputs.names import column_names, name_order
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_floats
 from covey._inputs.weights import as_weights
@@ -32,7 +32,7 @@ from covey._spaces.stored import oriented_space
 @dataclass
 class NearestExemplar(Predictor):
     measure: Measure
-    exemplars: Points
+    exemplars: PointSet
 
     def _check(self) -> None:
         check_together(self.measure, self.exemplars)

@@ -19,7 +19,7 @@ from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._core.vectors import float_blocks
 from covey._inputs.layout import Layout
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 
 
 class CFTree:
@@ -215,7 +215,7 @@ class CFTree:
             ):
                 raise ValueError("other must have the same absorb, and keep to max_entry_weight")
             centroids, deviations = (
-                layout.align(Points(values, None, their_layout.names, "other")).values
+                layout.align(PointSet(values, None, their_layout.names, "other")).values
                 for values in (more.centroids, more.deviations)
             )
             threshold = max(ours.threshold, theirs.threshold)

@@ -8,7 +8,7 @@ from covey._core.arrays import Floats, Indices, Names, Table, ones_for_none
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._inputs.names import checked_names, name_order, names_to_match, row_names
-from covey._inputs.points import Points, require_rows
+from covey._inputs.points import PointSet, require_rows
 from covey._inputs.weights import as_weights
 from covey._metrics.metric import MetricLike, as_metric
 from covey._spaces.kinds import check_together, fit_measure, space_of_squares
@@ -22,13 +22,13 @@ from covey._spaces.stored import symmetric_space
 class Observations:
     """Points that nobody else holds, with their metric."""
 
-    points: Points
+    points: PointSet
     measure: Measure
 
     def _check(self) -> None:
         check_together(self.measure, self.points)
 
-    def space(self, team: Team, queries: Points | None = None) -> Space:
+    def space(self, team: Team, queries: PointSet | None = None) -> Space:
         return self.measure.space(self.points, team, queries)
 
     def space_of_squares(self, team: Team) -> Space | None:
@@ -50,7 +50,7 @@ class Measured(NamedTuple):
 class Clustered:
     """A result that has no points may still know their metric and weights."""
 
-    points: Points | None = None
+    points: PointSet | None = None
     measure: Measure | None = None
     weights: Floats | None = None
     # The rows' own, which a frame still has when the result's have been changed.

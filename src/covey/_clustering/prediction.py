@@ -19,7 +19,7 @@ from covey._core.arrays import (
 )
 from covey._core.saving import saved_as
 from covey._core.team import Team
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._inputs.weights import as_weights
 from covey._metrics.metric import as_metric
 from covey._neighbors.finder import Finder
@@ -72,7 +72,7 @@ class Predictor(ABC):
         return 0.0
 
     @property
-    def cluster_means(self) -> Points | None:
+    def cluster_means(self) -> PointSet | None:
         """In the user's own columns, if they are what it keeps."""
         return None
 
@@ -124,7 +124,7 @@ class CentrePredictor(Predictor):
     method: str
     # By cluster that has rows.
     numbers: Indices
-    centres: Points
+    centres: PointSet
     sizes: Floats
     # For the mean distance to a cluster, which is that to its centre plus this.
     spreads: Floats | None
@@ -138,7 +138,7 @@ class CentrePredictor(Predictor):
         require(is_known and not self.centres.has_gaps, "the centres do not suit the metric")
 
     @property
-    def cluster_means(self) -> Points | None:
+    def cluster_means(self) -> PointSet | None:
         is_whole = np.array_equal(self.numbers, index_range(len(self.numbers)))
         are_means = self.measure.keeps_coordinates and self.method not in HALVING_METHODS
         return self.centres if is_whole and are_means else None

@@ -18,7 +18,7 @@ from covey._hierarchy.task import Task
 from covey._hierarchy.ties import scipys_linkage
 from covey._inputs.graphs import as_connectivity
 from covey._inputs.known_pairs import as_known_pairs
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_numbers
 from covey._inputs.weights import as_weights
@@ -39,7 +39,7 @@ def as_max_height(max_height: float | None) -> tuple[float | None, float]:
 
 def fitted_for(
     rule: Method, X: Table, metric: MetricLike, budget: Budget, weights: Table | None = None
-) -> tuple[Points, Floats | None, Measure]:
+) -> tuple[PointSet, Floats | None, Measure]:
     points, sizes, measure = fit_measure(X, as_metric(metric), weights, budget, may_be_matrix=True)
     if rule.squared and rule.is_standard:
         measure.require_euclidean(rule.name)

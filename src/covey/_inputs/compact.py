@@ -15,7 +15,7 @@ from covey._core.saving import saved_as
 from covey._core.table_rows import is_ready, magnitudes
 from covey._core.vectors import Rows, widened
 from covey._inputs.bits import Bits, checked_bits
-from covey._inputs.points import Points, as_points, labelled, require_table
+from covey._inputs.points import PointSet, as_points, labelled, require_table
 from covey._inputs.sparse import checked_sparse, is_sparse, summed_entries
 from covey._inputs.tables import as_numbers
 
@@ -25,7 +25,7 @@ SMALL_CELLS = 1 << 18
 
 @saved_as("compact_points")
 @dataclass
-class CompactPoints(Points):
+class CompactPoints(PointSet):
     """Its `values` are `CompactRows`."""
 
     values: CompactRows
@@ -65,7 +65,7 @@ class CompactPoints(Points):
         entries, at = SparseRows.of(self.values), is_found.argmax()
         return int(entries.rows[at]), int(entries.columns[at])
 
-    def copy(self) -> Points:
+    def copy(self) -> PointSet:
         return self
 
     def first_copies(self) -> Indices:
@@ -80,9 +80,9 @@ class CompactPoints(Points):
 
     def means(
         self, labels: Indices, count: int, weights: Floats, origin: Floats | None = None
-    ) -> Points:
+    ) -> PointSet:
         if self.is_small or self.has_gaps:
-            dense = Points(self.floats, None, self.columns, self.argument, self.has_gaps)
+            dense = PointSet(self.floats, None, self.columns, self.argument, self.has_gaps)
             return dense.means(labels, count, weights, origin)
         rows = np.flatnonzero(labels >= 0)
         groups, weights = labels[rows], np.ldexp(weights, -math.frexp(weights.sum())[1])[rows]
@@ -97,7 +97,7 @@ def _sparse_rows(X: Table, name: str) -> SparseRows:
     return SparseRows.of_entries(rows, matrix.indices, as_numbers(matrix.data, name), matrix.shape)
 
 
-def as_numeric_points(X: Table, name: str, allow_gaps: bool, allow_empty: bool) -> Points:
+def as_numeric_points(X: Table, name: str, allow_gaps: bool, allow_empty: bool) -> PointSet:
     """Any table of numbers. Sparse rows stay so, and booleans are packed."""
     if is_ready(X):
         return as_points(X, name, allow_gaps=allow_gaps, allow_empty=allow_empty)

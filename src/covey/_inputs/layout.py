@@ -12,7 +12,7 @@ from covey._inputs.names import as_names, checked_names, name_order
 from covey._inputs.tables import as_floats
 
 if TYPE_CHECKING:
-    from covey._inputs.points import Points
+    from covey._inputs.points import PointSet
 
 
 @saved_as("layout")
@@ -25,7 +25,7 @@ class Layout:
         require(self.count > 0, "there are no columns")
         checked_names(self.names, self.count)
 
-    def align(self, points: "Points") -> "Points":
+    def align(self, points: "PointSet") -> "PointSet":
         """The points with their columns in this order."""
         order = name_order(self.names, points.columns, points.argument, "columns", "all")
         if order is not None:

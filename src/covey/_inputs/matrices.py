@@ -15,7 +15,7 @@ from covey._core.table_rows import is_ready
 from covey._core.team import Team
 from covey._core.warn import warn
 from covey._inputs.names import by_row_and_column
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._inputs.rounding import ROOT_SHARE, is_about, rounding, typical_rounding
 from covey._inputs.sparse import checked_sparse, is_sparse
 from covey._inputs.survey import survey
@@ -131,7 +131,7 @@ def as_distances(table: Table, team: Team, names: Names | None = None) -> Matrix
     return matrix
 
 
-def warn_if_matrix(points: Points) -> None:
+def warn_if_matrix(points: PointSet) -> None:
     """For a table of numbers."""
     values, n, magnitude = points.values, len(points), points.magnitude
     if values.shape != (n, n) or n == 1 or isinstance(values, BitRows):

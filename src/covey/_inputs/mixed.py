@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Table
 from covey._core.saving import saved_as
-from covey._inputs.points import Points, labelled, require_table
+from covey._inputs.points import PointSet, labelled, require_table
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_numbers, columns_of, is_frame, is_missing_type, is_number_type
 
@@ -129,7 +129,7 @@ def check_keys(kinds: list[str], keys: list[Any], count: int) -> None:
 
 @saved_as("mixed_points")
 @dataclass
-class MixedPoints(Points):
+class MixedPoints(PointSet):
     """Its `values` are those of its columns, which have these kinds and keys."""
 
     kinds: list[str] = field(default_factory=list)
@@ -152,10 +152,10 @@ class MixedPoints(Points):
     def column(self, at: int) -> Column:
         return Column(self.values[:, at], self.kinds[at], self.keys[at])
 
-    def copy(self) -> Points:
+    def copy(self) -> PointSet:
         return self
 
-    def with_columns(self, chosen: Indices) -> Points:
+    def with_columns(self, chosen: Indices) -> PointSet:
         names = None if self.columns is None else self.columns[chosen]
         return replace(self._with([self.column(at) for at in chosen]), columns=names)
 
@@ -180,7 +180,7 @@ class MixedPoints(Points):
         """With another table's codes. Categories that it lacks go after its own."""
         return self._with([self._recoded(at, kinds[at], keys[at]) for at in range(len(kinds))])
 
-    def followed_by(self, others: Points) -> Points:
+    def followed_by(self, others: PointSet) -> PointSet:
         assert isinstance(others, MixedPoints)
         count = self.layout.count
         models = [

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from covey._core.arrays import Indices, Table, index_range
 from covey._core.saving import saved_as
 from covey._inputs.layout import Layout
-from covey._inputs.points import Points, labelled
+from covey._inputs.points import PointSet, labelled
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_numbers
 
 
 @saved_as("object_points")
 @dataclass
-class ObjectPoints(Points):
+class ObjectPoints(PointSet):
     """Its `values` are a 1-D array of the user's own objects, which are never compared."""
 
     def _check(self) -> None:
@@ -30,7 +30,7 @@ class ObjectPoints(Points):
     def layout(self) -> Layout:
         return Layout(1, None)
 
-    def copy(self) -> Points:
+    def copy(self) -> PointSet:
         return self
 
     def first_copies(self) -> Indices:
@@ -66,7 +66,7 @@ def as_objects(sequence: Any, name: str) -> NDArray[Any]:
     return np.fromiter(sequence.tolist() if is_text else sequence, object)
 
 
-def as_object_points(X: Table, name: str, allow_empty: bool) -> Points:
+def as_object_points(X: Table, name: str, allow_empty: bool) -> PointSet:
     given = labelled(X)
     objects = as_objects(given.values, name)
     if not (len(objects) or allow_empty):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from covey._core.arrays import Names, Table
-from covey._inputs.points import Points, as_points, labelled
+from covey._inputs.points import PointSet, as_points, labelled
 from covey._inputs.tables import columns_of, is_frame
 
 _NAMES = {"latitude": ("lat", "latitude"), "longitude": ("lon", "lng", "longitude")}
@@ -27,7 +27,7 @@ def _named_places(columns: Names, name: str) -> list[int] | None:
     return None if -1 in found else found
 
 
-def _refuse_latitude(points: Points, row: int, in_degrees: bool) -> None:
+def _refuse_latitude(points: PointSet, row: int, in_degrees: bool) -> None:
     pole, unit = (90, "degrees") if in_degrees else (math.pi / 2, "radians")
     remedies = []
     if np.abs(points.floats[:, 1]).max() <= pole or in_degrees:
@@ -40,7 +40,7 @@ def _refuse_latitude(points: Points, row: int, in_degrees: bool) -> None:
     )
 
 
-def as_places(X: Table, name: str, allow_empty: bool, in_degrees: bool) -> Points:
+def as_places(X: Table, name: str, allow_empty: bool, in_degrees: bool) -> PointSet:
     """With the latitude first, and no names of columns, as those have been used."""
     given = labelled(X)
     places = None if given.columns is None else _named_places(given.columns, name)
@@ -51,7 +51,7 @@ def as_places(X: Table, name: str, allow_empty: bool, in_degrees: bool) -> Point
             table = np.column_stack([columns_of(table)[at].to_numpy() for at in places])
         else:
             table = table[:, places]
-        given = Points(table, given.names, given.columns[places])
+        given = PointSet(table, given.names, given.columns[places])
     points = as_points(given, name, allow_gaps=True, allow_empty=allow_empty)
     if points.layout.count != 2:
         raise ValueError(

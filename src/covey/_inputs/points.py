@@ -1,4 +1,4 @@
-"""Points: a checked table, with the names of its rows and columns."""
+"""PointSet: a checked table, with the names of its rows and columns."""
 
 import math
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ _COPIED_CELLS = 1 << 23
 
 @saved_as("points")
 @dataclass
-class Points:
+class PointSet:
     """Finite rows in C order, with NaN only where `has_gaps`. May be the user's own.
 
     Subclasses hold the other kinds of points, in the files beside this.
@@ -88,22 +88,22 @@ class Points:
         """The row and the column of the first of these among the `stored`."""
         return divmod(int(is_found.argmax()), self.layout.count)
 
-    def copy(self) -> "Points":
+    def copy(self) -> "PointSet":
         """One that shares nothing with the user."""
         about = self.names, self.columns, self.argument, self.has_gaps, self.magnitude
         values, step = np.empty_like(self.values), _COPIED_CELLS // self.values.shape[1] + 1
         for start in range(0, len(values), step):
             values[start : start + step] = self.values[start : start + step]
-        return Points(values, *about)
+        return PointSet(values, *about)
 
-    def take(self, rows: Indices) -> "Points":
+    def take(self, rows: Indices) -> "PointSet":
         return replace(self, values=self.values.take(rows, axis=0), names=None)
 
-    def with_columns(self, chosen: Indices) -> "Points":
+    def with_columns(self, chosen: Indices) -> "PointSet":
         columns = None if self.columns is None else self.columns[chosen]
         return replace(self, values=self.values.take(chosen, axis=1), columns=columns)
 
-    def followed_by(self, others: "Points") -> "Points":
+    def followed_by(self, others: "PointSet") -> "PointSet":
         values = stacked(self.values, others.values)
         kind = type(self if isinstance(others.values, np.ndarray) else others)
         return kind(values, None, self.columns, self.argument, self.has_gaps or others.has_gaps)
@@ -129,7 +129,7 @@ class Points:
 
     def means(
         self, labels: Indices, count: int, weights: Floats, origin: Floats | None = None
-    ) -> "Points":
+    ) -> "PointSet":
         """A row of weighted means for each group, with a gap only where all its rows have one.
 
         Around its `origin`, the sums of whole numbers are exact, so that equal means stay equal.
@@ -166,9 +166,9 @@ class Points:
         )
 
 
-def labelled(X: Table) -> Points:
+def labelled(X: Table) -> PointSet:
     """Unchecked: the table with its names. An adapter may have put those together already."""
-    return X if isinstance(X, Points) else Points(X, row_names(X), column_names(X))
+    return X if isinstance(X, PointSet) else PointSet(X, row_names(X), column_names(X))
 
 
 def require_table(shape: tuple[int, ...], name: str, allow_empty: bool) -> None:
@@ -201,12 +201,12 @@ def as_points(
     allow_gaps: bool = False,
     allow_empty: bool = False,
     first_row: int = 0,
-) -> Points:
+) -> PointSet:
     """Any table of numbers, made dense. `first_row` is for the errors about a block of one."""
-    values = _as_stored(X.values if isinstance(X, Points) else X, name)
+    values = _as_stored(X.values if isinstance(X, PointSet) else X, name)
     require_table(values.shape, name, allow_empty)
     _, largest, has_gaps = magnitudes(values)
-    points = Points(values, None, None, name, has_gaps, largest)
+    points = PointSet(values, None, None, name, has_gaps, largest)
     if values is not X:
         given = labelled(X)
         points.names, points.columns = given.names, given.columns

@@ -14,7 +14,7 @@ import numpy as np
 
 from covey._core.arguments import as_real
 from covey._core.arrays import Floats
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.formula import Formula, Overlap, Term
 from covey._metrics.whitening import Scaling, standardising, whitening
 
@@ -79,7 +79,7 @@ class Definition:
     # The recoding ranks a row, so with gaps each pair is ranked again on the columns it shares.
     is_ranked: bool = False
     # Fitted once to the points and their weights.
-    scaling: Callable[[Points, Floats | None, Params], Scaling] | None = None
+    scaling: Callable[[PointSet, Floats | None, Params], Scaling] | None = None
     mixes_columns: bool = False
     # Rows are centred on their own mean, and scaled to length 1.
     centre: bool = False

@@ -11,7 +11,7 @@ from covey._core.origin import exact_origin
 from covey._core.products import column_products
 from covey._inputs.compact import CompactPoints
 from covey._inputs.layout import Layout
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._inputs.rounding import rounding
 
 _EPSILON = np.finfo(np.float64).eps
@@ -71,7 +71,7 @@ def _deviations(
     return centred / np.where(lengths > 0, lengths, 1), deviations
 
 
-def standardising(points: Points, weights: Floats | None, params: dict[str, Any]) -> Scaling:
+def standardising(points: PointSet, weights: Floats | None, params: dict[str, Any]) -> Scaling:
     dims = points.values.shape[1]
     if "V" in params:
         variances = points.layout.by_column(params["V"], "V")
@@ -116,7 +116,7 @@ def _singular_values(columns: Floats) -> tuple[Floats, Floats]:
     return np.linalg.svd(np.linalg.qr(columns, mode="r"), full_matrices=False)[1:]
 
 
-def whitening(points: Points, weights: Floats | None, params: dict[str, Any]) -> Scaling:
+def whitening(points: PointSet, weights: Floats | None, params: dict[str, Any]) -> Scaling:
     singular = as_choice(params.get("singular", "raise"), "singular", ("raise", "subspace"))
     if points.has_gaps:
         raise ValueError("mahalanobis mixes the columns, so it cannot skip gaps; fill them in")

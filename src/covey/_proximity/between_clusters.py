@@ -9,7 +9,7 @@ from covey._core.arrays import Table, index_range, index_zeros
 from covey._core.origin import exact_origin
 from covey._core.team import Team
 from covey._core.vectors import ShiftedVectors
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.metric import MetricLike, as_metric
 from covey._pairs.fill import fill
 from covey._pairs.group_pairs import GroupPairs
@@ -32,7 +32,7 @@ def _over_pairs(space: Space, reduction: Reduction, team: Team) -> float:
     return float(values.sum() if reduction == Reduction.MEAN else values.max())
 
 
-def _centroid(measure: Measure, points: Points) -> Points:
+def _centroid(measure: Measure, points: PointSet) -> PointSet:
     if not points.has_means:
         kind = "objects" if measure.reads_objects else "categories"
         raise ValueError(f"{kind} have no centroid; use 'nearest', 'farthest' or 'average'")
@@ -40,7 +40,7 @@ def _centroid(measure: Measure, points: Points) -> Points:
     return replace(means, argument=f"{points.argument}'s centroid")
 
 
-def _between_centroids(measure: Measure, a: Points, b: Points, team: Team) -> float:
+def _between_centroids(measure: Measure, a: PointSet, b: PointSet, team: Team) -> float:
     """Under a Euclidean metric they are taken after its transform, as in centroid linkage."""
     if not measure.is_euclidean or a.has_gaps or b.has_gaps:
         space = measure.space(_centroid(measure, b), team, _centroid(measure, a))

@@ -11,7 +11,7 @@ from covey._inputs.compact import CompactPoints
 from covey._inputs.matrices import warn_if_matrix
 from covey._inputs.mixed import MixedPoints
 from covey._inputs.objects import are_objects
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._inputs.weights import as_weights
 from covey._metrics.metric import Metric, as_metric
 from covey._metrics.table import METRICS, Reads
@@ -34,7 +34,7 @@ from covey._spaces.transform import Transform
 class NumberMeasure(Transform):
     """It chooses for each call, as new points may be stored in another way than the first."""
 
-    def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
+    def space(self, points: PointSet, team: Team, queries: PointSet | None = None) -> Space:
         tables = [points] if queries is None else [points, queries]
         if self.formula.term.suits_bits and suits_bits(self, tables):
             return bit_space(self, points, queries)
@@ -42,16 +42,16 @@ class NumberMeasure(Transform):
             return sparse_space(self, points, queries)
         return dense_space(self, points, queries, team)
 
-    def scipys_pairs(self, points: Points, team: Team, queries: Points | None = None) -> Pairs:
+    def scipys_pairs(self, points: PointSet, team: Team, queries: PointSet | None = None) -> Pairs:
         space = self.space(points, team, queries)  # which refuses rows that have no distance
         return unfused_pairs(self, points, queries) or space.pairs()
 
-    def coordinates(self, points: Points, team: Team) -> Points:
+    def coordinates(self, points: PointSet, team: Team) -> PointSet:
         if self.keeps_coordinates:
             return points
         if suits_sparse(self, [points]) and not self.definition.centre:
             return CompactPoints(sparse_rows(self, points, self.formula)[0])
-        return Points(dense_rows(self, points, False, team))
+        return PointSet(dense_rows(self, points, False, team))
 
 
 _MEASURES: dict[Reads, type[Measure]] = {
@@ -68,7 +68,7 @@ def kind_for(metric: Metric, *tables: Table) -> type[Measure]:
     return _MEASURES[METRICS[metric.name].reads]
 
 
-def check_together(measure: Measure, points: Points | None) -> None:
+def check_together(measure: Measure, points: PointSet | None) -> None:
     """For what was read from a file."""
     require(type(measure) is kind_for(measure.metric), "the metric is of the wrong kind")
     if points is not None:
@@ -77,7 +77,7 @@ def check_together(measure: Measure, points: Points | None) -> None:
         require(is_same_kind and is_whole, "the points do not match their metric")
 
 
-def measure_for(metric: Metric, points: Points) -> Measure:
+def measure_for(metric: Metric, points: PointSet) -> Measure:
     return kind_for(metric, points).fitted(metric, points, None, Budget.of(None))
 
 
@@ -85,7 +85,7 @@ def space_at(coordinates: Coordinates) -> Space:
     return DenseSpace(*coordinates)
 
 
-def space_of_squares(measure: Measure, points: Points, team: Team) -> Space | None:
+def space_of_squares(measure: Measure, points: PointSet, team: Team) -> Space | None:
     """Where to take sums of squares, unless that is in the measure's own space."""
     if measure.is_euclidean or points.has_gaps or not measure.reads_numbers:
         return None
@@ -99,7 +99,7 @@ def fit_measure(
     budget: Budget | None = None,
     *,
     may_be_matrix: bool = False,
-) -> tuple[Points, Floats | None, Measure]:
+) -> tuple[PointSet, Floats | None, Measure]:
     """Check points and their weights, and fit the metric to them.
 
     `may_be_matrix` is for a call that takes ``distances=`` too, for which X could be mistaken.
@@ -115,7 +115,7 @@ def fit_measure(
 
 def fit_to_both(
     X: Table, Y: Table, metric: Metric, names: str = "XY", budget: Budget | None = None
-) -> tuple[Points, Points, Measure]:
+) -> tuple[PointSet, PointSet, Measure]:
     """Check two tables, match their columns, and fit the metric to them together."""
     kind = kind_for(metric, X, Y)
     first = kind.read(X, metric, names[0])

@@ -9,7 +9,7 @@ from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._inputs.compact import as_numeric_points
 from covey._inputs.layout import Layout
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.metric import Metric
 from covey._metrics.table import METRICS
 from covey._pairs.pairs import Pairs
@@ -29,12 +29,14 @@ class Measure(ABC):
     reads_objects: ClassVar[bool] = False
 
     @classmethod
-    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> Points:
+    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> PointSet:
         """Check a table, as the kind of points that it measures."""
         return as_numeric_points(X, name, metric.allows_gaps, allow_empty)
 
     @classmethod
-    def fitted(cls, metric: Metric, points: Points, weights: Floats | None, budget: Budget) -> Self:
+    def fitted(
+        cls, metric: Metric, points: PointSet, weights: Floats | None, budget: Budget
+    ) -> Self:
         return cls(metric, points.layout)
 
     @classmethod
@@ -43,10 +45,10 @@ class Measure(ABC):
         return False
 
     @abstractmethod
-    def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
+    def space(self, points: PointSet, team: Team, queries: PointSet | None = None) -> Space:
         """The points, ready to be measured among themselves or from `queries`."""
 
-    def scipys_pairs(self, points: Points, team: Team, queries: Points | None = None) -> Pairs:
+    def scipys_pairs(self, points: PointSet, team: Team, queries: PointSet | None = None) -> Pairs:
         """Those of its space; if it can, with the very rounding that SciPy gives them."""
         return self.space(points, team, queries).pairs()
 
@@ -85,19 +87,19 @@ class Measure(ABC):
             f"seuclidean, mahalanobis or chord), not {name!r}; use {way}, or average linkage"
         )
 
-    def admit(self, X: Table, name: str = "X_new", allow_empty: bool = True) -> Points:
+    def admit(self, X: Table, name: str = "X_new", allow_empty: bool = True) -> PointSet:
         """Check more points, and put their columns in the fitted order."""
         return self.layout.align(self.read(X, self.metric, name, allow_empty))
 
-    def first_copies(self, points: Points) -> Indices:
+    def first_copies(self, points: PointSet) -> Indices:
         """For each point, the first that is equal to it, and so 0 from it."""
         return points.first_copies()
 
-    def means(self, points: Points, labels: Indices, count: int, weights: Floats) -> Points:
+    def means(self, points: PointSet, labels: Indices, count: int, weights: Floats) -> PointSet:
         """A point for each group, if the points `has_means`."""
         return points.means(labels, count, weights, points.origin())
 
-    def coordinates(self, points: Points, team: Team) -> Points:
+    def coordinates(self, points: PointSet, team: Team) -> PointSet:
         """Rows with no gaps, as it sees them. It must be Euclidean, or have a `square_gain`."""
         raise NotImplementedError
 
@@ -105,6 +107,6 @@ class Measure(ABC):
         """Those that a bootstrap may draw from."""
         return index_range(self.layout.count)
 
-    def resampled(self, points: Points, draws: Indices, team: Team) -> Space:
+    def resampled(self, points: PointSet, draws: Indices, team: Team) -> Space:
         """The space of a table that has these of the `drawn_columns`, by their place among them."""
         return self.space(points.with_columns(draws), team)

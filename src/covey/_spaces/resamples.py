@@ -10,7 +10,7 @@ from covey._core.arrays import Floats, Indices, index_zeros
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._core.vectors import widened
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.formula import Formula
 from covey._metrics.table import ABSOLUTE, FOLDED, SQUARED, SQUARES
 from covey._pairs.fill import fill
@@ -30,7 +30,7 @@ _LEAST_VARIED = 1e-3
 
 
 class Resample:
-    def __init__(self, measure: Measure, points: Points) -> None:
+    def __init__(self, measure: Measure, points: PointSet) -> None:
         self.measure, self.points, self.draws = measure, points, index_zeros(0)
 
     def add(self, draws: Indices, team: Team) -> None:
@@ -44,7 +44,9 @@ class Resample:
 class _Summed(Resample):
     """Under a sum over the columns, only the new draws are measured. `columns` are prepared."""
 
-    def __init__(self, measure: Measure, points: Points, columns: Floats, formula: Formula) -> None:
+    def __init__(
+        self, measure: Measure, points: PointSet, columns: Floats, formula: Formula
+    ) -> None:
         super().__init__(measure, points)
         self.columns, self.formula = columns, formula
         self.terms = np.zeros((len(points), len(points)))
@@ -67,7 +69,7 @@ class _SummedUnits(_Summed):
     """
 
     def __init__(
-        self, measure: Transform, points: Points, columns: Floats, formula: Formula
+        self, measure: Transform, points: PointSet, columns: Floats, formula: Formula
     ) -> None:
         super().__init__(measure, points, columns, formula)
         w = measure.feature_weights
@@ -96,7 +98,7 @@ class _SummedUnits(_Summed):
 
 
 def resampler(
-    measure: Measure, points: Points, budget: Budget, team: Team
+    measure: Measure, points: PointSet, budget: Budget, team: Team
 ) -> Callable[[], Resample]:
     """What starts a sample, with no draws yet."""
     n, dims = len(points), len(measure.drawn_columns())

@@ -13,7 +13,7 @@ from covey._core.warn import warn
 from covey._inputs.bits import looks_packed
 from covey._inputs.compact import CompactPoints
 from covey._inputs.layout import Layout
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.metric import Metric
 from covey._metrics.table import METRICS
 from covey._spaces.measure import Measure
@@ -57,7 +57,9 @@ class Transform(Measure):
             require(is_sound, "the metric's axes are damaged")
 
     @classmethod
-    def fitted(cls, metric: Metric, points: Points, weights: Floats | None, budget: Budget) -> Self:
+    def fitted(
+        cls, metric: Metric, points: PointSet, weights: Floats | None, budget: Budget
+    ) -> Self:
         layout, params = points.layout, metric.params
         self = cls(
             metric, layout, layout.chosen(params["dims"], "dims") if "dims" in params else None
@@ -115,7 +117,7 @@ class Transform(Measure):
             )
         return super().drawn_columns() if self.columns is None else self.columns
 
-    def resampled(self, points: Points, draws: Indices, team: Team) -> Space:
+    def resampled(self, points: PointSet, draws: Indices, team: Team) -> Space:
         """A row may have no direction in the columns that are drawn, though it has in all."""
         metric, columns = self.metric, self.drawn_columns()[draws]
         if "zero" in self.definition.parameters:
@@ -125,10 +127,10 @@ class Transform(Measure):
         measure = type(self)(metric, Layout(len(draws), None), None, *drawn)
         return measure.space(points.with_columns(columns), team)
 
-    def first_copies(self, points: Points) -> Indices:
+    def first_copies(self, points: PointSet) -> Indices:
         return points.first_copies() if self.formula.term.is_reflexive else index_range(len(points))
 
-    def selected(self, points: Points) -> Points:
+    def selected(self, points: PointSet) -> PointSet:
         if self.definition.is_distribution and (points.stored < 0).any():
             row, column = points.place_of(points.stored < 0)
             raise ValueError(
@@ -137,10 +139,10 @@ class Transform(Measure):
             )
         return points if self.columns is None else points.with_columns(self.columns)
 
-    def refuse_overflow(self, points: Points) -> NoReturn:
+    def refuse_overflow(self, points: PointSet) -> NoReturn:
         raise ValueError(f"{points.argument} overflows when the metric scales it; rescale")
 
-    def refuse_flat(self, points: Points, row: int) -> NoReturn:
+    def refuse_flat(self, points: PointSet, row: int) -> NoReturn:
         name = self.metric.name
         far = f"use Metric({name!r}, zero='far'), " if "zero" in self.definition.parameters else ""
         raise ValueError(

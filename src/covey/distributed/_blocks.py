@@ -19,7 +19,7 @@ from covey._core.vectors import widened
 from covey._hierarchy.groups import Groups
 from covey._hierarchy.stores.screened import Means
 from covey._inputs.compact import CompactPoints
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.table import SQUARES
 from covey._neighbors.finder import Portion
 from covey._neighbors.screen.cheapest import Cheapest
@@ -50,7 +50,7 @@ class Found(NamedTuple):
 class Block:
     """Its items are its points."""
 
-    points: Points
+    points: PointSet
     # Of its items among all, ascending.
     numbers: Indices
     measuring: Measuring
@@ -134,7 +134,7 @@ class CentreBlock(Block):
 
     def _means(self, team: Team) -> Means:
         points = self.points
-        dense = Points(points.floats) if isinstance(points, CompactPoints) else points
+        dense = PointSet(points.floats) if isinstance(points, CompactPoints) else points
         coordinates = self.measuring.measure.space(dense, team).coordinates()
         assert coordinates is not None
         rows, scale = coordinates.points, coordinates.formula.factor / self.factor

@@ -16,7 +16,7 @@ from covey._core.team import Team
 from covey._hierarchy.groups import Groups
 from covey._hierarchy.passes import Passes
 from covey._hierarchy.stores.screened import ScreenedCentres
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._neighbors.finder import Components, Finder, Portion
 from covey._neighbors.kd.finder import KdFinder
 from covey._neighbors.listed import ListedComponents
@@ -33,7 +33,7 @@ from covey.distributed._tables import Measuring, Rows, as_it_is
 _MOST_SIDE = 1 << 12
 
 
-def _made(kind: type[Block], points: Points, fields: tuple[Any, ...]) -> Block:
+def _made(kind: type[Block], points: PointSet, fields: tuple[Any, ...]) -> Block:
     return kind(points, *fields)
 
 

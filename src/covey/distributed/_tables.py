@@ -21,7 +21,7 @@ from covey._core.saving import Saved
 from covey._core.team import Team
 from covey._inputs.layout import Layout
 from covey._inputs.names import column_names
-from covey._inputs.points import Points, require_table
+from covey._inputs.points import PointSet, require_table
 from covey._inputs.tables import is_lazy_frame
 from covey._metrics.metric import Metric
 from covey._spaces.kinds import kind_for
@@ -50,7 +50,7 @@ def size_of_fields(item: Any) -> int:
     return sum(map(sizeof, vars(item).values()))
 
 
-for _kind in (Points, SparseRows, BitRows):
+for _kind in (PointSet, SparseRows, BitRows):
     sizeof.register(_kind, size_of_fields)
 
 
@@ -91,7 +91,7 @@ def with_whole_rows(X: Any, function: str) -> Any:
     return X
 
 
-def _read(number: int, table: Table, metric: Metric, columns: Names | None) -> Points | None:
+def _read(number: int, table: Table, metric: Metric, columns: Names | None) -> PointSet | None:
     if not table.shape[0]:
         return None
     with in_partition(number):
@@ -99,27 +99,27 @@ def _read(number: int, table: Table, metric: Metric, columns: Names | None) -> P
         return points if columns is None else Layout(len(columns), columns).align(points)
 
 
-def _survey(points: Points | None) -> tuple[int, int, bool]:
+def _survey(points: PointSet | None) -> tuple[int, int, bool]:
     return (0, 0, False) if points is None else (len(points), points.layout.count, points.has_gaps)
 
 
-def _check(points: Points, start: int, measuring: Measuring) -> None:
+def _check(points: PointSet, start: int, measuring: Measuring) -> None:
     with _located(f"among the rows from {start} on"), Team(1) as team:
         measuring.measure.space(points, team)
 
 
-def _piece(points: Points, rows: Indices | slice) -> Points:
+def _piece(points: PointSet, rows: Indices | slice) -> PointSet:
     if isinstance(points.values, np.ndarray):  # whose slices are no copies
         return replace(points, values=points.values[rows], names=None)
     return points.take(index_range(len(points))[rows])
 
 
-def _joined(pieces: tuple[Points, ...]) -> Points:
+def _joined(pieces: tuple[PointSet, ...]) -> PointSet:
     half = len(pieces) // 2
     return _joined(pieces[:half]).followed_by(_joined(pieces[half:])) if half else pieces[0]
 
 
-def _assembled(order: Indices | None, has_gaps: bool, *pieces: Points) -> Points:
+def _assembled(order: Indices | None, has_gaps: bool, *pieces: PointSet) -> PointSet:
     points = _joined(pieces)
     # A table with a gap anywhere is measured in another way, which rounds differently.
     return replace(points if order is None else points.take(order), has_gaps=has_gaps)

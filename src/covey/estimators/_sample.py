@@ -14,7 +14,7 @@ from covey._core.team import Team
 from covey._inputs.known_pairs import as_known_pairs
 from covey._inputs.matrices import as_matrix
 from covey._inputs.names import by_row_and_column, column_names, row_names
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_floats
 from covey._metrics.metric import as_metric
@@ -86,9 +86,9 @@ class Sample:
     def is_points(self) -> bool:
         return self.condensed is None and not self.is_graph
 
-    def points(self, rows: Indices | None = None) -> Points:
+    def points(self, rows: Indices | None = None) -> PointSet:
         """Unchecked, with the names of the columns, which scikit-learn's array has lost."""
-        return Points(self.X if rows is None else rows_of(self.X, rows), None, self.columns)
+        return PointSet(self.X if rows is None else rows_of(self.X, rows), None, self.columns)
 
     @classmethod
     def of(cls, X: Table, given: Table, metric: Any, linkage: Any, n_jobs: int | None) -> "Sample":

@@ -18,7 +18,7 @@ from covey._core.compact import SparseRows
 from covey._dendrogram.agglomerate import agglomerate
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._hierarchy.methods import LanceWilliams
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.metric import Metric, MetricLike, as_metric
 from covey._spaces.kinds import kind_for
 from covey.plot._annotations import Annotator
@@ -60,7 +60,7 @@ class ClusterMap:
     column_clustering: Clustering | None
 
 
-def _scaled(points: Points, axis: int) -> Points:
+def _scaled(points: PointSet, axis: int) -> PointSet:
     """To z-scores, by the sample's deviation. Gaps are skipped, and what is constant becomes 0."""
     values = points.floats
     counts = np.sum(~np.isnan(values), axis, keepdims=True)
@@ -70,19 +70,19 @@ def _scaled(points: Points, axis: int) -> Points:
     gaps -= np.nansum(gaps, axis, keepdims=True) / np.maximum(counts, 1)
     spreads = np.sqrt(np.nansum(gaps**2, axis, keepdims=True) / np.maximum(counts - 1, 1))
     scores = gaps / np.where(spreads > 0, spreads, 1)
-    return Points(scores, points.names, points.columns, has_gaps=points.has_gaps)
+    return PointSet(scores, points.names, points.columns, has_gaps=points.has_gaps)
 
 
-def _transposed(points: Points) -> Points:
+def _transposed(points: PointSet) -> PointSet:
     if not isinstance(rows := points.values, SparseRows):
-        return Points(points.floats.T, points.columns, points.names)
+        return PointSet(points.floats.T, points.columns, points.names)
     from scipy.sparse import csc_array  # which whoever gave sparse rows has
 
     table = csc_array((rows.values, rows.columns, rows.starts), shape=rows.shape[::-1])
-    return Points(table, points.columns, points.names)
+    return PointSet(table, points.columns, points.names)
 
 
-def _column_tree(points: Points, method: str | LanceWilliams, metric: Metric) -> Dendrogram:
+def _column_tree(points: PointSet, method: str | LanceWilliams, metric: Metric) -> Dendrogram:
     params = {name: value for name, value in metric.params.items() if name not in _BY_COLUMN}
     try:
         return agglomerate(_transposed(points), method, metric=Metric(metric.name, **params))

@@ -15,7 +15,7 @@ from covey._clustering.clustering import Clustering
 from covey._core.arrays import Floats, Indices, Table, index_range
 from covey._core.moments import group_moments
 from covey._inputs.names import by_row
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey.plot._plane import Plane, plane_of
 from covey.plot._style import labels_for, legend_text, new_axes, palette
 from covey.plot._text import LITERAL
@@ -56,7 +56,7 @@ def _is_one_for_all(name: str, value: Any) -> bool:
     return name.endswith("color") and is_color_like(value)
 
 
-def _in_order(name: str, value: Any, order: Indices, points: Points) -> Any:
+def _in_order(name: str, value: Any, order: Indices, points: PointSet) -> Any:
     """An option of ``scatter``, for points that are drawn in this order."""
     if _is_one_for_all(name, value):
         return value

@@ -10,7 +10,7 @@ from covey._core.arrays import Floats, Table, index_range
 from covey._core.products import column_products
 from covey._core.team import Team
 from covey._inputs.compact import CompactPoints, as_numeric_points
-from covey._inputs.points import Points, as_points
+from covey._inputs.points import PointSet, as_points
 from covey._metrics.metric import as_metric
 from covey._pairs.fill import fill
 from covey._spaces.kinds import measure_for
@@ -22,7 +22,7 @@ _ROWS_A_BLOCK = 8192
 
 
 class Plane(NamedTuple):
-    points: Points
+    points: PointSet
     xy: Floats
     titles: list[str]
     # Where it is a projection of dense rows: xy = (rows - origin) @ axes.
@@ -35,7 +35,7 @@ def _titles(word: str, variances: Floats) -> list[str]:
     return [f"principal {word} {k + 1} ({abs(shares[k]):.0%} of variance)" for k in range(2)]
 
 
-def _of_columns(points: Points) -> Plane:
+def _of_columns(points: PointSet) -> Plane:
     rows, dims = points.floats, points.layout.count
     if dims <= 2:
         names = [f"column {k}" for k in range(dims)] if points.columns is None else points.columns
@@ -49,7 +49,7 @@ def _of_columns(points: Points) -> Plane:
     return Plane(points, (rows - origin) @ axes, titles, (origin, axes))
 
 
-def _of_distances(points: Points, measure: Measure) -> Plane:
+def _of_distances(points: PointSet, measure: Measure) -> Plane:
     """Classical scaling of some landmarks, to which the rest are fitted (de Silva and Tenenbaum,
     2004). Under the Euclidean distance its axes are the landmarks' principal components."""
     n = len(points)
@@ -57,7 +57,7 @@ def _of_distances(points: Points, measure: Measure) -> Plane:
         count = _COSTLY_LANDMARKS if measure.reads_objects else _LANDMARKS
         landmarks = points.take(np.random.default_rng(0).permutation(n)[:count])
 
-        def squares_from(queries: Points) -> Floats:
+        def squares_from(queries: PointSet) -> Floats:
             space = measure.space(landmarks, team, queries)
             return fill(space.pairs(), np.empty(space.shape), team) ** 2
 
@@ -72,7 +72,7 @@ def _of_distances(points: Points, measure: Measure) -> Plane:
     return Plane(points, xy, _titles("coordinate", variances))
 
 
-def _as_clustered(X: Table, clustering: Clustering) -> tuple[Points, Measure] | None:
+def _as_clustered(X: Table, clustering: Clustering) -> tuple[PointSet, Measure] | None:
     """If it was clustered as something other than numbers, and these are such points."""
     measure = getattr(getattr(clustering, "_predictor", None), "measure", None)
     if measure is None or measure.reads_numbers:

@@ -11,7 +11,7 @@ from covey._dendrogram.dendrogram import Dendrogram
 from covey._inputs.compact import CompactPoints, as_numeric_points
 from covey._inputs.mixed import as_mixed_points
 from covey._inputs.names import name_order
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._inputs.tables import is_frame
 from covey.plot._style import LUMA
 
@@ -37,7 +37,7 @@ def names_along(order: Indices, names: Names | None, tree: Dendrogram | None) ->
     return order if names is None else names[order]
 
 
-def as_table(X: Table) -> Points:
+def as_table(X: Table) -> PointSet:
     """The columns of a mixed frame have no unit in common, so each runs from 0 to 1."""
     try:
         return as_numeric_points(X, "X", allow_gaps=True, allow_empty=False)
@@ -47,7 +47,7 @@ def as_table(X: Table) -> Points:
     points = as_mixed_points(X, "X", allow_gaps=True, allow_empty=False)
     values = points.values - np.fmin.reduce(points.values)
     highs = np.fmax.reduce(values)
-    return Points(values / np.where(highs > 0, highs, 1), points.names, points.columns)
+    return PointSet(values / np.where(highs > 0, highs, 1), points.names, points.columns)
 
 
 def band_starts(count: int) -> Indices:
@@ -55,7 +55,7 @@ def band_starts(count: int) -> Indices:
 
 
 def cells_of(
-    points: Points, orders: tuple[Indices, Indices], bands: tuple[Indices, Indices]
+    points: PointSet, orders: tuple[Indices, Indices], bands: tuple[Indices, Indices]
 ) -> Floats:
     """In these orders of the rows and the columns, the means of the bands that start there.
 

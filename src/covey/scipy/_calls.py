@@ -17,7 +17,7 @@ from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._dendrogram.shape import Shape
 from covey._inputs.matrices import Matrix, as_matrix
-from covey._inputs.points import Points, as_points
+from covey._inputs.points import PointSet, as_points
 from covey._metrics.metric import Metric, as_metric
 from covey._metrics.table import CANONICAL_NAMES, METRICS
 from covey._pairs.pairs import Pairs
@@ -96,7 +96,7 @@ def as_tree(Z: Table) -> Shape:
     return shape
 
 
-def _checked(table: NDArray[Any], metric: Metric) -> Points:
+def _checked(table: NDArray[Any], metric: Metric) -> PointSet:
     name, term = str(metric.name), METRICS[str(metric.name)].formula_for(metric.params).term
     # Bytes could be taken for packed bits, with a warning.
     may_warn = term.suits_bits and table.dtype == np.uint8
@@ -114,8 +114,8 @@ class Measured(NamedTuple):
     """Checked tables, with one of SciPy's metrics fitted to them."""
 
     measure: NumberMeasure
-    points: Points
-    queries: Points | None
+    points: PointSet
+    queries: PointSet | None
 
     @classmethod
     def of(cls, X: Table, Y: Table | None, metric: object, options: dict[str, Any]) -> "Measured":

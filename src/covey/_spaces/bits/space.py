@@ -7,7 +7,7 @@ from covey._core.arrays import Indices
 from covey._core.compact import BitRows
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.table import MISMATCH, UNEQUAL
 from covey._neighbors.finder import Finder
 from covey._neighbors.indexed import IndexFinder
@@ -47,7 +47,7 @@ class BitSpace(FormulaSpace[BitRows]):
         return 1.0 if self.formula.term.saturates else math.inf
 
 
-def suits_bits(transform: Transform, tables: list[Points]) -> bool:
+def suits_bits(transform: Transform, tables: list[PointSet]) -> bool:
     """Under a term that does."""
     term, cells = transform.formula.term, len(tables[0]) * len(tables[-1]) * transform.layout.count
     if cells < _LEAST_CELLS or transform.feature_weights is not None:
@@ -59,7 +59,7 @@ def suits_bits(transform: Transform, tables: list[Points]) -> bool:
     return term.is_counted or all(table.is_binary for table in tables)
 
 
-def bit_space(transform: Transform, points: Points, queries: Points | None) -> Space:
+def bit_space(transform: Transform, points: PointSet, queries: PointSet | None) -> Space:
     formula = transform.formula
     formula = formula._replace(term=MISMATCH) if formula.term is UNEQUAL else formula
     sources = None if queries is None else BitRows.of(queries.values)

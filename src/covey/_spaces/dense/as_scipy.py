@@ -5,7 +5,7 @@ import numpy as np
 from covey._core.arrays import Floats
 from covey._core.compact import BitRows
 from covey._inputs.compact import CompactPoints
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.formula import Formula
 from covey._metrics.table import COSINE, EUCLIDEAN, PRODUCT, SQUARES
 from covey._pairs.pairs import Pairs
@@ -14,7 +14,7 @@ from covey._spaces.ranges import PLAIN_RANGE
 from covey._spaces.transform import Transform
 
 
-def _is_plain(points: Points, formula: Formula) -> bool:
+def _is_plain(points: PointSet, formula: Formula) -> bool:
     if isinstance(points, CompactPoints) and not points.is_small:
         # SciPy takes no sparse rows, and the squared gaps of bits are exact while they are packed.
         return isinstance(points.values, BitRows) and formula == COSINE
@@ -27,7 +27,7 @@ def _centred(rows: Floats) -> Floats:
     return np.asarray(rows - rows.mean(axis=1, keepdims=True))
 
 
-def unfused_pairs(transform: Transform, points: Points, queries: Points | None) -> Pairs | None:
+def unfused_pairs(transform: Transform, points: PointSet, queries: PointSet | None) -> Pairs | None:
     """None for other metrics, and for what SciPy does not have or cannot measure."""
     definition, formula = transform.definition, transform.formula
     tables = [points] if queries is None else [queries, points]

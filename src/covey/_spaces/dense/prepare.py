@@ -9,7 +9,7 @@ from covey._core.arrays import Floats
 from covey._core.table_rows import is_ready, magnitudes
 from covey._core.team import Team
 from covey._core.vectors import Rows, ShiftedVectors, as_vectors, widened
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.formula import Formula
 from covey._metrics.table import PRODUCT, SQUARED
 from covey._metrics.unit_rows import unit_rows
@@ -35,7 +35,7 @@ def _recoded(given: Rows, recode: Callable[[Floats], Floats]) -> Rows:
     return rows
 
 
-def dense_rows(transform: Transform, points: Points, gaps: bool, team: Team) -> Rows:
+def dense_rows(transform: Transform, points: PointSet, gaps: bool, team: Team) -> Rows:
     table, axes, divisors = transform.selected(points).rows, transform.axes, transform.divisors
     if transform.definition.recode is not None:
         table = _recoded(table, transform.definition.recode)
@@ -76,7 +76,9 @@ def _right_angle(formula: Formula, team: Team) -> float:
     return float(fill(TilePairs(formula, np.eye(2), np.eye(2)), np.empty(1), team)[0])
 
 
-def dense_space(transform: Transform, points: Points, queries: Points | None, team: Team) -> Space:
+def dense_space(
+    transform: Transform, points: PointSet, queries: PointSet | None, team: Team
+) -> Space:
     gaps = points.has_gaps or (queries is not None and queries.has_gaps)
     rows = dense_rows(transform, points, gaps, team)
     sources = None if queries is None else dense_rows(transform, queries, gaps, team)

@@ -15,7 +15,7 @@ from covey._core.team import Team
 from covey._core.vectors import Rows, Vectors
 from covey._inputs.compact import CompactPoints
 from covey._inputs.objects import as_object_points
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.metric import Metric
 from covey._metrics.table import as_binary, takes_booleans
 from covey._pairs.pairs import Pairs
@@ -86,11 +86,11 @@ def _on_booleans(function: Callable[..., float], u: Floats, v: Floats) -> float:
 class FunctionMeasure(Measure):
     """The function gets rows of float64."""
 
-    def _rows(self, points: Points) -> Rows:
+    def _rows(self, points: PointSet) -> Rows:
         is_lazy = isinstance(points, CompactPoints) and not points.is_small
         return points.rows if is_lazy else points.floats
 
-    def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
+    def space(self, points: PointSet, team: Team, queries: PointSet | None = None) -> Space:
         assert callable(self.metric.name)
         params = {key: value for key, value in self.metric.params.items() if key != "missing"}
         function = partial(self.metric.name, **params)
@@ -108,10 +108,10 @@ class ObjectMeasure(FunctionMeasure):
     reads_numbers, reads_objects = False, True
 
     @classmethod
-    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> Points:
+    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> PointSet:
         return as_object_points(X, name, allow_empty)
 
-    def _rows(self, points: Points) -> Rows:
+    def _rows(self, points: PointSet) -> Rows:
         return points.rows
 
     def drawn_columns(self) -> Indices:

@@ -13,7 +13,7 @@ from covey._core.table_rows import first_copies
 from covey._core.team import Team
 from covey._inputs.layout import Layout
 from covey._inputs.mixed import CATEGORIES, ORDERED, MixedPoints, as_mixed_points, check_keys
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.formula import Formula
 from covey._metrics.metric import Metric
 from covey._metrics.table import CAPPED
@@ -84,11 +84,13 @@ class GowerMeasure(Measure):
         require(is_sound and self.weights.any(), "the columns do not match their ranges")
 
     @classmethod
-    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> Points:
+    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> PointSet:
         return as_mixed_points(X, name, metric.allows_gaps, allow_empty)
 
     @classmethod
-    def fitted(cls, metric: Metric, points: Points, weights: Floats | None, budget: Budget) -> Self:
+    def fitted(
+        cls, metric: Metric, points: PointSet, weights: Floats | None, budget: Budget
+    ) -> Self:
         assert isinstance(points, MixedPoints)
         layout, params = points.layout, metric.params
         w = layout.feature_weights(params["w"]) if "w" in params else np.ones(layout.count)
@@ -105,7 +107,7 @@ class GowerMeasure(Measure):
     def is_fitted_to_values(cls, metric: Metric) -> bool:
         return True
 
-    def _scaled(self, points: Points) -> Floats:
+    def _scaled(self, points: PointSet) -> Floats:
         """Each column times its weight: a category's code, or a share of the range."""
         assert isinstance(points, MixedPoints)
         codes = points.in_terms_of(self.kinds, self.keys).values
@@ -120,7 +122,7 @@ class GowerMeasure(Measure):
                 rows[codes[:, at] >= len(self.keys[at]), at] = np.inf
         return rows  # type: ignore[no-any-return]
 
-    def _require_measurable(self, points: Points, codes: Floats) -> None:
+    def _require_measurable(self, points: PointSet, codes: Floats) -> None:
         is_empty = np.isnan(codes[:, self.weights > 0]).all(axis=1)
         if is_empty.any():
             raise ValueError(
@@ -135,7 +137,7 @@ class GowerMeasure(Measure):
                 f"at {points.row_name(row)}, {points.column_name(column)}"
             )
 
-    def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
+    def space(self, points: PointSet, team: Team, queries: PointSet | None = None) -> Space:
         tables = [self._scaled(table) for table in (points, queries) if table is not None]
         is_unsure = self.is_asymmetric | ~np.all([np.isfinite(t).all(axis=0) for t in tables], 0)
         order = np.flatnonzero(self.weights)
@@ -153,6 +155,6 @@ class GowerMeasure(Measure):
     def drawn_columns(self) -> Indices:
         return np.flatnonzero(self.weights)
 
-    def resampled(self, points: Points, draws: Indices, team: Team) -> Space:
+    def resampled(self, points: PointSet, draws: Indices, team: Team) -> Space:
         counts = np.bincount(self.drawn_columns()[draws], minlength=self.layout.count)
         return replace(self, weights=self.weights * counts).space(points, team)

@@ -14,7 +14,7 @@ from covey._core.moments import group_moments
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._inputs.places import as_places
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.metric import Metric
 from covey._metrics.table import METRICS, Reads
 from covey._spaces.dense.space import DenseSpace
@@ -39,10 +39,10 @@ class PlaceMeasure(Measure):
         require(self.layout.count == 2, "a place must have two columns")
 
     @classmethod
-    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> Points:
+    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> PointSet:
         return as_places(X, name, allow_empty, _in_degrees(metric))
 
-    def _unit_vectors(self, points: Points) -> Floats:
+    def _unit_vectors(self, points: PointSet) -> Floats:
         """In degrees, a place has one vector however its longitude is written, at a pole too."""
         latitude, longitude = points.floats.T
         if self.in_degrees:
@@ -53,11 +53,11 @@ class PlaceMeasure(Measure):
         axes = across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)
         return np.column_stack(axes)
 
-    def space(self, points: Points, team: Team, queries: Points | None = None) -> Space:
+    def space(self, points: PointSet, team: Team, queries: PointSet | None = None) -> Space:
         sources = None if queries is None else self._unit_vectors(queries)
         return DenseSpace(self._unit_vectors(points), sources, self.formula, self.formula.factor)
 
-    def means(self, points: Points, labels: Indices, count: int, weights: Floats) -> Points:
+    def means(self, points: PointSet, labels: Indices, count: int, weights: Floats) -> PointSet:
         """The place above the mean of the vectors."""
         x, y, z = group_moments(self._unit_vectors(points), labels, count, weights)[1].T
         places = np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])

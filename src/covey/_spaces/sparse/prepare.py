@@ -8,7 +8,7 @@ import numpy as np
 from covey._core.arrays import Floats, index_range, index_zeros
 from covey._core.compact import SparseRows
 from covey._core.vectors import widened
-from covey._inputs.points import Points
+from covey._inputs.points import PointSet
 from covey._metrics.formula import Formula, Overlap
 from covey._metrics.sparse_coordinates import WeighedRows
 from covey._metrics.table import ANGLE, BRAY_CURTIS, MISMATCH, UNEQUAL
@@ -33,13 +33,13 @@ def _weights_of(transform: Transform, rows: SparseRows) -> tuple[Floats, float]:
     return w[rows.columns], float(w.sum())
 
 
-def _is_nearly_full(transform: Transform, points: Points) -> bool:
+def _is_nearly_full(transform: Transform, points: PointSet) -> bool:
     rows = SparseRows.of(transform.selected(points).values)
     weights, total = _weights_of(transform, rows)
     return bool(np.any(rows.sums(weights) > _MOST_FILLED * total))
 
 
-def suits_sparse(transform: Transform, tables: list[Points]) -> bool:
+def suits_sparse(transform: Transform, tables: list[PointSet]) -> bool:
     if transform.axes is not None or any(table.has_gaps for table in tables):
         return False
     share = _DENSE_SHARE[transform.formula.term.overlap]
@@ -74,7 +74,9 @@ def _with_spare_column(rows: SparseRows) -> SparseRows:
     return SparseRows.of_entries(owners, columns, values, (len(rows), rows.n_columns + 1))
 
 
-def _unit_rows(transform: Transform, rows: SparseRows, points: Points) -> tuple[SparseRows, Floats]:
+def _unit_rows(
+    transform: Transform, rows: SparseRows, points: PointSet
+) -> tuple[SparseRows, Floats]:
     """With their levels. No row is full, so a flat one is empty."""
     definition, owners, largest = transform.definition, rows.rows, np.zeros(len(rows))
     if not (rows.lengths.all() or transform.keeps_flat):
@@ -105,7 +107,7 @@ def _shifted(rows: SparseRows, origin: Floats) -> SparseRows:
 
 
 def sparse_rows(
-    transform: Transform, points: Points, formula: Formula
+    transform: Transform, points: PointSet, formula: Formula
 ) -> tuple[SparseRows, Floats]:
     """With their levels."""
     rows = SparseRows.of(transform.selected(points).values)
@@ -154,7 +156,7 @@ def _in_range(
     return tables, formula, magnitude
 
 
-def sparse_space(transform: Transform, points: Points, queries: Points | None) -> Space:
+def sparse_space(transform: Transform, points: PointSet, queries: PointSet | None) -> Space:
     given, formula = [points] if queries is None else [points, queries], transform.formula
     if formula.term is UNEQUAL and all(table.is_binary for table in given):
         formula = formula._replace(term=MISMATCH)
