@@ -48,7 +48,8 @@ def test_docstring(name):
 def test_the_parameters_that_are_described_exist(name):
     item = PUBLIC[name]
     methods = [method for _, method in inspect.getmembers(item, inspect.isroutine)]
-    for call in [item, *(m for m in methods if "covey" in str(inspect.getmodule(m)))]:
+    ours = [m for m in methods if str(getattr(m, "__module__", "")).split(".")[0] == "covey"]
+    for call in [item, *ours]:
         for section in re.findall(r"Parameters\n-+\n((?:.+\n?)+)", inspect.getdoc(call) or ""):
             described = re.findall(r"\w+", " ".join(re.findall(r"^\S.*", section, re.MULTILINE)))
             assert set(described) <= set(inspect.signature(call).parameters)
