@@ -21,6 +21,7 @@ from covey._dendrogram.support import Support
 from covey._dendrogram.tree_clustering import TreeClustering
 from covey._hierarchy.methods import LanceWilliams
 from covey._inputs.bits import Bits
+from covey._inputs.labelled import Points
 from covey._loading import load
 from covey._metrics.metric import Metric
 from covey._proximity.between_clusters import cluster_distance
@@ -47,6 +48,7 @@ __all__ = [
     "Features",
     "LanceWilliams",
     "Metric",
+    "Points",
     "Scatter",
     "Support",
     "TreeClustering",

@@ -6,6 +6,7 @@ lacked `absent` and `clustering_` of the linkage estimator, whose tree was alway
 Version 2 had only dense points, and opens as it is. Version 3 lacked the estimators' `n_jobs`.
 In version 4 a tree did not know how it was built, and a result knew its rows only by its predictor.
 Version 5 lacked affinity propagation's `damping`, and its centres of BIRCH were all Euclidean.
+Up to version 6 every cut predicted by linkage, and so a tree of those makes such cuts.
 """
 
 import sys
@@ -16,9 +17,10 @@ from typing import Any
 
 import numpy as np
 
+from covey._clustering.by_linkage import LinkagePredictor
 from covey._clustering.clustered import Clustered, Observations
 from covey._clustering.clustering import Clustering
-from covey._clustering.prediction import LinkagePredictor, Unpredictable
+from covey._clustering.prediction import Unpredictable
 from covey._core.saving import UPGRADES, State, unpacked
 from covey._dendrogram.cuts import Cut, first_merges, level_above
 from covey._dendrogram.rules import ByCount
@@ -98,7 +100,7 @@ def _cut_of_estimator(state: State) -> TreeClustering:
     if state["n_clusters"] is None:  # a threshold keeps the lowest subtrees
         is_kept[np.argsort(shape.peaks, kind="stable")] = is_kept.copy()
     cut = Cut(sklearn_labels(shape, is_kept), count, level_above(shape, is_kept))
-    own = tree._clustering(shape, cut, ByCount(count))
+    own = tree._clustering(shape, cut, ByCount(count), "linkage")
     # Rows of weight 0 have labels, but their names and points were not kept.
     is_whole, cut = len(labels) == shape.n, cut._replace(labels=labels)
     clustered = own._clustered if is_whole else Clustered(measure=own._clustered.measure)
@@ -137,8 +139,12 @@ def _from_version_5(kind: str, state: State) -> State:
     return {"damping": None} | state if kind == "ExemplarClustering" else state
 
 
+def _from_version_6(kind: str, state: State) -> State:
+    return {"_predict": "linkage"} | state if kind == "Dendrogram" else state
+
+
 UPGRADES.update({0: _from_version_0, 1: _from_version_1, 2: lambda kind, state: state})
-UPGRADES.update({3: _from_version_3, 4: _from_version_4, 5: _from_version_5})
+UPGRADES.update({3: _from_version_3, 4: _from_version_4, 5: _from_version_5, 6: _from_version_6})
 for _path, _classes in _MOVED.items():
     _module = sys.modules[f"covey.{_path}"] = ModuleType(f"covey.{_path}")
     vars(_module).update(_classes)

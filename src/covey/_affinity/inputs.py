@@ -16,8 +16,11 @@ from covey._core.memory import Budget
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._inputs.graphs import stored_distances
+from covey._inputs.labelled import labelled
 from covey._inputs.layout import Layout
-from covey._inputs.names import column_names, name_order
+from covey._inputs.lookalikes import matrix_advice
+from covey._inputs.names import name_order
+from covey._inputs.pair_tables import as_pair_matrix
 from covey._inputs.points import PointSet
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_floats
@@ -26,6 +29,8 @@ from covey._metrics.metric import MetricLike, as_metric
 from covey._spaces.kinds import check_together, fit_measure
 from covey._spaces.measure import Measure
 from covey._spaces.stored import oriented_space
+
+_FOR_MATRIX = matrix_advice("affinity_propagation")
 
 
 @saved_as("nearest_exemplar")
@@ -42,6 +47,9 @@ class NearestExemplar(Predictor):
         if not len(queries):
             return Placed.nowhere(0)
         return Placed.by(self.measure.space(self.exemplars, team, queries).finder(team))
+
+    def without_points(self, team: Team) -> Predictor:
+        return NearestExemplar(*self.measure.for_only(self.exemplars))
 
 
 @saved_as("best_column")
@@ -63,16 +71,18 @@ class BestColumn(Predictor):
         return 0.0 if self.argument == "distances" else -np.inf
 
     def place(self, X: Table, team: Team, measures: bool) -> Placed:
-        table, n = X if is_sparse(X) else as_floats(X, "X_new"), self.layout.count
+        self.layout.refuse_one_point(given := labelled(X), "X_new")
+        X, n = given.values, self.layout.count
+        table = X if is_sparse(X) else as_floats(X, "X_new")
         if len(table.shape) != 2 or table.shape[1] != n:
             raise ValueError(
                 f"X_new must hold each new point's {self.argument} to the {n} training points, "
                 f"in shape (m, {n}), not {table.shape}"
             )
         if is_sparse(X):
-            edges = stored_distances(X, self.argument, "X_new", skip_diagonal=False)
+            edges = stored_distances(X, self.argument, "X_new", is_square=False)
             return Placed.of_lists(*edges.nearest_among(self.exemplars, 1))
-        order = name_order(self.layout.names, column_names(X), "X_new", "columns", "any")
+        order = name_order(self.layout.names, given.columns, "X_new", "columns", "case")
         columns = self.exemplars if order is None else order[self.exemplars]
         costs = table[:, columns] * (1 if self.argument == "distances" else -1)
         if np.isnan(costs).any():
@@ -91,7 +101,7 @@ class Input(NamedTuple):
     clustered: Clustered
 
 
-def _weights(weights: Table | None, n: int, names: Names | None = None) -> Floats:
+def _weights(weights: Table | None, n: int, names: Names | None) -> Floats:
     return ones_for_none(as_weights(weights, n, names), n)
 
 
@@ -108,7 +118,7 @@ def read_input(
     problem: Problem
     if X is not None:
         points, sizes, measure = fit_measure(
-            X, as_metric(metric), weights, budget, may_be_matrix=True
+            X, as_metric(metric), weights, budget, for_matrix=_FOR_MATRIX
         )
         space = measure.space(points, team).remembering(budget)
         pairs, first = space.pairs(), measure.first_copies(points)
@@ -121,18 +131,16 @@ def read_input(
             Clustered(points, measure, sizes),
         )
 
-    table: Table = similarities if distances is None else distances
-    if is_sparse(table):
-        n, names = table.shape[0], None
-        if table.shape != (n, n) or n == 0:
-            raise ValueError(f"{given} must be square and not empty, not of shape {table.shape}")
-        edges = stored_distances(table, given, given, skip_diagonal=True)
+    table = as_pair_matrix(similarities if distances is None else distances, given)
+    if is_sparse(table.values):
+        edges = stored_distances(table.values, given, given, is_square=True)
+        n, names = edges.n_rows, table.names
         magnitude = float(np.abs(edges.distances).max(initial=0))
         problem = SparseProblem(
-            _weights(weights, n), team, budget, index_range(n), magnitude, edges
+            _weights(weights, n, names), team, budget, index_range(n), magnitude, edges
         )
     else:
-        space = oriented_space(distances, similarities, team)
+        space = oriented_space(table, given, team)
         pairs, matrix = space.pairs(), space.matrix
         n, names = matrix.n, matrix.names
         common = _weights(weights, n, names), team, budget, index_range(n), pairs.magnitude

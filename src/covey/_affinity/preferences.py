@@ -1,13 +1,15 @@
 """The diagonal of the similarities: how much each point wants to be an exemplar."""
 
 from contextvars import ContextVar
+from dataclasses import replace
 
 import numpy as np
 
 from covey._affinity.problem import Clip, Problem
 from covey._core.arguments import as_choice, as_real
 from covey._core.arrays import Floats, Names, Table, index_range
-from covey._inputs.names import by_row
+from covey._inputs.frames import Frame
+from covey._inputs.labelled import by_row, labelled
 from covey._inputs.tables import as_floats
 
 _NAMED_QUANTILES = {"median": 0.5, "min": 0.0}
@@ -17,14 +19,15 @@ tie_break: ContextVar[float] = ContextVar("tie_break", default=1e-9)
 
 def as_preference(preference: float | Table, n: int, names: Names | None) -> float | Floats:
     """A number, or one for each row, which may come as a table of one row or one column."""
-    if np.ndim(preference) == 0:
+    given = labelled(preference)
+    if not isinstance(given.values, Frame) and np.ndim(given.values) == 0:
         return as_real(np.asarray(preference).item(), "preference")
-    values = as_floats(preference, "preference")
+    values = as_floats(given, "preference")
     if values.shape not in ((n,), (n, 1), (1, n)):
         raise ValueError(
             f"preference must be a number or have one value a row, shape ({n},), not {values.shape}"
         )
-    column = preference if len(values) == n else getattr(preference, "T", None)
+    column = given if len(values) == n else replace(given, names=given.columns)
     values = by_row(values.flatten(), column, names, "preference")
     if not np.isfinite(values).all():
         row = int(np.isfinite(values).argmin())

@@ -2,11 +2,14 @@
 
 from typing import Self
 
+import numpy as np
+
 from covey._affinity.exemplars import Assignment
 from covey._affinity.solver import Ending
 from covey._clustering.clustered import Clustered
 from covey._clustering.clustering import Clustering
 from covey._clustering.prediction import Predictor
+from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Names
 from covey._core.team import Team
 
@@ -34,7 +37,6 @@ class ExemplarClustering(Clustering):
     (array([1, 4]), -24.0)
     """
 
-    exemplars: Indices
     net_similarity: float
     preference: float | Floats
     n_iter: int
@@ -55,12 +57,30 @@ class ExemplarClustering(Clustering):
         messages: tuple[Floats, Floats] | None,
     ) -> None:
         super().__init__(assignment.labels, len(assignment.exemplars), names, predictor, clustered)
-        self.exemplars = assignment.exemplars
+        vars(self)["exemplars"] = assignment.exemplars
         self.net_similarity = assignment.net_similarity(preference)
         self.preference = preference
         self.n_iter, self.converged, self.damping = ending
         self.responsibility = None if messages is None else messages[0]
         self.availability = None if messages is None else messages[1]
+
+    @property
+    def exemplars(self) -> Indices:
+        rows: Indices = vars(self)["exemplars"].view()
+        rows.flags.writeable = False
+        return rows
+
+    @exemplars.setter
+    def exemplars(self, rows: Indices) -> None:
+        raise AttributeError(
+            "exemplars are those that the messages chose, and cannot be assigned; to predict by "
+            "other rows, use Clustering.from_labels(range(len(rows)), X[rows])"
+        )
+
+    def _check(self) -> None:
+        super()._check()
+        rows = self.exemplars
+        require(rows.ndim == 1 and rows.dtype == np.intp, "the exemplars are no list of rows")
 
     @property
     def criterion(self) -> Floats | None:

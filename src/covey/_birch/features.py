@@ -15,7 +15,7 @@ from covey._core.arguments import as_choice
 from covey._core.arrays import Floats, Table, index_range, ones_for_none
 from covey._core.saving import Saved
 from covey._core.table_rows import first_copies
-from covey._inputs.points import as_points
+from covey._inputs.lookalikes import as_measurements
 from covey._inputs.weights import as_weights
 
 
@@ -52,7 +52,7 @@ class ClusteringFeature(Saved):
         >>> covey.ClusteringFeature.from_points([[0], [2]])
         ClusteringFeature(n=2, centroid=[1.], radius=1)
         """
-        points = as_points(X)
+        points = as_measurements(X)
         rows, checked = points.floats, as_weights(weights, len(points), points.names, least=1)
         counts = np.ones((len(rows), 1)) if checked is None else checked[:, None]
         mean = rows[0] + (counts * (rows - rows[0])).sum(axis=0) / counts.sum()

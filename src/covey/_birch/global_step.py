@@ -16,7 +16,8 @@ from covey._core.team import Team
 from covey._dendrogram.agglomerate import agglomerate
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._hierarchy.engines.centres import average_of_summaries
-from covey._hierarchy.methods import METHODS, LanceWilliams
+from covey._hierarchy.methods import METHODS, OTHER_NAMES, LanceWilliams
+from covey._inputs.labelled import Points
 from covey._inputs.layout import Layout
 
 _TREATMENTS = ("centroids", "weighted", "features")
@@ -32,7 +33,7 @@ def as_treatment(method: Any, treat_as: str | None) -> str:
     """Check the method, and settle how it sees the entries."""
     is_clusterer = hasattr(method, "fit_predict")
     if not is_clusterer and not isinstance(method, LanceWilliams):
-        as_choice(method, "method", (*METHODS, "affinity"))
+        as_choice(method, "method", (*METHODS, "affinity"), equals=OTHER_NAMES)
     knows_features = isinstance(method, str) and method in _BY_FEATURES
     knows_weights = not is_clusterer or _takes_weights(method)
     suits = {"centroids": True, "weighted": knows_weights, "features": knows_features}
@@ -70,7 +71,9 @@ def _label_entries(
             "unless the data has no more distinct rows, raise max_entries or lower the threshold"
         )
     if method == "affinity":
-        found = affinity_propagation(centroids, n_clusters=n_clusters, weights=weights, **shared)
+        found = affinity_propagation(
+            Points(centroids), n_clusters=n_clusters, weights=weights, **shared
+        )
         return found.labels, None
     if n_clusters is None:
         return index_range(len(features)), None
@@ -80,7 +83,7 @@ def _label_entries(
         tree = Dendrogram(Z, None, "average", None)
     else:  # Ward on weighted centroids merges by D4
         weights = None if features.weights.max() == 1 else weights
-        tree = agglomerate(centroids, method, weights=weights, **shared)
+        tree = agglomerate(Points(centroids), method, weights=weights, **shared)
     return tree.cut(n_clusters=n_clusters).labels, tree
 
 

@@ -119,7 +119,7 @@ def birch(
     blocks = as_blocks(X, weights, Reading(None, plan.settings.metric))
     with Team(n_jobs, progress) as team:
         if blocks.whole is not None and plan.keeps_rows_apart(len(blocks.whole.rows)):
-            rows, counts, layout, _ = blocks.whole
+            rows, counts, layout = blocks.whole
             entries, n_seen = Features.of_rows(widened(rows), counts), len(rows)
             how = plan.settings.metric, plan.n_clusters, plan.method, plan.treat_as
             start = cluster_entries(entries.with_copies_pooled(), layout, *how, n_jobs=n_jobs)

@@ -1,5 +1,7 @@
 """CentroidClustering: the result of phases 3 and 4."""
 
+import hashlib
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Self
 
@@ -10,6 +12,7 @@ from covey._clustering.clustering import Clustering
 from covey._clustering.prediction import Predictor
 from covey._core.arguments import as_count, as_real, require
 from covey._core.arrays import Floats, Indices, Table, index_zeros
+from covey._core.saving import State
 from covey._core.team import Team
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._inputs.names import checked_names
@@ -32,7 +35,8 @@ class CentroidClustering(Clustering):
     entry_labels
         The cluster that phase 3 gave to each of the tree's ``features``.
     dendrogram
-        Phase 3's tree over those entries, or None if it used no linkage.
+        Phase 3's tree over those entries, or None if it used no linkage. A file or a pickle holds
+        its merges, and not the entries.
 
     Examples
     --------
@@ -55,7 +59,7 @@ class CentroidClustering(Clustering):
         labels: Indices | None = None,
         rows: TableBlocks | Batches | None = None,
     ) -> None:
-        names, weights = (None, None) if rows is None else (rows.names, rows.checked_weights)
+        names, weights = (None, None) if rows is None else (rows.names, rows.weights)
         known = index_zeros(0) if labels is None else labels
         clustered = Clustered(weights=weights)
         if centres.reading.scales_rows:
@@ -74,6 +78,16 @@ class CentroidClustering(Clustering):
                 "clusters of the tree's entries"
             )
         return self._labels
+
+    def _assign_centers(self, centers: Floats) -> None:
+        vars(self)["centers"] = centers
+
+    def __getstate__(self) -> State:
+        """An entry of its tree may be a single row, and BIRCH keeps no rows."""
+        state = super().__getstate__()
+        if self.dendrogram is not None:
+            state["attributes"]["dendrogram"] = self.dendrogram._without_points()
+        return state
 
     @property
     def _present_centres(self) -> Centres:
@@ -153,18 +167,45 @@ class CentroidClustering(Clustering):
         return f"CentroidClustering({self.n_clusters} clusters of {len(self.entry_labels)} entries)"
 
 
+def moved_to_rest(
+    centres: Centres, passes: int, read: Callable[[Centres], tuple[Floats, Hashable]]
+) -> tuple[Centres, bool]:
+    """Phase 4's moves, and whether the last reading was by the centres that they end on.
+
+    A reading gives the sums and a digest of the labels. Labels that come a second time end it,
+    as rounding could keep the centres moving for ever.
+    """
+    seen = set()
+    for _ in range(passes):
+        sums, digest = read(centres)
+        before, centres = centres, centres.moved(sums)
+        is_still = (before.radii == centres.radii).all() and (before.means == centres.means).all()
+        if is_still or digest in seen:
+            return replace(before, weights=centres.weights), True
+        seen.add(digest)
+    return centres, False
+
+
+def digest_of(labels: Indices) -> bytes:
+    return hashlib.sha256(labels.data).digest()
+
+
 def refined(
     centres: Centres, blocks: TableBlocks | Batches, passes: int, team: Team
 ) -> tuple[Centres, Indices]:
     """Phase 4: the centres after their moves, and the rows' labels."""
-    for _ in range(passes):
+    last: list[Indices] = []
+
+    def read(centres: Centres) -> tuple[Floats, bytes]:
+        last.clear()  # before the next are made
         sums, labels = centres.sums_and_labels(blocks, team)
-        before, centres = centres, centres.moved(sums)
-        if (before.radii == centres.radii).all() and (before.means == centres.means).all():
-            break
-        del labels  # before the next are made
-    else:
-        labels = centres.labels(blocks, team)
+        last.append(labels)
+        return sums, digest_of(labels)
+
+    centres, is_labelled = moved_to_rest(centres, passes, read)
+    if not is_labelled:
+        last.clear()
+    labels = last[0] if last else centres.labels(blocks, team)
     if not len(labels):
         raise ValueError("X has no rows")
     return centres, labels

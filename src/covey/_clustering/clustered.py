@@ -1,20 +1,27 @@
 """What a result remembers of the rows that were clustered."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Names, Table, ones_for_none
 from covey._core.saving import saved_as
 from covey._core.team import Team
-from covey._inputs.names import checked_names, name_order, names_to_match, row_names
+from covey._inputs.names import checked_names, name_order, names_to_match
 from covey._inputs.points import PointSet, require_rows
 from covey._inputs.weights import as_weights
 from covey._metrics.metric import MetricLike, as_metric
 from covey._spaces.kinds import check_together, fit_measure, space_of_squares
 from covey._spaces.measure import Measure
 from covey._spaces.space import Space
-from covey._spaces.stored import symmetric_space
+from covey._spaces.stored import space_of_rows
+
+# What a result does with a matrix, which it never keeps.
+FOR_ROWS = (
+    "Leave X out, and pass distances={0} to each method that measures rows; what agglomerate "
+    "takes as similarities={0} is there distances=1 - {0}"
+)
 
 
 @saved_as("observations")
@@ -88,7 +95,7 @@ class Clustered:
             points, measure = self.measure.admit(X, "X", allow_empty=False), self.measure
         else:
             points, _, measure = fit_measure(
-                X, as_metric(metric or "euclidean"), may_be_matrix=True
+                X, as_metric(metric or "euclidean"), for_matrix=FOR_ROWS
             )
         order = name_order(self.names_for(names, points.names), points.names, "X", "rows")
         return Observations(points if order is None else points.take(order), measure)
@@ -107,12 +114,9 @@ class Clustered:
             raise ValueError("give at most one of X and distances")
         if X is None and metric is not None:
             raise ValueError("metric is for points that are given as X")
-        space: Space
         if distances is not None:
-            space = symmetric_space(
-                distances, None, team, self.names_for(names, row_names(distances))
-            )
-        elif X is not None:
+            return space_of_rows(distances, "distances", n, partial(self.names_for, names), team)
+        if X is not None:
             space = self._given(X, metric, names).space(team)
         elif self.points is not None and self.measure is not None:
             space = self.measure.space(self.points, team)
@@ -121,5 +125,5 @@ class Clustered:
                 "this result keeps no points and no matrix; pass the rows that were clustered as "
                 "X=, or their distances=; to_frame(medoid=False) needs neither"
             )
-        require_rows(space.shape[0], n, "X" if distances is None else "distances")
+        require_rows(space.shape[0], n, "X")
         return space

@@ -7,16 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._clustering.clustered import Clustered, Measured, Observations
+from covey._clustering.by_linkage import CENTRE_METHODS, HALVING_METHODS, STANDARD_METHODS
+from covey._clustering.by_nearest_row import as_prediction, predictor_for
+from covey._clustering.clustered import FOR_ROWS, Clustered, Measured, Observations
 from covey._clustering.medoids import medoids, ranked_rows
-from covey._clustering.prediction import (
-    CENTRE_METHODS,
-    HALVING_METHODS,
-    STANDARD_METHODS,
-    LinkagePredictor,
-    Predictor,
-    Unpredictable,
-)
+from covey._clustering.prediction import Predictor, Unpredictable
 from covey._clustering.silhouettes import silhouettes
 from covey._core import result_file
 from covey._core.archive import FilePath
@@ -24,8 +19,9 @@ from covey._core.arguments import as_choice, as_count, as_real, require
 from covey._core.arrays import Floats, Indices, Names, Table, index_range
 from covey._core.saving import Saved
 from covey._core.team import Team
+from covey._inputs.labelled import by_row, labelled
 from covey._inputs.labels import as_classes
-from covey._inputs.names import by_row, checked_names, name_order, row_names
+from covey._inputs.names import checked_names, name_order, or_counting, shown
 from covey._inputs.weights import as_weights
 from covey._metrics.metric import MetricLike, as_metric
 from covey._spaces.kinds import fit_measure
@@ -80,7 +76,7 @@ class Clustering(Saved):
     ) -> None:
         self._labels = labels
         self.n_clusters = n_clusters
-        self.names = names
+        self.names = shown(names)
         self._predictor = predictor
         self._clustered = clustered = clustered or Clustered()
         if clustered.names is None:
@@ -94,18 +90,21 @@ class Clustering(Saved):
         metric: MetricLike = "euclidean",
         weights: Table | None = None,
         method: str = "average",
+        predict: str = "nearest",
     ) -> "Clustering":
         """A result from labels of any type and any source. -1 and missing ones are unassigned.
 
         Clusters are numbered in the labels' order, and ``classes`` keeps those. `predict` needs X,
-        and measures as the linkage ``method`` does: single, complete, average, centroid or ward.
+        and goes by the nearest row. ``max_distance`` is a height under the linkage ``method``:
+        single, complete, average, centroid or ward. ``predict="linkage"`` also chooses by that.
 
         >>> pets = covey.Clustering.from_labels(["dog", "cat", None, "dog"], [[0], [5], [9], [1]])
         >>> pets.labels, pets.classes[pets.predict([[4]])]
         (array([ 1,  0, -1,  1]), array(['cat'], dtype=object))
         """
         as_choice(method, "method", [m for m in STANDARD_METHODS if m not in HALVING_METHODS])
-        (classes, places), names = as_classes(labels), row_names(labels)
+        given, predict = labelled(labels), as_prediction(predict)
+        (classes, places), names = as_classes(given), given.names
         observations = None
         if X is None:
             if metric != "euclidean":
@@ -113,15 +112,20 @@ class Clustering(Saved):
             sizes = as_weights(weights, len(places), names)
             predictor: Predictor = Unpredictable("from_labels had no X to compare X_new with")
         else:
-            points, sizes, measure = fit_measure(X, as_metric(metric), weights, may_be_matrix=True)
+            points, sizes, measure = fit_measure(X, as_metric(metric), weights, for_matrix=FOR_ROWS)
             if method in CENTRE_METHODS:
                 measure.require_euclidean(method)
-            places = by_row(places, labels, points.names, "labels")
+            places = by_row(places, given, points.names, "labels")
             if len(places) != len(points):
                 raise ValueError(f"labels has {len(places)} rows, but X has {len(points)}")
-            names = names if points.names is None else points.names
+            if (
+                shown(points.names) is not None
+                or name_order(points.names, names, "", "") is not None
+            ):
+                names = points.names
+            names = points.names if names is None else names
             observations = Observations(points.copy(), measure)
-            predictor = LinkagePredictor(observations, method, places, sizes)
+            predictor = predictor_for(predict, observations, places, method, sizes)
         clustered = Clustered.of(observations, sizes)
         result = Clustering(places, len(classes), names, predictor, clustered)
         result.classes = classes
@@ -167,7 +171,7 @@ class Clustering(Saved):
     def centers(self) -> Floats:
         """Each cluster's weighted mean, in the columns of X. Gaps are skipped.
 
-        For places it is the latitude and longitude above the mean of their vectors.
+        For places it is the place above the mean of their vectors.
 
         >>> covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2).centers
         array([[ 0.5],
@@ -192,13 +196,24 @@ class Clustering(Saved):
 
     @centers.setter
     def centers(self, centers: Floats) -> None:
-        vars(self)["centers"] = centers
+        self._assign_centers(centers)
+
+    def _assign_centers(self, centers: Floats) -> None:
+        raise AttributeError(
+            "centers are the means of this result's clusters, and cannot be assigned; to predict "
+            "by others, use Clustering.from_labels(range(len(centers)), centers)"
+        )
+
+    def _computed(self) -> "Clustering":
+        """With its rows' labels, names and weights in memory."""
+        return self
 
     def _measured(
         self, X: Table | None, distances: Table | None, metric: MetricLike | None, team: Team
     ) -> Measured:
-        labels, kept = self._checked_labels, self._clustered
-        names = checked_names(self.names, n := len(labels))
+        whole = self._computed()
+        labels, kept = whole._checked_labels, whole._clustered
+        names = checked_names(whole.names, n := len(labels))
         space = kept.space(X, distances, metric, names, n, team)
         return Measured(space, labels, self.n_clusters, kept.sizes(n), team)
 
@@ -285,12 +300,13 @@ class Clustering(Saved):
         """
         from covey._clustering.frame import as_frame  # which needs an extra
 
+        whole = self._computed()
         with Team(n_jobs, progress) as team:
-            rows = self._measured(X, distances, metric, team) if medoid or silhouette else None
+            rows = whole._measured(X, distances, metric, team) if medoid or silhouette else None
             typical = medoids(rows) if rows and medoid else None
             widths = silhouettes(rows) if rows and silhouette else None
-        labels = rows.labels if rows else self._checked_labels
-        names = checked_names(self.names, len(labels))
+        labels = rows.labels if rows else whole._checked_labels
+        names = or_counting(checked_names(whole.names, len(labels)), whole._clustered.names)
         return as_frame(labels, names, self.classes, typical, widths)
 
     def predict(
@@ -301,10 +317,11 @@ class Clustering(Saved):
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> Indices:
-        """The closest cluster to each new point. A frame's columns are matched by name.
+        """The cluster of each new point's nearest row, exemplar or centre.
 
-        A point gets -1 if the distance that chose its cluster is above ``max_distance``: the height
-        at which it would join a tree's cluster, or its distance to the exemplar or the centre.
+        A frame's columns are matched by name. A point gets -1 if it is farther than
+        ``max_distance``: in a cut, by the height at which it would join that cluster, and else by
+        its distance to the exemplar or the centre.
 
         >>> groups = covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2)
         >>> groups.predict([[9], [2], [50]], max_distance=3)
@@ -330,27 +347,33 @@ class Clustering(Saved):
     def _without_points(self, team: Team) -> Self:
         slim = copy.copy(self)
         slim._predictor = self._predictor.without_points(team)
-        slim._clustered = replace(self._clustered, points=None)
+        measure = getattr(slim._predictor, "measure", self._clustered.measure)
+        slim._clustered = replace(self._clustered, points=None, measure=measure)
         return slim
 
     def save(self, path: FilePath, *, points: bool = True) -> None:
         """Write the result to a file of plain arrays, atomically, for `covey.load`.
 
         With ``points=False`` it keeps the labels, and of the points only what `predict` needs: the
-        centres or the exemplars. That is an error under a linkage that has no centres.
+        centres or the exemplars. A cut needs ``predict="linkage"`` for that, and a linkage that has
+        centres.
 
-        >>> covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2).save("cut.npz", points=False)
+        >>> cut = covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2, predict="linkage")
+        >>> cut.save("cut.npz", points=False)
         """
+        kept = copy.copy(self._computed())
+        kept.names = None if kept.names is None else kept._names
         with Team() as team:
-            result_file.save(self if points else self._without_points(team), path, not points)
+            kept = kept if points else kept._without_points(team)
+        result_file.save(kept, path, not points)
 
     def __repr__(self) -> str:
         sizes = self.sizes
-        shown = ", ".join(map(str, sizes[:8])) + (", ..." if len(sizes) > 8 else "")
+        listed = ", ".join(map(str, sizes[:8])) + (", ..." if len(sizes) > 8 else "")
         left_out = len(self.labels) - sizes.sum()
         return (
             f"{type(self).__name__}({self.n_clusters} cluster{'s' * (self.n_clusters != 1)} of "
-            f"{len(self.labels)} rows, sizes [{shown}]"
+            f"{len(self.labels)} rows, sizes [{listed}]"
             + (f", {left_out} unassigned)" if left_out else ")")
         )
 
@@ -368,6 +391,7 @@ def labels_by_row(
     clustering: Clustering, n: int, names: Names | None, argument: str
 ) -> tuple[Indices, Indices]:
     """A result's labels for the n rows with these names, and its own place for each."""
+    clustering = clustering._computed()
     labels = np.asarray(clustering.labels)
     if labels.shape != (n,):
         raise ValueError(f"{argument} has {labels.size} rows, shape {labels.shape}, not {n}")

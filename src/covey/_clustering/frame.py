@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Floats, Indices, Names, renumbered
+from covey._core.arrays import Floats, Indices, Names, index_levels, renumbered
 from covey._core.extras import needs_extra
 
 with needs_extra("pandas", "to_frame"):
@@ -20,6 +20,27 @@ def _picked(values: "pd.Index[Any]", places: Indices) -> Any:
     return cells.take(places, allow_fill=True)
 
 
+def _level(labels: list[Any], about: dict[str, Any]) -> "pd.Index[Any]":
+    dtype = about["dtype"]
+    if "categories" in about:
+        dtype = pd.CategoricalDtype(about["categories"], about["ordered"])
+    try:
+        return pd.Index(labels, dtype, name=about["name"], tupleize_cols=False)
+    except (TypeError, ValueError):  # the names were edited, or their type has no name
+        return pd.Index(labels, name=about["name"], tupleize_cols=False)
+
+
+def as_index(names: Names) -> "pd.Index[Any]":
+    """The index that the names came from, if they did."""
+    levels = index_levels(names)
+    if levels is None:
+        return pd.Index(list(names))
+    if not (isinstance(names[0], tuple) and len(names[0]) == len(levels)):
+        return _level(names.tolist(), levels[0])
+    parts = zip(zip(*names, strict=True), levels, strict=True)
+    return pd.MultiIndex.from_arrays([_level(list(labels), about) for labels, about in parts])
+
+
 def as_frame(
     labels: Indices,
     names: Names | None,
@@ -27,7 +48,7 @@ def as_frame(
     medoids: Indices | None,
     silhouettes: Floats | None,
 ) -> pd.DataFrame:
-    index = pd.RangeIndex(len(labels)) if names is None else pd.Index(list(names))
+    index = pd.RangeIndex(len(labels)) if names is None else as_index(names)
     columns: dict[str, Any] = {"cluster": labels}
     if classes is not None:
         columns["class"] = _picked(pd.Index(list(classes)), labels)

@@ -2,9 +2,13 @@
 
 import math
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from numbers import Integral, Real
+from types import MappingProxyType
+
+# Names that are less alike than this are other words, and not misspellings.
+_TYPO = 0.75
 
 
 def require(is_sound: object, flaw: str) -> None:
@@ -53,14 +57,20 @@ def as_real(
 
 
 def as_choice(
-    value: object, name: str, choices: Collection[str], aliases: Collection[str] = ()
+    value: object,
+    name: str,
+    choices: Collection[str],
+    aliases: Collection[str] = (),
+    equals: Mapping[str, str] = MappingProxyType({}),
 ) -> str:
-    """`aliases` are other names that the error may suggest."""
-    if not isinstance(value, str) or value not in choices:
-        nearest = get_close_matches(str(value).lower(), [*choices, *aliases], n=1)
-        hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
-        raise ValueError(f"unknown {name} {value!r}; choose from {', '.join(choices)}{hint}")
-    return value
+    """The error may suggest one of the `aliases`, or the call that `equals` another library's."""
+    if isinstance(value, str) and value in choices:
+        return value
+    nearest = get_close_matches(str(value).lower(), [*choices, *aliases, *equals], 1, _TYPO)
+    if nearest and nearest[0] in equals:
+        raise ValueError(f"unknown {name} {value!r}; the equal here is {name}={equals[nearest[0]]}")
+    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    raise ValueError(f"unknown {name} {value!r}; choose from {', '.join(choices)}{hint}")
 
 
 def the_one_given(**arguments: object) -> str:

@@ -11,6 +11,9 @@ Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 Names: TypeAlias = NDArray[Any]
+# Names that came from a pandas index have its levels' names and types under this key of their
+# dtype's metadata, which NumPy keeps through indexing, copying and pickling.
+_INDEX = "index"
 # Anything that holds a table of numbers: arrays, nested lists, frames, sparse matrices.
 Table: TypeAlias = Any
 
@@ -31,6 +34,17 @@ def contiguous(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
     """As a kernel can read it: the array itself, if it already is so."""
     array = np.asarray(array, dtype, "C")
     return array if array.flags.aligned else array.copy()
+
+
+def index_levels(names: Names) -> list[dict[str, Any]] | None:
+    about: Any = names.dtype.metadata
+    return None if about is None else about.get(_INDEX)
+
+
+def with_index_levels(names: Names, levels: list[dict[str, Any]]) -> Names:
+    described = np.empty(names.shape, np.dtype(names.dtype.str, metadata={_INDEX: levels}))
+    described[:] = names
+    return described
 
 
 def index_zeros(*shape: int) -> Indices:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,7 +16,7 @@ from covey._core.arguments import as_real
 _DEFAULT_SHARE = 0.5
 _OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # By controller, in versions 2 and 1 of Linux's control groups.
-_LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}
+_LIMIT_FILES = {"": ("memory.max", "memory.high"), "memory": ("memory.limit_in_bytes",)}
 
 
 def _container_limits() -> Iterator[int]:
@@ -23,13 +24,12 @@ def _container_limits() -> Iterator[int]:
     if not _OWN_CGROUPS.exists():
         return
     for line in _OWN_CGROUPS.read_text().splitlines():
-        _, controller, path = line.split(":", 2)
-        if controller in _LIMIT_FILES:
-            group = Path(path.lstrip("/"))
-            for folder in (group, *group.parents):
-                file = _CGROUPS / controller / folder / _LIMIT_FILES[controller]
-                with contextlib.suppress(OSError, ValueError):  # not mounted, or "max"
-                    yield int(file.read_text())
+        _, controllers, path = line.split(":", 2)  # several may be mounted together
+        group = Path(path.lstrip("/"))
+        names = [name for one in controllers.split(",") for name in _LIMIT_FILES.get(one, ())]
+        for mount, folder, name in product({controllers, "memory"}, (group, *group.parents), names):
+            with contextlib.suppress(OSError, ValueError):  # not mounted, or "max"
+                yield int((_CGROUPS / mount / folder / name).read_text())
 
 
 @functools.cache

@@ -2,15 +2,19 @@
 
 import json
 from collections.abc import Callable, Iterable
-from datetime import date, datetime
+from datetime import date, datetime, time
+from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
 
 from covey._core import archive
 from covey._core.archive import Arrays, FilePath, require_known_version
-from covey._core.arguments import as_count
+from covey._core.arguments import as_count, require
+from covey._core.arrays import index_levels, with_index_levels
+from covey._core.extras import needs_extra
 from covey._core.saving import FORMAT_VERSION, Saved, check_state
 
 # By tag, the values that are written as text: their type, and the ways there and back.
@@ -18,8 +22,25 @@ _AS_TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
     "datetime": (datetime, datetime.isoformat, datetime.fromisoformat),
     "date": (date, date.isoformat, date.fromisoformat),
     "datetime64": (np.datetime64, str, np.datetime64),
+    "time": (time, time.isoformat, time.fromisoformat),
     "bytes": (bytes, bytes.hex, bytes.fromhex),
+    "decimal": (Decimal, str, Decimal),
+    "uuid": (UUID, str, UUID),
 }
+# By name, the types of pandas that the standard library lacks, and the keywords that make them.
+_OF_PANDAS: dict[str, Callable[[Any], dict[str, Any]]] = {
+    "Period": lambda period: {"ordinal": period.ordinal, "freq": period.freqstr},
+    "Interval": lambda span: {"left": span.left, "right": span.right, "closed": span.closed},
+    "Timedelta": lambda span: {"value": span.isoformat()},
+    "Timestamp": lambda moment: {"ts_input": moment.isoformat()},
+}
+
+
+def _of_pandas(kind: str, keywords: dict[str, Any]) -> Any:
+    require(kind in _OF_PANDAS, f"it names the unknown type {kind!r}")
+    with needs_extra("pandas", f"a file whose names hold a {kind}"):
+        import pandas as pd
+    return getattr(pd, kind)(**keywords)
 
 
 def _as_bytes(value: Any) -> NDArray[np.uint8]:
@@ -34,11 +55,15 @@ class _Writer:
 
     def _array(self, array: NDArray[Any]) -> Any:
         if id(array) not in self._written:
-            tag, stored = "array", array
             if array.dtype.hasobject:
                 tag, stored = "objects", _as_bytes(self._list(array))
-            self._written[id(array)] = array, {tag: (name := str(len(self.arrays)))}
+            else:
+                tag, stored = "array", array.view(array.dtype.str)
+            form: Any = {tag: (name := str(len(self.arrays)))}
             self.arrays[name] = stored
+            if levels := index_levels(array):
+                form = {"index": [form, self.plain(levels)]}
+            self._written[id(array)] = array, form
         return self._written[id(array)][1]
 
     def _list(self, values: Iterable[Any]) -> list[Any]:
@@ -64,6 +89,11 @@ class _Writer:
         for tag, (kind, written, read) in _AS_TEXT.items():
             if isinstance(value, kind) and value == value and read(written(value)) == value:
                 return {tag: written(value)}
+        if type(value).__module__.startswith("pandas"):
+            if (name := type(value).__name__) in _OF_PANDAS:
+                return {"pandas": [name, self.plain(_OF_PANDAS[name](value))]}
+            if name in ("NAType", "NaTType"):
+                return None
         return self._array(np.asarray(value)) if getattr(value, "ndim", 0) else str(value)
 
 
@@ -86,6 +116,10 @@ class _Reader:
                 if content not in self._objects:
                     self._objects[content] = np.fromiter(self.value_in(content), object)
                 return self._objects[content]
+            case "index":
+                return with_index_levels(*content)
+            case "pandas":
+                return _of_pandas(*content)
             case "dict":
                 return dict(content)
             case "tuple":

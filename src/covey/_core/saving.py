@@ -8,6 +8,7 @@ Anyone can write a file, so what is read from one must have the types that its c
 pass its `_check` of all that kernels rely on.
 """
 
+import copy
 from collections.abc import Callable
 from dataclasses import fields
 from numbers import Integral, Real
@@ -30,7 +31,7 @@ from covey._core.archive import require_known_version
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Names
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 State: TypeAlias = dict[str, Any]
 
 # By version, what takes the state of the named class to the next. Version 0 had no number.
@@ -97,6 +98,12 @@ class Saved:
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """It is whole, though a pickle may leave out the rows."""
+        twin = memo[id(self)] = object.__new__(type(self))
+        vars(twin).update(copy.deepcopy(vars(self), memo))
         return twin
 
     def __getstate__(self) -> State:

@@ -2,17 +2,20 @@
 
 import functools
 import os
+import sys
 import time
 from numbers import Integral
 from typing import ClassVar
 
 import joblib
+import psutil
 import threadpoolctl
 
 # Scratch space is allocated for each thread, so an absurd request must not be taken literally.
 _MOST_THREADS = 256
 # Asking the system takes as long as a small call does, so its answer is kept for a moment.
 _ANSWER_SECONDS = 0.01
+_CAP = "OMP_NUM_THREADS"
 
 
 @functools.lru_cache(maxsize=1)
@@ -20,10 +23,27 @@ def _granted_cores(moment: float) -> int:
     return int(joblib.cpu_count())
 
 
+def _has_started_dask_workers() -> bool:
+    """Dask sets variables here for them to inherit, this one among them, and leaves them set."""
+    return "distributed.nanny" in sys.modules and "MALLOC_TRIM_THRESHOLD_" in os.environ
+
+
+@functools.cache
+def _users_own_cap() -> str:
+    """From before Dask set one: as at this import, or else as when the process began."""
+    return _CAP_AT_IMPORT or psutil.Process().environ().get(_CAP, "")
+
+
+_CAP_AT_IMPORT = "" if _has_started_dask_workers() else os.environ.get(_CAP, "")
+
+
 def _cores_of_the_process() -> int:
     """What its affinity, its container's quota and ``OMP_NUM_THREADS`` allow."""
     cores = _granted_cores(time.monotonic() // _ANSWER_SECONDS)
-    cap = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    cap = os.environ.get(_CAP, "")
+    if cap == "1" and _has_started_dask_workers():
+        cap = _users_own_cap()
+    cap = cap.split(",")[0].strip()
     return min(cores, int(cap)) if cap.isdecimal() and int(cap) else cores
 
 

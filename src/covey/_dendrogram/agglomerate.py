@@ -13,20 +13,27 @@ from covey._core.team import Team
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._dendrogram.recipe import Recipe
 from covey._hierarchy.build import build_linkage, linkage_of_known
-from covey._hierarchy.methods import LanceWilliams, Method, as_method
+from covey._hierarchy.methods import METHODS, LanceWilliams, Method, as_method
 from covey._hierarchy.task import Task
 from covey._hierarchy.ties import scipys_linkage
 from covey._inputs.graphs import as_connectivity
 from covey._inputs.known_pairs import as_known_pairs
+from covey._inputs.labelled import labelled
+from covey._inputs.lookalikes import matrix_advice
+from covey._inputs.pair_tables import as_pair_matrix, is_ragged_triangle
 from covey._inputs.points import PointSet
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_numbers
 from covey._inputs.weights import as_weights
-from covey._metrics.metric import MetricLike, as_metric
+from covey._metrics.metric import Metric, MetricLike, as_metric
 from covey._spaces.kinds import fit_measure
 from covey._spaces.measure import Measure
 from covey._spaces.space import Space
 from covey._spaces.stored import symmetric_space
+
+# By method.
+_FOR_MATRIX = {name: matrix_advice("agglomerate", f"method={name!r}") for name in METHODS}
+_FOR_MATRIX[""] = matrix_advice("agglomerate", "method=method")
 
 
 def as_max_height(max_height: float | None) -> tuple[float | None, float]:
@@ -40,7 +47,8 @@ def as_max_height(max_height: float | None) -> tuple[float | None, float]:
 def fitted_for(
     rule: Method, X: Table, metric: MetricLike, budget: Budget, weights: Table | None = None
 ) -> tuple[PointSet, Floats | None, Measure]:
-    points, sizes, measure = fit_measure(X, as_metric(metric), weights, budget, may_be_matrix=True)
+    advice = _FOR_MATRIX[rule.name if rule.is_standard else ""]
+    points, sizes, measure = fit_measure(X, as_metric(metric), weights, budget, for_matrix=advice)
     if rule.squared and rule.is_standard:
         measure.require_euclidean(rule.name)
     return points, sizes, measure
@@ -51,7 +59,7 @@ def _require_meaning_on_graph(
 ) -> None:
     if rule.reduction is None:
         raise ValueError(
-            f"{rule.name} linkage needs every pair, but {name} is sparse; pass the points as X, "
+            f"{rule.name} linkage needs every pair, but {name} lacks some; pass the points as X, "
             "with the graph as connectivity=, or use single, complete, average or weighted linkage"
         )
     if connectivity is not None:
@@ -101,8 +109,9 @@ def agglomerate(
     ----------
     X, distances, similarities
         Exactly one of a table of points, a square or condensed matrix of distances, and one of
-        similarities s within [-1, 1], which are clustered as 1 - s. A sparse matrix holds the pairs
-        that are known, in either direction.
+        similarities s within [-1, 1], which are clustered as 1 - s; by Ward, centroid and median as
+        sqrt(2 - 2 s). A matrix may also be one triangle, or a list of pairs by name. A sparse one
+        holds the pairs that are known, in either direction.
     method
         "single", "complete", "average", "weighted", "centroid", "median", "ward" or a
         `LanceWilliams`. Centroid, median and Ward need Euclidean distances.
@@ -143,27 +152,32 @@ def agglomerate(
     given = the_one_given(X=X, distances=distances, similarities=similarities)
     rule, algorithm, budget = as_method(method), as_algorithm(algorithm), Budget.of(max_memory)
     max_height, top = as_max_height(max_height)
-    is_graph = is_sparse(matrix := similarities if distances is None else distances)
+    matrix = (
+        None
+        if X is not None
+        else as_pair_matrix(similarities if distances is None else distances, given)
+    )
+    is_graph = matrix is not None and is_sparse(matrix.values)
     if as_scipy := ties != "any":
         as_choice(ties, "ties", ("any", "scipy"))
         extras = {"weights": weights is not None, "connectivity": connectivity is not None}
         _require_meaning_in_scipy(rule, extras | {f"sparse {given}": is_graph})
-    if is_graph:
-        known = as_known_pairs(matrix, given, absent)
+    if matrix is not None and is_graph:
+        known = as_known_pairs(matrix.values, given, absent)
         _require_meaning_on_graph(rule, absent, connectivity, given)
         n = known.graph.n_rows
-        sizes = as_weights(weights, n, None)
+        sizes = as_weights(weights, n, matrix.names)
         with Team(n_jobs, progress) as team:
             Z = linkage_of_known(Task(rule, n, budget, team, sizes, None, top), known)
         recipe = Recipe.of(rule, graph_argument=given, absent=absent)
-        return Dendrogram(Z, None, rule.name, None, sizes, max_height, recipe)
-    if absent is not None:
+        return Dendrogram(Z, matrix.names, rule.name, None, sizes, max_height, recipe)
+    if absent is not None and not (matrix is not None and matrix.lists_pairs):
         raise ValueError(f"absent is for sparse distances or similarities, not for this {given}")
 
     space: Space
     with Team(n_jobs, progress) as team:
         if X is None:
-            space = symmetric_space(distances, similarities, team)
+            space = symmetric_space(matrix, given, team, as_chords=rule.squared)
             n, names = space.matrix.n, space.matrix.names
             sizes = as_weights(weights, n, names)
         else:
@@ -183,19 +197,20 @@ def agglomerate(
     )
 
 
-def _points_or_condensed(y: Table) -> tuple[Table | None, Table | None]:
-    """Only plain numbers in one dimension are distances."""
+def _points_or_distances(y: Table, metric: Metric) -> tuple[Table | None, Table | None]:
+    """Distances are plain numbers in one dimension, or what no table of points can be."""
     if is_ready(y):
         return (None, y) if y.ndim == 1 else (y, None)
-    if len(getattr(y, "shape", ())) > 1:
-        return y, None
+    given = labelled(y)
+    if given.is_declared or len(getattr(given.values, "shape", ())) > 1:
+        return given, None
+    if not callable(metric.name) and is_ragged_triangle(given):
+        return None, given
     try:
-        numbers = as_numbers(y, "y")
+        is_flat = as_numbers(given, "y").ndim == 1
     except (TypeError, ValueError):  # the metric may read what these are, and else says so
-        return y, None
-    if numbers.ndim == 1:
-        return None, numbers
-    return numbers if numbers.ndim == 2 else y, None  # a list of matrices is one of objects
+        return given, None
+    return (None, given) if is_flat else (given, None)
 
 
 def linkage(
@@ -216,7 +231,7 @@ def linkage(
     array([[0., 1., 1., 2.],
            [2., 3., 5., 3.]])
     """
-    X, distances = _points_or_condensed(y)
+    X, distances = _points_or_distances(y, as_metric(metric))
     if optimal_ordering:
         shared: dict[str, Any] = {"max_memory": max_memory, "n_jobs": n_jobs, "progress": progress}
         tree = agglomerate(X, method, distances=distances, metric=metric, **shared)
@@ -225,7 +240,7 @@ def linkage(
     space: Space
     with Team(n_jobs, progress) as team:
         if X is None:
-            space = symmetric_space(distances, None, team)
+            space = symmetric_space(distances, "distances", team)
             n = space.matrix.n
         else:
             points, _, measure = fitted_for(rule, X, metric, budget)

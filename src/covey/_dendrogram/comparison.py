@@ -1,19 +1,24 @@
 """Comparison: how two trees of the same leaves differ."""
 
 import math
+from typing import Any
 
 import numpy as np
 
+from covey._clustering.clustering import UnavailableError
 from covey._core.arrays import Floats, Indices
 from covey._core.saving import Saved
 from covey._core.team import Team
 from covey._dendrogram.common_heights import summed_products
 from covey._dendrogram.cuts import as_cluster_count, by_count
 from covey._dendrogram.shape import Shape
+from covey._dendrogram.stopped import unproven
 from covey._dendrogram.walks import shared_merges
 
 # Each keeps 80 bytes a leaf of its own.
 MOST_THREADS = 4
+# With their formats.
+_FIGURES = {"cophenetic_correlation": ".4g", "robinson_foulds": "d"}
 
 
 def _standard_heights(shape: Shape) -> Floats | None:
@@ -58,6 +63,8 @@ class Comparison(Saved):
     robinson_foulds
         The number of sets of leaves that are a cluster of only one of the trees.
 
+    Either is an error to read if it depends on merges that ``max_height`` kept from being made.
+
     Examples
     --------
     >>> X = [[0], [2], [5], [9]]
@@ -66,11 +73,23 @@ class Comparison(Saved):
     (2, 1.0)
     """
 
-    def __init__(self, ours: Shape, theirs: Shape, order: Indices, team: Team) -> None:
-        """Our leaf i is their leaf order[i]."""
+    def __init__(
+        self, ours: Shape, theirs: Shape, order: Indices, stops: list[float | None], team: Team
+    ) -> None:
+        """Our leaf i is their leaf order[i]. `stops` has the height at which each was stopped."""
         self._ours, self._theirs, self._order = ours, theirs, order
-        self.cophenetic_correlation = _correlation(ours, theirs, order, team)
-        self.robinson_foulds = _robinson_foulds(ours, theirs, order)
+        stopped = [(s, h) for s, h in zip((ours, theirs), stops, strict=True) if h is not None]
+        if stopped:
+            self._stopped_at = min(height for _, height in stopped)
+        else:
+            self.cophenetic_correlation = _correlation(ours, theirs, order, team)
+        if all(shape.fewest_clusters == 2 for shape, _ in stopped):  # the root is never counted
+            self.robinson_foulds = _robinson_foulds(ours, theirs, order)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _FIGURES and "_stopped_at" in vars(self):
+            raise UnavailableError(unproven(name, self._stopped_at, "use adjusted_rand"))
+        raise AttributeError(name)
 
     def adjusted_rand(self, n_clusters: int) -> float:
         """How well the trees' cuts into this many clusters agree: 1 if wholly, 0 as by chance."""
@@ -85,7 +104,6 @@ class Comparison(Saved):
         return excess / most if most else 1.0
 
     def __repr__(self) -> str:
-        return (
-            f"Comparison({self._ours.n} leaves, cophenetic_correlation="
-            f"{self.cophenetic_correlation:.4g}, robinson_foulds={self.robinson_foulds})"
-        )
+        known = (name for name in _FIGURES if name in vars(self))
+        figures = "".join(f", {name}={vars(self)[name]:{_FIGURES[name]}}" for name in known)
+        return f"Comparison({self._ours.n} leaves{figures})"

@@ -1,5 +1,6 @@
 """The whole tree of one that `max_height` stopped, under a reducible method."""
 
+import copy
 import math
 
 import numpy as np
@@ -61,4 +62,6 @@ def completed(tree: Dendrogram, n_jobs: int | None) -> Dendrogram:
             Z = build_linkage(task, space)
             if np.any(cut_at(Shape.of(Z, "Z"), height).labels != cut_at(shape, height).labels):
                 Z = _resumed(task, space, shape, height)
-    return Dendrogram(Z, tree.names, tree.method, observations, tree._weights, None, tree._recipe)
+    whole = copy.copy(tree)
+    whole.linkage_matrix, whole.max_height = Z, None
+    return whole

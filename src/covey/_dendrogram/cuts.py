@@ -103,12 +103,6 @@ def by_branch_length(shape: Shape, length: float, max_size: int | None) -> Cut:
     return _up_to_size(shape, (longest <= length) & (longest < np.inf), max_size)
 
 
-def shortest_missing_branch(shape: Shape, max_height: float) -> float:
-    """In a tree that `max_height` stopped, any merge not made would have had a longer branch."""
-    tops = shape.node_heights(np.inf).take(shape.children[np.isinf(shape.heights)])
-    return max_height - float(np.sort(tops[tops < np.inf])[-2])
-
-
 def by_widest_gap(shape: Shape) -> Cut:
     levels = np.sort(shape.peaks[shape.peaks < np.inf])
     if len(levels) < 2 or levels[0] == levels[-1]:

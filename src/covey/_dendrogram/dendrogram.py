@@ -7,25 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from covey._clustering.clustered import Clustered, Observations
-from covey._clustering.prediction import (
+from covey._clustering.by_linkage import (
     CENTRE_METHODS,
     HALVING_METHODS,
     STANDARD_METHODS,
-    LinkagePredictor,
-    Predictor,
-    Unpredictable,
 )
+from covey._clustering.by_nearest_row import as_prediction, predictor_for
+from covey._clustering.clustered import FOR_ROWS, Clustered, Observations
+from covey._clustering.prediction import Predictor, Unpredictable
 from covey._core import result_file
 from covey._core.archive import FilePath
-from covey._core.arguments import as_choice, as_count, as_real, the_one_given
+from covey._core.arguments import as_choice, as_count, as_real, require, the_one_given
 from covey._core.arrays import Floats, Indices, Names, Table, index_range, ones_for_none
 from covey._core.memory import Budget
 from covey._core.saving import Saved
 from covey._core.team import Team
 from covey._core.threads import thread_count
-from covey._core.warn import warn
-from covey._dendrogram import cuts
+from covey._dendrogram import cuts, stopped
 from covey._dendrogram.comparison import MOST_THREADS, Comparison
 from covey._dendrogram.cophenetic import TreePairs, correlation
 from covey._dendrogram.dynamic import Overrides
@@ -38,25 +36,26 @@ from covey._dendrogram.scores import score_cuts
 from covey._dendrogram.shape import Shape, as_linkage_matrix
 from covey._dendrogram.support import Support, by_merge, support
 from covey._dendrogram.tree_clustering import Origin, TreeClustering
-from covey._hierarchy.methods import METHODS
+from covey._hierarchy.methods import METHODS, OTHER_NAMES
+from covey._inputs.labelled import by_row, labelled
 from covey._inputs.names import (
     as_names,
-    by_row,
     checked_names,
     name_order,
     names_to_match,
-    row_names,
+    or_counting,
+    shown,
 )
-from covey._inputs.points import require_rows
 from covey._inputs.weights import as_weights
 from covey._metrics.metric import MetricLike, as_metric
 from covey._pairs.fill import fill
 from covey._pairs.pairs import Pairs
 from covey._spaces.kinds import fit_measure
 from covey._spaces.space import Space
-from covey._spaces.stored import symmetric_space
+from covey._spaces.stored import space_of_rows
 
 _USUAL_COUNTS = range(2, 21)
+_COUNTS_NOTHING = "count_small=False says what n_clusters counts, and so needs it"
 
 
 class Dendrogram(Saved):
@@ -91,6 +90,8 @@ class Dendrogram(Saved):
     _observations: Observations | None
     _weights: Floats | None
     _recipe: Recipe | None
+    # How its cuts predict by default. Trees of formats before 7 go on as they did, by linkage.
+    _predict: str = "nearest"
     _last_shape: Shape | None = None
     _unsaved = ("_last_shape",)
 
@@ -105,7 +106,7 @@ class Dendrogram(Saved):
         recipe: Recipe | None = None,
     ) -> None:
         self.linkage_matrix = linkage_matrix
-        self.names = names
+        self.names = shown(names)
         # The rows' own names, which a frame still has when the leaves have been given others.
         self._first_names = names
         self.method = method
@@ -135,18 +136,20 @@ class Dendrogram(Saved):
     ) -> "Dendrogram":
         """A tree from SciPy's linkage matrix, which is checked.
 
-        ``predict``, ``stability`` and ``support`` need X and method.
+        ``predict`` needs X. ``max_distance``, ``stability`` and ``support`` need the method too.
 
         >>> covey.Dendrogram.from_linkage([[0, 1, 2.5, 2]], names=["a", "b"]).to_newick()
         '(a:2.5,b:2.5);'
         """
         Z, shape = as_linkage_matrix(Z)
-        known = None if names is None else as_names(list(names))
+        known = (
+            None if names is None else as_names(names if hasattr(names, "nlevels") else list(names))
+        )
         if method is not None:
-            as_choice(method, "method", STANDARD_METHODS)
+            as_choice(method, "method", STANDARD_METHODS, equals=OTHER_NAMES)
         points = observations = None
         if X is not None:
-            points, _, measure = fit_measure(X, as_metric(metric))
+            points, _, measure = fit_measure(X, as_metric(metric), for_matrix=FOR_ROWS)
             if method in CENTRE_METHODS:
                 measure.require_euclidean(method)
             observations = Observations(points.copy(), measure)
@@ -157,7 +160,7 @@ class Dendrogram(Saved):
         tree = cls(Z, None if points is None else points.names, method, observations, recipe=recipe)
         tree._last_shape = shape
         if known is not None:
-            tree.names = by_row(known, names, tree.names, "names")
+            tree.names = by_row(known, labelled(names), tree._first_names, "names")
         return tree
 
     @property
@@ -187,50 +190,44 @@ class Dendrogram(Saved):
 
     def _space(self, distances: Table | None, team: Team) -> Space:
         if distances is not None:
-            names = self._names_for(row_names(distances))
-            space = symmetric_space(distances, None, team, names)
-            require_rows(space.shape[0], self.n_leaves, "distances")
-            return space
+            return space_of_rows(distances, "distances", self.n_leaves, self._names_for, team)
         if self._observations is None:
             raise ValueError("this tree has no points, and keeps no matrix; pass distances=")
         return self._observations.space(team)
 
-    def _warn_if_stopped(self, shape: Shape, argument: str, value: float) -> None:
-        """A cut at inf asks for every merge that was made, so it is never misled."""
-        if self.max_height is None or shape.fewest_clusters == 1:
-            return
-        known_up_to = self.max_height
-        if argument == "branch_length":
-            known_up_to = cuts.shortest_missing_branch(shape, self.max_height)
-        if known_up_to < value < math.inf:
-            warn(
-                f"the tree was stopped at its max_height, {self.max_height:g}, so it may lack "
-                f"merges that {argument}={value:g} would keep; build it with a greater max_height"
-            )
+    def _whole_shape(self, what: str) -> Shape:
+        """For what needs every merge."""
+        if (height := stopped.stopping_height(shape := self._shape, self.max_height)) is not None:
+            stopped.refuse(what, height)
+        return shape
 
-    def _clustering(self, shape: Shape, cut: cuts.Cut, rule: Rule) -> TreeClustering:
-        predictor: Predictor
-        if self._observations is None:
-            predictor = Unpredictable("the tree has no points to compare X_new with")
-        elif self.method not in STANDARD_METHODS:
-            predictor = Unpredictable(f"the tree's method is {self.method or 'not known'}")
-        else:
+    def _clustering(
+        self, shape: Shape, cut: cuts.Cut, rule: Rule, predict: str | None = None
+    ) -> TreeClustering:
+        predict = as_prediction(self._predict if predict is None else predict)
+        predictor: Predictor = Unpredictable("the tree has no points to compare X_new with")
+        if self._observations is not None:
             depths = shape.depths if self.method in HALVING_METHODS else None
-            predictor = LinkagePredictor(
-                self._observations, self.method, cut.labels, self._weights, depths
-            )
+            about = cut.labels, self.method, self._weights, depths
+            predictor = predictor_for(predict, self._observations, *about)
         clustered = Clustered.of(self._observations, self._weights, self._first_names)
         origin = Origin(shape, rule, self._recipe, self.max_height)
         return TreeClustering(cut, self._names, predictor, clustered, origin)
 
     def _cut_by(
-        self, shape: Shape, rule: Rule, team: Team, distances: Table | None = None
+        self,
+        shape: Shape,
+        rule: Rule,
+        predict: str | None,
+        team: Team,
+        distances: Table | None = None,
     ) -> TreeClustering:
         def pairs() -> Pairs:
             return self._space(distances, team).remembering(Budget.of(None)).pairs()
 
         with team:
-            return self._clustering(shape, rule(shape, pairs, team), rule)
+            cut = rule.cut(shape, self.max_height, pairs, team)
+        return self._clustering(shape, cut, rule, predict)
 
     @property
     def leaves(self) -> Indices:
@@ -250,6 +247,7 @@ class Dendrogram(Saved):
         min_size: int = 1,
         max_size: int | None = None,
         count_small: bool = True,
+        predict: str | None = None,
     ) -> TreeClustering:
         """Flat clusters, numbered by their first row, by one of three rules or by ``max_size``.
 
@@ -258,8 +256,8 @@ class Dendrogram(Saved):
         n_clusters
             Undo the last ``n_clusters - 1`` merges.
         height
-            Keep each subtree whose merges are all at or below this. Above the tree's ``max_height``
-            that draws a warning; inf keeps every merge that was made.
+            Keep each subtree whose merges are all at or below this; inf keeps every merge that was
+            made. A cut that would need merges above the tree's ``max_height`` is an error.
         branch_length
             Cut every branch that is longer, a leaf's own too.
         min_size
@@ -268,6 +266,10 @@ class Dendrogram(Saved):
             Split any cluster of more rows, down the tree. Not with ``n_clusters``.
         count_small
             If False, undo merges until ``n_clusters`` clusters have ``min_size`` rows.
+        predict
+            How the result places a new row. "nearest", the default, gives it the label of the
+            nearest row that was clustered; "linkage" gives it the cluster that it would join at
+            the least height, which under some methods needs only the clusters' centres.
 
         Examples
         --------
@@ -277,7 +279,10 @@ class Dendrogram(Saved):
         shape, least = self._shape, as_count(min_size, "min_size")
         most = None if max_size is None else as_count(max_size, "max_size", least=least)
         if most is not None and n_clusters is None and height is None and branch_length is None:
-            height = math.inf
+            require(count_small, _COUNTS_NOTHING)
+            return self._cut_by(
+                shape, ByLimits(math.inf, None, most, least, True), predict, Team(1)
+            )
         given = the_one_given(n_clusters=n_clusters, height=height, branch_length=branch_length)
         rule: Rule
         if given == "n_clusters":
@@ -288,23 +293,25 @@ class Dendrogram(Saved):
             else:
                 rule = ByCount(cuts.as_large_count(n_clusters, shape, least), least, False)
         elif not count_small:
-            raise ValueError("count_small=False says what n_clusters counts, and so needs it")
+            raise ValueError(_COUNTS_NOTHING)
         elif given == "height":
-            rule = ByLimits(height := as_real(height, given, infinite=True), None, most, least)
-            self._warn_if_stopped(shape, given, height)
+            rule = ByLimits(as_real(height, given, infinite=True), None, most, least)
         else:
             length = as_real(branch_length, given, least=0, infinite=True)
             rule = ByLimits(math.inf, length, most, least)
-            self._warn_if_stopped(shape, given, length)
-        return self._cut_by(shape, rule, Team(1))
+        return self._cut_by(shape, rule, predict, Team(1))
 
-    def cut_longest_branch(self, *, min_size: int = 1) -> TreeClustering:
-        """Cut across the widest gap between successive finite heights.
+    def cut_longest_branch(
+        self, *, min_size: int = 1, predict: str | None = None
+    ) -> TreeClustering:
+        """Cut across the widest gap between successive finite heights. See `cut`.
 
         >>> covey.agglomerate([[0], [1], [10], [12]]).cut_longest_branch().labels
         array([0, 0, 1, 1])
         """
-        return self._cut_by(self._shape, ByWidestGap(as_count(min_size, "min_size")), Team(1))
+        return self._cut_by(
+            self._shape, ByWidestGap(as_count(min_size, "min_size")), predict, Team(1)
+        )
 
     def cut_dynamic(
         self,
@@ -324,6 +331,7 @@ class Dendrogram(Saved):
         respect_small_clusters: bool = True,
         use_medoids: bool = False,
         max_pam_dist: float | None = None,
+        predict: str | None = None,
         distances: Table | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
@@ -356,6 +364,8 @@ class Dendrogram(Saved):
             A branch that was only too small joins as a whole.
         use_medoids
             Measure from medoids, rather than by mean distances.
+        predict
+            As for `cut`.
 
         Examples
         --------
@@ -367,7 +377,6 @@ class Dendrogram(Saved):
         shape, rule = self._shape, Dynamic(min_size, deep_split, cut_height, None, None)
         if max_pam_dist is not None:
             as_real(max_pam_dist, "max_pam_dist", least=0, infinite=True)
-        self._warn_if_stopped(shape, "cut_height", cut_height or 0)
         if method == "hybrid":
             shares = max_core_scatter, min_gap, min_split_height
             rule.overrides = Overrides(
@@ -376,7 +385,7 @@ class Dendrogram(Saved):
         if method == "hybrid" and pam:
             choices = bool(pam_respects_dendro), bool(respect_small_clusters), bool(use_medoids)
             rule.pam = PamOptions(*choices, max_pam_dist)
-        return self._cut_by(shape, rule, Team(n_jobs, progress), distances)
+        return self._cut_by(shape, rule, predict, Team(n_jobs, progress), distances)
 
     def score_cuts(
         self,
@@ -398,10 +407,18 @@ class Dendrogram(Saved):
         3
         """
         shape, observations = self._shape, self._observations
+        fewest, stop = shape.fewest_clusters, stopped.stopping_height(shape, self.max_height)
         if n_clusters is _USUAL_COUNTS:
-            n_clusters = [k for k in _USUAL_COUNTS if shape.fewest_clusters <= k < shape.n]
+            n_clusters = [
+                k for k in _USUAL_COUNTS if k < shape.n and (k >= fewest or stop is not None)
+            ]
         wanted = n_clusters if isinstance(n_clusters, Iterable) else [n_clusters]
-        counts = [cuts.as_cluster_count(as_count(k, "n_clusters", least=2), shape) for k in wanted]
+        counts = [as_count(k, "n_clusters", least=2) for k in wanted]
+        if stop is not None and min(counts, default=math.inf) <= fewest:
+            known = range(fewest + 1, min(fewest + len(_USUAL_COUNTS), shape.n) + 1)
+            ways = [f"pass n_clusters={known}"] * bool(known)
+            stopped.refuse(f"the score of n_clusters={min(counts)}", stop, *ways)
+        counts = [cuts.as_cluster_count(k, shape) for k in counts]
         if not counts:
             raise ValueError(
                 f"n_clusters holds no count that this tree allows; "
@@ -424,7 +441,7 @@ class Dendrogram(Saved):
         >>> covey.agglomerate([[0], [1], [5]], "single").cophenetic()
         array([1., 4., 4.])
         """
-        shape = self._shape
+        shape = self._whole_shape("the cophenetic distance")
         count = math.comb(shape.n, 2)
         Budget.of(max_memory).require(
             8 * count, f"the matrix of {shape.n} leaves", "use cophenetic_correlation"
@@ -441,7 +458,8 @@ class Dendrogram(Saved):
         0.971
         """
         with Team(n_jobs, progress) as team:
-            value = correlation(TreePairs(self._shape), self._space(distances, team).pairs(), team)
+            shape = self._whole_shape("the cophenetic correlation")
+            value = correlation(TreePairs(shape), self._space(distances, team).pairs(), team)
         if math.isnan(value):
             raise ValueError(
                 "the correlation is undefined: the heights or the distances are all equal, or "
@@ -512,7 +530,8 @@ class Dendrogram(Saved):
             raise TypeError(
                 "other must be a Dendrogram; wrap a matrix with Dendrogram.from_linkage"
             )
-        order = name_order(self._names, other._names, "other", "leaves")
+        ours, theirs = (or_counting(tree._names, tree._first_names) for tree in (self, other))
+        order = name_order(ours, theirs, "other", "leaves")
         if other._shape.n != self._shape.n:
             raise ValueError(f"other has {other.n_leaves} leaves, not {self.n_leaves}")
         return index_range(self.n_leaves) if order is None else order
@@ -529,8 +548,9 @@ class Dendrogram(Saved):
         Comparison(4 leaves, cophenetic_correlation=0.4648, robinson_foulds=2)
         """
         order = self._places_in(other)
+        stops = [stopped.stopping_height(tree._shape, tree.max_height) for tree in (self, other)]
         with Team(min(thread_count(n_jobs), MOST_THREADS), progress) as team:
-            return Comparison(self._shape, other._shape, order, team)
+            return Comparison(self._shape, other._shape, order, stops, team)
 
     def to_newick(
         self,
@@ -547,8 +567,8 @@ class Dendrogram(Saved):
         Parameters
         ----------
         infinite_height
-            Where merges at height inf are written; by default at 1.1 times the greatest finite
-            height.
+            Where to write the merges at height inf. By default the clusters that never join hang
+            from the root, by branches that have no length.
         halve
             Write half of each height, so that the path between two leaves is their cophenetic
             distance, as phylogenetics expects.
@@ -562,8 +582,8 @@ class Dendrogram(Saved):
         '(2:4.0,(0:1.0,1:1.0):3.0);'
         """
         shape, notes = self._shape, None
-        top = shape.stand_in_height if infinite_height is None else infinite_height
-        heights = shape.node_heights(as_real(top, "infinite_height", least=0))
+        top = math.inf if infinite_height is None else infinite_height
+        heights = shape.node_heights(as_real(top, "infinite_height", least=0, infinite=True))
         if support is not None:
             notes = ["" if math.isnan(v) else f"{v:g}" for v in by_merge(support, shape)]
         return newick(shape.children, heights / 2 if halve else heights, self._names, notes)
@@ -573,4 +593,11 @@ class Dendrogram(Saved):
 
         >>> covey.agglomerate([[0], [1], [5]]).save("tree.npz")
         """
-        result_file.save(self, path)
+        kept = copy.copy(self)
+        kept.names = self._names
+        result_file.save(kept, path)
+
+    def _without_points(self) -> "Dendrogram":
+        slim = copy.copy(self)
+        slim._observations = None
+        return slim

@@ -80,6 +80,11 @@ def _cut_of(labels: Indices) -> Cut:
     return Cut(labels, int(labels.max()) + 1).by_falling_size()
 
 
+def low_rank(n: int) -> int:
+    """The hybrid's limits start from the height of this merge, counted from 1."""
+    return max(1, round((n - 1) * 0.05))
+
+
 def hybrid_cut(
     shape: Shape,
     pairs: Pairs,
@@ -94,7 +99,7 @@ def hybrid_cut(
     heights = shape.heights[shape.heights < np.inf]
     # The 0 stands in where no merge is finite.
     levels = np.append(0, heights)
-    low, top = levels[min(max(1, round((shape.n - 1) * 0.05)), len(heights))], levels[-1]
+    low, top = levels[min(low_rank(shape.n), len(heights))], levels[-1]
     uncapped = float(low + 0.99 * (top - low) if cut_height is None else cut_height)
     limits = overrides.limits(float(low), min(uncapped, float(top)), deep_split)
     heights = heights[heights <= limits.cut_height]

@@ -25,6 +25,8 @@ class Recipe:
     # For a sparse matrix: the argument that it was given as, and `absent`, in its units.
     graph_argument: str | None = None
     absent: float | str | None = None
+    # Similarities are read as chords. Trees of formats before 7 read them as 1 - s.
+    takes_chords: bool = False
 
     def __post_init__(self) -> None:
         # A user's own coefficients are a function, which is kept only while the process lasts.
@@ -37,7 +39,9 @@ class Recipe:
 
     @classmethod
     def of(cls, method: Method, **others: Any) -> "Recipe":
-        recipe = cls(method.name, method.squared, method.beta, **others)
+        recipe = cls(
+            method.name, method.squared, method.beta, takes_chords=method.squared, **others
+        )
         recipe.method = method
         return recipe
 

@@ -1,6 +1,7 @@
 """How well each cluster comes back on subsets of the rows (Hennig, 2007)."""
 
-from collections.abc import Callable
+import math
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from covey._dendrogram.recipe import on_rows
 from covey._dendrogram.resampling import summed_trials
 from covey._dendrogram.rules import Rule
 from covey._dendrogram.shape import Shape
+from covey._dendrogram.stopped import UnprovenError
 from covey._hierarchy.build import build_linkage, linkage_of_known
 from covey._hierarchy.task import Task
 from covey._inputs.known_pairs import KnownPairs
@@ -35,11 +37,16 @@ def _no_pairs() -> Pairs:
     raise ValueError("the hybrid cut needs every distance; pass a dense matrix as distances=")
 
 
-def _subtree(task: Task, source: Source, rows: Indices) -> tuple[Floats, Callable[[], Pairs]]:
-    part = source.take(rows)
+def _labels_of(task: Task, part: Source, rule: Rule) -> Indices:
+    """The tree stops where the task says, unless the cut turns out to need more of it."""
     if isinstance(part, KnownPairs):
-        return linkage_of_known(task, part), _no_pairs
-    return build_linkage(task, part), part.pairs
+        Z, pairs = linkage_of_known(task, part), _no_pairs
+    else:
+        Z, pairs = build_linkage(task, part), part.pairs
+    try:
+        return rule.cut(Shape.of(Z, "Z"), task.max_height, pairs, task.team).labels
+    except UnprovenError:
+        return _labels_of(replace(task, max_height=math.inf), part, rule)
 
 
 def stability(
@@ -57,8 +64,7 @@ def stability(
 
     def trial(rng: np.random.Generator, team: Team) -> Floats:
         rows = np.sort(rng.permutation(task.n)[:size])
-        Z, pairs = _subtree(on_rows(task, rows, team), source, rows)
-        ours, theirs = labels[rows], rule(Shape.of(Z, "Z"), pairs, team).labels
+        ours, theirs = labels[rows], _labels_of(on_rows(task, rows, team), source.take(rows), rule)
         is_drawn = np.bincount(ours + 1, minlength=count + 1)[1:] > 0
         return np.stack([best_jaccard(ours, count, theirs), is_drawn])
 

@@ -1,6 +1,7 @@
 """TreeClustering: the clusters of a cut, which remember the tree."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -20,11 +21,12 @@ from covey._dendrogram.shape import Shape
 from covey._dendrogram.stability import Source, stability
 from covey._dendrogram.walks import merges_among
 from covey._inputs.known_pairs import as_known_pairs
-from covey._inputs.names import row_names
+from covey._inputs.names import name_order
+from covey._inputs.pair_tables import as_pair_matrix, names_of_rows
 from covey._inputs.points import require_rows
 from covey._inputs.sparse import is_sparse
 from covey._metrics.metric import MetricLike
-from covey._spaces.stored import symmetric_space
+from covey._spaces.stored import space_of_rows
 
 if TYPE_CHECKING:
     from covey._dendrogram.dendrogram import Dendrogram
@@ -118,17 +120,18 @@ class TreeClustering(Clustering):
         """Of all the rows. `given` has X, distances and similarities."""
         n, graph = len(self.labels), recipe.graph_argument
         named = the_one_given(**given) if any(table is not None for table in given.values()) else ""
-        if graph is not None and named != "X" and (not named or is_sparse(given[named])):
-            require(named == graph, f"a cut keeps no matrix; pass the tree's sparse {graph}= again")
-            known = as_known_pairs(given[graph], graph, recipe.absent)
-            require_rows(known.graph.n_rows, n, graph)
-            return known
-        if named != "similarities":
-            return self._measured(given["X"], given["distances"], metric, team).space
-        names = self._clustered.names_for(self._names, row_names(given[named]))
-        space = symmetric_space(None, given[named], team, names)
-        require_rows(space.shape[0], n, named)
-        return space
+        if named == "X" or not (named or graph):
+            return self._measured(given["X"], None, metric, team).space
+        require(metric is None, "metric is for points that are given as X")
+        matrix = as_pair_matrix(given.get(named), named)
+        names_for = partial(self._clustered.names_for, self._names)
+        if graph is None or (named and not is_sparse(matrix.values)):
+            return space_of_rows(matrix, named, n, names_for, team, recipe.takes_chords)
+        require(named == graph, f"a cut keeps no matrix; pass the tree's sparse {graph}= again")
+        known = as_known_pairs(matrix.values, graph, recipe.absent)
+        require_rows(known.graph.n_rows, n, graph)
+        order = name_order(names_of_rows(matrix, graph, names_for), matrix.names, graph, "rows")
+        return known if order is None else known.take(order)
 
     def stability(
         self,

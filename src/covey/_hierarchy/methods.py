@@ -136,10 +136,23 @@ METHODS = {
     "ward": Method(Update.WARD, squared=True, reducible=True),
 }
 
+# What R and phylogenetics call some of these, and what is equal to it here.
+OTHER_NAMES = {
+    "ward.d2": "'ward'",
+    # Ward's recurrence, on distances that are not squared.
+    "ward.d": "covey.LanceWilliams(lambda i, j, k: "
+    "((i + k) / (i + j + k), (j + k) / (i + j + k), -k / (i + j + k), 0))",
+    "upgma": "'average'",
+    "wpgma": "'weighted'",
+    "mcquitty": "'weighted'",
+    "upgmc": "'centroid'",
+    "wpgmc": "'median'",
+}
+
 
 def as_method(method: str | LanceWilliams) -> Method:
     if not isinstance(method, LanceWilliams):
-        return METHODS[as_choice(method, "method", METHODS)]
+        return METHODS[as_choice(method, "method", METHODS, equals=OTHER_NAMES)]
     if isinstance(method.coefficients, _Flexible):
         return Method(Update.FLEXIBLE, method.squared, beta=method.coefficients.beta)
     return Method(Update.CUSTOM, method.squared, coefficients=method.coefficients)

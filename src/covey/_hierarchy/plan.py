@@ -207,7 +207,7 @@ def _samples_few(task: Task, pairs: Pairs) -> bool:
 def engine_for_all_pairs(task: Task, space: Space) -> Engine:
     method, wants_matrix = task.method, task.algorithm == "matrix"
     may_fill = task.algorithm == "auto" and allows_square(task, task.n)
-    if (wants_matrix and not space.is_stored) or (may_fill and task.n <= _MATRIX_POINTS):
+    if wants_matrix or (may_fill and task.n <= _MATRIX_POINTS):
         return Engine.MATRIX
     if method.update == Update.SINGLE:
         return Engine.SPANNING_TREE

@@ -1,15 +1,23 @@
 """Bits: the public table of packed booleans."""
 
-from typing import Any
+import copy
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from covey._core.arguments import as_count
+from covey._core.arguments import as_choice, as_count
 from covey._core.arrays import Table
-from covey._core.compact import BitRows, Numbers
+from covey._core.compact import BitRows
 from covey._core.saving import Saved
 from covey._inputs.names import checked_names
+
+# Each byte with its bits in the other order.
+_REVERSED = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")
+
+
+def _unsigned(packed: NDArray[Any]) -> NDArray[np.uint8]:
+    return packed if packed.dtype == np.uint8 else packed.view(np.uint8) ^ np.uint8(128)
 
 
 class Bits(Saved):
@@ -20,10 +28,14 @@ class Bits(Saved):
     Parameters
     ----------
     packed
-        Bytes with a row for each point, as from ``np.packbits(table, axis=1)``. They are not
-        copied.
+        Bytes with a row for each point: the uint8 of ``np.packbits(table, axis=1)``, or those less
+        128 as int8, which sentence-transformers calls "binary". They are not copied.
     n_bits
-        The table's columns; by default eight for each byte. Later bits are ignored.
+        The table's columns; by default eight for each byte. Later bits are ignored, unless they
+        show that the bytes have the other ``bitorder``, which is an error.
+    bitorder
+        "big" if a byte's first column is its highest bit, as NumPy packs them by default; "little"
+        if it is the lowest, as in RDKit's binary text and FPS files.
     names
         A name for each row.
 
@@ -36,21 +48,51 @@ class Bits(Saved):
     array([0.667])
     """
 
-    def __init__(self, packed: Table, n_bits: int | None = None, *, names: Any = None) -> None:
-        packed = np.asarray(packed)
-        if packed.dtype != np.uint8:
+    bitorder: Literal["big", "little"] = "big"
+
+    def __init__(
+        self,
+        packed: Table,
+        n_bits: int | None = None,
+        *,
+        bitorder: Literal["big", "little"] = "big",
+        names: Any = None,
+    ) -> None:
+        self.packed: NDArray[Any] = np.asarray(packed)
+        self.bitorder = bitorder
+        self.n_bits = self._checked_count(n_bits)
+        names = names if names is None or hasattr(names, "nlevels") else list(names)
+        self.names = checked_names(names, len(self.packed))
+        self._refuse_other_order()
+
+    def _checked_count(self, n_bits: int | None) -> int:
+        packed = self.packed
+        as_choice(self.bitorder, "bitorder", ("big", "little"))
+        if packed.dtype not in (np.uint8, np.int8):
             raise TypeError(
-                f"packed must be the uint8 of np.packbits(table, axis=1), not {packed.dtype}; "
-                "a boolean table needs no Bits"
+                f"packed must be the uint8 of np.packbits(table, axis=1), or int8, not "
+                f"{packed.dtype}; a boolean table needs no Bits"
             )
         if packed.ndim != 2 or not packed.shape[1]:
             raise ValueError(
                 f"packed must be 2-D, with bytes for each point, not of shape {packed.shape}"
             )
         most = 8 * packed.shape[1]
-        self.packed: NDArray[np.uint8] = packed
-        self.n_bits = most if n_bits is None else as_count(n_bits, "n_bits", most=most)
-        self.names = checked_names(None if names is None else list(names), len(packed))
+        return most if n_bits is None else as_count(n_bits, "n_bits", most=most)
+
+    def _refuse_other_order(self) -> None:
+        """Packing leaves 0 in the spare bits of the last byte."""
+        if not 0 < (spare := 8 * self.packed.shape[1] - self.n_bits) < 8:
+            return
+        used = np.unpackbits(
+            np.bitwise_or.reduce(_unsigned(self.packed[:, -1])), bitorder=self.bitorder
+        )
+        if used[-spare:].any() and not used[:spare].any():
+            other = "little" if self.bitorder == "big" else "big"
+            raise ValueError(
+                f"packed has bits set past n_bits={self.n_bits}, and would have none in the other "
+                f"order; pass bitorder={other!r}"
+            )
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -66,13 +108,16 @@ class Bits(Saved):
                 raise IndexError("Bits takes an index of rows alone; np.asarray unpacks it")
             rows = rows[0]
         rows = rows if isinstance(rows, slice) or np.ndim(rows) else [rows]
-        names = checked_names(self.names, len(self))
-        return Bits(self.packed[rows], self.n_bits, names=None if names is None else names[rows])
+        names, part = checked_names(self.names, len(self)), copy.copy(self)
+        part.packed, part.names = self.packed[rows], None if names is None else names[rows]
+        part._checked_count(part.n_bits)
+        return part
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("Bits cannot be unpacked without a copy")
-        return np.asarray(np.unpackbits(self.packed, axis=1, count=self.n_bits).view(bool), dtype)
+        bits = np.unpackbits(_unsigned(self.packed), 1, self.n_bits, self.bitorder)
+        return np.asarray(bits.view(bool), dtype)
 
     def __repr__(self) -> str:
         return f"Bits({len(self)} rows of {self.n_bits} bits)"
@@ -80,21 +125,13 @@ class Bits(Saved):
 
 def checked_bits(bits: Bits) -> BitRows:
     """A copy. The attributes are public, and so are checked again."""
-    bits = Bits(bits.packed, bits.n_bits)
-    rows, (whole, rest) = BitRows.empty(*bits.shape), divmod(bits.n_bits, 8)
-    rows.packed[:, :whole] = bits.packed[:, :whole]
+    bits = copy.copy(bits)
+    bits.packed = np.asarray(bits.packed)
+    n_bits = bits._checked_count(bits.n_bits)
+    packed = _unsigned(bits.packed)
+    packed = packed if bits.bitorder == "big" else _REVERSED[packed]
+    rows, (whole, rest) = BitRows.empty(len(packed), n_bits), divmod(n_bits, 8)
+    rows.packed[:, :whole] = packed[:, :whole]
     if rest:
-        rows.packed[:, whole] = bits.packed[:, whole] & (0xFF00 >> rest & 0xFF)
+        rows.packed[:, whole] = packed[:, whole] & (0xFF00 >> rest & 0xFF)
     return rows
-
-
-def looks_packed(table: Numbers) -> bool:
-    """Whether, in a sample of its rows, the eight bits of a byte are set about equally often.
-
-    Counts and codes set their low bits far more than their high ones, and a mask has two values.
-    """
-    if not isinstance(table, np.ndarray) or table.dtype != np.uint8 or table.shape[1] < 16:
-        return False
-    sample = table[:: len(table) // 256 + 1].reshape(-1, 1)
-    counts = np.unpackbits(sample, axis=1).sum(axis=0)
-    return bool(counts.max() < 8 * counts.min()) and len(np.unique(sample)) > 2

@@ -15,7 +15,8 @@ from covey._core.saving import saved_as
 from covey._core.table_rows import is_ready, magnitudes
 from covey._core.vectors import Rows, widened
 from covey._inputs.bits import Bits, checked_bits
-from covey._inputs.points import PointSet, as_points, labelled, require_table
+from covey._inputs.labelled import labelled
+from covey._inputs.points import PointSet, as_points, require_table
 from covey._inputs.sparse import checked_sparse, is_sparse, summed_entries
 from covey._inputs.tables import as_numbers
 
@@ -99,10 +100,9 @@ def _sparse_rows(X: Table, name: str) -> SparseRows:
 
 def as_numeric_points(X: Table, name: str, allow_gaps: bool, allow_empty: bool) -> PointSet:
     """Any table of numbers. Sparse rows stay so, and booleans are packed."""
-    if is_ready(X):
-        return as_points(X, name, allow_gaps=allow_gaps, allow_empty=allow_empty)
     given = labelled(X)
-    table = given.values
+    if is_ready(table := given.values):
+        return as_points(given, name, allow_gaps=allow_gaps, allow_empty=allow_empty)
     if not (is_sparse(table) or isinstance(table, Bits)):
         table = as_numbers(table, name)
         if table.dtype != bool:

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from covey._core.arrays import Floats, Mask, Names, Table, contiguous, index_range
 from covey._core.graph import Graph
-from covey._inputs.names import by_row_and_column
-from covey._inputs.rounding import largest_finite, typical_rounding
-from covey._inputs.sparse import checked_sparse, is_sparse, summed_entries
+from covey._inputs.labelled import labelled
+from covey._inputs.matrices import by_row_and_column
+from covey._inputs.rounding import half_rounding, largest_finite, typical_rounding
+from covey._inputs.sparse import checked_sparse, each_pair_once, is_sparse, summed_entries
 from covey._inputs.tables import as_floats, as_numbers
 
 
@@ -18,14 +19,15 @@ def as_connectivity(
 ) -> Graph:
     """The pairs that a sparse matrix stores, or where a dense one is not 0: each once, from its
     lower row, with no length."""
-    read = checked_sparse if is_sparse(connectivity) else as_numbers
-    matrix: Table = read(connectivity, "connectivity")
+    given = labelled(connectivity)
+    read = checked_sparse if is_sparse(given.values) else as_numbers
+    matrix: Table = read(given.values, "connectivity")
     if matrix.shape != (n, n):
         raise ValueError(f"connectivity must be of shape {(n, n)}, not {matrix.shape}")
     if not is_sparse(matrix):
         if np.isnan(matrix.min()):
             raise ValueError("connectivity holds a NaN or masked cell; write 0 for no edge")
-        places = by_row_and_column(matrix, connectivity, names, "connectivity")[0].nonzero()
+        places = by_row_and_column(matrix, given, names, "connectivity")[0].nonzero()
     elif zeros_are_edges:
         stored = matrix.tocoo()
         places = stored.row, stored.col
@@ -35,21 +37,28 @@ def as_connectivity(
     return Graph.of_pairs(rows, columns, np.zeros(len(rows)), n)
 
 
-def stored_distances(matrix: Table, kind: str, argument: str, skip_diagonal: bool) -> Graph:
-    """The stored entries that allow a pair, zeros included, with similarities negated."""
-    rows = summed_entries(checked_sparse(matrix, argument))
-    values = as_floats(rows.data, argument)
+def stored_distances(matrix: Table, kind: str, argument: str, is_square: bool) -> Graph:
+    """The stored entries that allow a pair, zeros included, with similarities negated.
+
+    A square matrix is of some points among themselves, so its diagonal is left out.
+    """
+    checked = checked_sparse(matrix, argument)
+    if is_square and not (checked.ndim == 2 and 0 < checked.shape[0] == checked.shape[1]):
+        raise ValueError(f"{argument} must be square and not empty, not of shape {checked.shape}")
+    rows = each_pair_once(checked, argument)
+    values = as_floats(rows.data, argument).copy()
     edges = Graph(
         rows.indptr.astype(np.intp),
         rows.indices.astype(np.intp),
         values if kind == "distances" else 0.0 - values,
         rows.shape[1],
     )
-    if skip_diagonal:
+    if is_square:
         edges = edges.where(edges.rows != edges.columns)
     distances, least = edges.distances, -float(np.finfo(np.float64).max)
     if kind == "distances":
-        least = -typical_rounding(distances, largest_finite(distances))
+        magnitude = largest_finite(distances)
+        least = -typical_rounding(distances, magnitude) - half_rounding(distances, magnitude)
     bad = ~(distances >= least)
     if bad.any():
         at = bad.argmax()

@@ -11,9 +11,19 @@ from covey._core.arrays import Floats, Indices, Mask, Table, contiguous
 from covey._core.graph import Graph
 from covey._core.graph_walks import pairs_once
 from covey._inputs.matrices import NO_NEGATIVES, SIMILARITY_RANGE
-from covey._inputs.rounding import ROOT_SHARE, SHARE, largest_finite, rounding, typical_size
-from covey._inputs.sparse import checked_sparse, summed_entries
+from covey._inputs.rounding import (
+    ROOT_SHARE,
+    SHARE,
+    half_rounding,
+    largest_finite,
+    rounding,
+    typical_size,
+)
+from covey._inputs.sparse import checked_sparse, each_pair_once
 from covey._inputs.tables import as_floats
+
+# A search of rows in eight bits or fewer can give a cosine up to about this.
+_COARSELY_ROUNDED = 1.25
 
 
 class KnownPairs(NamedTuple):
@@ -50,7 +60,8 @@ class _Entries(NamedTuple):
         )
         raise ValueError(
             f"{self.argument} holds {there} at row {row}, column {column}, but {back} at its "
-            "mirror image: it is asymmetric. Store one direction of each pair, or equal values"
+            "mirror image: it is asymmetric. To keep the closer of the two, pass "
+            f"covey.proximity_graph({self.argument}={self.argument}, symmetric=True)"
         )
 
 
@@ -61,8 +72,7 @@ def _entries_of(matrix: Table, argument: str) -> _Entries:
             f"{argument} must be square and have a row, not of shape {checked.shape}; points "
             "go in X"
         )
-    stored = checked.tocsr()
-    stored = (stored if stored.has_canonical_format else summed_entries(stored)).tocoo(copy=False)
+    stored = each_pair_once(checked, argument).tocoo(copy=False)
     is_pair = stored.row != stored.col
     pairs = slice(None) if is_pair.all() else is_pair
     index = np.int32 if checked.shape[0] < 2**31 else np.int64
@@ -88,11 +98,15 @@ def _rounding_within_range(entries: _Entries) -> tuple[float, float]:
     values = entries.values
     entries.refuse_any(np.isnan(values), "NaN is not allowed; leave out a pair that is not known")
     if entries.argument == "similarities":
-        slack = float(rounding(1.0))
-        entries.refuse_any(np.abs(values) > 1 + slack, SIMILARITY_RANGE)
+        slack, rule = float(rounding(1.0)) + half_rounding(values, 1), SIMILARITY_RANGE
+        if largest_finite(values) < _COARSELY_ROUNDED:
+            rule += (
+                ". If that is rounding, call similarities.data.clip(-1, 1, out=similarities.data)"
+            )
+        entries.refuse_any(np.abs(values) > 1 + slack, rule)
         return slack, 0.0
     typical = typical_size(values, magnitude := largest_finite(values))
-    slack = float(rounding(typical, magnitude))
+    slack = float(rounding(typical, magnitude)) + half_rounding(values, magnitude)
     entries.refuse_any(values < -slack, NO_NEGATIVES)
     return slack, ROOT_SHARE * typical
 

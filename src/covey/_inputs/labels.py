@@ -7,19 +7,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arrays import Indices, Table, index_full
-from covey._inputs.mixed import is_missing
+from covey._inputs.frames import Frame
+from covey._inputs.labelled import labelled
 from covey._inputs.names import as_names
+from covey._inputs.tables import is_missing
 
 
-def _as_cells(labels: Table) -> NDArray[Any]:
-    if isinstance(getattr(labels, "dtype", None), np.dtype) and not np.ma.is_masked(labels):
-        return np.asarray(labels)
-    if isinstance(labels, str | bytes | dict | set) or not np.iterable(labels):
+def as_cells(labels: Table) -> NDArray[Any]:
+    if isinstance(labels, str | bytes | set) or not np.iterable(labels):
         raise TypeError(f"labels must be a sequence, not one {type(labels).__name__}")
+    if isinstance(labels, np.ndarray) and not np.ma.is_masked(labels):
+        return np.asarray(labels)
     if len(getattr(labels, "shape", ())) > 1:
         return np.asarray(labels)
+    if not hasattr(labels, "tolist") and hasattr(labels, "__array__"):
+        return np.asarray(labels)
     # NumPy would make text of the numbers beside any text, and floats of those beside a gap.
-    return as_names(labels.tolist() if np.ma.isMA(labels) else list(labels))
+    cells = labels.tolist() if hasattr(labels, "tolist") else list(labels)
+    return as_names(
+        [c.item() if getattr(c, "shape", None) == () and not is_missing(c) else c for c in cells]
+    )
+
+
+def _of_frame(frame: Frame) -> NDArray[Any]:
+    if frame.shape[1:]:
+        return np.empty(frame.shape)
+    cells = frame.column(0).values
+    is_plain = cells.dtype.kind in "biu" or isinstance(
+        getattr(frame.native, "dtype", None), np.dtype
+    )
+    return cells if is_plain else as_names(frame.items(0))
 
 
 def as_classes(labels: Table) -> tuple[NDArray[Any], Indices]:
@@ -27,7 +44,8 @@ def as_classes(labels: Table) -> tuple[NDArray[Any], Indices]:
 
     A missing label, or the number -1, has the place -1.
     """
-    cells = _as_cells(labels)
+    table = labelled(labels).values
+    cells = _of_frame(table) if isinstance(table, Frame) else as_cells(table)
     if cells.ndim != 1 or not len(cells):
         raise ValueError(f"labels must have one value a row, not the shape {cells.shape}")
     if cells.dtype.kind in "OT":

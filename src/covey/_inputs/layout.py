@@ -8,7 +8,9 @@ import numpy as np
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Names, Table
 from covey._core.saving import saved_as
-from covey._inputs.names import as_names, checked_names, name_order
+from covey._inputs.frames import Frame
+from covey._inputs.labelled import Labelled, labelled
+from covey._inputs.names import Renamed, checked_names, name_order
 from covey._inputs.tables import as_floats
 
 if TYPE_CHECKING:
@@ -25,23 +27,42 @@ class Layout:
         require(self.count > 0, "there are no columns")
         checked_names(self.names, self.count)
 
-    def align(self, points: "PointSet") -> "PointSet":
+    def refuse_one_point(self, given: Labelled, name: str) -> None:
+        """One that is not in a table of one row."""
+        values = given.values
+        is_list = isinstance(values, list | tuple) and all(map(np.isscalar, values[:1]))
+        shape = (len(values),) if is_list else getattr(values, "shape", None)
+        if shape == (self.count,) and self.count > 1:
+            way = f"[{name}]" if is_list else f"{name}.reshape(1, -1)"
+            if isinstance(values, Frame):
+                way = f"[{name}]" if given.names is None else f"{name}.to_frame().T"
+            raise ValueError(
+                f"{name} must be 2-D, with a row for each point, not of shape {shape}; for one "
+                f"point, pass {way}"
+            )
+
+    def align(self, points: "PointSet", renamed: Renamed = "case") -> "PointSet":
         """The points with their columns in this order."""
-        order = name_order(self.names, points.columns, points.argument, "columns", "all")
+        order = name_order(self.names, points.columns, points.argument, "columns", renamed)
         if order is not None:
             return replace(points.with_columns(order), columns=self.names)
         if points.layout.count != self.count:
+            name, count = points.argument, points.layout.count
+            are_bytes = points.stored.itemsize == 1 and count == -(-self.count // 8)
             raise ValueError(
-                f"{points.argument} has {points.layout.count} columns, "
-                f"but {self.count} are expected"
+                f"{name} has {count} columns, but {self.count} are expected"
+                + f"; if it is packed bits, pass covey.Bits({name}, {self.count})" * are_bytes
             )
         return points
 
     def by_column(self, table: Table, name: str) -> Floats:
         """A value for each column, or for each two, in this order."""
-        values = as_floats(table, name)
-        for axis, theirs in enumerate(getattr(table, "axes", ())):
-            order = name_order(self.names, as_names(theirs), name, "columns", "any")
+        given = labelled(table)
+        values = as_floats(given, name)
+        # A square frame that has no index lists its rows as it does its columns.
+        rows = given.columns if given.names is None else given.names
+        for axis, theirs in enumerate((rows, given.columns)):
+            order = name_order(self.names, theirs, name, "columns", "any")
             values = values if order is None else values.take(order, axis)
         return values
 

@@ -10,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arrays import Mask, Names, Table, contiguous
-from covey._core.compact import BitRows, SparseRows
 from covey._core.table_rows import is_ready
 from covey._core.team import Team
-from covey._core.warn import warn
-from covey._inputs.names import by_row_and_column
-from covey._inputs.points import PointSet
-from covey._inputs.rounding import ROOT_SHARE, is_about, rounding, typical_rounding
+from covey._inputs.labelled import Labelled
+from covey._inputs.names import in_order_of, square_names
+from covey._inputs.pair_tables import as_pair_matrix, mirrored
+from covey._inputs.rounding import ROOT_SHARE, half_rounding, rounding, typical_rounding
 from covey._inputs.sparse import checked_sparse, is_sparse
 from covey._inputs.survey import survey
 from covey._inputs.tables import as_numbers
@@ -42,7 +41,9 @@ class Matrix:
 
     @cached_property
     def rounding(self) -> float:
-        return typical_rounding(self.values, self.magnitude)
+        return typical_rounding(self.values, self.magnitude) + half_rounding(
+            self.values, self.magnitude
+        )
 
     def rounding_at(self, size: Any) -> Any:
         return rounding(size, self.magnitude)
@@ -75,10 +76,17 @@ class Matrix:
 
     def require_symmetry(self) -> None:
         if self.asymmetry and not self._is_about_symmetric():
+            m, name = self.values, self.argument
+            way = f"({name} + {name}.T) / 2"
+            if ((m == 0) | (m.T == 0))[self._is_asymmetric(m)].all():  # which that would halve
+                way = (
+                    f"np.where({name} == 0, {name}.T, {name}), or if 0 stands for a pair that is "
+                    f"not known, scipy.sparse.csr_array({name})"
+                )
             self.refuse(
                 self._is_asymmetric,
                 "another value at its mirror image: it is asymmetric. Linkage needs a "
-                "symmetric matrix; use (M + M.T) / 2",
+                f"symmetric matrix; pass {way}",
             )
 
 
@@ -87,17 +95,29 @@ def _as_cells(table: Table, argument: str) -> NDArray[Any]:
     if is_sparse(table):
         checked_sparse(table, argument)
         raise TypeError(
-            f"{argument} is sparse, which leaves its absent pairs undefined here; make it dense, "
-            "with inf for the distance of pairs that must stay apart"
+            f"{argument} is sparse, or lacks some pairs, but here every pair is needed; give them "
+            "all, with inf for the distance of pairs that must stay apart"
         )
     values = as_numbers(table, argument)
     is_narrow = values.itemsize <= 4 and values.dtype.kind == "f"
     return contiguous(values, np.float32 if is_narrow else np.float64)
 
 
-def as_matrix(table: Table, argument: str, team: Team, names: Names | None = None) -> Matrix:
-    """If it is a frame, in the order of the rows with these names."""
-    values = table if is_ready(table) else _as_cells(table, argument)
+def by_row_and_column(
+    values: NDArray[Any], given: Labelled, names: Names | None, argument: str
+) -> tuple[NDArray[Any], Names | None]:
+    """A square argument's values with both axes in the order of `names`, or else of its own rows,
+    and those names."""
+    own, columns = square_names(values, given.names, given.columns, argument)
+    return in_order_of(values if columns is None else values.take(columns, 1), own, names, argument)
+
+
+def as_matrix(
+    table: Table, argument: str, team: Team, names: Names | None = None, is_symmetric: bool = True
+) -> Matrix:
+    """If it has names, in the order of the rows with these. `is_symmetric` is what it must be."""
+    given = None if is_ready(table) else as_pair_matrix(table, argument)
+    values = table if given is None else _as_cells(given.values, argument)
     shape = values.shape
     n = shape[0] if len(shape) == 2 else (1 + math.isqrt(1 + 8 * values.size)) // 2
     if n == 0 or (shape != (n * (n - 1) // 2,) and shape != (n, n)):
@@ -105,8 +125,17 @@ def as_matrix(table: Table, argument: str, team: Team, names: Names | None = Non
             f"{argument} must be square, or condensed with n(n - 1)/2 values, not of shape "
             f"{shape}; points go in X"
         )
+    own = None
+    if given is not None and given.columns is not None and values.ndim == 1:
+        condensed, values = values, np.full((n, n), np.nan, values.dtype)
+        values[np.triu_indices(n, 1)] = condensed
     if values.ndim == 2:
-        values, names = by_row_and_column(values, table, names, argument)
+        if given is not None:
+            values, own = by_row_and_column(values, given, None, argument)
+        if given is None or not given.is_declared:
+            values = mirrored(values, argument, is_symmetric)
+        values, own = in_order_of(values, own, names, argument)
+    names = own
     least, greatest, magnitude, asymmetry, has_nan = survey(values, team)
     matrix = Matrix(values, n, argument, names, least, greatest, magnitude, asymmetry)
     if has_nan:
@@ -114,11 +143,13 @@ def as_matrix(table: Table, argument: str, team: Team, names: Names | None = Non
     return matrix
 
 
-def as_distances(table: Table, team: Team, names: Names | None = None) -> Matrix:
-    matrix = as_matrix(table, "distances", team, names)
-    if matrix.values.ndim == 2:
-        diagonal = np.diagonal(matrix.values)
+def as_distances(
+    table: Table, team: Team, names: Names | None = None, is_symmetric: bool = True
+) -> Matrix:
+    matrix = as_matrix(table, "distances", team, names, is_symmetric)
+    if matrix.values.ndim == 2 and (diagonal := np.diagonal(matrix.values)).any():
         slack = ROOT_SHARE * matrix.magnitude + matrix.rounding_at(0)
+        slack += math.sqrt(half_rounding(matrix.values, matrix.magnitude) * matrix.magnitude)
         off = ~(np.abs(diagonal) <= slack)
         if off.any():
             row = int(off.argmax())
@@ -131,28 +162,8 @@ def as_distances(table: Table, team: Team, names: Names | None = None) -> Matrix
     return matrix
 
 
-def warn_if_matrix(points: PointSet) -> None:
-    """For a table of numbers."""
-    values, n, magnitude = points.values, len(points), points.magnitude
-    if values.shape != (n, n) or n == 1 or isinstance(values, BitRows):
-        return
-    if isinstance(values, SparseRows):  # a graph may be directed, and join each point to itself
-        looks, is_loop = "square and sparse, like a graph", values.rows == values.columns
-        diagonal = values.sums(values.values * is_loop)
-        is_like = bool(not is_loop.all() and np.all(diagonal == diagonal[0]))
-    else:
-        looks = "square and symmetric with a zero diagonal, like a distance matrix"
-        is_like = (
-            is_about(np.diagonal(values).astype(np.float64), 0, magnitude)
-            and magnitude > rounding(0, magnitude)
-            and is_about(points.floats, values.T, magnitude)
-        )
-    if is_like:
-        warn(f"X is {looks}, but is taken as points; pass distances= if it is a matrix")
-
-
 def as_similarities(table: Table, team: Team) -> Matrix:
-    matrix = as_matrix(table, "similarities", team)
+    matrix = as_matrix(table, "similarities", team, is_symmetric=False)
     if matrix.greatest == math.inf:
         matrix.refuse(np.isposinf, "only -inf is allowed, for a pair that must stay apart")
     return matrix
@@ -162,6 +173,8 @@ def as_linkage_similarities(table: Table, team: Team, names: Names | None = None
     """Symmetric, and within [-1, 1]."""
     matrix = replace(as_matrix(table, "similarities", team, names), magnitude=1.0)
     slack = matrix.rounding_at(1)
+    if max(-matrix.least, matrix.greatest) > 1 + slack:
+        slack += half_rounding(matrix.values, 1)
     if matrix.least < -1 - slack or matrix.greatest > 1 + slack:
         matrix.refuse(lambda m: np.abs(m) > 1 + slack, SIMILARITY_RANGE)
     if matrix.asymmetry > slack:

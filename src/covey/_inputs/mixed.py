@@ -1,5 +1,6 @@
 """Points whose columns are numbers, times or categories, each read as floats with NaN for a gap."""
 
+import hashlib
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta
 from numbers import Real
@@ -11,9 +12,11 @@ from numpy.typing import NDArray
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Table
 from covey._core.saving import saved_as
-from covey._inputs.points import PointSet, labelled, require_table
+from covey._inputs.frames import Cells, Frame
+from covey._inputs.labelled import is_frame, labelled
+from covey._inputs.points import PointSet, require_table
 from covey._inputs.sparse import is_sparse
-from covey._inputs.tables import as_numbers, columns_of, is_frame, is_missing_type, is_number_type
+from covey._inputs.tables import as_numbers, is_missing, is_missing_type, is_number_type
 
 # These words are saved in pickles.
 NUMBERS, DATES, DURATIONS = "numbers", "dates", "durations"
@@ -22,6 +25,7 @@ _CODED = CATEGORIES, ORDERED
 _KEY_TYPES: dict[str, type] = {DATES: np.datetime64} | dict.fromkeys(_CODED, list)
 _KEY_TYPES |= dict.fromkeys((NUMBERS, DURATIONS, GAPS), object)
 _SECOND = np.timedelta64(1, "s")
+_EXACT_INTEGERS = 2.0**53
 
 
 class Column(NamedTuple):
@@ -37,8 +41,8 @@ class Column(NamedTuple):
         return rank, len(self.key) if self.kind == ORDERED else 0
 
 
-def is_missing(cell: Any) -> bool:
-    return is_missing_type(type(cell)) or bool(cell != cell)
+def _digest(label: Any) -> str:
+    return f"sha256:{hashlib.sha256(str(label).encode(errors='backslashreplace')).hexdigest()}"
 
 
 def _coded(cells: list[Any], known: list[Any], kind: str) -> Column:
@@ -46,18 +50,21 @@ def _coded(cells: list[Any], known: list[Any], kind: str) -> Column:
     codes: dict[Any, float] = {label: code for code, label in enumerate(known)}
     labels = dict.fromkeys(cells)
     for label in labels:
-        # A saved file holds the text of an object, such as an interval, that it has no form for.
-        is_text = not (label in codes or isinstance(label, Real)) and str(label) in codes
-        key = str(label) if is_text and codes[str(label)] < len(known) else label
+        key = label
+        if known and not (label in codes or isinstance(label, Real)):
+            # A saved file may hold only the text of a label, or its digest.
+            forms = (f for f in (str(label), _digest(label)) if codes.get(f, np.inf) < len(known))
+            key = next(forms, label)
         labels[label] = np.nan if is_missing(label) else codes.setdefault(key, len(codes))
     return Column(np.fromiter(map(labels.get, cells), np.float64, len(cells)), kind, list(codes))
 
 
 def _of_dates(dates: NDArray[Any]) -> Column:
-    """From a whole second among them. Seconds from 1970 would lose the nanoseconds, and a count of
+    """From the whole second of the earliest. Seconds from 1970 would lose the nanoseconds, and a count of
     those overflows in 292 years."""
     whole = dates.astype("M8[s]")
-    origin = next(iter(whole[~np.isnat(whole)]), np.datetime64(0, "s"))
+    known = whole[~np.isnat(whole)]
+    origin = known.min() if len(known) else np.datetime64(0, "s")
     return Column((whole - origin) / _SECOND + (dates - whole) / _SECOND, DATES, origin)
 
 
@@ -78,11 +85,8 @@ def _of_objects(cells: NDArray[Any], name: str) -> Column:
     kinds = {kind for kind in set(map(type, cells)) if not is_missing_type(kind)}
     if all(map(is_number_type, kinds)) and not kinds & {bool, np.bool_}:
         return Column(as_numbers(cells, name), NUMBERS)
-    try:
-        column = _coded(cells.tolist(), [], CATEGORIES)
-    except TypeError as error:
-        raise TypeError(f"{name} holds lists or the like; spread it over columns") from error
-    labels = column.key
+    column = _of_labels(cells.tolist(), name)
+    labels = [getattr(label, "start_time", label) for label in column.key]  # of a period
     if labels and all(isinstance(label, date) for label in labels):
         by_label = _of_dates(np.array([_in_utc(label) for label in labels], "M8[us]"))
     elif labels and all(isinstance(label, time | timedelta) for label in labels):
@@ -110,15 +114,17 @@ def _of_array(cells: NDArray[Any], name: str) -> Column:
     return Column(as_numbers(cells, name).astype(np.float64), NUMBERS)
 
 
-def _of_series(series: Any, name: str) -> Column:
-    """A pandas category says whether it is ordered; a polars Enum always is."""
-    dtype = series.dtype
-    if type(dtype).__name__ == "PeriodDtype":
-        return _of_dates(series.dt.start_time.to_numpy())
-    if type(dtype).__name__ not in ("CategoricalDtype", "Enum"):
-        return _of_array(series.to_numpy(), name)
-    kind = ORDERED if getattr(dtype, "ordered", True) else CATEGORIES
-    return _coded(series.to_list(), dtype.categories.to_list(), kind)
+def _of_cells(cells: Cells, name: str) -> Column:
+    if not cells.is_categorical:
+        return _of_array(cells.values, name)
+    return _coded(cells.values.tolist(), cells.order or [], ORDERED if cells.order else CATEGORIES)
+
+
+def _of_labels(labels: list[Any], name: str) -> Column:
+    try:
+        return _coded(labels, [], CATEGORIES)
+    except TypeError as error:
+        raise TypeError(f"{name} holds lists or the like; spread it over columns") from error
 
 
 def check_keys(kinds: list[str], keys: list[Any], count: int) -> None:
@@ -200,6 +206,26 @@ class MixedPoints(PointSet):
     def are_numbers(self) -> bool:
         return set(self.kinds) <= {NUMBERS, GAPS}
 
+    def numeric_columns(self) -> Indices:
+        return np.flatnonzero(np.array(self.kinds) == NUMBERS)
+
+    def without_unused(self, columns: Indices) -> "MixedPoints":
+        """In these columns it keeps only the categories that its rows have. An order needs the
+        others too, so it keeps their digests, by which they are still known when they come."""
+        parts = [self.column(at) for at in range(self.layout.count)]
+        for at in columns:
+            values, kind, key = parts[at]
+            used = np.unique(values[~np.isnan(values)]).astype(np.intp) if kind in _CODED else ()
+            if kind == CATEGORIES:
+                codes = np.where(np.isnan(values), np.nan, np.searchsorted(used, values))
+                parts[at] = Column(codes, kind, [key[code] for code in used])
+            elif kind == ORDERED:
+                kept = [
+                    c if i in used or isinstance(c, Real) else _digest(c) for i, c in enumerate(key)
+                ]
+                parts[at] = Column(values, kind, kept)
+        return self._with(parts)
+
     @property
     def has_means(self) -> bool:
         return not any(kind in _CODED for kind in self.kinds)
@@ -213,17 +239,39 @@ def _as_cells(table: Table, name: str) -> NDArray[Any]:
     return as_numbers(table, name) if is_sparse(table) else np.asarray(table)
 
 
-def as_mixed_points(X: Table, name: str, allow_gaps: bool, allow_empty: bool) -> MixedPoints:
+def _column_of(table: Table, at: int, name: str, as_labels: bool) -> Column:
+    if as_labels:
+        return _of_labels(table.items(at) if is_frame(table) else table[:, at].tolist(), name)
+    return _of_cells(table.column(at) if is_frame(table) else Cells(table[:, at]), name)
+
+
+def as_mixed_points(
+    X: Table, name: str, allow_gaps: bool, allow_empty: bool, as_labels: bool = False
+) -> MixedPoints:
+    """With `as_labels`, every column is one of unordered categories."""
     given = labelled(X)
-    table = given.values if is_frame(given.values) else _as_cells(given.values, name)
+    table = given.values if isinstance(given.values, Frame) else _as_cells(given.values, name)
     require_table(table.shape, name, allow_empty)
     points = MixedPoints(table, given.names, given.columns, name)
-    read, columns = (_of_series, columns_of(table)) if is_frame(table) else (_of_array, table.T)
-    points = points._with(
-        [read(cells, f"{points.column_name(at)} of {name}") for at, cells in enumerate(columns)]
-    )
+    titles = (f"{points.column_name(at)} of {name}" for at in range(table.shape[1]))
+    points = points._with([_column_of(table, *column, as_labels) for column in enumerate(titles)])
     for at in np.flatnonzero(np.isnan(points.values).all(axis=0)):
         points.kinds[at] = GAPS
     points.magnitude = float(np.fmax.reduce(np.abs(points.values), axis=None, initial=0))
     points.require_finite(allow_gaps)
     return points
+
+
+def are_labels(X: Table) -> bool:
+    """Whether float64 cannot tell all its cells apart: some are text, say, or huge integers."""
+    table = labelled(X).values
+    if is_sparse(table) or hasattr(table, "n_bits"):
+        return False
+    if isinstance(table, np.ndarray) and table.dtype.kind in "bf":
+        return False
+    try:
+        cells = as_numbers(table, "X")
+    except TypeError:
+        return True
+    ends = (float(end.reduce(cells, axis=None, initial=0)) for end in (np.fmin, np.fmax))
+    return _EXACT_INTEGERS <= max(map(abs, ends)) < np.inf

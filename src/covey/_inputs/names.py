@@ -9,13 +9,12 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Indices, Names, Table, index_range
+from covey._core.arrays import Indices, Names, index_levels, index_range, with_index_levels
 from covey._inputs.rounding import is_about
-from covey._inputs.tables import is_frame
 
-# Which names may differ, with the two sides still going by position: none of them, all of them
-# together, or any of them, so long as the rest are in their places.
-Renamed: TypeAlias = Literal["none", "all", "any"]
+# Which names may differ, with the two sides still going by position: none of them, none but in
+# their case, all of them together, or any of them, so long as the rest are in their places.
+Renamed: TypeAlias = Literal["none", "case", "all", "any"]
 
 _MOST_SHOWN = 6
 # What pandas, polars and R call the columns of a table that has no names, and from which number.
@@ -23,27 +22,53 @@ _AUTOMATIC_NAMES = (("{}", 0), ("column_{}", 0), ("column_{}", 1), ("V{}", 1))
 _NUMERAL = re.compile(r" *-?\d+(\.\d*)? *")
 
 
+def _levels(index: Any) -> list[dict[str, Any]]:
+    """What a pandas index is beside its labels, in plain values."""
+    levels = []
+    for name, level in zip(index.names, getattr(index, "levels", [index]), strict=True):
+        levels.append({"name": name, "dtype": str(level.dtype)})
+        if hasattr(level.dtype, "categories"):
+            levels[-1] |= {"categories": list(level.categories), "ordered": level.ordered}
+    return levels
+
+
 def as_names(labels: Any) -> Names:
-    return np.fromiter(labels, dtype=object, count=len(labels))
+    names = np.fromiter(labels, dtype=object, count=len(labels))
+    return with_index_levels(names, _levels(labels)) if hasattr(labels, "nlevels") else names
 
 
-def _has_index(table: Table) -> bool:
-    return hasattr(table, "axes") and hasattr(table, "to_numpy")
+def counting_names(n: int, levels: list[dict[str, Any]] | None = None) -> Names:
+    """Those of an index that runs 0, 1, 2. They are matched like any, but a result shows none."""
+    return with_index_levels(index_range(n), levels or [{"name": None, "dtype": "int64"}])
 
 
-def row_names(table: Table) -> Names | None:
-    """Those of `Bits`, or the index of a pandas frame or series unless it merely counts rows."""
-    if hasattr(table, "n_bits"):
-        return checked_names(table.names, len(table))
-    if not _has_index(table):
-        return None
-    index = table.index
-    counts = index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))
-    return None if counts else as_names(index)
+def index_names(index: Any) -> Names:
+    counts = index.dtype.kind in "iu" and not index.hasnans
+    if counts and np.array_equal(index, np.arange(len(index))):
+        return counting_names(len(index), _levels(index))
+    return as_names(index)
 
 
-def column_names(table: Table) -> Names | None:
-    return as_names(table.columns) if is_frame(table) else None
+def is_counting(names: Names | None) -> bool:
+    return names is not None and names.dtype.kind == "i" and index_levels(names) is not None
+
+
+def shown(names: Names | None) -> Names | None:
+    return None if is_counting(names) else names
+
+
+def or_counting(present: Names | None, first: Names | None) -> Names | None:
+    """A result's public names; or with none, those that it does not show."""
+    return first if present is None and is_counting(first) else present
+
+
+def joined_names(parts: list[Names]) -> Names:
+    """Of frames that follow one another, as `pandas.concat` gives them."""
+    names = np.concatenate(parts)
+    levels = index_levels(parts[0])
+    if is_counting(parts[0]) and np.array_equal(names, index_range(len(names))):
+        return counting_names(len(names), levels)
+    return with_index_levels(names.astype(object), levels) if levels else names
 
 
 def checked_names(names: Any, count: int) -> Names | None:
@@ -61,8 +86,8 @@ def _is_counted(names: Names, pattern: str = "{}", first: int = 0) -> bool:
     return all(str(name) == pattern.format(at) for at, name in enumerate(names, first))
 
 
-def _is_automatic(names: Names) -> bool:
-    return any(_is_counted(names, *style) for style in _AUTOMATIC_NAMES)
+def is_automatic(names: Names) -> bool:
+    return is_counting(names) or any(_is_counted(names, *style) for style in _AUTOMATIC_NAMES)
 
 
 def _as_given(name: Any) -> Hashable:
@@ -87,7 +112,7 @@ def name_order(
     own: Names | None, theirs: Names | None, argument: str, axis: str, renamed: Renamed = "none"
 ) -> Indices | None:
     """Where each of our names stands among an argument's, or None if they go by position."""
-    if own is None or theirs is None:
+    if own is None or theirs is None or (is_counting(own) and is_counting(theirs)):
         return None
     with contextlib.suppress(TypeError):  # pandas' NA refuses to be compared
         if own.tolist() == theirs.tolist():
@@ -106,10 +131,10 @@ def name_order(
         if np.array_equal(np.sort(order), index_range(len(theirs))):
             return order
 
-    if _is_automatic(own) or _is_automatic(theirs):
+    if is_automatic(own) or is_automatic(theirs):
         return None
     is_lacking, is_foreign = order < 0, ~np.isin(unmoved, order)
-    if renamed != "none" and is_lacking.all():
+    if renamed in ("all", "any") and is_lacking.all():
         return None
     if renamed == "any" and len(own) == len(theirs) and np.all(is_foreign | (order == unmoved)):
         return None
@@ -119,7 +144,7 @@ def name_order(
         cause = "it has others too" if is_foreign.any() else "some names repeat"
     raise ValueError(
         f"{argument} must have the {axis} {_some(own)}, not {_some(theirs)}: {cause}. Names are "
-        "matched in any order; to go by position, pass an array"
+        "matched in any order; to go by position, pass an array, as from .to_numpy()"
     )
 
 
@@ -129,13 +154,17 @@ def names_to_match(
     """Of rows that may have been renamed: their present names, if an argument has any of those."""
     if present is None or theirs is None or present is first:
         return first
+    if is_counting(first) and is_counting(theirs):
+        return first
     return first if set(map(str, present)).isdisjoint(map(str, theirs)) else present
 
 
-def by_row(values: NDArray[Any], table: Table, names: Names | None, argument: str) -> NDArray[Any]:
-    """The values of a row-wise argument, `table`, in the order of the rows with these names."""
-    order = None if names is None else name_order(names, row_names(table), argument, "rows")
-    return values if order is None else values[order]
+def columns_as_rows(rows: Names | None, columns: Names | None) -> Indices | None:
+    """The order that makes a square table's columns follow its rows, if they have the same names
+    in another."""
+    with contextlib.suppress(ValueError):
+        return name_order(rows, columns, "", "")
+    return None
 
 
 def _signs_of_order(square: NDArray[Any]) -> tuple[bool, bool]:
@@ -143,29 +172,26 @@ def _signs_of_order(square: NDArray[Any]) -> tuple[bool, bool]:
 
 
 def square_names(
-    values: NDArray[Any], table: Table, argument: str
+    values: NDArray[Any], rows: Names | None, columns: Names | None, argument: str
 ) -> tuple[Names | None, Indices | None]:
     """The names of a square frame's rows, and the order that makes its columns follow them."""
-    rows, columns = row_names(table), column_names(table)
-    if columns is None:
-        return None, None
-    own = as_names(range(len(columns))) if rows is None else rows
-    order = name_order(own, columns, argument, "columns", "any") if _has_index(table) else None
+    if rows is None or columns is None:
+        return rows if columns is None else columns, None
+    order = name_order(rows, columns, argument, "columns", "any")
     # An axis that runs 0, 1, 2 beside one that runs 2, 0, 1 may be named so, or just be counted.
-    if order is not None and (rows is None or _is_counted(columns)):
+    if order is not None and (is_counting(rows) or _is_counted(columns)):
         order = order if _signs_of_order(values[:, order]) > _signs_of_order(values) else None
-    if rows is None and order is None:
-        return None if columns.tolist() == own.tolist() else columns, None
-    return own, order
+    if is_counting(rows) and order is None and columns.tolist() != rows.tolist():
+        return columns, None
+    return rows, order
 
 
-def by_row_and_column(
-    values: NDArray[Any], table: Table, names: Names | None, argument: str
-) -> tuple[NDArray[Any], Names | None]:
-    """A square argument's values with both axes in the order of `names`, or else of its own rows,
-    and those names."""
-    own, columns = square_names(values, table, argument)
+def in_order_of(
+    square: Any, own: Names | None, names: Names | None, argument: str
+) -> tuple[Any, Names | None]:
+    """A square matrix whose axes both have its `own` names, in the order of `names` if those match
+    them, and its names then."""
     rows = name_order(names, own, argument, "rows")
-    if rows is not None:
-        return values[np.ix_(rows, rows if columns is None else columns[rows])], names
-    return values if columns is None else values.take(columns, axis=1), own
+    if rows is None:
+        return square, own
+    return square[np.ix_(rows, rows)], names

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from covey._core.arrays import Indices, Table, index_range
 from covey._core.saving import saved_as
+from covey._inputs.frames import Frame
+from covey._inputs.labelled import labelled
 from covey._inputs.layout import Layout
-from covey._inputs.points import PointSet, labelled
+from covey._inputs.points import PointSet
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_numbers
 
@@ -43,20 +45,29 @@ class ObjectPoints(PointSet):
 
 def are_objects(X: Table) -> bool:
     """Whether it is a sequence, and not a table of numbers, such as a list of equal rows."""
-    table = labelled(X).values
-    if isinstance(table, np.ndarray):
+    given = labelled(X)
+    if given.lists is not None:
+        return True
+    if isinstance(table := given.values, np.ndarray):
         return table.ndim not in (0, 2) or (table.ndim == 2 and table.dtype.kind in "SUT")
     if hasattr(table, "shape"):
         return len(table.shape) == 1 and not is_sparse(table)
+    first = table[0] if isinstance(table, list | tuple) and len(table) else ()
+    if not (isinstance(first, list | tuple) or hasattr(first, "__array__")):
+        return True  # though it may have a length and numbers, as a bit vector has
     try:
         return as_numbers(table, "X").ndim != 2
     except (TypeError, ValueError):
         return True
 
 
-def as_objects(sequence: Any, name: str) -> NDArray[Any]:
+def as_objects(X: Table, name: str) -> NDArray[Any]:
     """A 1-D array of its items."""
-    is_array = hasattr(sequence, "shape") and not hasattr(sequence, "columns")
+    given = labelled(X)
+    sequence = given.values if given.lists is None else given.lists
+    if isinstance(sequence, Frame):
+        sequence = sequence.native if sequence.shape[1:] else sequence.items(0)
+    is_array = hasattr(sequence, "shape") and given.columns is None
     if isinstance(sequence, str | bytes) or not (is_array or isinstance(sequence, Sequence)):
         raise TypeError(
             f"{name} must be a table of numbers or a sequence of objects, such as a list, not one "
@@ -68,7 +79,7 @@ def as_objects(sequence: Any, name: str) -> NDArray[Any]:
 
 def as_object_points(X: Table, name: str, allow_empty: bool) -> PointSet:
     given = labelled(X)
-    objects = as_objects(given.values, name)
+    objects = as_objects(given, name)
     if not (len(objects) or allow_empty):
         raise ValueError(f"{name} is empty; it needs an object")
     return ObjectPoints(objects, given.names, None, name)

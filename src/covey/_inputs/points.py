@@ -15,8 +15,9 @@ from covey._core.origin import exact_origin
 from covey._core.saving import saved_as
 from covey._core.table_rows import first_copies, is_ready, magnitudes
 from covey._core.vectors import Rows
+from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.layout import Layout
-from covey._inputs.names import checked_names, column_names, row_names
+from covey._inputs.names import checked_names, shown
 from covey._inputs.tables import as_numbers
 
 # At a time, so that Ctrl-C can come between.
@@ -108,6 +109,10 @@ class PointSet:
         kind = type(self if isinstance(others.values, np.ndarray) else others)
         return kind(values, None, self.columns, self.argument, self.has_gaps or others.has_gaps)
 
+    def declared(self) -> Labelled:
+        """Dense ones, as the X of a public call."""
+        return Labelled(self.values, self.names, self.columns, is_declared=True)
+
     def first_copies(self) -> Indices:
         """For each row, the first that is equal to it."""
         # Rows hold no inf, so it can stand for a gap, which then equals a gap.
@@ -122,6 +127,9 @@ class PointSet:
     def are_numbers(self) -> bool:
         """Its values are the user's own."""
         return True
+
+    def numeric_columns(self) -> Indices:
+        return np.arange(self.layout.count)
 
     @property
     def has_means(self) -> bool:
@@ -147,7 +155,8 @@ class PointSet:
         return replace(self, values=values, names=None)
 
     def row_name(self, row: int, first_row: int = 0) -> str:
-        return f"row {row + first_row}" + ("" if self.names is None else f" ({self.names[row]!r})")
+        names = shown(self.names)
+        return f"row {row + first_row}" + ("" if names is None else f" ({names[row]!r})")
 
     def column_name(self, column: int) -> str:
         return f"column {column}" + ("" if self.columns is None else f" ({self.columns[column]!r})")
@@ -166,14 +175,10 @@ class PointSet:
         )
 
 
-def labelled(X: Table) -> PointSet:
-    """Unchecked: the table with its names. An adapter may have put those together already."""
-    return X if isinstance(X, PointSet) else PointSet(X, row_names(X), column_names(X))
-
-
 def require_table(shape: tuple[int, ...], name: str, allow_empty: bool) -> None:
     if len(shape) != 2:
-        hint = "; for one feature use reshape(-1, 1)" if len(shape) == 1 and shape[0] else ""
+        ways = f"; for one column, pass np.reshape({name}, (-1, 1)), and for one point, [{name}]"
+        hint = ways * (len(shape) == 1 and shape[0] > 0)
         raise ValueError(
             f"{name} must be 2-D, with a row for each point, not of shape {shape}{hint}"
         )
@@ -203,12 +208,10 @@ def as_points(
     first_row: int = 0,
 ) -> PointSet:
     """Any table of numbers, made dense. `first_row` is for the errors about a block of one."""
-    values = _as_stored(X.values if isinstance(X, PointSet) else X, name)
+    given = labelled(X)
+    values = _as_stored(given.values, name)
     require_table(values.shape, name, allow_empty)
     _, largest, has_gaps = magnitudes(values)
-    points = PointSet(values, None, None, name, has_gaps, largest)
-    if values is not X:
-        given = labelled(X)
-        points.names, points.columns = given.names, given.columns
+    points = PointSet(values, given.names, given.columns, name, has_gaps, largest)
     points.require_finite(allow_gaps, first_row)
     return points

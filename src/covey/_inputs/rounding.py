@@ -1,6 +1,7 @@
 """The one rule for how much of a flaw in a user's numbers is mere rounding.
 
 Distances are often made in float32 and widened later, so its rounding is forgiven in any dtype.
+That of float16 is forgiven where the values show that they were made in it.
 """
 
 import math
@@ -14,6 +15,8 @@ _SINGLE, _DOUBLE = 2.0**-23, 2.0**-52
 SHARE = _SINGLE**0.625
 # The root of a cancelled square leaves the root of the rounding error.
 ROOT_SHARE = 4 * math.sqrt(_SINGLE)
+# A few steps of float16.
+HALF_SHARE = 2.0**-8
 _SAMPLED_CELLS = 1000
 
 
@@ -42,6 +45,20 @@ def typical_size(values: NDArray[Any], magnitude: float) -> float:
 
 def typical_rounding(values: NDArray[Any], magnitude: float) -> float:
     return float(rounding(typical_size(values, magnitude), magnitude))
+
+
+def half_rounding(values: NDArray[Any], magnitude: float) -> float:
+    """The further error of values that were made in float16, whatever their dtype now; else 0.
+
+    Such values all fit in it, and some fractions among them need its last bits.
+    """
+    sample = values.flat[:: values.size // _SAMPLED_CELLS + 1].astype(np.float64)
+    with np.errstate(over="ignore", invalid="ignore"):
+        halves = sample.astype(np.float16)
+        is_fine = (halves.view(np.uint16) & 3 > 0) & (sample % 1 > 0)
+    if not (is_fine.any() and np.array_equal(halves, sample, equal_nan=True)):
+        return 0.0
+    return HALF_SHARE * (max(magnitude, 1) if magnitude > 0.1 else magnitude)
 
 
 def is_about(values: NDArray[Any], others: Any, magnitude: float = 1.0) -> bool:

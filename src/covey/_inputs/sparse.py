@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from covey._core.arguments import require
-from covey._core.arrays import Table
+from covey._core.arrays import Floats, Indices, Names, Table
+from covey._inputs.rounding import is_about
 
 
 def is_sparse(table: Table) -> bool:
@@ -108,3 +109,35 @@ def summed_entries(checked: Table) -> Table:
     rows = checked.tocsr(copy=True)
     rows.sum_duplicates()
     return rows
+
+
+def each_cell_once(
+    cells: Indices, values: Floats, width: int, argument: str, names: Names | None = None
+) -> tuple[Indices, Floats]:
+    """The rising cells of a matrix of pairs, with their values. Those of one cell must agree."""
+    order = np.lexsort((values, cells))
+    cells, values = cells[order], values[order]
+    again = np.flatnonzero(np.diff(cells) == 0)
+    if not is_about(values[again], values[again + 1]):
+        at = next(at for at in again if not is_about(values[at], values[at + 1]))
+        ends = [
+            end if names is None else names.tolist()[end] for end in divmod(int(cells[at]), width)
+        ]
+        raise ValueError(
+            f"{argument} holds the pair ({ends[0]!r}, {ends[1]!r}) twice, as {values[at]} and as "
+            f"{values[at + 1]}; keep one of them"
+        )
+    return np.delete(cells, again + 1), np.delete(values, again + 1)
+
+
+def each_pair_once(checked: Table, argument: str) -> Table:
+    """A matrix of distances or similarities as CSR, in order. Unlike points, pairs never add up."""
+    rows = checked.tocsr()
+    if rows.has_canonical_format and (checked.format != "coo" or rows.nnz == checked.nnz):
+        return rows
+    if (rows := summed_entries(rows)).nnz == checked.nnz:
+        return rows
+    stored, width = checked.tocoo(), checked.shape[1]
+    cells = stored.row.astype(np.intp) * width + stored.col
+    cells, values = each_cell_once(cells, stored.data.astype(np.float64), width, argument)
+    return type(rows)((values, np.divmod(cells, width)), shape=checked.shape)

@@ -10,24 +10,19 @@ from numpy.typing import NDArray
 from covey._core.arrays import Floats, Table, contiguous
 from covey._core.memory import Budget
 from covey._core.table_rows import is_ready
+from covey._inputs.frames import Frame
+from covey._inputs.labelled import labelled
 from covey._inputs.sparse import checked_sparse, is_sparse
 
 _MISSING_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
 
 
-def is_frame(table: Table) -> bool:
-    return hasattr(table, "columns") and hasattr(table, "to_numpy")
-
-
-def is_lazy_frame(table: Table) -> bool:
-    return hasattr(table, "map_partitions") and hasattr(table, "columns")
-
-
 def as_numbers(table: Table, name: str) -> NDArray[Any]:
     """An array of real numbers, in its own dtype and layout, with NaN for every missing cell."""
-    if type(table) is np.ndarray:
-        return _real(table, name)
-    if is_frame(table):
+    if type(table) is np.ndarray and table.dtype.kind in "biuf":
+        return table
+    table = labelled(table).values
+    if isinstance(table, Frame):
         return _frame_numbers(table, name)
     if is_sparse(table):
         need = 8 * np.prod(table.shape, dtype=float)
@@ -50,30 +45,29 @@ def as_floats(table: Table, name: str) -> Floats:
     return table if is_ready(table) else contiguous(as_numbers(table, name), np.float64)
 
 
-def columns_of(frame: Any) -> list[Any]:
-    """Its series, of pandas or of polars."""
-    return [c for _, c in frame.items()] if hasattr(frame, "items") else frame.get_columns()
-
-
 def is_missing_type(kind: type) -> bool:
     return kind.__name__ in _MISSING_TYPES
+
+
+def is_missing(cell: Any) -> bool:
+    return is_missing_type(type(cell)) or bool(cell != cell)
 
 
 def is_number_type(kind: type) -> bool:
     return issubclass(kind, Real | Decimal | np.bool_)
 
 
-def _frame_numbers(frame: Any, name: str) -> NDArray[Any]:
-    kinds = {dtype.kind if isinstance(dtype, np.dtype) else "?" for dtype in frame.dtypes}
-    if (kinds <= set("iuf") or kinds == {"b"}) and hasattr(frame, "items"):
-        return np.asarray(frame)
-    values = np.empty(frame.shape)
-    for position, column in enumerate(columns_of(frame)):
-        cells = _real(column.to_numpy(), f"column {column.name!r} of {name}")
-        if cells.ndim != 1:
-            raise TypeError(f"column {column.name!r} of {name} holds lists; spread it over columns")
-        values[:, position] = cells
-    return values
+def _frame_numbers(frame: Frame, name: str) -> NDArray[Any]:
+    if (block := frame.block()) is not None:
+        return block
+    if frame.columns is None:
+        return _real(frame.column(0).values, name)
+    columns = []
+    for at, title in enumerate(frame.columns):
+        columns.append(_real(frame.column(at).values, f"column {title!r} of {name}"))
+        if columns[-1].ndim != 1:
+            raise TypeError(f"column {title!r} of {name} holds lists; pass that column alone")
+    return np.column_stack(columns) if columns else np.empty(frame.shape)
 
 
 def _real(array: NDArray[Any], name: str) -> NDArray[Any]:
@@ -88,11 +82,16 @@ def _real(array: NDArray[Any], name: str) -> NDArray[Any]:
         if not others:
             cells = (np.nan if type(cell) in missing else cell for cell in array.flat)
             return np.fromiter(cells, np.float64, array.size).reshape(array.shape)
+        if any(issubclass(kind, list | tuple | np.ndarray) for kind in others):
+            raise TypeError(
+                f"{name} holds lists; they must be equally long, with none missing, and be the "
+                "only column"
+            )
         found = min(kind.__name__ for kind in others)
     else:
         found = "text" if array.dtype.kind in "SUT" else str(array.dtype)
     found = "text" if found == "str" else found
-    hint = "; points may have text under 'gower', or be a list of objects under a function"
+    hint = "; points may have text under 'gower' or 'hamming', or be objects under a function"
     raise TypeError(
         f"{name} must hold real numbers, not {found}; drop or encode what is not"
         + hint * (found == "text")

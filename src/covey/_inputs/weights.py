@@ -1,7 +1,7 @@
 """Checked weights of rows."""
 
 from covey._core.arrays import Floats, Names, Table
-from covey._inputs.names import by_row
+from covey._inputs.labelled import by_row, labelled
 from covey._inputs.tables import as_floats
 
 # Products of two weights with a squared distance must stay within float64.
@@ -19,7 +19,8 @@ def as_weights(
     """One positive weight for each of n rows with these names, as a copy."""
     if weights is None:
         return None
-    values = by_row(as_floats(weights, "weights"), weights, names, "weights").copy()
+    given = labelled(weights)
+    values: Floats = by_row(as_floats(given, "weights"), given, names, "weights").copy()
     if values.shape != (n,):
         raise ValueError(f"weights must have one value a row, shape ({n},), not {values.shape}")
     bad = ~((values >= least) & (values <= WEIGHT_RANGE[1]))

@@ -8,7 +8,7 @@ from covey._core.simd cimport v_equal, v_max, v_select, v_splat, vec
 
 
 cdef enum:  # the codes in table.py
-    JACCARD = 13
+    JACCARD = 14
     DICE
     MISMATCH
     ROGERS_TANIMOTO

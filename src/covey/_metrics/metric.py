@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from covey._core.arguments import as_choice
 from covey._core.saving import Saved
-from covey._metrics.table import CANONICAL_NAMES, METRICS, Reads, scipys_name
+from covey._metrics.table import CANONICAL_NAMES, METRICS, OTHER_NAMES, Reads, scipys_name
 
 # The metrics that skip gaps unless they are told not to.
 _WITH_GAPS = [name for name, definition in METRICS.items() if definition.reads is Reads.MIXED]
@@ -53,7 +53,9 @@ class Metric(Saved):
         if name == "precomputed":
             raise ValueError("metric='precomputed' is for a matrix; pass that as distances=")
         canonical = CANONICAL_NAMES.get(name.lower(), name)
-        self.name = as_choice(canonical, "metric", METRICS, aliases=CANONICAL_NAMES)
+        self.name = as_choice(
+            canonical, "metric", METRICS, aliases=CANONICAL_NAMES, equals=OTHER_NAMES
+        )
         known = (*METRICS[self.name].parameters, "missing")
         for key in self.params:
             if key not in known:

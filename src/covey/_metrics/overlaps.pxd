@@ -14,7 +14,8 @@ from covey._core.vector_math cimport v_atan2
 from covey._metrics.counts cimport is_counted, of_totals, ratio
 from covey._metrics.sparse_table cimport Row, Walk, walk_on
 from covey._metrics.terms cimport (
-    ABSOLUTE, ANGLE, BRAY_CURTIS, FOLDED, PRODUCT, SQUARED, Formula, read_formula,
+    ABSOLUTE, ANGLE, BRAY_CURTIS, FOLDED, PRODUCT, SQUARED, TANIMOTO, Formula, read_formula,
+    tanimoto,
 )
 
 cdef enum:
@@ -31,7 +32,7 @@ cdef struct Rule:
 cdef inline Rule read_rule(coordinates):
     cdef Formula formula = read_formula(coordinates.formula, 0, NULL)
     cdef int term = formula.term
-    cdef bint sums_least = term == ABSOLUTE or term == BRAY_CURTIS or is_counted(term)
+    cdef bint sums_least = term in (ABSOLUTE, BRAY_CURTIS, TANIMOTO) or is_counted(term)
     return Rule(formula, not sums_least, coordinates.total_weight)
 
 
@@ -78,7 +79,7 @@ cdef inline vec of_gaps(int term, vec apart, vec together) noexcept nogil:
         return v_min(apart, together)
     if term == ANGLE:
         return v_atan2(v_sqrt(apart), v_sqrt(together)) * 2.0
-    return ratio(apart, together)
+    return tanimoto(apart, together) if term == TANIMOTO else ratio(apart, together)
 
 
 cdef inline vec of_overlap(const Rule* rule, vec own, vec other, vec overlap) noexcept nogil:

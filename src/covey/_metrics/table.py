@@ -39,13 +39,17 @@ BRAY_CURTIS = Term(9, is_ratio=True, saturates=True, overlap=_LEAST)
 FOLDED = Term(10, has_products=True, is_folded=True, overlap=_PRODUCTS)
 JENSEN_SHANNON = Term(11)  # the mean of the two divergences from (x + y) / 2
 CAPPED = Term(12, has_boxes=True)  # sum of min(|x - y|, cap)
-JACCARD = _counted(13, saturates=True)
-DICE = _counted(14, saturates=True)
-MISMATCH = _counted(15)  # UNEQUAL, on 0 and 1
-ROGERS_TANIMOTO = _counted(16)
-RUSSELL_RAO = _counted(17, saturates=True, is_reflexive=False)
-SOKAL_SNEATH = _counted(18, saturates=True)
-YULE = _counted(19)
+# The sum of |x - y| over that of max(x, y), with no negative value. On 0 and 1 it is JACCARD.
+TANIMOTO = Term(13, is_ratio=True, suits_bits=True, saturates=True, overlap=_LEAST)
+JACCARD = _counted(14, saturates=True)
+DICE = _counted(15, saturates=True)
+MISMATCH = _counted(16)  # UNEQUAL, on 0 and 1
+ROGERS_TANIMOTO = _counted(17)
+RUSSELL_RAO = _counted(18, saturates=True, is_reflexive=False)
+SOKAL_SNEATH = _counted(19, saturates=True)
+YULE = _counted(20)
+# What a term is on rows of 0 and 1, where counts give it.
+ON_BITS = {UNEQUAL: MISMATCH, TANIMOTO: JACCARD}
 
 SQUARES = Formula(SQUARED)
 EUCLIDEAN = Formula(SQUARED, root=True)
@@ -62,6 +66,7 @@ class Reads(IntEnum):
     RADIANS = auto()  # of latitude and longitude
     DEGREES = auto()
     MIXED = auto()
+    LABELS = auto()  # numbers, or anything else that can be equal
 
 
 @dataclass(frozen=True)
@@ -84,8 +89,10 @@ class Definition:
     # Rows are centred on their own mean, and scaled to length 1.
     centre: bool = False
     normalise: bool = False
-    # That length is their sum, and no value may be negative.
+    # That length is their sum.
     is_distribution: bool = False
+    # No value may be negative.
+    needs_counts: bool = False
 
     # The distance is divided by the number of columns.
     is_mean: bool = False
@@ -155,8 +162,11 @@ METRICS = {
     "spearman": _correlation(recode=_as_ranks, is_ranked=True),
     "chord": Definition(EUCLIDEAN._replace(limit=2.0), ("w", "center", "zero"), normalise=True),
     "geodesic": Definition(Formula(ANGLE), ("w", "zero"), normalise=True),
-    "hamming": Definition(Formula(UNEQUAL), aliases=("matching", "hamm", "ha", "h")),
-    "jaccard": _binary(JACCARD, "tanimoto", "jacc", "ja", "j"),
+    "hamming": Definition(
+        Formula(UNEQUAL), aliases=("matching", "hamm", "ha", "h"), reads=Reads.LABELS
+    ),
+    "jaccard": _binary(JACCARD, "jacc", "ja", "j"),
+    "tanimoto": Definition(Formula(TANIMOTO), needs_counts=True),
     "dice": _binary(DICE),
     "rogerstanimoto": _binary(ROGERS_TANIMOTO),
     "russellrao": _binary(RUSSELL_RAO),
@@ -165,7 +175,12 @@ METRICS = {
     "canberra": Definition(Formula(CANBERRA)),
     "braycurtis": Definition(Formula(BRAY_CURTIS)),
     "jensenshannon": Definition(
-        Formula(JENSEN_SHANNON, root=True), (), ("js",), normalise=True, is_distribution=True
+        Formula(JENSEN_SHANNON, root=True),
+        (),
+        ("js",),
+        normalise=True,
+        is_distribution=True,
+        needs_counts=True,
     ),
     "haversine": Definition(Formula(ANGLE), (), reads=Reads.RADIANS),
     "great_circle": Definition(_arc, ("radius",), reads=Reads.DEGREES),
@@ -174,6 +189,21 @@ METRICS = {
 
 CANONICAL_NAMES = {
     alias: name for name, definition in METRICS.items() for alias in (name, *definition.aliases)
+}
+
+# What other libraries call some of these, and what is equal to it here.
+OTHER_NAMES = {
+    "pearson": "'correlation'",
+    "abspearson": "covey.Metric('correlation', absolute=True)",
+    "nan_euclidean": "covey.Metric('euclidean', missing='pairwise')",
+    "squared_euclidean": "'sqeuclidean'",
+    "sokalmichener": "'rogerstanimoto'",
+    "maximum": "'chebyshev'",
+    "infinity": "'chebyshev'",
+    "binary": "'jaccard'",
+    "sorensen": "'dice'",
+    "bray": "'braycurtis'",
+    "ruzicka": "'tanimoto'",
 }
 
 # SciPy's pdist hands these functions booleans; they misread any other number.

@@ -32,6 +32,7 @@ cdef enum:  # the codes of the terms in table.py; counts.pxd has the rest
     FOLDED
     JENSEN_SHANNON
     CAPPED
+    TANIMOTO
 
 cdef enum:
     ROWS = 4  # that meet one vector at once
@@ -116,6 +117,11 @@ cdef inline vec divergence(vec x, vec y) noexcept nogil:
     for k in range(12, 0, -1):
         series = (series + 1.0 / (k * (2 * k - 1))) * square
     return v_select(v_less(t, v_splat(0.25)), series, direct) * (total * 0.5)
+
+
+cdef inline vec tanimoto(vec apart, vec together) noexcept nogil:
+    """From the sums of |x - y| and of x + y, whose mean is the sum of max(x, y)."""
+    return ratio(apart, apart * 0.5 + together * 0.5)
 
 
 cdef inline void add_feature(
@@ -222,6 +228,8 @@ cdef inline void tile(
             values[cell] = v_atan2(v_sqrt(top[cell]), v_sqrt(bottom[cell])) * 2.0
         elif term == FOLDED:
             values[cell] = v_min(top[cell], bottom[cell])
+        elif term == BRAY_CURTIS and formula.term == TANIMOTO:
+            values[cell] = tanimoto(top[cell], bottom[cell])
         elif term == UNEQUAL or term == BRAY_CURTIS:
             values[cell] = ratio(top[cell], bottom[cell])
         else:
@@ -310,7 +318,7 @@ cdef inline int measure(Shape shape, const Request* request) except -1 nogil:
         measure_term(UNEQUAL, shape, request)
     elif term == CANBERRA:
         measure_term(CANBERRA, shape, request)
-    elif term == BRAY_CURTIS:
+    elif term == BRAY_CURTIS or term == TANIMOTO:  # which have the same sums
         measure_term(BRAY_CURTIS, shape, request)
     elif term == FOLDED:
         measure_term(FOLDED, shape, request)

@@ -15,6 +15,9 @@ class ApartPairs(Pairs):
 class SquaredPairs(Pairs):
     def __init__(self, pairs: Pairs) -> None: ...
 
+class ChordPairs(Pairs):
+    def __init__(self, pairs: Pairs) -> None: ...
+
 class OffsetPairs(Pairs):
     def __init__(self, pairs: Pairs, offsets: Floats) -> None: ...
 

@@ -1,6 +1,6 @@
 """Pairs that are read from other pairs: a part of them, or each with a small change."""
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, sqrt
 from libc.stdlib cimport free
 
 from covey._core.scratch cimport allocate
@@ -136,6 +136,42 @@ cdef class SquaredPairs(View):
             for j in range(stop - start):
                 out[r][j] = (out[r][j] * scale) * (out[r][j] * scale)
         return 0
+
+
+cdef class ChordPairs(View):
+    """The chord sqrt(2 d) of each cosine distance d."""
+
+    def __init__(self, Pairs pairs):
+        View.__init__(self, pairs)
+        self.row_step, self.column_step = pairs.row_step, pairs.column_step
+
+    cdef int block(
+        self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
+        double** out,
+    ) except -1 nogil:
+        self.pairs.block(rows, count, start, stop, out)
+        to_chords(out, count, stop - start)
+        return 0
+
+    cdef int cells(
+        self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* columns,
+        Py_ssize_t n_columns, double** out,
+    ) except -1 nogil:
+        self.pairs.cells(rows, count, columns, n_columns, out)
+        to_chords(out, count, n_columns)
+        return 0
+
+    cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
+        return sqrt(2 * self.pairs.value(row, column))
+
+
+cdef inline void to_chords(double** rows, Py_ssize_t count, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t r, j
+    cdef double* row
+    for r in range(count):
+        row = rows[r]
+        for j in range(width):
+            row[j] = sqrt(2 * row[j])
 
 
 cdef class OffsetPairs(View):

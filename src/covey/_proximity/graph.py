@@ -13,7 +13,10 @@ from covey._core.extras import needs_extra
 from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._inputs.graphs import as_csr_array, as_neighbour_lists
+from covey._inputs.graphs import as_csr_array, as_neighbour_lists, stored_distances
+from covey._inputs.lookalikes import matrix_advice
+from covey._inputs.pair_tables import as_pair_matrix
+from covey._inputs.sparse import is_sparse
 from covey._metrics.metric import MetricLike, as_metric
 from covey._neighbors.finder import Finder
 from covey._pairs.fill import fill
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _BYTES_AN_EDGE = 36
+FOR_MATRIX = matrix_advice("proximity_graph")
 
 
 class Limits(NamedTuple):
@@ -71,6 +75,12 @@ def _complete(space: Space, team: Team) -> Graph:
     return Graph.of_lists(np.where(distances < np.inf, index_range(n), -1), distances, n)
 
 
+def _of_stored(graph: Graph, limits: Limits) -> Graph:
+    if limits.k is not None:
+        graph = Graph.of_lists(*graph.nearest_among(index_range(limits.n), limits.k), limits.n)
+    return graph.where(graph.distances <= limits.reach)
+
+
 def proximity_graph(
     X: Table | None = None,
     *,
@@ -93,7 +103,7 @@ def proximity_graph(
     ----------
     X, distances, similarities
         Exactly one of points and the two kinds of matrix, square or condensed. An asymmetric matrix
-        gives a directed graph.
+        gives a directed graph, and a sparse one has only the edges that it stores.
     k
         Keep each point's k closest, the lower row first among equals. The graph is then directed.
     radius
@@ -114,17 +124,25 @@ def proximity_graph(
         import scipy.sparse  # noqa: F401
     given = the_one_given(X=X, distances=distances, similarities=similarities)
     sign, budget = -1 if given == "similarities" else 1, Budget.of(max_memory)
-    with Team(n_jobs, progress) as team:
-        if given == "X":
-            points, _, measure = fit_measure(X, as_metric(metric), None, budget, may_be_matrix=True)
-            space = measure.space(points, team).remembering(budget)
-        else:
-            space = oriented_space(distances, similarities, team)
-        limits = Limits.of(space.shape[0], k, radius, symmetric, budget, sign)
-        if k is None and radius is None:
-            graph = _complete(space, team)
-        else:
-            graph = limits.search(partial(space.finder, team))
+    matrix = (
+        None if given == "X" else as_pair_matrix(distances if sign > 0 else similarities, given)
+    )
+    if matrix is not None and is_sparse(matrix.values):
+        graph = stored_distances(matrix.values, given, given, is_square=True)
+        reach = math.inf * sign if radius is None else radius
+        graph = _of_stored(graph, Limits.of(graph.n_rows, k, reach, symmetric, budget, sign))
+    else:
+        with Team(n_jobs, progress) as team:
+            if matrix is None:
+                fitted = fit_measure(X, as_metric(metric), None, budget, for_matrix=FOR_MATRIX)
+                space = fitted[2].space(fitted[0], team).remembering(budget)
+            else:
+                space = oriented_space(matrix, given, team)
+            limits = Limits.of(space.shape[0], k, radius, symmetric, budget, sign)
+            if k is None and radius is None:
+                graph = _complete(space, team)
+            else:
+                graph = limits.search(partial(space.finder, team))
     if symmetric:
         graph = graph.both_ways()
     return as_csr_array(graph, graph.distances if sign > 0 else 0.0 - graph.distances)

@@ -23,8 +23,8 @@ from covey._core.moments import group_moments, outer_products
 from covey._core.origin import exact_origin
 from covey._core.products import column_products
 from covey._core.saving import Saved
-from covey._inputs.names import by_row
-from covey._inputs.points import as_points
+from covey._inputs.labelled import by_row, labelled
+from covey._inputs.lookalikes import as_measurements
 from covey._inputs.weights import as_weights
 
 
@@ -136,7 +136,7 @@ def scatter(X: Table, labels: Table | None = None, *, weights: Table | None = No
     array([[2., 4.],
            [4., 8.]])
     """
-    points = as_points(X)
+    points = as_measurements(X)
     n = len(points)
     weights = ones_for_none(as_weights(weights, n, points.names), n)
     if labels is None:
@@ -144,7 +144,9 @@ def scatter(X: Table, labels: Table | None = None, *, weights: Table | None = No
     elif isinstance(labels, Clustering):
         labels = labels_by_row(labels, n, points.names, "labels")[0]
     else:
-        labels = by_row(np.asanyarray(labels), labels, points.names, "labels")
+        given = labelled(labels)
+        cells = np.asanyarray(given.native)
+        labels = by_row(cells, given, points.names, "labels")
     with np.errstate(over="ignore", invalid="ignore"):
         result = Scatter(points.floats, labels, weights, points.columns)
     if not np.isfinite(result.total).all():

@@ -7,9 +7,11 @@ from covey._core.arrays import Floats, Table
 from covey._core.memory import Budget
 from covey._core.saving import saved_as
 from covey._core.team import Team
+from covey._inputs import lookalikes
+from covey._inputs.bits import Bits
 from covey._inputs.compact import CompactPoints
-from covey._inputs.matrices import warn_if_matrix
-from covey._inputs.mixed import MixedPoints
+from covey._inputs.labelled import labelled
+from covey._inputs.mixed import MixedPoints, are_labels
 from covey._inputs.objects import are_objects
 from covey._inputs.points import PointSet
 from covey._inputs.weights import as_weights
@@ -22,8 +24,9 @@ from covey._spaces.dense.prepare import dense_rows, dense_space
 from covey._spaces.dense.space import DenseSpace
 from covey._spaces.function.space import FunctionMeasure, ObjectMeasure
 from covey._spaces.measure import Measure
-from covey._spaces.mixed.space import GowerMeasure
+from covey._spaces.mixed.space import GowerMeasure, LabelMeasure
 from covey._spaces.places.measure import PlaceMeasure
+from covey._spaces.ranges import PLAIN_RANGE
 from covey._spaces.space import Coordinates, Space
 from covey._spaces.sparse.prepare import sparse_rows, sparse_space, suits_sparse
 from covey._spaces.transform import Transform
@@ -59,18 +62,23 @@ _MEASURES: dict[Reads, type[Measure]] = {
     Reads.RADIANS: PlaceMeasure,
     Reads.DEGREES: PlaceMeasure,
     Reads.MIXED: GowerMeasure,
+    Reads.LABELS: NumberMeasure,
 }
 
 
 def kind_for(metric: Metric, *tables: Table) -> type[Measure]:
     if callable(metric.name):
         return ObjectMeasure if any(map(are_objects, tables)) else FunctionMeasure
-    return _MEASURES[METRICS[metric.name].reads]
+    reads = METRICS[metric.name].reads
+    return (
+        LabelMeasure if reads is Reads.LABELS and any(map(are_labels, tables)) else _MEASURES[reads]
+    )
 
 
 def check_together(measure: Measure, points: PointSet | None) -> None:
     """For what was read from a file."""
-    require(type(measure) is kind_for(measure.metric), "the metric is of the wrong kind")
+    kinds = kind_for(measure.metric), kind_for(measure.metric, [["text"]])
+    require(type(measure) in kinds, "the metric is of the wrong kind")
     if points is not None:
         is_same_kind = isinstance(points, MixedPoints) == isinstance(measure, GowerMeasure)
         is_whole = len(points) and points.layout.count == measure.layout.count
@@ -78,7 +86,7 @@ def check_together(measure: Measure, points: PointSet | None) -> None:
 
 
 def measure_for(metric: Metric, points: PointSet) -> Measure:
-    return kind_for(metric, points).fitted(metric, points, None, Budget.of(None))
+    return kind_for(metric).fitted(metric, points, None, Budget.of(None))
 
 
 def space_at(coordinates: Coordinates) -> Space:
@@ -89,7 +97,18 @@ def space_of_squares(measure: Measure, points: PointSet, team: Team) -> Space | 
     """Where to take sums of squares, unless that is in the measure's own space."""
     if measure.is_euclidean or points.has_gaps or not measure.reads_numbers:
         return None
-    return measure_for(as_metric("euclidean"), points).space(points, team)
+    is_plain = PLAIN_RANGE[0] < points.magnitude < PLAIN_RANGE[1]  # so that squares stay in range
+    return measure_for(as_metric("sqeuclidean" if is_plain else "euclidean"), points).space(
+        points, team
+    )
+
+
+def refuse_lookalikes(points: PointSet, measure: Measure) -> None:
+    """Those that depend on the metric."""
+    if points.columns is not None:
+        lookalikes.refuse_ids(points, measure.counted_columns())
+    if measure.reads_bits:
+        lookalikes.refuse_packed(points, str(measure.metric.name))
 
 
 def fit_measure(
@@ -98,18 +117,23 @@ def fit_measure(
     weights: Table | None = None,
     budget: Budget | None = None,
     *,
-    may_be_matrix: bool = False,
+    for_matrix: str = "",
 ) -> tuple[PointSet, Floats | None, Measure]:
     """Check points and their weights, and fit the metric to them.
 
-    `may_be_matrix` is for a call that takes ``distances=`` too, for which X could be mistaken.
+    A clustering call gives `for_matrix`: what to do if X is a matrix, with {0} for that.
     """
-    kind = kind_for(metric, X)
-    points = kind.read(X, metric)
+    given = labelled(X)
+    kind, may_be_matrix = kind_for(metric, given), for_matrix and not given.is_declared
+    if may_be_matrix and given.columns is not None:
+        lookalikes.refuse_column_of_names(given, "X", for_matrix)
+    points = kind.read(given, metric)
+    if may_be_matrix and kind is not PlaceMeasure and not isinstance(given.values, Bits):
+        lookalikes.refuse_matrix(points, for_matrix)
     checked = None if weights is None else as_weights(weights, len(points), points.names)
     measure = kind.fitted(metric, points, checked, budget or Budget.of(None))
-    if may_be_matrix and kind.reads_numbers:
-        warn_if_matrix(points)
+    if not given.is_declared:
+        refuse_lookalikes(points, measure)
     return points, checked, measure
 
 
@@ -117,8 +141,12 @@ def fit_to_both(
     X: Table, Y: Table, metric: Metric, names: str = "XY", budget: Budget | None = None
 ) -> tuple[PointSet, PointSet, Measure]:
     """Check two tables, match their columns, and fit the metric to them together."""
-    kind = kind_for(metric, X, Y)
-    first = kind.read(X, metric, names[0])
-    second = first.layout.align(kind.read(Y, metric, names[1]))
-    both = first.followed_by(second)
-    return first, second, kind.fitted(metric, both, None, budget or Budget.of(None))
+    tables = labelled(X), labelled(Y)
+    kind = kind_for(metric, *tables)
+    first = kind.read(tables[0], metric, names[0])
+    second = kind.read_like(first.layout, tables[1], metric, names[1], False, "all")
+    measure = kind.fitted(metric, first.followed_by(second), None, budget or Budget.of(None))
+    if not any(table.is_declared for table in tables):
+        refuse_lookalikes(first, measure)
+        refuse_lookalikes(second, measure)
+    return first, second, measure

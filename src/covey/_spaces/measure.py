@@ -4,11 +4,13 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from covey._core.arrays import Floats, Indices, Table, index_range
+from covey._core.arrays import Floats, Indices, Table, index_range, index_zeros
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._inputs.compact import as_numeric_points
+from covey._inputs.labelled import labelled
 from covey._inputs.layout import Layout
+from covey._inputs.names import Renamed
 from covey._inputs.points import PointSet
 from covey._metrics.metric import Metric
 from covey._metrics.table import METRICS
@@ -32,6 +34,20 @@ class Measure(ABC):
     def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> PointSet:
         """Check a table, as the kind of points that it measures."""
         return as_numeric_points(X, name, metric.allows_gaps, allow_empty)
+
+    @classmethod
+    def read_like(
+        cls,
+        layout: Layout,
+        X: Table,
+        metric: Metric,
+        name: str,
+        allow_empty: bool,
+        renamed: Renamed,
+    ) -> PointSet:
+        """As `read`, with its columns in the order of a table that was read before."""
+        layout.refuse_one_point(given := labelled(X), name)
+        return layout.align(cls.read(given, metric, name, allow_empty), renamed)
 
     @classmethod
     def fitted(
@@ -89,7 +105,21 @@ class Measure(ABC):
 
     def admit(self, X: Table, name: str = "X_new", allow_empty: bool = True) -> PointSet:
         """Check more points, and put their columns in the fitted order."""
-        return self.layout.align(self.read(X, self.metric, name, allow_empty))
+        return self.read_like(self.layout, X, self.metric, name, allow_empty, "case")
+
+    def counted_columns(self) -> Indices:
+        """Those whose values are known to enter its distances."""
+        return index_zeros(0)
+
+    @property
+    def reads_bits(self) -> bool:
+        """It is a metric that people use on fingerprints."""
+        return False
+
+    def for_only(self, points: PointSet) -> tuple[Self, PointSet]:
+        """One that measures new points against these few of its rows as before, and the rows, with
+        nothing in either of what only the other rows hold."""
+        return self, points
 
     def first_copies(self, points: PointSet) -> Indices:
         """For each point, the first that is equal to it, and so 0 from it."""

@@ -1,5 +1,6 @@
 """The space of a user's matrix, which is read where it lies."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,11 +11,13 @@ from covey._core.arrays import Floats, Indices, Names, Table
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._inputs.matrices import Matrix, as_distances, as_linkage_similarities, as_similarities
+from covey._inputs.pair_tables import as_pair_matrix, names_of_rows
+from covey._inputs.points import require_rows
 from covey._neighbors.finder import Finder
 from covey._neighbors.scan import ScanFinder
 from covey._pairs.matrix_pairs import MatrixPairs
 from covey._pairs.pairs import Pairs
-from covey._pairs.views import SubsetPairs
+from covey._pairs.views import ChordPairs, SubsetPairs
 from covey._spaces.space import Space
 
 
@@ -65,21 +68,44 @@ class StoredSpace(Space):
 
 
 def symmetric_space(
-    distances: Table | None, similarities: Table | None, team: Team, names: Names | None = None
+    table: Table,
+    argument: str,
+    team: Team,
+    names: Names | None = None,
+    as_chords: bool = False,
 ) -> StoredSpace:
-    """Distances that are never negative; similarities s become 1 - s."""
-    if similarities is not None:
-        matrix = as_linkage_similarities(similarities, team, names)
-        return StoredSpace.of(matrix, True, 0.0, -1.0, 1.0)
-    matrix = as_distances(distances, team, names)
+    """Distances that are never negative. Similarities s become 1 - s, which of cosines is half a
+    squared distance; so for a method that squares them, they become the chords sqrt(2 - 2 s)."""
+    if argument == "similarities":
+        matrix = as_linkage_similarities(table, team, names)
+        space = StoredSpace.of(matrix, True, 0.0, -1.0, 1.0)
+        return replace(space, stored=ChordPairs(space.stored)) if as_chords else space
+    matrix = as_distances(table, team, names)
     matrix.require_symmetry()
     return StoredSpace.of(matrix, True, 0.0)
 
 
-def oriented_space(distances: Table | None, similarities: Table | None, team: Team) -> StoredSpace:
+def space_of_rows(
+    table: Table,
+    argument: str,
+    n: int,
+    names_for: Callable[[Names | None], Names | None],
+    team: Team,
+    as_chords: bool = False,
+) -> StoredSpace:
+    """That of a matrix that is given for a result's n rows, whose names `names_for` chooses."""
+    given = as_pair_matrix(table, argument)
+    space = symmetric_space(
+        given, argument, team, names_of_rows(given, argument, names_for), as_chords
+    )
+    require_rows(space.shape[0], n, argument)
+    return space
+
+
+def oriented_space(table: Table, argument: str, team: Team) -> StoredSpace:
     """Distances that may be asymmetric; similarities s become -s."""
-    if similarities is not None:
-        matrix = as_similarities(similarities, team)
+    if argument == "similarities":
+        matrix = as_similarities(table, team)
         return StoredSpace.of(matrix, matrix.values.ndim == 1, sign=-1.0)
-    matrix = as_distances(distances, team)
+    matrix = as_distances(table, team, is_symmetric=False)
     return StoredSpace.of(matrix, matrix.values.ndim == 1, floor=0.0)

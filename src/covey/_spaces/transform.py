@@ -9,8 +9,6 @@ from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, index_range
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._core.warn import warn
-from covey._inputs.bits import looks_packed
 from covey._inputs.compact import CompactPoints
 from covey._inputs.layout import Layout
 from covey._inputs.points import PointSet
@@ -67,11 +65,6 @@ class Transform(Measure):
         if isinstance(points, CompactPoints) and (points.has_gaps or self.definition.mixes_columns):
             purpose = "skipping its gaps" if points.has_gaps else str(metric.name)
             points.require_dense(budget, purpose, _DENSE_COPIES)
-        if self.formula.term.suits_bits and looks_packed(points.values):
-            warn(
-                f"{points.argument} looks like packed bits, but {metric.name} takes each byte as "
-                f"one column; if it is, pass covey.Bits({points.argument})"
-            )
         if self.definition.scaling is not None:
             self.divisors, self.axes = self.definition.scaling(points, weights, params)
         if "w" in params:
@@ -109,13 +102,20 @@ class Transform(Measure):
         is_scaled = self.divisors is not None or self.axes is not None or self.definition.normalise
         return self.columns is None and not is_scaled
 
+    @property
+    def reads_bits(self) -> bool:
+        return self.formula.term.suits_bits
+
+    def counted_columns(self) -> Indices:
+        return index_range(self.layout.count) if self.columns is None else self.columns
+
     def drawn_columns(self) -> Indices:
         if self.axes is not None:
             raise ValueError(
                 f"{self.metric.name} mixes the columns, and has no meaning once some repeat; "
                 "whiten the table first, or use a cut's stability()"
             )
-        return super().drawn_columns() if self.columns is None else self.columns
+        return self.counted_columns()
 
     def resampled(self, points: PointSet, draws: Indices, team: Team) -> Space:
         """A row may have no direction in the columns that are drawn, though it has in all."""
@@ -131,7 +131,7 @@ class Transform(Measure):
         return points.first_copies() if self.formula.term.is_reflexive else index_range(len(points))
 
     def selected(self, points: PointSet) -> PointSet:
-        if self.definition.is_distribution and (points.stored < 0).any():
+        if self.definition.needs_counts and (points.stored < 0).any():
             row, column = points.place_of(points.stored < 0)
             raise ValueError(
                 f"{points.argument} is negative at {points.row_name(row)}, "

@@ -13,17 +13,56 @@ import numpy as np
 from covey._birch.batches import TableBlocks
 from covey._birch.centres import Centres
 from covey._birch.phases import Plan
-from covey._birch.result import CentroidClustering
+from covey._birch.result import CentroidClustering, digest_of, moved_to_rest
 from covey._birch.tree import CFTree
-from covey._core.archive import FilePath
 from covey._core.arguments import as_count
 from covey._core.arrays import Floats, Indices
+from covey._core.saving import State
 from covey._core.team import Team
+from covey._inputs.labelled import Points, labelled
+from covey._inputs.names import shown
+from covey._inputs.tables import as_floats
 from covey.distributed._tables import FAN_IN, as_it_is, in_partition, with_whole_rows
 
 
 class LazyClustering(CentroidClustering):
-    """``labels`` is a Dask array, or for a frame a Dask series on its index."""
+    """``labels`` is a Dask array, or for a frame a Dask series on its index.
+
+    Whatever reads the rows' labels, names or weights computes them, and so does a file or a pickle,
+    which would otherwise hold the graph with all its rows.
+    """
+
+    _lazy_weights: Any = None
+
+    def _with_rows(self, labels: Any, weights: Any) -> Any:
+        twin, names = copy.copy(self), labelled(labels).names
+        twin.__class__, twin._labels = CentroidClustering, np.asarray(labels)
+        vars(twin).pop("_lazy_weights", None)
+        sizes = self._clustered.weights if weights is None else as_floats(weights, "weights")
+        twin._clustered = replace(self._clustered, weights=sizes, names=names)
+        twin.names = shown(names) if self.names is None else self.names
+        return twin
+
+    def _computed(self) -> Any:
+        return self._with_rows(*dask.compute(self.labels, self._lazy_weights))
+
+    def __getstate__(self) -> State:
+        lazy: Any = self.labels
+        labels, weights = dask.compute(lazy, self._lazy_weights)
+        kept = self._with_rows(labels, weights)
+        if isinstance(lazy, da.Array):
+            kept._labels = da.from_array(labels, "auto" if np.isnan(lazy.size) else lazy.chunks)
+        else:
+            import dask.dataframe as dd  # which is slow to import, and whoever has a frame has
+
+            kept._labels = dd.from_pandas(labels, lazy.npartitions, sort=False)
+        state: State = kept.__getstate__()
+        return state
+
+    @property
+    def predict(self) -> Callable[..., Indices]:  # type: ignore[override]
+        """That of the centres alone, so that handing it to Dask computes no labels."""
+        return CentroidClustering(self._present_centres, self.entry_labels, None).predict
 
     def _rows(self) -> Any:
         labels: Any = self.labels
@@ -39,19 +78,16 @@ class LazyClustering(CentroidClustering):
         label = as_count(label, "label", least=-1, most=self.n_clusters - 1)
         return np.asarray(da.flatnonzero(self._rows().compute_chunk_sizes() == label).compute())
 
-    def save(self, path: FilePath, *, points: bool = True) -> None:
-        """The labels are computed, and load as an array."""
-        computed = copy.copy(self)
-        computed.__class__, computed._labels = CentroidClustering, self._rows().compute()  # type: ignore[assignment]
-        computed.save(path, points=points)
-
     def __repr__(self) -> str:
         return f"CentroidClustering({self.n_clusters} clusters, with lazy labels)"
 
 
-def _summarise(number: int, part: Any, weights: Any, options: dict[str, Any]) -> CFTree:
+def _summarise(
+    number: int, part: Any, weights: Any, options: dict[str, Any], is_declared: bool
+) -> CFTree:
+    """The first partition alone says what the table looks like, as the first batch does."""
     with in_partition(number):
-        return CFTree(**options).insert(part, weights)
+        return CFTree(**options).insert(Points(part) if number or is_declared else part, weights)
 
 
 def _merge(first: CFTree, *others: CFTree) -> CFTree:
@@ -61,20 +97,22 @@ def _merge(first: CFTree, *others: CFTree) -> CFTree:
     return tree
 
 
-def _sums(part: Any, weights: Any, centres: Centres) -> Floats:
+def _sums(part: Any, weights: Any, centres: Centres) -> tuple[Floats, bytes]:
     with Team(1) as team:
-        return centres.sums_and_labels(TableBlocks(part, weights, centres.reading), team)[0]
+        sums, labels = centres.sums_and_labels(TableBlocks(part, weights, centres.reading), team)
+    return sums, digest_of(labels)
 
 
-def _add(*sums: Floats) -> Floats:
-    return np.asarray(np.sum(sums, axis=0))
+def _add(*parts: tuple[Floats, bytes]) -> tuple[Floats, bytes]:
+    sums, digests = zip(*parts, strict=True)
+    return np.asarray(np.sum(sums, axis=0)), b"".join(digests)
 
 
 def _label(part: Any, centres: Callable[[Any, Team], Indices]) -> Any:
     with Team(1) as team:
         labels = centres(part, team)
     if hasattr(part, "index"):
-        return part.iloc[:, :0].assign(label=labels)["label"]
+        return part.index.to_frame().iloc[:, :0].assign(label=labels)["label"]
     return labels
 
 
@@ -146,20 +184,28 @@ def birch(
     array([0, 0, 1, 1])
     """
     plan = Plan(n_clusters, method, treat_as, refine_passes, outlier_factor, tree_options)
+    is_declared = isinstance(X, Points)
     X, parts = _by_rows(X, weights)
     with Team(n_jobs, progress) as team:
         team.stage("passes", plan.passes + 1)
         tree = _reduce(
             _merge,
-            [dask.delayed(_summarise)(i, *p, plan.tree_options) for i, p in enumerate(parts)],
+            [
+                dask.delayed(_summarise)(i, *p, plan.tree_options, is_declared)
+                for i, p in enumerate(parts)
+            ],
         )
         start = plan.cluster(tree, n_jobs, False)
         centres = replace(start._centres, outlier_factor=plan.outlier_factor)
         team.advance(1)
-        for _ in range(plan.passes):
+
+        def read(centres: Centres) -> Any:
             shared = as_it_is(centres)
-            centres = centres.moved(_reduce(_add, [dask.delayed(_sums)(*p, shared) for p in parts]))
+            found = _reduce(_add, [dask.delayed(_sums)(*p, shared) for p in parts])
             team.advance(1)
+            return found
+
+        centres = moved_to_rest(centres, plan.passes, read)[0]
 
     # By way of a public class, as the labels' graph is pickled with the result.
     label = partial(_label, centres=CentroidClustering(centres, start.entry_labels, None)._predict)
@@ -167,4 +213,6 @@ def birch(
         labels = X.map_blocks(label, drop_axis=1, meta=np.empty(0, np.intp))
     else:
         labels = X.map_partitions(label, meta=("label", np.intp))
-    return LazyClustering(centres, start.entry_labels, start.dendrogram, labels)
+    result = LazyClustering(centres, start.entry_labels, start.dendrogram, labels)
+    result._lazy_weights = weights
+    return result

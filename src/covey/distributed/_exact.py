@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 import dask
-import joblib
 
 from covey._clustering.clustered import Observations
 from covey._core.arrays import index_range
@@ -75,7 +74,7 @@ def agglomerate(
 
     The workers make the passes over all pairs. The merges are made here, so this process fetches
     the table, and needs the memory of the local call; ``max_memory``, ``n_jobs`` and ``progress``
-    are about that part, and ``n_jobs`` is by default every core. ``weights`` may be lazy too.
+    are about that part. ``weights`` may be lazy too.
 
     >>> import dask.array as da
     >>> X = da.from_array(np.array([[0], [1], [5], [7]]), chunks=2)
@@ -90,8 +89,7 @@ def agglomerate(
     points, sizes, measure = fitted_for(rule, partitions.gathered(), metric, budget, weights)
     del partitions
     n = len(points)
-    # A cluster that is started here sets OMP_NUM_THREADS=1, which is meant for its workers.
-    with Team(joblib.cpu_count() if n_jobs is None else n_jobs, progress) as team:
+    with Team(n_jobs, progress) as team:
         space = measure.space(points, team)
         workers = Workers(table, Measuring(measure), index_range(n))
         Z = build_linkage(Task(rule, n, budget, team, sizes, None, top, passes=workers), space)

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
@@ -19,12 +19,13 @@ from covey._core.compact import BitRows, SparseRows
 from covey._core.memory import Budget
 from covey._core.saving import Saved
 from covey._core.team import Team
-from covey._inputs.layout import Layout
-from covey._inputs.names import column_names
+from covey._inputs.frames import is_lazy_frame
+from covey._inputs.labelled import Labelled, Points, labelled
+from covey._inputs.names import as_names, name_order
 from covey._inputs.points import PointSet, require_table
-from covey._inputs.tables import is_lazy_frame
 from covey._metrics.metric import Metric
-from covey._spaces.kinds import kind_for
+from covey._proximity.graph import FOR_MATRIX
+from covey._spaces.kinds import fit_measure, kind_for, refuse_lookalikes
 from covey._spaces.measure import Measure
 
 # A block has about this many cells, within these limits on its rows. Each task prepares its two
@@ -32,7 +33,7 @@ from covey._spaces.measure import Measure
 _BLOCK_CELLS, _FEWEST_ROWS, _MOST_ROWS = 1 << 24, 1 << 15, 1 << 18
 # With fewer, two workers would wait for each other.
 _FEWEST_BLOCKS = 4
-# Rows that show the columns, and whether those look like packed bits.
+# Rows that show the columns, and whether those look like packed bits or ids.
 _HEAD_ROWS = 1000
 # The results that one task reduces.
 FAN_IN = 8
@@ -80,6 +81,7 @@ def in_partition(number: int) -> AbstractContextManager[None]:
 
 
 def with_whole_rows(X: Any, function: str) -> Any:
+    X = X.table if isinstance(X, Points) else X
     if isinstance(X, da.Array):
         if X.ndim != 2:
             raise ValueError(f"X must be 2-D, with a row for each point, not of shape {X.shape}")
@@ -91,12 +93,30 @@ def with_whole_rows(X: Any, function: str) -> Any:
     return X
 
 
-def _read(number: int, table: Table, metric: Metric, columns: Names | None) -> PointSet | None:
+@dataclass(frozen=True)
+class _Reading:
+    metric: Metric
+    # Those that Dask has for the whole frame.
+    columns: Names | None
+    is_declared: bool
+
+    def labelled(self, table: Table) -> Labelled:
+        given = replace(labelled(table), is_declared=self.is_declared)
+        order = name_order(self.columns, given.columns, "X", "columns", "all")
+        return given if order is None else given.with_columns(order)
+
+
+def _kind_of(table: Table, reading: _Reading) -> type[Measure]:
+    return kind_for(reading.metric, table) if table.shape[0] else kind_for(reading.metric)
+
+
+def _read(
+    number: int, table: Table, reading: _Reading, kinds: list[type[Measure]]
+) -> PointSet | None:
     if not table.shape[0]:
         return None
     with in_partition(number):
-        points = kind_for(metric, table).read(table, metric)
-        return points if columns is None else Layout(len(columns), columns).align(points)
+        return kinds[0].read(reading.labelled(table), reading.metric)
 
 
 def _survey(points: PointSet | None) -> tuple[int, int, bool]:
@@ -188,15 +208,31 @@ class Partitions:
 
     def __init__(self, X: Any, metric: Metric, function: str) -> None:
         self.X, self.metric = with_whole_rows(X, function), metric
+        columns = (
+            as_names(self.X.columns)
+            if hasattr(type(self.X), "columns") and self.X.ndim == 2
+            else None
+        )
+        self.reading = _Reading(metric, columns, isinstance(X, Points))
         self.tables = started(list(np.ravel(np.array(self.X.to_delayed(), object))))
 
-    def gathered(self) -> Table:
+    def gathered(self) -> Labelled:
         """As ``X.compute()`` gives it, though no worker holds it whole."""
         tables, (join, arguments) = dask.compute(*self.tables), self.X.__dask_postcompute__()
-        return join([[t] for t in tables] if isinstance(self.X, da.Array) else tables, *arguments)
+        parts = [[t] for t in tables] if isinstance(self.X, da.Array) else tables
+        return self.reading.labelled(join(parts, *arguments))
+
+    @cached_property
+    def kind(self) -> type[Measure]:
+        """What any one partition needs, such as for its text, they all get."""
+        usual, reading = kind_for(self.metric), as_it_is(self.reading)
+        if kind_for(self.metric, ["text"]) is usual:
+            return usual
+        kinds = dask.compute(*(dask.delayed(_kind_of)(table, reading) for table in self.tables))
+        return next((kind for kind in kinds if kind is not usual), usual)
 
     def in_blocks(self) -> Rows:
-        given = as_it_is(self.metric), as_it_is(column_names(self.X._meta))
+        given = as_it_is(self.reading), as_it_is([self.kind])
         parts = started([dask.delayed(_read)(i, t, *given) for i, t in enumerate(self.tables)])
         lengths, widths, gaps = np.transpose(dask.compute(*map(dask.delayed(_survey), parts)))
         n_columns = int(widths.max())
@@ -207,8 +243,14 @@ class Partitions:
 
     def fitted(self, rows: Rows, budget: Budget) -> Measuring:
         """The measure of the whole, from as few of its rows as that needs."""
-        points, metric = rows.take(index_range(min(len(rows), _HEAD_ROWS))).compute(), self.metric
-        kind = kind_for(metric, points)
-        if kind.is_fitted_to_values(metric):
-            points = kind.read(self.gathered(), metric)
-        return Measuring(kind.fitted(metric, points, None, budget))
+        is_square = len(rows) == rows.n_columns and not self.reading.is_declared
+        kind, metric = self.kind, self.metric
+        if is_square or kind.is_fitted_to_values(metric):
+            return Measuring(
+                fit_measure(self.gathered(), metric, None, budget, for_matrix=FOR_MATRIX)[2]
+            )
+        points = rows.take(index_range(min(len(rows), _HEAD_ROWS))).compute()
+        measure = kind.fitted(metric, points, None, budget)
+        if not self.reading.is_declared:
+            refuse_lookalikes(points, measure)
+        return Measuring(measure)

@@ -14,19 +14,26 @@ from covey._affinity.propagation import affinity_propagation
 from covey._affinity.result import ExemplarClustering
 from covey._clustering.prediction import Predictor
 from covey._core.arrays import Indices, Names, Table, index_range, index_zeros
+from covey._core.saving import State
 from covey._core.team import Team
 from covey._core.warn import convergence_category
+from covey._inputs.labelled import declared, labelled
 from covey._inputs.layout import Layout
-from covey._inputs.names import row_names, square_names
+from covey._inputs.names import square_names
 from covey._inputs.sparse import is_sparse
 from covey._proximity.distances import distance_matrix
 from covey.estimators._inputs import (
     WeightedEstimator,
+    accepted,
+    relabelled,
     require_precomputed,
     rows_of,
     validated_points,
     weighted_rows,
 )
+
+# A pickle holds the matrix of up to this many rows, 200 MB, in place of the rows.
+_PICKLED_ROWS = 5000
 
 
 def _as_scikit_learn(n: int, **arguments: Any) -> ExemplarClustering:
@@ -50,6 +57,8 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
     >>> model.cluster_centers_indices_
     array([1, 4])
     """
+
+    _columns: Names | None = None
 
     def __init__(
         self,
@@ -87,16 +96,33 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
     def _similarities(self, X: Table) -> Table:
         if self.affinity == "precomputed":
             return X
-        return 0.0 - distance_matrix(X, self._metric, n_jobs=self.n_jobs)
+        return 0.0 - distance_matrix(
+            relabelled(X, self._columns, True), self._metric, n_jobs=self.n_jobs
+        )
 
     @property
     def affinity_matrix_(self) -> Table:
-        if not hasattr(self, "_training"):
-            raise AttributeError("affinity_matrix_ exists after fit")
+        if "_matrix" in vars(self):
+            return self._matrix.copy()
+        if "_training" not in vars(self):
+            raise AttributeError(
+                f"affinity_matrix_ exists after fit; a pickle has it up to {_PICKLED_ROWS} rows"
+            )
         matrix = self._similarities(self._training).copy()
         if not is_sparse(matrix):
             matrix[self._rows, self._rows] = self._result.preference
         return matrix
+
+    def __getstate__(self) -> State:
+        """As scikit-learn's, it holds no rows but the exemplars."""
+        state: State = super().__getstate__()
+        kept = state["attributes"]
+        if "_training" in kept and isinstance(self._result._predictor, NearestExemplar):
+            if kept.pop("_training").shape[0] <= _PICKLED_ROWS:
+                kept["_matrix"] = self.affinity_matrix_
+            with Team(1) as team:
+                kept["_result"] = self._result._without_points(team)
+        return state
 
     def _preference(
         self, kept: Table, rows: Indices, n: int, names: Names | None
@@ -119,23 +145,32 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
 
     def _checked(self, X: Table, **options: Any) -> Table:
         finite = self.affinity != "precomputed"
-        return validated_points(self, X, self.affinity, ensure_all_finite=finite, **options)
+        return validated_points(
+            self, labelled(X), self.affinity, ensure_all_finite=finite, **options
+        )
 
     def fit(self, X: Table, y: object = None, sample_weight: Table | None = None) -> Self:
         """Find the exemplars."""
-        is_matrix, given = self.affinity == "precomputed", X
-        X = self._checked(X, dtype=[np.float64, np.float32], copy=self.copy or not is_matrix)
-        n, names, order = X.shape[0], row_names(given), None
+        is_matrix, given = self.affinity == "precomputed", accepted(X, self.affinity)
+        self.__dict__.pop("_matrix", None)
+        self._columns = given.columns
+        X = self._checked(given, dtype=[np.float64, np.float32], copy=self.copy or not is_matrix)
+        n, names, order = X.shape[0], given.names, None
         if is_matrix:
             require_precomputed(X, "affinity", -np.inf)
-            names, order = square_names(X, given, "X")
+            names, order = square_names(X, names, given.columns, "X")
             X = X if order is None else X[:, order]
         rows, weights = weighted_rows(sample_weight, n, names)
         kept = X if len(rows) == n else X[rows][:, rows] if is_matrix else rows_of(X, rows)
+        source = (
+            {"similarities": declared(kept)}
+            if is_matrix
+            else {"X": relabelled(kept, given.columns, given.is_declared), "metric": self._metric}
+        )
         result: ExemplarClustering = copy_context().run(
             _as_scikit_learn,
             len(rows),
-            **({"similarities": kept} if is_matrix else {"X": kept, "metric": self._metric}),
+            **source,
             **self._preference(kept, rows, n, names),
             weights=weights,
             damping=self.damping,
@@ -166,7 +201,9 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
     def _predictor(self) -> Predictor:
         """From the public attributes, to which other exemplars may have been assigned."""
         if isinstance(fitted := self._result._predictor, NearestExemplar):
-            centres = fitted.measure.admit(self.cluster_centers_, "cluster_centers_", False)
+            centres = fitted.measure.admit(
+                declared(self.cluster_centers_), "cluster_centers_", False
+            )
             return NearestExemplar(fitted.measure, centres)
         n, exemplars = self._training.shape[1], np.asarray(self.cluster_centers_indices_)
         if (
@@ -179,7 +216,7 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
 
     def _predict(self, X: Table) -> Indices:
         with Team(self.n_jobs) as team:
-            return self._predictor()(X, team)
+            return self._predictor()(declared(X), team)
 
     def predict(self, X: Table) -> Indices:
         """The nearest exemplar; if precomputed, from similarities to the training rows."""

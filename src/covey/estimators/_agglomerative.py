@@ -1,32 +1,45 @@
 """The estimator for agglomerative clustering."""
 
+import copy
 import math
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClusterMixin
-from sklearn.utils.validation import check_memory
 
 from covey._clustering.clustered import Clustered
+from covey._clustering.prediction import Unpredictable
 from covey._core.arguments import as_count, as_real, the_one_given
 from covey._core.arrays import Indices, Mask, Table, index_range, index_zeros, renumbered
+from covey._core.saving import State
 from covey._core.team import Team
+from covey._core.warn import warn
 from covey._dendrogram.completion import completed
 from covey._dendrogram.cuts import Cut, as_cluster_count, first_merges, level_above
-from covey._dendrogram.dendrogram import Dendrogram
 from covey._dendrogram.rules import ByCount, ByLimits, Rule
 from covey._dendrogram.shape import Shape
 from covey._dendrogram.tree_clustering import TreeClustering
 from covey._dendrogram.walks import flat_labels, subtree_max
-from covey._hierarchy.methods import METHODS, as_method
+from covey._hierarchy.methods import as_method
+from covey._inputs.labelled import labelled
+from covey._inputs.lookalikes import looks_like_matrix
+from covey._inputs.names import is_counting, shown
+from covey._inputs.points import as_points
+from covey._inputs.rounding import ROOT_SHARE
 from covey._inputs.weights import WEIGHT_RANGE
 from covey._metrics.metric import Metric, as_metric
 from covey.estimators._connectivity import connected_graph
-from covey.estimators._inputs import WeightedEstimator, is_foreign, validated_points, weighted_rows
+from covey.estimators._inputs import (
+    WeightedEstimator,
+    accepted,
+    is_foreign,
+    validated_points,
+    weighted_rows,
+)
 from covey.estimators._labels import labels_by_age, prims_sides, sklearn_labels
 from covey.estimators._sample import Sample
-from covey.estimators._trees import fitted_tree
+from covey.estimators._trees import cached_tree
 
 # Up to this many rows the whole tree takes a few seconds at most, and gives scikit-learn's numbers.
 _WHOLE_TREE_ROWS = 15_000
@@ -39,13 +52,15 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
     ``linkage`` may also be "weighted", "centroid", "median" or a `covey.LanceWilliams`, and
     ``metric`` any of covey's, on any kind of X; a function is called once on the table, as there,
     unless it needs two rows. ``fit`` takes ``sample_weight``: a row of weight 0 is left out of the
-    tree, and then given the closest cluster. A precomputed X may be sparse, with ``absent`` as in
+    tree, and joins its nearest row. A precomputed X may be sparse, with ``absent`` as in
     `covey.agglomerate`. ``n_jobs`` is the threads to use, by default all.
 
     ``dendrogram_`` is the whole tree, and ``clustering_`` its cut, which can ``predict``. Above
     15,000 points, ``distance_threshold`` stops the work there unless ``compute_full_tree=True``.
     Clusters are then numbered by their first row, ties may break in another way, and the rest of
-    the tree is built when ``dendrogram_``, ``children_`` or ``distances_`` is first read.
+    the tree is built when ``dendrogram_``, ``children_`` or ``distances_`` is first read, or
+    the estimator is pickled. As in scikit-learn, a pickle holds no rows; to ``predict`` later,
+    save ``clustering_`` itself.
 
     >>> covey.estimators.AgglomerativeClustering(2).fit_predict([[0], [1], [10], [12]])
     array([1, 1, 0, 0])
@@ -87,8 +102,14 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
 
     def fit(self, X: Table, y: object = None, sample_weight: Table | None = None) -> Self:
         """Build the tree and cut it."""
-        checked = validated_points(self, X, self.metric, ensure_all_finite=self._finiteness)
-        sample = Sample.of(checked, X, self.metric, self.linkage, self.n_jobs)
+        given = accepted(plain := labelled(X), self.metric)
+        checked = validated_points(self, given, self.metric, ensure_all_finite=self._finiteness)
+        sample = Sample.of(checked, given, self.metric, self.linkage, self.n_jobs)
+        if given.is_declared > plain.is_declared and sample.is_points and _is_hollow(checked):
+            warn(
+                "X looks like a distance matrix, but is taken as points, as in scikit-learn; for a "
+                "matrix, set metric='precomputed'"
+            )
         return self._fit(sample, sample_weight)
 
     @property
@@ -108,10 +129,14 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
                 source["max_height"] = math.nextafter(threshold, 0)
 
         graph, self.n_connected_components_ = connected_graph(self.connectivity, sample, rows)
-        tree, children, heights, lacks_sides = check_memory(self.memory).cache(fitted_tree)(
-            self.linkage, len(rows), weights, graph, source, self.n_jobs
+        tree, children, heights, lacks_sides = cached_tree(
+            self.memory, self.linkage, len(rows), weights, graph, source, self.n_jobs
         )
-        tree.names = tree._first_names = None if sample.names is None else sample.names[rows]
+        is_named = sample.names is not None and (
+            len(rows) == len(sample) or not is_counting(sample.names)
+        )
+        tree._first_names = sample.names[rows] if sample.names is not None and is_named else None
+        tree.names = shown(tree._first_names)
         shape = tree._shape
         if rule == "n_clusters":
             is_kept = first_merges(shape, as_cluster_count(count, shape))
@@ -141,7 +166,7 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
             shape, cut, _rule_of(self.n_clusters, self.distance_threshold)
         )
         if len(rows) < len(sample):
-            self.clustering_ = _with_rows_left_out(self.clustering_, tree, sample, rows)
+            self.clustering_ = _with_rows_left_out(self.clustering_, sample, rows)
         self.labels_ = self.clustering_.labels.copy()
         return self
 
@@ -167,12 +192,50 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
 
     def __getattr__(self, name: str) -> Any:
         """Not properties, which scikit-learn's ``dir`` would read."""
-        if name in _OF_WHOLE_TREE and "_stopped_tree" in vars(self):
-            tree = completed(self._stopped_tree, self.n_jobs)
-            self.dendrogram_, self.children_ = tree, tree._shape.children.copy()
-            self.distances_ = tree.linkage_matrix[:, 2].copy()
-            del self._stopped_tree
+        if name in _OF_WHOLE_TREE:
+            self._complete()
         return object.__getattribute__(self, name)
+
+    def _complete(self) -> None:
+        """Threads that come together each build the same tree, and the first is kept."""
+        if (stopped := vars(self).get("_stopped_tree")) is not None:
+            tree = completed(stopped, self.n_jobs)
+            parts = tree, tree._shape.children.copy(), tree.linkage_matrix[:, 2].copy()
+            for name, part in zip(_OF_WHOLE_TREE, parts, strict=True):
+                self.__dict__.setdefault(name, part)
+            self.__dict__.pop("_stopped_tree", None)
+
+    def __getstate__(self) -> State:
+        self._complete()
+        state: State = super().__getstate__()
+        if "dendrogram_" in (kept := state["attributes"]):
+            kept["dendrogram_"] = self.dendrogram_._without_points()
+        if "clustering_" in kept:
+            kept["clustering_"] = _without_rows(self.clustering_)
+        return state
+
+
+def _is_hollow(X: Table) -> bool:
+    is_square = isinstance(X, np.ndarray) and X.shape == (len(X), len(X)) and X.dtype.kind in "iuf"
+    is_zero = is_square and np.abs(X.diagonal()).max() <= ROOT_SHARE * np.abs(X).max()
+    return bool(is_zero) and looks_like_matrix(as_points(X, allow_gaps=True))
+
+
+def _without_rows(cut: TreeClustering) -> TreeClustering:
+    slim, kept = copy.copy(cut), cut._clustered
+    if kept.points is not None and kept.measure is not None:
+        measure = kept.measure.for_only(kept.points.take(index_zeros(0)))[0]
+        slim._clustered = replace(kept, points=None, measure=measure)
+    if hasattr(cut._predictor, "observations"):
+        try:
+            with Team() as team:
+                slim._predictor = cut._predictor.without_points(team)
+        except ValueError:
+            slim._predictor = Unpredictable(
+                "a pickled estimator holds no rows; save or pickle its clustering_ itself, or use "
+                "Clustering.from_labels(model.labels_, X)"
+            )
+    return slim
 
 
 def _rule_of(n_clusters: int | None, threshold: float | None) -> Rule:
@@ -182,14 +245,12 @@ def _rule_of(n_clusters: int | None, threshold: float | None) -> Rule:
     return ByLimits(math.nextafter(threshold, -math.inf))
 
 
-def _with_rows_left_out(
-    cut: TreeClustering, tree: Dendrogram, sample: Sample, rows: Indices
-) -> TreeClustering:
+def _with_rows_left_out(cut: TreeClustering, sample: Sample, rows: Indices) -> TreeClustering:
     labels, others = index_zeros(len(sample)), np.delete(index_range(len(sample)), rows)
     labels[rows] = cut.labels
-    if sample.is_points and tree.method in METHODS:
+    if sample.is_points:
         labels[others] = cut.predict(sample.points(others), n_jobs=sample.n_jobs)
-    else:  # the method cannot place a new point, so its nearest row does
+    else:
         labels[others] = renumbered(sample.nearest_among(rows, others), cut.labels)
     # A weight must be positive, so these rows get the least that there is.
     weights, measure = np.full(len(sample), WEIGHT_RANGE[0]), cut._clustered.measure

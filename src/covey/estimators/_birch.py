@@ -18,7 +18,7 @@ from covey._core.arrays import Floats, Indices, Table, index_range, ones_for_non
 from covey._core.team import Team
 from covey._core.warn import warn
 from covey._dendrogram.cuts import first_merges
-from covey._inputs.names import row_names
+from covey._inputs.labelled import Points, labelled
 from covey._inputs.weights import WEIGHT_RANGE
 from covey._proximity.distances import cdist
 from covey.estimators._inputs import WeightedEstimator, validated, weighted_rows
@@ -111,7 +111,8 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
         return self._fit(X, sample_weight, is_new=not hasattr(self, "tree_"))
 
     def _fit(self, X: Table, sample_weight: Table | None, is_new: bool) -> Self:
-        names, X = row_names(X), self._checked(X, reset=is_new)
+        given = labelled(X)
+        names, X = given.names, self._checked(given, reset=is_new)
         rows, weights = weighted_rows(sample_weight, X.shape[0], names)
         if is_new:
             capacity = as_count(self.branching_factor, "branching_factor", least=2, most=MOST_SLOTS)
@@ -133,7 +134,7 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
                 reweighted(self.tree_.__getstate__(), self._unit / weights.min())
             )
             self._unit = float(weights.min())
-        self.tree_.insert(X if len(rows) == X.shape[0] else X[rows], weights / self._unit)
+        self.tree_.insert(Points(X if len(rows) == X.shape[0] else X[rows]), weights / self._unit)
         self._cluster_entries(X.dtype)
         if self.compute_labels:
             self.labels_ = self._predict(X)
@@ -191,4 +192,4 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
         """The distance to each subcluster's centre."""
         check_is_fitted(self)
         X = self._checked(X, reset=False)
-        return cdist(X, self._subclusters().means, dtype=X.dtype, n_jobs=self.n_jobs)
+        return cdist(Points(X), self._subclusters().means, dtype=X.dtype, n_jobs=self.n_jobs)

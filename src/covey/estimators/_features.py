@@ -1,7 +1,6 @@
 """The estimator that clusters the columns of a table, and pools each cluster into one."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from covey._core.arrays import Floats, Indices, Table, group_rows, index_range
-from covey._inputs.names import column_names
+from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.sparse import is_sparse
 from covey.estimators._agglomerative import AgglomerativeClustering
 from covey.estimators._inputs import validated
@@ -77,9 +76,9 @@ class FeatureAgglomeration(
         """Build the tree of the columns and cut it."""
         if not callable(self.pooling_func):
             raise TypeError(f"pooling_func must be a function, not {self.pooling_func!r}")
-        columns = self._checked(X, ensure_min_features=2).T
-        sample = Sample.of(columns, columns, self.metric, self.linkage, self.n_jobs)
-        self._fit(replace(sample, names=column_names(X)), None)
+        columns = self._checked(given := labelled(X), ensure_min_features=2).T
+        turned = Labelled(columns, given.columns, given.names, is_declared=True)
+        self._fit(Sample.of(columns, turned, self.metric, self.linkage, self.n_jobs), None)
         self._n_features_out = self.n_clusters_
         return self
 

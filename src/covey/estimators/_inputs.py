@@ -1,17 +1,21 @@
 """What scikit-learn's checks leave to do: masks, damage, names, and weights, which may be 0."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.spatial import distance
 from sklearn.base import BaseEstimator
+from sklearn.metrics.pairwise import distance_metrics
 from sklearn.utils.validation import validate_data
 
 from covey._core.arrays import Floats, Indices, Names, Table, index_range
 from covey._core.saving import Saved
 from covey._inputs.bits import Bits
-from covey._inputs.names import by_row
+from covey._inputs.frames import Frame
+from covey._inputs.labelled import Labelled, by_row, labelled
 from covey._inputs.objects import as_objects
-from covey._inputs.sparse import checked_sparse, is_sparse
+from covey._inputs.sparse import checked_sparse, each_pair_once, is_sparse
 from covey._inputs.tables import as_floats
 from covey._metrics.metric import as_metric
 from covey._metrics.table import CANONICAL_NAMES
@@ -27,7 +31,7 @@ class WeightedEstimator(BaseEstimator, Saved):  # type: ignore[misc]
 
 def validated(estimator: BaseEstimator, X: Table, **options: Any) -> Table:
     """scikit-learn would take a masked cell's hidden value as data, and trust a sparse matrix."""
-    if is_sparse(X):
+    if is_sparse(X := labelled(X).native):
         X = checked_sparse(X, "X")
     elif isinstance(X, np.ma.MaskedArray):
         X = as_floats(X, "X")
@@ -39,11 +43,29 @@ def is_foreign(metric: Any) -> bool:
     return isinstance(metric, str) and metric.lower() not in CANONICAL_NAMES
 
 
-def validated_points(estimator: BaseEstimator, X: Table, metric: Any, **options: Any) -> Table:
+def accepted(X: Table, metric: Any) -> Labelled:
+    """Under a metric that scikit-learn has too, X is taken as there, whatever it looks like."""
+    is_theirs = callable(metric) or (
+        isinstance(metric, str) and (metric in distance_metrics() or hasattr(distance, metric))
+    )
+    given = labelled(X)
+    return replace(given, is_declared=given.is_declared or is_theirs)
+
+
+def relabelled(X: Table, columns: Names | None, is_declared: bool) -> Labelled:
+    """What scikit-learn made of a table, with the names of its columns again."""
+    return replace(labelled(X), names=None, columns=columns, is_declared=is_declared)
+
+
+def validated_points(
+    estimator: BaseEstimator, given: Labelled, metric: Any, **options: Any
+) -> Table:
     """scikit-learn checks tables of numbers. The other kinds are left for covey to read."""
-    kind = None if is_foreign(metric) else kind_for(as_metric(metric), X)
+    kind = None if is_foreign(metric) else kind_for(as_metric(metric), given)
     if kind is not None and kind.reads_objects:
-        return as_objects(X, "X")
+        return as_objects(given, "X")
+    if is_sparse(X := given.native) and metric == "precomputed":
+        X = each_pair_once(checked_sparse(X, "X"), "X")
     if kind is None or is_sparse(X) or (kind.reads_numbers and not isinstance(X, Bits)):
         return validated(estimator, X, accept_sparse="csr", **options)
     X = X if hasattr(X, "shape") else np.array(X, object)
@@ -52,7 +74,8 @@ def validated_points(estimator: BaseEstimator, X: Table, metric: Any, **options:
 
 
 def rows_of(X: Table, rows: Indices) -> Table:
-    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
+    table = X if isinstance(X, np.ndarray) else labelled(X).values
+    return table.take(rows) if isinstance(table, Frame) else table[rows]
 
 
 def require_precomputed(X: Table, parameter: str, far: float) -> None:
@@ -78,9 +101,8 @@ def weighted_rows(
     """The rows that take part, and their weights."""
     if sample_weight is None:
         return index_range(n), None
-    weights = by_row(
-        as_floats(sample_weight, "sample_weight"), sample_weight, names, "sample_weight"
-    )
+    given = labelled(sample_weight)
+    weights = by_row(as_floats(given, "sample_weight"), given, names, "sample_weight")
     weights = np.full(n, weights) if weights.ndim == 0 else weights
     if weights.shape != (n,):
         raise ValueError(f"sample_weight must have shape ({n},), not {weights.shape}")

@@ -8,13 +8,12 @@ import numpy as np
 from scipy.spatial.distance import squareform
 from sklearn.metrics import pairwise_distances
 
-from covey._clustering.prediction import CENTRE_METHODS
+from covey._clustering.by_linkage import CENTRE_METHODS
 from covey._core.arrays import Floats, Indices, Names, Table
 from covey._core.team import Team
 from covey._inputs.known_pairs import as_known_pairs
-from covey._inputs.matrices import as_matrix
-from covey._inputs.names import by_row_and_column, column_names, row_names
-from covey._inputs.points import PointSet
+from covey._inputs.labelled import Labelled
+from covey._inputs.matrices import as_matrix, by_row_and_column
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_floats
 from covey._metrics.metric import as_metric
@@ -22,7 +21,7 @@ from covey._neighbors.scan import among_columns
 from covey._pairs.pairs import Pairs
 from covey._spaces.kinds import fit_measure
 from covey._spaces.stored import StoredSpace
-from covey.estimators._inputs import is_foreign, require_precomputed, rows_of
+from covey.estimators._inputs import is_foreign, relabelled, require_precomputed, rows_of
 
 
 def _can_take(function: Any, n_arguments: int) -> bool:
@@ -74,6 +73,7 @@ class Sample:
     # scikit-learn reads a matrix above its diagonal alone, and lets values be negative.
     condensed: Floats | None
     n_jobs: int | None
+    is_declared: bool = True
 
     def __len__(self) -> int:
         return int(self.X.shape[0])
@@ -86,12 +86,14 @@ class Sample:
     def is_points(self) -> bool:
         return self.condensed is None and not self.is_graph
 
-    def points(self, rows: Indices | None = None) -> PointSet:
-        """Unchecked, with the names of the columns, which scikit-learn's array has lost."""
-        return PointSet(self.X if rows is None else rows_of(self.X, rows), None, self.columns)
+    def points(self, rows: Indices | None = None) -> Labelled:
+        X = self.X if rows is None else rows_of(self.X, rows)
+        return relabelled(X, self.columns, self.is_declared)
 
     @classmethod
-    def of(cls, X: Table, given: Table, metric: Any, linkage: Any, n_jobs: int | None) -> "Sample":
+    def of(
+        cls, X: Table, given: Labelled, metric: Any, linkage: Any, n_jobs: int | None
+    ) -> "Sample":
         """`X` is what scikit-learn made of `given`."""
         square: Floats | None
         if metric == "precomputed":
@@ -101,9 +103,9 @@ class Sample:
             square, names = by_row_and_column(X, given, None, "X")
             X = square
         else:
-            square, names = _measured_by_others(X, metric, linkage), row_names(given)
+            square, names = _measured_by_others(X, metric, linkage), given.names
         condensed = None if square is None else squareform(square, checks=False)
-        return cls(X, names, column_names(given), metric, condensed, n_jobs)
+        return cls(X, names, given.columns, metric, condensed, n_jobs, given.is_declared)
 
     def pairs(self, team: Team) -> Pairs:
         if self.condensed is not None:

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.neighbors import BallTree
+from sklearn.utils.validation import check_memory
 
 from covey._clustering.clustered import Observations
 from covey._core.arrays import Floats, Indices
@@ -53,7 +54,7 @@ def _ties(method: Any, n: int, source: dict[str, Any]) -> str:
 def _in_prims_order(X: Any, metric: str, n_jobs: int | None) -> Fitted:
     """Of two children scikit-learn lists first the one that Prim's algorithm reached first, and its
     numbering follows from that. Under ties only that algorithm can tell which it is."""
-    points, _, measure = fit_measure(X, as_metric(metric), may_be_matrix=True)
+    points, _, measure = fit_measure(X, as_metric(metric))
     with Team(n_jobs) as team:
         task = Task(METHODS["single"], len(points), Budget.of(None), team)
         space = measure.space(points, team)
@@ -66,6 +67,31 @@ def _in_prims_order(X: Any, metric: str, n_jobs: int | None) -> Fitted:
     observations = Observations(points.copy(), measure)
     tree = Dendrogram(lower_first, None, "single", observations, recipe=Recipe.of(task.method))
     return Fitted.of(tree, Z)._replace(lacks_sides=untied is not None)
+
+
+def cached_tree(
+    memory: Any,
+    method: Any,
+    n: int,
+    weights: Floats | None,
+    graph: Any,
+    source: dict[str, Any],
+    n_jobs: int | None,
+) -> Fitted:
+    """As in scikit-learn, the cache holds no rows."""
+    arguments = method, n, weights, graph, source, n_jobs
+    if memory is None:
+        return fitted_tree(*arguments)
+    fitted: Fitted = check_memory(memory).cache(_without_points)(*arguments)
+    if "X" in source:
+        points, _, measure = fit_measure(source["X"], as_metric(source["metric"]), weights)
+        fitted.tree._observations = Observations(points.copy(), measure)
+    return fitted
+
+
+def _without_points(*arguments: Any) -> Fitted:
+    fitted = fitted_tree(*arguments)
+    return fitted._replace(tree=fitted.tree._without_points())
 
 
 def fitted_tree(

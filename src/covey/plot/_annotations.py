@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -12,9 +13,11 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize, to_rgb
 
 from covey._core.arrays import Floats, Names, Table
+from covey._inputs.frames import Frame
+from covey._inputs.labelled import Labelled, labelled
+from covey._inputs.labels import as_cells
 from covey._inputs.mixed import CATEGORIES, DATES, DURATIONS, NUMBERS, Column, as_mixed_points
-from covey._inputs.names import as_names, name_order, row_names
-from covey._inputs.tables import columns_of, is_frame
+from covey._inputs.names import as_names, name_order, shown
 from covey.plot._keys import Key, Ramp, Swatches
 from covey.plot._style import DISTINCT, UNASSIGNED, palette
 
@@ -30,27 +33,42 @@ class Strip(NamedTuple):
     key: Key
 
 
-def _named_columns(annotations: Table) -> list[tuple[Any, Table]]:
+def _named_columns(annotations: Table, argument: str) -> list[tuple[Any, Labelled]]:
     if isinstance(annotations, dict):
-        return list(annotations.items())
-    series = columns_of(annotations) if is_frame(annotations) else [annotations]
-    return [(getattr(cells, "name", None), cells) for cells in series]
+        return [
+            (title, _one_column(labelled(cells), argument)) for title, cells in annotations.items()
+        ]
+    given = labelled(annotations)
+    if given.columns is None:
+        return [(getattr(given.values, "title", None), _one_column(given, argument))]
+    return [(title, given.with_columns(np.array([at]))) for at, title in enumerate(given.columns)]
 
 
-def _column(cells: Table, names: Names | None, count: int, argument: str) -> Column:
-    """In the order of the table. Where both have names, the annotations may have more rows."""
+def _one_column(given: Labelled, argument: str) -> Labelled:
+    if isinstance(cells := given.values, Frame):
+        return replace(given, values=cells.as_table())
     if isinstance(cells, str) or not np.iterable(cells):
         raise TypeError(f"{argument} must be a series or a frame, not one {type(cells).__name__}")
-    table = cells.to_frame() if hasattr(cells, "to_frame") else as_names(list(cells))[:, None]
-    points = as_mixed_points(table, argument, allow_gaps=True, allow_empty=False)
-    column, theirs = points.column(0), row_names(cells)
+    return replace(
+        given,
+        values=as_cells(cells)[:, None],
+    )
+
+
+def _column(cells: Labelled, names: Names | None, count: int, argument: str) -> Column:
+    """In the order of the table. Where both have names, the annotations may have more rows."""
+    points = as_mixed_points(cells, argument, allow_gaps=True, allow_empty=False)
+    column, theirs = points.column(0), cells.names
     values = column.values
-    if theirs is None and len(values) > count and hasattr(cells, "axes"):
-        theirs = as_names(cells.axes[0])  # which counts, as the table's did before it lost rows
-    if names is not None and theirs is not None and len(theirs) > count:
+    if (
+        shown(names) is not None
+        and names is not None
+        and theirs is not None
+        and len(theirs) > count
+    ):
         wanted = set(map(str, names))
         is_wanted = np.array([str(name) in wanted for name in theirs])
-        values, theirs = values[is_wanted], theirs[is_wanted]
+        values, theirs = values[is_wanted], as_names(theirs[is_wanted].tolist())
     order = name_order(names, theirs, argument, "rows")
     if len(values) != count:
         raise ValueError(f"{argument} must have {count} rows, not {len(points)}")
@@ -89,6 +107,12 @@ def _sort_key(category: Any) -> Any:
     )
 
 
+def in_legend_order(categories: list[Any]) -> list[Any]:
+    with suppress(TypeError):
+        return sorted(categories, key=_sort_key)
+    return categories
+
+
 def _of_categories(title: str, column: Column, first_colour: int, argument: str) -> Strip:
     codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
     used = np.unique(codes[codes >= 0]).tolist()
@@ -119,7 +143,7 @@ class Annotator:
     ) -> Iterator[Strip]:
         if annotations is None:
             return
-        for name, cells in _named_columns(annotations):
+        for name, cells in _named_columns(annotations, argument):
             title = "" if name is None else str(name)
             column = _column(cells, names, count, argument)
             if column.kind in (NUMBERS, DATES, DURATIONS) and not np.isnan(column.values).all():

@@ -12,13 +12,20 @@ from matplotlib.colors import Normalize, to_rgba
 from matplotlib.figure import Figure
 
 from covey._clustering.clustering import Clustering
-from covey._core.arguments import as_choice, as_real
-from covey._core.arrays import Floats, Names, Table
+from covey._core.arguments import as_choice, as_real, require
+from covey._core.arrays import Floats, Names, Table, index_zeros
 from covey._core.compact import SparseRows
+from covey._core.team import Team
 from covey._dendrogram.agglomerate import agglomerate
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._hierarchy.methods import LanceWilliams
+from covey._inputs import lookalikes
+from covey._inputs.labelled import Labelled, declared, labelled
+from covey._inputs.matrices import as_matrix
+from covey._inputs.names import columns_as_rows
+from covey._inputs.pair_tables import as_pair_matrix
 from covey._inputs.points import PointSet
+from covey._inputs.rounding import ROOT_SHARE
 from covey._metrics.metric import Metric, MetricLike, as_metric
 from covey._spaces.kinds import kind_for
 from covey.plot._annotations import Annotator
@@ -31,6 +38,7 @@ from covey.plot._table import as_table, cells_of, centred, leaf_order, names_alo
 Split: TypeAlias = int | Clustering | None
 # These parameters of a metric belong to the columns, and so cannot measure them.
 _BY_COLUMN = ("w", "V", "cov", "VI", "dims")
+_FOR_MATRIX = lookalikes.matrix_advice("plot.clustermap")
 
 
 @dataclass
@@ -73,13 +81,13 @@ def _scaled(points: PointSet, axis: int) -> PointSet:
     return PointSet(scores, points.names, points.columns, has_gaps=points.has_gaps)
 
 
-def _transposed(points: PointSet) -> PointSet:
+def _transposed(points: PointSet) -> Labelled:
     if not isinstance(rows := points.values, SparseRows):
-        return PointSet(points.floats.T, points.columns, points.names)
+        return Labelled(points.floats.T, points.columns, points.names, is_declared=True)
     from scipy.sparse import csc_array  # which whoever gave sparse rows has
 
     table = csc_array((rows.values, rows.columns, rows.starts), shape=rows.shape[::-1])
-    return PointSet(table, points.columns, points.names)
+    return Labelled(table, points.columns, points.names, is_declared=True)
 
 
 def _column_tree(points: PointSet, method: str | LanceWilliams, metric: Metric) -> Dendrogram:
@@ -114,20 +122,45 @@ def _side(argument: str, tree: Any, split: Split, count: int, names: Names | Non
     return Side(argument == "rows", order, names_along(order, names, tree), labels, tree, split)
 
 
-def _colour_key(cells: Floats, center: float | None, cmap: Any, label: str) -> Ramp:
+def _of_matrix(matrix: Labelled, argument: str) -> Labelled:
+    """The whole square, as a table to draw. Pairs that must stay apart are gaps."""
+    with Team() as team:
+        checked = as_matrix(matrix, argument, team)
+    square, n = checked.values, checked.n
+    if square.ndim == 1:
+        square = np.diag(np.full(n, float(argument == "similarities")))
+        square[np.triu_indices(n, 1)] = square.T[np.triu_indices(n, 1)] = checked.values
+    square = np.where(np.isinf(square), np.nan, square)
+    return Labelled(square, checked.names, checked.names, is_declared=True)
+
+
+def _as_points(given: Labelled, points: PointSet) -> Labelled:
+    """A matrix of correlations is an ordinary table here, and one of distances is not."""
+    if given.is_declared or not lookalikes.looks_like_matrix(points):
+        return given
+    order = columns_as_rows(points.names, points.columns)
+    corner = points.take(index_zeros(1)).floats[0, 0 if order is None else order[0]]
+    if abs(corner) <= ROOT_SHARE * points.magnitude:
+        lookalikes.refuse_matrix(points, _FOR_MATRIX)
+    return declared(given)
+
+
+def _colour_key(cells: Floats, has_gaps: bool, center: float | None, cmap: Any, label: str) -> Ramp:
     finite = cells[~np.isnan(cells)]
     options = centred(finite, {"cmap": cmap}, center)
     norm = Normalize(options.get("vmin"), options.get("vmax"))
     norm.autoscale_None(finite if finite.size else np.arange(2.0))
     is_clipped = np.any(np.clip(finite, norm.vmin, norm.vmax) != finite)
     scale = ScalarMappable(norm, colormaps.get_cmap(options["cmap"]).with_extremes(bad="none"))
-    return Ramp(label, scale, "both" if is_clipped else "neither", None, finite.size < cells.size)
+    return Ramp(label, scale, "both" if is_clipped else "neither", None, has_gaps)
 
 
-def _paint(ax: Axes, rows: Side, columns: Side, cells: Floats, key: Ramp) -> None:
+def _paint(
+    ax: Axes, rows: Side, columns: Side, cells: Floats, key: Ramp, colours: Floats | None
+) -> None:
     def with_gaps(table: Floats) -> tuple[Floats, Floats, Floats]:
-        x, table = columns.with_gaps(table.T, columns.bands)
-        return x, *rows.with_gaps(table.T, rows.bands)
+        x, table = columns.with_gaps(table.swapaxes(0, 1), columns.bands)
+        return x, *rows.with_gaps(table.swapaxes(0, 1), rows.bands)
 
     x, y, values = with_gaps(cells)
     colouring: dict[str, Any] = {"cmap": key.scale.cmap, "norm": key.scale.norm}
@@ -135,6 +168,8 @@ def _paint(ax: Axes, rows: Side, columns: Side, cells: Floats, key: Ramp) -> Non
     if key.has_missing:
         is_missing = with_gaps(np.isnan(cells) * 1.0)[2] == 1
         ax.pcolorfast(x, y, is_missing[..., None] * np.array(to_rgba(UNASSIGNED), np.float32))
+    if colours is not None:
+        ax.pcolorfast(x, y, np.nan_to_num(with_gaps(colours)[2]))
     for side in (rows, columns):
         side.frame(ax)
     for side in (rows, columns):
@@ -142,8 +177,10 @@ def _paint(ax: Axes, rows: Side, columns: Side, cells: Floats, key: Ramp) -> Non
 
 
 def clustermap(
-    X: Table,
+    X: Table | None = None,
     *,
+    distances: Table | None = None,
+    similarities: Table | None = None,
     method: str | LanceWilliams = "average",
     metric: MetricLike = "euclidean",
     scale: str | None = None,
@@ -161,6 +198,10 @@ def clustermap(
 
     Parameters
     ----------
+    X, distances, similarities
+        The table to draw, whose rows and columns are clustered as points; or a matrix, as for
+        `covey.agglomerate`, which is drawn with its one tree along both sides. With both, X is
+        drawn and the matrix clusters its rows.
     method, metric
         As for `covey.agglomerate`. Each pair is measured on the cells that it has.
     scale
@@ -170,7 +211,7 @@ def clustermap(
         frame keep theirs.
     split
         For the rows and the columns, a number of clusters, a `covey.Clustering` or None. One alone
-        is for the rows. The clusters are set apart, and numbered.
+        is for the rows, or for both sides of a matrix. The clusters are set apart, and numbered.
     row_annotations, column_annotations
         A series, a frame or a dict, matched by name. Each column is a strip: text, booleans and
         categories get a legend, and numbers and dates a colour bar.
@@ -186,33 +227,62 @@ def clustermap(
     >>> drawn = covey.plot.clustermap(X, split=(2, 2), row_annotations={"site": list("abab")})
     >>> drawn.figure.savefig("map.png")
     """
-    points, metric = as_table(X), as_metric(metric)
+    require(
+        distances is None or similarities is None, "give at most one of distances and similarities"
+    )
+    argument, table = (
+        ("distances", distances) if similarities is None else ("similarities", similarities)
+    )
+    require(X is not None or table is not None, "give X, distances or similarities")
+    matrix: Any = None if table is None else as_pair_matrix(table, argument)
+    given = _of_matrix(matrix, argument) if X is None else labelled(X)
+    if matrix is None and not given.is_declared:
+        lookalikes.refuse_column_of_names(given, "X", _FOR_MATRIX)
+    (points, categories), metric = as_table(given), as_metric(metric)
+    if matrix is None and (rows is None or rows is True):
+        given = _as_points(given, points)
     if scale is not None:
         axis = 1 if as_choice(scale, "scale", ("rows", "columns")) == "rows" else 0
-        X = points = _scaled(points, axis)
+        require(
+            not len(categories.columns), "scale is for numbers, but X has categories; leave it out"
+        )
+        if not given.is_declared:
+            lookalikes.refuse_ids(points, points.numeric_columns())
+        points = _scaled(points, axis)
+        given = points.declared()
     if points.has_gaps and "missing" not in metric.params:
         metric = as_metric(metric, missing="pairwise")
     if rows is None or rows is True:
-        rows = agglomerate(X, method, metric=metric)
+        rows = (
+            agglomerate(given, method, metric=metric)
+            if matrix is None
+            else agglomerate(method=method, **{argument: matrix})
+        )
     if columns is None or columns is True:
-        columns = kind_for(metric, X).reads_numbers and _column_tree(points, method, metric)
-    splits = split if isinstance(split, tuple | list) else (split, None)
+        has_numbers = kind_for(metric, given).reads_numbers and not len(categories.columns)
+        columns = rows if X is None else has_numbers and _column_tree(points, method, metric)
+    splits = split if isinstance(split, tuple | list) else (split, split if X is None else None)
     if len(splits) != 2:
         raise ValueError(f"split must be a pair, for the rows and the columns, not {split!r}")
     height, width = points.values.shape
     down = _side("rows", rows, splits[0], height, points.names)
     across = _side("columns", columns, splits[1], width, points.columns)
-    annotator = Annotator(
-        max(s.clustering.n_clusters if s.clustering else 0 for s in (down, across))
-    )
+    first_colour = max(s.clustering.n_clusters if s.clustering else 0 for s in (down, across))
+    down.legends += categories.legends(points.columns, first_colour)
+    annotator = Annotator(first_colour + len(categories.labels))
     across.strips += annotator.strips(
         column_annotations, points.columns, width, "column_annotations"
     )
     down.strips += annotator.strips(row_annotations, points.names, height, "row_annotations")
 
-    cells = cells_of(points, (down.order, across.order), (down.bands, across.bands))
+    grid = (down.order, across.order), (down.bands, across.bands)
+    cells = cells_of(points, *grid)
+    colours = categories.painted(*grid, first_colour) if len(categories.columns) else None
+    is_blank = np.isnan(cells) if colours is None else np.isnan(cells) & (colours[..., 3] == 0)
     center = None if center is None else as_real(center, "center")
-    key = _colour_key(cells, center, cmap, str(label or ("z-score" if scale else "")))
+    key = _colour_key(
+        cells, bool(is_blank.any()), center, cmap, str(label or ("z-score" if scale else ""))
+    )
     from matplotlib import pyplot  # which picks a backend, so only when a figure is needed
 
     figure = pyplot.figure(figsize=figsize, layout="none")
@@ -223,5 +293,5 @@ def clustermap(
     except ValueError:
         pyplot.close(figure)
         raise
-    _paint(ax, down, across, cells, key)
+    _paint(ax, down, across, cells, key, colours)
     return ClusterMap(figure, ax, down.tree, across.tree, down.clustering, across.clustering)

@@ -14,7 +14,7 @@ from covey._birch.result import CentroidClustering
 from covey._clustering.clustering import Clustering
 from covey._core.arrays import Floats, Indices, Table, index_range
 from covey._core.moments import group_moments
-from covey._inputs.names import by_row
+from covey._inputs.labelled import by_row, labelled
 from covey._inputs.points import PointSet
 from covey.plot._plane import Plane, plane_of
 from covey.plot._style import labels_for, legend_text, new_axes, palette
@@ -63,22 +63,22 @@ def _in_order(name: str, value: Any, order: Indices, points: PointSet) -> Any:
     cells = np.ma.ravel(value) if name == "s" else list(value)
     if len(cells) != len(points):
         return value
-    rows = by_row(index_range(len(cells)), value, points.names, name)[order]
+    rows = by_row(index_range(len(cells)), labelled(value), points.names, name)[order]
     return [cells[row] for row in rows] if isinstance(cells, list) else cells[rows]
 
 
 def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **options: Any) -> Axes:
     """Draw points in their clusters' colours, and mark the exemplars or centres if there are any.
 
-    More than two columns are projected on their first two principal components. Mixed frames and
-    objects are placed by the clustering's metric, on its principal coordinates. Unassigned points
-    are grey. ``options``, such as ``s`` and ``alpha``, go to ``scatter``; each may have a value
-    for each row.
+    More than two columns are projected on their first two principal components. Places are drawn
+    as a map. Mixed frames and objects are placed by the clustering's metric, on its principal
+    coordinates. Unassigned points are grey. ``options``, such as ``s`` and ``alpha``, go to
+    ``scatter``; each may have a value for each row.
 
     >>> X = [[0, 0], [1, 0], [0, 1], [9, 9], [9, 8], [8, 9]]
     >>> ax = covey.plot.clusters(X, covey.affinity_propagation(X))
     """
-    points, xy, titles, _ = plane = plane_of(X, clustering)
+    points, xy, titles, *_ = plane = plane_of(X, clustering)
     n = len(points)
     labels, places = labels_for(clustering, n, points.names)
     colours = palette(clustering.n_clusters)
@@ -132,6 +132,8 @@ def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **opti
 
     ax.set_xlabel(titles[0], **LITERAL)
     ax.set_ylabel(titles[1], **LITERAL)
+    if plane.aspect is not None:
+        ax.set_aspect(plane.aspect)
     if not titles[1]:
         ax.set_yticks([])
     ax.spines[["top", "right"]].set_visible(False)

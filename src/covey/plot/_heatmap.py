@@ -33,16 +33,18 @@ def heatmap(
     The trees and the colour bar are the returned axes' ``child_axes``. Values of both signs get a
     diverging colour map around 0, and gaps stay blank. ``image_options``, such as ``cmap``,
     ``vmin`` and ``vmax``, go to ``imshow``; a diverging ``cmap`` stays around 0. Each column of a
-    mixed frame is scaled to run from 0 to 1.
+    mixed frame is scaled to run from 0 to 1, and each unordered category has a colour of its own;
+    `clustermap` adds their legends.
 
     >>> X = np.array([[0, 1, 9], [8, 8, 0], [1, 0, 8], [9, 7, 1]])
     >>> ax = covey.plot.heatmap(X, rows=covey.agglomerate(X), columns=covey.agglomerate(X.T))
     """
-    points = as_table(X)
+    points, categories = as_table(X)
     height, width = points.values.shape
     row_order = leaf_order(rows, height, points.names, "rows")
     column_order = leaf_order(columns, width, points.columns, "columns")
-    cells = cells_of(points, (row_order, column_order), (band_starts(height), band_starts(width)))
+    grid = (row_order, column_order), (band_starts(height), band_starts(width))
+    cells = cells_of(points, *grid)
     finite = cells[~np.isnan(cells)]
     defaults: dict[str, Any] = {"aspect": "auto", "interpolation": "nearest"}
     options = defaults | centred(finite, image_options)
@@ -54,6 +56,10 @@ def heatmap(
     is_upward = (options.get("origin") or rcParams["image.origin"]) == "lower"
     bottom, top = (-0.5, height - 0.5) if is_upward else (height - 0.5, -0.5)
     image = ax.imshow(cells, extent=(-0.5, width - 0.5, bottom, top), **options)
+    if len(categories.columns):
+        placing = {name: options[name] for name in ("aspect", "origin") if name in options}
+        colours = categories.painted(*grid)
+        ax.imshow(colours, extent=image.get_extent(), interpolation="nearest", **placing)
     ax.yaxis.tick_right()
     ax.spines[:].set_visible(False)
     name_ticks(ax.yaxis, row_names, height, share=1 - _TREE_SHARE)

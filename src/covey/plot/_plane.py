@@ -10,8 +10,11 @@ from covey._core.arrays import Floats, Table, index_range
 from covey._core.products import column_products
 from covey._core.team import Team
 from covey._inputs.compact import CompactPoints, as_numeric_points
+from covey._inputs.labelled import Labelled, labelled
+from covey._inputs.places import are_named_places, as_places, latitude_first
 from covey._inputs.points import PointSet, as_points
 from covey._metrics.metric import as_metric
+from covey._metrics.table import METRICS, Reads
 from covey._pairs.fill import fill
 from covey._spaces.kinds import measure_for
 from covey._spaces.measure import Measure
@@ -19,6 +22,8 @@ from covey._spaces.measure import Measure
 # The points that fix the plane, if distances alone are known; fewer where each is a Python call.
 _LANDMARKS, _COSTLY_LANDMARKS = 500, 50
 _ROWS_A_BLOCK = 8192
+# A map around a pole is stretched no more than this allows.
+_LEAST_COSINE = 0.1
 
 
 class Plane(NamedTuple):
@@ -27,6 +32,8 @@ class Plane(NamedTuple):
     titles: list[str]
     # Where it is a projection of dense rows: xy = (rows - origin) @ axes.
     projection: tuple[Floats, Floats] | None = None
+    # Of a map: the length of a unit of y, in those of x.
+    aspect: float | None = None
 
 
 def _titles(word: str, variances: Floats) -> list[str]:
@@ -72,9 +79,43 @@ def _of_distances(points: PointSet, measure: Measure) -> Plane:
     return Plane(points, xy, _titles("coordinate", variances))
 
 
-def _as_clustered(X: Table, clustering: Clustering) -> tuple[PointSet, Measure] | None:
+def _of_places(places: PointSet, in_degrees: bool) -> Plane:
+    """An equirectangular map, true to scale at its middle latitude.
+
+    It is cut at longitude 180, unless a cut at 0 makes it under half as wide.
+    """
+    latitude, longitude = latitude_first(places).floats.T
+    half_turn = 180 if in_degrees else np.pi
+    usual, across = (
+        np.mod(longitude + half_turn, 2 * half_turn) - half_turn,
+        np.mod(longitude, 2 * half_turn),
+    )
+    if np.abs(longitude).max() > half_turn:
+        longitude = usual
+    if 2 * np.ptp(across) < np.ptp(longitude):
+        longitude = across
+    middle = (latitude.min() + latitude.max()) / 2 * np.pi / half_turn
+    xy, aspect = np.column_stack([longitude, latitude]), 1 / max(np.cos(middle), _LEAST_COSINE)
+    return Plane(places, xy, ["longitude", "latitude"], aspect=aspect)
+
+
+def _as_places(given: Labelled, measure: Measure | None) -> Plane | None:
+    """If they were clustered as places, or their two columns are named so."""
+    reads = (
+        None
+        if measure is None or callable(measure.metric.name)
+        else METRICS[measure.metric.name].reads
+    )
+    with suppress(TypeError, ValueError):
+        if measure is not None and reads in (Reads.DEGREES, Reads.RADIANS):
+            return _of_places(measure.admit(given, "X", allow_empty=False), reads is Reads.DEGREES)
+        if are_named_places(given.columns):
+            return _of_places(as_places(given, "X", allow_empty=False, in_degrees=True), True)
+    return None
+
+
+def _as_clustered(X: Labelled, measure: Measure | None) -> tuple[PointSet, Measure] | None:
     """If it was clustered as something other than numbers, and these are such points."""
-    measure = getattr(getattr(clustering, "_predictor", None), "measure", None)
     if measure is None or measure.reads_numbers:
         return None
     with suppress(TypeError, ValueError):
@@ -87,7 +128,10 @@ def _as_clustered(X: Table, clustering: Clustering) -> tuple[PointSet, Measure] 
 
 
 def plane_of(X: Table, clustering: Clustering) -> Plane:
-    if (clustered := _as_clustered(X, clustering)) is not None:
+    X, measure = labelled(X), getattr(getattr(clustering, "_clustered", None), "measure", None)
+    if (places := _as_places(X, measure)) is not None:
+        return places
+    if (clustered := _as_clustered(X, measure)) is not None:
         return _of_distances(*clustered)
     points = as_numeric_points(X, "X", allow_gaps=False, allow_empty=False)
     dims = points.layout.count

@@ -31,11 +31,13 @@ class Side:
     is_rows: bool
     order: Indices
     # These two are in that order.
-    names: Names
+    names: Names | None
     labels: Indices | None
     tree: Dendrogram | None
     clustering: Clustering | None
     strips: list[Strip] = field(default_factory=list)
+    # Of the table's own categories.
+    legends: list[Key] = field(default_factory=list)
     # The table's length on this side, in inches.
     length: float = 1.0
     written: Labels = NO_LABELS
@@ -122,7 +124,7 @@ class Side:
     @property
     def keys(self) -> list[Key]:
         """The clusters get a legend if any is too thin for its number."""
-        keys = [strip.key for strip in self.strips]
+        keys = [*self.legends, *(strip.key for strip in self.strips)]
         if self.clustering is None or self.labels is None:
             return keys
         labels, sizes = np.unique(self.labels, return_counts=True)

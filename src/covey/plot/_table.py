@@ -9,10 +9,11 @@ from covey._core.arrays import Floats, Indices, Names, Table, index_range
 from covey._core.compact import SparseRows
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._inputs.compact import CompactPoints, as_numeric_points
+from covey._inputs.labelled import is_frame, labelled
 from covey._inputs.mixed import as_mixed_points
-from covey._inputs.names import name_order
+from covey._inputs.names import name_order, shown
 from covey._inputs.points import PointSet
-from covey._inputs.tables import is_frame
+from covey.plot._categories import Categories
 from covey.plot._style import LUMA
 
 # Beyond this, neighbouring rows or columns are averaged: no page has more lines than that.
@@ -31,23 +32,35 @@ def leaf_order(tree: Dendrogram | None, count: int, names: Names | None, argumen
     return leaves if order is None else order[leaves]
 
 
-def names_along(order: Indices, names: Names | None, tree: Dendrogram | None) -> Names:
-    """The table's own, or else its tree's, or else the positions."""
-    names = tree._names if names is None and tree is not None else names
+def names_along(order: Indices, names: Names | None, tree: Dendrogram | None) -> Names | None:
+    """The table's own, or else its tree's, or else the positions. A mean has none."""
+    if len(order) > _MOST_CELLS:
+        return None
+    names = tree._names if shown(names) is None and tree is not None else names
     return order if names is None else names[order]
 
 
-def as_table(X: Table) -> PointSet:
-    """The columns of a mixed frame have no unit in common, so each runs from 0 to 1."""
-    try:
-        return as_numeric_points(X, "X", allow_gaps=True, allow_empty=False)
-    except TypeError:
-        if not is_frame(X):
-            raise
-    points = as_mixed_points(X, "X", allow_gaps=True, allow_empty=False)
+def as_table(X: Table) -> tuple[PointSet, Categories]:
+    """Its numbers, and its unordered categories, whose columns are gaps among those.
+
+    The columns of a mixed frame have no unit in common, so each runs from 0 to 1.
+    """
+    given = labelled(X)
+    if not (is_frame(given.values) and given.values.has_categories()):
+        try:
+            return as_numeric_points(
+                given, "X", allow_gaps=True, allow_empty=False
+            ), Categories.none()
+        except TypeError:
+            if not (is_frame(given.values) or np.asarray(given.values).dtype.kind in "OSUT"):
+                raise
+    points = as_mixed_points(given, "X", allow_gaps=True, allow_empty=False)
+    categories = Categories.of(points)
     values = points.values - np.fmin.reduce(points.values)
     highs = np.fmax.reduce(values)
-    return PointSet(values / np.where(highs > 0, highs, 1), points.names, points.columns)
+    values /= np.where(highs > 0, highs, 1)
+    values[:, categories.columns] = np.nan
+    return PointSet(values, points.names, points.columns, has_gaps=points.has_gaps), categories
 
 
 def band_starts(count: int) -> Indices:

@@ -54,12 +54,12 @@ class Labels(NamedTuple):
 NO_LABELS = Labels([], 0.0, 0.0)
 
 
-def fitted(names: Names, along: float, across: float) -> Labels:
+def fitted(names: Names | None, along: float, across: float) -> Labels:
     """Names that stand side by side along some inches, and may reach so far across.
 
     One that is too long is wrapped, and ends in an ellipsis if it has too few lines.
     """
-    if not (font := font_for(len(names), along)):
+    if names is None or not (font := font_for(len(names), along)):
         return NO_LABELS
     texts = wrapped = list(map(one_line, names))
     width, letters = width_of(texts), max(map(len, texts))
@@ -77,12 +77,12 @@ def fitted(names: Names, along: float, across: float) -> Labels:
     return Labels(wrapped, font, font * width)
 
 
-def name_ticks(axis: Axis, names: Iterable[Any], count: int, share: float = 1) -> None:
+def name_ticks(axis: Axis, names: Iterable[Any] | None, count: int, share: float = 1) -> None:
     """Name the places 0, 1, ... along an axis, if that many can be read."""
     is_horizontal = axis.axis_name == "x"  # type: ignore[attr-defined]
     box, dpi = axis.axes.get_window_extent(), axis.axes.figure.dpi
     inches = share * (box.width if is_horizontal else box.height) / dpi
-    if not (size := font_for(count, inches)):
+    if names is None or not (size := font_for(count, inches)):
         axis.set_ticks([])
         return
     texts = list(map(one_line, names))

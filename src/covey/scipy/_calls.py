@@ -58,7 +58,7 @@ _COUNTERPARTS = {
     "sqeuclidean": Counterpart(),
     "yule": Counterpart(),
 }
-_NOT_SCIPYS_ALIASES = ("l1", "l2", "manhattan", "tanimoto")
+_NOT_SCIPYS_ALIASES = ("l1", "l2", "manhattan")
 
 
 def as_array(table: Table) -> NDArray[Any]:
@@ -98,9 +98,7 @@ def as_tree(Z: Table) -> Shape:
 
 def _checked(table: NDArray[Any], metric: Metric) -> PointSet:
     name, term = str(metric.name), METRICS[str(metric.name)].formula_for(metric.params).term
-    # Bytes could be taken for packed bits, with a warning.
-    may_warn = term.suits_bits and table.dtype == np.uint8
-    points = as_points(table.astype(np.float32) if may_warn else table)
+    points = as_points(table)
     magnitude = points.magnitude
     require(PLAIN_RANGE[0] < magnitude < PLAIN_RANGE[1], "X could overflow or underflow")
     require(not term.is_counted or points.is_binary, f"{name} needs X to hold 0 and 1 alone")

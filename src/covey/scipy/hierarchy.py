@@ -11,7 +11,7 @@ import numpy as np
 from scipy.cluster import hierarchy as _theirs
 from scipy.cluster.hierarchy import *  # noqa: F403
 
-from covey._clustering.prediction import CENTRE_METHODS
+from covey._clustering.by_linkage import CENTRE_METHODS
 from covey._core.arguments import require
 from covey._core.arrays import Table
 from covey._core.memory import Budget

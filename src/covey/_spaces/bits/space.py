@@ -8,7 +8,7 @@ from covey._core.compact import BitRows
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._inputs.points import PointSet
-from covey._metrics.table import MISMATCH, UNEQUAL
+from covey._metrics.table import ON_BITS
 from covey._neighbors.finder import Finder
 from covey._neighbors.indexed import IndexFinder
 from covey._neighbors.sliced.by_count import BitSearch
@@ -61,6 +61,6 @@ def suits_bits(transform: Transform, tables: list[PointSet]) -> bool:
 
 def bit_space(transform: Transform, points: PointSet, queries: PointSet | None) -> Space:
     formula = transform.formula
-    formula = formula._replace(term=MISMATCH) if formula.term is UNEQUAL else formula
+    formula = formula._replace(term=ON_BITS.get(formula.term, formula.term))
     sources = None if queries is None else BitRows.of(queries.values)
     return BitSpace(BitRows.of(points.values), sources, formula)

@@ -152,9 +152,28 @@ class GowerMeasure(Measure):
         absences = np.where(self.is_asymmetric[order], 0, -np.inf)
         return GowerSpace(*common, ScaledColumns(weights, absences, n_sure))
 
-    def drawn_columns(self) -> Indices:
+    def counted_columns(self) -> Indices:
         return np.flatnonzero(self.weights)
+
+    def for_only(self, points: PointSet) -> tuple[Self, PointSet]:
+        assert isinstance(points, MixedPoints)
+        kept = points.without_unused(np.flatnonzero(~self.is_asymmetric))
+        keys = zip(self.keys, kept.keys, self.is_asymmetric, strict=True)
+        return replace(self, keys=[own if is_fixed else key for own, key, is_fixed in keys]), kept
+
+    def drawn_columns(self) -> Indices:
+        return self.counted_columns()
 
     def resampled(self, points: PointSet, draws: Indices, team: Team) -> Space:
         counts = np.bincount(self.drawn_columns()[draws], minlength=self.layout.count)
         return replace(self, weights=self.weights * counts).space(points, team)
+
+
+@saved_as("label_measure")
+@dataclass
+class LabelMeasure(GowerMeasure):
+    """`hamming` of cells that are not floats, which is `gower` with categories in every column."""
+
+    @classmethod
+    def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> PointSet:
+        return as_mixed_points(X, name, metric.allows_gaps, allow_empty, as_labels=True)

@@ -13,7 +13,10 @@ from covey._core.arrays import Floats, Indices, Table
 from covey._core.moments import group_moments
 from covey._core.saving import saved_as
 from covey._core.team import Team
-from covey._inputs.places import as_places
+from covey._inputs.labelled import labelled
+from covey._inputs.layout import Layout
+from covey._inputs.names import Renamed
+from covey._inputs.places import as_places, is_longitude_first
 from covey._inputs.points import PointSet
 from covey._metrics.metric import Metric
 from covey._metrics.table import METRICS, Reads
@@ -42,9 +45,27 @@ class PlaceMeasure(Measure):
     def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> PointSet:
         return as_places(X, name, allow_empty, _in_degrees(metric))
 
+    @classmethod
+    def read_like(
+        cls,
+        layout: Layout,
+        X: Table,
+        metric: Metric,
+        name: str,
+        allow_empty: bool,
+        renamed: Renamed,
+    ) -> PointSet:
+        layout.refuse_one_point(given := labelled(X), name)
+        return as_places(given, name, allow_empty, _in_degrees(metric), layout, renamed != "all")
+
+    @property
+    def _step(self) -> int:
+        """From its columns to (latitude, longitude), and back."""
+        return -1 if is_longitude_first(self.layout) else 1
+
     def _unit_vectors(self, points: PointSet) -> Floats:
         """In degrees, a place has one vector however its longitude is written, at a pole too."""
-        latitude, longitude = points.floats.T
+        latitude, longitude = points.floats.T[:: self._step]
         if self.in_degrees:
             turned = np.where(np.abs(longitude) < 180, longitude, np.mod(longitude, 360))
             longitude = np.where(turned > 180, turned - 360, turned) * (np.abs(latitude) < 90)
@@ -60,7 +81,7 @@ class PlaceMeasure(Measure):
     def means(self, points: PointSet, labels: Indices, count: int, weights: Floats) -> PointSet:
         """The place above the mean of the vectors."""
         x, y, z = group_moments(self._unit_vectors(points), labels, count, weights)[1].T
-        places = np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
+        places = np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)][:: self._step])
         return replace(points, values=np.degrees(places) if self.in_degrees else places, names=None)
 
     def drawn_columns(self) -> Indices:

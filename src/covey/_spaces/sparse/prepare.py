@@ -11,7 +11,7 @@ from covey._core.vectors import widened
 from covey._inputs.points import PointSet
 from covey._metrics.formula import Formula, Overlap
 from covey._metrics.sparse_coordinates import WeighedRows
-from covey._metrics.table import ANGLE, BRAY_CURTIS, MISMATCH, UNEQUAL
+from covey._metrics.table import ANGLE, ON_BITS
 from covey._spaces.ranges import within_range
 from covey._spaces.space import Space
 from covey._spaces.sparse.space import OverlapSpace, SparseSpace
@@ -158,8 +158,8 @@ def _in_range(
 
 def sparse_space(transform: Transform, points: PointSet, queries: PointSet | None) -> Space:
     given, formula = [points] if queries is None else [points, queries], transform.formula
-    if formula.term is UNEQUAL and all(table.is_binary for table in given):
-        formula = formula._replace(term=MISMATCH)
+    if formula.term in ON_BITS and all(table.is_binary for table in given):
+        formula = formula._replace(term=ON_BITS[formula.term])
     prepared, levels = zip(
         *(sparse_rows(transform, table, formula) for table in given), strict=True
     )
@@ -170,7 +170,7 @@ def sparse_space(transform: Transform, points: PointSet, queries: PointSet | Non
 
     is_signed = transform.definition.centre or any((table.values < 0).any() for table in tables)
     overlap = formula.term.overlap
-    if formula.term is BRAY_CURTIS and (is_signed or w is not None):
+    if formula.term.is_ratio and (is_signed or w is not None):
         overlap = None
     weighed = [WeighedRows.of(t, overlap, level) for t, level in zip(tables, levels, strict=True)]
     common = weighed[0], None if queries is None else weighed[1], formula, magnitude, w, total
