@@ -34,7 +34,7 @@ def matrix_of(space, team):
 @pytest.mark.parametrize(("X", "metric"), KINDS.values(), ids=KINDS)
 def test_pairs_parts_copies_and_search_agree(X, metric, is_stored, team):
     D = covey.distance_matrix(X, metric)
-    space = symmetric_space(D, None, team) if is_stored else space_of(X, metric, team)
+    space = symmetric_space(D, "distances", team) if is_stored else space_of(X, metric, team)
     assert_array_equal(matrix_of(space, team), D)
 
     rows = np.array([7, 3, 59, 20])

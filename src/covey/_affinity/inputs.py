@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from covey._inputs.graphs import stored_distances
 from covey._inputs.labelled import labelled
 from covey._inputs.layout import Layout
 from covey._inputs.lookalikes import matrix_advice
-from covey._inputs.names import name_order
+from covey._inputs.names import checked_names, name_order, names_to_match
 from covey._inputs.pair_tables import as_pair_matrix
 from covey._inputs.points import PointSet
 from covey._inputs.sparse import is_sparse
@@ -60,8 +61,11 @@ class BestColumn(Predictor):
     argument: str
     layout: Layout
     exemplars: Indices
+    # The matrix's own, if its columns are not named as its rows are.
+    columns: Names | None = None
 
     def _check(self) -> None:
+        checked_names(self.columns, self.layout.count)
         self.layout.chosen(self.exemplars, "exemplars")
         require(self.argument in ("distances", "similarities"), "the kind of matrix is unknown")
 
@@ -82,7 +86,8 @@ class BestColumn(Predictor):
         if is_sparse(X):
             edges = stored_distances(X, self.argument, "X_new", is_square=False)
             return Placed.of_lists(*edges.nearest_among(self.exemplars, 1))
-        order = name_order(self.layout.names, given.columns, "X_new", "columns", "case")
+        names = names_to_match(self.columns, self.layout.names, given.columns)
+        order = name_order(names, given.columns, "X_new", "columns", "case")
         columns = self.exemplars if order is None else order[self.exemplars]
         costs = table[:, columns] * (1 if self.argument == "distances" else -1)
         if np.isnan(costs).any():
@@ -146,4 +151,8 @@ def read_input(
         common = _weights(weights, n, names), team, budget, index_range(n), pairs.magnitude
         problem = SpaceProblem(*common, space, pairs, symmetric=matrix.asymmetry == 0)
     clustered = Clustered(weights=None if weights is None else problem.weights)
-    return Input(problem, names, lambda rows: BestColumn(given, Layout(n, names), rows), clustered)
+    columns = table.columns
+    if names is None or columns is None or set(map(str, names)) == set(map(str, columns)):
+        columns = None
+    predictor = partial(BestColumn, given, Layout(n, names), columns=columns)
+    return Input(problem, names, predictor, clustered)

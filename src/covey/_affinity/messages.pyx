@@ -7,7 +7,7 @@ The diagonal, which alone decides the exemplars, is brought fully up to date aft
 
 import numpy as np
 
-from covey._core.arrays import aligned_empty
+from covey._core.arrays import aligned_empty, index_zeros
 
 from libc.string cimport memset
 
@@ -31,7 +31,10 @@ cdef class Columns(Job):
     """Ends an iteration, for a stripe of the columns at a time."""
 
     cdef Messages messages
-    cdef counter n_changed, n_exemplars
+    cdef counter n_changed, n_exemplars, n_swinging
+    # By point, how often it has become or ceased to be an exemplar; counted if there is a limit.
+    cdef Py_ssize_t[::1] changes
+    cdef Py_ssize_t most_changes
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         cdef double sums[STRIPE]
@@ -51,7 +54,11 @@ cdef class Columns(Job):
             self.messages.own_a[k] = own_a = own_a if own_a >= 1e-300 else 0
             self.messages.support[k] = self.messages.own_r[k] + sums[at]
             is_exemplar = self.messages.own_r[k] + own_a > 0
-            n_changed += is_exemplar != self.messages.is_exemplar[k]
+            if is_exemplar != self.messages.is_exemplar[k]:
+                n_changed += 1
+                self.changes[k] += self.most_changes > 0
+                if self.changes[k] > self.most_changes:
+                    counter_add(&self.n_swinging, 1)
             n_exemplars += is_exemplar
             self.messages.is_exemplar[k] = is_exemplar
         counter_add(&self.n_changed, n_changed)
@@ -91,15 +98,23 @@ cdef class Messages(Job):
         self.support[:], self.n_iter, self.n_steady = 0, 0, 0
         self.restart()
 
-    def iterate(self, double damping, Py_ssize_t max_iter, Py_ssize_t convergence_iter):
-        """Go on for up to this many more iterations. Returns whether they converged."""
+    def iterate(
+        self, double damping, Py_ssize_t max_iter, Py_ssize_t convergence_iter,
+        Py_ssize_t most_changes=0,
+    ):
+        """Go on for up to this many more iterations. Returns whether they converged.
+
+        It gives up once a point has changed more than `most_changes` times, unless that is 0. The
+        first `convergence_iter` iterations of a run, in which many do, are not counted.
+        """
         cdef Columns columns = Columns()
         cdef Py_ssize_t turn = 0
         cdef bint converged = False
-        columns.messages, self.damping = self, damping
+        columns.messages, columns.changes, self.damping = self, index_zeros(self.n), damping
         self.team.stage("iterations", None)
         with nogil:
-            while turn < max_iter and not converged:
+            while turn < max_iter and not (converged or counter_get(&columns.n_swinging)):
+                columns.most_changes = most_changes if self.n_iter >= convergence_iter else 0
                 self.sweep_all()
                 counter_set(&columns.n_changed, 0)
                 counter_set(&columns.n_exemplars, 0)

@@ -7,7 +7,7 @@ from covey._affinity.moves import ALL_KINDS, Neighbourhood, ascended, with_count
 from covey._affinity.preferences import resolve_preference, similarity_range
 from covey._affinity.result import ExemplarClustering
 from covey._affinity.solver import Schedule, Solver
-from covey._core.arguments import as_algorithm, as_count, as_real
+from covey._core.arguments import as_algorithm, as_count
 from covey._core.arrays import Table
 from covey._core.memory import Budget
 from covey._core.team import Team
@@ -25,9 +25,9 @@ def affinity_propagation(
     quantile: float | None = None,
     n_clusters: int | None = None,
     weights: Table | None = None,
-    damping: float = 0.9,
-    raise_damping: bool = False,
-    max_iter: int = 1000,
+    damping: float | None = None,
+    raise_damping: bool | None = None,
+    max_iter: int | None = None,
     convergence_iter: int = 100,
     polish: bool = False,
     keep_messages: bool = False,
@@ -53,13 +53,14 @@ def affinity_propagation(
     weights
         A positive weight for each row, which multiplies its similarities.
     damping
-        The share of each old message that is kept, from 0 up to 1.
+        The share of each old message that is kept, from 0 up to 1; by default 0.9. Unless you set
+        it or ``max_iter``, it rises halfway to 1 whenever the run oscillates, until it converges.
     raise_damping
-        If the run has not converged after ``max_iter``, go on from its messages for as many more
-        with damping halfway to 1, and so on up to 0.99.
+        True raises it with those set too: after each ``max_iter`` iterations, up to 0.99. False
+        never does.
     max_iter, convergence_iter
         Stop once the exemplars have held for ``convergence_iter`` iterations, or else with a
-        `ConvergenceWarning` after ``max_iter``.
+        `ConvergenceWarning` after ``max_iter``, by default 1,000.
     polish
         Then add, drop and swap exemplars while that raises the net similarity.
     keep_messages
@@ -81,9 +82,8 @@ def affinity_propagation(
     rules = {"preference": preference, "quantile": quantile, "n_clusters": n_clusters}
     if len(given := [name for name, value in rules.items() if value is not None]) > 1:
         raise ValueError(f"give at most one of {', '.join(rules)}; got {' and '.join(given)}")
-    damping, budget = as_real(damping, "damping", least=0, below=1), Budget.of(max_memory)
-    limits = as_count(max_iter, "max_iter"), as_count(convergence_iter, "convergence_iter")
-    schedule = Schedule(damping, bool(raise_damping), *limits)
+    schedule = Schedule.of(damping, raise_damping, max_iter, convergence_iter)
+    budget = Budget.of(max_memory)
 
     with Team(n_jobs, progress) as team:
         problem, names, predictor, clustered = read_input(
@@ -113,10 +113,12 @@ def affinity_propagation(
         messages = solver.messages() if keep_messages else None
 
     if not run.ending.converged:
-        remedies = "max_iter" if raise_damping else "max_iter or damping, set raise_damping=True"
+        remedies = "use polish=True"
+        if not schedule.watches:
+            remedies = f"leave out damping, max_iter and raise_damping, or {remedies}"
         warn(
             f"affinity propagation did not converge in {run.ending.n_iter} iterations, so its "
-            f"clusters may be poor; raise {remedies}, or use polish=True",
+            f"clusters may be poor; {remedies}",
             ConvergenceWarning,
         )
     return ExemplarClustering(

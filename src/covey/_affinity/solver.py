@@ -14,6 +14,7 @@ from covey._affinity.pools import Pools
 from covey._affinity.preferences import with_ties_broken
 from covey._affinity.problem import Problem
 from covey._affinity.sparse import SparseProblem
+from covey._core.arguments import as_count, as_real
 from covey._core.arrays import Floats
 from covey._core.memory import format_bytes
 from covey._pairs.fill import fill
@@ -23,7 +24,10 @@ _DENSE_POINTS = 200
 _DENSE_SHARE = 0.3
 _BYTES_A_POINT = 600
 _MOST_SEARCH_RUNS = 12
-_MOST_RAISED_DAMPING = 0.99
+_DAMPING, _MAX_ITER = 0.9, 1000
+_MOST_RAISED_DAMPING, _MOST_FREE_DAMPING = 0.99, 0.9999
+# A point that has become or ceased to be an exemplar more often than this is oscillating.
+_SETTLING_CHANGES = 3
 _SUMMARISE = "summarise the points with birch(method='affinity')"
 
 Engine: TypeAlias = DenseMessages | ImplicitMessages
@@ -31,17 +35,40 @@ Engine: TypeAlias = DenseMessages | ImplicitMessages
 
 class Schedule(NamedTuple):
     damping: float
-    raise_damping: bool
     max_iter: int
     convergence_iter: int
+    # A run that has not converged goes on with more damping, up to this.
+    most_damping: float
+    # It does so as soon as it oscillates, and not only after `max_iter`.
+    watches: bool
+
+    @classmethod
+    def of(
+        cls,
+        damping: float | None,
+        raise_damping: bool | None,
+        max_iter: int | None,
+        convergence_iter: int,
+    ) -> "Schedule":
+        is_free = damping is None and max_iter is None and raise_damping in (None, True)
+        first = as_real(_DAMPING if damping is None else damping, "damping", least=0, below=1)
+        return cls(
+            first,
+            as_count(_MAX_ITER if max_iter is None else max_iter, "max_iter"),
+            as_count(convergence_iter, "convergence_iter"),
+            _MOST_FREE_DAMPING if is_free else _MOST_RAISED_DAMPING if raise_damping else first,
+            is_free,
+        )
 
     def follow(self, engine: Engine) -> "Ending":
         damping = self.damping
         while True:
-            converged = engine.iterate(damping, self.max_iter, self.convergence_iter)
-            if converged or not self.raise_damping or damping >= _MOST_RAISED_DAMPING:
+            is_last = damping >= self.most_damping
+            most_changes = _SETTLING_CHANGES if self.watches and not is_last else 0
+            converged = engine.iterate(damping, self.max_iter, self.convergence_iter, most_changes)
+            if converged or is_last:
                 return Ending(engine.n_iter, converged, damping)
-            damping = min((1 + damping) / 2, _MOST_RAISED_DAMPING)
+            damping = min((1 + damping) / 2, self.most_damping)
 
 
 class Ending(NamedTuple):

@@ -101,6 +101,12 @@ class CentrePredictor(Predictor):
         return Placed(found.labels, gain * found.distances).renamed(self.numbers)
 
 
+def require_a_label_a_row(labels: Indices, n: int) -> None:
+    """They are the result's public ones, which may have been edited in place."""
+    if labels.shape != (n,):
+        raise ValueError(f"labels must keep one value a row, not shape {labels.shape}")
+
+
 class _Members(NamedTuple):
     """The rows that are in a cluster, sorted by it. Clusters are numbered with no gap."""
 
@@ -146,9 +152,7 @@ class LinkagePredictor(Predictor):
         return self.observations.measure
 
     def _members(self) -> _Members:
-        # The labels are the result's public ones, which may have been edited in place.
-        if self.labels.shape != (len(self.observations.points),):
-            raise ValueError(f"labels must keep one value a row, not shape {self.labels.shape}")
+        require_a_label_a_row(self.labels, len(self.observations.points))
         rows, labels, numbers = sorted_groups(self.labels)
         if self.depths is None:
             weights = np.ones(len(rows)) if self.weights is None else self.weights[rows]

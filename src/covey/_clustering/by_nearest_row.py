@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey._clustering.by_linkage import STANDARD_METHODS, LinkagePredictor
+from covey._clustering.by_linkage import STANDARD_METHODS, LinkagePredictor, require_a_label_a_row
 from covey._clustering.clustered import Observations
 from covey._clustering.prediction import Placed, Predictor, Unpredictable, refuse_to_drop
-from covey._core.arguments import as_choice, require
+from covey._core.arguments import as_choice
 from covey._core.arrays import Floats, Indices, Table, renumbered
 from covey._core.saving import saved_as
 from covey._core.team import Team
@@ -56,8 +56,7 @@ class NearestRow(Predictor):
 
     def place(self, X: Table, team: Team, measures: bool) -> Placed:
         queries, n = self.observations.measure.admit(X), len(self.observations.points)
-        # The labels are the result's public ones, which may have been edited in place.
-        require(self.labels.shape == (n,), f"labels must keep one value for each of {n} rows")
+        require_a_label_a_row(self.labels, n)
         if not len(queries):
             return Placed.nowhere(0)
         rows, distances = self._nearest_rows(queries, team)

@@ -22,9 +22,9 @@ def _picked(values: "pd.Index[Any]", places: Indices) -> Any:
 
 def _level(labels: list[Any], about: dict[str, Any]) -> "pd.Index[Any]":
     dtype = about["dtype"]
-    if "categories" in about:
-        dtype = pd.CategoricalDtype(about["categories"], about["ordered"])
     try:
+        if "categories" in about:
+            dtype = pd.CategoricalDtype(about["categories"], about["ordered"])
         return pd.Index(labels, dtype, name=about["name"], tupleize_cols=False)
     except (TypeError, ValueError):  # the names were edited, or their type has no name
         return pd.Index(labels, name=about["name"], tupleize_cols=False)

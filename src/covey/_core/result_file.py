@@ -1,7 +1,7 @@
 """A result's state, the same that a pickle holds, as JSON and arrays. See docs/saving.md."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
@@ -41,6 +41,11 @@ def _of_pandas(kind: str, keywords: dict[str, Any]) -> Any:
     with needs_extra("pandas", f"a file whose names hold a {kind}"):
         import pandas as pd
     return getattr(pd, kind)(**keywords)
+
+
+def _is_level(level: dict[str, Any]) -> bool:
+    has_order = "categories" not in level or isinstance(level["ordered"], bool)
+    return isinstance(level["name"], Hashable) and isinstance(level["dtype"], str) and has_order
 
 
 def _as_bytes(value: Any) -> NDArray[np.uint8]:
@@ -117,6 +122,7 @@ class _Reader:
                     self._objects[content] = np.fromiter(self.value_in(content), object)
                 return self._objects[content]
             case "index":
+                require(all(map(_is_level, content[1])), "an index is damaged")
                 return with_index_levels(*content)
             case "pandas":
                 return _of_pandas(*content)

@@ -25,7 +25,7 @@ from covey._inputs.points import PointSet
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_numbers
 from covey._inputs.weights import as_weights
-from covey._metrics.metric import Metric, MetricLike, as_metric
+from covey._metrics.metric import MetricLike, as_metric
 from covey._spaces.kinds import fit_measure
 from covey._spaces.measure import Measure
 from covey._spaces.space import Space
@@ -197,14 +197,14 @@ def agglomerate(
     )
 
 
-def _points_or_distances(y: Table, metric: Metric) -> tuple[Table | None, Table | None]:
+def _points_or_distances(y: Table, metric: MetricLike) -> tuple[Table | None, Table | None]:
     """Distances are plain numbers in one dimension, or what no table of points can be."""
     if is_ready(y):
         return (None, y) if y.ndim == 1 else (y, None)
     given = labelled(y)
     if given.is_declared or len(getattr(given.values, "shape", ())) > 1:
         return given, None
-    if not callable(metric.name) and is_ragged_triangle(given):
+    if is_ragged_triangle(given) and not callable(as_metric(metric).name):
         return None, given
     try:
         is_flat = as_numbers(given, "y").ndim == 1
@@ -231,7 +231,7 @@ def linkage(
     array([[0., 1., 1., 2.],
            [2., 3., 5., 3.]])
     """
-    X, distances = _points_or_distances(y, as_metric(metric))
+    X, distances = _points_or_distances(y, metric)
     if optimal_ordering:
         shared: dict[str, Any] = {"max_memory": max_memory, "n_jobs": n_jobs, "progress": progress}
         tree = agglomerate(X, method, distances=distances, metric=metric, **shared)

@@ -26,7 +26,7 @@ class Frame:
     """A frame in memory, whose columns go by place. A series is one column, of shape (n,)."""
 
     def __init__(self, native: Any) -> None:
-        import narwhals as nw
+        import narwhals.stable.v2 as nw
 
         self.native, self.shape = native, (len(native), *getattr(native, "shape", ())[1:])
         self.names: Names | None = None
@@ -71,7 +71,7 @@ class Frame:
         return cells.reshape(self.shape) if cells.dtype.kind in "biuf" else None
 
     def has_categories(self) -> bool:
-        import narwhals as nw
+        import narwhals.stable.v2 as nw
 
         return any(dtype in (nw.Categorical, nw.Enum) for dtype in self._frame.schema.values())
 
@@ -80,7 +80,7 @@ class Frame:
         return list(self._frame.get_column(self._keys[at]).to_list())
 
     def column(self, at: int) -> Cells:
-        import narwhals as nw
+        import narwhals.stable.v2 as nw
 
         series = self._frame.get_column(self._keys[at])
         if series.dtype not in (nw.Categorical, nw.Enum):
@@ -106,7 +106,7 @@ def is_lazy_frame(table: Any) -> bool:
 
 def as_frame(table: Any) -> Frame | None:
     """None for what is no frame and no series. A lazy one is computed."""
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     if is_lazy_frame(table):
         table = table.compute()

@@ -42,7 +42,7 @@ def _is_graph(rows: SparseRows) -> bool:
 def _is_matrix(square: NDArray[Any], magnitude: float) -> bool:
     """With a constant diagonal, and symmetric or one triangle.
 
-    With nothing beside the diagonal, or with all cells equal, each reading gives the same clusters.
+    With one value all around the diagonal, the rows are equally far apart under either reading.
     """
     diagonal, slack = np.diagonal(square).astype(np.float64), HALF_SHARE * magnitude
     if not np.all(np.abs(diagonal - diagonal[0]) <= max(slack, ROOT_SHARE * magnitude)):
@@ -53,7 +53,8 @@ def _is_matrix(square: NDArray[Any], magnitude: float) -> bool:
         return bool(len(square) > 3 and not diagonal.any() and 4 * filled > square.size)
     with np.errstate(over="ignore"):
         is_symmetric = np.allclose(above, below, HALF_SHARE, ROOT_SHARE * magnitude, equal_nan=True)
-    return is_symmetric and bool(np.any(square != square[0, 0]))
+    others = square[~np.eye(len(square), dtype=bool)] if len(square) > 2 else square
+    return is_symmetric and bool(np.any(others != square[0, 1]))
 
 
 def looks_like_matrix(points: PointSet) -> bool:

@@ -60,8 +60,8 @@ def _coded(cells: list[Any], known: list[Any], kind: str) -> Column:
 
 
 def _of_dates(dates: NDArray[Any]) -> Column:
-    """From the whole second of the earliest. Seconds from 1970 would lose the nanoseconds, and a count of
-    those overflows in 292 years."""
+    """From the whole second of the earliest. Seconds from 1970 would lose the nanoseconds, and a
+    count of those overflows in 292 years."""
     whole = dates.astype("M8[s]")
     known = whole[~np.isnat(whole)]
     origin = known.min() if len(known) else np.datetime64(0, "s")

@@ -123,9 +123,9 @@ def _slack(row: Floats) -> float:
 
 
 def is_ragged_triangle(given: Labelled) -> bool:
-    """Whether it is ragged lists of numbers, which make a triangle."""
+    """Whether it is ragged lists of numbers, enough of them to show that they are a triangle."""
     try:
-        return _of_ragged(given.values, "distances") is not None
+        return _of_ragged(given.values, "distances") is not None and len(given.values) > 2
     except (TypeError, ValueError):
         return False
 

@@ -46,8 +46,8 @@ def _named_places(columns: Names, name: str) -> list[int] | None:
             if not rest or j not in _candidates(columns, {"long"})
         }
         pairs = [[i, j] for i in lats for j in lons if i != j]
-    if len(pairs) > 1:
-        found = columns[sorted({at for pair in pairs for at in pair})].tolist()
+    if len(pairs) > 1 or (not pairs and max(len(lats), len(lons)) > 1):
+        found = columns[sorted({at for pair in pairs for at in pair} or {*lats, *lons})].tolist()
         raise ValueError(
             f"{name} has more than one latitude or longitude, {found}; pass the two that you mean"
         )

@@ -35,7 +35,8 @@ class LazyClustering(CentroidClustering):
     _lazy_weights: Any = None
 
     def _with_rows(self, labels: Any, weights: Any) -> Any:
-        twin, names = copy.copy(self), labelled(labels).names
+        twin: Any = copy.copy(self)
+        names = labelled(labels).names
         twin.__class__, twin._labels = CentroidClustering, np.asarray(labels)
         vars(twin).pop("_lazy_weights", None)
         sizes = self._clustered.weights if weights is None else as_floats(weights, "weights")
@@ -60,7 +61,7 @@ class LazyClustering(CentroidClustering):
         return state
 
     @property
-    def predict(self) -> Callable[..., Indices]:  # type: ignore[override]
+    def predict(self) -> Callable[..., Indices]:
         """That of the centres alone, so that handing it to Dask computes no labels."""
         return CentroidClustering(self._present_centres, self.entry_labels, None).predict
 
