@@ -1,7 +1,9 @@
 """The memory budget of a call."""
 
 import contextlib
+import ctypes
 import functools
+import platform
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -49,6 +51,8 @@ class Budget:
     """The bytes of working memory that a call may allocate."""
 
     limit: float
+    # What has been taken from the user's figure already.
+    spent: float = 0.0
 
     @staticmethod
     def of(max_memory: float | None) -> "Budget":
@@ -59,8 +63,13 @@ class Budget:
     def fits(self, need: float) -> bool:
         return need <= self.limit
 
+    def make_room(self, need: float) -> None:
+        """Before a large share of it is taken. glibc keeps tens of megabytes that were freed."""
+        if not self.fits(4 * need) and platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)
+
     def less(self, spent: float) -> "Budget":
-        return Budget(self.limit - spent)
+        return Budget(self.limit - spent, self.spent + spent)
 
     def require(self, need: float, purpose: str, way_out: str) -> None:
         if not self.fits(need):
@@ -68,6 +77,6 @@ class Budget:
 
     def refuse(self, need: float, purpose: str, way_out: str) -> NoReturn:
         raise MemoryError(
-            f"{purpose} needs {format_bytes(need)}, but max_memory is "
-            f"{format_bytes(self.limit)}; raise max_memory, or {way_out}"
+            f"{purpose} needs {format_bytes(need + self.spent)}, but max_memory is "
+            f"{format_bytes(self.limit + self.spent)}; raise max_memory, or {way_out}"
         )

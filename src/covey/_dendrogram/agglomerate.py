@@ -26,7 +26,7 @@ from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_numbers
 from covey._inputs.weights import as_weights
 from covey._metrics.metric import MetricLike, as_metric
-from covey._spaces.kinds import fit_measure
+from covey._spaces.kinds import beside_copies, fit_measure
 from covey._spaces.measure import Measure
 from covey._spaces.space import Space
 from covey._spaces.stored import symmetric_space
@@ -182,6 +182,7 @@ def agglomerate(
             sizes = as_weights(weights, n, names)
         else:
             points, sizes, measure = fitted_for(rule, X, metric, budget, weights)
+            budget = beside_copies(points, budget)
             space, n, names = measure.space(points, team), len(points), points.names
         graph = None if connectivity is None else as_connectivity(connectivity, n, names)
         task = Task(rule, n, budget, team, sizes, graph, top, algorithm)
@@ -191,6 +192,8 @@ def agglomerate(
         else:
             Z = build_linkage(task, space)
     del space  # so that its rows and the tree's copy are never held together
+    if X is not None:
+        budget.make_room(points.stored.nbytes)
     observations = None if X is None else Observations(points.copy(), measure)
     return Dendrogram(
         Z, names, rule.name, observations, sizes, max_height, Recipe.of(rule, connectivity=graph)
@@ -244,5 +247,6 @@ def linkage(
             n = space.matrix.n
         else:
             points, _, measure = fitted_for(rule, X, metric, budget)
+            budget = beside_copies(points, budget)
             space, n = measure.space(points, team), len(points)
         return build_linkage(Task(rule, n, budget, team), space)

@@ -41,6 +41,9 @@ class PointSet:
     # The largest absolute value.
     magnitude: float = 1.0
 
+    # Set for a call whose budget has no room for copies. It is no field, so no result keeps it.
+    is_read_in_place = False
+
     def _check_values(self) -> None:
         is_table = self.values.ndim == 2 and self.values.dtype in (np.float64, *NARROW_TYPES)
         require(is_table, "the points are no table of numbers")

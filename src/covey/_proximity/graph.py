@@ -20,7 +20,7 @@ from covey._inputs.sparse import is_sparse
 from covey._metrics.metric import MetricLike, as_metric
 from covey._neighbors.finder import Finder
 from covey._pairs.fill import fill
-from covey._spaces.kinds import fit_measure
+from covey._spaces.kinds import beside_copies, fit_measure
 from covey._spaces.space import Space
 from covey._spaces.stored import oriented_space
 
@@ -134,8 +134,11 @@ def proximity_graph(
     else:
         with Team(n_jobs, progress) as team:
             if matrix is None:
-                fitted = fit_measure(X, as_metric(metric), None, budget, for_matrix=FOR_MATRIX)
-                space = fitted[2].space(fitted[0], team).remembering(budget)
+                points, _, measure = fit_measure(
+                    X, as_metric(metric), None, budget, for_matrix=FOR_MATRIX
+                )
+                budget = beside_copies(points, budget)
+                space = measure.space(points, team).remembering(budget)
             else:
                 space = oriented_space(matrix, given, team)
             limits = Limits.of(space.shape[0], k, radius, symmetric, budget, sign)

@@ -6,6 +6,7 @@ from covey._core.arguments import require
 from covey._core.arrays import Floats, Table
 from covey._core.memory import Budget
 from covey._core.saving import saved_as
+from covey._core.table_rows import is_ready
 from covey._core.team import Team
 from covey._inputs import lookalikes
 from covey._inputs.bits import Bits
@@ -17,6 +18,7 @@ from covey._inputs.points import PointSet
 from covey._inputs.weights import as_weights
 from covey._metrics.metric import Metric, as_metric
 from covey._metrics.table import METRICS, Reads
+from covey._neighbors.choice import is_bulky
 from covey._pairs.pairs import Pairs
 from covey._spaces.bits.space import bit_space, suits_bits
 from covey._spaces.dense.as_scipy import unfused_pairs
@@ -30,6 +32,9 @@ from covey._spaces.ranges import PLAIN_RANGE
 from covey._spaces.space import Coordinates, Space
 from covey._spaces.sparse.prepare import sparse_rows, sparse_space, suits_sparse
 from covey._spaces.transform import Transform
+
+# Its rows as the metric sees them, and those sorted by cluster; each also packed for the tile.
+_COPIES, _COPIES_SHARE = 4, 1 / 8
 
 
 @saved_as("dense_measure")
@@ -135,6 +140,16 @@ def fit_measure(
     if not given.is_declared:
         refuse_lookalikes(points, measure)
     return points, checked, measure
+
+
+def beside_copies(points: PointSet, budget: Budget) -> Budget:
+    """What is left for the work. A large table of float64 is quickest with a few copies, so it has
+    them if they are a small share of the budget, and is else read in place as narrow ones are."""
+    if not (is_ready(points.values) and is_bulky(points.values.shape)):
+        return budget
+    copies = _COPIES * points.values.nbytes
+    points.is_read_in_place = not budget.fits(copies / _COPIES_SHARE)
+    return budget if points.is_read_in_place else budget.less(copies)
 
 
 def fit_to_both(

@@ -18,6 +18,7 @@ from covey._hierarchy.task import Task
 from covey._inputs.graphs import as_csr_array
 from covey._metrics.metric import MetricLike, as_metric
 from covey._proximity.graph import Limits
+from covey._spaces.kinds import beside_copies
 from covey.distributed._passes import SpreadFinder, Workers
 from covey.distributed._tables import Measuring, Partitions
 
@@ -88,7 +89,7 @@ def agglomerate(
     table = partitions.in_blocks()
     points, sizes, measure = fitted_for(rule, partitions.gathered(), metric, budget, weights)
     del partitions
-    n = len(points)
+    n, budget = len(points), beside_copies(points, budget)
     with Team(n_jobs, progress) as team:
         space = measure.space(points, team)
         workers = Workers(table, Measuring(measure), index_range(n))

@@ -20,7 +20,7 @@ from covey._hierarchy.methods import Update
 from covey._hierarchy.stores.members import Members
 from covey._hierarchy.stores.rows import OutOfRows, RowClusters
 from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
-from covey._hierarchy.task import BYTES_A_CLUSTER, Task, empty_square
+from covey._hierarchy.task import BYTES_A_CLUSTER, Task, empty_square, square_bytes
 from covey._pairs.group_pairs import ListedGroupPairs
 from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.pairs import Pairs
@@ -85,13 +85,20 @@ class Forest:
     def list_bytes(self, k: int) -> int:
         return len(self) * (BYTES_A_CLUSTER + BYTES_AN_ENTRY * k)
 
+    def scan_bytes(self, k: int) -> int:
+        """With a second thread's own lists, which a scan of each pair once needs."""
+        return self.list_bytes(k) + len(self) * BYTES_AN_ENTRY * k
+
     def lists(self, grouping: Grouping, k: int) -> tuple[Indices, Floats, float]:
         """Each cluster's k nearest, their distances, and a ceiling above which none is listed."""
         task, spent = self.task, self.list_bytes(k)
+        task.budget.make_room(spent)
         if len(self) == task.n:
             finder = task.passes.finder(self.space, task.team, task.budget.less(spent))
             return *finder.shortlists(k), math.inf
-        groups = Groups(self.space, grouping, self.reduction, self.has_farthest(spent), task.team)
+        groups = Groups(
+            self.space, grouping, self.reduction, self.has_farthest(self.scan_bytes(k)), task.team
+        )
         ceiling = math.inf
         if groups.is_screened:
             ceiling = _ceiling_for(_CELLS_AN_ENTRY * k, groups.pairs(), task.team)
@@ -119,6 +126,7 @@ class Forest:
     def finish(self) -> Merges:
         """Every merge, with the last ones made on the clusters' matrix."""
         grouping, costs = self.grouping(), Costs.within_range(False, self.space.pairs().magnitude)
+        self.task.budget.make_room(square_bytes(len(self)))
         task, square = self.task.among(self.sizes(grouping)), empty_square(len(self))
         screens = plan.screens_matrix(self.task, len(self)) and self.has_farthest(square.nbytes)
         task.passes.fill_groups(
@@ -194,7 +202,7 @@ def _by_lists(task: Task, space: Space, made: Merges | None, limit: float) -> Me
         if not merger.blocked or len(forest) < 2:
             return forest.merges
         del lists, members, shortlists, merger
-        has_farthest = forest.has_farthest(forest.list_bytes(k))
+        has_farthest = forest.has_farthest(forest.scan_bytes(k))
         if plan.leaves_shortlists(task, space, before, len(forest), pairs.cost, has_farthest):
             return forest.finish()
         if k < wanted and plan.has_hub(before, len(forest), k) and forest.merge_on_rows(limit):

@@ -39,7 +39,8 @@ def dense_rows(transform: Transform, points: PointSet, gaps: bool, team: Team) -
     table, axes, divisors = transform.selected(points).rows, transform.axes, transform.divisors
     if transform.definition.recode is not None:
         table = _recoded(table, transform.definition.recode)
-    is_lazy = not is_ready(table) and is_bulky(table.shape) and not gaps and axes is None
+    spares_copies = points.is_read_in_place or not is_ready(table)
+    is_lazy = spares_copies and is_bulky(table.shape) and not gaps and axes is None
     rows = as_vectors(table) if is_lazy else widened(table)
     if transform.origin is not None and divisors is not None:
         shifted = ShiftedVectors(rows, transform.origin, divisors)
