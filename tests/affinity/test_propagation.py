@@ -12,7 +12,7 @@ from covey._pairs.matrix_pairs import MatrixPairs
 from covey._pairs.quantile import pair_quantile
 
 from reference.affinity import messages_after, net_similarity, with_diagonal
-from samples import R_POINT_SETS, blobs, same_partition, tied
+from samples import R_POINT_SETS, blobs, embeddings, same_partition, tied
 
 unconverged = pytest.mark.filterwarnings("ignore:affinity propagation did not converge")
 
@@ -62,7 +62,7 @@ def test_messages_follow_the_formulas(propagate, kind, n_iter, damping, rng):
 )
 def test_raised_damping_goes_on_from_the_messages(propagate, start, dampings):
     S, options = negated_squares(blobs(60, 2)), {"max_iter": 7, "keep_messages": True}
-    with pytest.warns(covey.ConvergenceWarning, match="raise max_iter, or use polish"):
+    with pytest.warns(covey.ConvergenceWarning, match="and raise_damping, or use polish"):
         result = propagate(
             similarities=S, preference=-20, damping=start, raise_damping=True, **options
         )
@@ -77,9 +77,22 @@ def test_steady_iterations_count_across_a_rise_in_damping(propagate):
     assert (result.converged, result.damping) == (True, 0.95)
 
 
+def test_by_default_damping_rises_until_the_run_converges():
+    graph = covey.proximity_graph(embeddings(6000, 64), k=15)
+    for fixed in ({"damping": 0.9}, {"max_iter": 1000}, {"raise_damping": False}):
+        with pytest.warns(covey.ConvergenceWarning, match="leave out damping"):
+            unsettled = covey.affinity_propagation(distances=graph, **fixed)
+        assert (unsettled.damping, unsettled.n_iter) == (0.9, 1000)
+    result = covey.affinity_propagation(distances=graph)
+    assert result.converged
+    assert result.net_similarity == pytest.approx(unsettled.net_similarity, rel=1e-3)
+    rises = round(np.log2(0.1 / (1 - result.damping)))
+    assert 0 < result.n_iter < 1000 * rises  # so it did not wait for max_iter
+
+
 def test_raised_damping_settles_a_run_that_oscillates_and_no_other(propagate):
     X, options = blobs(250, 2), {"preference": "min", "max_iter": 300}
-    with pytest.warns(covey.ConvergenceWarning, match="raise_damping=True"):
+    with pytest.warns(covey.ConvergenceWarning, match="leave out damping"):
         assert propagate(X, damping=0, **options).damping == 0
     raised = propagate(X, damping=0, raise_damping=True, **options)
     assert raised.converged

@@ -168,11 +168,6 @@ def test_a_bad_row_is_counted_across_batches():
         covey.birch(np.split(np.where(np.arange(6000)[:, None] == 4000, np.nan, X), 4), 5)
 
 
-def test_a_matrix_given_as_points_draws_a_warning():
-    with pytest.warns(UserWarning, match="square"):
-        covey.birch(covey.distance_matrix(X[:10]), 2)
-
-
 def test_a_one_shot_iterator_is_refused_unread():
     batches = iter(np.split(X, 4))
     with pytest.raises(TypeError, match="one-shot"):

@@ -13,11 +13,12 @@ from samples import METHODS, blobs
 X, NEW = blobs(60, 3, centres=4), 3 * np.random.default_rng(1).normal(size=(40, 3))
 
 
-def assert_limits(result, costs, new=NEW):
+def assert_limits(result, costs, new=NEW, chosen=None):
     """`costs` has a row for each new point, and a column for each cluster."""
-    least = costs.min(axis=1)
+    chosen = costs.argmin(axis=1) if chosen is None else chosen
+    least = costs[np.arange(len(costs)), chosen]
     for limit in np.outer(np.sort(least)[::9], [1 - 1e-9, 1 + 1e-9]).flat:
-        expected = np.where(least <= limit, costs.argmin(axis=1), -1)
+        expected = np.where(least <= limit, chosen, -1)
         assert_array_equal(result.predict(new, max_distance=limit), expected)
     assert_array_equal(result.predict(new, max_distance=np.inf), result.predict(new))
     assert result.predict(new[:0], max_distance=1).shape == (0,)
@@ -53,7 +54,9 @@ def test_a_cut(method):
     weights = 1.0 + np.arange(60) % 3
     tree = covey.agglomerate(X, method, weights=weights)
     cut = tree.cut(n_clusters=9)
-    assert_limits(cut, joining_heights(tree, cut, weights))
+    heights = joining_heights(tree, cut, weights)
+    assert_limits(cut, heights, chosen=cut.labels[cdist(NEW, X).argmin(axis=1)])
+    assert_limits(tree.cut(n_clusters=9, predict="linkage"), heights)
 
 
 def test_exemplars():

@@ -58,14 +58,14 @@ def test_centres_alone_predict_the_same(reloaded, method, metric, kind):
     tree = covey.agglomerate(
         table, method, metric=metric, weights=1 + np.arange(table.shape[0]) % 3
     )
-    cut = tree.cut(n_clusters=9, min_size=2)
+    cut = tree.cut(n_clusters=9, min_size=2, predict="linkage")
     assert_predicts_alike(reloaded(cut, points=False), cut, new)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "chord"])
 def test_a_cut_without_points_is_small(reloaded, tmp_path, metric):
     points = blobs(6000, 384).astype(np.float32)
-    cut = covey.agglomerate(points, metric=metric).cut(n_clusters=200)
+    cut = covey.agglomerate(points, metric=metric).cut(n_clusters=200, predict="linkage")
     slim = reloaded(cut, points=False)
     assert (tmp_path / "file").stat().st_size < 200 * 384 * 8 + 2 * 6000
     assert_array_equal(slim.predict(points + 1), cut.predict(points + 1))
@@ -73,7 +73,7 @@ def test_a_cut_without_points_is_small(reloaded, tmp_path, metric):
 
 
 def test_what_a_cut_without_points_has(reloaded):
-    cut = covey.agglomerate(X, weights=1 + np.arange(80) % 3).cut(n_clusters=4)
+    cut = covey.agglomerate(X, weights=1 + np.arange(80) % 3).cut(n_clusters=4, predict="linkage")
     slim = reloaded(reloaded(cut, points=False), points=False)
     assert_allclose(slim.centers, cut.centers, rtol=1e-13)
     assert_array_equal(slim.silhouettes(X=X), cut.silhouettes())
@@ -83,8 +83,10 @@ def test_what_a_cut_without_points_has(reloaded):
     with pytest.raises(ValueError, match="keeps no points"):
         slim.medoids()
     for other in (covey.agglomerate(X, "median"), covey.agglomerate(X, metric="chord")):
-        assert not hasattr(reloaded(other.cut(n_clusters=4), points=False), "centers")
-    none = reloaded(covey.agglomerate(X).cut(height=0, min_size=2), points=False)
+        assert not hasattr(
+            reloaded(other.cut(n_clusters=4, predict="linkage"), points=False), "centers"
+        )
+    none = reloaded(covey.agglomerate(X).cut(height=0, min_size=2, predict="linkage"), points=False)
     assert_array_equal(none.predict(NEW), -1)
 
 
@@ -114,7 +116,7 @@ def test_exemplars_and_centres_without_points(reloaded):
 )
 def test_cuts_that_need_their_points(tmp_path, tree, message):
     with pytest.raises(ValueError, match=f"points=False.*{message}.*use points=True"):
-        tree.cut(n_clusters=3).save(tmp_path / "file", points=False)
+        tree.cut(n_clusters=3, predict="linkage").save(tmp_path / "file", points=False)
     assert not os.listdir(tmp_path)
 
 
@@ -130,11 +132,11 @@ def test_a_function_is_not_saved(tmp_path, points):
 def test_names_of_any_type(reloaded):
     kept = ["é\n$\ud800", 2**70, 0.5, np.inf, None, True, ("a", (1, 2)), b"\0\xff", np.int8(3)]
     kept += [date(2020, 1, 2), datetime(2020, 1, 2, 3, tzinfo=UTC), pd.Timestamp("2021-03-04")]
-    as_text = [Decimal("0.1"), pd.Interval(0, 1), pd.NaT, pd.NA, pd.Timestamp(1), os]
+    kept += [Decimal("0.1"), pd.Interval(0, 1), pd.Timestamp(1)]
     tree = covey.agglomerate(X[:18])
-    tree.names = kept + as_text
+    tree.names = [*kept, pd.NaT, pd.NA, os]
     for item in (tree, tree.cut(n_clusters=2)):
-        assert list(reloaded(item).names) == kept + list(map(str, as_text))
+        assert list(reloaded(item).names) == [*kept, None, None, str(os)]
 
 
 def test_categories_of_any_type(reloaded):

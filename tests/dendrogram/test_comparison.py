@@ -84,7 +84,8 @@ def test_large_trees_on_any_threads():
 
 
 def test_merges_that_were_never_made_are_no_sets():
-    whole, stopped = covey.agglomerate(X), covey.agglomerate(X, max_height=9)
+    whole = covey.agglomerate(X)
+    stopped = covey.Dendrogram.from_linkage(covey.agglomerate(X, max_height=9).linkage_matrix)
     never = np.isinf(stopped.linkage_matrix[:, 2]).sum()
     for both in (whole.compare(stopped), stopped.compare(whole)):
         assert both.robinson_foulds == never - 1

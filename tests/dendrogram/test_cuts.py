@@ -4,15 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
+from sklearn import metrics
 from sklearn.metrics import calinski_harabasz_score, silhouette_score
 
 import covey
+from covey._dendrogram import scores
 
 from reference.explaining import leaf_sets
 from reference.linkage import State
-from samples import METHODS, blobs, same_partition
+from samples import METHODS, blobs, same_partition, texts
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -60,7 +63,8 @@ def test_longest_branch(method):
 
 
 def test_no_cut_keeps_a_merge_that_never_happened():
-    tree = covey.agglomerate([[0], [1], [50], [100], [103]], "single", max_height=5)
+    graph = covey.proximity_graph([[0], [1], [50], [100], [103]], radius=5)
+    tree = covey.agglomerate(distances=graph, method="single")
     for groups in (
         tree.cut(height=np.inf),
         tree.cut(branch_length=np.inf),
@@ -68,7 +72,9 @@ def test_no_cut_keeps_a_merge_that_never_happened():
     ):
         assert_array_equal(groups.labels, [0, 0, 1, 2, 2])
     assert_array_equal(tree.cut_longest_branch().labels, [0, 0, 1, 2, 3])
-    assert_array_equal(tree.score_cuts().n_clusters, [3, 4])
+    assert_array_equal(
+        tree.score_cuts(distances=covey.pdist(np.arange(5)[:, None])).n_clusters, [3, 4]
+    )
     with pytest.raises(ValueError, match="at least 3"):
         tree.cut(n_clusters=2)
 
@@ -83,7 +89,7 @@ def test_predict_follows_the_trees_method(method, k, rng):
     state.ids[330:], state.next_id = [None] * 120, 330
     for a, b, *_ in tree.linkage_matrix[: 330 - k]:
         state.merge(state.ids.index(a), state.ids.index(b))
-    groups = tree.cut(n_clusters=k)
+    groups = tree.cut(n_clusters=k, predict="linkage")
     assert_array_equal(
         groups.predict(new), groups.labels[state.heights()[330:, :330].argmin(axis=1)]
     )
@@ -109,7 +115,7 @@ def test_predict_says_where_it_cannot():
         covey.Dendrogram.from_linkage(covey.linkage(X), X=X),
     ):
         with pytest.raises(ValueError, match="cannot predict"):
-            tree.cut(n_clusters=2).predict(X)
+            tree.cut(n_clusters=2, predict="linkage").predict(X)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
@@ -126,23 +132,6 @@ def test_scores_equal_scikit_learns(metric, rng):
     if metric == "euclidean":
         from_matrix = tree.score_cuts([7, 2, 40], distances=covey.pdist(X))
         np.testing.assert_allclose(from_matrix.tolist(), scores.tolist())
-
-
-@pytest.mark.parametrize(
-    "cut",
-    [
-        lambda tree: tree.cut(height=0.5),
-        lambda tree: tree.cut(branch_length=0.09),
-        lambda tree: tree.cut_dynamic(cut_height=0.5),
-        lambda tree: tree.optimally_ordered().cut(height=0.5),
-        lambda tree: pickle.loads(pickle.dumps(tree)).cut(height=0.5),
-    ],
-)
-def test_a_cut_above_max_height_draws_a_warning(cut):
-    X = [[0], [0.08], [0.2], [0.28]]
-    with pytest.warns(UserWarning, match=r"stopped at its max_height, 0\.1,"):
-        cut(covey.agglomerate(X, "single", max_height=0.1))
-    cut(covey.agglomerate(X, "single", max_height=0.2))  # which is whole
 
 
 def test_a_cut_that_max_height_cannot_affect_does_not():
@@ -177,6 +166,7 @@ def test_max_size_splits_down_the_tree(method, rule, max_size):
 @pytest.mark.parametrize("min_size", [1, 3, 9])
 def test_small_clusters_need_not_count(max_height, min_size):
     tree = covey.agglomerate(blobs(120, 2, centres=4), "single", max_height=max_height)
+    tree = covey.Dendrogram.from_linkage(tree.linkage_matrix)  # whose last clusters never join
     fewest = tree.cut(height=np.inf).n_clusters
     plain = [tree.cut(n_clusters=k, min_size=min_size) for k in range(fewest, 121)]
     counts, how = [cut.n_clusters for cut in plain], {"min_size": min_size, "count_small": False}
@@ -233,3 +223,16 @@ def test_the_tree_above_other_cuts():
     assert_allclose(cut.dendrogram.linkage_matrix, [[1, 0, 19.76, 2]])
     with pytest.raises(ValueError, match="no clusters"):
         _ = tree.cut(n_clusters=2, min_size=99).dendrogram
+
+
+@pytest.mark.usefixtures("natively")
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("metric", ["cosine", "sqeuclidean"])
+def test_scores_by_centres_read_no_pairs(metric, form, monkeypatch):
+    X = texts(300, 80).toarray() + np.eye(300, 80)[np.arange(300) % 80]
+    tree = covey.agglomerate(form(X), "complete", metric=metric)
+    monkeypatch.setattr(scores._Sums, "of_pairs", None)
+    for k, _, silhouette, ratio in tree.score_cuts([2, 5, 30]):
+        labels = tree.cut(n_clusters=k).labels
+        assert_allclose(silhouette, metrics.silhouette_score(X, labels, metric=metric))
+        assert_allclose(ratio, metrics.calinski_harabasz_score(X, labels))

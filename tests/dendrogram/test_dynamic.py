@@ -89,6 +89,10 @@ def test_small_and_unfinished_trees(method):
     for n in (1, 2, 19):
         assert covey.agglomerate(blobs(n, 2)).cut_dynamic(method=method).n_clusters == 0
     X, truth = labelled_blobs(300, 12, centres=3)
-    labels = covey.agglomerate(X, "average", max_height=9).cut_dynamic(method=method).labels
+    labels = (
+        covey.agglomerate(X, "average", max_height=9)
+        .cut_dynamic(method=method, cut_height=9)
+        .labels
+    )
     assert labels.max() >= 2
     assert all(len(set(truth[labels == label])) == 1 for label in range(labels.max() + 1))

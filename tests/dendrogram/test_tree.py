@@ -3,6 +3,7 @@
 import io
 import itertools
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -35,7 +36,7 @@ def test_against_scipy(method, n):
 def test_an_undefined_correlation_is_an_error():
     for tree in (
         covey.agglomerate(np.eye(4), "single"),
-        covey.agglomerate(blobs(9, 2), max_height=1),
+        covey.agglomerate(blobs(9, 2), connectivity=np.eye(9, k=2)),
     ):
         with pytest.raises(ValueError, match="undefined"):
             tree.cophenetic_correlation()
@@ -109,7 +110,14 @@ def test_newick_reads_back_in_biopython():
 
 def test_newick_of_merges_that_never_happen_and_of_one_point():
     tree = covey.agglomerate([[0], [10], [99]], "single", max_height=20)
-    assert tree.to_newick() == "(2:11.0,(0:10.0,1:10.0):1.0);"
+    assert tree.to_newick() == "(2,(0:10.0,1:10.0));"
+    apart = covey.agglomerate([[0], [1], [50], [99], [101]], "single", max_height=20)
+    assert sorted(re.findall(r"\(\d[^()]*\)|\d+", apart.to_newick()[1:-2])) == [
+        "(0:1.0,1:1.0)",
+        "(3:2.0,4:2.0)",
+        "2",
+    ]
+    assert apart.to_newick().count("(") == 3
     assert tree.to_newick(infinite_height=30) == "(2:30.0,(0:10.0,1:10.0):20.0);"
     assert covey.agglomerate([[0]]).to_newick() == "0;"
 

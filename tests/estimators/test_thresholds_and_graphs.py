@@ -1,6 +1,9 @@
 """The linkage estimator where it stops at its threshold, or is given a sparse matrix."""
 
+import copy
 import pickle
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -42,7 +45,7 @@ def test_the_rest_of_the_tree_is_built_when_it_is_first_read(linkage, attribute,
     assert_array_equal(model.labels_, whole.dendrogram_.cut(height=0.8).labels)
     assert (model.n_clusters_, model.n_leaves_) == (whole.n_clusters_, 300)
     assert same_partition(model.clustering_.predict(X + 0.1), whole.clustering_.predict(X + 0.1))
-    model = pickle.loads(pickle.dumps(model))
+    model = copy.deepcopy(model)
     dir(model), repr(model), model._repr_html_()
     assert not completions
 
@@ -146,3 +149,20 @@ def test_an_error_names_a_pair_by_its_place_among_all_rows():
 def test_errors_on_a_sparse_matrix(options, message):
     with pytest.raises(ValueError, match=message):
         AgglomerativeClustering(metric="precomputed", **options).fit(sparse.eye(3, k=2))
+
+
+def test_a_pickle_of_a_stopped_fit_has_the_whole_tree(completions):
+    X = blobs(300, 3)
+    opened = pickle.loads(pickle.dumps(below(0.8, "ward").fit(X)))
+    assert_allclose(opened.distances_, covey.linkage(X, "ward")[:, 2])
+    assert len(completions) == 1
+
+
+def test_threads_that_first_read_the_tree_together_both_get_it(completions, monkeypatch):
+    model, meeting = below(0.8, "ward").fit(blobs(300, 3)), threading.Barrier(2, timeout=60)
+    complete = _agglomerative.completed
+    monkeypatch.setattr(_agglomerative, "completed", lambda *a: (meeting.wait(), complete(*a))[1])
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: model.children_, range(2))
+    assert first is second
+    assert first.shape == (299, 2)

@@ -2,6 +2,7 @@
 
 import threading
 
+import dask.array as da
 import numpy as np
 import pytest
 import threadpoolctl
@@ -11,7 +12,7 @@ from covey._core import memory
 from covey._core.threads import usable_cores
 from covey.estimators import AffinityPropagation, AgglomerativeClustering
 
-from samples import blobs, peak_bytes, run_python
+from samples import blobs, embeddings, peak_bytes, run_python
 
 several_cores = pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")
 
@@ -30,6 +31,9 @@ def test_the_default_threads_follow_what_joblib_grants():
         ("0::/jobs/one", {"jobs/one/memory.max": "max", "jobs/memory.max": "2000000"}),
         ("0::/jobs/one", {"jobs/one/memory.max": "2000000", "jobs/memory.max": "9000000"}),
         ("5:cpu:/\n4:memory:/job\n0::/", {"memory/job/memory.limit_in_bytes": "2000000"}),
+        ("0::/job", {"job/memory.max": "max", "job/memory.high": "2000000"}),
+        ("3:cpu,memory:/job", {"cpu,memory/job/memory.limit_in_bytes": "2000000"}),
+        ("3:cpu,memory:/job", {"memory/job/memory.limit_in_bytes": "2000000"}),
         ("4:memory:/outside/the/container", {"memory/memory.limit_in_bytes": "2000000"}),
     ],
 )
@@ -98,3 +102,63 @@ def test_scatter_leaves_room_for_ctrl_c_between_its_products(monkeypatch):
     assert max(work) <= 2**31 < X.size * 600
     np.testing.assert_allclose(result.covariance(), np.cov(X.T), atol=1e-9)
     np.testing.assert_array_equal(result.total, result.total.T)
+
+
+AFTER_A_CLUSTER = """
+import os
+{first}
+import distributed
+with distributed.LocalCluster(n_workers=1, dashboard_address=None) as cluster:
+    import covey
+    from covey._core.threads import usable_cores
+    with cluster.get_client() as client:
+        print(usable_cores(), *client.run(usable_cores).values())
+"""
+
+
+@several_cores
+@pytest.mark.parametrize(
+    ("first", "is_capped"),
+    [
+        ("", False),
+        ("import covey", False),
+        ("os.environ['OMP_NUM_THREADS'] = '1'; import covey", True),
+    ],
+)
+def test_a_local_cluster_of_dask_leaves_this_process_its_cores(first, is_capped, monkeypatch):
+    for name in ("OMP_NUM_THREADS", "MALLOC_TRIM_THRESHOLD_"):
+        monkeypatch.delenv(name, raising=False)
+    here, worker = map(int, run_python(AFTER_A_CLUSTER.format(first=first)).stdout.split())
+    assert (here > 1, worker) == (not is_capped, 1)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    ("method", "metric"),
+    [("ward", "chord"), ("average", "cosine"), ("complete", "euclidean"), ("single", "cosine")],
+)
+def test_rows_that_suit_the_screen_keep_to_max_memory(method, metric, dtype):
+    X, trees = embeddings(6000, 384).astype(dtype), []
+    options = {"max_memory": 24e6, "n_jobs": 2}
+    assert peak_bytes(lambda: trees.append(covey.linkage(X, method, metric, **options))) < 24e6
+    np.testing.assert_allclose(trees[0], covey.linkage(X, method, metric), rtol=1e-12)
+
+
+@pytest.mark.parametrize("outlier_factor", [None, 1.5])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_birch_stops_once_no_label_changes(metric, outlier_factor):
+    class Counted(list):
+        readings = 0
+
+        def __iter__(self):
+            self.readings += 1
+            assert self.readings < 60
+            return super().__iter__()
+
+    for seed in range(10):
+        X = np.random.default_rng(seed).normal(size=(60, 4))
+        options = {"metric": metric, "outlier_factor": outlier_factor, "refine_passes": 10**9}
+        result = covey.birch(Counted([X]), 4, **options)
+        np.testing.assert_array_equal(result.predict(X), result.labels)
+    lazy = covey.distributed.birch(da.from_array(X, chunks=(30, 4)), 4, **options)
+    np.testing.assert_array_equal(lazy.predict(X), lazy.labels)

@@ -204,7 +204,7 @@ LONG_CALLS = {
     ).cophenetic_correlation(),
     "predict": lambda: (
         with_points(deep_chain(300_000), cloud(300_000, 2))
-        .cut(n_clusters=2)
+        .cut(n_clusters=2, predict="linkage")
         .predict(cloud(300_000, 2))
     ),
     "silhouettes": lambda: covey.Clustering.from_labels(

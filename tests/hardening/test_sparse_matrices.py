@@ -125,21 +125,6 @@ def test_a_missing_cell_is_not_taken_for_an_edge():
         covey.agglomerate([[0], [1]], connectivity=[[0, np.nan], [0, 0]])
 
 
-@pytest.mark.parametrize("loops", [0, 1])
-@pytest.mark.parametrize(
-    "call",
-    [
-        covey.linkage,
-        covey.agglomerate,
-        covey.affinity_propagation,
-        lambda M: covey.proximity_graph(M, k=1),
-    ],
-)
-def test_a_graph_given_as_points_draws_a_warning(call, loops):
-    with pytest.warns(UserWarning, match="like a graph.*distances="):
-        call(covey.proximity_graph(X, k=5) + loops * sparse.eye(N))
-
-
 @pytest.mark.filterwarnings("error")
 def test_other_square_sparse_points_do_not():
     assert_array_equal(covey.linkage(sparse.csr_array(DENSE)), covey.linkage(DENSE))

@@ -38,6 +38,7 @@ def test_every_form_of_a_matrix(method):
     expected = hierarchy.linkage(D, method)
     for distances in (D.astype(np.float32), squareform(D), np.asfortranarray(squareform(D))):
         assert_array_equal(linkage(None, method, distances=distances), expected)
+    expected = hierarchy.linkage(np.sqrt(2 * D), method) if method == "ward" else expected
     assert_array_equal(linkage(None, method, similarities=1 - squareform(D)), expected)
 
 

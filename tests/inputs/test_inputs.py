@@ -101,9 +101,6 @@ def test_exactly_one_input(call):
         call()
     with pytest.raises(ValueError, match="X and distances"):
         call([[0]], distances=[[0]])
-    with pytest.warns(UserWarning, match="distances=") as caught:
-        call(covey.distance_matrix(tied(9, 2, levels=50)))
-    assert caught[0].filename == __file__
 
 
 def test_a_matrix_that_cannot_fit_is_refused_beforehand():

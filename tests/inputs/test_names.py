@@ -187,13 +187,30 @@ def test_a_square_whose_names_disagree(read):
     [
         lambda new: covey.cdist(FRAME, new),
         lambda new: covey.cluster_distance(FRAME, new, "farthest"),
+    ],
+)
+def test_two_tables_with_no_column_in_common_go_by_position(call):
+    assert_array_equal(call(FRAME.add_prefix("store_")), call(FRAME))
+    with pytest.raises(ValueError, match=r"must have the columns.*it lacks 'lon'"):
+        call(FRAME.rename(columns={"lon": "store_lon"}))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
         TREE.cut(n_clusters=4).predict,
         covey.affinity_propagation(FRAME).predict,
         covey.birch(FRAME, 4).predict,
+        lambda new: covey.CFTree().insert(FRAME).insert(new).features.centroids,
+        lambda new: (
+            covey.CFTree().insert(FRAME).merge(covey.CFTree().insert(new)).features.centroids
+        ),
     ],
 )
-def test_columns_with_no_name_in_common_go_by_position(call):
-    assert_array_equal(call(FRAME.add_prefix("store_")), call(FRAME))
+def test_new_rows_with_no_column_in_common_are_refused(call):
+    with pytest.raises(ValueError, match=r"it lacks 'lat'.*\.to_numpy\(\)"):
+        call(FRAME.add_prefix("store_"))
+    assert_array_equal(call(FRAME.add_prefix("store_").to_numpy()), call(FRAME))
     assert_array_equal(call(FRAME[["lon", "lat"]].rename(columns=str.upper)), call(FRAME))
     with pytest.raises(ValueError, match=r"must have the columns.*it lacks 'lon'"):
         call(FRAME.rename(columns={"lon": "store_lon"}))

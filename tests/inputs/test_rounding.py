@@ -64,7 +64,7 @@ def test_a_function_a_linkage_matrix_and_a_matrix_given_as_points():
     assert covey.pdist([[0], [1]], lambda u, v: -1.2e-7) == 0
     tree = covey.Dendrogram.from_linkage([[0, 1, -1.2e-7, 2], [2, 3, 1, 3]])
     assert_array_equal(tree.cophenetic(), [0, 1, 1])
-    with pytest.warns(UserWarning, match="distances="):
+    with pytest.raises(ValueError, match="distances="):
         covey.linkage([[1.2e-7, 0.5], [0.50000006, 0]])
 
 

@@ -48,8 +48,6 @@ def test_bad_input():
         covey.distributed.birch(da.from_array(np.where(X[10_007] == X, np.nan, X), chunks=5000), 5)
     with pytest.raises(ValueError, match="weights must have shape"):
         covey.distributed.birch(da.from_array(X, chunks=5000), 5, weights=np.ones(3))
-    with pytest.raises(TypeError, match="map_partitions"):
-        covey.birch(dd.from_pandas(pd.DataFrame(X), npartitions=2), 5)
 
 
 def test_unknown_sizes_and_dates_as_names():

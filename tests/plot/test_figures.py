@@ -338,3 +338,33 @@ def test_scores(layout, readable):
         assert ring == [max(curve, key=lambda point: point[1])]
     with pytest.raises(TypeError, match="score_cuts"):
         covey.plot.scores(np.eye(3))
+
+
+def test_no_name_stands_beside_a_mean():
+    X = pd.DataFrame(blobs(1600, 3), [f"gene {i}" for i in range(1600)])
+    drawn = covey.plot.clustermap(X, figsize=(5, 130))
+    ax = covey.plot.heatmap(X, ax=plt.subplots(figsize=(5, 150))[1])
+    for axes in (drawn.ax, ax):
+        assert axes.images[0].get_array().shape[0] == 1500
+        assert not axes.get_yticklabels()
+    assert len(covey.plot.clustermap(X[:200], figsize=(5, 20)).ax.get_yticklabels()) == 200
+
+
+@pytest.mark.parametrize("n", [30, 4500])
+def test_unordered_categories_are_painted_as_categories(n):
+    shops = np.where(np.arange(n) % 3 == 0, "east", np.where(np.arange(n) < n / 2, "west", "north"))
+    X = pd.DataFrame({"price": np.arange(n) / 2, "shop": shops})
+    drawn = covey.plot.clustermap(X, metric="gower", rows=False)
+    (legend,) = drawn.figure.legends
+    assert legend.get_title().get_text() == "shop"
+    colours = {
+        t.get_text(): h.get_facecolor()
+        for t, h in zip(legend.texts, legend.legend_handles, strict=True)
+    }
+    expected = shops if n == 30 else shops[1::3]  # the commonest of each three
+    for ax in (drawn.ax, covey.plot.heatmap(X)):
+        numbers, painted = (np.ma.masked_invalid(image.get_array()) for image in ax.images)
+        assert numbers.mask[:, 1].all()
+        assert not painted[:, 0, 3].any()
+        painted = painted / 255 if painted.dtype == np.uint8 else painted
+        assert_allclose(painted[:, 1], [colours[shop] for shop in expected], atol=1 / 255)

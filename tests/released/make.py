@@ -12,8 +12,10 @@ import pickle
 import sys
 import tempfile
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
+from uuid import UUID
 
 import dask
 import dask.array as da
@@ -45,6 +47,20 @@ def of_tree(tree, distances=None):
         "dynamic": tree.cut_dynamic(min_size=3, distances=distances).labels,
         "silhouette": tree.score_cuts([4, 5], distances=distances).silhouette,
         "ordered": tree.optimally_ordered(distances=distances).linkage_matrix[:, 2],
+    }
+
+
+def of_stopped_tree(tree):
+    """Up to format 6 it also had a dynamic cut, and drew its top at this height by default."""
+    heights = tree.linkage_matrix[:, 2]
+    return {
+        "repr": repr(tree),
+        "linkage_matrix": tree.linkage_matrix,
+        "names": tree.names,
+        "newick": tree.to_newick(infinite_height=1.1 * heights[heights < np.inf].max()),
+        "cut": tree.cut(n_clusters=4).labels,
+        "silhouette": tree.score_cuts([4, 5]).silhouette,
+        "ordered": tree.optimally_ordered().linkage_matrix[:, 2],
     }
 
 
@@ -91,7 +107,7 @@ def tree_cases():
     for name, build in with_points.items():
         yield f"tree_{name}", build, of_tree_with_points
     yield "tree_matrix", lambda: covey.agglomerate(distances=D), lambda tree: of_tree(tree, D)
-    yield "tree_stopped", lambda: covey.agglomerate(X, "average", max_height=4), of_tree
+    yield "tree_stopped", lambda: covey.agglomerate(X, "average", max_height=4), of_stopped_tree
     yield "tree_flexible", lambda: covey.agglomerate(X, covey.LanceWilliams.flexible(0)), of_tree
 
     for method in ("single", "complete", "weighted", "ward"):
@@ -172,6 +188,12 @@ def birch_cases():
     )
 
 
+def predicted_if_it_can(model):
+    """From format 7 on, an estimator's pickle has no rows to predict by."""
+    with suppress(ValueError):
+        return model.clustering_.predict(NEW)
+
+
 def estimator_cases():
     of_linkage = reading(
         *("labels_", "children_", "distances_", "n_clusters_", "n_leaves_"),
@@ -196,7 +218,7 @@ def estimator_cases():
         stopped,
         reading(
             *("labels_", "children_", "distances_"),
-            predict=lambda model: model.clustering_.predict(NEW),
+            predict=predicted_if_it_can,
         ),
     )
 
@@ -268,7 +290,11 @@ def kind_cases():
     )
     yield "kind_sparse", cut_of(words, "chord", "ward"), of_clustering(new=words[:9] * 0.9)
     yield "kind_bits", lambda: cut_of(covey.Bits(bits), "dice")(), of_clustering(new=np.eye(24)[:9])
-    yield "kind_places", cut_of(X[:, :2], "great_circle"), of_clustering(new=NEW[["a", "b"]])
+    yield (
+        "kind_places",
+        cut_of(X[:, :2], "great_circle"),
+        of_clustering(new=NEW[["a", "b"]].to_numpy()),
+    )
     yield "kind_mixed", cut_of(mixed, "gower"), of_clustering(new=mixed[3:12].assign(d="w"))
     yield (
         "kind_objects",
@@ -279,6 +305,37 @@ def kind_cases():
         "bits",
         lambda: covey.Bits(bits, 21, names=FRAME.index),
         reading("shape", "names", table=np.asarray),
+    )
+
+
+def cases_of_format_7():
+    index = pd.MultiIndex.from_product(
+        [pd.period_range("2020-01", periods=12, freq="M"), [UUID(int=1), UUID(int=2)]],
+        names=["month", "id"],
+    )
+    letters = np.array(list("ACGT"))[(X * 7).astype(int) % 4]
+    yield "points", lambda: covey.Points(FRAME), reading(linkage=covey.linkage)
+    yield (
+        "bits_little",
+        lambda: covey.Bits(np.packbits(X > 2.5, axis=1, bitorder="little"), 3, bitorder="little"),
+        reading("bitorder", table=np.asarray),
+    )
+    yield (
+        "cut_indexed",
+        lambda: covey.agglomerate(FRAME.set_axis(index)).cut(n_clusters=3),
+        reading("labels", is_same=lambda cut: cut.to_frame().index.identical(index)),
+    )
+    yield (
+        "kind_letters",
+        lambda: covey.affinity_propagation(letters, metric="hamming", n_clusters=3),
+        of_clustering(new=letters[:9]),
+    )
+    yield (
+        "kind_longitude_first",
+        lambda: covey.agglomerate(
+            pd.DataFrame(X[:, :2], columns=["lon", "lat"]), "average", metric="great_circle"
+        ).cut(n_clusters=3),
+        of_clustering("centers", new=X[:9, :2] + 0.1),
     )
 
 
@@ -319,11 +376,15 @@ def explaining_cases():
         lambda: covey.Clustering.from_labels(["x", "y", "z"] * 8, FRAME, metric="seuclidean"),
         explained("classes"),
     )
-    yield "slim_ward", lambda: without_points(tree().cut(n_clusters=3)), of_clustering("centers")
+    yield (
+        "slim_ward",
+        lambda: without_points(tree().cut(n_clusters=3, predict="linkage")),
+        of_clustering("centers"),
+    )
     yield (
         "slim_cosine",
         lambda: without_points(
-            covey.agglomerate(FRAME, "average", metric="cosine").cut(max_size=9)
+            covey.agglomerate(FRAME, "average", metric="cosine").cut(max_size=9, predict="linkage")
         ),
         of_clustering(near=lambda cut: cut.predict(NEW, max_distance=0.01)),
     )
@@ -339,7 +400,7 @@ CASES = {
     name: (build, answers)
     for cases in (
         *(tree_cases, affinity_cases, birch_cases, estimator_cases),
-        *(other_cases, kind_cases, explaining_cases),
+        *(other_cases, kind_cases, explaining_cases, cases_of_format_7),
     )
     for name, build, answers in cases()
 }
@@ -361,10 +422,12 @@ def write(folder):
     folder.mkdir()
     for name, (build, _) in CASES.items():
         item = build()
-        (folder / f"{name}.pickle").write_bytes(pickle.dumps(item, protocol=4))
+        (folder / f"{name}.pickle").write_bytes(pickled := pickle.dumps(item, protocol=4))
         if name in SAVED:
             item.save(folder / f"{name}.npz")
-        (folder / f"{name}.json").write_text(json.dumps(answers_of(name, item)) + "\n")
+        (folder / f"{name}.json").write_text(
+            json.dumps(answers_of(name, pickle.loads(pickled))) + "\n"
+        )
     (folder / "dask.txt").write_text(dask.__version__)
 
 

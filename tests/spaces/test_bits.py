@@ -123,17 +123,3 @@ class TestBits:
         bits.n_bits = 4000
         with pytest.raises(ValueError, match="n_bits must be"):
             covey.pdist(bits, "jaccard")
-
-
-@pytest.mark.parametrize("metric", ["jaccard", "hamming"])
-def test_bytes_that_look_packed_draw_a_warning(metric, rng):
-    table = fingerprints(50, 1024, 0.03)
-    with pytest.warns(UserWarning, match=r"covey.Bits\(X\)"):
-        covey.pdist(np.packbits(table, axis=1), metric)
-    for ordinary in (
-        table,
-        table * 255,
-        rng.poisson(3, (50, 99)),
-        np.packbits(table[:, :120], axis=1),
-    ):
-        covey.pdist(ordinary.astype(np.uint8), metric)

@@ -34,7 +34,7 @@ def same(call, X):
     assert_array_equal(call(X), call(X.astype(np.float64)), strict=True)
 
 
-NOT_FOR_ANY_TABLE = ("jensenshannon", "haversine", "great_circle")
+NOT_FOR_ANY_TABLE = ("jensenshannon", "tanimoto", "haversine", "great_circle")
 WEIGHTS = np.arange(21.0)
 OPTIONS = [
     *(name for name in METRICS if name not in ("segmental", *NOT_FOR_ANY_TABLE)),
@@ -46,16 +46,16 @@ OPTIONS = [
 ]
 
 
-def test_distributions(X):
-    same(lambda X: covey.pdist(np.abs(X), "jensenshannon"), X)
+@pytest.mark.parametrize("metric", ["jensenshannon", "tanimoto"])
+def test_counts(X, metric):
+    same(lambda X: covey.pdist(covey.Points(np.abs(X)), metric), X)
 
 
-@pytest.mark.filterwarnings("ignore:. looks like packed bits")
 @pytest.mark.parametrize("metric", OPTIONS, ids=lambda metric: str(metric)[:30])
 def test_distances_and_graphs(X, metric):
-    same(lambda X: covey.pdist(X, metric), X)
-    same(lambda X: covey.cdist(X[:70], X[70:].astype(float), metric), X)
-    same(lambda X: covey.proximity_graph(X, metric=metric, k=3).toarray(), X)
+    same(lambda X: covey.pdist(covey.Points(X), metric), X)
+    same(lambda X: covey.cdist(covey.Points(X[:70]), X[70:].astype(float), metric), X)
+    same(lambda X: covey.proximity_graph(covey.Points(X), metric=metric, k=3).toarray(), X)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -88,10 +88,67 @@ def test_towns_around_the_date_line(method, rng):
     assert same_partition(ours.labels, theirs.labels)
 
 
-def test_a_picture_ignores_the_other_columns(rng):
-    X = pd.DataFrame(rng.random((30, 3)) * [1e6, 1, 1], columns=["people", "lon", "lat"])
-    cut = covey.agglomerate(X, "average", metric="great_circle").cut(n_clusters=2)
-    ax = covey.plot.clusters(X, cut)
-    drawn = covey.pdist(np.asarray(ax.collections[0].get_offsets()))
-    assert_allclose(np.sort(drawn), np.sort(covey.pdist(X, "great_circle")), rtol=1e-3)
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("pickup_latitude", "pickup_longitude"),
+        ("lat", "long"),
+        ("decimalLatitude", "decimalLongitude"),
+        ("GPSLatitude", "GPSLongitude"),
+        ("Latitude (deg N)", "Longitude (deg E)"),
+        ("start_lat", "start_lng"),
+    ],
+)
+@pytest.mark.parametrize("others", [{}, {"long_name": ["a", "b"], "relation": [1, 2]}])
+def test_longer_names(names, others):
+    X = pd.DataFrame(others | {names[1]: [-74.0, -74.0], names[0]: [40.7, 40.8]})
+    assert covey.pdist(X, "great_circle").round(2) == 11.12
+
+
+def test_names_that_do_not_say_which_is_which():
+    X = pd.DataFrame([PARIS, LONDON], columns=["x", "y"])
+    with pytest.raises(ValueError, match=r"do not say which.*covey.Points\(X\)"):
+        covey.pdist(X, "great_circle")
+    for plain in (covey.Points(X), X.set_axis(["lat", "lon"], axis=1), pd.DataFrame(X.to_numpy())):
+        assert covey.pdist(plain, "great_circle").round(2) == 343.56
+    trips = pd.DataFrame([[1, 2, 3, 4]], columns=["a_lat", "a_lon", "b_lat", "b_lon"])
+    with pytest.raises(ValueError, match="more than one latitude or longitude"):
+        covey.pdist(trips, "great_circle")
+
+
+@pytest.mark.parametrize("columns", [["lat", "lon"], ["lon", "lat"]])
+@pytest.mark.parametrize(
+    "cluster",
+    [
+        lambda X: covey.agglomerate(X, "complete", metric="great_circle").cut(n_clusters=5),
+        lambda X: covey.affinity_propagation(X, metric="great_circle"),
+    ],
+)
+def test_an_array_has_the_order_of_the_fitted_frame(columns, cluster, rng, tmp_path):
+    X = pd.DataFrame({"lat": rng.uniform(40, 60, 50), "lon": rng.uniform(-120, 10, 50)})[columns]
+    cluster(X).save(tmp_path / "file")
+    result = covey.load(tmp_path / "file")
+    for new in (X.to_numpy(), X, X[columns[::-1]]):
+        assert_array_equal(result.predict(new), result.labels)
+    assert_allclose(result.centers, X.groupby(result.labels).mean(), atol=2)
+
+
+@pytest.mark.parametrize("metric", ["great_circle", "haversine", "euclidean"])
+def test_a_picture_of_places_is_a_map(metric, rng):
+    X = pd.DataFrame({"lat": np.linspace(59, 61, 30), "lon": rng.uniform(10, 14, 30)})
+    X = np.radians(X) if metric == "haversine" else X
+    tables = [X] if metric == "euclidean" else [X, X.to_numpy(), X.assign(people=1e6)]
+    cut = covey.agglomerate(X, "average", metric=metric).cut(n_clusters=2)
+    for table in tables:
+        ax = covey.plot.clusters(table, cut)
+        drawn = np.asarray(ax.collections[0].get_offsets())
+        assert_allclose(drawn[drawn[:, 1].argsort()], X[["lon", "lat"]])
+        assert (ax.get_xlabel(), ax.get_aspect()) == ("longitude", pytest.approx(2))
+        plt.close(ax.figure)
+
+
+def test_a_map_across_the_date_line_is_in_one_piece():
+    X = [[-17, 178], [-16, -179], [-18, 179]]
+    ax = covey.plot.clusters(X, covey.agglomerate(X, "single", metric="great_circle").cut(height=1))
+    assert sorted(ax.collections[0].get_offsets()[:, 0]) == [178, 179, 181]
     plt.close(ax.figure)

@@ -44,7 +44,7 @@ class TestNatively:
     @pytest.mark.parametrize("is_signed", [False, True])
     @pytest.mark.parametrize("metric", OPTIONS, ids=lambda metric: str(metric)[8:40])
     def test_each_metric(self, metric, is_signed, rng, team):
-        X = awkward(is_signed and metric.name != "jensenshannon", rng)
+        X = awkward(is_signed and not METRICS[metric.name].needs_counts, rng)
         S, expected = sparse.csr_array(X), covey.distance_matrix(X, metric)
         assert isinstance(space_of(S, metric, team), SparseSpace)
         D = covey.distance_matrix(S, metric)

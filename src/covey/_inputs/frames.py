@@ -86,6 +86,8 @@ class Frame:
         if series.dtype not in (nw.Categorical, nw.Enum):
             has_gaps = series.dtype == nw.Boolean and series.null_count()
             return Cells(as_names(self.items(at)) if has_gaps else series.to_numpy())
+        if hasattr(getattr(native := series.to_native(), "dtype", None), "pyarrow_dtype"):
+            series = nw.from_native(native.array.__arrow_array__(), series_only=True)
         # Before version 1.32, polars took the order in which categories appear for theirs.
         may_be_ordered = series.dtype == nw.Enum or not series.implementation.is_polars()
         is_ordered = may_be_ordered and nw.is_ordered_categorical(series)
@@ -112,8 +114,10 @@ def as_frame(table: Any) -> Frame | None:
         table = table.compute()
     elif hasattr(type(table), "coords") and len(table.dims) in (1, 2):  # xarray's
         table = table.to_pandas()
-    elif hasattr(type(table), "__arrow_c_array__") and hasattr(type(table), "schema"):
-        table = nw.from_arrow(table, backend="pyarrow").to_native()  # from a batch of records
+    elif hasattr(type(table), "to_pylist") and hasattr(type(table), "__arrow_c_array__"):
+        import pyarrow as pa  # as narwhals takes neither its batches nor its arrays
+
+        table = pa.table(table) if hasattr(table, "schema") else pa.chunked_array([table])
     if nw.dependencies.is_pandas_like_dataframe(table):
         return Frame(table)
     read = nw.from_native(table, pass_through=True, allow_series=True)

@@ -53,8 +53,9 @@ def _is_matrix(square: NDArray[Any], magnitude: float) -> bool:
         return bool(len(square) > 3 and not diagonal.any() and 4 * filled > square.size)
     with np.errstate(over="ignore"):
         is_symmetric = np.allclose(above, below, HALF_SHARE, ROOT_SHARE * magnitude, equal_nan=True)
-    others = square[~np.eye(len(square), dtype=bool)] if len(square) > 2 else square
-    return is_symmetric and bool(np.any(others != square[0, 1]))
+    if len(square) == 2:
+        return is_symmetric and bool(abs(diagonal[0]) <= slack or diagonal[0] > square[0, 1])
+    return is_symmetric and bool(np.any(square[~np.eye(len(square), dtype=bool)] != square[0, 1]))
 
 
 def looks_like_matrix(points: PointSet) -> bool:

@@ -50,15 +50,19 @@ def typical_rounding(values: NDArray[Any], magnitude: float) -> float:
 def half_rounding(values: NDArray[Any], magnitude: float) -> float:
     """The further error of values that were made in float16, whatever their dtype now; else 0.
 
-    Such values all fit in it, and some fractions among them need its last bits.
+    Such values, or 1 less each, all fit in it, and some fractions among them need its last bits.
     """
     sample = values.flat[:: values.size // _SAMPLED_CELLS + 1].astype(np.float64)
+    if not (_are_halves(sample) or _are_halves(1 - sample)):
+        return 0.0
+    return HALF_SHARE * (max(magnitude, 1) if magnitude > 0.1 else magnitude)
+
+
+def _are_halves(sample: NDArray[Any]) -> bool:
     with np.errstate(over="ignore", invalid="ignore"):
         halves = sample.astype(np.float16)
         is_fine = (halves.view(np.uint16) & 3 > 0) & (sample % 1 > 0)
-    if not (is_fine.any() and np.array_equal(halves, sample, equal_nan=True)):
-        return 0.0
-    return HALF_SHARE * (max(magnitude, 1) if magnitude > 0.1 else magnitude)
+    return bool(is_fine.any()) and np.array_equal(halves, sample, equal_nan=True)
 
 
 def is_about(values: NDArray[Any], others: Any, magnitude: float = 1.0) -> bool:

@@ -22,7 +22,7 @@ from covey._core.memory import Budget, format_bytes
 from covey._core.moments import group_moments, outer_products
 from covey._core.origin import exact_origin
 from covey._core.products import column_products
-from covey._core.saving import Saved
+from covey._core.saving import Saved, State
 from covey._inputs.labelled import by_row, labelled
 from covey._inputs.lookalikes import as_measurements
 from covey._inputs.weights import as_weights
@@ -95,6 +95,17 @@ class Scatter(Saved):
         if not Budget.of(None).fits(need):
             raise MemoryError(f"per_cluster needs {format_bytes(need)}; use fewer clusters")
         return outer_products(self._deviations, self._starts)
+
+    def __getstate__(self) -> State:
+        """The deviations would give the rows back. Each cluster's triangular factor has the same
+        products, and says no more than those."""
+        state = super().__getstate__()
+        factors = [
+            np.linalg.qr(part, "r") for part in np.split(self._deviations, self._starts[1:-1])
+        ]
+        starts = np.cumsum([0, *map(len, factors)], dtype=np.intp)
+        state["attributes"] |= {"_deviations": np.vstack(factors), "_starts": starts}
+        return state
 
     def covariance(self, ddof: float = 1) -> Floats:
         """The covariance of the rows: ``total`` over their weight less ``ddof``.
