@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import scipy.sparse
+import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
 
@@ -38,7 +39,10 @@ def advised(call, pattern, **names):
     with pytest.raises((ValueError, TypeError, AttributeError), match=pattern) as caught:
         call()
     code = re.search(pattern, str(caught.value))[1]
-    return eval(code, {"covey": covey, "np": np, "scipy": scipy, "Clustering": Clustering} | names)
+    return eval(
+        code,
+        {"covey": covey, "np": np, "scipy": scipy, "pandas": pd, "Clustering": Clustering} | names,
+    )
 
 
 def Z_of(**arguments):
@@ -62,6 +66,12 @@ def test_a_matrix_as_points(argument, M):
     given = advised(lambda: Clustering.from_labels(CUT.labels, M), pattern, X=M)
     expected = CUT.silhouettes(X=X, metric="euclidean" if argument == "distances" else "cosine")
     assert_allclose(Clustering.from_labels(CUT.labels).silhouettes(distances=given), expected)
+
+
+def test_a_series_of_pairs_as_points():
+    pairs = pd.DataFrame(D, NAMES, NAMES).stack()
+    tree = advised(lambda: agglomerate(pairs), "Call (.*) or covey", X=pairs)
+    assert_array_equal(tree.linkage_matrix, OF_MATRIX.linkage_matrix)
 
 
 AS_READ = pd.DataFrame(D, NAMES, NAMES).reset_index(names="Unnamed: 0")
@@ -93,6 +103,8 @@ def test_a_matrix_with_its_names_as_the_first_column(table):
         X[0],
         list(X[0]),
         FRAME.iloc[0][::-1],
+        FRAME.iloc[0][::-1].to_dict(),
+        xr.DataArray(FRAME.iloc[0][::-1]),
         pa.array(X[0]),
         *polars_cases(lambda pl: [pl.Series(X[0])]),
     ],
@@ -242,13 +254,19 @@ def test_a_stopped_tree():
 def test_results_that_cannot_predict_so():
     pattern = r"use (Clustering\.from_labels.*)"
     centers, rows = X[:3], [0, 5, 7]
-    other = advised(lambda: setattr(CUT, "centers", centers), pattern, centers=centers)
+    other = advised(
+        lambda: setattr(CUT, "centers", centers), pattern, centers=centers, metric="euclidean"
+    )
     assert_array_equal(other.predict(X), covey.cdist(X, centers).argmin(axis=1))
-    result = covey.affinity_propagation(X)
-    other = advised(lambda: setattr(result, "exemplars", rows), pattern, X=X, rows=rows)
-    assert_array_equal(other.predict(X[rows]), [0, 1, 2])
+    result = covey.affinity_propagation(X, metric="cosine")
+    other = advised(
+        lambda: setattr(result, "exemplars", rows), pattern, X=X, rows=rows, metric="cosine"
+    )
+    assert_array_equal(other.predict(X), S[:, rows].argmax(axis=1))
     cut = agglomerate(X, covey.LanceWilliams.flexible(0)).cut(n_clusters=3)
-    other = advised(lambda: cut.predict(X, max_distance=1), pattern, cut=cut, X=X)
+    other = advised(
+        lambda: cut.predict(X, max_distance=1), pattern, cut=cut, X=X, metric="euclidean"
+    )
     assert_array_equal(other.predict(X, max_distance=1), cut.labels)
     model = pickle.loads(pickle.dumps(covey.estimators.AgglomerativeClustering(3).fit(X)))
     other = advised(lambda: model.clustering_.predict(X), pattern, model=model, X=X)

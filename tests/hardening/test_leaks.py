@@ -7,6 +7,7 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -14,7 +15,7 @@ import covey
 from covey import estimators
 from covey.estimators import _agglomerative
 
-from samples import blobs
+from samples import blobs, polars_cases
 
 X = blobs(300, 4) + 100
 STREETS = [f"{number} Hidden Street" for number in range(100, 400)]
@@ -165,7 +166,19 @@ def test_an_estimators_cache_holds_no_row(tmp_path):
     assert not rows_in(cached.read_bytes())
 
 
-@pytest.mark.parametrize(("table", "metric"), [(X, "euclidean"), (PEOPLE, "gower")])
+@pytest.mark.parametrize(
+    ("table", "metric"),
+    [
+        (X, "euclidean"),
+        (PEOPLE, "gower"),
+        (PEOPLE.astype({"street": "category"}), "gower"),
+        (PEOPLE.astype({"street": pd.CategoricalDtype(STREETS, ordered=True)}), "gower"),
+        (pa.table(PEOPLE.astype({"street": "category"})), "gower"),
+        *polars_cases(
+            lambda pl: [(pl.from_pandas(PEOPLE).cast({"street": pl.Enum(STREETS)}), "gower")]
+        ),
+    ],
+)
 def test_pickled_affinity_propagation_holds_its_exemplars(table, metric):
     model = estimators.AffinityPropagation(affinity=metric, damping=0.9).fit(table)
     opened = pickle.loads(data := pickled(model))

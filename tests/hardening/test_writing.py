@@ -81,3 +81,13 @@ def test_a_pipe_is_written_to_and_never_replaced(tmp_path):
         (tmp_path / "file").write_bytes(reader.read())
     assert stat.S_ISFIFO(pipe.stat().st_mode)
     assert covey.load(tmp_path / "file").n_leaves == 9
+
+
+@posix
+def test_a_writable_file_in_a_read_only_folder(open_folder):
+    for name in ("first", "file"):
+        (open_folder / name).touch()
+        (open_folder / name).chmod(0o666)
+    open_folder.chmod(0o555)
+    assert not run_python(AS_NOBODY.format(folder=str(open_folder))).stdout
+    assert covey.load(open_folder / "file").n_leaves == 2

@@ -66,6 +66,7 @@ LABELS = {
     "categories": lambda rows: pd.DataFrame(LETTERS[rows]).astype("category"),
     "Arrow": lambda rows: pa.table(pd.DataFrame(LETTERS[rows])),
     "int64": lambda rows: CODES[rows] + 2**62,
+    "sparse": lambda rows: sparse.csr_array(CODES[rows] + 2**62),
     "uint64": lambda rows: CODES[rows].astype(np.uint64) + np.uint64(2**63),
     "int64 beside floats": lambda rows: (
         pd.DataFrame(CODES[rows] - 2**53 - 1).assign(x=0.5).iloc[:, :12]
@@ -127,6 +128,9 @@ def test_a_function_gets_objects_that_have_a_length():
     )
     cut = covey.agglomerate(pd.Series(vectors), "average", metric=apart).cut(n_clusters=3)
     assert_array_equal(cut.predict(vectors), cut.labels)
+    assert_array_equal(
+        covey.pdist(pd.DataFrame({"fp": vectors}), apart), covey.pdist(vectors, apart)
+    )
     assert covey.pdist(pd.Series([[1, 2], [3, 4]]), lambda a, b: len(a + b)) == 4
 
 

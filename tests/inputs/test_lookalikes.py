@@ -23,7 +23,8 @@ MATRICES = {
     "distances": D,
     "float16": D.astype(np.float16),
     "correlations": np.corrcoef(X),
-    "one triangle": np.tril(D),
+    "one triangle": np.tril(D) + 2e-16 * np.eye(12),
+    "a triangle of correlations": np.triu(np.corrcoef(X)),
     "adjacency": np.median(D) > D,
     "columns in another order": pd.DataFrame(D, NAMES, NAMES).iloc[:, ::-1],
     "graph": covey.proximity_graph(X, k=3),
@@ -73,7 +74,7 @@ def test_a_matrix_is_not_taken_for_points(matrix, call):
 
 
 @pytest.mark.parametrize(
-    "table", [blobs(5, 5), np.eye(5), np.ones((3, 3)), [[1, 2], [2, 1]], [[0]]]
+    "table", [blobs(5, 5), np.eye(5), np.ones((3, 3)), np.tri(5), [[1, 2], [2, 1]], [[0]]]
 )
 def test_other_squares_are_points(table):
     assert_array_equal(covey.linkage(table), covey.linkage(with_a_column_of_zeros(table)))
@@ -131,8 +132,18 @@ def test_names_of_ids(name):
         covey.pdist(FRAME.assign(**{name: np.arange(12.0)[::-1]}))
 
 
+def test_ids_that_floats_cannot_tell_apart():
+    with pytest.raises(ValueError, match="column 'tweet_id'"):
+        covey.pdist(FRAME.assign(tweet_id=2**60 + np.arange(12)))
+
+
 def test_columns_that_are_no_ids_or_do_not_count():
-    for name, cells in (("acid", range(12)), ("shop_id", [0, 1] * 6), ("index", X[:, 0])):
+    for name, cells in (
+        ("acid", range(12)),
+        ("level_1", range(12)),
+        ("shop_id", [0, 1] * 6),
+        ("index", X[:, 0]),
+    ):
         table = FRAME.assign(**{name: cells})
         assert_array_equal(covey.pdist(table), covey.pdist(table.to_numpy()))
     table = FRAME.assign(id=range(12))
@@ -160,6 +171,16 @@ def test_packed_bits_are_not_taken_for_numbers(n, width, share, form, metric):
             call(packed, metric)
         assert_array_equal(call(Bits(packed, width), metric), call(table, metric))
         assert_array_equal(call(Points(packed), metric), call(packed.astype(float), metric))
+
+
+def test_bits_from_a_column_of_arrays():
+    table = fingerprints(12, 64, 0.3)
+    series = pd.Series(list(np.packbits(table, axis=1)), NAMES)
+    for packed in (series, series.to_frame()):
+        with pytest.raises(ValueError, match=r"covey\.Bits\(X\)"):
+            covey.pdist(packed, "tanimoto")
+        assert_array_equal(np.asarray(Bits(packed)), table)
+        assert list(Bits(packed).names) == NAMES
 
 
 def test_ordinary_bytes_are_numbers(rng):

@@ -125,3 +125,12 @@ def test_released_cuts_and_trees_predict_by_linkage(folder):
     assert_allclose(opened("cut_ward").predict(new), by_linkage)
     assert_allclose(opened("tree_small").cut(**options).predict(new), by_linkage)
     assert_allclose(opened("tree_small").cut(**options, predict="nearest").predict(new), by_rows)
+
+
+@pytest.mark.parametrize("columns", [["a", "b"], ["pickup_longitude", "pickup_latitude"]])
+def test_released_places_read_longer_names_by_position_as_they_were_fitted(columns):
+    cut, new = covey.load(Path(__file__).parent / "format_6" / "kind_places.npz"), NEW[["a", "b"]]
+    assert_allclose(cut.predict(new.set_axis(columns, axis=1)), cut.predict(new.to_numpy()))
+    assert_allclose(
+        cut.predict(new.set_axis(["lat", "lon"], axis=1).iloc[:, ::-1]), cut.predict(new)
+    )

@@ -74,7 +74,8 @@ class ExemplarClustering(Clustering):
     def exemplars(self, rows: Indices) -> None:
         raise AttributeError(
             "exemplars are those that the messages chose, and cannot be assigned; to predict by "
-            "other rows, use Clustering.from_labels(range(len(rows)), X[rows])"
+            "other rows under a metric, use "
+            "Clustering.from_labels(range(len(rows)), X[rows], metric=metric)"
         )
 
     def _check(self) -> None:

@@ -110,7 +110,7 @@ def _checked(given: Labelled, weights: Table | None, first_row: int, reading: Re
 
 def _refuse_lookalikes(given: Labelled) -> None:
     """In the first table, which fixes the columns."""
-    lookalikes.refuse_column_of_names(given, "X", _FOR_MATRIX)
+    lookalikes.refuse_other_forms(given, _FOR_MATRIX)
     shape = given.values.shape
     if len(shape) == 2 and shape[0] == shape[1] > 1 and not hasattr(given.values, "n_bits"):
         lookalikes.refuse_matrix(as_numeric_points(given, "X", False, False), _FOR_MATRIX)
@@ -134,7 +134,7 @@ class TableBlocks:
     ) -> None:
         given = labelled(X)
         if reading.layout is not None:
-            reading.layout.refuse_one_point(given, "X")
+            reading.layout.refuse_one_point(X, given, "X")
         if is_sparse(table := given.values):
             table = checked_sparse(table, "X").tocsr()
         elif not hasattr(table, "shape"):
@@ -222,6 +222,8 @@ class Batches:
 
 def as_blocks(X: Table, weights: Table | None, reading: Reading) -> TableBlocks | Batches:
     given = labelled(X)
+    if reading.layout is not None:
+        reading.layout.refuse_one_point(X, given, "X")
     if _is_table(X := given.values):
         return TableBlocks(given, weights, reading)
     if isinstance(X, Iterator):

@@ -35,7 +35,8 @@ class NearestRow(Predictor):
         if self.method is None:
             raise ValueError(
                 "max_distance is a height under one of the seven linkage methods, and this tree's "
-                "is none of those; use Clustering.from_labels(cut.labels, X, method='single')"
+                "is none of those; use Clustering.from_labels(cut.labels, X, method='single', "
+                "metric=metric)"
             )
         return LinkagePredictor(
             self.observations, self.method, self.labels, self.weights, self.depths

@@ -201,7 +201,8 @@ class Clustering(Saved):
     def _assign_centers(self, centers: Floats) -> None:
         raise AttributeError(
             "centers are the means of this result's clusters, and cannot be assigned; to predict "
-            "by others, use Clustering.from_labels(range(len(centers)), centers)"
+            "by others under a metric, use "
+            "Clustering.from_labels(range(len(centers)), centers, metric=metric)"
         )
 
     def _computed(self) -> "Clustering":

@@ -5,6 +5,7 @@ import math
 import os
 import shutil
 import stat
+import tempfile
 import tokenize
 import uuid
 import zipfile
@@ -35,6 +36,7 @@ _EXPANSION = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: 1032}
 # The length of an axis of an array that has no cells, and so no bytes to vouch for it.
 _MOST_UNUSED = 1 << 24
 _AT_ONCE = getattr(os, "O_NONBLOCK", 0)
+_BY_EFFECTIVE_IDS = os.access in os.supports_effective_ids
 _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
 
 
@@ -65,7 +67,6 @@ def _opened_as_it_is(path: FilePath) -> contextlib.AbstractContextManager[Binary
 def _can_stand_in(draft: Path, target: Path) -> bool:
     """Give the draft the target's owner and permissions, and say whether that is all of it."""
     old, new = target.stat(), draft.stat()
-    draft.chmod(0o600)
     if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
         try:
             os.chown(draft, old.st_uid, old.st_gid)
@@ -86,11 +87,14 @@ def write(arrays: Arrays, path: FilePath, compress: bool = False) -> None:
             save(old, **arrays)
             return
     target = Path(path).resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.covey")
+    may_rename = old is None or os.access(target.parent, os.W_OK, effective_ids=_BY_EFFECTIVE_IDS)
+    folder = target.parent if may_rename else Path(tempfile.gettempdir())
+    draft = folder / f".{uuid.uuid4().hex}.covey"
     try:
-        with draft.open("xb") as file:
+        mode = 0o666 if old is None else 0o600
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             # Before there is anything in it to read.
-            is_renamed = old is None or _can_stand_in(draft, target)
+            is_renamed = old is None or (may_rename and _can_stand_in(draft, target))
             save(file, **arrays)
             file.flush()
             os.fsync(file.fileno())

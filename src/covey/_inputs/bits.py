@@ -10,7 +10,8 @@ from covey._core.arguments import as_choice, as_count
 from covey._core.arrays import Table
 from covey._core.compact import BitRows
 from covey._core.saving import Saved
-from covey._inputs.names import checked_names
+from covey._inputs.labelled import labelled
+from covey._inputs.names import checked_names, shown
 
 # Each byte with its bits in the other order.
 _REVERSED = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")
@@ -37,7 +38,7 @@ class Bits(Saved):
         "big" if a byte's first column is its highest bit, as NumPy packs them by default; "little"
         if it is the lowest, as in RDKit's binary text and FPS files.
     names
-        A name for each row.
+        A name for each row; by default a frame's or a series' index.
 
     Examples
     --------
@@ -58,11 +59,12 @@ class Bits(Saved):
         bitorder: Literal["big", "little"] = "big",
         names: Any = None,
     ) -> None:
-        self.packed: NDArray[Any] = np.asarray(packed)
+        given = labelled(packed)
+        self.packed: NDArray[Any] = np.asarray(given.native)
         self.bitorder = bitorder
         self.n_bits = self._checked_count(n_bits)
         names = names if names is None or hasattr(names, "nlevels") else list(names)
-        self.names = checked_names(names, len(self.packed))
+        self.names = checked_names(shown(given.names) if names is None else names, len(self.packed))
         self._refuse_other_order()
 
     def _checked_count(self, n_bits: int | None) -> int:

@@ -94,6 +94,19 @@ class Frame:
         order = series.cat.get_categories().to_list() if is_ordered else None
         return Cells(as_names(self.items(at)), True, order)
 
+    def detached(self) -> Any:
+        """A frame of the user's own kind that holds only its own cells. A part of a frame still has
+        all the categories of the whole, and may share its buffers of text."""
+        import narwhals.stable.v2 as nw
+
+        backend, kinds = self._frame.implementation, (nw.Categorical, nw.Enum, nw.String)
+        fresh = self._frame.with_columns(
+            nw.new_series(key, self.items(at), backend=backend)
+            for at, (key, dtype) in enumerate(self._frame.schema.items())
+            if dtype in kinds
+        ).to_native()
+        return fresh.set_axis(self.native.columns, axis=1) if backend.is_pandas_like() else fresh
+
     def take(self, rows: Indices | slice, columns: Indices | slice = slice(None)) -> Any:
         """A frame of the user's own kind."""
         if hasattr(self.native, "iloc"):

@@ -8,7 +8,6 @@ from numpy.typing import DTypeLike, NDArray
 
 from covey._core.arrays import Indices, Names, Table
 from covey._core.saving import Saved
-from covey._inputs.bits import Bits
 from covey._inputs.frames import Frame, as_frame
 from covey._inputs.names import as_names, checked_names, name_order
 from covey._inputs.sparse import is_sparse
@@ -88,8 +87,10 @@ def _stacked(cells: NDArray[Any]) -> NDArray[Any] | None:
 
 
 def _of_frame(frame: Frame) -> Labelled:
-    if frame.shape[1:] in ((), (1,)) and (table := _stacked(frame.column(0).values)) is not None:
-        return Labelled(table, frame.names, lists=None if frame.shape[1:] else frame)
+    is_column = frame.shape[1:] in ((), (1,)) and len(frame)
+    if is_column and (table := _stacked(cells := frame.column(0).values)) is not None:
+        is_table = frame.shape[1:] and isinstance(cells[0], list | tuple | np.ndarray)
+        return Labelled(table, frame.names, lists=None if is_table else frame)
     return Labelled(frame, frame.names, frame.columns)
 
 
@@ -110,7 +111,7 @@ def labelled(X: Table) -> Labelled:
         or is_sparse(X)
     ):
         return Labelled(X)
-    if isinstance(X, Bits):
+    if hasattr(type(X), "bitorder"):  # `Bits`, which reads its own bytes through this
         return Labelled(X, checked_names(X.names, len(X)))
     if isinstance(X, dict):
         return Labelled(list(X.values()), as_names(X))

@@ -8,7 +8,6 @@ import numpy as np
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Names, Table
 from covey._core.saving import saved_as
-from covey._inputs.frames import Frame
 from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.names import Renamed, checked_names, name_order
 from covey._inputs.tables import as_floats
@@ -27,19 +26,21 @@ class Layout:
         require(self.count > 0, "there are no columns")
         checked_names(self.names, self.count)
 
-    def refuse_one_point(self, given: Labelled, name: str) -> None:
-        """One that is not in a table of one row."""
+    def refuse_one_point(self, X: Table, given: Labelled, name: str) -> None:
+        """One that is not in a table of one row. `given` is what X holds."""
         values = given.values
         is_list = isinstance(values, list | tuple) and all(map(np.isscalar, values[:1]))
         shape = (len(values),) if is_list else getattr(values, "shape", None)
-        if shape == (self.count,) and self.count > 1:
-            way = f"[{name}]" if is_list else f"{name}.reshape(1, -1)"
-            if isinstance(values, Frame):
-                way = f"[{name}]" if given.names is None else f"{name}.to_frame().T"
-            raise ValueError(
-                f"{name} must be 2-D, with a row for each point, not of shape {shape}; for one "
-                f"point, pass {way}"
-            )
+        if shape != (self.count,) or self.count == 1:
+            return
+        if given.names is not None:
+            way = f"pandas.DataFrame([{name}{'.to_pandas()' * hasattr(type(X), 'coords')}])"
+        else:
+            way = f"{name}.reshape(1, -1)" if hasattr(values, "reshape") else f"[{name}]"
+        raise ValueError(
+            f"{name} must be 2-D, with a row for each point, not of shape {shape}; for one point, "
+            f"pass {way}"
+        )
 
     def align(self, points: "PointSet", renamed: Renamed = "case") -> "PointSet":
         """The points with their columns in this order."""

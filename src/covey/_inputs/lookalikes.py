@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from covey._core.arrays import Indices, Table
 from covey._core.compact import SparseRows
+from covey._inputs.frames import Frame
 from covey._inputs.labelled import Labelled, is_frame, labelled
 from covey._inputs.names import as_names, columns_as_rows
 from covey._inputs.points import PointSet, as_points
@@ -15,7 +16,7 @@ from covey._inputs.rounding import HALF_SHARE, ROOT_SHARE
 
 # Also as in PassengerId, and what pandas and R call the column that they wrote their index to.
 _ID_NAME = re.compile(
-    r"(?i:|index|(.*[\W_])?id|unnamed: \d+|row\.?names|(__index_)?level_\d+_*)|.*[a-z](Id|ID)"
+    r"(?i:|index|(.*[\W_])?id|unnamed: \d+|row\.?names|level_0|__index_level_\d+__)|.*[a-z](Id|ID)"
 )
 _SAMPLED_ROWS = 256
 # Under this many set bits, the highest bit of a byte may be unused by chance.
@@ -49,8 +50,8 @@ def _is_matrix(square: NDArray[Any], magnitude: float) -> bool:
         return False
     above, below = (np.triu(side.astype(np.float64), 1) for side in (square, square.T))
     if not (above.any() and below.any()):
-        filled = np.count_nonzero(above) + np.count_nonzero(below)
-        return bool(len(square) > 3 and not diagonal.any() and 4 * filled > square.size)
+        filled = (above + below)[np.triu_indices(len(square), 1)]
+        return bool(len(square) > 3 and np.mean(filled != 0) > 1 / 2 and np.ptp(filled))
     with np.errstate(over="ignore"):
         is_symmetric = np.allclose(above, below, HALF_SHARE, ROOT_SHARE * magnitude, equal_nan=True)
     if len(square) == 2:
@@ -101,6 +102,16 @@ def refuse_column_of_names(given: Labelled, argument: str, advice: str = "") -> 
     )
 
 
+def refuse_other_forms(given: Labelled, advice: str) -> None:
+    """Those of a matrix that could not be read as points at all, with an error that says less."""
+    names, table = given.names, given.values
+    refuse_column_of_names(given, "X", advice)
+    is_series = isinstance(table, Frame) and given.columns is None and len(table)
+    first = names[0] if is_series and names is not None else None
+    if isinstance(first, tuple) and len(first) == 2 and table.block() is not None:
+        raise ValueError(f"X is a series of pairs, and not points. {advice.format('X')}")
+
+
 def refuse_ids(points: PointSet, measured: Indices) -> None:
     """Among the columns that are measured as numbers."""
     if points.columns is None or len(points) < 2:
@@ -108,7 +119,9 @@ def refuse_ids(points: PointSet, measured: Indices) -> None:
     for at, name in zip(measured, points.columns[measured], strict=True):
         if isinstance(name, str) and _ID_NAME.fullmatch(name) and at in points.numeric_columns():
             cells = points.with_columns(np.array([at])).floats
-            if np.all(cells % 1 == 0) and len(np.unique(cells)) == len(cells):
+            # Beyond 2^53, distinct integers may have become equal floats.
+            are_distinct = len(np.unique(cells)) == len(cells) or np.abs(cells).max() >= 2.0**53
+            if np.all(cells % 1 == 0) and are_distinct:
                 raise ValueError(
                     f"column {name!r} of {points.argument} looks like the rows' ids, and would "
                     f"decide their distances. Drop it, or in pandas use {points.argument}"

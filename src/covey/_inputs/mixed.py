@@ -15,7 +15,7 @@ from covey._core.saving import saved_as
 from covey._inputs.frames import Cells, Frame
 from covey._inputs.labelled import is_frame, labelled
 from covey._inputs.points import PointSet, require_table
-from covey._inputs.sparse import is_sparse
+from covey._inputs.sparse import checked_sparse, is_sparse
 from covey._inputs.tables import as_numbers, is_missing, is_missing_type, is_number_type
 
 # These words are saved in pickles.
@@ -265,8 +265,10 @@ def as_mixed_points(
 def are_labels(X: Table) -> bool:
     """Whether float64 cannot tell all its cells apart: some are text, say, or huge integers."""
     table = labelled(X).values
-    if is_sparse(table) or hasattr(table, "n_bits"):
+    if hasattr(table, "n_bits"):
         return False
+    if is_sparse(table):
+        table = checked_sparse(table, "X").tocsr().data
     if isinstance(table, np.ndarray) and table.dtype.kind in "bf":
         return False
     try:

@@ -66,7 +66,7 @@ def as_objects(X: Table, name: str) -> NDArray[Any]:
     given = labelled(X)
     sequence = given.values if given.lists is None else given.lists
     if isinstance(sequence, Frame):
-        sequence = sequence.native if sequence.shape[1:] else sequence.items(0)
+        sequence = sequence.native if sequence.shape[1:] > (1,) else sequence.items(0)
     is_array = hasattr(sequence, "shape") and given.columns is None
     if isinstance(sequence, str | bytes) or not (is_array or isinstance(sequence, Sequence)):
         raise TypeError(

@@ -11,6 +11,7 @@ from covey._core.team import Team
 from covey._inputs import lookalikes
 from covey._inputs.bits import Bits
 from covey._inputs.compact import CompactPoints
+from covey._inputs.frames import Frame
 from covey._inputs.labelled import labelled
 from covey._inputs.mixed import MixedPoints, are_labels
 from covey._inputs.objects import are_objects
@@ -130,8 +131,8 @@ def fit_measure(
     """
     given = labelled(X)
     kind, may_be_matrix = kind_for(metric, given), for_matrix and not given.is_declared
-    if may_be_matrix and given.columns is not None:
-        lookalikes.refuse_column_of_names(given, "X", for_matrix)
+    if may_be_matrix and isinstance(given.values, Frame) and not kind.reads_objects:
+        lookalikes.refuse_other_forms(given, for_matrix)
     points = kind.read(given, metric)
     if may_be_matrix and kind is not PlaceMeasure and not isinstance(given.values, Bits):
         lookalikes.refuse_matrix(points, for_matrix)

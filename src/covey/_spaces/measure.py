@@ -46,7 +46,7 @@ class Measure(ABC):
         renamed: Renamed,
     ) -> PointSet:
         """As `read`, with its columns in the order of a table that was read before."""
-        layout.refuse_one_point(given := labelled(X), name)
+        layout.refuse_one_point(X, given := labelled(X), name)
         return layout.align(cls.read(given, metric, name, allow_empty), renamed)
 
     @classmethod

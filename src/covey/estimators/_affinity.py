@@ -17,7 +17,7 @@ from covey._core.arrays import Indices, Names, Table, index_range, index_zeros
 from covey._core.saving import State
 from covey._core.team import Team
 from covey._core.warn import convergence_category
-from covey._inputs.labelled import declared, labelled
+from covey._inputs.labelled import declared, is_frame, labelled
 from covey._inputs.layout import Layout
 from covey._inputs.names import square_names
 from covey._inputs.sparse import is_sparse
@@ -120,6 +120,8 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
         if "_training" in kept and isinstance(self._result._predictor, NearestExemplar):
             if kept.pop("_training").shape[0] <= _PICKLED_ROWS:
                 kept["_matrix"] = self.affinity_matrix_
+            if is_frame(centres := labelled(self.cluster_centers_).values):
+                kept["cluster_centers_"] = centres.detached()
             with Team(1) as team:
                 kept["_result"] = self._result._without_points(team)
         return state

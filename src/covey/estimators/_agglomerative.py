@@ -233,7 +233,7 @@ def _without_rows(cut: TreeClustering) -> TreeClustering:
         except ValueError:
             slim._predictor = Unpredictable(
                 "a pickled estimator holds no rows; save or pickle its clustering_ itself, or use "
-                "Clustering.from_labels(model.labels_, X)"
+                "Clustering.from_labels(model.labels_, X, metric=model.metric)"
             )
     return slim
 

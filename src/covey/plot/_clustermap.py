@@ -237,7 +237,7 @@ def clustermap(
     matrix: Any = None if table is None else as_pair_matrix(table, argument)
     given = _of_matrix(matrix, argument) if X is None else labelled(X)
     if matrix is None and not given.is_declared:
-        lookalikes.refuse_column_of_names(given, "X", _FOR_MATRIX)
+        lookalikes.refuse_other_forms(given, _FOR_MATRIX)
     (points, categories), metric = as_table(given), as_metric(metric)
     if matrix is None and (rows is None or rows is True):
         given = _as_points(given, points)

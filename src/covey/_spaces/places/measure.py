@@ -5,11 +5,13 @@ itself loses half of its digits near the antipode.
 """
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Table
+from covey._core.memory import Budget
 from covey._core.moments import group_moments
 from covey._core.saving import saved_as
 from covey._core.team import Team
@@ -24,6 +26,8 @@ from covey._spaces.dense.space import DenseSpace
 from covey._spaces.measure import Measure
 from covey._spaces.space import Space
 
+_PLAIN_NAMES = ("lat", "latitude", "lon", "lng", "longitude")
+
 
 def _in_degrees(metric: Metric) -> bool:
     return METRICS[str(metric.name)].reads is Reads.DEGREES
@@ -32,6 +36,10 @@ def _in_degrees(metric: Metric) -> bool:
 @saved_as("place_measure")
 @dataclass
 class PlaceMeasure(Measure):
+    # Before format 7 only lat, latitude, lon, lng and longitude were names, and the rest went by
+    # position. A measure that was fitted so holds its points so.
+    knows_longer_names: bool = False
+
     reads_numbers = False
 
     def __post_init__(self) -> None:
@@ -55,8 +63,21 @@ class PlaceMeasure(Measure):
         allow_empty: bool,
         renamed: Renamed,
     ) -> PointSet:
-        layout.refuse_one_point(given := labelled(X), name)
+        layout.refuse_one_point(X, given := labelled(X), name)
         return as_places(given, name, allow_empty, _in_degrees(metric), layout, renamed != "all")
+
+    @classmethod
+    def fitted(
+        cls, metric: Metric, points: PointSet, weights: Floats | None, budget: Budget
+    ) -> Self:
+        return cls(metric, points.layout, knows_longer_names=True)
+
+    def admit(self, X: Table, name: str = "X_new", allow_empty: bool = True) -> PointSet:
+        given = labelled(X)
+        if not self.knows_longer_names and given.columns is not None:
+            is_named = any(str(column).casefold() in _PLAIN_NAMES for column in given.columns)
+            given = given if is_named else replace(given, columns=None)
+        return super().admit(given, name, allow_empty)
 
     @property
     def _step(self) -> int:
