@@ -139,7 +139,8 @@ class TableBlocks:
             table = checked_sparse(table, "X").tocsr()
         elif not hasattr(table, "shape"):
             table = as_numbers(table, "X")
-        self.given, shape = replace(given, values=table), table.shape
+        self.given = given if table is given.values else replace(given, values=table)
+        shape = table.shape
         if shape and math.isnan(shape[0]):
             raise ValueError(
                 "X is a Dask array of unknown length; call X.compute_chunk_sizes() first, or pass "

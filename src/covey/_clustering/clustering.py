@@ -79,7 +79,7 @@ class Clustering(Saved):
         self.names = shown(names)
         self._predictor = predictor
         self._clustered = clustered = clustered or Clustered()
-        if clustered.names is None:
+        if clustered.names is None and names is not None:
             self._clustered = replace(clustered, names=names)
 
     @staticmethod

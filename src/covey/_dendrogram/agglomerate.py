@@ -152,11 +152,8 @@ def agglomerate(
     given = the_one_given(X=X, distances=distances, similarities=similarities)
     rule, algorithm, budget = as_method(method), as_algorithm(algorithm), Budget.of(max_memory)
     max_height, top = as_max_height(max_height)
-    matrix = (
-        None
-        if X is not None
-        else as_pair_matrix(similarities if distances is None else distances, given)
-    )
+    table = similarities if distances is None else distances
+    matrix = None if table is None or is_ready(table) else as_pair_matrix(table, given)
     is_graph = matrix is not None and is_sparse(matrix.values)
     if as_scipy := ties != "any":
         as_choice(ties, "ties", ("any", "scipy"))
@@ -177,7 +174,7 @@ def agglomerate(
     space: Space
     with Team(n_jobs, progress) as team:
         if X is None:
-            space = symmetric_space(matrix, given, team, as_chords=rule.squared)
+            space = symmetric_space(matrix or table, given, team, as_chords=rule.squared)
             n, names = space.matrix.n, space.matrix.names
             sizes = as_weights(weights, n, names)
         else:
@@ -192,8 +189,8 @@ def agglomerate(
         else:
             Z = build_linkage(task, space)
     del space  # so that its rows and the tree's copy are never held together
-    if X is not None:
-        budget.make_room(points.stored.nbytes)
+    if X is not None and points.is_read_in_place:
+        budget.make_room(budget.limit)
     observations = None if X is None else Observations(points.copy(), measure)
     return Dendrogram(
         Z, names, rule.name, observations, sizes, max_height, Recipe.of(rule, connectivity=graph)
@@ -207,13 +204,16 @@ def _points_or_distances(y: Table, metric: MetricLike) -> tuple[Table | None, Ta
     given = labelled(y)
     if given.is_declared or len(getattr(given.values, "shape", ())) > 1:
         return given, None
-    if is_ragged_triangle(given) and not callable(as_metric(metric).name):
-        return None, given
     try:
-        is_flat = as_numbers(given, "y").ndim == 1
+        numbers = as_numbers(given, "y")
     except (TypeError, ValueError):  # the metric may read what these are, and else says so
-        return given, None
-    return (None, given) if is_flat else (given, None)
+        is_triangle = is_ragged_triangle(given) and not callable(as_metric(metric).name)
+        return (None, given) if is_triangle else (given, None)
+    if numbers.ndim == 1:
+        return None, given
+    # A function may want the objects themselves, and hamming integers that floats would round.
+    is_read = numbers.ndim == 2 and as_metric(metric)._reads_floats
+    return numbers if is_read else given, None
 
 
 def linkage(

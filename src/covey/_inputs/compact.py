@@ -16,7 +16,7 @@ from covey._core.table_rows import is_ready, magnitudes
 from covey._core.vectors import Rows, widened
 from covey._inputs.bits import Bits, checked_bits
 from covey._inputs.labelled import labelled
-from covey._inputs.points import PointSet, as_points, require_table
+from covey._inputs.points import PointSet, as_stored, checked_points, require_table
 from covey._inputs.sparse import checked_sparse, is_sparse, summed_entries
 from covey._inputs.tables import as_numbers
 
@@ -102,12 +102,11 @@ def as_numeric_points(X: Table, name: str, allow_gaps: bool, allow_empty: bool) 
     """Any table of numbers. Sparse rows stay so, and booleans are packed."""
     given = labelled(X)
     if is_ready(table := given.values):
-        return as_points(given, name, allow_gaps=allow_gaps, allow_empty=allow_empty)
+        return checked_points(given, table, name, allow_gaps, allow_empty)
     if not (is_sparse(table) or isinstance(table, Bits)):
         table = as_numbers(table, name)
         if table.dtype != bool:
-            given = replace(given, values=table)
-            return as_points(given, name, allow_gaps=allow_gaps, allow_empty=allow_empty)
+            return checked_points(given, as_stored(table), name, allow_gaps, allow_empty)
     require_table(table.shape, name, allow_empty)
     if not is_sparse(table):
         bits = checked_bits(table) if isinstance(table, Bits) else BitRows.of(table)

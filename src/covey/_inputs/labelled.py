@@ -96,11 +96,13 @@ def _of_frame(frame: Frame) -> Labelled:
 
 def labelled(X: Table) -> Labelled:
     """A lazy frame is computed here, so whoever needs X twice keeps the result."""
-    if isinstance(X, np.ndarray):
-        table = _stacked(X) if X.dtype.hasobject and X.ndim == 1 else None
-        return Labelled(X) if table is None else Labelled(table, lists=X)
-    if isinstance(X, Labelled):
+    if type(X) is Labelled:
         return X
+    if type(X) is np.ndarray and X.ndim == 2:
+        return Labelled(X)
+    if isinstance(X, np.ndarray):
+        table = _stacked(X) if X.ndim == 1 and X.dtype.hasobject else None
+        return Labelled(X) if table is None else Labelled(table, lists=X)
     if isinstance(X, Points):
         return replace(labelled(X.table), is_declared=True)
     if isinstance(X, Frame):

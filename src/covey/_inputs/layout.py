@@ -29,6 +29,8 @@ class Layout:
     def refuse_one_point(self, X: Table, given: Labelled, name: str) -> None:
         """One that is not in a table of one row. `given` is what X holds."""
         values = given.values
+        if getattr(values, "ndim", 0) == 2:
+            return
         is_list = isinstance(values, list | tuple) and all(map(np.isscalar, values[:1]))
         shape = (len(values),) if is_list else getattr(values, "shape", None)
         if shape != (self.count,) or self.count == 1:

@@ -95,6 +95,8 @@ class PointSet:
     def copy(self) -> "PointSet":
         """One that shares nothing with the user."""
         about = self.names, self.columns, self.argument, self.has_gaps, self.magnitude
+        if self.values.size <= _COPIED_CELLS:
+            return PointSet(self.values.copy(), *about)
         values, step = np.empty_like(self.values), _COPIED_CELLS // self.values.shape[1] + 1
         for start in range(0, len(values), step):
             values[start : start + step] = self.values[start : start + step]
@@ -194,12 +196,27 @@ def require_rows(count: int, n: int, name: str) -> None:
     require(count == n, f"{name} is for {count} points, not {n}")
 
 
-def _as_stored(table: Table, name: str) -> NDArray[Any]:
-    if is_ready(table):
-        return table  # type: ignore[no-any-return]
-    numbers = as_numbers(table, name)
+def as_stored(numbers: NDArray[Any]) -> NDArray[Any]:
     kind = numbers.dtype.newbyteorder("=")
     return contiguous(numbers, kind if kind in NARROW_TYPES else np.float64)
+
+
+def checked_points(
+    given: Labelled,
+    values: NDArray[Any],
+    name: str,
+    allow_gaps: bool,
+    allow_empty: bool,
+    first_row: int = 0,
+) -> PointSet:
+    """`values` are its cells, `as_stored`."""
+    if values.ndim != 2 or not values.size:
+        require_table(values.shape, name, allow_empty)
+    _, largest, has_gaps = magnitudes(values)
+    points = PointSet(values, given.names, given.columns, name, has_gaps, largest)
+    if has_gaps or largest == math.inf:
+        points.require_finite(allow_gaps, first_row)
+    return points
 
 
 def as_points(
@@ -212,9 +229,5 @@ def as_points(
 ) -> PointSet:
     """Any table of numbers, made dense. `first_row` is for the errors about a block of one."""
     given = labelled(X)
-    values = _as_stored(given.values, name)
-    require_table(values.shape, name, allow_empty)
-    _, largest, has_gaps = magnitudes(values)
-    points = PointSet(values, given.names, given.columns, name, has_gaps, largest)
-    points.require_finite(allow_gaps, first_row)
-    return points
+    values = given.values if is_ready(given.values) else as_stored(as_numbers(given, name))
+    return checked_points(given, values, name, allow_gaps, allow_empty, first_row)

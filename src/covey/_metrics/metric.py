@@ -70,6 +70,10 @@ class Metric(Saved):
             return bool(self.params["missing"] == "pairwise")
         return self.name in _WITH_GAPS
 
+    @property
+    def _reads_floats(self) -> bool:
+        return isinstance(self.name, str) and METRICS[self.name].reads is not Reads.LABELS
+
     def __repr__(self) -> str:
         params = "".join(f", {key}={value!r}" for key, value in self.params.items())
         return f"Metric({self.name!r}{params})"

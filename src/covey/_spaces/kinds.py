@@ -134,7 +134,8 @@ def fit_measure(
     if may_be_matrix and isinstance(given.values, Frame) and not kind.reads_objects:
         lookalikes.refuse_other_forms(given, for_matrix)
     points = kind.read(given, metric)
-    if may_be_matrix and kind is not PlaceMeasure and not isinstance(given.values, Bits):
+    is_square = may_be_matrix and points.values.shape[0] == points.values.shape[-1]
+    if is_square and kind is not PlaceMeasure and not isinstance(given.values, Bits):
         lookalikes.refuse_matrix(points, for_matrix)
     checked = None if weights is None else as_weights(weights, len(points), points.names)
     measure = kind.fitted(metric, points, checked, budget or Budget.of(None))
@@ -146,7 +147,9 @@ def fit_measure(
 def beside_copies(points: PointSet, budget: Budget) -> Budget:
     """What is left for the work. A large table of float64 is quickest with a few copies, so it has
     them if they are a small share of the budget, and is else read in place as narrow ones are."""
-    if not (is_ready(points.values) and is_bulky(points.values.shape)):
+    if type(points) is not PointSet or not (
+        is_bulky(points.values.shape) and is_ready(points.values)
+    ):
         return budget
     copies = _COPIES * points.values.nbytes
     points.is_read_in_place = not budget.fits(copies / _COPIES_SHARE)
@@ -162,7 +165,7 @@ def fit_to_both(
     first = kind.read(tables[0], metric, names[0])
     second = kind.read_like(first.layout, tables[1], metric, names[1], False, "all")
     measure = kind.fitted(metric, first.followed_by(second), None, budget or Budget.of(None))
-    if not any(table.is_declared for table in tables):
+    if not (tables[0].is_declared or tables[1].is_declared):
         refuse_lookalikes(first, measure)
         refuse_lookalikes(second, measure)
     return first, second, measure

@@ -41,7 +41,7 @@ def dense_rows(transform: Transform, points: PointSet, gaps: bool, team: Team) -
         table = _recoded(table, transform.definition.recode)
     spares_copies = points.is_read_in_place or not is_ready(table)
     is_lazy = spares_copies and is_bulky(table.shape) and not gaps and axes is None
-    rows = as_vectors(table) if is_lazy else widened(table)
+    rows = as_vectors(table) if is_lazy else widened(table) if spares_copies else table
     if transform.origin is not None and divisors is not None:
         shifted = ShiftedVectors(rows, transform.origin, divisors)
         rows = shifted if is_lazy else widened(shifted)
