@@ -68,7 +68,8 @@ class Centres(Predictor):
             raise ValueError(f"radii must hold a length for each of the {len(points)} {name}")
         if self.reading.scales_rows and not points.floats.any(axis=1).all():
             raise ValueError(f"one of the {name} is zero, so it has no direction")
-        return replace(replace(self, means=points.floats, radii=reaches).placed(), radii=reaches)
+        edited = replace(self, means=points.floats, radii=reaches)
+        return replace(edited.placed(), radii=reaches) if self.reading.scales_rows else edited
 
     def _parts(self, blocks: Iterable[Block]) -> Iterator[Block]:
         return (part for block in blocks for part in block.parts(_ROWS_AT_ONCE))

@@ -3,7 +3,6 @@
 import math
 import sys
 from collections.abc import Collection, Mapping
-from difflib import get_close_matches
 from numbers import Integral, Real
 from types import MappingProxyType
 
@@ -66,6 +65,8 @@ def as_choice(
     """The error may suggest one of the `aliases`, or the call that `equals` another library's."""
     if isinstance(value, str) and value in choices:
         return value
+    from difflib import get_close_matches  # which only an error needs
+
     nearest = get_close_matches(str(value).lower(), [*choices, *aliases, *equals], 1, _TYPO)
     if nearest and nearest[0] in equals:
         raise ValueError(f"unknown {name} {value!r}; the equal here is {name}={equals[nearest[0]]}")

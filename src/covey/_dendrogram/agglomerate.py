@@ -33,7 +33,7 @@ from covey._spaces.stored import symmetric_space
 
 # By method.
 _FOR_MATRIX = {name: matrix_advice("agglomerate", f"method={name!r}") for name in METHODS}
-_FOR_MATRIX[""] = matrix_advice("agglomerate", "method=method")
+_FOR_MATRIX |= dict.fromkeys(("flexible", "custom"), matrix_advice("agglomerate", "method=method"))
 
 
 def as_max_height(max_height: float | None) -> tuple[float | None, float]:
@@ -47,7 +47,7 @@ def as_max_height(max_height: float | None) -> tuple[float | None, float]:
 def fitted_for(
     rule: Method, X: Table, metric: MetricLike, budget: Budget, weights: Table | None = None
 ) -> tuple[PointSet, Floats | None, Measure]:
-    advice = _FOR_MATRIX[rule.name if rule.is_standard else ""]
+    advice = _FOR_MATRIX[rule.name]
     points, sizes, measure = fit_measure(X, as_metric(metric), weights, budget, for_matrix=advice)
     if rule.squared and rule.is_standard:
         measure.require_euclidean(rule.name)

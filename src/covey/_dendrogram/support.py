@@ -1,7 +1,6 @@
 """How well each merge comes back on resampled columns (Suzuki and Shimodaira, 2006)."""
 
 from dataclasses import replace
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,6 @@ from covey._spaces.resamples import resampler
 _SCALES = np.arange(5, 15)
 # A share this near 0 or 1 says too little about its quantile, and a fit needs this many others.
 _EDGE, _LEAST_SHARES = 0.001, 3
-_quantile, _below = (np.vectorize(f, [float]) for f in (NormalDist().inv_cdf, NormalDist().cdf))
 
 
 class Support(Saved):
@@ -71,16 +69,19 @@ def unbiased(shares: Floats, ratios: Floats, trials: NDArray[Any]) -> Floats:
     It fits -quantile(share) = v sqrt(r) + c / sqrt(r), with weights that are the inverse of each
     quantile's variance, and returns the normal tail beyond v - c (Shimodaira, 2002).
     """
+    from statistics import NormalDist  # which is slow to import
+
+    quantile, below = (np.vectorize(f, [float]) for f in (NormalDist().inv_cdf, NormalDist().cdf))
     is_inside = (shares > _EDGE) & (shares < 1 - _EDGE)
     au, fitted = np.round(shares.mean(axis=0)), is_inside.sum(axis=0) >= _LEAST_SHARES
     p = np.where(is_inside, shares, 0.5)[:, fitted]
-    z, roots = -_quantile(p), np.sqrt(ratios)
+    z, roots = -quantile(p), np.sqrt(ratios)
     weights = is_inside[:, fitted] * trials[:, None] * np.exp(-z * z) / (p * (1 - p))
     design = np.column_stack([roots, 1 / roots])
     normal = np.einsum("rm,ri,rj->mij", weights, design, design)
     # With few columns all the ratios that count can be equal, and then the least fit is taken.
     v, c = np.einsum("mij,rm,rj->im", np.linalg.pinv(normal, 1e-12), weights * z, design)
-    au[fitted] = _below(c - v)
+    au[fitted] = below(c - v)
     return np.asarray(au)
 
 

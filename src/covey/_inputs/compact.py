@@ -15,7 +15,7 @@ from covey._core.saving import saved_as
 from covey._core.table_rows import is_ready, magnitudes
 from covey._core.vectors import Rows, widened
 from covey._inputs.bits import Bits, checked_bits
-from covey._inputs.labelled import labelled
+from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.points import PointSet, as_stored, checked_points, require_table
 from covey._inputs.sparse import checked_sparse, is_sparse, summed_entries
 from covey._inputs.tables import as_numbers
@@ -100,7 +100,7 @@ def _sparse_rows(X: Table, name: str) -> SparseRows:
 
 def as_numeric_points(X: Table, name: str, allow_gaps: bool, allow_empty: bool) -> PointSet:
     """Any table of numbers. Sparse rows stay so, and booleans are packed."""
-    given = labelled(X)
+    given = X if type(X) is Labelled else labelled(X)
     if is_ready(table := given.values):
         return checked_points(given, table, name, allow_gaps, allow_empty)
     if not (is_sparse(table) or isinstance(table, Bits)):

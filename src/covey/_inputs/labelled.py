@@ -12,6 +12,8 @@ from covey._inputs.frames import Frame, as_frame
 from covey._inputs.names import as_names, checked_names, name_order
 from covey._inputs.sparse import is_sparse
 
+_PLAIN = (list, tuple, range, str, int, float, np.generic)
+
 
 class Points(Saved):
     """A table whose rows are points, with each cell meant as given. It serves wherever X does.
@@ -103,16 +105,12 @@ def labelled(X: Table) -> Labelled:
     if isinstance(X, np.ndarray):
         table = _stacked(X) if X.ndim == 1 and X.dtype.hasobject else None
         return Labelled(X) if table is None else Labelled(table, lists=X)
+    if X is None or isinstance(X, _PLAIN) or is_sparse(X):
+        return Labelled(X)
     if isinstance(X, Points):
         return replace(labelled(X.table), is_declared=True)
     if isinstance(X, Frame):
         return _of_frame(X)
-    if (
-        X is None
-        or isinstance(X, list | tuple | range | str | int | float | np.generic)
-        or is_sparse(X)
-    ):
-        return Labelled(X)
     if hasattr(type(X), "bitorder"):  # `Bits`, which reads its own bytes through this
         return Labelled(X, checked_names(X.names, len(X)))
     if isinstance(X, dict):

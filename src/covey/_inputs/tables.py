@@ -30,12 +30,12 @@ def as_numbers(table: Table, name: str) -> NDArray[Any]:
             raise MemoryError(f"{name} is too large to make dense; reduce its dimensions first")
         table = checked_sparse(table, name).toarray()
     try:
-        if isinstance(table, list | tuple) and np.ma.MaskedArray in map(type, table):
+        if isinstance(table, (list, tuple)) and np.ma.MaskedArray in map(type, table):
             table = np.ma.array(table)
         array = np.asarray(table)
     except ValueError as error:
         raise ValueError(f"{name} must be a table with rows of equal length") from error
-    if np.ma.is_masked(table):
+    if isinstance(table, np.ma.MaskedArray) and np.ma.is_masked(table):
         return np.where(table.mask, np.nan, _real(array, name))
     return _real(array, name)
 

@@ -139,7 +139,7 @@ def fit_measure(
         lookalikes.refuse_matrix(points, for_matrix)
     checked = None if weights is None else as_weights(weights, len(points), points.names)
     measure = kind.fitted(metric, points, checked, budget or Budget.of(None))
-    if not given.is_declared:
+    if not (given.is_declared or is_ready(given.values)):
         refuse_lookalikes(points, measure)
     return points, checked, measure
 
@@ -164,7 +164,9 @@ def fit_to_both(
     kind = kind_for(metric, *tables)
     first = kind.read(tables[0], metric, names[0])
     second = kind.read_like(first.layout, tables[1], metric, names[1], False, "all")
-    measure = kind.fitted(metric, first.followed_by(second), None, budget or Budget.of(None))
+    are_plain = type(first) is type(second) is PointSet and not kind.is_fitted_to_values(metric)
+    both = first if are_plain else first.followed_by(second)
+    measure = kind.fitted(metric, both, None, budget or Budget.of(None))
     if not (tables[0].is_declared or tables[1].is_declared):
         refuse_lookalikes(first, measure)
         refuse_lookalikes(second, measure)
