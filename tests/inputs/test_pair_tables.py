@@ -79,6 +79,9 @@ def test_pairs_of_numbers():
     tree = tree_of("distances", three)
     assert tree.names is None
     assert_array_equal(tree.cophenetic(), [1, 6, 6])
+    square = pd.DataFrame([[0, 1, 7], [1, 0, 5], [7, 5, 0]], columns=list("abc"))
+    for matrix in (square, square.astype(object), square * np.tri(3, dtype=int), pa.table(square)):
+        assert_array_equal(tree_of("distances", matrix).cophenetic(), [1, 6, 6])
 
 
 @pytest.mark.parametrize("absent", ["skip", 99])

@@ -269,7 +269,8 @@ class Dendrogram(Saved):
         predict
             How the result places a new row. "nearest", the default, gives it the label of the
             nearest row that was clustered; "linkage" gives it the cluster that it would join at
-            the least height, which under some methods needs only the clusters' centres.
+            the least height, which under some methods needs only the clusters' centres. That is
+            the default of a tree that was saved before format 7.
 
         Examples
         --------

@@ -32,11 +32,15 @@ def _holds_names(frame: Frame, at: int) -> bool:
 
 def _is_square_of_three(given: Labelled) -> bool:
     """Three pairs of whole numbers have the shape of a matrix too."""
-    block = given.values.block() if len(given.values) == 3 else None
-    if block is None or given.columns is None:
+    if len(given.values) != 3 or given.columns is None:
+        return False
+    try:
+        cells = as_floats(given, "")
+    except TypeError:
         return False
     is_named = given.names is not None and set(map(str, given.names)) == {*map(str, given.columns)}
-    return is_named or is_automatic(given.columns) or is_about(block, block.T)
+    is_like = is_about(cells, cells.T) or is_about(cells.diagonal(), cells[0, 0])
+    return is_named or is_like or is_automatic(given.columns)
 
 
 def _listed_pairs(given: Labelled, argument: str) -> tuple[list[Any], list[Any], Floats] | None:
