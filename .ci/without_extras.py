@@ -23,7 +23,7 @@ assert trees[3].score_cuts().silhouette.argmax() == 1
 assert np.isclose(covey.scatter(X).total_trace, covey.pdist(X, "sqeuclidean").sum() / len(X))
 covey.CFTree().insert(X).save("tree.npz")
 assert covey.CFTree.load("tree.npz").n_seen == len(X)
-cut = trees[3].cut(n_clusters=3)
+cut = trees[3].cut(n_clusters=3, predict="linkage")
 cut.save("cut.npz")
 assert covey.load("cut.npz").stability(3).min() == 1
 assert cut.silhouettes().min() > 0

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arrays import Indices, Names
+from covey._core.extras import needs_extra
 from covey._inputs.names import as_names, index_names
 
 
@@ -43,7 +44,8 @@ class Frame:
         # pandas writes its index to Arrow and Parquet as columns, and says which they are.
         written = getattr(getattr(native, "schema", None), "pandas_metadata", None) or {}
         if levels := [name for name in written.get("index_columns", ()) if name in read.columns]:
-            self.names = index_names(native.select(levels).to_pandas().index)
+            with needs_extra("pandas", "a table that holds a pandas index"):
+                self.names = index_names(native.select(levels).to_pandas().index)
             read = read.drop(levels)
             self.native, self.shape = read.to_native(), read.shape
         self._frame = read
