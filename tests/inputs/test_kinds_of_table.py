@@ -212,7 +212,7 @@ def test_a_mixed_frame(kind, step):
 def test_the_index_names_the_rows(kind):
     named = TABLE.set_axis(pd.Index([f"row {i:02}" for i in range(40)], name="sample"))
     cut = covey.agglomerate(NAMED[kind](named)).cut(n_clusters=4)
-    assert cut.to_frame().index.equals(named.index)
+    assert list(cut.to_frame().index) == list(named.index)
     assert cut.to_frame().index.name == "sample"
     assert_array_equal(cut.labels, CUT.labels)
 

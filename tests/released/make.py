@@ -314,7 +314,7 @@ def cases_of_format_7():
         names=["month", "id"],
     )
     letters = np.array(list("ACGT"))[(X * 7).astype(int) % 4]
-    yield "points", lambda: covey.Points(FRAME), reading(linkage=covey.linkage)
+    yield "points", lambda: covey.Points(X), reading(linkage=covey.linkage)
     yield (
         "bits_little",
         lambda: covey.Bits(np.packbits(X > 2.5, axis=1, bitorder="little"), 3, bitorder="little"),

@@ -65,9 +65,11 @@ class Frame:
 
     def block(self) -> NDArray[Any] | None:
         """All its cells, with no copy if that can be, where they are plain numbers or booleans."""
+        import narwhals.stable.v2 as nw
+
         dtypes = set(self._frame.schema.values())
         are_numbers = all(dtype.is_integer() or dtype.is_float() for dtype in dtypes)
-        if not (dtypes and (are_numbers or all(dtype.is_boolean() for dtype in dtypes))):
+        if not (dtypes and (are_numbers or all(dtype == nw.Boolean for dtype in dtypes))):
             return None
         cells = np.asarray(self._frame.to_numpy())
         return cells.reshape(self.shape) if cells.dtype.kind in "biuf" else None
@@ -90,10 +92,12 @@ class Frame:
             return Cells(as_names(self.items(at)) if has_gaps else series.to_numpy())
         if hasattr(getattr(native := series.to_native(), "dtype", None), "pyarrow_dtype"):
             series = nw.from_native(native.array.__arrow_array__(), series_only=True)
+        order = None
+        if isinstance(dtype := series.dtype, nw.Enum):
+            order = list(dtype.categories)
         # Before version 1.32, polars took the order in which categories appear for theirs.
-        may_be_ordered = series.dtype == nw.Enum or not series.implementation.is_polars()
-        is_ordered = may_be_ordered and nw.is_ordered_categorical(series)
-        order = series.cat.get_categories().to_list() if is_ordered else None
+        elif not series.implementation.is_polars() and nw.is_ordered_categorical(series):
+            order = series.cat.get_categories().to_list()
         return Cells(as_names(self.items(at)), True, order)
 
     def detached(self) -> Any:

@@ -58,8 +58,6 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
     array([1, 4])
     """
 
-    _columns: Names | None = None
-
     def __init__(
         self,
         *,
@@ -155,7 +153,6 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
         """Find the exemplars."""
         is_matrix, given = self.affinity == "precomputed", accepted(X, self.affinity)
         self.__dict__.pop("_matrix", None)
-        self._columns = given.columns
         X = self._checked(given, dtype=[np.float64, np.float32], copy=self.copy or not is_matrix)
         n, names, order = X.shape[0], given.names, None
         if is_matrix:

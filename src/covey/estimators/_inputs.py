@@ -27,15 +27,31 @@ class WeightedEstimator(BaseEstimator, Saved):  # type: ignore[misc]
     ``set_fit_request`` asks for them."""
 
     __metadata_request__fit: ClassVar = {"sample_weight": False}
+    # The names of the columns that it was fitted on.
+    _columns: Names | None = None
+
+
+def _with_names_checked(
+    estimator: BaseEstimator, given: Labelled, X: Table, **options: Any
+) -> Table:
+    """scikit-learn refuses columns of other names, but cannot read those of every kind of frame."""
+    checked = validate_data(estimator, X, **options)
+    if options.get("reset", True):
+        estimator._columns = given.columns
+    elif estimator._columns is not None and given.columns is not None:
+        ours, theirs = estimator._columns.tolist(), given.columns.tolist()
+        if ours != theirs and all(isinstance(name, str) for name in ours + theirs):
+            raise ValueError(f"X must have the columns {ours}, in the same order as in fit")
+    return checked
 
 
 def validated(estimator: BaseEstimator, X: Table, **options: Any) -> Table:
     """scikit-learn would take a masked cell's hidden value as data, and trust a sparse matrix."""
-    if is_sparse(X := labelled(X).native):
+    if is_sparse(X := (given := labelled(X)).native):
         X = checked_sparse(X, "X")
     elif isinstance(X, np.ma.MaskedArray):
         X = as_floats(X, "X")
-    return validate_data(estimator, X, **options)
+    return _with_names_checked(estimator, given, X, **options)
 
 
 def is_foreign(metric: Any) -> bool:
@@ -63,13 +79,17 @@ def validated_points(
     """scikit-learn checks tables of numbers. The other kinds are left for covey to read."""
     kind = None if is_foreign(metric) else kind_for(as_metric(metric), given)
     if kind is not None and kind.reads_objects:
+        if options.get("reset", True):
+            estimator._columns = None
         return as_objects(given, "X")
     if is_sparse(X := given.native) and metric == "precomputed":
         X = each_pair_once(checked_sparse(X, "X"), "X")
     if kind is None or is_sparse(X) or (kind.reads_numbers and not isinstance(X, Bits)):
         return validated(estimator, X, accept_sparse="csr", **options)
     X = X if hasattr(X, "shape") else np.array(X, object)
-    validate_data(estimator, X, reset=options.get("reset", True), skip_check_array=True)
+    _with_names_checked(
+        estimator, given, X, reset=options.get("reset", True), skip_check_array=True
+    )
     return rows_of(X, index_range(X.shape[0])) if options.get("copy") else X
 
 
