@@ -120,6 +120,17 @@ def test_one_point(point):
         assert_array_equal(result.predict(table), result.labels[:1])
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "great_circle"])
+def test_one_point_of_xarray_keeps_its_names(metric):
+    places = pd.DataFrame({"lat": [10.0, 11, 50, 51], "lon": [50.0, 51, 10, 11]})
+    point = xr.DataArray(places.iloc[0][::-1])
+    cut = agglomerate(places, "average", metric=metric).cut(n_clusters=2)
+    table = advised(lambda: cut.predict(point), "for one point, pass (.*)", X_new=point)
+    assert_array_equal(cut.predict(table), cut.labels[:1])
+    table = advised(lambda: covey.cdist(places, point, metric), "for one point, pass (.*)", Y=point)
+    assert covey.cdist(places, table, metric)[0, 0] == 0
+
+
 def test_one_column_or_one_point_of_unknown_width():
     column = advised(lambda: agglomerate([0, 1, 5]), "pass (.*), and", X=[0, 1, 5])
     assert_array_equal(covey.pdist(column), [1, 5, 4])

@@ -75,7 +75,7 @@ class BestColumn(Predictor):
         return 0.0 if self.argument == "distances" else -np.inf
 
     def place(self, X: Table, team: Team, measures: bool) -> Placed:
-        self.layout.refuse_one_point(X, given := labelled(X), "X_new")
+        self.layout.refuse_one_point(given := labelled(X), "X_new")
         X, n = given.values, self.layout.count
         table = X if is_sparse(X) else as_floats(X, "X_new")
         if len(table.shape) != 2 or table.shape[1] != n:

@@ -134,7 +134,7 @@ class TableBlocks:
     ) -> None:
         given = labelled(X)
         if reading.layout is not None:
-            reading.layout.refuse_one_point(X, given, "X")
+            reading.layout.refuse_one_point(given, "X")
         if is_sparse(table := given.values):
             table = checked_sparse(table, "X").tocsr()
         elif not hasattr(table, "shape"):
@@ -223,8 +223,6 @@ class Batches:
 
 def as_blocks(X: Table, weights: Table | None, reading: Reading) -> TableBlocks | Batches:
     given = labelled(X)
-    if reading.layout is not None:
-        reading.layout.refuse_one_point(X, given, "X")
     if _is_table(X := given.values):
         return TableBlocks(given, weights, reading)
     if isinstance(X, Iterator):

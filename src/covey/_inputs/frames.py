@@ -26,10 +26,11 @@ class Cells(NamedTuple):
 class Frame:
     """A frame in memory, whose columns go by place. A series is one column, of shape (n,)."""
 
-    def __init__(self, native: Any) -> None:
+    def __init__(self, native: Any, is_from_xarray: bool = False) -> None:
         import narwhals.stable.v2 as nw
 
         self.native, self.shape = native, (len(native), *getattr(native, "shape", ())[1:])
+        self.is_from_xarray = is_from_xarray
         self.names: Names | None = None
         self.columns: Names | None = None
         if nw.dependencies.is_pandas_like_dataframe(native):
@@ -132,7 +133,7 @@ def as_frame(table: Any) -> Frame | None:
     if is_lazy_frame(table):
         table = table.compute()
     elif hasattr(type(table), "coords") and len(table.dims) in (1, 2):  # xarray's
-        table = table.to_pandas()
+        return Frame(table.to_pandas(), is_from_xarray=True)
     elif hasattr(type(table), "to_pylist") and hasattr(type(table), "__arrow_c_array__"):
         import pyarrow as pa  # as narwhals takes neither its batches nor its arrays
 

@@ -8,6 +8,7 @@ import numpy as np
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Names, Table
 from covey._core.saving import saved_as
+from covey._inputs.frames import Frame
 from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.names import Renamed, checked_names, name_order
 from covey._inputs.tables import as_floats
@@ -26,8 +27,8 @@ class Layout:
         require(self.count > 0, "there are no columns")
         checked_names(self.names, self.count)
 
-    def refuse_one_point(self, X: Table, given: Labelled, name: str) -> None:
-        """One that is not in a table of one row. `given` is what X holds."""
+    def refuse_one_point(self, given: Labelled, name: str) -> None:
+        """One that is not in a table of one row."""
         values = given.values
         if getattr(values, "ndim", 0) == 2:
             return
@@ -36,7 +37,8 @@ class Layout:
         if shape != (self.count,) or self.count == 1:
             return
         if given.names is not None:
-            way = f"pandas.DataFrame([{name}{'.to_pandas()' * hasattr(type(X), 'coords')}])"
+            is_from_xarray = isinstance(values, Frame) and values.is_from_xarray
+            way = f"pandas.DataFrame([{name}{'.to_pandas()' * is_from_xarray}])"
         else:
             way = f"{name}.reshape(1, -1)" if hasattr(values, "reshape") else f"[{name}]"
         raise ValueError(

@@ -163,6 +163,7 @@ def fit_to_both(
     tables = labelled(X), labelled(Y)
     kind = kind_for(metric, *tables)
     first = kind.read(tables[0], metric, names[0])
+    first.layout.refuse_one_point(tables[1], names[1])
     second = kind.read_like(first.layout, tables[1], metric, names[1], False, "all")
     are_plain = type(first) is type(second) is PointSet and not kind.is_fitted_to_values(metric)
     both = first if are_plain else first.followed_by(second)

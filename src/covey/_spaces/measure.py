@@ -46,8 +46,7 @@ class Measure(ABC):
         renamed: Renamed,
     ) -> PointSet:
         """As `read`, with its columns in the order of a table that was read before."""
-        layout.refuse_one_point(X, given := labelled(X), name)
-        return layout.align(cls.read(given, metric, name, allow_empty), renamed)
+        return layout.align(cls.read(X, metric, name, allow_empty), renamed)
 
     @classmethod
     def fitted(
@@ -105,7 +104,8 @@ class Measure(ABC):
 
     def admit(self, X: Table, name: str = "X_new", allow_empty: bool = True) -> PointSet:
         """Check more points, and put their columns in the fitted order."""
-        return self.read_like(self.layout, X, self.metric, name, allow_empty, "case")
+        self.layout.refuse_one_point(given := labelled(X), name)
+        return self.read_like(self.layout, given, self.metric, name, allow_empty, "case")
 
     def counted_columns(self) -> Indices:
         """Those whose values are known to enter its distances."""

@@ -63,8 +63,7 @@ class PlaceMeasure(Measure):
         allow_empty: bool,
         renamed: Renamed,
     ) -> PointSet:
-        layout.refuse_one_point(X, given := labelled(X), name)
-        return as_places(given, name, allow_empty, _in_degrees(metric), layout, renamed != "all")
+        return as_places(X, name, allow_empty, _in_degrees(metric), layout, renamed != "all")
 
     @classmethod
     def fitted(
