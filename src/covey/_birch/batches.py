@@ -11,6 +11,7 @@ from covey._core.arrays import NARROW_TYPES, Floats, Names, Table, ones_for_none
 from covey._core.table_rows import is_ready
 from covey._core.vectors import Rows, as_vectors
 from covey._inputs import lookalikes
+from covey._inputs.bits import Bits
 from covey._inputs.compact import as_numeric_points
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import Labelled, Points, labelled
@@ -112,7 +113,7 @@ def _refuse_lookalikes(given: Labelled) -> None:
     """In the first table, which fixes the columns."""
     lookalikes.refuse_other_forms(given, _FOR_MATRIX)
     shape = given.values.shape
-    if len(shape) == 2 and shape[0] == shape[1] > 1 and not hasattr(given.values, "n_bits"):
+    if len(shape) == 2 and shape[0] == shape[1] > 1 and not isinstance(given.values, Bits):
         lookalikes.refuse_matrix(as_numeric_points(given, "X", False, False), _FOR_MATRIX)
 
 

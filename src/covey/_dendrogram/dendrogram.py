@@ -17,7 +17,7 @@ from covey._clustering.clustered import FOR_ROWS, Clustered, Observations
 from covey._clustering.prediction import Predictor, Unpredictable
 from covey._core import result_file
 from covey._core.archive import FilePath
-from covey._core.arguments import as_choice, as_count, as_real, require, the_one_given
+from covey._core.arguments import as_choice, as_count, as_real, the_one_given
 from covey._core.arrays import Floats, Indices, Names, Table, index_range, ones_for_none
 from covey._core.memory import Budget
 from covey._core.saving import Saved
@@ -39,8 +39,8 @@ from covey._dendrogram.tree_clustering import Origin, TreeClustering
 from covey._hierarchy.methods import METHODS, OTHER_NAMES
 from covey._inputs.labelled import by_row, labelled
 from covey._inputs.names import (
-    as_names,
     checked_names,
+    listed_names,
     name_order,
     names_to_match,
     or_counting,
@@ -55,7 +55,6 @@ from covey._spaces.space import Space
 from covey._spaces.stored import space_of_rows
 
 _USUAL_COUNTS = range(2, 21)
-_COUNTS_NOTHING = "count_small=False says what n_clusters counts, and so needs it"
 
 
 class Dendrogram(Saved):
@@ -142,9 +141,7 @@ class Dendrogram(Saved):
         '(a:2.5,b:2.5);'
         """
         Z, shape = as_linkage_matrix(Z)
-        known = (
-            None if names is None else as_names(names if hasattr(names, "nlevels") else list(names))
-        )
+        known = listed_names(names)
         if method is not None:
             as_choice(method, "method", STANDARD_METHODS, equals=OTHER_NAMES)
         points = observations = None
@@ -280,11 +277,9 @@ class Dendrogram(Saved):
         shape, least = self._shape, as_count(min_size, "min_size")
         most = None if max_size is None else as_count(max_size, "max_size", least=least)
         if most is not None and n_clusters is None and height is None and branch_length is None:
-            require(count_small, _COUNTS_NOTHING)
-            return self._cut_by(
-                shape, ByLimits(math.inf, None, most, least, True), predict, Team(1)
-            )
-        given = the_one_given(n_clusters=n_clusters, height=height, branch_length=branch_length)
+            given = "max_size"
+        else:
+            given = the_one_given(n_clusters=n_clusters, height=height, branch_length=branch_length)
         rule: Rule
         if given == "n_clusters":
             if most is not None:
@@ -294,7 +289,9 @@ class Dendrogram(Saved):
             else:
                 rule = ByCount(cuts.as_large_count(n_clusters, shape, least), least, False)
         elif not count_small:
-            raise ValueError(_COUNTS_NOTHING)
+            raise ValueError("count_small=False says what n_clusters counts, and so needs it")
+        elif given == "max_size":
+            rule = ByLimits(math.inf, None, most, least, is_by_size=True)
         elif given == "height":
             rule = ByLimits(as_real(height, given, infinite=True), None, most, least)
         else:

@@ -11,7 +11,7 @@ from covey._core.arrays import Table
 from covey._core.compact import BitRows
 from covey._core.saving import Saved
 from covey._inputs.labelled import labelled
-from covey._inputs.names import checked_names, shown
+from covey._inputs.names import checked_names, listed_names, shown
 
 # Each byte with its bits in the other order.
 _REVERSED = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")
@@ -63,7 +63,7 @@ class Bits(Saved):
         self.packed: NDArray[Any] = np.asarray(given.native)
         self.bitorder = bitorder
         self.n_bits = self._checked_count(n_bits)
-        names = names if names is None or hasattr(names, "nlevels") else list(names)
+        names = listed_names(names)
         self.names = checked_names(shown(given.names) if names is None else names, len(self.packed))
         self._refuse_other_order()
 

@@ -12,7 +12,7 @@ from covey._inputs.frames import Frame
 from covey._inputs.labelled import Labelled, is_frame, labelled
 from covey._inputs.names import as_names, columns_as_rows
 from covey._inputs.points import PointSet, as_points
-from covey._inputs.rounding import HALF_SHARE, ROOT_SHARE
+from covey._inputs.rounding import EXACT_INTEGERS, HALF_SHARE, ROOT_SHARE
 
 # Also as in PassengerId, and what pandas and R call the column that they wrote their index to.
 _ID_NAME = re.compile(
@@ -46,7 +46,7 @@ def _is_matrix(square: NDArray[Any], magnitude: float) -> bool:
     With one value all around the diagonal, the rows are equally far apart under either reading.
     """
     diagonal, slack = np.diagonal(square).astype(np.float64), HALF_SHARE * magnitude
-    if not np.all(np.abs(diagonal - diagonal[0]) <= max(slack, ROOT_SHARE * magnitude)):
+    if not np.all(np.abs(diagonal - diagonal[0]) <= slack):
         return False
     above, below = (np.triu(side.astype(np.float64), 1) for side in (square, square.T))
     if not (above.any() and below.any()):
@@ -119,9 +119,8 @@ def refuse_ids(points: PointSet, measured: Indices) -> None:
     for at, name in zip(measured, points.columns[measured], strict=True):
         if isinstance(name, str) and _ID_NAME.fullmatch(name) and at in points.numeric_columns():
             cells = points.with_columns(np.array([at])).floats
-            # Beyond 2^53, distinct integers may have become equal floats.
-            are_distinct = len(np.unique(cells)) == len(cells) or np.abs(cells).max() >= 2.0**53
-            if np.all(cells % 1 == 0) and are_distinct:
+            are_rounded = np.abs(cells).max() >= EXACT_INTEGERS
+            if np.all(cells % 1 == 0) and (are_rounded or len(np.unique(cells)) == len(cells)):
                 raise ValueError(
                     f"column {name!r} of {points.argument} looks like the rows' ids, and would "
                     f"decide their distances. Drop it, or in pandas use {points.argument}"

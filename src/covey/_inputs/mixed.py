@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Table
 from covey._core.saving import saved_as
+from covey._inputs.bits import Bits
 from covey._inputs.frames import Cells, Frame
 from covey._inputs.labelled import is_frame, labelled
 from covey._inputs.points import PointSet, require_table
+from covey._inputs.rounding import EXACT_INTEGERS
 from covey._inputs.sparse import checked_sparse, is_sparse
 from covey._inputs.tables import as_numbers, is_missing, is_missing_type, is_number_type
 
@@ -25,7 +27,6 @@ _CODED = CATEGORIES, ORDERED
 _KEY_TYPES: dict[str, type] = {DATES: np.datetime64} | dict.fromkeys(_CODED, list)
 _KEY_TYPES |= dict.fromkeys((NUMBERS, DURATIONS, GAPS), object)
 _SECOND = np.timedelta64(1, "s")
-_EXACT_INTEGERS = 2.0**53
 
 
 class Column(NamedTuple):
@@ -265,7 +266,7 @@ def as_mixed_points(
 def are_labels(X: Table) -> bool:
     """Whether float64 cannot tell all its cells apart: some are text, say, or huge integers."""
     table = labelled(X).values
-    if hasattr(table, "n_bits"):
+    if isinstance(table, Bits):
         return False
     if is_sparse(table):
         table = checked_sparse(table, "X").tocsr().data
@@ -276,4 +277,4 @@ def are_labels(X: Table) -> bool:
     except TypeError:
         return True
     ends = (float(end.reduce(cells, axis=None, initial=0)) for end in (np.fmin, np.fmax))
-    return _EXACT_INTEGERS <= max(map(abs, ends)) < np.inf
+    return EXACT_INTEGERS <= max(map(abs, ends)) < np.inf

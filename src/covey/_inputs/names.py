@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from decimal import Decimal
 from typing import Any, Literal, TypeAlias
 
@@ -35,6 +35,13 @@ def _levels(index: Any) -> list[dict[str, Any]]:
 def as_names(labels: Any) -> Names:
     names = np.fromiter(labels, dtype=object, count=len(labels))
     return with_index_levels(names, _levels(labels)) if hasattr(labels, "nlevels") else names
+
+
+def listed_names(labels: Iterable[Any] | None) -> Names | None:
+    """Of a `names` argument, which may have no length. A pandas index keeps its levels."""
+    if labels is None:
+        return None
+    return as_names(labels if hasattr(labels, "nlevels") else list(labels))
 
 
 def counting_names(n: int, levels: list[dict[str, Any]] | None = None) -> Names:

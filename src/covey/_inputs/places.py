@@ -40,11 +40,8 @@ def _named_places(columns: Names, name: str) -> list[int] | None:
     pairs = [[i, j] for i in lats for j in lons if i != j and lats[i] == lons[j]]
     pairs = [pair for pair in pairs if not lats[pair[0]]] or pairs
     if not pairs:  # "long" is a common word, so it counts only beside a "lat" that is alike
-        lons = {
-            j: rest
-            for j, rest in lons.items()
-            if not rest or j not in _candidates(columns, {"long"})
-        }
+        longs = _candidates(columns, {"long"})
+        lons = {j: rest for j, rest in lons.items() if not rest or j not in longs}
         pairs = [[i, j] for i in lats for j in lons if i != j]
     if len(pairs) > 1 or (not pairs and max(len(lats), len(lons)) > 1):
         found = columns[sorted({at for pair in pairs for at in pair} or {*lats, *lons})].tolist()

@@ -17,6 +17,8 @@ SHARE = _SINGLE**0.625
 ROOT_SHARE = 4 * math.sqrt(_SINGLE)
 # A few steps of float16.
 HALF_SHARE = 2.0**-8
+# From here on, distinct integers may be equal as float64.
+EXACT_INTEGERS = 2.0**53
 _SAMPLED_CELLS = 1000
 
 
