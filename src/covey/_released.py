@@ -1,11 +1,7 @@
 """What the pickles of earlier releases need in order to open.
 
-Version 0 (commit 4a2c954) named classes by the files that held them, private classes too, and held
-their attributes as they were. Those that have since moved or changed are supplied here. Version 1
-lacked `absent` and `clustering_` of the linkage estimator, whose tree was always whole.
-Version 2 had only dense points, and opens as it is. Version 3 lacked the estimators' `n_jobs`.
-In version 4 a tree did not know how it was built, and a result knew its rows only by its predictor.
-Version 5 lacked affinity propagation's `damping`, and its centres of BIRCH were all Euclidean.
+Version 0 (commit 4a2c954) had no number. It named classes by the files that held them, private
+classes too, and held their attributes as they were. Those that have since moved are supplied here.
 Up to version 6 every cut predicted by linkage, and so a tree of those makes such cuts.
 """
 
@@ -21,7 +17,7 @@ from covey._clustering.by_linkage import LinkagePredictor
 from covey._clustering.clustered import Clustered, Observations
 from covey._clustering.clustering import Clustering
 from covey._clustering.prediction import Unpredictable
-from covey._core.saving import UPGRADES, State, unpacked
+from covey._core.saving import UPGRADES, State
 from covey._dendrogram.cuts import Cut, first_merges, level_above
 from covey._dendrogram.rules import ByCount
 from covey._dendrogram.tree_clustering import TreeClustering
@@ -55,15 +51,10 @@ class _Observations(Observations):
         _become(self, Observations(state["points"], measure))
 
 
-def _with_depths(predictor: State) -> State:
-    """It held the whole shape."""
-    shape = unpacked(predictor.pop("shape"))
-    return predictor | {"depths": None if shape is None else shape.depths}
-
-
 class _LinkagePredictor(LinkagePredictor):
     def __setstate__(self, state: State) -> None:
-        _become(self, LinkagePredictor(**_with_depths(state)))
+        shape = state.pop("shape")
+        _become(self, LinkagePredictor(**state, depths=None if shape is None else shape.depths))
 
 
 _MOVED: dict[str, dict[str, type]] = {
@@ -78,17 +69,6 @@ _MOVED: dict[str, dict[str, type]] = {
     "_proximity.metric": {"Metric": Metric},
     "_proximity.registry": {"Definition": _Dropped},
 }
-
-
-def _from_version_0(kind: str, state: State) -> State:
-    """Add the attributes that it lacked."""
-    if kind == "Dendrogram":
-        return {"max_height": None, "_first_names": None} | state
-    if kind == "AffinityPropagation" and "_result" in state:
-        return {"converged_": state["_result"].converged, "_column_order": None} | state
-    if kind == "Birch":
-        return {"copy": True} | state
-    return state
 
 
 def _cut_of_estimator(state: State) -> TreeClustering:
@@ -107,44 +87,42 @@ def _cut_of_estimator(state: State) -> TreeClustering:
     return TreeClustering(cut, tree.names if is_whole else None, own._predictor, clustered)
 
 
-def _from_version_1(kind: str, state: State) -> State:
-    if kind == "AgglomerativeClustering":
-        state = {"absent": None} | state
-        with suppress(KeyError, ValueError):  # it was not fitted, or its tree was edited
-            state["clustering_"] = _cut_of_estimator(state)
-    return state
-
-
-def _from_version_3(kind: str, state: State) -> State:
-    return {"n_jobs": None} | state if kind == "WeightedEstimator" else state
-
-
-_LACKED_BY_4 = {"Dendrogram": {"_recipe": None}, "TreeClustering": {"_origin": None}}
-
-
-def _from_version_4(kind: str, state: State) -> State:
-    if kind != "Clustering":
-        return state | _LACKED_BY_4.get(kind, {})
+def _with_clustered(state: State) -> State:
+    """A result knew its rows only by its predictor."""
     predictor = state["_predictor"]
-    if isinstance(predictor, dict) and "shape" in predictor:
-        predictor = _with_depths(dict(predictor))
-    predictor = unpacked(predictor)
     clustered = Clustered(measure=getattr(predictor, "measure", None))
     if isinstance(predictor, LinkagePredictor) and len(predictor.labels) == len(state["_labels"]):
         clustered = Clustered.of(predictor.observations, predictor.weights)
-    return state | {"_predictor": predictor, "_clustered": clustered}
+    return state | {"_clustered": clustered}
 
 
-def _from_version_5(kind: str, state: State) -> State:
-    return {"damping": None} | state if kind == "ExemplarClustering" else state
+_LACKED_BY_0: dict[str, State] = {
+    "AgglomerativeClustering": {"absent": None},
+    "Birch": {"copy": True},
+    "Dendrogram": {"max_height": None, "_first_names": None, "_recipe": None},
+    "ExemplarClustering": {"damping": None},
+    "TreeClustering": {"_origin": None},
+    "WeightedEstimator": {"n_jobs": None},
+}
+
+
+def _from_version_0(kind: str, state: State) -> State:
+    state = _LACKED_BY_0.get(kind, {}) | state
+    if kind == "Clustering":
+        return _with_clustered(state)
+    if kind == "AffinityPropagation" and "_result" in state:
+        return {"converged_": state["_result"].converged, "_column_order": None} | state
+    if kind == "AgglomerativeClustering":
+        with suppress(KeyError, ValueError):  # it was not fitted, or its tree was edited
+            state["clustering_"] = _cut_of_estimator(state)
+    return state
 
 
 def _from_version_6(kind: str, state: State) -> State:
     return {"_predict": "linkage"} | state if kind == "Dendrogram" else state
 
 
-UPGRADES.update({0: _from_version_0, 1: _from_version_1, 2: lambda kind, state: state})
-UPGRADES.update({3: _from_version_3, 4: _from_version_4, 5: _from_version_5, 6: _from_version_6})
+UPGRADES.update({0: _from_version_0, 6: _from_version_6})
 for _path, _classes in _MOVED.items():
     _module = sys.modules[f"covey.{_path}"] = ModuleType(f"covey.{_path}")
     vars(_module).update(_classes)

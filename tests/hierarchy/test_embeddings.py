@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
 
 import covey
-from covey._hierarchy import plan
 from covey._hierarchy.engines import forest, screened
 from covey._neighbors import choice
 from covey._neighbors.screen import frame
@@ -27,7 +26,6 @@ def small_rows_screened(monkeypatch):
     monkeypatch.setattr(choice, "_LEAST_PAIRS", 0)
     monkeypatch.setattr(choice, "_LEAST_SIDE", 0)
     monkeypatch.setattr(choice, "_LONG_ROW", 16)
-    monkeypatch.setattr(plan, "_SCREENED_POINTS", 0)
 
 
 def tree(X, method, metric="euclidean", algorithm="low_memory", **options):
@@ -103,12 +101,8 @@ def test_lists_that_keep_running_out(method, metric, length, rng, small_rows_scr
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-@pytest.mark.parametrize("cells", [1, 4])
-def test_complete_linkage_from_lists_under_a_ceiling(
-    metric, cells, small_rows_screened, monkeypatch
-):
+def test_complete_linkage_from_short_lists(metric, small_rows_screened, monkeypatch):
     monkeypatch.setattr(forest, "_LIST_LENGTH", 4)
-    monkeypatch.setattr(forest, "_CELLS_AN_ENTRY", cells)
     X = embeddings(1500, 48)
     expected = hierarchy.linkage(X, "complete", metric)
     assert_allclose(tree(X, "complete", metric), expected, rtol=1e-10)

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 import covey
-from covey._hierarchy import build, plan
+from covey._hierarchy import build
 
 from reference.linkage import SQUARED, check_by_replay, naive_linkage
 from samples import METHODS, blobs, tied
@@ -34,11 +34,12 @@ def test_tie_free_trees_need_no_other_engine(method, n, monkeypatch, rng):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("seed", range(4))
-def test_ties_in_a_matrix_are_left_to_the_other_engines(method, seed, monkeypatch):
-    distances = covey.pdist(tied(40, 3, levels=9, seed=seed), "cityblock")
-    Z = covey.linkage(distances, method)
-    monkeypatch.setattr(plan, "tries_cache", lambda *_: False)
-    assert_array_equal(Z, covey.linkage(distances, method))
+def test_so_do_tied_ones(method, seed, monkeypatch, rng):
+    monkeypatch.delattr(build, "_by_engine")
+    for source, D in shapes_of_call(tied(40, 3, levels=4, seed=seed), method):
+        for options in ({}, {"weights": rng.integers(1, 4, 40)}, {"max_height": np.median(D) / 2}):
+            tree = covey.agglomerate(method=method, **source, **options)
+            check_by_replay(tree.linkage_matrix, D, method, **options)
 
 
 @pytest.mark.parametrize("method", METHODS)

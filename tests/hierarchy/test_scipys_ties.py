@@ -111,7 +111,7 @@ def test_one_and_two_rows(method):
 
 
 def test_untied_rows_need_no_chain(method, monkeypatch):
-    monkeypatch.setattr(ties, "scipys_merges", None)
+    monkeypatch.setattr(ties, "_scipys_merges", None)
     X = blobs(3000, 3)
     assert_allclose(linkage(X, method), covey.linkage(X, method), rtol=1e-12)
     stopped = covey.agglomerate(X, method, max_height=0.05).linkage_matrix

@@ -22,7 +22,7 @@ def groups_of(X, metric, reduction, team, retired=0.0):
     is_kept = np.random.default_rng(0).random(labels.max() + 1) >= retired
     labels = np.where(is_kept[labels], np.cumsum(is_kept)[labels] - 1, -1)
     grouping = Grouping.of(labels, int(is_kept.sum()))
-    return Groups(space_of(X, metric, team), grouping, reduction, False, team)
+    return Groups(space_of(X, metric, team), grouping, reduction, team)
 
 
 def check(groups, k=9):

@@ -1,6 +1,7 @@
 """The screen's two bounds, on points whose rounding errors are as harmful as they can be."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,11 +10,10 @@ import covey
 from covey._core.memory import Budget
 from covey._metrics.table import EUCLIDEAN
 from covey._neighbors.screen.codes import Codes, tile_rates
-from covey._neighbors.screen.farthest import FarthestPairs
 from covey._neighbors.screen.frame import Frame
+from covey._neighbors.screen.leaders import nearest_of_few
 from covey._neighbors.screen.sweep import Within
 from covey._pairs.edges import Edges
-from covey._pairs.grouping import Grouping
 from covey._spaces.dense.unpacked import VectorPairs
 
 DIMS = 80
@@ -66,29 +66,18 @@ def test_the_coarse_bound_holds_and_would_not_with_one_percent_less_error(axes, 
     assert not finds_pair(X, replace(frame, stretch=frame.stretch / (1 + 0.01 / 32)), team)
 
 
-@pytest.mark.parametrize("rung", ["bytes", "16 bits"])
-def test_a_farthest_pair_that_is_rounded_nearer_and_a_rival_that_is_rounded_farther(
-    rung, scale, tile, team
-):
-    pin = LARGEST_BYTE[tile] if rung == "bytes" else 32767
+def test_a_nearest_point_that_is_rounded_farther_than_its_rival(scale, tile, team):
+    pin = LARGEST_BYTE[tile]
     fine_step = pin / 32767
-    below, above = 300.4999, 300.5001
-    if rung == "bytes":
-        below, above = (round(15.5 / fine_step) + np.array([-1, 1])) * fine_step
-    X = np.tile(opposed(pin, 0), (8, 1, 1))
-    X[0] = opposed(pin, below) * (above / below + 1e-7)
-    X[1, :, 40:70] = [[above], [-above]]
-    frame = Frame(np.zeros(DIMS), 1 / scale, False, tile)
-
-    def greatest(pairs, ceiling):
-        rows, sides = np.vstack([pairs[:, 0], pairs[:, 1]]) * scale, np.repeat([0, 1], len(pairs))
-        codes, exact = Codes(rows, frame, team, two_sided=True), VectorPairs(EUCLIDEAN, rows, rows)
-        farthest = FarthestPairs(codes, exact, EUCLIDEAN, Grouping.of(sides, 2), ceiling)
-        return farthest.at(sides[:1], sides[-1:], team)[0]
-
-    farthest, rival = (covey.pdist(pair * scale)[0] for pair in X[:2])
-    assert greatest(X, np.inf) == farthest > rival
-    assert greatest(X[1:], rival) == rival
+    below, above = (round(15.5 / fine_step) + np.array([-1, 1])) * fine_step
+    query, nearest = opposed(pin, above)
+    rival = opposed(pin, below)[1]
+    rival[40] = 1.001 * np.sqrt(np.sum((query - nearest) ** 2) - np.sum((query - rival) ** 2))
+    far = np.tile(opposed(pin, pin)[1], (62, 1))
+    points, frame = np.vstack([rival, nearest, far]), Frame(np.zeros(DIMS), 1 / scale, False, tile)
+    codes = Codes(points * scale, frame, team, two_sided=True)
+    found = nearest_of_few(codes, query[None] * scale, partial(VectorPairs, EUCLIDEAN), EUCLIDEAN)
+    assert found[0].item() == 1
 
 
 def full_rows():

@@ -330,7 +330,7 @@ def test_no_task_holds_a_giant_cluster(method, tasks):
     X = np.vstack([RNG.uniform(1, 2, (700, 3)), 3.0 ** RNG.uniform(5, 50, (100, 3))])
     space, labels = space_of(X, "canberra", team := Team(1)), np.maximum(np.arange(800) - 699, 0)
     labels[:20], reduction = -1, as_method(method).reduction
-    groups = Groups(space, Grouping.of(labels, 101), reduction, False, team)
+    groups = Groups(space, Grouping.of(labels, 101), reduction, team)
     partitions = _tables.Partitions(lazily(X), Metric("canberra"), "agglomerate")
     measuring = partitions.fitted(table := partitions.in_blocks(), Budget.of(None))
     squares, lists = np.empty((2, 101, 101)), []
@@ -338,7 +338,7 @@ def test_no_task_holds_a_giant_cluster(method, tasks):
         (Workers(table, measuring, np.arange(800)), Passes()), squares, strict=True
     ):
         passes.fill_groups(groups, square)
-        lists.append(passes.nearest_groups(groups, 3, np.inf))
+        lists.append(passes.nearest_groups(groups, 3))
     assert_allclose(*squares, rtol=1e-13 if method == "average" else 0)
     assert_array_equal(*lists)
     assert max(len(block.points) for _, blocks in tasks for block in blocks) <= 200

@@ -37,3 +37,9 @@ def test_a_newer_format_is_refused():
     assert state["format_version"] == FORMAT_VERSION
     with pytest.raises(ValueError, match=r"newer format.*upgrade covey"):
         tree.__setstate__(state | {"format_version": FORMAT_VERSION + 1})
+
+
+def test_a_format_of_no_release_is_refused():
+    tree = covey.agglomerate([[0], [1]])
+    with pytest.raises(ValueError, match="no release wrote format 5"):
+        tree.__setstate__(tree.__getstate__() | {"format_version": 5})

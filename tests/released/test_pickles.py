@@ -18,6 +18,10 @@ PICKLES = sorted(Path(__file__).parent.glob("*/*.pickle"))
 FILES = sorted(Path(__file__).parent.glob("*/*.npz"))
 
 
+def opened(name, folder="4a2c954"):
+    return pickle.loads((Path(__file__).parent / folder / f"{name}.pickle").read_bytes())
+
+
 def assert_answers(path, item):
     answers = answers_of(path.stem, item)
     for key, expected in json.loads(path.with_suffix(".json").read_text()).items():
@@ -54,11 +58,7 @@ def test_a_pickle_can_be_saved(path, tmp_path):
     assert_answers(path, covey.load(tmp_path / "file"))
 
 
-@pytest.mark.parametrize("folder", ["4a2c954", "format_1", "format_4"])
-def test_older_results_explain_themselves(folder):
-    def opened(name):
-        return pickle.loads((Path(__file__).parent / folder / f"{name}.pickle").read_bytes())
-
+def test_older_results_explain_themselves():
     old, new = opened("cut_weighted"), CASES["cut_weighted"][0]()
     assert_allclose(old.silhouettes(), new.silhouettes())
     old, new = opened("affinity_points"), CASES["affinity_points"][0]()
@@ -80,9 +80,6 @@ def test_every_public_class_has_a_pickle():
 
 
 def test_what_was_added_since_is_there_too():
-    def opened(name):
-        return pickle.loads((Path(__file__).parent / "4a2c954" / f"{name}.pickle").read_bytes())
-
     assert opened("estimator_affinity").converged_ is True
     assert opened("estimator_birch").get_params()["copy"] is True
     assert opened("cf_tree").metric == "euclidean"
@@ -95,36 +92,33 @@ def test_what_was_added_since_is_there_too():
 
 @pytest.mark.parametrize("options", [{}, {"n_clusters": None, "distance_threshold": 1.2}])
 @pytest.mark.parametrize("weights", [None, WEIGHTS - 1])
-def test_a_linkage_estimator_of_format_1_gains_its_cut(options, weights):
+def test_a_linkage_estimator_of_an_unnumbered_pickle_gains_its_cut(options, weights):
     model = covey.estimators.AgglomerativeClustering(linkage="centroid", **options)
     state = Saved.__getstate__(model.fit(FRAME, sample_weight=weights))  # with its rows
     del state["attributes"]["clustering_"], state["attributes"]["absent"]
-    opened = type(model).__new__(type(model))
-    opened.__setstate__(state | {"format_version": 1})
-    assert_allclose(opened.clustering_.labels, model.labels_)
-    assert set(opened.clustering_.predict(NEW)) <= set(model.labels_)
+    old = type(model).__new__(type(model))
+    old.__setstate__(state["attributes"])
+    assert_allclose(old.clustering_.labels, model.labels_)
+    assert set(old.clustering_.predict(NEW)) <= set(model.labels_)
 
 
-@pytest.mark.parametrize("folder", ["4a2c954", "format_1"])
 @pytest.mark.parametrize("name", ["estimator_linkage", "estimator_threshold"])
-def test_released_linkage_estimators_have_their_cut(folder, name):
-    model = pickle.loads((Path(__file__).parent / folder / f"{name}.pickle").read_bytes())
+def test_released_linkage_estimators_have_their_cut(name):
+    model = opened(name)
     assert_allclose(model.clustering_.labels, model.labels_)
 
 
 @pytest.mark.parametrize("folder", ["4a2c954", "format_6"])
 def test_released_cuts_and_trees_predict_by_linkage(folder):
-    def opened(name):
-        return pickle.loads((Path(__file__).parent / folder / f"{name}.pickle").read_bytes())
-
+    old_cut, old_tree = opened("cut_ward", folder), opened("tree_small", folder)
     new = np.random.default_rng(0).uniform(0, 9, (300, 3))
     tree, options = covey.agglomerate(FRAME), {"n_clusters": 5, "min_size": 3}
     by_linkage = tree.cut(**options, predict="linkage").predict(new)
     by_rows = tree.cut(**options).predict(new)
     assert (by_linkage != by_rows).any()
-    assert_allclose(opened("cut_ward").predict(new), by_linkage)
-    assert_allclose(opened("tree_small").cut(**options).predict(new), by_linkage)
-    assert_allclose(opened("tree_small").cut(**options, predict="nearest").predict(new), by_rows)
+    assert_allclose(old_cut.predict(new), by_linkage)
+    assert_allclose(old_tree.cut(**options).predict(new), by_linkage)
+    assert_allclose(old_tree.cut(**options, predict="nearest").predict(new), by_rows)
 
 
 @pytest.mark.parametrize("columns", [["a", "b"], ["pickup_longitude", "pickup_latitude"]])

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -97,8 +96,7 @@ class SpaceProblem(Problem):
     symmetric: bool
 
     def distance_quantile(self, q: float) -> float | None:
-        between = partial(self.space.pairs_between, team=self.team, budget=self.budget)
-        return pair_quantile(self.pairs, self.symmetric, q, self.team, self.budget, between)
+        return pair_quantile(self.pairs, self.symmetric, q, self.team, self.budget)
 
     def nearest(self, exemplars: Indices, k: int) -> tuple[Indices, Floats]:
         return self.space.finder_of(exemplars, self.team, self.budget).nearest(k)

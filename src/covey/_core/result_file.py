@@ -105,7 +105,7 @@ class _Writer:
 class _Reader:
     def __init__(self, arrays: Arrays, kinds: Iterable[type[Saved]]) -> None:
         self.arrays, self.kinds = arrays, {kind.__name__: kind for kind in kinds}
-        self.version = as_count(arrays["format_version"].item(), "format_version", least=5)
+        self.version = as_count(arrays["format_version"].item(), "format_version", least=6)
         require_known_version(self.version, FORMAT_VERSION, "the file was saved")
         self._objects: Arrays = {}
 

@@ -11,6 +11,7 @@ pass its `_check` of all that kernels rely on.
 import copy
 from collections.abc import Callable
 from dataclasses import fields
+from itertools import product
 from numbers import Integral, Real
 from types import UnionType
 from typing import (
@@ -34,7 +35,7 @@ from covey._core.arrays import Floats, Indices, Names
 FORMAT_VERSION = 7
 State: TypeAlias = dict[str, Any]
 
-# By version, what takes the state of the named class to the next. Version 0 had no number.
+# By released version, what takes the state of the named class to the next. Version 0 had no number.
 UPGRADES: dict[int, Callable[[str, State], State]] = {}
 
 _TAG = "covey_part"
@@ -113,9 +114,10 @@ class Saved:
     def __setstate__(self, state: State) -> None:
         version = state.get("format_version", 0)
         require_known_version(version, FORMAT_VERSION, f"this {type(self).__name__} was pickled")
+        require(version in (*UPGRADES, FORMAT_VERSION), f"no release wrote format {version}")
         attributes = state["attributes"] if version else state
-        for step in range(version, FORMAT_VERSION):
-            for kind in type(self).__mro__:
+        for step, kind in product(sorted(UPGRADES), type(self).__mro__):
+            if step >= version:
                 attributes = UPGRADES[step](kind.__name__, attributes)
         vars(self).update({name: unpacked(value) for name, value in attributes.items()})
 

@@ -185,7 +185,7 @@ def agglomerate(
         task = Task(rule, n, budget, team, sizes, graph, top, algorithm)
         if as_scipy:
             pairs = space.pairs if X is None else partial(measure.scipys_pairs, points, team)
-            Z = scipys_linkage(task, space, pairs)
+            Z = scipys_linkage(task, space, pairs).Z
         else:
             Z = build_linkage(task, space)
     del space  # so that its rows and the tree's copy are never held together

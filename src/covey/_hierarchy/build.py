@@ -84,11 +84,11 @@ def _copies_first(task: Task, space: Space) -> Merges:
     return Merges.joined([copies, _by_engine(pooled, space.take(distinct)).renamed(distinct)])
 
 
-def up_to_max_height(task: Task, merges: Merges) -> Floats:
+def up_to_max_height(task: Task, merges: Merges, keeps_sides: bool = False) -> Floats:
     above = merges.heights > task.max_height
     if above.any():
         merges = merges.take(index_range(int(above.argmax())))
-    return linkage_matrix(task.n, *merges)
+    return linkage_matrix(task.n, *merges, keeps_sides=keeps_sides)
 
 
 def merges_of(task: Task, space: Space) -> Merges:
@@ -97,8 +97,8 @@ def merges_of(task: Task, space: Space) -> Merges:
 
 def build_linkage(task: Task, space: Space) -> Floats:
     """The merges go up to the first that is above the task's greatest height."""
-    if plan.tries_cache(task, space) and (Z := linkage_in_cache(task, space)) is not None:
-        return Z
+    if plan.tries_cache(task, space):
+        return linkage_in_cache(task, space)
     return up_to_max_height(task, merges_of(task, space))
 
 

@@ -1,6 +1,5 @@
 """Groups: clusters as their members, under the least, greatest or mean distance of those."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,12 +8,11 @@ from covey._core.team import Team
 from covey._neighbors.choice import is_pruned
 from covey._neighbors.kd.regions import regions_of
 from covey._neighbors.scan import ScanFinder
-from covey._pairs.fill import fill
 from covey._pairs.group_pairs import GroupPairs, contract
 from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.near_regions import nearest_in_regions
 from covey._pairs.pairs import Pairs
-from covey._spaces.space import Farthest, Space
+from covey._spaces.space import Space
 
 
 @dataclass
@@ -22,8 +20,6 @@ class Groups:
     space: Space
     grouping: Grouping
     reduction: Reduction
-    # Whether to go by the space's `farthest`.
-    is_screened: bool
     team: Team
 
     @cached_property
@@ -35,39 +31,28 @@ class Groups:
         order = group_rows(labels, count)[0]
         return self.space.take(order), Grouping(labels[order], count, shares[order])
 
-    @cached_property
-    def _farthest(self) -> Farthest:
-        space, grouping = self._in_order
-        return space.farthest(grouping, self.team)
-
-    def pairs(self, ceiling: float = math.inf) -> Pairs:
-        """If it is screened, those above the ceiling are inf."""
-        if self.is_screened:
-            return self._farthest(ceiling)
+    def pairs(self) -> Pairs:
         space, grouping = self._in_order
         return GroupPairs(space.pairs(), grouping, grouping, self.reduction, self.team)
 
-    def finder(self, ceiling: float = math.inf) -> ScanFinder:
-        return ScanFinder(self.pairs(ceiling), self.team, True, self.is_screened)
+    def finder(self) -> ScanFinder:
+        return ScanFinder(self.pairs(), self.team, skip_diagonal=True)
 
     @cached_property
     def is_pruned(self) -> bool:
         """Whether boxes spare its lists most pairs."""
         coordinates = self.space.coordinates()
-        return bool(not self.is_screened and coordinates and is_pruned(*coordinates, self.team))
+        return bool(coordinates and is_pruned(*coordinates, self.team))
 
-    def nearest(self, k: int, ceiling: float = math.inf) -> tuple[Indices, Floats]:
+    def nearest(self, k: int) -> tuple[Indices, Floats]:
         """The lists of its finder, ties included."""
         coordinates, (labels, count, shares) = self.space.coordinates(), self.grouping
         if not (coordinates and self.is_pruned):
-            return self.finder(ceiling).nearest(k)
+            return self.finder().nearest(k)
         regions = regions_of(coordinates.points, coordinates.formula, self.grouping, self.team)
         by_region = Grouping(renumbered(labels, regions.order.argsort()), count, shares)
         return nearest_in_regions(replace(self, grouping=by_region).pairs(), regions, k, self.team)
 
     def fill(self, square: Floats) -> None:
-        if self.is_screened:
-            fill(self.pairs(), square, self.team, symmetric=True)
-        else:
-            space, grouping = self._in_order
-            contract(space.pairs(), grouping, self.reduction, square, self.team)
+        space, grouping = self._in_order
+        contract(space.pairs(), grouping, self.reduction, square, self.team)

@@ -24,8 +24,8 @@ class Passes:
     def fill(self, pairs: Pairs, square: Floats, team: Team) -> None:
         fill(pairs, square, team, symmetric=True)
 
-    def nearest_groups(self, groups: Groups, k: int, ceiling: float) -> tuple[Indices, Floats]:
-        return groups.nearest(k, ceiling)
+    def nearest_groups(self, groups: Groups, k: int) -> tuple[Indices, Floats]:
+        return groups.nearest(k)
 
     def fill_groups(self, groups: Groups, square: Floats) -> None:
         groups.fill(square)

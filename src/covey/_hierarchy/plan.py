@@ -61,10 +61,6 @@ _MATRIX_AFTER_PRUNED_LISTS = 3e8
 # A cell of the matrix, in the units of `Pairs.cost`. It sends those Gaussian rows to the matrix
 # after one pass, in 1.8 s against 9 s.
 _CELL_COST = 1.5
-# The screen finds two clusters' farthest pair sooner than float64 measures all their pairs, once
-# they have this many points on average. Further lists to get there pay from this many points: of
-# 20,000 embeddings they take 2.4 s against 2.1 s, and of 60,000, 14 s against 19 s.
-_SCREENED_SIZE, _SCREENED_POINTS = 10, 30_000
 
 # The share of all pairs that may be close. With 1/1,000 of those of 20,000 embeddings, single
 # linkage takes as long by them as by a spanning tree, and average under cosine as by its centres.
@@ -131,13 +127,6 @@ def tries_cache(task: Task, space: Space) -> bool:
         and not space.is_costly
         and task.budget.limit >= _CACHED_BYTES
     )
-
-
-def breaks_ties_in_cache(task: Task) -> bool:
-    """For Euclidean points. Every other tie is handed on to the engines, which break it otherwise:
-    a tied tree must stay the one that earlier releases gave."""
-    is_plain = task.weights is None and task.max_height == math.inf and task.slack is None
-    return task.method.is_standard and is_plain
 
 
 def pools_copies(task: Task) -> bool:
@@ -317,11 +306,6 @@ def has_hub(before: int, after: int, k: int) -> bool:
     return before - after <= _MERGES_AN_ENTRY * k and after > _HUB_PASSES * (before - after)
 
 
-def screens_matrix(task: Task, n_clusters: int) -> bool:
-    """Whether to fill these clusters' matrix from their farthest pairs, where those are at hand."""
-    return _SCREENED_SIZE * n_clusters <= task.n
-
-
 def _is_matrix_cheaper(task: Task, space: Space, n_clusters: int, pair_cost: float) -> bool:
     """Whether the clusters' matrix would take less time now than after new lists."""
     if square_bytes(n_clusters) > _MATRIX_AFTER_PRUNED_LISTS and _is_pruned(task, space):
@@ -329,16 +313,11 @@ def _is_matrix_cheaper(task: Task, space: Space, n_clusters: int, pair_cost: flo
     return _CELL_COST * n_clusters**2 < pair_cost * task.n**2
 
 
-def leaves_shortlists(
-    task: Task, space: Space, before: int, after: int, pair_cost: float, has_farthest: bool
-) -> bool:
+def leaves_shortlists(task: Task, space: Space, before: int, after: int, pair_cost: float) -> bool:
     """Whether to finish on the clusters' matrix, now that the lists have run out."""
     if not allows_square(task, after):
         return False
-    if has_farthest and task.n >= _SCREENED_POINTS:
-        if screens_matrix(task, after):
-            return True
-    elif _is_matrix_cheaper(task, space, after, pair_cost):
+    if _is_matrix_cheaper(task, space, after, pair_cost):
         return True
     is_first_pass = before == task.n
     return is_stalled(before, after) and (

@@ -11,7 +11,7 @@ from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.methods import METHODS
 from covey._hierarchy.stores.connected import Connected
 from covey._hierarchy.task import Task
-from covey._hierarchy.ties import scipys_merges
+from covey._hierarchy.ties import scipys_linkage
 from covey._inputs.matrices import as_matrix
 from covey._inputs.weights import as_weights
 from covey._spaces.stored import StoredSpace
@@ -35,7 +35,7 @@ def signed_linkage(
         task = Task(METHODS[method], matrix.n, Budget.of(None), team, weights)
         space = StoredSpace.of(matrix, is_symmetric=True)
         if ties == "scipy":
-            return linkage_matrix(matrix.n, *scipys_merges(task, space.pairs()))
+            return scipys_linkage(task, None, space.pairs).Z
         clusters, costs = clusters_on_pairs(task, space)
         costs.least = -math.inf
         store = clusters if connectivity is None else Connected(clusters, connectivity)

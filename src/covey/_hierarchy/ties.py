@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def untied_linkage(task: Task, space: Space) -> Floats | None:
     return Z
 
 
-def scipys_merges(task: Task, pairs: Pairs) -> Merges:
+def _scipys_merges(task: Task, pairs: Pairs) -> Merges:
     """In order, under a reducible method. Except for Ward's, the distances may be negative."""
     method, n, team = task.method, task.n, task.team
     task.budget.require(
@@ -56,8 +57,25 @@ def scipys_merges(task: Task, pairs: Pairs) -> Merges:
     return merges.take(merges.heights.argsort(kind="stable"))
 
 
-def scipys_linkage(task: Task, space: Space, scipys_pairs: Callable[[], Pairs]) -> Floats:
-    """`scipys_pairs` gives the space's distances, rounded as SciPy rounds them."""
-    if plan.hopes_for_no_ties(task, space) and (Z := untied_linkage(task, space)) is not None:
-        return Z
-    return up_to_max_height(task, scipys_merges(task, scipys_pairs()))
+class ScipysTree(NamedTuple):
+    Z: Floats
+    # It was built in SciPy's way, so the sides of each merge are those of SciPy's loop.
+    is_chained: bool
+
+
+def scipys_linkage(
+    task: Task, space: Space | None, scipys_pairs: Callable[[], Pairs], keeps_sides: bool = False
+) -> ScipysTree:
+    """`scipys_pairs` gives the space's distances, rounded as SciPy rounds them. Negative distances
+    have no space, as only the chain takes them.
+
+    Under centroid and median, ties fall as SciPy's heap happens to be arranged: those raise `Tied`.
+    """
+    is_chainable = task.method.reducible
+    is_hopeful = space and (not is_chainable or plan.hopes_for_no_ties(task, space))
+    if space and is_hopeful and (Z := untied_linkage(task, space)) is not None:
+        return ScipysTree(Z, False)
+    if not is_chainable:
+        raise Tied
+    merges = _scipys_merges(task, scipys_pairs())
+    return ScipysTree(up_to_max_height(task, merges, keeps_sides), True)

@@ -6,7 +6,6 @@ The choice rests on the shape and on a sample, never on the threads or the type 
 import math
 
 from covey._core.arrays import Floats, Indices
-from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._core.vectors import Rows
 from covey._metrics.formula import Formula
@@ -71,21 +70,12 @@ def suits_screen(points: Rows, queries: Rows | None, formula: Formula, team: Tea
     return is_long or not _boxes_prune(points, formula, team, growth * _SCREEN_SHARE)
 
 
-def _suits_one_pass(points: Rows, formula: Formula) -> bool:
-    return formula.term.has_products and _LEAST_FINE_DIMS <= points.shape[1] <= _MOST_DIMS
-
-
 def suits_few(points: Rows, queries: Rows, formula: Formula) -> bool:
     """Whether bytes rank these points for each query, sooner than float64."""
     are_few = _LEAST_RANKED <= len(points) <= MOST_POINTS and len(queries) >= _LEAST_SIDE
-    return are_few and _suits_one_pass(points, formula)
-
-
-def suits_sides(points: Rows, formula: Formula, budget: Budget) -> bool:
-    """Whether 16-bit codes tell on which side of a distance each pair is, sooner than float64."""
-    n, dims = points.shape
-    fits = budget.fits(2 * screen.screen_bytes(n, dims, 0))
-    return fits and n >= 2 * _LEAST_SIDE and _suits_one_pass(points, formula)
+    return (
+        are_few and formula.term.has_products and _LEAST_FINE_DIMS <= points.shape[1] <= _MOST_DIMS
+    )
 
 
 def suits_kd_tree(points: Rows, queries: Rows | None, formula: Formula, team: Team) -> bool:

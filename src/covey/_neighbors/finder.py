@@ -54,10 +54,6 @@ class Finder(ABC):
     def nearest(self, k: int) -> tuple[Indices, Floats]:
         """The k nearest and their distances, nearest first; (-1, inf) fills a lack."""
 
-    def shortlists(self, k: int) -> tuple[Indices, Floats]:
-        """As `nearest`, for a k below the number of points, though ties may fall otherwise."""
-        return self.nearest(k)
-
     @abstractmethod
     def nearest_to(self, rows: Indices, k: int) -> tuple[Indices, Floats]:
         """As `nearest` among the points alone, for these distinct rows and a k of any size.

@@ -1,7 +1,6 @@
 """The exact quantile of the distances off the diagonal, without storing them."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -19,19 +18,13 @@ _BYTES_A_PAIR = 128
 
 
 def pair_quantile(
-    pairs: Pairs,
-    symmetric: bool,
-    q: float,
-    team: Team,
-    budget: Budget,
-    between: Callable[[float, float], Pairs] | None = None,
+    pairs: Pairs, symmetric: bool, q: float, team: Team, budget: Budget
 ) -> float | None:
     """NumPy's default quantile of the finite d(i, j) with i != j, or None if there are none.
 
     A sample brackets the answer; one pass then counts the pairs below the bracket and keeps those
     inside it. If those are too many for the budget, the pass keeps a share of them, as the sample
     for a narrower bracket. A sample affects the time alone: a bracket that misses is widened.
-    `between` gives quicker pairs, which are exact only inside a bracket.
     """
     n, copies = pairs.n_rows, 2 if symmetric else 1
     capacity = max(min(budget.limit / _BYTES_A_PAIR, n * n), _FEW_PAIRS)
@@ -50,14 +43,7 @@ def pair_quantile(
         one_in = max(1, math.ceil(expected / capacity))
         edges = Edges(team.size, Budget(math.inf))
         below, to_low, to_high, count = scan_between(
-            between(low, high) if between else pairs,
-            low,
-            high,
-            edges,
-            team,
-            True,
-            symmetric,
-            one_in,
+            pairs, low, high, edges, team, True, symmetric, one_in
         )
         if not count:
             return None

@@ -2,9 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +20,6 @@ from covey._neighbors.scan import ScanFinder, among_columns
 from covey._pairs.grouping import Grouping
 from covey._pairs.pairs import Pairs
 from covey._pairs.views import SubsetPairs, ZeroDiagonal
-
-# From a ceiling to the greatest distance between each two groups, or inf where that is above it.
-Farthest: TypeAlias = Callable[[float], Pairs]
 
 
 class _Table(Protocol):
@@ -111,10 +107,6 @@ class Space(ABC):
         """Searches the chosen points, by their place in that list, for every point."""
         return among_columns(self.pairs(), index_range(self.shape[0]), chosen, team)
 
-    def pairs_between(self, low: float, high: float, team: Team, budget: Budget) -> Pairs:
-        """For a scan. Finite distances outside this range need only be on the right side of it."""
-        return self.pairs()
-
     def first_copies(self) -> Indices | None:
         """For each point, the first that is sure to have all the same distances."""
         return None
@@ -159,14 +151,6 @@ class Space(ABC):
     def squares(self) -> Pairs | None:
         """The squares of its distances, if those are plain roots of these, which round less."""
         return None
-
-    def has_farthest(self, team: Team, budget: Budget) -> bool:
-        """Whether it can find two groups' farthest pair without measuring all their pairs."""
-        return False
-
-    def farthest(self, grouping: Grouping, team: Team) -> Farthest:
-        """If it has that, for points that are sorted by group."""
-        raise NotImplementedError
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Floats, Indices, Names, Table
+from covey._core.arrays import Indices, Names, Table
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._inputs.matrices import Matrix, as_distances, as_linkage_similarities, as_similarities
@@ -42,13 +42,6 @@ class StoredSpace(Space):
         values, n, magnitude = matrix.values, matrix.n, matrix.magnitude
         pairs = MatrixPairs(values, n, is_symmetric, magnitude, floor, sign, shift)
         return cls(matrix, pairs, is_symmetric)
-
-    @classmethod
-    def of_square(cls, square: Floats) -> "StoredSpace":
-        """Of symmetric distances that covey has measured, and so need no survey."""
-        n, top = len(square), min(float(square.max()), 1e308)
-        matrix = Matrix(square, n, "distances", None, 0.0, top, top, 0.0)
-        return cls(matrix, MatrixPairs(square, n, False, top), True)
 
     @property
     def shape(self) -> tuple[int, int]:

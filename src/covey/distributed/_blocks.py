@@ -87,8 +87,6 @@ class GroupBlock(Block):
     counts: Indices
     shares: Floats
     reduction: Reduction
-    is_screened: bool
-    ceiling: float
 
     def followed_by(self, other: Self) -> Self:
         counts, shares = np.append(self.counts, other.counts), np.append(self.shares, other.shares)
@@ -97,12 +95,11 @@ class GroupBlock(Block):
     def _groups(self, team: Team) -> Groups:
         space, n = self.space(team), len(self.counts)
         grouping = Grouping(np.repeat(index_range(n), self.counts), n, self.shares)
-        is_screened = self.is_screened and space.has_farthest(team, Budget.of(None))
-        return Groups(space, grouping, self.reduction, is_screened, team)
+        return Groups(space, grouping, self.reduction, team)
 
     def nearest_for(self, portion: Portion, order: Indices | None, team: Team) -> Lists:
         assert order is None
-        return self._groups(team).finder(self.ceiling).nearest_for(portion)
+        return self._groups(team).finder().nearest_for(portion)
 
     def pairs(self, team: Team) -> Pairs:
         return self._groups(team).pairs()

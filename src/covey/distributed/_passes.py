@@ -77,13 +77,13 @@ class Workers(Passes):
         inside = np.where(counts[items] > size, marks - loads[items], 0).astype(np.intp)
         return list(pairwise(np.unique([*(starts[items] + inside), starts[-1]])))
 
-    def _groups(self, groups: Groups, ceiling: float, most_items: float) -> list[Placed]:
+    def _groups(self, groups: Groups, most_items: float) -> list[Placed]:
         labels, count, shares = groups.grouping
         (members, starts), placed = group_rows(labels, count), []
         for first, end in self._cuts(starts, most_items):
             points = members[first:end]
             numbers, counts = np.unique(labels[points], return_counts=True)
-            about = counts, shares[points], groups.reduction, groups.is_screened, ceiling
+            about = counts, shares[points], groups.reduction
             placed.append(self._placed(GroupBlock, numbers, points, *about))
         return placed
 
@@ -100,14 +100,14 @@ class Workers(Passes):
         placed = [self.points(np.arange(*cut)) for cut in cuts]
         _searches.fill(placed, Reduction.LEAST, square, team)  # though no point spans blocks
 
-    def nearest_groups(self, groups: Groups, k: int, ceiling: float) -> Lists:
+    def nearest_groups(self, groups: Groups, k: int) -> Lists:
         largest = np.bincount(groups.grouping.labels + 1)[1:].max()
         if groups.is_pruned or largest > self.table.block_size:  # which no task could hold
-            return super().nearest_groups(groups, k, ceiling)
-        return _searches.nearest(self._groups(groups, ceiling, math.inf), [], k, ceiling=ceiling)
+            return super().nearest_groups(groups, k)
+        return _searches.nearest(self._groups(groups, math.inf), [], k)
 
     def fill_groups(self, groups: Groups, square: Floats) -> None:
-        placed = self._groups(groups, math.inf, _MOST_SIDE)
+        placed = self._groups(groups, _MOST_SIDE)
         _searches.fill(placed, groups.reduction, square, groups.team)
 
     def nearest_centres(

@@ -52,7 +52,7 @@ def _stages(n_wanting: int, n_blocks: int) -> list[list[tuple[int, ...]]]:
 
 
 def _ceilings(n: int, ceiling: float, lists: Lists | None) -> Floats:
-    return np.full(n, ceiling) if lists is None else np.minimum(lists[1][:, -1], ceiling)
+    return np.full(n, ceiling) if lists is None else lists[1][:, -1]
 
 
 def nearest(
@@ -60,7 +60,6 @@ def nearest(
     others: list[Placed],
     k: int,
     labels: Indices | None = None,
-    ceiling: float = math.inf,
 ) -> Lists:
     """For the items of the first blocks, the k nearest among all, as from a `Finder`."""
     placed = wanting + others
@@ -71,7 +70,7 @@ def nearest(
     for number, stage in enumerate(_stages(len(wanting), len(placed))):
         lists = started(lists)  # so that no task's graph holds all the stages before it
         ceilings = [
-            dask.delayed(_ceilings)(len(p.numbers), ceiling, so_far)
+            dask.delayed(_ceilings)(len(p.numbers), math.inf, so_far)
             for p, so_far in zip(wanting, lists, strict=True)
         ] + unwanted
         found = defaultdict(list)

@@ -1,5 +1,6 @@
 """The linkage estimators' tree, with scikit-learn's ties, signs and order of children."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,11 +15,10 @@ from covey._dendrogram.agglomerate import agglomerate
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._dendrogram.recipe import Recipe
 from covey._hierarchy import plan
-from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.methods import METHODS, as_method
 from covey._hierarchy.signed import SIGNED_METHODS, signed_linkage
 from covey._hierarchy.task import Task
-from covey._hierarchy.ties import scipys_merges, untied_linkage
+from covey._hierarchy.ties import scipys_linkage
 from covey._inputs.compact import SMALL_CELLS
 from covey._inputs.graphs import as_connectivity
 from covey._inputs.sparse import is_sparse
@@ -57,16 +57,12 @@ def _in_prims_order(X: Any, metric: str, n_jobs: int | None) -> Fitted:
     points, _, measure = fit_measure(X, as_metric(metric))
     with Team(n_jobs) as team:
         task = Task(METHODS["single"], len(points), Budget.of(None), team)
-        space = measure.space(points, team)
-        untied = Z = untied_linkage(task, space) if plan.hopes_for_no_ties(task, space) else None
-        del space  # so that its rows and the tree's copy are never held together
-        if Z is None:
-            merges = scipys_merges(task, measure.scipys_pairs(points, team))
-            Z = linkage_matrix(task.n, *merges, keeps_sides=True)
+        pairs = partial(measure.scipys_pairs, points, team)
+        Z, is_chained = scipys_linkage(task, measure.space(points, team), pairs, keeps_sides=True)
     lower_first = np.column_stack([np.sort(Z[:, :2]), Z[:, 2:]])
     observations = Observations(points.copy(), measure)
     tree = Dendrogram(lower_first, None, "single", observations, recipe=Recipe.of(task.method))
-    return Fitted.of(tree, Z)._replace(lacks_sides=untied is not None)
+    return Fitted.of(tree, Z)._replace(lacks_sides=not is_chained)
 
 
 def cached_tree(

@@ -1,6 +1,7 @@
 """SciPy's linkage matrix, by the quickest way that is sure to give it."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,13 @@ from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._hierarchy import plan
 from covey._hierarchy.build import build_linkage
-from covey._hierarchy.merge_list import linkage_matrix
+from covey._hierarchy.margin import Tied
 from covey._hierarchy.methods import METHODS, Method
 from covey._hierarchy.signed import SIGNED_METHODS
 from covey._hierarchy.task import Task
-from covey._hierarchy.ties import scipys_merges, untied_linkage
+from covey._hierarchy.ties import scipys_linkage
 from covey._pairs.fill import fill
+from covey._pairs.pairs import Pairs
 from covey._spaces.space import Space
 from covey._spaces.stored import StoredSpace
 from covey.scipy._calls import UNMATCHED, Measured, as_condensed, as_points_or_distances
@@ -29,13 +31,10 @@ from covey.scipy._calls import UNMATCHED, Measured, as_condensed, as_points_or_d
 _WORTH_A_TRY = 128
 
 
-def _by_engines(task: Task, space: Space) -> Floats | None:
-    """None if SciPy's own way is needed, or is as quick."""
+def _linkage(task: Task, space: Space, scipys_pairs: Callable[[], Pairs]) -> Floats:
     if not plan.affords_scipys_ties(task.method, task.n, space.is_stored, task.budget):
         return build_linkage(task, space)
-    if task.method.reducible and not plan.hopes_for_no_ties(task, space):
-        return None
-    return untied_linkage(task, space)
+    return scipys_linkage(task, space, scipys_pairs).Z
 
 
 def _of_distances(y: NDArray[Any], method: Method, budget: Budget, team: Team) -> Any:
@@ -46,11 +45,12 @@ def _of_distances(y: NDArray[Any], method: Method, budget: Budget, team: Team) -
     except UNMATCHED:
         return hierarchy.linkage(y, method.name)
     task, space = Task(method, matrix.n, budget, team), StoredSpace.of(matrix, is_symmetric=True)
-    if matrix.least >= 0 and (Z := _by_engines(task, space)) is not None:
-        return Z
-    if not method.reducible:  # whose ties fall as SciPy's heap happens to be arranged
+    if matrix.least < 0:
+        return scipys_linkage(task, None, space.pairs).Z
+    try:
+        return _linkage(task, space, space.pairs)
+    except Tied:
         return hierarchy.linkage(y, method.name)
-    return linkage_matrix(task.n, *scipys_merges(task, space.pairs()))
 
 
 def _of_points(X: NDArray[Any], metric: Any, method: Method, budget: Budget, team: Team) -> Any:
@@ -63,15 +63,19 @@ def _of_points(X: NDArray[Any], metric: Any, method: Method, budget: Budget, tea
         space = tables.measure.space(tables.points, team)
     except UNMATCHED:
         return of_scipys_distances()
-    task = Task(method, len(X), budget, team)
-    if (Z := _by_engines(task, space)) is not None:
-        return Z
-    if not tables.rounds_alike:
-        return of_scipys_distances()
-    if not method.reducible:
-        y = fill(tables.pairs(team), np.empty(math.comb(task.n, 2)), team)
-        return hierarchy.linkage(y, method.name)
-    return linkage_matrix(task.n, *scipys_merges(task, tables.pairs(team)))
+
+    def scipys_pairs() -> Pairs:
+        if not tables.rounds_alike:
+            raise Tied
+        return tables.pairs(team)
+
+    try:
+        return _linkage(Task(method, len(X), budget, team), space, scipys_pairs)
+    except Tied:
+        if not tables.rounds_alike:
+            return of_scipys_distances()
+    y = fill(tables.pairs(team), np.empty(math.comb(len(X), 2)), team)
+    return hierarchy.linkage(y, method.name)
 
 
 def linkage_of(y: Table, method: Any, metric: Any, budget: Budget, team: Team) -> Any:

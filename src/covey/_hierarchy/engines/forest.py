@@ -9,7 +9,6 @@ import math
 import numpy as np
 
 from covey._core.arrays import Floats, Indices, index_full, index_range
-from covey._core.team import Team
 from covey._hierarchy import plan
 from covey._hierarchy.costs import Costs
 from covey._hierarchy.engines.matrix import clusters_on_square
@@ -22,16 +21,11 @@ from covey._hierarchy.stores.rows import OutOfRows, RowClusters
 from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
 from covey._hierarchy.task import BYTES_A_CLUSTER, Task, empty_square, square_bytes
 from covey._pairs.group_pairs import ListedGroupPairs
-from covey._pairs.grouping import Grouping, Reduction
-from covey._pairs.pairs import Pairs
+from covey._pairs.grouping import Grouping
 from covey._spaces.space import Space
 
 # Longer lists merge more before they run out, but a scan pays for their every change.
 _LIST_LENGTH = 32
-# Lists under a ceiling choose from this many times their length, on average.
-_CELLS_AN_ENTRY = 4
-# The sampled pairs that fall under a ceiling.
-_SAMPLED_BELOW = 32
 
 
 class Forest:
@@ -77,32 +71,18 @@ class Forest:
     def sizes(self, grouping: Grouping) -> Floats:
         return np.bincount(grouping.labels + 1, self.task.weights)[1:].astype(np.float64)
 
-    def has_farthest(self, spent: float) -> bool:
-        """Whether the space can spare a pass most pairs, with these bytes gone from the budget."""
-        team, budget = self.task.team, self.task.budget.less(spent)
-        return self.reduction == Reduction.GREATEST and self.space.has_farthest(team, budget)
-
     def list_bytes(self, k: int) -> int:
         return len(self) * (BYTES_A_CLUSTER + BYTES_AN_ENTRY * k)
 
-    def scan_bytes(self, k: int) -> int:
-        """With a second thread's own lists, which a scan of each pair once needs."""
-        return self.list_bytes(k) + len(self) * BYTES_AN_ENTRY * k
-
-    def lists(self, grouping: Grouping, k: int) -> tuple[Indices, Floats, float]:
-        """Each cluster's k nearest, their distances, and a ceiling above which none is listed."""
+    def lists(self, grouping: Grouping, k: int) -> tuple[Indices, Floats]:
+        """Each cluster's k nearest, and their distances."""
         task, spent = self.task, self.list_bytes(k)
         task.budget.make_room(spent)
         if len(self) == task.n:
-            finder = task.passes.finder(self.space, task.team, task.budget.less(spent))
-            return *finder.shortlists(k), math.inf
-        groups = Groups(
-            self.space, grouping, self.reduction, self.has_farthest(self.scan_bytes(k)), task.team
+            return task.passes.finder(self.space, task.team, task.budget.less(spent)).nearest(k)
+        return task.passes.nearest_groups(
+            Groups(self.space, grouping, self.reduction, task.team), k
         )
-        ceiling = math.inf
-        if groups.is_screened:
-            ceiling = _ceiling_for(_CELLS_AN_ENTRY * k, groups.pairs(), task.team)
-        return *task.passes.nearest_groups(groups, k, ceiling), ceiling
 
     def merge_on_rows(self, limit: float) -> bool:
         """With a row for each union, while those fit. Returns whether all up to the limit merged.
@@ -128,22 +108,9 @@ class Forest:
         grouping, costs = self.grouping(), Costs.within_range(False, self.space.pairs().magnitude)
         self.task.budget.make_room(square_bytes(len(self)))
         task, square = self.task.among(self.sizes(grouping)), empty_square(len(self))
-        screens = plan.screens_matrix(self.task, len(self)) and self.has_farthest(square.nbytes)
-        task.passes.fill_groups(
-            Groups(self.space, grouping, self.reduction, screens, task.team), square
-        )
+        task.passes.fill_groups(Groups(self.space, grouping, self.reduction, task.team), square)
         merges = task.merge_by_heap(clusters_on_square(task, square, costs), costs)
         return Merges.joined([*self.batches, merges.renamed(self.leaders)])
-
-
-def _ceiling_for(count: int, pairs: Pairs, team: Team) -> float:
-    """The value of some pair, such that a row has about this many up to it."""
-    n, rng = pairs.n_rows, np.random.default_rng(0)
-    if count >= n:
-        return math.inf
-    rows = rng.integers(n, size=_SAMPLED_BELOW * n // count)
-    sample = pairs.to_random_others(rows, rng, team)
-    return float(np.sort(sample)[_SAMPLED_BELOW - 1])
 
 
 def by_spanning_tree(task: Task, space: Space) -> Merges:
@@ -202,8 +169,7 @@ def _by_lists(task: Task, space: Space, made: Merges | None, limit: float) -> Me
         if not merger.blocked or len(forest) < 2:
             return forest.merges
         del lists, members, shortlists, merger
-        has_farthest = forest.has_farthest(forest.scan_bytes(k))
-        if plan.leaves_shortlists(task, space, before, len(forest), pairs.cost, has_farthest):
+        if plan.leaves_shortlists(task, space, before, len(forest), pairs.cost):
             return forest.finish()
         if k < wanted and plan.has_hub(before, len(forest), k) and forest.merge_on_rows(limit):
             return forest.merges

@@ -3,7 +3,7 @@
 This is the generic algorithm of Müllner (2011, section 3.1), with a vector scan in place of its
 priority queue: each cluster keeps a candidate for its nearest and a lower bound on that cost, and
 is searched again only when its bound is the least but stale. Of equal costs the lower slot goes
-first, or else it gives up, as it is told. Single linkage first tries Prim's algorithm (his section
+first, but under a margin a tie raises `Tied`. Single linkage first tries Prim's algorithm (his section
 3.3), whose tree is the only one if its heights are distinct. Built for each instruction set.
 """
 
@@ -91,7 +91,7 @@ cdef class Square(Job):
     cdef const double* weights
     cdef int update
     cdef double beta, scale, max_height, last_height
-    cdef bint is_squared, must_square, must_root, is_reducible, breaks_ties
+    cdef bint is_squared, must_square, must_root, is_reducible
     cdef Margin margin
     cdef double* Z
     cdef Py_ssize_t n_merges
@@ -159,7 +159,7 @@ cdef inline bint is_tied(
     cdef const double* to_a = self.costs + a * self.stride
     cdef const double* to_b = self.costs + b * self.stride
     cdef Py_ssize_t v, at, count = 0
-    cdef double tie = to_a[b] + (0 if self.margin is None else self.margin.around(to_a[b]))
+    cdef double tie = to_a[b] + self.margin.around(to_a[b])
     cdef vec cost
     for v in range(self.width // LANES):
         at = v * LANES
@@ -198,7 +198,7 @@ cdef int merge_closest_pairs(Square self) except -1 nogil:
             height = height_of(self, top.cost)
             if height > self.max_height:
                 break
-            if not self.breaks_ties and is_tied(self, a, b, bounds, floors):
+            if self.margin is not None and is_tied(self, a, b, bounds, floors):
                 return 0
             a, b = min(a, b), max(a, b)
             update_row(
@@ -278,8 +278,8 @@ cdef bint merge_along_prims_order(Square self) noexcept nogil:
     return True
 
 
-def merge_in_cache(Pairs pairs, bint are_squares, task, bint breaks_ties):
-    """SciPy's Z for the distances that `pairs` are, or are the squares of; None if it gave up."""
+def merge_in_cache(Pairs pairs, bint are_squares, task):
+    """SciPy's Z for the distances that `pairs` are, or are the squares of."""
     cdef Square job = Square.__new__(Square)
     cdef Team team = task.team
     cdef Py_ssize_t n = pairs.n_rows
@@ -287,7 +287,6 @@ def merge_in_cache(Pairs pairs, bint are_squares, task, bint breaks_ties):
         raise ValueError(f"{n} points are too many to merge in cache")
     method, result = task.method, np.empty((n - 1, 4))
     job.update, job.beta, job.is_reducible = method.update, method.beta, method.reducible
-    job.breaks_ties = breaks_ties
     if are_squares:
         job.is_squared, job.scale = method.takes_squares, 1
         job.must_root = not job.is_squared
@@ -303,6 +302,6 @@ def merge_in_cache(Pairs pairs, bint are_squares, task, bint breaks_ties):
     job.costs = first_whole_line(job.block)
     fill_cells(pairs, Cells(job.costs, n, n * n, job.stride, False, False, False), team, True)
     team.run_stage("merging", job, 1)
-    if job.n_merges < n - 1 and job.margin is not None:
+    if job.n_merges < n - 1:
         raise Tied
-    return result if job.n_merges == n - 1 else None
+    return result

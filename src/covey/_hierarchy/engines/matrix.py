@@ -36,9 +36,7 @@ def by_matrix(task: Task, space: Space) -> Merges:
     return task.merge_by_heap(*clusters_on_pairs(task, space))
 
 
-def linkage_in_cache(task: Task, space: Space) -> Floats | None:
+def linkage_in_cache(task: Task, space: Space) -> Floats:
     """The finished linkage matrix, as making it from a list of merges would double the time."""
     squares = space.squares()
-    if squares is not None:
-        return merge_in_cache(squares, True, task, plan.breaks_ties_in_cache(task))
-    return merge_in_cache(space.pairs(), False, task, False)
+    return merge_in_cache(space.pairs() if squares is None else squares, squares is not None, task)

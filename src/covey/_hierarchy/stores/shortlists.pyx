@@ -31,10 +31,7 @@ cdef inline Step in_shares(Step step) noexcept nogil:
 
 
 cdef class Shortlists(Clusters):
-    """Takes over the k nearest of each cluster of another store and their costs, nearest first.
-
-    The lists may leave out all that costs more than a ceiling.
-    """
+    """Takes over the k nearest of each cluster of another store and their costs, nearest first."""
 
     cdef Clusters inner
     cdef double least_size
@@ -50,12 +47,12 @@ cdef class Shortlists(Clusters):
     cdef double[:, ::1] side_keys
     cdef unsigned char[:, ::1] side_exact
 
-    def __init__(self, Clusters inner, others, keys, double ceiling=INFINITY):
+    def __init__(self, Clusters inner, others, keys):
         Clusters.__init__(self, inner.update, np.asarray(inner.sizes), inner.team)
         n, k = others.shape
         self.inner, self.least_size = inner, np.min(inner.sizes)
         self.others, self.keys, self.is_exact = others, keys, np.ones((n, k), np.uint8)
-        self.bound = np.full(n, ceiling) if k == n - 1 else np.minimum(keys[:, k - 1], ceiling)
+        self.bound = np.full(n, np.inf) if k == n - 1 else keys[:, k - 1].copy()
         self.length, self.parent = np.count_nonzero(others >= 0, axis=1), index_range(n)
         self.changed, self.checked = index_zeros(n), index_zeros(n)
         self.candidates, self.row_of = index_zeros(2 * k), index_full(n, fill=-1)

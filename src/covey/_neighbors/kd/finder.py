@@ -75,13 +75,6 @@ class KdFinder(ScanBacked):
     def nearest(self, k: int) -> tuple[Indices, Floats]:
         return self._scan.nearest(k) if self._is_scan_quicker(k) else self._nearest(k, True)
 
-    def shortlists(self, k: int) -> tuple[Indices, Floats]:
-        """By the terms, as a tied tree must stay the one that earlier releases gave."""
-        if self._is_scan_quicker(k):
-            return self._scan.nearest(k)
-        neighbours, terms = self._nearest(k, False)
-        return neighbours, self.formula.finish(terms)
-
     @cached_property
     def _share_spared(self) -> float:
         return 1.0 if self.points.shape[1] <= _PRUNED_DIMS else 1 - self.share_measured(1)

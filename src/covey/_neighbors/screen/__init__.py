@@ -3,4 +3,4 @@
 from covey._core.dispatch import load_vector_kernels
 
 load_vector_kernels(__name__, "codes", "sweep", "candidates", "settling", "cheapest", "costs")
-load_vector_kernels(__name__, "farthest", "leaders", "sides")
+load_vector_kernels(__name__, "leaders")

@@ -61,13 +61,3 @@ cdef inline double cost_above(const Formula* formula, double value) noexcept nog
     if formula.root or formula.term == ANGLE:
         value *= value
     return value + 1e-300
-
-
-cdef inline double cost_below(const Formula* formula, double value) noexcept nogil:
-    """A little less than the cost of any pair with this value or more."""
-    value = max(value, 0) / formula.factor * (1 - 1e-9)
-    if formula.term == ANGLE:
-        value = 2 * sin(min(value, M_PI) / 2) * (1 - 1e-9)
-    if formula.root or formula.term == ANGLE:
-        value *= value
-    return max(value - 1e-300, 0)

@@ -16,21 +16,15 @@ from covey._neighbors.choice import (
     suits_few,
     suits_kd_tree,
     suits_screen,
-    suits_sides,
 )
 from covey._neighbors.finder import Finder
 from covey._neighbors.kd.finder import KdFinder
-from covey._neighbors.screen.codes import Codes
-from covey._neighbors.screen.farthest import FarthestPairs
-from covey._neighbors.screen.finder import FewFinder, ScreenFinder, screen_bytes
-from covey._neighbors.screen.frame import plain_frame
-from covey._neighbors.screen.sides import SidedPairs
-from covey._pairs.grouping import Grouping
+from covey._neighbors.screen.finder import FewFinder, ScreenFinder
 from covey._pairs.pairs import Pairs
 from covey._spaces.dense.gapped import GappedPairs
 from covey._spaces.dense.tiles import TilePairs
 from covey._spaces.dense.unpacked import VectorPairs
-from covey._spaces.space import Centres, Coordinates, Farthest, FormulaSpace
+from covey._spaces.space import Centres, Coordinates, FormulaSpace
 
 
 @dataclass
@@ -68,14 +62,6 @@ class DenseSpace(FormulaSpace[Rows]):
             return KdFinder(points, queries, formula, team, self.scan)
         return self.scan(team)
 
-    def pairs_between(self, low: float, high: float, team: Team, budget: Budget) -> Pairs:
-        points, queries, formula = self.coordinates()
-        if queries is not None or not suits_sides(points, formula, budget):
-            return self.pairs()
-        codes = Codes(points, plain_frame(points, formula.term.is_folded), team)
-        exact = VectorPairs(formula, points, points, None, self.magnitude)
-        return SidedPairs(codes, exact, formula, low, high)
-
     def _first_copies(self) -> Indices:
         return first_copies(self.points)
 
@@ -97,16 +83,6 @@ class DenseSpace(FormulaSpace[Rows]):
         if self.formula != EUCLIDEAN:
             return None
         return self._pairs_of(SQUARES, None, self.magnitude**2)
-
-    def has_farthest(self, team: Team, budget: Budget) -> bool:
-        need = screen_bytes(len(self.points), self.points.shape[1], 1)
-        return budget.fits(need) and suits_screen(*self.coordinates(), team)
-
-    def farthest(self, grouping: Grouping, team: Team) -> Farthest:
-        points, formula = self.points, self.formula
-        codes = Codes(points, plain_frame(points, formula.term.is_folded), team, two_sided=True)
-        pairs = VectorPairs(formula, points, points, None, self.magnitude)
-        return partial(FarthestPairs, codes, pairs, formula, grouping)
 
 
 @dataclass
