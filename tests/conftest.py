@@ -8,9 +8,9 @@ from hypothesis import HealthCheck, settings
 
 from covey._core.team import Team
 from covey._inputs import compact
+from covey._neighbors import compact as indexes
 from covey._spaces.bits import space as bit_space
 from covey._spaces.sparse import prepare
-from covey._spaces.sparse import space as sparse_space
 
 matplotlib.use("Agg")
 settings.register_profile(
@@ -48,8 +48,8 @@ def rng():
 def natively(monkeypatch):
     """Even small, full tables take the ways of large sparse rows and of many bits."""
     monkeypatch.setattr(compact, "SMALL_CELLS", 0)
-    monkeypatch.setattr(bit_space, "_SCANNED_POINTS", 0)
+    monkeypatch.setattr(indexes, "_SCANNED_POINTS", 0)
     monkeypatch.setattr(bit_space, "_LEAST_CELLS", 0)
     monkeypatch.setattr(bit_space, "_PACKED_SHARE", 2)
-    monkeypatch.setattr(sparse_space, "_SCANNED_QUERIES", 0)
+    monkeypatch.setattr(indexes, "_SCANNED_QUERIES", 0)
     monkeypatch.setattr(prepare, "_DENSE_SHARE", dict.fromkeys(prepare._DENSE_SHARE, 2))

@@ -18,7 +18,11 @@ import scipy
 from scipy import sparse
 
 import covey
+from covey._core.memory import Budget
+from covey._hierarchy import plan
 from covey._metrics.metric import as_metric
+from covey._neighbors import registry
+from covey._neighbors.index import NeighborIndex
 from covey._spaces.kinds import fit_measure
 
 METHODS = ["single", "complete", "average", "weighted", "centroid", "median", "ward"]
@@ -217,3 +221,23 @@ STRAINS = {
     "near ties": _near_ties,
     "sorted": lambda X, rng: X + np.linspace(0, 30, len(X))[:, None] * X[0],
 }
+
+
+def index_as(kind, space, team):
+    """Whether or not the registry would choose it."""
+    return kind(space, team, Budget.of(None))
+
+
+def brute_force(space, team):
+    return index_as(NeighborIndex, space, team)
+
+
+def force_engine(name, monkeypatch):
+    """An engine by its name; for the centres, with the index after it, as in "CENTRES:KdTree"."""
+    engine, _, index = name.partition(":")
+    monkeypatch.setattr(plan, "choose_engine", lambda *_: plan.Engine[engine])
+    monkeypatch.setattr(plan, "tries_cache", lambda *_: False)
+    if index:
+        (kind,) = (kind for kind in registry.INDEXES if kind.__name__ == f"{index}Index")
+        monkeypatch.setattr(kind, "suits", lambda space, *_: space.centre_table is not None)
+        monkeypatch.setattr(registry, "INDEXES", [kind, NeighborIndex])

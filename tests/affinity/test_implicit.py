@@ -8,11 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import covey
-from covey._neighbors import indexed
-from covey._neighbors.indexed import IndexFinder
-from covey._neighbors.kd import finder as kd
-from covey._neighbors.kd.finder import KdFinder
-from covey._neighbors.screen.finder import ScreenFinder
+from covey._neighbors import compact
+from covey._neighbors.compact import BitIndex, InvertedIndex
+from covey._neighbors.kd import index as kd
+from covey._neighbors.kd.index import KdTreeIndex
+from covey._neighbors.screen.index import QuantizedIndex
 
 from samples import (
     blobs,
@@ -76,22 +76,22 @@ def test_converged_runs_agree(problem):
 
 
 @pytest.mark.parametrize(
-    ("X", "metric", "finder"),
+    ("X", "metric", "index"),
     [
-        (embeddings(2600, 100), "cosine", ScreenFinder),
-        (blobs(1500, 2), "sqeuclidean", KdFinder),
-        (texts(1500, 3000), covey.Metric("cosine", zero="far"), IndexFinder),
-        (packed(fingerprints(1500, 881, 0.03)), "jaccard", IndexFinder),
+        (embeddings(2600, 100), "cosine", QuantizedIndex),
+        (blobs(1500, 2), "sqeuclidean", KdTreeIndex),
+        (texts(1500, 3000), covey.Metric("cosine", zero="far"), InvertedIndex),
+        (packed(fingerprints(1500, 881, 0.03)), "jaccard", BitIndex),
     ],
     ids=["embeddings", "plane", "words", "bits"],
 )
-def test_lists_grow_through_each_search(X, metric, finder, monkeypatch):
-    lengths, search = set(), finder.nearest_to
-    monkeypatch.setattr(finder, "nearest_to", lambda *a: lengths.add(a[2]) or search(*a))
-    for module in (kd, indexed):
+def test_lists_grow_through_each_search(X, metric, index, monkeypatch):
+    lengths, search = set(), index.nearest
+    monkeypatch.setattr(index, "nearest", lambda *a: lengths.add(a[2:] and a[1]) or search(*a))
+    for module in (kd, compact):
         monkeypatch.setattr(module, "PAIRS_AN_ENTRY", 10)
     dense, implicit = both(X=X, metric=metric, preference="min", max_iter=25, keep_messages=True)
-    assert len(lengths) > 1
+    assert len(lengths - {()}) > 1
     assert_allclose(implicit.criterion, dense.criterion, rtol=0, atol=-1e-11 * dense.preference)
 
 

@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
 
 import covey
-from covey._hierarchy.engines import forest, screened
-from covey._neighbors import choice
+from covey._hierarchy.engines import centres, forest
 from covey._neighbors.screen import frame
+from covey._neighbors.screen import index as quantized
 from covey._neighbors.screen.codes import tile_rates
 
 from reference.linkage import check_by_replay
@@ -23,9 +23,9 @@ CASES = [(method, "euclidean") for method in METHODS] + SQUARED_MEANS
 
 @pytest.fixture
 def small_rows_screened(monkeypatch):
-    monkeypatch.setattr(choice, "_LEAST_PAIRS", 0)
-    monkeypatch.setattr(choice, "_LEAST_SIDE", 0)
-    monkeypatch.setattr(choice, "_LONG_ROW", 16)
+    monkeypatch.setattr(quantized, "_LEAST_PAIRS", 0)
+    monkeypatch.setattr(quantized, "_LEAST_SIDE", 0)
+    monkeypatch.setattr(quantized, "_LONG_ROW", 16)
 
 
 def tree(X, method, metric="euclidean", algorithm="low_memory", **options):
@@ -94,7 +94,7 @@ def test_a_heavy_centroid_that_takes_in_the_rest(heavy, rng, small_rows_screened
 @pytest.mark.parametrize(("method", "metric"), [("ward", "euclidean"), *SQUARED_MEANS])
 @pytest.mark.parametrize("length", [1, 2])
 def test_lists_that_keep_running_out(method, metric, length, rng, small_rows_screened, monkeypatch):
-    monkeypatch.setattr(screened, "_LENGTH_IN_ROUNDS", length)
+    monkeypatch.setattr(centres, "_LENGTH_IN_ROUNDS", length)
     X, weights = embeddings(500, 30), 10 ** rng.uniform(-3, 3, 500)
     expected = tree(X, method, metric, "matrix", weights=weights)
     assert_allclose(tree(X, method, metric, weights=weights), expected, rtol=1e-9)

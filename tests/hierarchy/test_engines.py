@@ -6,21 +6,25 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
 
 import covey
-from covey._hierarchy import plan
 
 from reference.linkage import check_by_replay, naive_linkage
-from samples import METHODS, blobs, grid, tied
+from samples import METHODS, blobs, force_engine, grid, tied
 
 MEMBERS = ("complete", "average", "weighted")
 CASES = [
     *[("MATRIX", method, "euclidean") for method in METHODS],
-    *[("CENTRES", method, "euclidean") for method in ("ward", "centroid", "median")],
-    *[("CENTRES", "average", metric) for metric in ("sqeuclidean", "cosine")],
-    *[("SCREENED_CENTRES", method, "euclidean") for method in ("ward", "centroid", "median")],
-    ("SCREENED_CENTRES", "average", "sqeuclidean"),
-    ("SCREENED_CENTRES", "weighted", "cosine"),
+    *[("CENTRES:KdTree", method, "euclidean") for method in ("ward", "centroid", "median")],
+    *[("CENTRES:KdTree", "average", metric) for metric in ("sqeuclidean", "cosine")],
+    *[("CENTRES:Quantized", method, "euclidean") for method in ("ward", "centroid", "median")],
+    ("CENTRES:Quantized", "average", "sqeuclidean"),
+    ("CENTRES:Quantized", "weighted", "cosine"),
+    ("CENTRES:KdTree", "weighted", "cosine"),
     *[("SPANNING_TREE", "single", m) for m in ("euclidean", "chebyshev", "geodesic", "canberra")],
     *[("SHORTLISTS", m, metric) for m in MEMBERS for metric in ("euclidean", "canberra")],
+]
+# Under "low_memory" these run to the end instead of finishing on a matrix, or read it by rows.
+CASES = [(*case, "auto") for case in CASES] + [
+    (*case, "low_memory") for case in CASES if not case[0].startswith("CENTRES")
 ]
 
 
@@ -37,17 +41,10 @@ class Case:
         check_by_replay(self.run(X, **options), D, self.method, **options)
 
 
-@pytest.fixture(params=["auto", "low_memory"])
-def algorithm(request):
-    """Under "low_memory" an engine runs to the end instead of finishing on a matrix."""
-    return request.param
-
-
 @pytest.fixture(params=CASES, ids="-".join)
-def case(request, algorithm, monkeypatch):
-    engine, method, metric = request.param
-    monkeypatch.setattr(plan, "choose_engine", lambda *_: plan.Engine[engine])
-    monkeypatch.setattr(plan, "tries_cache", lambda *_: False)
+def case(request, monkeypatch):
+    engine, method, metric, algorithm = request.param
+    force_engine(engine, monkeypatch)
     return Case(method, metric, algorithm)
 
 
@@ -110,6 +107,7 @@ def test_a_merge_exactly_at_max_height_is_made(case):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("n", [60, 400])
+@pytest.mark.parametrize("algorithm", ["auto", "low_memory"])
 def test_infinite_distances(method, n, algorithm, rng):
     D = covey.distance_matrix(blobs(n, 2))
     side, apart = rng.integers(3, size=n), rng.random((n, n)) < 2 / n

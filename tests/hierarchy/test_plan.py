@@ -7,7 +7,8 @@ from scipy import sparse
 
 import covey
 from covey._hierarchy import build
-from covey._hierarchy.groups import Groups
+from covey._hierarchy.engines.centres import centres_of
+from covey._neighbors.kd.index import KdTreeIndex
 
 from samples import blobs, peak_bytes, texts
 
@@ -21,8 +22,11 @@ def plan_of(monkeypatch):
     """The name of the engine that a call would run, which is stopped there."""
 
     def stop_as(name):
-        def stop(*_):
-            raise Chosen(name)
+        def stop(task, space):
+            if name != "CENTRES":
+                raise Chosen(name)
+            index = task.index_of(centres_of(task, space))
+            raise Chosen(f"CENTRES by {type(index).__name__}")
 
         return stop
 
@@ -47,6 +51,9 @@ def cityblock(u, v):
 FLEXIBLE = covey.LanceWilliams.flexible(-0.25)
 CUSTOM = covey.LanceWilliams(lambda n_i, n_j, n_k: (0.5, 0.5, 0, 0))
 ABSOLUTE = covey.Metric("cosine", absolute=True)
+BY_BOXES, BY_CODES, BY_POSTINGS = (
+    f"CENTRES by {name}Index" for name in ("KdTree", "Quantized", "Inverted")
+)
 ROWS = {
     "connectivity": [
         ("CONNECTED_CENTRES", (50, 3), "ward", {"connected": True}),
@@ -71,8 +78,8 @@ ROWS = {
         ("CLOSE_PAIRS", (2501, 3), "ward", {"as_matrix": True, "max_height": 0.1}),
         ("SHORTLISTS", (2501, 3), "complete", {"max_height": 2}),
         ("SPANNING_TREE", (2501, 3), "single", {"max_height": 0.1}),
-        ("CENTRES", (2501, 3), "ward", {"max_height": 0.1}),
-        ("SCREENED_CENTRES", (2501, 32), "centroid", {"centres": 1, "max_height": 3}),
+        (BY_BOXES, (2501, 3), "ward", {"max_height": 0.1}),
+        (BY_CODES, (2501, 32), "centroid", {"centres": 1, "max_height": 3}),
     ],
     "single": [
         ("SPANNING_TREE", (513, 3), "single", {}),
@@ -80,20 +87,20 @@ ROWS = {
         ("SPANNING_TREE", (513, 3), "single", {"as_matrix": True}),
     ],
     "screened centres": [
-        *[("SCREENED_CENTRES", (2500, 16), m, {"centres": 1}) for m in ("ward", "median")],
-        ("SCREENED_CENTRES", (2500, 48), "weighted", {"centres": 1, "metric": "cosine"}),
-        ("SCREENED_CENTRES", (4000, 384), "ward", {"centres": 30}),
+        *[(BY_CODES, (2500, 16), m, {"centres": 1}) for m in ("ward", "median")],
+        (BY_CODES, (2500, 48), "weighted", {"centres": 1, "metric": "cosine"}),
+        (BY_CODES, (4000, 384), "ward", {"centres": 30}),
     ],
     "centres that a search cannot prune": [
         ("MATRIX", (2000, 128), "ward", {"centres": 1}),
         ("MATRIX", (2000, 32), "centroid", {"centres": 1}),
     ],
     "centres": [
-        *[("CENTRES", (513, 3), method, {}) for method in ("ward", "centroid", "median")],
-        *[("CENTRES", (513, 30), "average", {"metric": m}) for m in ("cosine", "spearman")],
-        ("CENTRES", (2000, 48), "ward", {"centres": 1}),
-        ("CENTRES", (4000, 128), "ward", {"centres": 30}),
-        ("CENTRES", (2000, 128), "ward", {"centres": 1, "max_memory": 1e7}),
+        *[(BY_BOXES, (513, 3), method, {}) for method in ("ward", "centroid", "median")],
+        *[(BY_BOXES, (513, 30), "average", {"metric": m}) for m in ("cosine", "spearman")],
+        (BY_BOXES, (2000, 48), "ward", {"centres": 1}),
+        (BY_BOXES, (4000, 128), "ward", {"centres": 30}),
+        (BY_BOXES, (2000, 128), "ward", {"centres": 1, "max_memory": 1e7}),
     ],
     "shortlists": [
         *[("SHORTLISTS", (2501, 3), method, {}) for method in ("complete", "average", "weighted")],
@@ -109,7 +116,7 @@ ROWS = {
     ],
     "algorithm": [
         ("MATRIX", (3000, 3), "ward", {"algorithm": "matrix"}),
-        ("CENTRES", (50, 3), "ward", {"algorithm": "low_memory"}),
+        (BY_BOXES, (50, 3), "ward", {"algorithm": "low_memory"}),
         ("SHORTLISTS", (50, 3), "average", {"algorithm": "low_memory"}),
     ],
 }
@@ -126,8 +133,8 @@ def test_each_row_of_the_manual(engine, shape, method, options, plan_of):
 @pytest.mark.parametrize(
     ("engine", "n", "method", "options"),
     [
-        *[("INDEXED_CENTRES", 2600, m, {"metric": "cosine"}) for m in ("average", "weighted")],
-        *[("INDEXED_CENTRES", 2600, m, {}) for m in ("ward", "centroid", "median")],
+        *[(BY_POSTINGS, 2600, m, {"metric": "cosine"}) for m in ("average", "weighted")],
+        *[(BY_POSTINGS, 2600, m, {}) for m in ("ward", "centroid", "median")],
         ("MATRIX", 2500, "ward", {}),
         ("SHORTLISTS", 2600, "complete", {"metric": "cosine"}),
         ("CLOSE_PAIRS", 3000, "average", {"metric": "cosine", "max_height": 0.01}),
@@ -152,6 +159,6 @@ def test_lists_that_skip_far_regions_fill_no_large_matrix(method, monkeypatch):
     points = blobs(25_000, 6, centres=50)
     assert peak_bytes(lambda: covey.linkage(points, method)) < 1.5e8  # that matrix takes over 3e8
     found = covey.linkage(points, method)
-    monkeypatch.setattr(Groups, "is_pruned", False)
+    monkeypatch.setattr(KdTreeIndex, "is_subquadratic", False)
     lean = covey.agglomerate(points, method, algorithm="low_memory")
     assert_allclose(found, lean.linkage_matrix, rtol=1e-9)

@@ -13,13 +13,13 @@ from scipy.spatial.distance import cdist
 
 from covey._core.memory import Budget
 from covey._hierarchy import plan
-from covey._hierarchy.engines import forest, screened
+from covey._hierarchy.engines import centres, forest
 from covey._hierarchy.methods import METHODS
 from covey._hierarchy.task import Task
 from covey._hierarchy.ties import untied_linkage
 
 from reference.linkage import least_lead, to_nodes
-from samples import blobs, embeddings, space_of
+from samples import blobs, embeddings, force_engine, space_of
 
 CENTRES = [
     *[(method, "euclidean") for method in ("ward", "centroid", "median")],
@@ -27,8 +27,12 @@ CENTRES = [
 ]
 CASES = [
     *[(engine, method, "euclidean") for engine in ("CACHE", "MATRIX") for method in METHODS],
-    *[(e, *case) for e in ("CENTRES", "SCREENED_CENTRES", "INDEXED_CENTRES") for case in CENTRES],
-    ("SCREENED_CENTRES", "weighted", "sqeuclidean"),
+    *[
+        (e, *case)
+        for e in ("CENTRES:KdTree", "CENTRES:Quantized", "CENTRES:Inverted")
+        for case in CENTRES
+    ],
+    ("CENTRES:Quantized", "weighted", "sqeuclidean"),
     ("SPANNING_TREE", "single", "euclidean"),
     *[("SHORTLISTS", method, "euclidean") for method in ("complete", "average", "weighted")],
 ]
@@ -65,11 +69,10 @@ def case(request, monkeypatch, team, natively):
     """The method, the metric, and the engine as a function of a table."""
     engine, method, metric = request.param
     if engine != "CACHE":
-        monkeypatch.setattr(plan, "choose_engine", lambda *_: plan.Engine[engine])
-        monkeypatch.setattr(plan, "tries_cache", lambda *_: False)
+        force_engine(engine, monkeypatch)
 
     def run(X):
-        space = space_of(sparse.csr_array(X) if engine == "INDEXED_CENTRES" else X, metric, team)
+        space = space_of(sparse.csr_array(X) if engine == "CENTRES:Inverted" else X, metric, team)
         task = Task(METHODS[method], len(X), Budget.of(None), team)
         return untied_linkage(task, space)
 
@@ -82,8 +85,8 @@ def test_one_tie_is_seen_though_the_heights_hide_it(case, monkeypatch, rng):
     monkeypatch.setattr(plan, "leaves_shortlists", lambda *_: False)
     for X, length in zip(samples(method, metric), cycle([2, 3, 12])):
         monkeypatch.setattr(forest, "_LIST_LENGTH", length)
-        monkeypatch.setattr(screened, "_LENGTH_IN_ROUNDS", length)
-        monkeypatch.setattr(screened, "_LENGTH_BY_HEAP", length)
+        monkeypatch.setattr(centres, "_LENGTH_IN_ROUNDS", length)
+        monkeypatch.setattr(centres, "_LENGTH_BY_HEAP", length)
         assert run(X) is None
         nudged = X + 1e-7 * rng.standard_normal(X.shape)
         assert_allclose(run(nudged), hierarchy.linkage(nudged, method, metric), rtol=1e-9)
@@ -104,7 +107,7 @@ def test_two_merges_that_an_inversion_keeps_from_tying(case):
 @pytest.mark.parametrize("method", ["centroid", "median"])
 def test_a_tie_on_the_trail_of_a_large_cluster(method, team, monkeypatch, rng):
     """It takes in rows that lie along the axes, one by one, and two of those are equally far."""
-    monkeypatch.setattr(plan, "choose_engine", lambda *_: plan.Engine.SCREENED_CENTRES)
+    force_engine("CENTRES:Quantized", monkeypatch)
     core = np.pad(1e-4 * rng.standard_normal((600, 3)), ((0, 0), (0, 30)))
     lengths = 1 + np.arange(30) / 100
 

@@ -2,8 +2,11 @@
 
 import pytest
 
-from covey._metrics.table import SQUARES
-from covey._neighbors import choice
+from covey._neighbors.kd.index import KdTreeIndex
+from covey._neighbors.registry import index_of
+from covey._neighbors.screen.index import QuantizedIndex
+
+from samples import space_of
 
 
 @pytest.mark.parametrize(
@@ -18,4 +21,5 @@ from covey._neighbors import choice
 )
 def test_a_small_table_needs_less_pruning_for_a_kd_tree(n, dims, spanned, is_screened, team, rng):
     X = rng.standard_normal((n, spanned)) @ rng.standard_normal((spanned, dims))
-    assert choice.suits_screen(X, None, SQUARES, team) == is_screened
+    index = index_of(space_of(X, "sqeuclidean", team), team)
+    assert type(index) is (QuantizedIndex if is_screened else KdTreeIndex)

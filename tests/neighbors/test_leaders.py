@@ -5,11 +5,12 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import covey
+from covey._neighbors.registry import index_of
 from covey._neighbors.screen import frame
 from covey._neighbors.screen.codes import tile_rates
-from covey._neighbors.screen.finder import FewFinder
+from covey._neighbors.screen.index import FewPointsIndex
 
-from samples import STRAINS, embeddings, space_of
+from samples import STRAINS, brute_force, embeddings, space_of
 
 EMBEDDINGS = embeddings(1203, 101).astype(float)
 METRICS = ["euclidean", "sqeuclidean", "cosine", "geodesic", covey.Metric("cosine", absolute=True)]
@@ -17,10 +18,10 @@ METRICS = ["euclidean", "sqeuclidean", "cosine", "geodesic", covey.Metric("cosin
 
 def check(points, queries, metric, team):
     space = space_of(points, metric, team, queries)
-    finder = space.finder(team)
-    assert isinstance(finder, FewFinder)
+    index = index_of(space, team)
+    assert isinstance(index, FewPointsIndex)
     for k in (1, 2):
-        assert_array_equal(finder.nearest(k), space.scan(team).nearest(k))
+        assert_array_equal(index.nearest(k), brute_force(space, team).nearest(k))
 
 
 @pytest.mark.parametrize("metric", METRICS, ids=str)

@@ -6,11 +6,13 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import covey
-from covey._hierarchy.groups import Groups
+from covey._neighbors.groups import Groups
+from covey._neighbors.kd.index import KdTreeIndex
 from covey._neighbors.kd.regions import regions_of
+from covey._neighbors.registry import index_of
 from covey._pairs.grouping import Grouping, Reduction
 
-from samples import blobs, grid, space_of, tied
+from samples import blobs, brute_force, grid, index_as, space_of, tied
 
 N = 2500
 PLANE = blobs(N, 2, 20)
@@ -22,12 +24,14 @@ def groups_of(X, metric, reduction, team, retired=0.0):
     is_kept = np.random.default_rng(0).random(labels.max() + 1) >= retired
     labels = np.where(is_kept[labels], np.cumsum(is_kept)[labels] - 1, -1)
     grouping = Grouping.of(labels, int(is_kept.sum()))
-    return Groups(space_of(X, metric, team), grouping, reduction, team)
+    return index_as(KdTreeIndex, space_of(X, metric, team), team), Groups(grouping, reduction)
 
 
-def check(groups, k=9):
-    groups.is_pruned = True
-    for ours, scanned in zip(groups.nearest(k), groups.finder().nearest(k), strict=True):
+def check(index_and_groups, k=9):
+    index, groups = index_and_groups
+    index.is_subquadratic = True
+    expected = brute_force(index.space, index.team).nearest_groups(groups, k)
+    for ours, scanned in zip(index.nearest_groups(groups, k), expected, strict=True):
         assert_array_equal(ours, scanned)
 
 
@@ -74,12 +78,12 @@ def test_retired_groups_and_lists_longer_than_a_region(retired, k, team):
 
 
 def test_most_regions_lie_beyond_every_list(team):
-    groups = groups_of(blobs(20_000, 2, 20), "euclidean", Reduction.MEAN, team)
-    points, _, formula = groups.space.coordinates()
+    index, groups = groups_of(blobs(20_000, 2, 20), "euclidean", Reduction.MEAN, team)
+    points, _, formula = index.space.coordinates()
     floors = regions_of(points, formula, groups.grouping, team).floors
-    assert groups.is_pruned
-    assert np.mean(floors > groups.nearest(9)[1].max()) > 0.7
+    assert index.is_subquadratic
+    assert np.mean(floors > index.nearest_groups(groups, 9)[1].max()) > 0.7
 
 
 def test_rows_that_fill_many_columns_are_scanned(team, rng):
-    assert not groups_of(rng.normal(size=(N, 12)), "euclidean", Reduction.MEAN, team).is_pruned
+    assert not index_of(space_of(rng.normal(size=(N, 12)), "euclidean", team), team).is_subquadratic

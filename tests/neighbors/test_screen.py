@@ -1,7 +1,5 @@
 """The screen gives the answer of a scan to the last bit, on every tile and in every frame."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -9,12 +7,11 @@ from numpy.testing import assert_array_equal
 import covey
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._neighbors.screen import clumps, finder, frame
+from covey._neighbors.screen import clumps, frame, index
 from covey._neighbors.screen.codes import tile_rates
-from covey._neighbors.screen.finder import ScreenFinder
-from covey._spaces.dense.unpacked import VectorPairs
+from covey._neighbors.screen.index import QuantizedIndex
 
-from samples import STRAINS, embeddings, space_of
+from samples import STRAINS, brute_force, embeddings, index_as, space_of
 
 EMBEDDINGS = embeddings(900, 70)
 ABSOLUTE = covey.Metric("cosine", absolute=True)
@@ -33,14 +30,10 @@ def axes(request, monkeypatch):
         assert frame.frame_for(EMBEDDINGS, 600).axes is not None
 
 
-def never(team):
-    raise AssertionError("the screen handed its search to a scan")
-
-
-def screen_of(space, team, scan=never):
-    points, queries, formula = space.coordinates()
-    exact = partial(VectorPairs, formula)
-    return ScreenFinder(points, queries, formula, team, Budget.of(None), exact, scan)
+def screen_of(space, team):
+    index = index_as(QuantizedIndex, space, team)
+    assert index.share_measured(12) < 1  # so it hands no list to brute force
+    return index
 
 
 def edges(graph):
@@ -49,14 +42,13 @@ def edges(graph):
 
 
 def check(space, team, ks=(1, 12)):
-    screen, scan = screen_of(space, team), space.scan(team)
+    scan = brute_force(space, team)
     for k in ks:
-        expected = scan.nearest(k)
+        screen, expected = screen_of(space, team), scan.nearest(k)
         for ours, theirs in zip(screen.nearest(k), expected, strict=True):
             assert_array_equal(ours, theirs)
         if space.queries is None:
-            assert_array_equal(screen.nearest_to(np.arange(9), k), [a[:9] for a in expected])
-    screen = screen_of(space, team, space.scan)
+            assert_array_equal(screen.nearest(k, np.arange(9)), [a[:9] for a in expected])
     for radius in (0, np.quantile(expected[1], 0.3, method="lower")):
         found = (edges(form.within(radius, Budget.of(None))) for form in (screen, scan))
         for ours, theirs in zip(*found, strict=True):
@@ -66,7 +58,7 @@ def check(space, team, ks=(1, 12)):
 @pytest.mark.parametrize("strain", STRAINS)
 @pytest.mark.parametrize("has_queries", [False, True], ids=["own", "queries"])
 def test_strained_embeddings(strain, has_queries, tile, axes, team, rng, monkeypatch):
-    monkeypatch.setattr(finder, "_QUERIES_AT_ONCE", 500)
+    monkeypatch.setattr(index, "_QUERIES_AT_ONCE", 500)
     X = STRAINS[strain](EMBEDDINGS, rng)
     queries = X[:600] * (1 + 1e-7) if has_queries else None
     check(space_of(X, "euclidean", team, queries), team)

@@ -17,18 +17,18 @@ from covey import Metric
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._hierarchy import plan
-from covey._hierarchy.groups import Groups
 from covey._hierarchy.methods import as_method
-from covey._hierarchy.passes import Passes
-from covey._neighbors import choice
+from covey._neighbors.groups import Groups
+from covey._neighbors.screen import index as quantized
 from covey._pairs.grouping import Grouping
 from covey.distributed import _blocks, _searches, _tables
-from covey.distributed._passes import Workers
+from covey.distributed._index import DaskIndex, WorkersSpace
 
 from samples import (
     METHODS,
     STRAINS,
     blobs,
+    brute_force,
     edit_distance,
     embeddings,
     fingerprints,
@@ -46,9 +46,9 @@ GAPPED[[4, 9], [0, 3]] = np.nan
 
 @pytest.fixture(autouse=True)
 def as_for_many_points(monkeypatch):
-    monkeypatch.setattr(choice, "_LEAST_PAIRS", 0)
-    monkeypatch.setattr(choice, "_LEAST_SIDE", 100)
-    monkeypatch.setattr(choice, "_SWEPT_CELLS", 0)
+    monkeypatch.setattr(quantized, "_LEAST_PAIRS", 0)
+    monkeypatch.setattr(quantized, "_LEAST_SIDE", 100)
+    monkeypatch.setattr(quantized, "_SWEPT_CELLS", 0)
     monkeypatch.setattr(plan, "_UNLISTED_POINTS", 0)
     with dask.config.set(scheduler="synchronous"):
         yield
@@ -148,15 +148,7 @@ def test_blocks_that_would_be_scaled_otherwise(scale):
 
 @pytest.mark.parametrize("weights", [None, RNG.integers(1, 5, 1400)], ids=["plain", "weighted"])
 @pytest.mark.parametrize("method", METHODS)
-def test_trees_of_embeddings(method, weights, tasks, monkeypatch):
-    for name in ("finder", "fill", "nearest_groups", "fill_groups"):
-        local = getattr(Passes, name)
-
-        def only_locally(passes, *given, local=local):
-            assert type(passes) is Passes
-            return local(passes, *given)
-
-        monkeypatch.setattr(Passes, name, only_locally)
+def test_trees_of_embeddings(method, weights, tasks):
     check_tree(EMBEDDINGS, method, weights=weights)
     assert len(tasks) >= 6
 
@@ -165,10 +157,10 @@ def test_trees_of_embeddings(method, weights, tasks, monkeypatch):
 @pytest.mark.parametrize("strain", ["clean", "copies", "loose clumps", "sorted"])
 def test_later_searches_of_centres(strain, method, metric, tasks, rng, monkeypatch):
     monkeypatch.setattr(_tables, "_MOST_ROWS", 60)
-    monkeypatch.setattr("covey._hierarchy.engines.screened._RENEWED_A_MERGE", 0)
-    monkeypatch.setattr("covey._hierarchy.engines.screened._LENGTH_IN_ROUNDS", 2)
-    monkeypatch.setattr("covey._hierarchy.engines.screened._RENEWED_SHARE", 0.4)
-    monkeypatch.setattr(choice, "_SCREEN_SHARE", 0)
+    monkeypatch.setattr("covey._hierarchy.engines.centres._REFILLED_A_MERGE", 0)
+    monkeypatch.setattr("covey._hierarchy.engines.centres._LENGTH_IN_ROUNDS", 2)
+    monkeypatch.setattr("covey._hierarchy.engines.centres._REFILLED_SHARE", 0.4)
+    monkeypatch.setattr(quantized, "_KD_SHARE", 0)
     check_tree(STRAINS[strain](embeddings(800, 48), rng), method, metric=metric)
     assert any(block.is_union.any() for _, blocks in tasks for block in blocks)
 
@@ -187,6 +179,7 @@ def test_trees_of_each_kind(name, method):
 def test_later_passes_over_groups(name, method, tasks, monkeypatch):
     monkeypatch.setattr(plan, "allows_square", lambda task, n_clusters: n_clusters < 30)
     monkeypatch.setattr("covey._hierarchy.engines.forest._LIST_LENGTH", 4)
+    monkeypatch.setattr("covey._neighbors.components.LIST_LENGTH", 2)
     X, metric = POINTS[name]
     check_tree(X, method, metric=metric)
     kind = _blocks.Block if method == "single" else _blocks.GroupBlock
@@ -330,15 +323,16 @@ def test_no_task_holds_a_giant_cluster(method, tasks):
     X = np.vstack([RNG.uniform(1, 2, (700, 3)), 3.0 ** RNG.uniform(5, 50, (100, 3))])
     space, labels = space_of(X, "canberra", team := Team(1)), np.maximum(np.arange(800) - 699, 0)
     labels[:20], reduction = -1, as_method(method).reduction
-    groups = Groups(space, Grouping.of(labels, 101), reduction, team)
+    groups = Groups(Grouping.of(labels, 101), reduction)
     partitions = _tables.Partitions(lazily(X), Metric("canberra"), "agglomerate")
     measuring = partitions.fitted(table := partitions.in_blocks(), Budget.of(None))
     squares, lists = np.empty((2, 101, 101)), []
-    for passes, square in zip(
-        (Workers(table, measuring, np.arange(800)), Passes()), squares, strict=True
+    local, workers = brute_force(space, team), WorkersSpace(table, measuring, np.arange(800))
+    for index, square in zip(
+        (DaskIndex(workers, team, local.budget, local), local), squares, strict=True
     ):
-        passes.fill_groups(groups, square)
-        lists.append(passes.nearest_groups(groups, 3))
+        index.fill(square, groups)
+        lists.append(index.nearest_groups(groups, 3))
     assert_allclose(*squares, rtol=1e-13 if method == "average" else 0)
     assert_array_equal(*lists)
     assert max(len(block.points) for _, blocks in tasks for block in blocks) <= 200

@@ -12,9 +12,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import squareform
 
 import covey
+from covey._neighbors.registry import index_of
 
 from reference import distances as reference
-from samples import polars_cases, space_of
+from samples import brute_force, polars_cases, space_of
 
 GRADES = ["low", "mid", "high", "top"]
 
@@ -203,5 +204,5 @@ def test_the_kd_tree_gives_a_scans_neighbours(rng, team):
     X = pd.DataFrame({"a": rng.normal(size=2000), "b": rng.choice(list("uvwxyz"), 2000)})
     X["c"], X["d"] = rng.random(2000) < 0.1, rng.random(2000)
     space = space_of(X, covey.Metric("gower", w=[3, 0.1, 1, 2]), team)
-    assert space.finder(team).share_measured(9) < 0.5
-    assert_array_equal(space.finder(team).nearest(9), space.scan(team).nearest(9))
+    assert index_of(space, team).share_measured(9) < 0.5
+    assert_array_equal(index_of(space, team).nearest(9), brute_force(space, team).nearest(9))

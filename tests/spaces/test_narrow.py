@@ -8,11 +8,11 @@ from numpy.testing import assert_array_equal
 
 import covey
 from covey._metrics.table import METRICS
-from covey._neighbors import choice
-from covey._neighbors.kd.finder import KdFinder
+from covey._neighbors.kd.index import KdTreeIndex
+from covey._neighbors.registry import index_of
 from covey.estimators import AgglomerativeClustering
 
-from samples import METHODS, embeddings, peak_bytes, space_of
+from samples import METHODS, brute_force, embeddings, peak_bytes, space_of
 
 TYPES = [np.float32, np.float16, np.int8, np.uint8]
 
@@ -26,7 +26,7 @@ def table(n, dims, kind):
 
 @pytest.fixture(params=TYPES)
 def X(request, monkeypatch):
-    monkeypatch.setattr(choice, "_COPIED_CELLS", 0)
+    monkeypatch.setattr("covey._spaces.space._COPIED_CELLS", 0)
     return table(600, 21, request.param)
 
 
@@ -71,12 +71,12 @@ def test_trees_and_what_is_asked_of_them(X, method, algorithm):
 
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
 def test_a_kd_tree_searches_narrow_rows_that_it_can_prune(metric, rng, team, monkeypatch):
-    monkeypatch.setattr(choice, "_COPIED_CELLS", 0)
+    monkeypatch.setattr("covey._spaces.space._COPIED_CELLS", 0)
     X = (rng.standard_normal((20_000, 2)) @ rng.standard_normal((2, 20))).astype(np.float32)
     space = space_of(X[:4000], metric, team, X)
-    finder = space.finder(team)
-    assert isinstance(finder, KdFinder)
-    assert_array_equal(finder.nearest(2), space.scan(team).nearest(2))
+    index = index_of(space, team)
+    assert isinstance(index, KdTreeIndex)
+    assert_array_equal(index.nearest(2), brute_force(space, team).nearest(2))
 
 
 OTHER_CALLS = {
@@ -100,7 +100,7 @@ def test_other_calls(X, call):
 
 @pytest.mark.parametrize("kind", [np.float32, np.float16])
 def test_bad_cells_are_named_and_gaps_skipped(kind, monkeypatch):
-    monkeypatch.setattr(choice, "_COPIED_CELLS", 0)
+    monkeypatch.setattr("covey._spaces.space._COPIED_CELLS", 0)
     X = table(9000, 21, kind)
     X[8000, 3] = np.nan
     same(lambda X: covey.pdist(X[7990:8010], covey.Metric("cosine", missing="pairwise")), X)
@@ -115,7 +115,7 @@ def test_bad_cells_are_named_and_gaps_skipped(kind, monkeypatch):
 
 
 def test_out_may_not_overlap_a_narrow_table(monkeypatch):
-    monkeypatch.setattr(choice, "_COPIED_CELLS", 0)
+    monkeypatch.setattr("covey._spaces.space._COPIED_CELLS", 0)
     X = table(40, 40, np.float32)
     with pytest.raises(ValueError, match="overlaps"):
         covey.cdist(X, X, dtype=np.float32, out=X)

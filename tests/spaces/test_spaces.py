@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
 
 import covey
+from covey._neighbors.registry import index_of
 from covey._pairs.fill import fill
 from covey._spaces.stored import symmetric_space
 
@@ -39,7 +40,7 @@ def test_pairs_parts_copies_and_search_agree(X, metric, is_stored, team):
 
     rows = np.array([7, 3, 59, 20])
     assert_array_equal(matrix_of(space.take(rows), team), D[np.ix_(rows, rows)])
-    assert_array_equal(space.finder(team).nearest(3)[1], np.sort(D)[:, 1:4])
+    assert_array_equal(index_of(space, team).nearest(3)[1], np.sort(D)[:, 1:4])
     if (first := space.first_copies()) is not None:
         assert_array_equal(first, D.argmin(axis=1))
     if (squares := space.squares()) is not None:

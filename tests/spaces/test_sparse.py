@@ -8,7 +8,7 @@ from scipy import sparse
 import covey
 from covey import Metric
 from covey._hierarchy import plan
-from covey._hierarchy.engines.forest import Forest
+from covey._hierarchy.engines.forest import _GroupLists
 from covey._metrics.table import METRICS, Reads
 from covey._spaces.sparse.space import SparseSpace
 from covey.estimators import AgglomerativeClustering
@@ -225,8 +225,8 @@ def test_a_word_in_every_row_takes_few_passes_where_no_matrix_fits(
     """With many close pairs, the rows for unions run out, and the lists take over again."""
     S = strangers(400, rng.uniform(0.5, 2, 400))
     S = sparse.vstack([S, S[:n_pairs] + strangers(400, 0)[::-1][:n_pairs] * 1.6]).tocsr()
-    passes, lists = [], Forest.lists
-    monkeypatch.setattr(Forest, "lists", lambda *given: passes.append(1) or lists(*given))
+    passes, lists = [], _GroupLists.nearest
+    monkeypatch.setattr(_GroupLists, "nearest", lambda *given: passes.append(1) or lists(*given))
     tree = covey.agglomerate(S, method, metric="geodesic", max_memory=300 * S.shape[0])
     check_by_replay(tree.linkage_matrix, covey.distance_matrix(S, "geodesic"), method)
     assert len(passes) < 12

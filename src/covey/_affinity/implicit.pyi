@@ -2,12 +2,12 @@ from covey._affinity.messages import Messages
 from covey._core.arrays import Floats
 from covey._core.graph import Graph
 from covey._core.team import Team
-from covey._neighbors.finder import Finder
+from covey._neighbors.index import NeighborIndex
 
 class ImplicitMessages(Messages):
     def __init__(
         self,
-        finder: Finder | None,
+        index: NeighborIndex | None,
         weights: Floats,
         team: Team,
         most_bytes: float,

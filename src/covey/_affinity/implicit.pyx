@@ -43,11 +43,11 @@ cdef enum:
 
 
 cdef class ImplicitMessages(Messages):
-    """s(i, k) = -weights[i] * d(i, k). Lists come from the finder, or all at once from `store`, and
+    """s(i, k) = -weights[i] * d(i, k). Lists come from the index, or all at once from `store`, and
     outlast a run. It may hold this many bytes beside each row's first step, and wake this many
     entries."""
 
-    cdef object finder
+    cdef object index
     cdef const double[::1] weights
     cdef ListedRow* rows
     cdef unsigned char[::1] is_waiting
@@ -58,15 +58,15 @@ cdef class ImplicitMessages(Messages):
     cdef counter n_listed, n_awake, n_waiting
     cdef double most_bytes, most_awake
 
-    def __init__(self, finder, weights, Team team, double most_bytes, double most_awake):
+    def __init__(self, index, weights, Team team, double most_bytes, double most_awake):
         Messages.__init__(self, len(weights), team)
         cdef ListedRow* rows = <ListedRow*>allocate(self.n, sizeof(ListedRow))
         memset(rows, 0, self.n * sizeof(ListedRow))
-        self.rows, self.finder, self.weights = rows, finder, weights
+        self.rows, self.index, self.weights = rows, index, weights
         self.most_bytes, self.most_awake = most_bytes, most_awake
         self.is_waiting = np.zeros(self.n, np.uint8)
         self.gathered = aligned_empty(team.size, padded(self.n))
-        if finder is not None:
+        if index is not None:
             self.search(index_range(self.n), FIRST_LENGTH)
 
     def __dealloc__(self):
@@ -106,7 +106,7 @@ cdef class ImplicitMessages(Messages):
         cdef Py_ssize_t at, i
         k = max(min(k, self.n - 1), 1)
         self.reserve(len(rows) * (k - self.rows[<Py_ssize_t>rows[0]].n_listed), 0)
-        columns, distances = self.finder.nearest_to(rows, k)
+        columns, distances = self.index.nearest(k, rows)
         for at, i in enumerate(rows.tolist()):
             row = self.rows + i
             relist(row, &columns[at, 0], &distances[at, 0], k, self.weights[i])

@@ -47,7 +47,7 @@ class NearestExemplar(Predictor):
         queries = self.measure.admit(X)
         if not len(queries):
             return Placed.nowhere(0)
-        return Placed.by(self.measure.space(self.exemplars, team, queries).finder(team))
+        return Placed.by(self.measure.space(self.exemplars, team, queries), team)
 
     def without_points(self, team: Team) -> Predictor:
         return NearestExemplar(*self.measure.for_only(self.exemplars))

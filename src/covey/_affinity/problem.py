@@ -12,6 +12,7 @@ from covey._affinity.pools import Pools
 from covey._core.arrays import Floats, Indices, index_full, index_range
 from covey._core.memory import Budget
 from covey._core.team import Team
+from covey._neighbors.registry import index_of
 from covey._pairs.fill import fill
 from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
@@ -99,7 +100,7 @@ class SpaceProblem(Problem):
         return pair_quantile(self.pairs, self.symmetric, q, self.team, self.budget)
 
     def nearest(self, exemplars: Indices, k: int) -> tuple[Indices, Floats]:
-        return self.space.finder_of(exemplars, self.team, self.budget).nearest(k)
+        return index_of(self.space.against(exemplars), self.team, self.budget).nearest(k)
 
     def column(self, k: int) -> Floats:
         return self.pairs.at(index_range(self.n), index_full(self.n, fill=k), self.team)
@@ -131,11 +132,8 @@ class SpaceProblem(Problem):
 
     def implicit_messages(self, pools: Pools, *limits: float) -> ImplicitMessages:
         team, budget = self.team, Budget(_INDEX_SHARE * self.budget.limit)
-        if pools.are_rows:
-            finder = self.space.finder(team, budget)
-        else:
-            finder = self.space.finder_among(pools.leaders, team, budget)
-        return ImplicitMessages(finder, pools.weights, team, *limits)
+        space = self.space if pools.are_rows else self.space.among(pools.leaders)
+        return ImplicitMessages(index_of(space, team, budget), pools.weights, team, *limits)
 
     def dense_pairs(self, pools: Pools) -> Pairs:
-        return self.pairs if pools.are_rows else self.space.pairs_among(pools.leaders)
+        return self.pairs if pools.are_rows else self.space.among(pools.leaders).pairs()

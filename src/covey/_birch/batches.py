@@ -23,7 +23,7 @@ from covey._inputs.tables import as_numbers
 from covey._inputs.weights import as_weights
 from covey._metrics.table import METRICS
 from covey._metrics.unit_rows import unit_rows
-from covey._neighbors.choice import is_bulky
+from covey._spaces.space import is_bulky
 
 # A table that needs converting is read this many cells at a time: a memory map stays on disk.
 _CELLS_A_BLOCK = 1 << 22

@@ -19,6 +19,7 @@ from covey._inputs.points import as_points
 from covey._inputs.tables import as_floats
 from covey._metrics.table import METRICS, SQUARES
 from covey._metrics.unit_rows import unit_rows
+from covey._neighbors.registry import index_of
 from covey._spaces.kinds import space_at
 from covey._spaces.space import Coordinates
 
@@ -75,7 +76,8 @@ class Centres(Predictor):
         return (part for block in blocks for part in block.parts(_ROWS_AT_ONCE))
 
     def _nearest(self, rows: Rows, team: Team) -> tuple[Indices, Floats]:
-        labels, squares = space_at(Coordinates(self.means, rows, SQUARES)).finder(team).nearest(1)
+        space = space_at(Coordinates(self.means, rows, SQUARES))
+        labels, squares = index_of(space, team).nearest(1)
         return labels[:, 0], squares[:, 0]
 
     def _scores(self, labels: Indices, squares: Floats) -> Floats:

@@ -15,10 +15,13 @@ from covey._core.moments import group_moments
 from covey._core.team import Team
 from covey._dendrogram.agglomerate import agglomerate
 from covey._dendrogram.dendrogram import Dendrogram
-from covey._hierarchy.engines.centres import average_of_summaries
+from covey._hierarchy.build import average_of_summaries
 from covey._hierarchy.methods import METHODS, OTHER_NAMES, LanceWilliams
 from covey._inputs.labelled import Points
 from covey._inputs.layout import Layout
+from covey._metrics.table import SQUARES
+from covey._spaces.kinds import space_at
+from covey._spaces.space import Coordinates
 
 _TREATMENTS = ("centroids", "weighted", "features")
 _BY_FEATURES = ("ward", "average")
@@ -78,8 +81,9 @@ def _label_entries(
     if n_clusters is None:
         return index_range(len(features)), None
     if treatment == "features" and method == "average":
+        means = space_at(Coordinates(centroids, None, SQUARES))
         with Team(**shared) as team:
-            Z = average_of_summaries(centroids, features.weights, features.radii**2, team)
+            Z = average_of_summaries(means, features.weights, features.radii**2, team)
         tree = Dendrogram(Z, None, "average", None)
     else:  # Ward on weighted centroids merges by D4
         weights = None if features.weights.max() == 1 else weights

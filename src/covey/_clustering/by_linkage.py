@@ -23,14 +23,13 @@ from covey._core.team import Team
 from covey._inputs.points import PointSet
 from covey._inputs.weights import as_weights
 from covey._metrics.metric import as_metric
-from covey._neighbors.scan import ScanFinder
 from covey._pairs.fill import fill
 from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.views import OffsetPairs, rectangle
 from covey._spaces.kinds import check_together, measure_for
 from covey._spaces.measure import Measure
-from covey._spaces.space import Centres, Space
+from covey._spaces.space import GroupMeans, Space
 
 STANDARD_METHODS = ("single", "complete", "average", "weighted", "centroid", "median", "ward")
 CENTRE_METHODS = ("centroid", "median", "ward")
@@ -39,17 +38,19 @@ _MEAN_METHODS = ("average", "weighted")
 _REDUCTIONS = {"complete": Reduction.GREATEST} | dict.fromkeys(_MEAN_METHODS, Reduction.MEAN)
 
 
-def _joining_heights(centres: Centres, labels: Indices, method: str, team: Team) -> Floats:
+def _joining_heights(centres: GroupMeans, labels: Indices, method: str, team: Team) -> Floats:
     sizes, space = centres
     gaps = space.pairs().at(index_range(len(labels)), np.maximum(labels, 0), team)
     with np.errstate(over="ignore"):
         return gaps * np.sqrt(2 * sizes / (sizes + 1))[labels] if method == "ward" else gaps
 
 
-def _by_centres(centres: Centres, method: str, team: Team, measures: bool) -> Placed:
+def _by_centres(centres: GroupMeans, method: str, team: Team, measures: bool) -> Placed:
     if method != "ward":
-        return Placed.by(centres.space.finder(team))
-    labels = np.ascontiguousarray(centres.space.nearest_by_ward(centres.sizes, team))
+        return Placed.by(centres.space, team)
+    labels = np.ascontiguousarray(
+        Placed.by(centres.space.as_centres(0.5 / centres.sizes, None), team).labels
+    )
     return Placed(
         labels, _joining_heights(centres, labels, method, team) if measures else np.empty(0)
     )
@@ -94,10 +95,10 @@ class CentrePredictor(Predictor):
         metric = as_metric("euclidean" if self.spreads is None else "sqeuclidean")
         space = measure_for(metric, self.centres).space(self.centres, team, queries)
         if self.spreads is None:
-            found = _by_centres(Centres(self.sizes, space), self.method, team, measures)
+            found = _by_centres(GroupMeans(self.sizes, space), self.method, team, measures)
             return found.renamed(self.numbers)
         gain = self.measure.square_gain
-        found = Placed.by(ScanFinder(OffsetPairs(space.pairs(), self.spreads / gain), team))
+        found = Placed.by_pairs(OffsetPairs(space.pairs(), self.spreads / gain), team)
         return Placed(found.labels, gain * found.distances).renamed(self.numbers)
 
 
@@ -121,7 +122,7 @@ class _Members(NamedTuple):
         return self.labels, len(self.numbers), self.weights
 
 
-def _centres_of(space: Space, members: _Members, method: str) -> Centres:
+def _centres_of(space: Space, members: _Members, method: str) -> GroupMeans:
     if (centres := space.centres(*members.groups)) is None:
         raise ValueError(f"cannot predict: the heights of {method} linkage need rows with no gaps")
     return centres
@@ -171,14 +172,14 @@ class LinkagePredictor(Predictor):
 
     def _closest(self, space: Space, members: _Members, team: Team, measures: bool) -> Placed:
         if self.method == "single":
-            return Placed.by(space.finder(team)).renamed(members.labels)
+            return Placed.by(space, team).renamed(members.labels)
         if self.method in CENTRE_METHODS:
             return _by_centres(
                 _centres_of(space, members, self.method), self.method, team, measures
             )
         groupings = Grouping.singletons(space.shape[0]), Grouping.of(*members.groups)
         pairs = GroupPairs(space.pairs(), *groupings, _REDUCTIONS[self.method], team)
-        return Placed.by(ScanFinder(pairs, team))
+        return Placed.by_pairs(pairs, team)
 
     def heights(self, queries: PointSet, labels: Indices, team: Team) -> Floats:
         """Those at which the queries would join the clusters with these labels; inf for -1."""

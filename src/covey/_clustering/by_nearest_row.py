@@ -12,6 +12,7 @@ from covey._core.arrays import Floats, Indices, Table, renumbered
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._inputs.points import PointSet
+from covey._neighbors.registry import index_of
 
 
 @saved_as("nearest_row")
@@ -48,7 +49,7 @@ class NearestRow(Predictor):
         With gaps, or under russellrao, a row can be as near to another as to itself.
         """
         points = self.observations.points
-        rows, distances = self.observations.space(team, queries).finder(team).nearest(2)
+        rows, distances = index_of(self.observations.space(team, queries), team).nearest(2)
         tied = np.flatnonzero((distances[:, 0] == distances[:, 1]) & (rows[:, 1] >= 0))
         if len(tied):
             copies = points.followed_by(queries.take(tied)).first_copies()[len(points) :]

@@ -16,7 +16,10 @@ from covey._core.arrays import (
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._inputs.points import PointSet
-from covey._neighbors.finder import Finder
+from covey._neighbors.registry import index_of
+from covey._pairs.nearest import scan_nearest
+from covey._pairs.pairs import Pairs
+from covey._spaces.space import Space
 
 
 class Placed(NamedTuple):
@@ -34,8 +37,12 @@ class Placed(NamedTuple):
         return cls(labels[:, 0], distances[:, 0])
 
     @classmethod
-    def by(cls, finder: Finder) -> "Placed":
-        return cls.of_lists(*finder.nearest(1))
+    def by(cls, space: Space, team: Team) -> "Placed":
+        return cls.of_lists(*index_of(space, team).nearest(1))
+
+    @classmethod
+    def by_pairs(cls, pairs: Pairs, team: Team) -> "Placed":
+        return cls.of_lists(*scan_nearest(pairs, 1, team, skip_diagonal=False))
 
     def renamed(self, numbers: Indices) -> "Placed":
         return self._replace(labels=renumbered(self.labels, numbers))

@@ -5,9 +5,9 @@ import numpy as np
 from covey._clustering.clustered import Measured
 from covey._core.arrays import Floats, Indices, sorted_groups
 from covey._core.team import Team
-from covey._neighbors.scan import ScanFinder
 from covey._pairs.grouping import Grouping
 from covey._pairs.mean_distances import mean_distances
+from covey._pairs.nearest import scan_nearest
 from covey._pairs.views import OffsetPairs
 from covey._spaces.space import Space
 
@@ -31,7 +31,7 @@ def _by_centres(
     space: Space, labels: Indices, count: int, weights: Floats, team: Team
 ) -> tuple[Floats, Floats]:
     pairs, own, spreads = space.spread_centres(labels, count, weights, team)
-    nearest, means = ScanFinder(OffsetPairs(pairs, spreads), team).nearest(2)
+    nearest, means = scan_nearest(OffsetPairs(pairs, spreads), 2, team, skip_diagonal=False)
     return own + spreads[labels], np.where(nearest[:, 0] == labels, means[:, 1], means[:, 0])
 
 
@@ -45,7 +45,7 @@ def silhouettes(measured: Measured) -> Floats:
     if space.has_spreads and _ROWS_A_CENTRE * count <= len(rows):
         means = _by_centres(space.take(rows), groups, count, weights, team)
     else:
-        means = mean_distances(space.pairs_among(rows), Grouping.of(groups, count, weights), team)
+        means = mean_distances(space.among(rows).pairs(), Grouping.of(groups, count, weights), team)
     result = np.full(len(labels), np.nan)
     sizes = np.bincount(groups, weights).astype(np.float64)
     result[rows] = widths(*means, sizes[groups], weights)

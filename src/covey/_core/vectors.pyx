@@ -168,6 +168,12 @@ def widened(rows):
     return rows.array(0, len(rows)) if isinstance(rows, Vectors) else np.asarray(rows, np.float64)
 
 
+def sample_of(rows, Py_ssize_t count):
+    """Evenly spaced, as float64."""
+    count = min(count, len(rows))
+    return widened(rows.take(np.arange(count, dtype=np.intp) * len(rows) // count, axis=0))
+
+
 def float_blocks(rows):
     """All the rows in order: a float64 array whole, and others a little at a time."""
     is_wide = isinstance(rows, np.ndarray) and rows.dtype == np.float64

@@ -1,5 +1,6 @@
 """Carrying out the plan: from a task and a space to SciPy's linkage matrix."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -7,18 +8,20 @@ import numpy as np
 from covey._core.arrays import Floats, Indices, index_range
 from covey._core.graph import Graph
 from covey._core.graph_walks import spanning_edges
+from covey._core.memory import Budget
+from covey._core.team import Team
 from covey._hierarchy import plan
+from covey._hierarchy.costs import Costs
 from covey._hierarchy.engines import connectivity
-from covey._hierarchy.engines.centres import by_centres
+from covey._hierarchy.engines.centres import by_centres, centres_of, merge_centres
 from covey._hierarchy.engines.close_pairs import by_close_pairs
 from covey._hierarchy.engines.forest import by_shortlists, by_spanning_tree
-from covey._hierarchy.engines.indexed import by_index
 from covey._hierarchy.engines.known import by_known_pairs
 from covey._hierarchy.engines.matrix import by_matrix, linkage_in_cache
-from covey._hierarchy.engines.screened import by_screen
 from covey._hierarchy.margin import Tied
 from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.merges import Merges, by_height
+from covey._hierarchy.methods import METHODS
 from covey._hierarchy.plan import Engine
 from covey._hierarchy.stores.adjacent import BYTES_A_NODE, BYTES_AN_EDGE
 from covey._hierarchy.task import Task
@@ -38,8 +41,6 @@ _ENGINES: dict[Engine, Callable[[Task, Space], Merges]] = {
     Engine.MATRIX: by_matrix,
     Engine.SPANNING_TREE: by_spanning_tree,
     Engine.CENTRES: by_centres,
-    Engine.SCREENED_CENTRES: by_screen,
-    Engine.INDEXED_CENTRES: by_index,
     Engine.SHORTLISTS: by_shortlists,
     **connectivity.ENGINES,
 }
@@ -78,7 +79,7 @@ def _copies_first(task: Task, space: Space) -> Merges:
         raise Tied
     distinct = np.flatnonzero(first == index_range(task.n))
     pooled = task.among(np.bincount(first, task.weights)[distinct].astype(np.float64))
-    pooled.passes = task.passes.take(distinct)
+    pooled.rows = distinct
     if task.connectivity is not None:
         pooled.connectivity = task.connectivity.renamed(distinct.searchsorted(first), pooled.n)
     return Merges.joined([copies, _by_engine(pooled, space.take(distinct)).renamed(distinct)])
@@ -110,3 +111,13 @@ def linkage_of_known(task: Task, known: KnownPairs) -> Floats:
         "store fewer",
     )
     return up_to_max_height(task, by_height(by_known_pairs(task, known), task.method, task.n))
+
+
+def average_of_summaries(means: Space, sizes: Floats, spread: Floats, team: Team) -> Floats:
+    """The linkage matrix of clusters under the root mean square distance between their points.
+
+    `spread` is each cluster's own mean square radius.
+    """
+    task = Task(METHODS["average"], len(sizes), Budget(math.inf), team, sizes)
+    merges = merge_centres(task, centres_of(task, means, spread), Costs(squared=True), math.inf)
+    return linkage_matrix(task.n, *by_height(merges, task.method, task.n))

@@ -17,8 +17,8 @@ from covey._hierarchy.stores.adjacent import BYTES_A_NODE
 from covey._hierarchy.task import BYTES_A_CLUSTER, Task, square_bytes
 from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARED
-from covey._neighbors.choice import is_pruned, suits_screen
-from covey._neighbors.finder import Components
+from covey._neighbors.components import Components
+from covey._neighbors.registry import index_of
 from covey._pairs.pairs import Pairs
 from covey._spaces.space import Space
 
@@ -86,8 +86,6 @@ class Engine(Enum):
     MATRIX = auto()
     SPANNING_TREE = auto()
     CENTRES = auto()
-    SCREENED_CENTRES = auto()
-    INDEXED_CENTRES = auto()
     SHORTLISTS = auto()
     # Under connectivity, by the store that gives the edges their costs.
     CONNECTED_CENTRES = auto()
@@ -145,7 +143,7 @@ def choose_engine(task: Task, space: Space) -> Engine:
 def connected_engine(task: Task, space: Space) -> Engine:
     if task.algorithm == "matrix":
         return Engine.CONNECTED_MATRIX
-    if _has_centres(task, space, Update.WEIGHTED):
+    if _has_centres(task, space):
         return Engine.CONNECTED_CENTRES
     if _has_sparse_centres(task, space):
         return Engine.CONNECTED_SPARSE_CENTRES
@@ -200,13 +198,10 @@ def engine_for_all_pairs(task: Task, space: Space) -> Engine:
         return Engine.MATRIX
     if method.update == Update.SINGLE:
         return Engine.SPANNING_TREE
-    # Weighted linkage has centres too, but in few columns its shortlists do as well.
-    if _has_centres(task, space, Update.WEIGHTED) and _suits_screen(task, space):
-        return Engine.SCREENED_CENTRES
     if _has_centres(task, space):
         return Engine.MATRIX if may_fill and _is_search_slow(task, space) else Engine.CENTRES
     if _has_sparse_centres(task, space):
-        return Engine.MATRIX if may_fill and task.n <= _UNLISTED_POINTS else Engine.INDEXED_CENTRES
+        return Engine.MATRIX if may_fill and task.n <= _UNLISTED_POINTS else Engine.CENTRES
     if method.reduction is None:
         return Engine.MATRIX
     # Shortlists read each pair more than once.
@@ -215,31 +210,25 @@ def engine_for_all_pairs(task: Task, space: Space) -> Engine:
     return Engine.SHORTLISTS
 
 
-def _centres_serve(method: Method, formula: Formula, *more: Update) -> bool:
+def _centres_serve(method: Method, formula: Formula) -> bool:
     """Whether a cluster's weight, mean and spread give its distances."""
     if not (formula.term is SQUARED and method.is_standard):
         return False
-    return method.squared if formula.root else method.update in (Update.AVERAGE, *more)
+    return method.squared if formula.root else method.update in (Update.AVERAGE, Update.WEIGHTED)
 
 
-def _has_centres(task: Task, space: Space, *more: Update) -> bool:
+def _has_centres(task: Task, space: Space) -> bool:
     coordinates = space.coordinates()
-    return coordinates is not None and _centres_serve(task.method, coordinates.formula, *more)
+    return coordinates is not None and _centres_serve(task.method, coordinates.formula)
 
 
 def _has_sparse_centres(task: Task, space: Space) -> bool:
     sparse = space.sparse_coordinates()
-    return sparse is not None and _centres_serve(task.method, sparse.formula, Update.WEIGHTED)
-
-
-def _suits_screen(task: Task, space: Space) -> bool:
-    coordinates = space.coordinates()
-    return coordinates is not None and suits_screen(*coordinates, task.team)
+    return sparse is not None and _centres_serve(task.method, sparse.formula)
 
 
 def _is_pruned(task: Task, space: Space) -> bool:
-    coordinates = space.coordinates()
-    return coordinates is not None and is_pruned(*coordinates, task.team)
+    return index_of(space, task.team).is_subquadratic
 
 
 def _is_search_slow(task: Task, space: Space) -> bool:
@@ -251,7 +240,7 @@ def _is_search_slow(task: Task, space: Space) -> bool:
     return (
         dims > most
         and task.n <= _UNLISTED_POINTS
-        and space.finder(task.team).share_measured(1) * dims > most
+        and index_of(space, task.team).share_measured(1) * dims > most
     )
 
 
@@ -306,18 +295,18 @@ def has_hub(before: int, after: int, k: int) -> bool:
     return before - after <= _MERGES_AN_ENTRY * k and after > _HUB_PASSES * (before - after)
 
 
-def _is_matrix_cheaper(task: Task, space: Space, n_clusters: int, pair_cost: float) -> bool:
+def _is_matrix_cheaper(task: Task, space: Space, n_clusters: int) -> bool:
     """Whether the clusters' matrix would take less time now than after new lists."""
     if square_bytes(n_clusters) > _MATRIX_AFTER_PRUNED_LISTS and _is_pruned(task, space):
         return False
-    return _CELL_COST * n_clusters**2 < pair_cost * task.n**2
+    return _CELL_COST * n_clusters**2 < space.pairs().cost * task.n**2
 
 
-def leaves_shortlists(task: Task, space: Space, before: int, after: int, pair_cost: float) -> bool:
+def leaves_shortlists(task: Task, space: Space, before: int, after: int) -> bool:
     """Whether to finish on the clusters' matrix, now that the lists have run out."""
     if not allows_square(task, after):
         return False
-    if _is_matrix_cheaper(task, space, after, pair_cost):
+    if _is_matrix_cheaper(task, space, after):
         return True
     is_first_pass = before == task.n
     return is_stalled(before, after) and (

@@ -1,7 +1,8 @@
 """Task: what every engine is given, and the memory that its clusters take."""
 
 import math
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,8 +15,10 @@ from covey._hierarchy.margin import Margin
 from covey._hierarchy.merges import Merges
 from covey._hierarchy.merging import Merger
 from covey._hierarchy.methods import Method, Update
-from covey._hierarchy.passes import Passes
 from covey._hierarchy.stores.clusters import Clusters
+from covey._neighbors.index import NeighborIndex
+from covey._neighbors.registry import index_of
+from covey._spaces.space import Space
 
 BYTES_A_CLUSTER = 200
 
@@ -47,7 +50,9 @@ class Task:
     has_close_pairs: bool = False
     # If there is one, a tie raises `Tied`, and heights this close count as tied too.
     slack: float | None = None
-    passes: Passes = field(default_factory=Passes)
+    # In place of the registry's choice. `rows` are then its points' rows in the whole, unless all.
+    make_index: "Callable[[Task, Space], NeighborIndex] | None" = None
+    rows: Indices | None = None
 
     @property
     def sizes(self) -> Floats:
@@ -69,6 +74,12 @@ class Task:
         """The same task for clusters of these sizes."""
         return replace(self, n=len(sizes), weights=sizes)
 
+    def index_of(self, space: Space, spent: float = 0) -> NeighborIndex:
+        """With these bytes gone from the budget."""
+        if self.make_index is not None:
+            return self.make_index(replace(self, budget=self.budget.less(spent)), space)
+        return index_of(space, self.team, self.budget.less(spent))
+
     def merger(self, clusters: Clusters, costs: Costs, limit: float) -> Merger:
         margin = None if self.slack is None else Margin(self.slack * costs.scale, costs.squared)
         return Merger(clusters, limit, margin)
@@ -78,7 +89,7 @@ class Task:
         merger.run_heap()
         return costs.merges(merger)
 
-    def merge_centres(self, clusters: Clusters, costs: Costs, limit: float) -> Merges:
+    def merge_all(self, clusters: Clusters, costs: Costs, limit: float) -> Merges:
         """For a store that can always name a nearest: in rounds if it may, and then by heap."""
         merger = self.merger(clusters, costs, limit)
         if self.method.reducible:

@@ -113,7 +113,5 @@ cdef inline double lighter_share(int update, const Step* step) noexcept nogil:
     return min(step.size_a, step.size_b) / (step.size_a + step.size_b)
 
 
-cdef inline double joined_spread(
-    double share, double square, double of_heavier, double of_lighter
-) noexcept nogil:
-    return (1 - share) * (of_heavier + share * square) + share * of_lighter
+cdef inline double lightness_after(int update, const Step* step) noexcept nogil:
+    return 0.5 / (step.size_a + step.size_b) if update == WARD else 0.5

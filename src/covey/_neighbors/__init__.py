@@ -1,4 +1,4 @@
-"""Finder, the exact search, and its forms."""
+"""NeighborIndex, the exact search, and its forms."""
 
 from covey._core.dispatch import load_vector_kernels
 

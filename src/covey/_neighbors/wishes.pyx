@@ -27,10 +27,10 @@ cdef class IndexSearch(Job):
         self.grain, self.team = grain, team
 
     def keep_apart(self, labels):
-        self.labels, self.has_labels = labels, True
+        self.labels, self.has_labels = labels, labels is not None
 
     def nearest(self, queries, Py_ssize_t k):
-        """For each of these queries, as `Finder.nearest`."""
+        """For each of these queries, as `NeighborIndex.nearest`."""
         turns = self.in_turn(queries)
         found = index_zeros(len(turns), k), np.empty((len(turns), k))
         cdef Py_ssize_t[:, ::1] neighbours = found[0]

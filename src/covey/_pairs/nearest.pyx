@@ -6,6 +6,7 @@ Of equal distances, the lower column is nearer. Built for each instruction set.
 import numpy as np
 
 from covey._core.arrays import index_full
+from covey._pairs.views import SubsetPairs
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
@@ -74,6 +75,12 @@ def scan_nearest(Pairs pairs, Py_ssize_t k, Team team, bint skip_diagonal, bint 
     job.both_ends = symmetric and <double>(team.size - 1) * pairs.n_rows * k <= MOST_SPARE_ENTRIES
     job.prepare(pairs, part_of(skip_diagonal, job.both_ends), team)
     return lists_of(job, pairs.n_rows, k)
+
+
+def nearest_column(Pairs pairs, rows, columns, Team team):
+    """For each of these rows, the nearest of these columns by its place, and their distance."""
+    places, distances = scan_nearest(SubsetPairs(pairs, rows, columns), 1, team, False)
+    return places[:, 0], distances[:, 0]
 
 
 def scan_both_ways(Pairs pairs, Py_ssize_t k, Team team):

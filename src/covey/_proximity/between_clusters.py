@@ -11,6 +11,7 @@ from covey._core.team import Team
 from covey._core.vectors import ShiftedVectors
 from covey._inputs.points import PointSet
 from covey._metrics.metric import MetricLike, as_metric
+from covey._neighbors.registry import index_of
 from covey._pairs.fill import fill
 from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
@@ -93,7 +94,7 @@ def cluster_distance(
             return len(a) * len(b) / (len(a) + len(b)) * square
         space = measure.space(b, team, a)
         if method == "nearest":
-            return float(space.finder(team).nearest(1)[1].min())
+            return float(index_of(space, team).nearest(1)[1].min())
         return _over_pairs(
             space, Reduction.MEAN if method == "average" else Reduction.GREATEST, team
         )

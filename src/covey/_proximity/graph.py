@@ -18,7 +18,8 @@ from covey._inputs.lookalikes import matrix_advice
 from covey._inputs.pair_tables import as_pair_matrix
 from covey._inputs.sparse import is_sparse
 from covey._metrics.metric import MetricLike, as_metric
-from covey._neighbors.finder import Finder
+from covey._neighbors.index import NeighborIndex
+from covey._neighbors.registry import index_of
 from covey._pairs.fill import fill
 from covey._spaces.kinds import beside_copies, fit_measure
 from covey._spaces.space import Space
@@ -60,11 +61,11 @@ class Limits(NamedTuple):
             budget.require(need, f"a graph of {n} points", "set a smaller k, or a radius")
         return cls(n, k, reach, budget if k is None else budget.less(need))
 
-    def search(self, finder_within: Callable[[Budget], Finder]) -> Graph:
-        finder = finder_within(self.budget)
+    def search(self, index_within: Callable[[Budget], NeighborIndex]) -> Graph:
+        index = index_within(self.budget)
         if self.k is None:
-            return finder.within(self.reach, self.budget)
-        graph = Graph.of_lists(*finder.nearest(self.k), self.n)
+            return index.within(self.reach, self.budget)
+        graph = Graph.of_lists(*index.nearest(self.k), self.n)
         return graph.where(graph.distances <= self.reach)
 
 
@@ -145,7 +146,7 @@ def proximity_graph(
             if k is None and radius is None:
                 graph = _complete(space, team)
             else:
-                graph = limits.search(partial(space.finder, team))
+                graph = limits.search(partial(index_of, space, team))
     if symmetric:
         graph = graph.both_ways()
     return as_csr_array(graph, graph.distances if sign > 0 else 0.0 - graph.distances)

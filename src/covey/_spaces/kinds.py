@@ -19,7 +19,6 @@ from covey._inputs.points import PointSet
 from covey._inputs.weights import as_weights
 from covey._metrics.metric import Metric, as_metric
 from covey._metrics.table import METRICS, Reads
-from covey._neighbors.choice import is_bulky
 from covey._pairs.pairs import Pairs
 from covey._spaces.bits.space import bit_space, suits_bits
 from covey._spaces.dense.as_scipy import unfused_pairs
@@ -30,7 +29,7 @@ from covey._spaces.measure import Measure
 from covey._spaces.mixed.space import GowerMeasure, LabelMeasure
 from covey._spaces.places.measure import PlaceMeasure
 from covey._spaces.ranges import PLAIN_RANGE
-from covey._spaces.space import Coordinates, Space
+from covey._spaces.space import Coordinates, Space, is_bulky
 from covey._spaces.sparse.prepare import sparse_rows, sparse_space, suits_sparse
 from covey._spaces.transform import Transform
 

@@ -1,5 +1,6 @@
 """Space: a set of points with its metric. Nothing above this layer knows how they are stored."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
@@ -14,12 +15,19 @@ from covey._core.team import Team
 from covey._core.vectors import Rows, Vectors
 from covey._metrics.formula import Formula
 from covey._metrics.sparse_coordinates import SparseCoordinates
-from covey._metrics.table import SQUARED
-from covey._neighbors.finder import Finder
-from covey._neighbors.scan import ScanFinder, among_columns
+from covey._metrics.table import SQUARED, SQUARES
 from covey._pairs.grouping import Grouping
 from covey._pairs.pairs import Pairs
 from covey._pairs.views import SubsetPairs, ZeroDiagonal
+from covey._spaces.centres import CentreTable
+
+# A float64 copy of up to 16 MB, or of narrow rows, is no matter.
+_COPIED_CELLS, _LEAST_BULKY_DIMS = 1 << 21, 16
+
+
+def is_bulky(shape: tuple[int, ...]) -> bool:
+    """Whether a float64 copy of such a table is worth avoiding."""
+    return shape[0] * shape[1] > _COPIED_CELLS and shape[1] >= _LEAST_BULKY_DIMS
 
 
 class _Table(Protocol):
@@ -42,7 +50,7 @@ class Coordinates(NamedTuple):
         return self.formula.term is SQUARED
 
 
-class Centres(NamedTuple):
+class GroupMeans(NamedTuple):
     """The weights of some groups, and the space of their means."""
 
     sizes: Floats
@@ -72,6 +80,20 @@ class Space(ABC):
     refuses_pairs: ClassVar[bool] = False
 
     @property
+    def has_queries(self) -> bool:
+        return False
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether each pair need be read only once."""
+        return not self.has_queries
+
+    @property
+    def centre_table(self) -> CentreTable | None:
+        """If its points are the centres of clusters."""
+        return None
+
+    @property
     @abstractmethod
     def shape(self) -> tuple[int, int]:
         """That of its pairs."""
@@ -83,29 +105,20 @@ class Space(ABC):
     def take(self, rows: Indices) -> "Space":
         """These of its points, with the same queries."""
 
-    @abstractmethod
-    def finder(self, team: Team, budget: Budget | None = None) -> Finder:
-        """The budget is for an index that the search could do without."""
-
-    @abstractmethod
     def reads(self, array: NDArray[Any]) -> bool:
         """Whether writing to the array could change its distances."""
+        return True
 
-    def pairs_among(self, rows: Indices) -> Pairs:
-        """Those of these points. An error names a row by its place among all of them."""
+    def among(self, rows: Indices) -> "Space":
+        """As `take`, but an error names a row by its place among all of them."""
         if self.refuses_pairs:
-            return SubsetPairs(self.pairs(), rows, rows)
-        return self.take(rows).pairs()
+            return PairSpace(SubsetPairs(self.pairs(), rows, rows))
+        return self.take(rows)
 
-    def finder_among(self, rows: Indices, team: Team, budget: Budget) -> Finder:
-        """Likewise."""
-        if self.refuses_pairs:
-            return ScanFinder(self.pairs_among(rows), team, skip_diagonal=True, symmetric=True)
-        return self.take(rows).finder(team, budget)
-
-    def finder_of(self, chosen: Indices, team: Team, budget: Budget) -> Finder:
-        """Searches the chosen points, by their place in that list, for every point."""
-        return among_columns(self.pairs(), index_range(self.shape[0]), chosen, team)
+    def against(self, chosen: Indices) -> "Space":
+        """The chosen points, with all the points as queries."""
+        pairs = SubsetPairs(self.pairs(), index_range(self.shape[0]), chosen)
+        return PairSpace(pairs, is_symmetric=False, has_queries=True)
 
     def first_copies(self) -> Indices | None:
         """For each point, the first that is sure to have all the same distances."""
@@ -117,7 +130,7 @@ class Space(ABC):
     def sparse_coordinates(self) -> SparseCoordinates | None:
         return None
 
-    def centres(self, labels: Indices, count: int, weights: Floats) -> Centres | None:
+    def centres(self, labels: Indices, count: int, weights: Floats) -> GroupMeans | None:
         """If it has either kind of coordinates. The queries stay, and each point needs a group."""
         return None
 
@@ -132,8 +145,10 @@ class Space(ABC):
         """If it has those. Each point needs a group."""
         raise NotImplementedError
 
-    def nearest_by_ward(self, sizes: Floats, team: Team) -> Indices:
-        """For each query, the centre of that size whose sum of squares it would raise least."""
+    def as_centres(
+        self, lightness: Floats | None, spread: Floats | None, has_offset: bool = True
+    ) -> "CentreSpace":
+        """Its coordinates, of either kind, as the centres of clusters that may merge."""
         raise NotImplementedError
 
     def products(self) -> Pairs:
@@ -151,6 +166,58 @@ class Space(ABC):
     def squares(self) -> Pairs | None:
         """The squares of its distances, if those are plain roots of these, which round less."""
         return None
+
+
+class PairSpace(Space):
+    """Points that are known only by their pairs."""
+
+    def __init__(self, pairs: Pairs, is_symmetric: bool = True, has_queries: bool = False) -> None:
+        self._pairs, self._is_symmetric, self._has_queries = pairs, is_symmetric, has_queries
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._pairs.n_rows, self._pairs.n_columns
+
+    @property
+    def has_queries(self) -> bool:
+        return self._has_queries
+
+    @property
+    def is_symmetric(self) -> bool:
+        return self._is_symmetric
+
+    def pairs(self) -> Pairs:
+        return self._pairs
+
+    def with_pairs(self, pairs: Pairs) -> Self:
+        twin = copy.copy(self)
+        twin._pairs = pairs
+        return twin
+
+    def take(self, rows: Indices) -> Self:
+        queries = index_range(self.shape[0]) if self.has_queries else rows
+        return self.with_pairs(SubsetPairs(self._pairs, queries, rows))
+
+
+class CentreSpace(PairSpace):
+    """The centres of clusters. A distance is the cost of merging two, as centres.pyx gives it."""
+
+    def __init__(self, table: CentreTable, means: Coordinates | SparseCoordinates) -> None:
+        super().__init__(table, means.queries is None, means.queries is not None)
+        # The formula of the points from which they were made.
+        self._table, self.formula = table, means.formula
+        self._means = means._replace(formula=SQUARES)
+
+    @property
+    def centre_table(self) -> CentreTable:
+        return self._table
+
+    def coordinates(self) -> Coordinates | None:
+        return self._means if isinstance(self._means, Coordinates) else None
+
+    def sparse_coordinates(self) -> SparseCoordinates | None:
+        """As they were before any merge."""
+        return self._means if isinstance(self._means, SparseCoordinates) else None
 
 
 @dataclass
@@ -171,12 +238,9 @@ class RowSpace(Space, Generic[Stored]):
     def take(self, rows: Indices) -> Self:
         return replace(self, points=self.points.take(rows, axis=0))
 
-    def scan(self, team: Team) -> Finder:
-        among_themselves = self.queries is None
-        return ScanFinder(self.pairs(), team, among_themselves, among_themselves)
-
-    def finder(self, team: Team, budget: Budget | None = None) -> Finder:
-        return self.scan(team)
+    @property
+    def has_queries(self) -> bool:
+        return self.queries is not None
 
     def reads(self, array: NDArray[Any]) -> bool:
         tables = (r.table if isinstance(r, Vectors) else r for r in (self.points, self._sources))
@@ -196,8 +260,8 @@ class FormulaSpace(RowSpace[Stored]):
         is_plain = self.formula.term.is_reflexive or self.queries is not None
         return self._pairs() if is_plain else ZeroDiagonal(self._pairs())
 
-    def finder_of(self, chosen: Indices, team: Team, budget: Budget) -> Finder:
-        return replace(self.take(chosen), queries=self.points).finder(team, budget)
+    def against(self, chosen: Indices) -> Space:
+        return replace(self.take(chosen), queries=self.points)
 
     def _first_copies(self) -> Indices | None:
         return None

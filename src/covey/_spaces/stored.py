@@ -1,31 +1,23 @@
 """The space of a user's matrix, which is read where it lies."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Indices, Names, Table
-from covey._core.memory import Budget
+from covey._core.arrays import Names, Table
 from covey._core.team import Team
 from covey._inputs.matrices import Matrix, as_distances, as_linkage_similarities, as_similarities
 from covey._inputs.pair_tables import as_pair_matrix, names_of_rows
 from covey._inputs.points import require_rows
-from covey._neighbors.finder import Finder
-from covey._neighbors.scan import ScanFinder
 from covey._pairs.matrix_pairs import MatrixPairs
-from covey._pairs.pairs import Pairs
-from covey._pairs.views import ChordPairs, SubsetPairs
-from covey._spaces.space import Space
+from covey._pairs.views import ChordPairs
+from covey._spaces.space import PairSpace
 
 
-@dataclass
-class StoredSpace(Space):
+class StoredSpace(PairSpace):
     matrix: Matrix
-    stored: Pairs
-    is_symmetric: bool
 
     is_stored = True
 
@@ -41,20 +33,9 @@ class StoredSpace(Space):
         """A distance is max(floor, shift + sign * cell)."""
         values, n, magnitude = matrix.values, matrix.n, matrix.magnitude
         pairs = MatrixPairs(values, n, is_symmetric, magnitude, floor, sign, shift)
-        return cls(matrix, pairs, is_symmetric)
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.stored.n_rows, self.stored.n_columns
-
-    def pairs(self) -> Pairs:
-        return self.stored
-
-    def take(self, rows: Indices) -> Space:
-        return replace(self, stored=SubsetPairs(self.stored, rows, rows))
-
-    def finder(self, team: Team, budget: Budget | None = None) -> Finder:
-        return ScanFinder(self.stored, team, skip_diagonal=True, symmetric=self.is_symmetric)
+        space = cls(pairs, is_symmetric)
+        space.matrix = matrix
+        return space
 
     def reads(self, array: NDArray[Any]) -> bool:
         return np.may_share_memory(array, self.matrix.values)
@@ -72,7 +53,7 @@ def symmetric_space(
     if argument == "similarities":
         matrix = as_linkage_similarities(table, team, names)
         space = StoredSpace.of(matrix, True, 0.0, -1.0, 1.0)
-        return replace(space, stored=ChordPairs(space.stored)) if as_chords else space
+        return space.with_pairs(ChordPairs(space.pairs())) if as_chords else space
     matrix = as_distances(table, team, names)
     matrix.require_symmetry()
     return StoredSpace.of(matrix, True, 0.0)

@@ -16,26 +16,23 @@ from covey._core.arrays import Floats, Indices, Mask, index_full, index_range
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._core.vectors import widened
-from covey._hierarchy.groups import Groups
-from covey._hierarchy.stores.screened import Means
 from covey._inputs.compact import CompactPoints
 from covey._inputs.points import PointSet
 from covey._metrics.table import SQUARES
-from covey._neighbors.finder import Portion
-from covey._neighbors.screen.cheapest import Cheapest
-from covey._neighbors.screen.codes import Codes
-from covey._neighbors.screen.costs import CostPairs
-from covey._neighbors.screen.frame import frame_for
+from covey._neighbors.groups import Groups
+from covey._neighbors.index import Lists, NeighborIndex
+from covey._neighbors.registry import index_of
+from covey._neighbors.screen.index import QuantizedIndex
 from covey._pairs.fill import fill
 from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.nearest import add_to_lists
 from covey._pairs.pairs import Pairs
 from covey._pairs.views import rectangle
+from covey._spaces.centres import Means
+from covey._spaces.kinds import space_at
 from covey._spaces.pair_errors import PairError
-from covey._spaces.space import Space
+from covey._spaces.space import Coordinates, PairSpace, Space
 from covey.distributed._tables import Measuring, size_of_fields
-
-Lists = tuple[Indices, Floats]
 
 
 class Found(NamedTuple):
@@ -65,10 +62,10 @@ class Block:
     def space(self, team: Team) -> Space:
         return self.measuring.measure.space(self.points, team)
 
-    def nearest_for(self, portion: Portion, order: Indices | None, team: Team) -> Lists:
-        """Among its items in this order."""
+    def index(self, order: Indices | None, team: Team) -> NeighborIndex:
+        """Of its items in this order."""
         block = self if order is None else replace(self, points=self.points.take(order))
-        return block.space(team).finder(team).nearest_for(portion)
+        return index_of(block.space(team), team)
 
     def pairs(self, team: Team) -> Pairs:
         return self.space(team).pairs()
@@ -92,25 +89,25 @@ class GroupBlock(Block):
         counts, shares = np.append(self.counts, other.counts), np.append(self.shares, other.shares)
         return replace(super().followed_by(other), counts=counts, shares=shares)
 
-    def _groups(self, team: Team) -> Groups:
-        space, n = self.space(team), len(self.counts)
-        grouping = Grouping(np.repeat(index_range(n), self.counts), n, self.shares)
-        return Groups(space, grouping, self.reduction, team)
+    def _groups(self) -> Groups:
+        n = len(self.counts)
+        labels = np.repeat(index_range(n), self.counts)
+        return Groups(Grouping(labels, n, self.shares), self.reduction)
 
-    def nearest_for(self, portion: Portion, order: Indices | None, team: Team) -> Lists:
+    def index(self, order: Indices | None, team: Team) -> NeighborIndex:
         assert order is None
-        return self._groups(team).finder().nearest_for(portion)
+        return index_of(PairSpace(self.pairs(team), is_symmetric=False), team)
 
     def pairs(self, team: Team) -> Pairs:
-        return self._groups(team).pairs()
+        return self._groups().pairs(self.space(team), team)
 
     def fill(self, square: Floats, team: Team) -> None:
-        self._groups(team).fill(square)
+        self._groups().fill(self.space(team), square, team)
 
 
 @dataclass
 class CentreBlock(Block):
-    """Clusters of `ScreenedCentres`. One that is no union is its slot's point."""
+    """A centre that is no union is its slot's point."""
 
     is_union: Mask
     unions: Floats
@@ -139,13 +136,12 @@ class CentreBlock(Block):
         means.put(np.flatnonzero(self.is_union), np.require(self.unions, requirements=["A", "W"]))
         return means
 
-    def nearest_for(self, portion: Portion, order: Indices | None, team: Team) -> Lists:
+    def index(self, order: Indices | None, team: Team) -> NeighborIndex:
+        """A kd-tree would round the costs otherwise."""
         order = index_range(len(self.numbers)) if order is None else order
-        means = self._means(team).take(order)
-        frame = frame_for(means, len(means) / 2, k=portion.k)
-        about = self.lightness[order], self.spread[order]
-        codes = Codes(means, frame, team, *about, beyond=portion.beyond)
-        return Cheapest(codes, None, CostPairs(codes, codes), SQUARES).nearest_for(portion)
+        means = space_at(Coordinates(self._means(team).take(order), None, SQUARES))
+        centres = means.as_centres(self.lightness[order], self.spread[order], has_offset=False)
+        return QuantizedIndex(centres, team, Budget.of(None))
 
 
 @contextmanager
@@ -177,10 +173,14 @@ def neighbours(
     numbers, beyond, reach = block.numbers[order], order >= n_first, np.concatenate(ceilings)[order]
     rows = np.flatnonzero(reach >= 0)
     tags = None if labels is None else np.concatenate(labels)[order]
-    portion = Portion(k, rows, reach[rows], tags, beyond if is_across else None)
-    is_in_order = np.array_equal(numbers, block.numbers)
+    in_order = None if np.array_equal(numbers, block.numbers) else order
     with Team(1) as team, _numbered(numbers, numbers):
-        others, values = block.nearest_for(portion, None if is_in_order else order, team)
+        index = block.index(in_order, team)
+        if is_across:
+            others, values = index.nearest_across(k, beyond, reach, tags)
+            others, values = others[rows], values[rows]
+        else:
+            others, values = index.nearest(k, labels=tags)
 
     is_new = (others >= 0) & (values <= reach[rows, None])
     if is_across:
@@ -212,10 +212,10 @@ def close_pairs(radius: float, budget: Budget, first: Block, second: Block | Non
     columns = first if second is None else second.own_copy()
     with Team(1) as team, _numbered(first.numbers, columns.numbers):
         if second is None:
-            graph = first.space(team).finder(team).within(radius, budget, once=True)
+            graph = index_of(first.space(team), team).within(radius, budget, once=True)
         else:
             space = measure.space(columns.points, team, first.points)
-            graph = space.finder(team).within(radius, budget)
+            graph = index_of(space, team).within(radius, budget)
     rows, others = first.numbers[graph.rows], columns.numbers[graph.columns]
     is_once = rows < others
     return Found(rows[is_once], others[is_once], graph.distances[is_once])

@@ -1,5 +1,6 @@
 """The calls whose results equal the local ones."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import dask
@@ -19,7 +20,7 @@ from covey._inputs.graphs import as_csr_array
 from covey._metrics.metric import MetricLike, as_metric
 from covey._proximity.graph import Limits
 from covey._spaces.kinds import beside_copies
-from covey.distributed._passes import SpreadFinder, Workers
+from covey.distributed._index import DaskIndex, WorkersSpace
 from covey.distributed._tables import Measuring, Partitions
 
 if TYPE_CHECKING:
@@ -52,10 +53,10 @@ def proximity_graph(
     budget, partitions = Budget.of(max_memory), Partitions(X, as_metric(metric), "proximity_graph")
     table = partitions.in_blocks()
     limits = Limits.of(len(table), k, radius, symmetric, budget)
-    workers = Workers(table, partitions.fitted(table, budget), index_range(len(table)))
+    workers = WorkersSpace(table, partitions.fitted(table, budget), index_range(len(table)))
     del partitions
-    with table.blamed(workers.measuring):
-        graph = limits.search(lambda _: SpreadFinder(workers))
+    with table.blamed(workers.measuring), Team(1) as team:
+        graph = limits.search(partial(DaskIndex, workers, team))
     graph = graph.both_ways() if symmetric else graph
     return as_csr_array(graph, graph.distances)
 
@@ -92,8 +93,9 @@ def agglomerate(
     n, budget = len(points), beside_copies(points, budget)
     with Team(n_jobs, progress) as team:
         space = measure.space(points, team)
-        workers = Workers(table, Measuring(measure), index_range(n))
-        Z = build_linkage(Task(rule, n, budget, team, sizes, None, top, passes=workers), space)
-    del space, workers, table  # so that its rows and the tree's copy are never held together
+        workers = WorkersSpace(table, Measuring(measure), index_range(n))
+        task = Task(rule, n, budget, team, sizes, None, top, make_index=workers.index_for)
+        Z = build_linkage(task, space)
+    del space, task, workers, table  # so that its rows and the tree's copy are never held together
     observations = Observations(points.copy(), measure)
     return Dendrogram(Z, points.names, rule.name, observations, sizes, max_height, Recipe.of(rule))

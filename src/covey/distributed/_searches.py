@@ -13,10 +13,11 @@ import numpy as np
 from covey._core.arrays import Floats, Indices
 from covey._core.memory import Budget
 from covey._core.team import Team
+from covey._neighbors.index import Lists
 from covey._pairs.fill import mirror
 from covey._pairs.grouping import Reduction
 from covey.distributed import _blocks
-from covey.distributed._blocks import Found, Lists
+from covey.distributed._blocks import Found
 from covey.distributed._tables import FAN_IN, as_it_is, started
 
 # While the workers' pairs become a graph, in both directions.
@@ -61,7 +62,7 @@ def nearest(
     k: int,
     labels: Indices | None = None,
 ) -> Lists:
-    """For the items of the first blocks, the k nearest among all, as from a `Finder`."""
+    """For the items of the first blocks, the k nearest among all, as from an index."""
     placed = wanting + others
     blocks = started([p.block for p in placed])
     tags = None if labels is None else started([as_it_is(labels[p.numbers]) for p in placed])

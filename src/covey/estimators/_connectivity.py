@@ -10,7 +10,7 @@ from covey._core.arrays import Indices, group_rows, least_in_groups
 from covey._core.team import Team
 from covey._core.warn import warn
 from covey._inputs.graphs import as_connectivity, as_csr_array
-from covey._neighbors.scan import among_columns
+from covey._pairs.nearest import nearest_column
 from covey._pairs.pairs import Pairs
 from covey.estimators._sample import Sample
 
@@ -22,9 +22,9 @@ def _bridges(pairs: Pairs, rows: Indices, components: Indices, team: Team) -> In
     for component in range(1, count):
         earlier = members[: starts[component]]
         own = members[starts[component] : starts[component + 1]]
-        places, distances = among_columns(pairs, rows[earlier], rows[own], team).nearest(1)
-        best = least_in_groups(distances[:, 0], components[earlier], component)
-        bridges.append(np.column_stack([earlier[best], own[places[best, 0]]]))
+        places, distances = nearest_column(pairs, rows[earlier], rows[own], team)
+        best = least_in_groups(distances, components[earlier], component)
+        bridges.append(np.column_stack([earlier[best], own[places[best]]]))
     return np.concatenate(bridges)
 
 

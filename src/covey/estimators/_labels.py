@@ -7,7 +7,7 @@ import numpy as np
 from covey._core.arrays import Indices, Mask, index_range
 from covey._core.team import Team
 from covey._dendrogram.shape import Shape
-from covey._neighbors.scan import among_columns
+from covey._pairs.nearest import nearest_column
 from covey._pairs.pairs import Pairs
 
 
@@ -40,9 +40,8 @@ def prims_sides(shape: Shape, is_kept: Mask, pairs: Pairs, team: Team) -> Indice
             first, second = second, first
         children[merge], entry_of[first] = (first, second), entry
         if second >= n and not is_kept[second - n]:
-            across = among_columns(pairs, rows_of(first), rows_of(second), team)
-            places, distances = across.nearest(1)
-            entry_of[second] = rows_of(second)[places[distances.argmin(), 0]]
+            places, distances = nearest_column(pairs, rows_of(first), rows_of(second), team)
+            entry_of[second] = rows_of(second)[places[distances.argmin()]]
     return children
 
 

@@ -17,7 +17,7 @@ from covey._inputs.matrices import as_matrix, by_row_and_column
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_floats
 from covey._metrics.metric import as_metric
-from covey._neighbors.scan import among_columns
+from covey._pairs.nearest import nearest_column
 from covey._pairs.pairs import Pairs
 from covey._spaces.kinds import fit_measure
 from covey._spaces.stored import StoredSpace
@@ -120,7 +120,7 @@ class Sample:
             graph = as_known_pairs(self.X, "distances", "skip").graph
             return graph.both_ways().nearest_among(rows, 1)[0][:, 0].take(others)
         with Team(self.n_jobs) as team:
-            return among_columns(self.pairs(team), others, rows, team).nearest(1)[0][:, 0]
+            return nearest_column(self.pairs(team), others, rows, team)[0]
 
     def source(self, rows: Indices, absent: object) -> dict[str, Any]:
         """These rows alone, as arguments of `agglomerate`."""

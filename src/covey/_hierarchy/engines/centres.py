@@ -1,46 +1,88 @@
-"""The engine that searches the clusters' centres in a kd-tree, in linear memory."""
+"""The engine that searches the clusters' centres, in linear memory."""
 
 import math
+from dataclasses import dataclass
 
-from covey._core.arrays import Floats
-from covey._core.memory import Budget
-from covey._core.origin import exact_origin
-from covey._core.team import Team
-from covey._core.vectors import widened
+import numpy as np
+
+from covey._core.arrays import Floats, Indices
 from covey._hierarchy.costs import Costs
-from covey._hierarchy.merge_list import linkage_matrix
-from covey._hierarchy.merges import Merges, by_height
-from covey._hierarchy.methods import METHODS
-from covey._hierarchy.stores.centres import SearchedCentres
-from covey._hierarchy.task import Task
-from covey._spaces.space import Space
+from covey._hierarchy.engines.refill import merge_from_lists
+from covey._hierarchy.merges import Merges
+from covey._hierarchy.methods import Update
+from covey._hierarchy.stores.centres import CentreStore
+from covey._hierarchy.stores.heap_lists import HeapLists
+from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
+from covey._hierarchy.task import BYTES_A_CLUSTER, Task
+from covey._neighbors.index import Lists, NeighborIndex
+from covey._spaces.space import CentreSpace, Space
+
+# Longer lists spare later searches, and cost more in the first. Under the heap each union searches
+# anyway.
+_LENGTH_IN_ROUNDS, _LENGTH_BY_HEAP = 12, 4
+# Lists are refilled for at most this many clusters a merge since the last time, the nearest to
+# merging first, or for this share of all. Around a hub, the others' would soon run out again.
+_REFILLED_A_MERGE, _REFILLED_SHARE = 2, 1 / 128
 
 
-def centred(space: Space) -> tuple[Floats, Costs]:
-    """The coordinates without their offset, as means are rounded at the size of those."""
-    coordinates = space.coordinates()
+@dataclass
+class _CentreLists:
+    index: NeighborIndex
+    k: int
+    n_merges: int | None = None  # at the last refill
+
+    def nearest(self, slots: Indices) -> Lists:
+        return self.index.nearest(self.k, None if self.n_merges is None else slots)
+
+    def to_refill(self, lists: Shortlists, merges: Merges) -> Indices:
+        live, n_merges = lists.live(), len(merges.heights)
+        for_merges = _REFILLED_A_MERGE * (n_merges - (self.n_merges or 0))
+        slots = np.sort(lists.waiting()[: max(for_merges, int(_REFILLED_SHARE * len(live)) + 1)])
+        self.n_merges = n_merges
+        return live if 2 * len(slots) > len(live) else slots  # one pass serves both ends of a pair
+
+
+def costs_of_centres(space: Space) -> Costs:
+    coordinates = space.coordinates() or space.sparse_coordinates()
     assert coordinates is not None
-    points, _, formula = coordinates
-    points = widened(points)
-    origin = exact_origin(points)
-    return points - origin if origin.any() else points, Costs(formula.root, 1 / formula.factor)
+    return Costs(coordinates.formula.root, 1 / coordinates.formula.factor)
+
+
+def centres_of(task: Task, space: Space, spread: Floats | None = None) -> CentreSpace:
+    update = task.method.update
+    if spread is None and update in (Update.AVERAGE, Update.WEIGHTED):
+        spread = np.zeros(task.n)
+    return space.as_centres(0.5 / task.sizes if update == Update.WARD else None, spread)
+
+
+def merge_centres(task: Task, centres: CentreSpace, costs: Costs, limit: float) -> Merges:
+    method, index, table = task.method, task.index_of(centres), centres.centre_table
+    k = (_LENGTH_IN_ROUNDS if method.reducible else _LENGTH_BY_HEAP) if index.is_batched else 0
+    if need := index.dynamic_bytes(k):
+        task.budget.require(
+            need + task.n * (BYTES_AN_ENTRY * k + BYTES_A_CLUSTER),
+            f"{method.name} linkage of {task.n} points",
+            "summarise the points with birch first",
+        )
+    search, order = index.dynamic(k), table.order
+    sizes = task.sizes if order is None else task.sizes.take(order)
+    given = method.update, sizes, task.team, table, search, limit
+    if not k:
+        merges = task.merge_all(CentreStore(*given), costs, limit)
+    elif method.reducible:
+        merges, _ = merge_from_lists(
+            task, CentreStore(*given), costs, limit, _CentreLists(index, k)
+        )
+    else:
+        store = HeapLists(*given)
+        store.keep_lists(*index.nearest(k))
+        merges = task.merge_all(store, costs, limit)
+    return merges if order is None else merges.renamed(order)
 
 
 def by_centres(task: Task, space: Space) -> Merges:
-    means, costs = centred(space)
-    limit = costs.limit(task.max_height)
-    clusters = SearchedCentres(task.method.update, task.sizes, task.team, means, limit)
-    del means  # which the clusters have copied
-    return task.merge_centres(clusters, costs, limit).renamed(clusters.order)
-
-
-def average_of_summaries(means: Floats, sizes: Floats, spread: Floats, team: Team) -> Floats:
-    """The linkage matrix of clusters under the root mean square distance between their points.
-
-    `spread` is each cluster's own mean square radius.
-    """
-    method = METHODS["average"]
-    clusters = SearchedCentres(method.update, sizes, team, means, math.inf, spread)
-    task = Task(method, len(means), Budget.of(None), team)
-    merges = task.merge_centres(clusters, Costs(squared=True), math.inf).renamed(clusters.order)
-    return linkage_matrix(task.n, *by_height(merges, method, task.n))
+    greatest = math.inf if task.method.reduction is None else space.greatest()
+    costs = costs_of_centres(space)
+    limit = costs.limit_under(greatest, task.max_height)
+    merges = merge_centres(task, centres_of(task, space), costs, limit)
+    return merges if greatest == math.inf else merges.completed_at(greatest, task.n)

@@ -19,7 +19,6 @@ from covey._hierarchy import plan
 from covey._hierarchy.engines import connectivity
 from covey._hierarchy.engines.known import by_known_pairs
 from covey._hierarchy.merges import Merges
-from covey._hierarchy.passes import Passes
 from covey._hierarchy.task import Task
 from covey._inputs.known_pairs import KnownPairs
 from covey._spaces.space import Space
@@ -33,8 +32,7 @@ def _search(task: Task, space: Space) -> Graph | None:
     most = plan.most_close_pairs(task)
     try:
         budget = Budget(most * plan.BYTES_A_CLOSE_PAIR)
-        finder = task.passes.finder(space, task.team, task.budget)
-        found = finder.within(task.radius, budget, once=True)
+        found = task.index_of(space).within(task.radius, budget, once=True)
     except MemoryError:
         return None
     # The search has room for more than these, and how much more depends on the threads.
@@ -57,7 +55,7 @@ def _in_parts(found: Graph) -> tuple[Indices, Graph, list[tuple[int, int]]]:
 
 
 def _merge_part(task: Task, space: Space, rows: Indices, graph: Graph, team: Team) -> Merges:
-    part = replace(task, n=len(rows), weights=task.weights_of(rows), team=team, passes=Passes())
+    part = replace(task, n=len(rows), weights=task.weights_of(rows), team=team, make_index=None)
     if task.method.is_extreme:
         return by_known_pairs(part, KnownPairs(graph, math.inf)).renamed(rows)
     part, points = replace(part, connectivity=graph, has_close_pairs=True), space.take(rows)

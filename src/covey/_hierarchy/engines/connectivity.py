@@ -7,12 +7,12 @@ from dataclasses import replace
 from covey._core.graph import Graph
 from covey._hierarchy import plan
 from covey._hierarchy.costs import Costs
-from covey._hierarchy.engines.centres import centred
+from covey._hierarchy.engines.centres import centres_of, costs_of_centres
 from covey._hierarchy.engines.forest import by_spanning_tree
-from covey._hierarchy.engines.indexed import sparse_centres
 from covey._hierarchy.engines.matrix import clusters_on_pairs
 from covey._hierarchy.merges import Merges
 from covey._hierarchy.plan import Engine
+from covey._hierarchy.stores.centres import CentreStore
 from covey._hierarchy.stores.connected import Connected
 from covey._hierarchy.stores.connected_centres import ConnectedCentres
 from covey._hierarchy.stores.connected_members import ConnectedMembers
@@ -30,11 +30,9 @@ def _edges(task: Task, costs: Costs) -> tuple[Graph, float]:
 
 
 def _on_centres(task: Task, space: Space) -> Merges:
-    means, costs = centred(space)
-    given = task.method.update, task.sizes, task.team
-    clusters = ConnectedCentres(*given, means, *_edges(task, costs))
-    del means  # which the clusters have copied
-    return task.merge_by_heap(clusters, costs)
+    costs, table = costs_of_centres(space), centres_of(task, space).centre_table
+    given = task.method.update, task.sizes, task.team, table
+    return task.merge_by_heap(ConnectedCentres(*given, *_edges(task, costs)), costs)
 
 
 def _on_members(task: Task, space: Space) -> Merges:
@@ -48,7 +46,8 @@ def _on_members(task: Task, space: Space) -> Merges:
 
 
 def _on_sparse_centres(task: Task, space: Space) -> Merges:
-    centres, costs, _ = sparse_centres(task, space, math.inf)
+    costs, table = costs_of_centres(space), centres_of(task, space).centre_table
+    centres = CentreStore(task.method.update, task.sizes, task.team, table)
     return task.merge_by_heap(Connected(centres, *_edges(task, costs)), costs)
 
 

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, index_full, index_range
+from covey._core.arrays import Floats, Indices, index_full, index_range, renumbered
 from covey._hierarchy import plan
 from covey._hierarchy.costs import Costs
 from covey._hierarchy.engines.matrix import clusters_on_square
-from covey._hierarchy.groups import Groups
+from covey._hierarchy.engines.refill import merge_from_lists
 from covey._hierarchy.merge_list import link_nearest, trace_slots
 from covey._hierarchy.merges import Merges
 from covey._hierarchy.methods import Update
@@ -20,6 +20,8 @@ from covey._hierarchy.stores.members import Members
 from covey._hierarchy.stores.rows import OutOfRows, RowClusters
 from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
 from covey._hierarchy.task import BYTES_A_CLUSTER, Task, empty_square, square_bytes
+from covey._neighbors.groups import Groups
+from covey._neighbors.index import Lists
 from covey._pairs.group_pairs import ListedGroupPairs
 from covey._pairs.grouping import Grouping
 from covey._spaces.space import Space
@@ -54,9 +56,14 @@ class Forest:
         numbers: Indices = np.cumsum(survives) - 1
         return numbers.take(last)
 
-    def retire(self, points: Indices) -> None:
-        """Leave out the clusters that these points lead, which can merge no more."""
-        self.leaders = self.leaders.compress(~np.isin(self.leaders, points))
+    def after(self, merges: Merges, kept: Indices | None = None) -> "Forest":
+        """A copy with these merges, and only these of the present clusters' numbers left, as the
+        others can merge no more."""
+        forest = Forest(self.task, self.space, self.leaders)
+        forest.batches = self.batches.copy()
+        forest.merge(merges)
+        forest.leaders = forest.leaders if kept is None else self.leaders[kept]
+        return forest
 
     def grouping(self) -> Grouping:
         """With the label -1 for the points of retired clusters."""
@@ -70,19 +77,6 @@ class Forest:
 
     def sizes(self, grouping: Grouping) -> Floats:
         return np.bincount(grouping.labels + 1, self.task.weights)[1:].astype(np.float64)
-
-    def list_bytes(self, k: int) -> int:
-        return len(self) * (BYTES_A_CLUSTER + BYTES_AN_ENTRY * k)
-
-    def lists(self, grouping: Grouping, k: int) -> tuple[Indices, Floats]:
-        """Each cluster's k nearest, and their distances."""
-        task, spent = self.task, self.list_bytes(k)
-        task.budget.make_room(spent)
-        if len(self) == task.n:
-            return task.passes.finder(self.space, task.team, task.budget.less(spent)).nearest(k)
-        return task.passes.nearest_groups(
-            Groups(self.space, grouping, self.reduction, task.team), k
-        )
 
     def merge_on_rows(self, limit: float) -> bool:
         """With a row for each union, while those fit. Returns whether all up to the limit merged.
@@ -108,14 +102,14 @@ class Forest:
         grouping, costs = self.grouping(), Costs.within_range(False, self.space.pairs().magnitude)
         self.task.budget.make_room(square_bytes(len(self)))
         task, square = self.task.among(self.sizes(grouping)), empty_square(len(self))
-        task.passes.fill_groups(Groups(self.space, grouping, self.reduction, task.team), square)
+        self.task.index_of(self.space).fill(square, Groups(grouping, self.reduction))
         merges = task.merge_by_heap(clusters_on_square(task, square, costs), costs)
         return Merges.joined([*self.batches, merges.renamed(self.leaders)])
 
 
 def by_spanning_tree(task: Task, space: Space) -> Merges:
     """Single linkage by the rounds of Boruvka (1926). Each at least halves the clusters."""
-    components = task.passes.finder(space, task.team, task.budget).components(task.max_height)
+    components = task.index_of(space).components(task.max_height)
     forest = Forest(task, space, components.order)
     task.team.stage("merging", task.n - 1)
     while not plan.leaves_spanning_tree(task, len(forest), components):
@@ -129,14 +123,42 @@ def by_spanning_tree(task: Task, space: Space) -> Merges:
     return forest.finish()
 
 
-def _affordable_length(task: Task, n_clusters: int, wanted: int) -> int:
-    task.budget.require(
-        n_clusters * (BYTES_A_CLUSTER + 2 * BYTES_AN_ENTRY),
-        f"{task.method.name} linkage of {task.n} points",
-        "summarise the points with birch first",
-    )
-    affordable = (task.budget.limit / n_clusters - BYTES_A_CLUSTER) / BYTES_AN_ENTRY
-    return int(min(wanted, affordable, n_clusters - 1))
+class _GroupLists:
+    """Each refill is a pass over all pairs, for every cluster. It gives up where the clusters'
+    matrix would be quicker, or where a hub takes in the rest."""
+
+    def __init__(self, start: Forest, wanted: int) -> None:
+        self.start, self.forest, self.wanted = start, start, wanted
+        self.k, self.has_hub = 0, False
+
+    def nearest(self, slots: Indices) -> Lists:
+        forest, task, n = self.forest, self.start.task, len(slots)
+        fixed = len(self.start) * BYTES_A_CLUSTER
+        task.budget.require(
+            fixed + 2 * n * BYTES_AN_ENTRY,
+            f"{task.method.name} linkage of {task.n} points",
+            "summarise the points with birch first",
+        )
+        self.k = int(min(self.wanted, (task.budget.limit - fixed) / (n * BYTES_AN_ENTRY), n - 1))
+        task.budget.make_room(spent := fixed + n * self.k * BYTES_AN_ENTRY)
+        index = task.index_of(forest.space, spent)
+        if n == task.n:
+            return index.nearest(self.k)
+        others, keys = index.nearest_groups(Groups(forest.grouping(), forest.reduction), self.k)
+        task.team.stage("merging", len(self.start) - 1)
+        for part in np.array_split(others, 16):  # with no second copy of the lists
+            part[:] = renumbered(part, slots)
+        return others, keys
+
+    def to_refill(self, lists: Shortlists, merges: Merges) -> Indices | None:
+        before, slots, task = len(self.forest), lists.within_limit(), self.start.task
+        self.forest, after = self.start.after(merges, slots), len(slots)
+        lists.clear()
+        if after < 2 or plan.leaves_shortlists(task, self.forest.space, before, after):
+            return None
+        self.has_hub = self.k < self.wanted and plan.has_hub(before, after, self.k)
+        self.wanted = 2 * self.k if plan.is_stalled(before, after) else self.k
+        return None if self.has_hub else slots
 
 
 def by_shortlists(task: Task, space: Space, made: Merges | None = None) -> Merges:
@@ -151,26 +173,19 @@ def by_shortlists(task: Task, space: Space, made: Merges | None = None) -> Merge
 
 
 def _by_lists(task: Task, space: Space, made: Merges | None, limit: float) -> Merges:
-    forest, pairs, wanted = Forest(task, space, index_range(task.n)), space.pairs(), _LIST_LENGTH
+    forest, wanted = Forest(task, space, index_range(task.n)), _LIST_LENGTH
     if made is not None:
         forest.merge(made)
     while True:
-        before, k = len(forest), _affordable_length(task, len(forest), wanted)
-        grouping = forest.grouping()
-        sizes, lists = forest.sizes(grouping), forest.lists(grouping, k)
-        members = Members(task.method, sizes, task.team, pairs, grouping)
-        shortlists = Shortlists(members, *lists)
-        merger = task.merger(shortlists, Costs(), limit)
-        merger.run_rounds()
-        merger.run_heap()
-        finished = forest.leaders[shortlists.beyond(limit)]
-        forest.merge(Costs().merges(merger))
-        forest.retire(finished)
-        if not merger.blocked or len(forest) < 2:
-            return forest.merges
-        del lists, members, shortlists, merger
-        if plan.leaves_shortlists(task, space, before, len(forest), pairs.cost):
+        grouping, source = forest.grouping(), _GroupLists(forest, wanted)
+        members = Members(task.method, forest.sizes(grouping), task.team, space.pairs(), grouping)
+        del grouping
+        merges, is_done = merge_from_lists(task, members, Costs(), limit, source)
+        del members
+        if is_done or len(source.forest) < 2:
+            return forest.after(merges).merges
+        forest, wanted = source.forest, source.wanted
+        if not source.has_hub:
             return forest.finish()
-        if k < wanted and plan.has_hub(before, len(forest), k) and forest.merge_on_rows(limit):
+        if forest.merge_on_rows(limit):
             return forest.merges
-        wanted = 2 * k if plan.is_stalled(before, len(forest)) else k

@@ -22,7 +22,7 @@ def clusters_on_pairs(task: Task, space: Space) -> tuple[RowClusters, Costs]:
     costs = Costs.within_range(task.method.squared, pairs.magnitude)
     if plan.fills_matrix(task, space):
         square = empty_square(task.n)
-        task.passes.fill(pairs, square, task.team)
+        task.index_of(space).fill(square)
         return clusters_on_square(task, square, costs), costs
     task.budget.require(
         task.n * (4 * task.n + BYTES_A_CLUSTER),

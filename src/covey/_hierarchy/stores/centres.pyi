@@ -1,17 +1,16 @@
-from covey._core.arrays import Floats, Indices
+from covey._core.arrays import Floats
 from covey._core.team import Team
-from covey._hierarchy.methods import Update
 from covey._hierarchy.stores.clusters import Clusters
+from covey._neighbors.dynamic import DynamicSearch
+from covey._spaces.centres import CentreTable
 
-class SearchedCentres(Clusters):
-    @property
-    def order(self) -> Indices: ...
+class CentreStore(Clusters):
     def __init__(
         self,
-        update: Update,
+        update: int,
         sizes: Floats,
         team: Team,
-        means: Floats,
-        limit: float,
-        spread: Floats | None = None,
+        centres: CentreTable,
+        index: DynamicSearch | None = None,
+        limit: float = ...,
     ) -> None: ...

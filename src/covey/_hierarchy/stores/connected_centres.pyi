@@ -3,6 +3,7 @@ from covey._core.graph import Graph
 from covey._core.team import Team
 from covey._hierarchy.methods import Update
 from covey._hierarchy.stores.adjacent import Adjacent
+from covey._spaces.centres import CentreTable
 
 class ConnectedCentres(Adjacent):
     def __init__(
@@ -10,7 +11,7 @@ class ConnectedCentres(Adjacent):
         update: Update,
         sizes: Floats,
         team: Team,
-        means: Floats,
+        table: CentreTable,
         graph: Graph,
         ceiling: float = ...,
     ) -> None: ...

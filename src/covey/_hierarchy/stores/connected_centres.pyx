@@ -13,6 +13,7 @@ each hands on to the next when it merges.
 import numpy as np
 
 from covey._core.arrays import index_full
+from covey._core.vectors import widened
 
 from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport uint64_t
@@ -25,8 +26,9 @@ from covey._hierarchy.stores.adjacent cimport (
 )
 from covey._hierarchy.stores.links cimport Link
 from covey._hierarchy.updates cimport (
-    MEDIAN, WARD, WEIGHTED, Step, has_spread, joined_spread, lighter_share,
+    MEDIAN, WEIGHTED, Step, has_spread, lighter_share, lightness_after,
 )
+from covey._spaces.means cimport joined_spread, move_mean, square_between
 
 # A queue allows for its steepest slope and a little more, or for so many times the mean.
 cdef double HEADROOM = 1.25, MOST_OVER_MEAN = 8
@@ -43,25 +45,6 @@ cdef enum:  # those of the twin that a node hands on to: whose queue it is for, 
 
 cdef enum:
     NONE = -1
-    SUMS = 8  # that run side by side, as each addition waits for the last
-
-
-cdef inline double square_between(const double* a, const double* b, Py_ssize_t dims) noexcept nogil:
-    cdef double sums[SUMS]
-    cdef double square = 0
-    cdef Py_ssize_t k, _part
-    if dims >= SUMS:
-        for k in range(SUMS):
-            sums[k] = 0
-        for _part in range(dims // SUMS):
-            for k in range(SUMS):
-                sums[k] += (a[k] - b[k]) * (a[k] - b[k])
-            a, b = a + SUMS, b + SUMS
-        for k in range(SUMS):
-            square += sums[k]
-    for k in range(dims % SUMS):
-        square += (a[k] - b[k]) * (a[k] - b[k])
-    return square
 
 
 cdef class ConnectedCentres(Adjacent):
@@ -73,13 +56,13 @@ cdef class ConnectedCentres(Adjacent):
     cdef Py_ssize_t[:, ::1] next_twin  # by node
     cdef Py_ssize_t[::1] last_twin  # by hash, while a queue is made
 
-    def __init__(self, int update, sizes, Team team, means, graph, double ceiling=INFINITY):
+    def __init__(self, int update, sizes, Team team, table, graph, double ceiling=INFINITY):
         Adjacent.__init__(self, update, sizes, team, graph, ceiling)
         np.asarray(self.edge_cells)[:, 1] = -1
         self.keeps_queues = update != MEDIAN and update != WEIGHTED  # whose hubs move halfway
-        self.dims, self.steepest = means.shape[1], np.zeros(self.n)
+        self.dims, self.steepest = table.means.dims, np.zeros(self.n)
         self.centres = centres = np.zeros((self.n, MEAN + self.dims))
-        centres[:, LIGHTNESS], centres[:, MEAN:] = 0.5 / sizes if update == WARD else 0.5, means
+        centres[:, LIGHTNESS], centres[:, MEAN:] = table.lightness, widened(table.means)
         self.next_twin = index_full(self.n, EDGE + 1, fill=NONE)
         self.last_twin = index_full(self.n, fill=NONE)
 
@@ -104,20 +87,16 @@ cdef class ConnectedCentres(Adjacent):
         return self.edges[link.edge].value
 
     cdef int begin_merge(self, const Step* step, Node* host, Node* guest) except -1 nogil:
-        """The union is reckoned from its heavier part, which moves least."""
         cdef double* own = self.centre(host)
         cdef const double* heavy = &self.centres[self.node_of[step.a], 0]
         cdef const double* light = &self.centres[self.node_of[step.b], 0]
         cdef double square = square_between(heavy + MEAN, light + MEAN, self.dims)
         cdef double share = lighter_share(self.update, step), radius = sqrt(own[SPREAD])
-        cdef Py_ssize_t k
         if step.size_a < step.size_b:
             heavy, light = light, heavy
-        for k in range(MEAN, MEAN + self.dims):
-            own[k] = heavy[k] + (light[k] - heavy[k]) * share
-        if self.update == WARD:
-            own[LIGHTNESS] = 0.5 / (step.size_a + step.size_b)
-        elif has_spread(self.update):
+        move_mean(own + MEAN, heavy + MEAN, light + MEAN, share, self.dims)
+        own[LIGHTNESS] = lightness_after(self.update, step)
+        if has_spread(self.update):
             own[SPREAD] = joined_spread(share, square, heavy[SPREAD], light[SPREAD])
         if host.queue:
             host.growth += self.steepest[host - self.nodes] * (

@@ -31,66 +31,81 @@ cdef inline Step in_shares(Step step) noexcept nogil:
 
 
 cdef class Shortlists(Clusters):
-    """Takes over the k nearest of each cluster of another store and their costs, nearest first."""
+    """Lists for the clusters of another store, which measures them. None merges above `limit`."""
 
     cdef Clusters inner
-    cdef double least_size
+    cdef double least_size, limit
+    # A row for each cluster that could merge when they were last cleared.
     cdef Py_ssize_t[:, ::1] others
     cdef double[:, ::1] keys
     cdef unsigned char[:, ::1] is_exact
+    cdef bint is_clear
+    # By slot.
     cdef double[::1] bound
-    cdef Py_ssize_t[::1] length, parent
-    cdef Py_ssize_t[::1] changed, checked  # by slot, as the number of merges until then
+    cdef Py_ssize_t[::1] list_of, length, parent
+    cdef Py_ssize_t[::1] changed, checked  # as the number of merges until then
     cdef Py_ssize_t n_merges
     # While two lists are joined: each candidate's keys from either side, by candidate.
     cdef Py_ssize_t[::1] candidates, row_of
     cdef double[:, ::1] side_keys
     cdef unsigned char[:, ::1] side_exact
 
-    def __init__(self, Clusters inner, others, keys):
+    def __init__(self, Clusters inner, double limit):
         Clusters.__init__(self, inner.update, np.asarray(inner.sizes), inner.team)
-        n, k = others.shape
-        self.inner, self.least_size = inner, np.min(inner.sizes)
-        self.others, self.keys, self.is_exact = others, keys, np.ones((n, k), np.uint8)
-        self.bound = np.full(n, np.inf) if k == n - 1 else keys[:, k - 1].copy()
-        self.length, self.parent = np.count_nonzero(others >= 0, axis=1), index_range(n)
-        self.changed, self.checked = index_zeros(n), index_zeros(n)
-        self.candidates, self.row_of = index_zeros(2 * k), index_full(n, fill=-1)
-        self.side_keys, self.side_exact = np.empty((2 * k, 2)), np.empty((2 * k, 2), np.uint8)
-        self.grain = 64
+        self.inner, self.least_size, self.limit, self.grain = inner, np.min(inner.sizes), limit, 64
+        self.list_of, self.length, self.changed, self.checked = index_zeros(4, self.n)
+        self.parent, self.row_of = index_range(self.n), index_full(self.n, fill=-1)
+        self.bound, self.is_clear = np.empty(self.n), True
 
-    def waiting(self, double limit):
-        """The clusters whose lists ran out at a cost up to the limit, the lowest first."""
-        costs, is_empty = np.asarray(self.cost), np.asarray(self.neighbour) < 0
-        slots = np.flatnonzero(is_empty & (np.asarray(self.sizes) > 0) & (costs <= limit))
-        return slots[np.argsort(costs[slots], kind="stable")]
+    def live(self):
+        return np.flatnonzero(self.sizes)
 
-    def beyond(self, double limit):
-        """The clusters that have none within the limit, and never will."""
-        return np.flatnonzero((np.asarray(self.cost) > limit) & (np.asarray(self.sizes) > 0))
+    def within_limit(self):
+        """The clusters that may yet merge."""
+        return np.flatnonzero((np.asarray(self.cost) <= self.limit) & (np.asarray(self.sizes) > 0))
 
-    def renew(self, slots, others, keys):
-        """Give these clusters new lists."""
-        np.asarray(self.others)[slots], np.asarray(self.keys)[slots] = others, keys
-        np.asarray(self.is_exact)[slots], np.asarray(self.checked)[slots] = True, self.n_merges
-        np.asarray(self.bound)[slots] = keys[:, keys.shape[1] - 1]
+    def waiting(self):
+        """Those of them whose lists have run out, the nearest to merging first."""
+        slots = self.within_limit()
+        slots = slots[np.asarray(self.neighbour)[slots] < 0]
+        return slots[np.argsort(np.asarray(self.cost)[slots], kind="stable")]
+
+    def clear(self):
+        """Free all the lists. The next may have any length, and are for all that may yet merge."""
+        self.others, self.keys, self.is_exact, self.is_clear = None, None, None, True
+
+    def refill(self, slots, others, keys):
+        """Give these clusters their k nearest and the costs of those, nearest first."""
+        count, k = others.shape
+        has_all = self.is_clear and k >= count - 1
+        np.asarray(self.bound)[slots] = np.inf if has_all else keys[:, k - 1]
         np.asarray(self.length)[slots] = np.count_nonzero(others >= 0, axis=1)
+        np.asarray(self.checked)[slots] = self.n_merges
+        if self.is_clear:
+            self.others, self.keys, self.is_exact = others, keys, np.ones((count, k), np.uint8)
+            np.asarray(self.list_of)[slots], self.is_clear = index_range(count), False
+            self.candidates, self.side_keys = index_zeros(2 * k), np.empty((2 * k, 2))
+            self.side_exact = np.empty((2 * k, 2), np.uint8)
+        else:
+            rows = np.asarray(self.list_of)[slots]
+            np.asarray(self.others)[rows], np.asarray(self.keys)[rows] = others, keys
+            np.asarray(self.is_exact)[rows] = True
 
     cdef inline void drop(self, Py_ssize_t slot, Py_ssize_t at) noexcept nogil:
-        cdef Py_ssize_t last = self.length[slot] - 1
-        self.others[slot, at], self.keys[slot, at] = self.others[slot, last], self.keys[slot, last]
-        self.is_exact[slot, at] = self.is_exact[slot, last]
+        cdef Py_ssize_t own = self.list_of[slot], last = self.length[slot] - 1
+        self.others[own, at], self.keys[own, at] = self.others[own, last], self.keys[own, last]
+        self.is_exact[own, at] = self.is_exact[own, last]
         self.length[slot] = last
 
     cdef void check(self, Py_ssize_t slot) noexcept nogil:
         """Point each entry at the cluster that it is now a part of."""
-        cdef Py_ssize_t at, other
+        cdef Py_ssize_t at, other, own = self.list_of[slot]
         for at in reversed(range(self.length[slot])):
-            other = self.others[slot, at]
+            other = self.others[own, at]
             while self.parent[other] != other:  # read-only, as threads share the forest
                 other = self.parent[other]
-            self.others[slot, at] = other
-            self.is_exact[slot, at] &= self.changed[other] <= self.checked[slot]
+            self.others[own, at] = other
+            self.is_exact[own, at] &= self.changed[other] <= self.checked[slot]
             if other == slot:
                 self.drop(slot, at)
         self.checked[slot] = self.n_merges
@@ -104,46 +119,46 @@ cdef class Shortlists(Clusters):
         cost so low that no other takes it for its partner."""
         cdef double cost = self.cost[slot], bound = self.bound[slot]
         cdef double doubtful = cost + self.margin.around(cost)
-        cdef Py_ssize_t at
+        cdef Py_ssize_t at, own = self.list_of[slot]
         for at in range(self.length[slot]):
-            if self.keys[slot, at] <= doubtful and self.others[slot, at] != self.neighbour[slot]:
-                self.margin.require_lead(cost, self.inner.between(slot, self.others[slot, at]))
+            if self.keys[own, at] <= doubtful and self.others[own, at] != self.neighbour[slot]:
+                self.margin.require_lead(cost, self.inner.between(slot, self.others[own, at]))
         if bound <= doubtful:
             self.neighbour[slot], self.cost[slot] = -1, cost - 2 * self.margin.around(cost)
         return 0
 
     cdef inline int find_nearest(self, Py_ssize_t slot) except -1 nogil:
-        cdef Py_ssize_t at, best, other
-        cdef const double* keys = &self.keys[slot, 0]
+        cdef Py_ssize_t at, best, other, own = self.list_of[slot]
+        cdef const double* keys = &self.keys[own, 0]
         cdef double cost
         self.check(slot)
         while self.length[slot]:
             best = 0
             for at in range(1, self.length[slot]):
-                if keys[at] < keys[best] or (keys[at] == keys[best] and self.is_exact[slot, at]):
+                if keys[at] < keys[best] or (keys[at] == keys[best] and self.is_exact[own, at]):
                     best = at
-            other = self.others[slot, best]
-            if self.is_exact[slot, best]:
+            other = self.others[own, best]
+            if self.is_exact[own, best]:
                 self.neighbour[slot], self.cost[slot] = other, keys[best]
                 return 0
             cost = self.inner.between(slot, other)
             for at in reversed(range(self.length[slot])):
-                if self.others[slot, at] == other:
+                if self.others[own, at] == other:
                     self.drop(slot, at)
             if cost <= self.bound[slot] * TIE:
                 at = self.length[slot]
-                self.others[slot, at], self.keys[slot, at] = other, cost
-                self.is_exact[slot, at] = True
+                self.others[own, at], self.keys[own, at] = other, cost
+                self.is_exact[own, at] = True
                 self.length[slot] += 1
         self.neighbour[slot], self.cost[slot] = -1, self.bound[slot]
         return 0
 
     cdef Py_ssize_t collect(self, const Step* step, int side, Py_ssize_t count) noexcept nogil:
         """Enter one side's keys among the candidates, and return how many those now are."""
-        cdef Py_ssize_t at, other, row, slot = step.b if side else step.a
+        cdef Py_ssize_t at, other, row, slot = step.b if side else step.a, own = self.list_of[slot]
         self.check(slot)
         for at in range(self.length[slot]):
-            other = self.others[slot, at]
+            other = self.others[own, at]
             if other == step.a or other == step.b:
                 continue
             if self.row_of[other] < 0:
@@ -153,9 +168,9 @@ cdef class Shortlists(Clusters):
                 self.side_exact[count, 0] = self.side_exact[count, 1] = False
                 count += 1
             row = self.row_of[other]
-            if self.keys[slot, at] <= self.side_keys[row, side]:
-                self.side_keys[row, side] = self.keys[slot, at]
-                self.side_exact[row, side] = self.is_exact[slot, at]
+            if self.keys[own, at] <= self.side_keys[row, side]:
+                self.side_keys[row, side] = self.keys[own, at]
+                self.side_exact[row, side] = self.is_exact[own, at]
         return count
 
     cdef double joined_bound(self, const Step* step) noexcept nogil:
@@ -167,8 +182,9 @@ cdef class Shortlists(Clusters):
     cdef int merge(self, const Step* step) except -1 nogil:
         cdef Py_ssize_t count = self.collect(step, 1, self.collect(step, 0, 0))
         cdef Py_ssize_t row, at, a = step.a, k = min(count, self.keys.shape[1]), length = 0
-        cdef double* keys = &self.keys[a, 0]
-        cdef Py_ssize_t* rows = &self.others[a, 0]
+        cdef Py_ssize_t own = self.list_of[a]
+        cdef double* keys = &self.keys[own, 0]
+        cdef Py_ssize_t* rows = &self.others[own, 0]
         cdef Step scaled = in_shares(step[0]) if self.update == AVERAGE else step[0]
         cdef double key, bound = self.joined_bound(&scaled)
         for at in range(k):
@@ -184,7 +200,7 @@ cdef class Shortlists(Clusters):
         for at in range(k):
             if keys[at] <= bound * TIE:
                 row = rows[at]
-                self.is_exact[a, length] = self.side_exact[row, 0] & self.side_exact[row, 1]
+                self.is_exact[own, length] = self.side_exact[row, 0] & self.side_exact[row, 1]
                 keys[length], rows[length] = keys[at], self.candidates[row]
                 length += 1
         self.n_merges += 1

@@ -10,16 +10,9 @@ cdef class SparseSearch(IndexSearch):
     cdef Postings index
     cdef void* rule
     cdef bint has_lightness
-    cdef double loose_work  # since the index was built
     # By worker and place.
     cdef double[:, ::1] sums
     cdef int32_t[:, ::1] touched
     cdef Py_ssize_t[:, ::1] measured_for
     cdef Py_ssize_t n_served
     cdef double[:, ::1] spread_out  # by worker and column: its query
-
-    cdef double cost(self, Py_ssize_t query, Py_ssize_t point) noexcept nogil
-    cdef int cheapest(
-        self, const Py_ssize_t* queries, Py_ssize_t count, Py_ssize_t k, double ceiling,
-        Py_ssize_t* neighbours, double* costs,
-    ) except -1 nogil

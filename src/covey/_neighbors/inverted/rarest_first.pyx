@@ -29,8 +29,10 @@ from covey._metrics.overlaps cimport (
 )
 from covey._metrics.sparse_table cimport Row
 from covey._metrics.terms cimport FOLDED, finished
+from covey._neighbors.dynamic cimport DynamicSearch
 from covey._neighbors.inverted.postings cimport TIERS, Traits
 from covey._neighbors.wishes cimport Wish, is_foreign
+from covey._spaces.centres cimport Union
 
 cdef enum:
     GRAIN = 8
@@ -359,19 +361,20 @@ cdef int search_one(SparseSearch self, Py_ssize_t turn, Py_ssize_t worker) excep
 
 
 cdef class SparseSearch(IndexSearch):
-    """With `lightness`, a cost is the distance over the sum of the two ends'. A query's is 1/2."""
+    """Given `centres`, it searches their rows, and a cost is that of a merge."""
 
-    def __init__(self, coordinates, Team team, lightness=None):
+    def __init__(self, coordinates, Team team, centres=None):
         points, queries = coordinates.points, coordinates.queries
         n = len(points)
         IndexSearch.__init__(self, points, queries, GRAIN, team)
         self.rule = allocate(1, sizeof(Rule))
         (<Rule*>self.rule)[0] = read_rule(coordinates)
-        self.points, self.has_lightness = SparseTable(points), lightness is not None
+        self.points = SparseTable(points) if centres is None else centres.table
+        self.has_lightness = centres is not None and centres.has_lightness
         self.sources = self.points if queries is None else SparseTable(queries)
         self.index = Postings(
             self.points, (<Rule*>self.rule).sums_products,
-            np.full(n, 0.5) if lightness is None else lightness,
+            np.full(n, 0.5) if centres is None else centres.lightness,
         )
         shape = team.size, n + 64  # which keeps the workers' cache lines apart
         self.sums, self.touched = np.zeros(shape), np.empty(shape, np.int32)
@@ -391,30 +394,37 @@ cdef class SparseSearch(IndexSearch):
             search_one(self, turn, worker)
         return 0
 
-    cdef double cost(self, Py_ssize_t query, Py_ssize_t point) noexcept nogil:
-        """Among the points."""
-        cdef const Row* row = self.points.rows + query
-        cdef double overlap = overlap_of(self.index.sums_products, row, self.points.rows + point)
-        return exact_cost(self, row, self.index.lightness_of[query], point, overlap)
 
-    cdef int cheapest(
-        self, const Py_ssize_t* queries, Py_ssize_t count, Py_ssize_t k, double ceiling,
+cdef class DynamicSparseSearch(DynamicSearch):
+    """A union is loose, and the index is built again once the loose rows have cost as much."""
+
+    cdef SparseSearch search
+    cdef double loose_work
+
+    def __init__(self, SparseSearch search):
+        self.search, self.batch = search, 16
+
+    cdef int nearest(
+        self, const Py_ssize_t* slots, Py_ssize_t count, Py_ssize_t k, double bound,
         Py_ssize_t* neighbours, double* costs,
     ) except -1 nogil:
-        """Among points that change: for each query, the k that cost least, or (-1, ceiling).
-
-        The index is built again once the loose rows have cost as much as that does.
-        """
-        cdef Py_ssize_t at, each = 0, n_entries = self.index.starts[self.points.n_columns]
-        for at in range(self.index.n_loose):
-            each += PAIR_WORK + self.points.rows[self.index.loose[at]].length
+        cdef Py_ssize_t at, each = 0, n_columns = self.search.points.n_columns
+        cdef Py_ssize_t n_entries = self.search.index.starts[n_columns]
+        for at in range(self.search.index.n_loose):
+            each += PAIR_WORK + self.search.points.rows[self.search.index.loose[at]].length
         self.loose_work += <double>count * each
-        if self.loose_work > BUILDING_WORK * n_entries + self.points.n + self.points.n_columns:
-            self.index.build()
+        if self.loose_work > BUILDING_WORK * n_entries + self.search.n_points + n_columns:
+            self.search.index.build()
             self.loose_work = 0
-        self.queries, self.count, self.k, self.once = queries, count, k, False
-        self.neighbours, self.distances, self.ceiling = neighbours, costs, ceiling
-        self.grain = GRAIN if count > GRAIN * GRAIN else 1
-        self.team.run(self, chunks_of(count, self.grain))
-        self.n_served += count
+        self.search.queries, self.search.count, self.search.k = slots, count, k
+        self.search.neighbours, self.search.distances = neighbours, costs
+        self.search.ceiling, self.search.once = bound, False
+        self.search.grain = GRAIN if count > GRAIN * GRAIN else 1
+        self.search.team.run(self.search, chunks_of(count, self.search.grain))
+        self.search.n_served += count
+        return 0
+
+    cdef int update(self, const Union* step) except -1 nogil:
+        self.search.index.remove(step.heavy + step.light - step.kept)
+        self.search.index.loosen(step.kept)
         return 0

@@ -52,9 +52,10 @@ cdef class ForeignSearch:
         for at in range(count):
             place = self.places[at]
             self.cost[place] = min(FORESIGHT * self.best[self.component[place]], self.bound)
-        self.finder.find(
-            Query(NEAREST, NULL, &self.places[0], count, 1, &self.neighbour[0], &self.cost[0], 0)
+        cdef Query query = Query(
+            NEAREST, NULL, &self.places[0], count, 1, &self.neighbour[0], &self.cost[0], 0, NULL
         )
+        self.finder.find(query)
         for at in range(count):
             self.consider(self.places[at])
         return 0

@@ -333,7 +333,8 @@ cdef class PacketSearch(KdSearch):
             row = row if query.rows == NULL else query.rows[row]
             for k in range(dims):
                 packet.panel[k * width + lane] = points[row * dims + k]
-            at = packet.answer_at[lane] = <Py_ssize_t>self.tree.ids[row] if own else row
+            at = <Py_ssize_t>self.tree.ids[row] if own else row
+            at = packet.answer_at[lane] = query.turns[row] - 1 if query.turns else at
             packet.tag[lane] = self.tree.tags[row] if own else -1
             packet.lightness[lane] = self.tree.lightness[row] if has_weights else 0.5
             packet.spread[lane] = self.tree.spread[row] if has_weights else 0

@@ -31,6 +31,7 @@ cdef struct Query:
     Py_ssize_t* neighbours
     double* costs
     double radius
+    const Py_ssize_t* turns  # or NULL; by place, one more than what stands for the query's id
 
 
 cdef class KdSearch(Job):

@@ -11,9 +11,7 @@ class KdSearch:
         k: int,
         points: Floats | None = None,
         rows: Indices | None = None,
-        finishes: bool = False,
     ) -> tuple[Indices, Floats]: ...
-    def cheapest(self, points: Floats, rows: Indices | None = None) -> Indices: ...
     def within(
         self,
         radius: float,

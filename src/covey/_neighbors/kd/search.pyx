@@ -27,22 +27,17 @@ cdef class KdSearch(Job):
         self.query, self.finishes = query, False
         return self.team.run(self, chunks_of(query.count, self.grain))
 
-    def nearest(self, Py_ssize_t k, const double[:, ::1] points=None, rows=None, finishes=False):
+    def nearest(self, Py_ssize_t k, const double[:, ::1] points=None, rows=None):
         """The k nearest to each of `points`, or to each of the tree's own but itself, by id.
 
         `rows` is an order that keeps close queries together. Terms that differ can finish equal, so
-        only a search that `finishes` them breaks ties as a scan does.
+        they are finished before they are compared. If the tree has weights, those count.
         """
         cdef Py_ssize_t n = self.tree.n if points is None else points.shape[0]
         result = np.empty((n, k), np.intp), np.full((n, k), np.inf)
-        self._ask(NEAREST if k == 1 else K_NEAREST, points, rows, result[0], result[1], 0, finishes)
+        kinds = (CHEAPEST, K_CHEAPEST) if self.tree.has_weights else (NEAREST, K_NEAREST)
+        self._ask(kinds[k > 1], points, rows, result[0], result[1], 0, True)
         return result
-
-    def cheapest(self, const double[:, ::1] points, rows=None):
-        """Under the tree's weights, for points of lightness 1/2 and no spread."""
-        neighbours = np.empty((points.shape[0], 1), np.intp)
-        self._ask(CHEAPEST, points, rows, neighbours, np.full(neighbours.shape, np.inf), 0)
-        return neighbours[:, 0]
 
     def within(
         self, double radius, Edges edges, bint once, const double[:, ::1] points=None, rows=None
@@ -56,7 +51,8 @@ cdef class KdSearch(Job):
         Py_ssize_t[:, ::1] neighbours, double[:, ::1] costs, double radius, bint finishes=False,
     ):
         cdef Query query = Query(
-            kind, NULL, NULL, self.tree.n, costs.shape[1], &neighbours[0, 0], &costs[0, 0], radius
+            kind, NULL, NULL, self.tree.n, costs.shape[1], &neighbours[0, 0], &costs[0, 0], radius,
+            NULL,
         )
         if points is not None:
             query.points, query.count = &points[0, 0], points.shape[0]

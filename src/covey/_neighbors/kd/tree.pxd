@@ -33,7 +33,7 @@ cdef class KdTree(Job):
     cdef Py_ssize_t[::1] spare, frontier
     cdef counter allocated
     cdef Py_ssize_t depth
-    cdef bint finishing
+    cdef bint finishing, has_weights
 
     cdef bint _split(self, Py_ssize_t node, Py_ssize_t depth) noexcept nogil
     cdef void _fill_leaf(self, Py_ssize_t node) noexcept nogil

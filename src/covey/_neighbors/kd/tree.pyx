@@ -149,7 +149,7 @@ cdef class KdTree(Job):
         cdef Py_ssize_t at, place
         cdef Node* node
         cdef Node* parent
-        self.lightness, self.spread = lightness, spread
+        self.lightness, self.spread, self.has_weights = lightness, spread, True
         for at in range(self.n_nodes):
             self.nodes[at].most_lightness, self.nodes[at].least_spread = 0, INFINITY
         for at in reversed(range(self.n_nodes)):

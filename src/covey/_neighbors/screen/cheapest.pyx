@@ -63,21 +63,14 @@ cdef class Cheapest(Job):
                 self.find(&queries[0], count, Lists(&values[0, 0], &points[0, 0], k), is_hopeful)
         return result
 
-    def nearest_for(self, portion):
-        """As a `Finder`'s, among targets that were coded with the portion's `beyond`."""
-        if portion.labels is not None:
-            self.keep_apart(portion.labels)
-        if portion.beyond is None:
-            return self.nearest(portion.rows, portion.k)
-        ceilings = np.zeros(self.targets.n_live)
-        ceilings[portion.rows] = self.candidates.costs_above(portion.ceilings)
+    def nearest_across(self, Py_ssize_t k, radii):
+        """As an index's, among targets that were coded with those of the second block `beyond`."""
+        ceilings = np.where(radii < 0, 0, self.candidates.costs_above(radii))
         self.candidates.ceilings = floats_of(ceilings)
         try:
-            points, values = self.nearest(index_range(len(ceilings)), portion.k)
+            return self.nearest(index_range(len(ceilings)), k)
         finally:
             self.candidates.ceilings = NULL
-        rows = portion.rows if len(portion.rows) < len(points) else ...
-        return points[rows], values[rows]
 
     cdef int find(
         self, const Py_ssize_t* queries, Py_ssize_t count, Lists answers, bint is_hopeful

@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Floats, index_range
-from covey._core.vectors import Rows, widened
+from covey._core.arrays import Floats
+from covey._core.vectors import Rows, sample_of
 from covey._neighbors.screen.codes import padded, tile_rates
 
 Singles: TypeAlias = NDArray[np.float32]
@@ -49,11 +49,6 @@ class Frame:
         whole = axes.astype(np.float64)
         stretch = math.sqrt(np.abs(whole @ whole.T).sum(axis=1).max()) * (1 + 1e-15)
         return replace(self, lead=0, axes=axes, stretch=stretch) if 0 < stretch <= 46000 else self
-
-
-def sample_of(points: Rows, count: int) -> Floats:
-    count = min(count, len(points))
-    return widened(points.take(index_range(count) * len(points) // count, axis=0))
 
 
 def plain_frame(points: Rows, is_folded: bool = False) -> Frame:

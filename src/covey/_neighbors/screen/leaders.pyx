@@ -166,7 +166,7 @@ cdef inline Py_ssize_t leader(const Chunk* chunk, Py_ssize_t r, Py_ssize_t n) no
 
 
 def nearest_of_few(Codes codes, queries, pairs_of, formula):
-    """As `Finder.nearest` for k = 1, among up to MOST_POINTS points with two-sided codes."""
+    """As `NeighborIndex.nearest` for k = 1, among up to MOST_POINTS points with two-sided codes."""
     cdef Leaders job = Leaders()
     cdef Py_ssize_t n = codes.n_places, width = chunks_of(n, MOST_COLUMNS) * MOST_COLUMNS
     neighbours, distances = np.empty(len(queries), np.intp), np.empty(len(queries))

@@ -55,7 +55,7 @@ cdef class Sweep(Job):
 
     def keep_apart(self, tags):
         """From now on, pair no two points with the same tag."""
-        self.tags, self.is_tagged = tags, True
+        self.tags, self.is_tagged = tags, tags is not None
 
     cdef bint may_pair(self, Py_ssize_t query, Py_ssize_t point) noexcept nogil:
         if self.is_tagged:

@@ -5,13 +5,8 @@ from dataclasses import dataclass
 
 from covey._core.arrays import Indices
 from covey._core.compact import BitRows
-from covey._core.memory import Budget
-from covey._core.team import Team
 from covey._inputs.points import PointSet
 from covey._metrics.table import ON_BITS
-from covey._neighbors.finder import Finder
-from covey._neighbors.indexed import IndexFinder
-from covey._neighbors.sliced.by_count import BitSearch
 from covey._pairs.pairs import Pairs
 from covey._spaces.bits.counted import BitPairs
 from covey._spaces.space import FormulaSpace, Space
@@ -19,8 +14,6 @@ from covey._spaces.transform import Transform
 
 # The dense tile measures this many pairs of cells in the time that packing takes.
 _LEAST_CELLS = 200_000
-# A scan searches this many points as quickly.
-_SCANNED_POINTS = 512
 # Sparse rows are packed if they set this share of their bits, as that takes no more memory.
 _PACKED_SHARE = 1 / 128
 # Counts and columns are 32-bit.
@@ -31,14 +24,6 @@ _MOST_BITS = 1 << 30
 class BitSpace(FormulaSpace[BitRows]):
     def _pairs(self) -> Pairs:
         return BitPairs(self.formula, self._sources, self.points)
-
-    def finder(self, team: Team, budget: Budget | None = None) -> Finder:
-        fits = (budget or Budget.of(None)).fits(self.points.packed.nbytes)
-        if len(self.points) <= _SCANNED_POINTS or not fits:
-            return self.scan(team)
-        return IndexFinder(
-            BitSearch(self.formula, self.points, self.queries, team), team, self.scan
-        )
 
     def _first_copies(self) -> Indices:
         return self.points.first_copies()

@@ -13,12 +13,11 @@ from covey._inputs.points import PointSet
 from covey._metrics.formula import Formula
 from covey._metrics.table import PRODUCT, SQUARED
 from covey._metrics.unit_rows import unit_rows
-from covey._neighbors.choice import is_bulky
 from covey._pairs.fill import fill
 from covey._spaces.dense.space import DenseSpace, GappedSpace
 from covey._spaces.dense.tiles import TilePairs
 from covey._spaces.ranges import within_range
-from covey._spaces.space import Space
+from covey._spaces.space import Space, is_bulky
 from covey._spaces.transform import Transform
 
 # Rows are recoded this many cells at a time, which bounds the scratch and the wait for Ctrl-C.

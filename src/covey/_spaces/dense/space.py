@@ -1,30 +1,22 @@
 """The spaces of prepared rows of floats."""
 
 from dataclasses import dataclass
-from functools import partial
+
+import numpy as np
 
 from covey._core.arrays import Floats, Indices
-from covey._core.memory import Budget
 from covey._core.moments import group_moments
+from covey._core.origin import exact_origin
 from covey._core.table_rows import first_copies
-from covey._core.team import Team
 from covey._core.vectors import Rows, Vectors, widened
 from covey._metrics.formula import Formula
 from covey._metrics.table import EUCLIDEAN, PRODUCT, SQUARES, Definition
-from covey._neighbors.choice import (
-    nearest_by_ward,
-    suits_few,
-    suits_kd_tree,
-    suits_screen,
-)
-from covey._neighbors.finder import Finder
-from covey._neighbors.kd.finder import KdFinder
-from covey._neighbors.screen.finder import FewFinder, ScreenFinder
 from covey._pairs.pairs import Pairs
+from covey._spaces.centres import DenseCentres
 from covey._spaces.dense.gapped import GappedPairs
 from covey._spaces.dense.tiles import TilePairs
 from covey._spaces.dense.unpacked import VectorPairs
-from covey._spaces.space import Centres, Coordinates, FormulaSpace
+from covey._spaces.space import CentreSpace, Coordinates, FormulaSpace, GroupMeans
 
 
 @dataclass
@@ -47,37 +39,29 @@ class DenseSpace(FormulaSpace[Rows]):
     def products(self) -> Pairs:
         return self._pairs_of(Formula(PRODUCT), None, 1.0)
 
-    def finder(self, team: Team, budget: Budget | None = None) -> Finder:
-        points, queries, formula = self.coordinates()
-        exact = partial(VectorPairs, formula)
-        if queries is not None and suits_few(points, queries, formula):
-            pairs = exact(queries, points)
-            return FewFinder(
-                pairs, team, points=points, queries=queries, formula=formula, pairs_of=exact
-            )
-        if suits_screen(points, queries, formula, team):
-            budget = budget or Budget.of(None)
-            return ScreenFinder(points, queries, formula, team, budget, exact, self.scan)
-        if suits_kd_tree(points, queries, formula, team):
-            return KdFinder(points, queries, formula, team, self.scan)
-        return self.scan(team)
-
     def _first_copies(self) -> Indices:
         return first_copies(self.points)
 
     def coordinates(self) -> Coordinates:
         return Coordinates(self.points, self.queries, self.formula)
 
-    def centres(self, labels: Indices, count: int, weights: Floats) -> Centres:
+    def centres(self, labels: Indices, count: int, weights: Floats) -> GroupMeans:
         sizes, means, _ = group_moments(self.points, labels, count, weights)
-        return Centres(sizes, DenseSpace(means, self.queries, self.formula))
+        return GroupMeans(sizes, DenseSpace(means, self.queries, self.formula))
 
     @property
     def has_spreads(self) -> bool:
         return bool(self.formula.square_gain)
 
-    def nearest_by_ward(self, sizes: Floats, team: Team) -> Indices:
-        return nearest_by_ward(widened(self.points), sizes, self._sources, team)
+    def as_centres(
+        self, lightness: Floats | None, spread: Floats | None, has_offset: bool = True
+    ) -> CentreSpace:
+        """Among themselves they lose their offset, as means are rounded at the size of that."""
+        points, queries, formula = self.coordinates()
+        is_shifted = has_offset and queries is None
+        origin = exact_origin(points) if is_shifted else np.zeros(points.shape[1])
+        table = DenseCentres(points, queries, origin, lightness, spread)
+        return CentreSpace(table, Coordinates(table.means, queries, formula))
 
     def squares(self) -> Pairs | None:
         if self.formula != EUCLIDEAN:

@@ -5,24 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, index_range
-from covey._core.memory import Budget
-from covey._core.team import Team
+from covey._core.arrays import Floats, Indices
 from covey._metrics.formula import Formula, Overlap
 from covey._metrics.sparse_coordinates import SparseCoordinates, WeighedRows
 from covey._metrics.table import EUCLIDEAN, PRODUCT, SQUARES
-from covey._neighbors.finder import Finder
-from covey._neighbors.indexed import IndexFinder
-from covey._neighbors.inverted.postings import index_bytes
-from covey._neighbors.inverted.rarest_first import SparseSearch
 from covey._pairs.grouping import Grouping
 from covey._pairs.pairs import Pairs
-from covey._spaces.space import Centres, FormulaSpace
+from covey._spaces.centres import SparseCentres
+from covey._spaces.space import CentreSpace, FormulaSpace, GroupMeans
 from covey._spaces.sparse.overlapping import OverlapPairs
 from covey._spaces.sparse.walked import WalkedPairs
-
-# An index repays its building only over more queries than this.
-_SCANNED_QUERIES = 16
 
 
 @dataclass
@@ -42,22 +34,25 @@ class SparseSpace(FormulaSpace[WeighedRows]):
     def _first_copies(self) -> Indices:
         return self.points.entries.first_copies()
 
-    def centres(self, labels: Indices, count: int, weights: Floats) -> Centres:
+    def centres(self, labels: Indices, count: int, weights: Floats) -> GroupMeans:
         shares = Grouping.of(labels, count, weights).shares
         entries = self.points.entries.group_sums(labels, count, shares)
         levels = np.bincount(labels, shares * self.points.levels, count).astype(np.float64)
         means = WeighedRows.of(entries, Overlap.PRODUCTS, levels)
         sizes = np.bincount(labels, weights, count).astype(np.float64)
-        return Centres(sizes, replace(self, points=means))
+        return GroupMeans(sizes, replace(self, points=means))
 
     @property
     def has_spreads(self) -> bool:
         return bool(self.formula.square_gain)
 
-    def nearest_by_ward(self, sizes: Floats, team: Team) -> Indices:
-        coordinates = SparseCoordinates(self.points, self.queries, SQUARES, self.total_weight)
-        search = SparseSearch(coordinates, team, 0.5 / sizes)
-        return search.nearest(index_range(search.n_queries), 1)[0][:, 0]
+    def as_centres(
+        self, lightness: Floats | None, spread: Floats | None, has_offset: bool = True
+    ) -> CentreSpace:
+        """A spread must be 0."""
+        means = SparseCoordinates(self.points, self.queries, self.formula, self.total_weight)
+        table = SparseCentres(means._replace(formula=SQUARES), lightness, spread is not None)
+        return CentreSpace(table, means)
 
 
 @dataclass
@@ -81,12 +76,6 @@ class OverlapSpace(SparseSpace):
 
     def squares(self) -> Pairs | None:
         return self._pairs_of(SQUARES, self.magnitude**2) if self.formula == EUCLIDEAN else None
-
-    def finder(self, team: Team, budget: Budget | None = None) -> Finder:
-        fits = (budget or Budget.of(None)).fits(index_bytes(self.points.entries))
-        if len(self._sources) <= _SCANNED_QUERIES or not fits:
-            return self.scan(team)
-        return IndexFinder(SparseSearch(self.sparse_coordinates(), team), team, self.scan)
 
     def greatest(self) -> float:
         return self.of_strangers

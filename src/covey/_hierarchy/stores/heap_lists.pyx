@@ -1,7 +1,7 @@
-"""Screened centres for centroid and median linkage, which only the heap loop can merge.
+"""Lists of dense centres for centroid and median linkage, which only the heap loop can merge.
 
 Under that loop a cluster need know only the older ones. So an entry of its list that has changed is
-simply passed over, and each union searches the screen once.
+simply passed over, and each union searches the index once.
 
 In many dimensions one large cluster takes in most points one by one, and hardly moves as it does.
 It keeps a trail instead: a long list from where it once stood, the anchor. By the triangle
@@ -16,9 +16,10 @@ from libc.math cimport INFINITY, sqrt
 from libc.string cimport memcpy
 
 from covey._core.nearest_list cimport is_nearer
-from covey._hierarchy.stores.screened cimport ScreenedCentres
+from covey._core.vectors cimport Vectors
+from covey._hierarchy.stores.centres cimport CentreStore
 from covey._hierarchy.updates cimport Step, lighter_share
-from covey._neighbors.screen.candidates cimport Lists
+from covey._spaces.centres cimport DenseCentres
 
 cdef enum:
     BATCH = 16
@@ -29,7 +30,8 @@ cdef enum:
 cdef double ROUNDING = 1e-9
 
 
-cdef class HeapCentres(ScreenedCentres):
+cdef class HeapLists(CentreStore):
+    cdef Vectors means
     cdef Py_ssize_t[:, ::1] others, new_others
     cdef double[:, ::1] keys, new_keys
     cdef Py_ssize_t[::1] cursor
@@ -44,7 +46,8 @@ cdef class HeapCentres(ScreenedCentres):
     cdef Py_ssize_t newer[MOST_NEWER]
 
     def keep_lists(self, others, keys):
-        """Those of all the points, from `nearest`."""
+        """Those of all the points, from the index."""
+        self.means = (<DenseCentres?>self.centres).means
         self.others, self.keys, self.batch = others, keys, BATCH
         self.cursor, self.changed, self.listed = index_zeros(3, self.n)
         self.new_others = index_zeros(BATCH, keys.shape[1])
@@ -61,9 +64,8 @@ cdef class HeapCentres(ScreenedCentres):
                 lacking[n_lacking] = slots[at]
                 n_lacking += 1
         if n_lacking:
-            self.update_codes()
-            self.screen.find(
-                lacking, n_lacking, Lists(&self.new_keys[0, 0], &self.new_others[0, 0], k), True
+            self.index.nearest(
+                lacking, n_lacking, k, INFINITY, &self.new_others[0, 0], &self.new_keys[0, 0]
             )
         for at in range(n_lacking):
             slot = lacking[at]
@@ -91,8 +93,7 @@ cdef class HeapCentres(ScreenedCentres):
             return False
         if self.n_merges < self.anchored + WORTH_A_TRAIL:
             self.slow *= 0.95
-        self.update_codes()
-        self.screen.find(&slot, 1, Lists(&self.trail_keys[0], &self.trail[0], TRAIL), True)
+        self.index.nearest(&slot, 1, TRAIL, INFINITY, self.trail, self.trail_keys)
         self.owner, self.anchored, self.n_newer = slot, self.n_merges, 0
         memcpy(&self.anchor[0], self.means.read(slot, NULL), self.means.dims * sizeof(double))
         self.answer_from(slot, self.trail, self.trail_keys)
@@ -141,4 +142,4 @@ cdef class HeapCentres(ScreenedCentres):
             self.n_newer += 1
         else:
             self.owner = -1
-        return ScreenedCentres.merge(self, step)
+        return CentreStore.merge(self, step)

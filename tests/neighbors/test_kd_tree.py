@@ -1,7 +1,6 @@
-"""Every form of Finder gives the answer of brute force, to the last bit.
+"""The kd-tree and the scan give the answer of a sorted matrix, to the last bit."""
 
-The screen needs more points than these, so test_screen.py holds it against the scan.
-"""
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,20 +8,14 @@ from numpy.testing import assert_array_equal
 
 import covey
 from covey._core.memory import Budget
-from covey._neighbors.kd import finder as kd
-from covey._neighbors.kd.finder import KdFinder
-from covey._neighbors.scan import ScanFinder
+from covey._neighbors.kd import index as kd
+from covey._neighbors.kd.index import KdTreeIndex
 from covey._pairs.matrix_pairs import MatrixPairs
+from covey._spaces.space import PairSpace
 
-from samples import blobs, space_of, tied
+from samples import blobs, brute_force, index_as, space_of, tied
 
-FORMS = {
-    "chosen": lambda space, team: space.finder(team),
-    "scan": lambda space, team: space.scan(team),
-    "kd-tree": lambda space, team: KdFinder(
-        space.points, space.queries, space.formula, team, space.scan
-    ),
-}
+FORMS = {"brute force": brute_force, "kd-tree": partial(index_as, KdTreeIndex)}
 POINTS = {"distinct": blobs(400, 3), "tied": tied(400, 3, levels=6), "few": blobs(9, 3)}
 # Sums of their squares differ in the last bit, and have the same root.
 POINTS["decimals"] = tied(400, 3, levels=12) * 0.1
@@ -52,18 +45,18 @@ def distances(X, metric, queries=None):
 
 @pytest.mark.parametrize("queries", [None, tied(150, 3, seed=1)], ids=["own", "queries"])
 def test_nearest_and_within(form, metric, X, queries, team):
-    D, finder = distances(X, metric, queries), form(space_of(X, metric, team, queries), team)
+    D, index = distances(X, metric, queries), form(space_of(X, metric, team, queries), team)
     order = np.argsort(D, axis=1, kind="stable")
     for k in (1, 4, 5, 8, 9, 17, 129, 257):
         D_k = np.pad(np.sort(D), ((0, 0), (0, k)), constant_values=np.inf)[:, :k]
-        neighbours, found = finder.nearest(k)
+        neighbours, found = index.nearest(k)
         assert_array_equal(found, D_k)
         assert_array_equal(
             neighbours, np.where(D_k < np.inf, np.pad(order, (0, k))[: len(D), :k], -1)
         )
 
     for radius in (0, np.sort(D, axis=None)[3 * len(D)], np.inf):
-        graph, dense = finder.within(radius, Budget.of(None)), np.full(D.shape, np.inf)
+        graph, dense = index.within(radius, Budget.of(None)), np.full(D.shape, np.inf)
         dense[graph.rows, graph.columns] = graph.distances
         assert_array_equal(dense, np.where(radius >= D, D, np.inf))
         assert len(graph.columns) == np.isfinite(dense).sum()
@@ -83,10 +76,10 @@ def test_the_nearest_of_squares_with_one_root_is_the_lowest_row(form, n, team, r
 @pytest.mark.parametrize("pairs_an_entry", [1, 1000])
 def test_nearest_to_some_rows(form, metric, X, pairs_an_entry, team, rng, monkeypatch):
     monkeypatch.setattr(kd, "PAIRS_AN_ENTRY", pairs_an_entry)
-    finder = form(space_of(X, metric, team), team)
+    index = form(space_of(X, metric, team), team)
     for k in (1, 2, 8, 33, 150, len(X) - 1, len(X) + 3):
         rows = rng.permutation(len(X))[: rng.integers(1, len(X))]
-        for ours, theirs in zip(finder.nearest_to(rows, k), finder.nearest(k), strict=True):
+        for ours, theirs in zip(index.nearest(k, rows), index.nearest(k), strict=True):
             assert_array_equal(ours, theirs[rows])
 
 
@@ -94,9 +87,9 @@ def test_long_lists_where_the_sample_misleads(team, rng):
     """Near points come at regular steps, and some pairs are infinitely far."""
     D = rng.random((700, 700)) + (np.arange(700) % 15 > 0)
     D[rng.random(D.shape) < np.linspace(0, 1, 700)[:, None]] = np.inf
-    scan = ScanFinder(MatrixPairs(D, 700, symmetric=False), team, skip_diagonal=True)
+    scan = brute_force(PairSpace(MatrixPairs(D, 700, symmetric=False), is_symmetric=False), team)
     for k in (40, 60, 160, 600):
-        assert_array_equal(scan.nearest_to(np.arange(700), k), scan.nearest(k))
+        assert_array_equal(scan.nearest(k, np.arange(700)), scan.nearest(k))
 
 
 def test_close_pairs_are_all_found_from_their_lower_row(form, metric, X, team):
@@ -116,8 +109,10 @@ def test_nearest_in_another_component(form, metric, X, team, rng):
         np.minimum.at(between, (labels[:, None], labels), D)
         np.fill_diagonal(between, np.inf)
         others, least = components.nearest()
-        assert_array_equal(least, between.min(axis=1))
-        assert_array_equal(between[np.arange(count), others], least)
+        told = np.flatnonzero(others >= 0)
+        assert len(told) >= count - 1
+        assert_array_equal(least[told], between.min(axis=1)[told])
+        assert_array_equal(between[told, others[told]], least[told])
 
         groups = np.argsort(rng.random(count)) // 3
         components.join(groups)

@@ -7,10 +7,11 @@ from scipy import sparse
 
 from covey import Metric
 from covey._core.memory import Budget
-from covey._neighbors.indexed import IndexFinder
+from covey._neighbors.compact import BitIndex, InvertedIndex
+from covey._neighbors.registry import index_of
 from covey._pairs.fill import fill
 
-from samples import fingerprints, packed, space_of, texts
+from samples import brute_force, fingerprints, packed, space_of, texts
 
 pytestmark = pytest.mark.usefixtures("natively")
 RNG = np.random.default_rng(0)
@@ -52,28 +53,28 @@ def edges_of(graph):
 @pytest.mark.parametrize(("X", "metric"), CASES)
 def test_lists_and_radii(X, metric, team):
     for space in (space_of(X, metric, team), space_of(X[100:], metric, team, X[:300])):
-        finder, scan, budget = space.finder(team), space.scan(team), Budget.of(None)
-        assert isinstance(finder, IndexFinder)
+        index, scan, budget = index_of(space, team), brute_force(space, team), Budget.of(None)
+        assert isinstance(index, BitIndex | InvertedIndex)
         for k in (1, 3, 33):
-            assert_array_equal(finder.nearest(k), expected := scan.nearest(k))
+            assert_array_equal(index.nearest(k), expected := scan.nearest(k))
         for radius in (0, np.quantile(expected[1], 0.1, method="lower")):
             for once in {False, space.queries is None}:
-                found = (edges_of(f.within(radius, budget, once)) for f in (finder, scan))
+                found = (edges_of(f.within(radius, budget, once)) for f in (index, scan))
                 assert_array_equal(*found)
 
 
 @pytest.mark.parametrize("X", [WORDS[:40], packed(BITS["full bits"][:40])])
 def test_more_are_asked_for_than_there_are(X, team):
     space = space_of(X, "jaccard", team)
-    assert_array_equal(space.finder(team).nearest(50), space.scan(team).nearest(50))
-    assert len(space.finder(team).within(np.inf, Budget.of(None)).columns) == 40 * 39
+    assert_array_equal(index_of(space, team).nearest(50), brute_force(space, team).nearest(50))
+    assert len(index_of(space, team).within(np.inf, Budget.of(None)).columns) == 40 * 39
 
 
 @pytest.mark.parametrize("X", [WORDS, packed(BITS["sparse bits"])])
 def test_nearest_in_another_component(X, team, rng):
     space = space_of(X, "jaccard", team)
     D, labels = fill(space.pairs(), np.empty(space.shape), team), np.arange(1400)
-    components = space.finder(team).components(np.inf)
+    components = index_of(space, team).components(np.inf)
     while (count := labels.max() + 1) > 1:
         between = np.full((count, count), np.inf)
         np.minimum.at(between, (labels[:, None], labels), D)

@@ -1,5 +1,5 @@
 from covey._core.arrays import Floats, Indices
-from covey._hierarchy.stores.screened import ScreenedCentres
+from covey._hierarchy.stores.centres import CentreStore
 
-class HeapCentres(ScreenedCentres):
+class HeapLists(CentreStore):
     def keep_lists(self, others: Indices, keys: Floats) -> None: ...

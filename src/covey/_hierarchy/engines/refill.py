@@ -1,0 +1,35 @@
+"""The refill loop: merge from each cluster's list of neighbors, and refill those that run out."""
+
+from typing import Protocol
+
+from covey._core.arrays import Indices, index_range
+from covey._hierarchy.costs import Costs
+from covey._hierarchy.merges import Merges
+from covey._hierarchy.stores.clusters import Clusters
+from covey._hierarchy.stores.shortlists import Shortlists
+from covey._hierarchy.task import Task
+from covey._neighbors.index import Lists
+
+
+class ListSource(Protocol):
+    def nearest(self, slots: Indices) -> Lists: ...
+
+    def to_refill(self, lists: Shortlists, merges: Merges) -> Indices | None:
+        """The clusters that are to have new lists, after these merges; or None, to give up."""
+
+
+def merge_from_lists(
+    task: Task, store: Clusters, costs: Costs, limit: float, source: ListSource
+) -> tuple[Merges, bool]:
+    """For a reducible method. Returns the merges, and whether those are all up to the limit."""
+    lists, slots = Shortlists(store, limit), index_range(store.n)
+    lists.refill(slots, *source.nearest(slots))
+    merger = task.merger(lists, costs, limit)
+    while True:
+        merger.run_rounds()
+        merger.run_heap()
+        merges = costs.merges(merger)
+        if not merger.blocked or (wanting := source.to_refill(lists, merges)) is None:
+            return merges, not merger.blocked
+        lists.refill(wanting, *source.nearest(wanting))
+        merger.reopen(wanting)

@@ -1,0 +1,95 @@
+"""Each component's nearest other, round after round of Boruvka's algorithm."""
+
+from abc import ABC, abstractmethod
+from typing import Protocol
+
+import numpy as np
+
+from covey._core.arrays import Floats, Indices, index_range, least_in_groups, renumbered
+from covey._core.memory import Budget
+from covey._spaces.space import Space
+
+LIST_LENGTH = 8
+# With the copies that a search and a round make.
+_BYTES_AN_ENTRY = 64
+
+
+class Components(ABC):
+    """A division of the points that only ever gets coarser."""
+
+    # At first each point is a component, and these are their rows.
+    order: Indices
+
+    @abstractmethod
+    def nearest(self) -> tuple[Indices, Floats]:
+        """For each component, the nearest other (-1 if none is found) and their least distance.
+
+        One component may be passed over, as each of its edges is some other's too.
+        """
+
+    @abstractmethod
+    def join(self, successor: Indices) -> None:
+        """Give each component its new number, which it shares with those that it joins."""
+
+    @abstractmethod
+    def measures_over(self, share: float) -> bool:
+        """Whether the next `nearest` is likely to measure more than this share of all pairs."""
+
+
+class _Index(Protocol):
+    space: Space
+    budget: Budget
+
+    def nearest(
+        self, k: int, rows: Indices | None = None, labels: Indices | None = None
+    ) -> tuple[Indices, Floats]: ...
+
+    def share_measured(self, k: int) -> float: ...
+
+
+class ListedComponents(Components):
+    """From a list of each point's nearest, whose first entry in another component is the point's
+    nearest such. If there is none, the last entry bounds them all, and the point searches again
+    only when that is below its component's best edge."""
+
+    def __init__(self, index: _Index, radius: float) -> None:
+        n = index.space.shape[1]
+        self.index, self.radius = index, radius
+        self.k = int(np.clip(index.budget.limit / (_BYTES_AN_ENTRY * n), 1, LIST_LENGTH))
+        self.order = self.labels = index_range(n)
+        self.others, self.distances = index.nearest(self.k)
+        self._start_round()
+
+    def _best_edges(self) -> tuple[Indices, Floats]:
+        """By component; (-1, inf) where the lists hold none."""
+        reached = renumbered(self.others, self.labels)
+        foreign = np.where(reached != self.labels[:, None], self.distances, np.inf)
+        first = foreign.argmin(axis=1)
+        least = foreign[self.order, first]
+        rows = least_in_groups(least, self.labels, int(self.labels.max()) + 1)
+        return np.where(least[rows] < np.inf, reached[rows, first[rows]], -1), least[rows]
+
+    def _start_round(self) -> None:
+        self.best, bounds = self._best_edges(), self.distances[:, -1]
+        is_open = (bounds < self.best[1][self.labels]) & (bounds <= self.radius)
+        # The others will find the component that has most to search, for less than it would take.
+        self.resting = np.bincount(self.labels[is_open]).argmax() if is_open.any() else None
+        self.open_rows = np.flatnonzero(is_open & (self.labels != self.resting))
+
+    def nearest(self) -> tuple[Indices, Floats]:
+        rows = self.open_rows
+        if 2 * len(rows) > len(self.order):  # one pass then serves both ends of a pair
+            self.others, self.distances = self.index.nearest(self.k, labels=self.labels)
+        elif len(rows):
+            self.others[rows], self.distances[rows] = self.index.nearest(self.k, rows, self.labels)
+        neighbours, distances = self._best_edges() if len(rows) else self.best
+        if self.resting is not None:
+            neighbours[self.resting], distances[self.resting] = -1, np.inf
+        return neighbours, distances
+
+    def join(self, successor: Indices) -> None:
+        self.labels = successor[self.labels]
+        self._start_round()
+
+    def measures_over(self, share: float) -> bool:
+        return len(self.open_rows) * self.index.share_measured(self.k) > share * len(self.order)

@@ -1,0 +1,131 @@
+"""NeighborIndex: the one interface to a search, and the brute force from which each starts."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+
+from covey._core.arrays import Floats, Indices, Mask, index_full, renumbered
+from covey._core.graph import Graph
+from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._neighbors.components import Components, ListedComponents
+from covey._neighbors.dynamic import DynamicSearch
+from covey._neighbors.groups import Groups
+from covey._pairs.between import scan_between
+from covey._pairs.edges import Edges
+from covey._pairs.fill import fill
+from covey._pairs.long_lists import long_lists
+from covey._pairs.nearest import scan_both_ways, scan_nearest
+from covey._pairs.pairs import Pairs
+from covey._pairs.views import ApartPairs, rectangle
+from covey._spaces.space import Space
+
+# For each query, its neighbors and their distances, nearest first; (-1, inf) fills a lack. So the
+# last distance is a lower bound on that of every point that is left out.
+Lists: TypeAlias = tuple[Indices, Floats]
+
+# An entry of a long list takes an index about as long as this many pairs take brute force.
+PAIRS_AN_ENTRY = 300
+
+
+@dataclass
+class NeighborIndex:
+    """Searches a space's points for each of its queries, or for each point among the others.
+
+    This class reads every pair. An index says which spaces it `suits`, overrides what it can do
+    sooner, and is listed in registry.py. All give the same answer: of equal distances the lower row
+    is nearer, and an infinite distance makes no neighbor.
+
+    The points may be the centres of clusters, whose distances are the costs of merging them.
+    """
+
+    space: Space
+    team: Team
+    # For structures that the search could do without.
+    budget: Budget
+
+    # One query takes it nearly as long as many, so linkage asks for lists, and keeps them.
+    is_batched: ClassVar[bool] = False
+
+    @classmethod
+    def suits(cls, space: Space, team: Team, budget: Budget) -> bool:
+        return True
+
+    def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
+        """For every query. Among the points alone, it may be for these distinct `rows`, and only
+        points with different `labels` may be neighbors."""
+        pairs, space = self._pairs(labels), self.space
+        if rows is not None:
+            return long_lists(pairs, rows, k, self.team)
+        return scan_nearest(pairs, k, self.team, not space.has_queries, space.is_symmetric)
+
+    def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
+        """Those at a distance of at most `radius`.
+
+        Among the points alone, `once` says that a pair is needed only from its lower row.
+        """
+        edges, beyond = Edges(self.team.size, budget), math.nextafter(radius, math.inf)
+        parts = not self.space.has_queries, once and self.space.is_symmetric
+        scan_between(self.space.pairs(), -math.inf, beyond, edges, self.team, *parts)
+        return edges.graph(*self.space.shape)
+
+    def update(self, kept: int, absorbed: int) -> None:
+        """Two centres have merged: the first has moved, and the second is gone."""
+
+    # The rest follows from those, or from the pairs.
+
+    def dynamic(self, k: int) -> DynamicSearch:
+        """For the merge loops, on centres. It calls `nearest` and `update`, unless it is compiled.
+
+        It may reorder the centres, before any has merged.
+        """
+        return DynamicSearch(self)
+
+    def dynamic_bytes(self, k: int) -> float:
+        """What that takes, where it is more than a few copies of narrow rows; or 0."""
+        return 0
+
+    def components(self, radius: float) -> Components:
+        """Among the points alone. What lies beyond `radius` need not be found."""
+        return ListedComponents(self, radius)
+
+    def nearest_across(
+        self, k: int, is_second: Mask, radii: Floats, labels: Indices | None = None
+    ) -> Lists:
+        """For points in two blocks: lists that hold all of each point's k nearest that are in the
+        other block and within its radius. They may hold any other neighbors too."""
+        pairs, blocks = self._pairs(labels), (np.flatnonzero(~is_second), np.flatnonzero(is_second))
+        others = index_full(len(is_second), k, fill=-1)
+        distances = np.full(others.shape, np.inf)
+        if self.space.is_symmetric:
+            lists = scan_both_ways(rectangle(pairs, *blocks), k, self.team)
+        else:
+            ways = (rectangle(pairs, *way) for way in (blocks, blocks[::-1]))
+            lists = [scan_nearest(way, k, self.team, False) for way in ways]
+        for own, other, (found, values) in zip(blocks, blocks[::-1], lists, strict=True):
+            others[own], distances[own] = renumbered(found, other), values
+        return others, distances
+
+    def nearest_groups(self, groups: Groups, k: int) -> Lists:
+        return scan_nearest(groups.pairs(self.space, self.team), k, self.team, skip_diagonal=True)
+
+    def fill(self, square: Floats, groups: Groups | None = None) -> None:
+        """With the distances among the points, or among groups of them."""
+        if groups is None:
+            fill(self.space.pairs(), square, self.team, symmetric=True)
+        else:
+            groups.fill(self.space, square, self.team)
+
+    @property
+    def is_subquadratic(self) -> bool:
+        """Whether it searches these points in far less than quadratic time."""
+        return False
+
+    def share_measured(self, k: int) -> float:
+        """About what share of the pairs a search for the k nearest among the points measures."""
+        return 1.0
+
+    def _pairs(self, labels: Indices | None) -> Pairs:
+        return self.space.pairs() if labels is None else ApartPairs(self.space.pairs(), labels)

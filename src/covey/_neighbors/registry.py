@@ -1,0 +1,28 @@
+"""The indexes, and the choice among them.
+
+It rests on the shape and on a sample, never on the threads or the type of the table.
+"""
+
+from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._neighbors.compact import BitIndex, InvertedIndex
+from covey._neighbors.index import NeighborIndex
+from covey._neighbors.kd.index import KdTreeIndex
+from covey._neighbors.screen.index import FewPointsIndex, QuantizedIndex
+from covey._spaces.space import Space
+
+# The first that suits is taken.
+INDEXES: list[type[NeighborIndex]] = [
+    FewPointsIndex,
+    QuantizedIndex,
+    KdTreeIndex,
+    InvertedIndex,
+    BitIndex,
+    NeighborIndex,
+]
+
+
+def index_of(space: Space, team: Team, budget: Budget | None = None) -> NeighborIndex:
+    """Nothing is built until it is searched."""
+    budget = budget or Budget.of(None)
+    return next(kind for kind in INDEXES if kind.suits(space, team, budget))(space, team, budget)

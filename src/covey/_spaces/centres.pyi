@@ -1,0 +1,35 @@
+from covey._core.arrays import Floats, Indices, Mask
+from covey._core.vectors import Rows, Vectors
+from covey._metrics.sparse_coordinates import SparseCoordinates
+from covey._pairs.pairs import Pairs
+
+class CentreTable(Pairs):
+    lightness: Floats
+    spread: Floats
+    order: Indices | None
+    has_lightness: bool
+    has_spread: bool
+    @property
+    def live(self) -> Indices: ...
+
+class Means(Vectors):
+    def __init__(self, rows: Rows, origin: Floats) -> None: ...
+    def unions_of(self, slots: Indices) -> tuple[Mask, Floats]: ...
+    def put(self, slots: Indices, unions: Floats) -> None: ...
+
+class DenseCentres(CentreTable):
+    means: Means
+    origin: Floats
+    def __init__(
+        self,
+        rows: Rows,
+        queries: Rows | None,
+        origin: Floats,
+        lightness: Floats | None,
+        spread: Floats | None,
+    ) -> None: ...
+
+class SparseCentres(CentreTable):
+    def __init__(
+        self, coordinates: SparseCoordinates, lightness: Floats | None, has_spread: bool
+    ) -> None: ...
