@@ -36,7 +36,7 @@ SIDES = {
 @pytest.fixture(autouse=True)
 def small_screens(monkeypatch):
     monkeypatch.setattr(quantized, "_LEAST_PAIRS", 0)
-    monkeypatch.setattr(quantized, "_KD_SHARE", 0)
+    monkeypatch.setattr(quantized, "KD_SHARE", 0)
 
 
 def check(space, kind, team, rng, sides=SIDES):

@@ -108,3 +108,14 @@ def test_the_bounds_hold_along_any_axes(tile, team, rng):
         assert frame.axes is not None
         X = frame.origin + rng.standard_normal((2, 1)) * directions[rng.integers(3)]
         assert finds_pair(X, frame, team)
+
+
+@pytest.mark.parametrize("axes", [None, np.eye(DIMS)[:48]], ids=["plain", "axes"])
+@pytest.mark.parametrize("ratio", [1, 2.0**-4, 2.0**-12])
+@pytest.mark.parametrize("size", [3.49, 15.49, 63.49])
+def test_the_bound_for_uneven_lengths_holds(size, ratio, axes, scale, tile, team):
+    """Both points are rounded towards 0, so the bytes lose as much of their product as they can."""
+    X = abs(opposed(LARGEST_BYTE[tile], size, 45)) * [[1], [ratio]]
+    X[1, 1] *= -1
+    frame = Frame(np.zeros(DIMS), 1 / scale, False, tile, is_uneven=True)
+    assert finds_pair(X * scale, frame if axes is None else frame.along(axes), team)

@@ -105,6 +105,8 @@ def gap_of_sums(u, v):
 
 POINTS = {
     "embeddings": (EMBEDDINGS, "cosine"),
+    "half equal": (EMBEDDINGS[np.arange(1400) * (np.arange(1400) % 2)], "euclidean"),
+    "far groups": (EMBEDDINGS + 50 * (np.arange(1400) % 3)[:, None], "euclidean"),
     "a grid": (tied(900, 3, levels=9), "euclidean"),
     "decimals": (np.round(RNG.normal(size=(1500, 4)), 1), "euclidean"),
     "long tied rows": (tied(900, 40, levels=2), "sqeuclidean"),
@@ -160,7 +162,7 @@ def test_later_searches_of_centres(strain, method, metric, tasks, rng, monkeypat
     monkeypatch.setattr("covey._hierarchy.engines.centres._REFILLED_A_MERGE", 0)
     monkeypatch.setattr("covey._hierarchy.engines.centres._LENGTH_IN_ROUNDS", 2)
     monkeypatch.setattr("covey._hierarchy.engines.centres._REFILLED_SHARE", 0.4)
-    monkeypatch.setattr(quantized, "_KD_SHARE", 0)
+    monkeypatch.setattr(quantized, "KD_SHARE", 0)
     check_tree(STRAINS[strain](embeddings(800, 48), rng), method, metric=metric)
     assert any(block.is_union.any() for _, blocks in tasks for block in blocks)
 

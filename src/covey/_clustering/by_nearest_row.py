@@ -49,7 +49,7 @@ class NearestRow(Predictor):
         With gaps, or under russellrao, a row can be as near to another as to itself.
         """
         points = self.observations.points
-        rows, distances = index_of(self.observations.space(team, queries), team).nearest(2)
+        rows, distances = index_of(self.observations.space(team, queries), team).lists(2)
         tied = np.flatnonzero((distances[:, 0] == distances[:, 1]) & (rows[:, 1] >= 0))
         if len(tied):
             copies = points.followed_by(queries.take(tied)).first_copies()[len(points) :]

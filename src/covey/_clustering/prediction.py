@@ -38,7 +38,7 @@ class Placed(NamedTuple):
 
     @classmethod
     def by(cls, space: Space, team: Team) -> "Placed":
-        return cls.of_lists(*index_of(space, team).nearest(1))
+        return cls.of_lists(*index_of(space, team).lists(1))
 
     @classmethod
     def by_pairs(cls, pairs: Pairs, team: Team) -> "Placed":

@@ -7,11 +7,15 @@ import numpy as np
 
 from covey._core.arrays import Floats, Indices, index_range, least_in_groups, renumbered
 from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._neighbors.projections import can_project, may_be_nearest
 from covey._spaces.space import Space
 
 LIST_LENGTH = 8
 # With the copies that a search and a round make.
 _BYTES_AN_ENTRY = 64
+# Projections are tried if over one in so many of the points would search.
+_WORTH_AXES = 16
 
 
 class Components(ABC):
@@ -37,7 +41,7 @@ class Components(ABC):
 
 
 class _Index(Protocol):
-    space: Space
+    team: Team
     budget: Budget
 
     def nearest(
@@ -50,13 +54,15 @@ class _Index(Protocol):
 class ListedComponents(Components):
     """From a list of each point's nearest, whose first entry in another component is the point's
     nearest such. If there is none, the last entry bounds them all, and the point searches again
-    only when that is below its component's best edge."""
+    only when that is below its component's best edge, and the `points` do not rule it out."""
 
-    def __init__(self, index: _Index, radius: float) -> None:
-        n = index.space.shape[1]
-        self.index, self.radius = index, radius
+    def __init__(self, index: _Index, radius: float, points: Space) -> None:
+        n = points.shape[1]
+        self.index, self.radius, self.points = index, radius, points
         self.k = int(np.clip(index.budget.limit / (_BYTES_AN_ENTRY * n), 1, LIST_LENGTH))
         self.order = self.labels = index_range(n)
+        # The components of the first round that had few enough to project.
+        self.pieces: Indices | None = None
         self.others, self.distances = index.nearest(self.k)
         self._start_round()
 
@@ -72,6 +78,11 @@ class ListedComponents(Components):
     def _start_round(self) -> None:
         self.best, bounds = self._best_edges(), self.distances[:, -1]
         is_open = (bounds < self.best[1][self.labels]) & (bounds <= self.radius)
+        if self.pieces is None and can_project(self.points, len(self.best[1]), self.index.budget):
+            self.pieces = self.labels
+        if self.pieces is not None and _WORTH_AXES * is_open.sum() > len(is_open):
+            given = self.pieces, self.labels, self.best[1], self.index.team
+            is_open &= may_be_nearest(self.points, *given)
         # The others will find the component that has most to search, for less than it would take.
         self.resting = np.bincount(self.labels[is_open]).argmax() if is_open.any() else None
         self.open_rows = np.flatnonzero(is_open & (self.labels != self.resting))

@@ -1,2 +1,17 @@
+from covey._core.arrays import Floats, Indices
+from covey._spaces.centres import CentreTable
+
 class DynamicSearch:
     def __init__(self, index: object) -> None: ...
+
+class GroupedSearch(DynamicSearch):
+    def __init__(
+        self,
+        whole: DynamicSearch,
+        centres: CentreTable | None,
+        parts: list[tuple[DynamicSearch, CentreTable | None]],
+        members: list[Indices],
+        labels: Indices,
+        numbers: Indices,
+        clearance: Floats,
+    ) -> None: ...

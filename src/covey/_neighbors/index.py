@@ -1,12 +1,20 @@
 """NeighborIndex: the one interface to a search, and the brute force from which each starts."""
 
 import math
-from dataclasses import dataclass
-from typing import ClassVar, TypeAlias
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, Mask, index_full, renumbered
+from covey._core.arrays import (
+    Floats,
+    Indices,
+    Mask,
+    group_rows,
+    index_full,
+    index_range,
+    renumbered,
+)
 from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
@@ -17,7 +25,7 @@ from covey._pairs.between import scan_between
 from covey._pairs.edges import Edges
 from covey._pairs.fill import fill
 from covey._pairs.long_lists import long_lists
-from covey._pairs.nearest import scan_both_ways, scan_nearest
+from covey._pairs.nearest import scan_both_ways, scan_nearest, with_copies
 from covey._pairs.pairs import Pairs
 from covey._pairs.views import ApartPairs, rectangle
 from covey._spaces.space import Space
@@ -28,6 +36,8 @@ Lists: TypeAlias = tuple[Indices, Floats]
 
 # An entry of a long list takes an index about as long as this many pairs take brute force.
 PAIRS_AN_ENTRY = 300
+# Fewer queries do not repay the pass that finds copies, and so few copies slow no search.
+_LEAST_QUERIES, _FEW_COPIES = 256, 8
 
 
 @dataclass
@@ -76,6 +86,22 @@ class NeighborIndex:
 
     # The rest follows from those, or from the pairs.
 
+    def lists(self, k: int) -> Lists:
+        """As `nearest`, for points that may have many copies. Those tie, and no bound can tell ties
+        apart, so only the first of each is searched."""
+        if (first := self.many_copies(k)) is None:
+            return self.nearest(k)
+        is_first = first == index_range(len(first))
+        distinct, numbers = np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first]
+        found = replace(self, space=self.space.among(distinct)).nearest(k)
+        own = None if self.space.has_queries else numbers
+        return with_copies(*found, *group_rows(numbers, len(distinct)), own)
+
+    def many_copies(self, k: int) -> Indices | None:
+        """Each point's first copy, if some point's copies would fill a list."""
+        first = self.space.first_copies() if self.space.shape[0] >= _LEAST_QUERIES else None
+        return None if first is None or np.bincount(first).max() <= max(k, _FEW_COPIES) else first
+
     def dynamic(self, k: int) -> DynamicSearch:
         """For the merge loops, on centres. It calls `nearest` and `update`, unless it is compiled.
 
@@ -89,7 +115,7 @@ class NeighborIndex:
 
     def components(self, radius: float) -> Components:
         """Among the points alone. What lies beyond `radius` need not be found."""
-        return ListedComponents(self, radius)
+        return ListedComponents(self.in_half_the_budget(), radius, self.space)
 
     def nearest_across(
         self, k: int, is_second: Mask, radii: Floats, labels: Indices | None = None
@@ -126,6 +152,10 @@ class NeighborIndex:
     def share_measured(self, k: int) -> float:
         """About what share of the pairs a search for the k nearest among the points measures."""
         return 1.0
+
+    def in_half_the_budget(self) -> Self:
+        """The other half is for the lists that its caller keeps."""
+        return replace(self, budget=Budget(self.budget.limit / 2))
 
     def _pairs(self, labels: Indices | None) -> Pairs:
         return self.space.pairs() if labels is None else ApartPairs(self.space.pairs(), labels)

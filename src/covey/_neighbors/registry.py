@@ -8,12 +8,14 @@ from covey._core.team import Team
 from covey._neighbors.compact import BitIndex, InvertedIndex
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.kd.index import KdTreeIndex
+from covey._neighbors.screen.far_groups import FarGroupsIndex
 from covey._neighbors.screen.index import FewPointsIndex, QuantizedIndex
 from covey._spaces.space import Space
 
 # The first that suits is taken.
 INDEXES: list[type[NeighborIndex]] = [
     FewPointsIndex,
+    FarGroupsIndex,
     QuantizedIndex,
     KdTreeIndex,
     InvertedIndex,

@@ -12,3 +12,6 @@ def scan_both_ways(pairs: Pairs, k: int, team: Team) -> list[tuple[Indices, Floa
 def add_to_lists(
     neighbours: Indices, distances: Floats, rows: Indices, others: Indices, values: Floats
 ) -> None: ...
+def with_copies(
+    found: Indices, values: Floats, copies: Indices, starts: Indices, own: Indices | None
+) -> tuple[Indices, Floats]: ...

@@ -118,21 +118,58 @@ cdef tuple lists_of(Nearest job, Py_ssize_t n, Py_ssize_t k):
     return neighbours, distances
 
 
+cdef inline bint insert(
+    Py_ssize_t* neighbours, double* distances, Py_ssize_t k, Py_ssize_t other, double value
+) noexcept nogil:
+    """Into a list that is nearest first. Returns whether it was near enough."""
+    cdef Py_ssize_t at = k
+    while at and is_nearer(value, other, distances[at - 1], neighbours[at - 1]):
+        at -= 1
+        if at + 1 < k:
+            distances[at + 1], neighbours[at + 1] = distances[at], neighbours[at]
+    if at < k:
+        distances[at], neighbours[at] = value, other
+    return at < k
+
+
 def add_to_lists(
     Py_ssize_t[:, ::1] neighbours, double[:, ::1] distances, const Py_ssize_t[::1] rows,
     const Py_ssize_t[::1] others, const double[::1] values,
 ):
     """Offer each of these rows a neighbour that it does not have. The lists stay nearest first."""
-    cdef Py_ssize_t edge, row, at, k = neighbours.shape[1]
+    cdef Py_ssize_t edge, k = neighbours.shape[1]
     with nogil:
         for edge in range(rows.shape[0]):
-            row, at = rows[edge], k
-            while at and is_nearer(
-                values[edge], others[edge], distances[row, at - 1], neighbours[row, at - 1]
-            ):
-                at -= 1
-                if at + 1 < k:
-                    distances[row, at + 1] = distances[row, at]
-                    neighbours[row, at + 1] = neighbours[row, at]
-            if at < k:
-                distances[row, at], neighbours[row, at] = values[edge], others[edge]
+            insert(
+                &neighbours[rows[edge], 0], &distances[rows[edge], 0], k, others[edge], values[edge]
+            )
+
+
+def with_copies(
+    const Py_ssize_t[:, ::1] found, const double[:, ::1] values, const Py_ssize_t[::1] copies,
+    const Py_ssize_t[::1] starts, const Py_ssize_t[::1] own,
+):
+    """Lists of all the points, from those of the distinct ones, whose `copies` ascend from `starts`.
+
+    Among the points alone, `own` gives each point's distinct one; it is None for other queries.
+    """
+    cdef Py_ssize_t k = found.shape[1], n = found.shape[0] if own is None else own.shape[0]
+    result = index_full(n, k, fill=-1), np.full((n, k), INFINITY)
+    cdef Py_ssize_t[:, ::1] neighbours = result[0]
+    cdef double[:, ::1] distances = result[1]
+    cdef Py_ssize_t query, row, entry, point, at
+    cdef double value
+    with nogil:
+        for query in range(n):
+            row = query if own is None else own[query]
+            for entry in range(0 if own is None else -1, k):
+                point = row if entry < 0 else found[row, entry]
+                value = 0 if entry < 0 else values[row, entry]
+                if point < 0:
+                    break
+                for at in range(starts[point], starts[point + 1]):
+                    if entry < 0 and copies[at] == query:
+                        continue
+                    if not insert(&neighbours[query, 0], &distances[query, 0], k, copies[at], value):
+                        break
+    return result

@@ -94,7 +94,7 @@ def cluster_distance(
             return len(a) * len(b) / (len(a) + len(b)) * square
         space = measure.space(b, team, a)
         if method == "nearest":
-            return float(index_of(space, team).nearest(1)[1].min())
+            return float(index_of(space, team).lists(1)[1].min())
         return _over_pairs(
             space, Reduction.MEAN if method == "average" else Reduction.GREATEST, team
         )

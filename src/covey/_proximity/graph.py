@@ -65,7 +65,7 @@ class Limits(NamedTuple):
         index = index_within(self.budget)
         if self.k is None:
             return index.within(self.reach, self.budget)
-        graph = Graph.of_lists(*index.nearest(self.k), self.n)
+        graph = Graph.of_lists(*index.lists(self.k), self.n)
         return graph.where(graph.distances <= self.reach)
 
 

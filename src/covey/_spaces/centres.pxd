@@ -17,6 +17,7 @@ cdef class CentreTable(Pairs):
     cdef bint has_queries
 
     cdef int unite(self, const Union* step) except -1 nogil
+    cdef int record(self, const Union* step) except -1 nogil
     cdef int unite_means(self, const Union* step) except -1 nogil
 
 

@@ -47,13 +47,20 @@ cdef class CentreTable(Pairs):
     def live(self):
         return np.flatnonzero(self.spread < np.inf)
 
-    def reorder(self, order):
-        """Before any merge, put these centres in the slots; `order` then says so."""
+    def reorder(self, order, means=None):
+        """Before any merge, put these centres in the slots; `order` then says so. It may keep a
+        copy of their `means` in that order, which is quicker to read."""
         self.order = order
-        self.lightness[:], self.spread[:] = self.lightness[order], self.spread[order]
+        if self.has_lightness:
+            self.lightness[:] = self.lightness.take(order)
+        if self.has_spread:
+            self.spread[:] = self.spread.take(order)
 
     cdef int unite(self, const Union* step) except -1 nogil:
         self.unite_means(step)
+        return self.record(step)
+
+    cdef int record(self, const Union* step) except -1 nogil:
         self.lightness_of[step.kept] = step.lightness
         self.spread_of[step.heavy + step.light - step.kept] = INFINITY
         return 0
@@ -144,9 +151,11 @@ cdef class DenseCentres(CentreTable):
         self.sources = as_vectors(queries) if self.has_queries else self.means
         self.scratch = np.empty((2, self.means.dims))
 
-    def reorder(self, order):
+    def reorder(self, order, means=None):
+        cdef Means own = self.means
         CentreTable.reorder(self, order)
-        (<Means>self.means).source = (<Means>self.means).source.take(order)
+        own.source = own.source.take(order) if means is None else as_vectors(means)
+        own.has_origin &= means is None
 
     cdef int unite_means(self, const Union* step) except -1 nogil:
         cdef Py_ssize_t dims = self.means.dims, absorbed = step.heavy + step.light - step.kept

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from covey._core.arrays import Floats, Indices, index_range
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._core.vectors import Rows, Vectors
+from covey._core.vectors import Rows, Vectors, as_vectors
 from covey._metrics.formula import Formula
 from covey._metrics.sparse_coordinates import SparseCoordinates
 from covey._metrics.table import SQUARED, SQUARES
 from covey._pairs.grouping import Grouping
 from covey._pairs.pairs import Pairs
 from covey._pairs.views import SubsetPairs, ZeroDiagonal
-from covey._spaces.centres import CentreTable
+from covey._spaces.centres import CentreTable, DenseCentres
 
 # A float64 copy of up to 16 MB, or of narrow rows, is no matter.
 _COPIED_CELLS, _LEAST_BULKY_DIMS = 1 << 21, 16
@@ -112,7 +112,7 @@ class Space(ABC):
     def among(self, rows: Indices) -> "Space":
         """As `take`, but an error names a row by its place among all of them."""
         if self.refuses_pairs:
-            return PairSpace(SubsetPairs(self.pairs(), rows, rows))
+            return PairSpace(self.pairs(), self.is_symmetric, self.has_queries).take(rows)
         return self.take(rows)
 
     def against(self, chosen: Indices) -> "Space":
@@ -211,6 +211,14 @@ class CentreSpace(PairSpace):
     @property
     def centre_table(self) -> CentreTable:
         return self._table
+
+    def among(self, rows: Indices) -> Space:
+        """Of dense centres. They go on reading their means from these, as those move."""
+        table, means = self._table, self.coordinates()
+        assert means is not None
+        points, origin = as_vectors(means.points).take(rows), np.zeros(means.points.shape[1])
+        part = DenseCentres(points, None, origin, table.lightness[rows], table.spread[rows])
+        return CentreSpace(part, Coordinates(part.means, None, self.formula))
 
     def coordinates(self) -> Coordinates | None:
         return self._means if isinstance(self._means, Coordinates) else None

@@ -176,11 +176,11 @@ def neighbours(
     in_order = None if np.array_equal(numbers, block.numbers) else order
     with Team(1) as team, _numbered(numbers, numbers):
         index = block.index(in_order, team)
-        if is_across:
+        if is_across and (tags is not None or index.many_copies(k) is None):
             others, values = index.nearest_across(k, beyond, reach, tags)
-            others, values = others[rows], values[rows]
         else:
-            others, values = index.nearest(k, labels=tags)
+            others, values = index.lists(k) if tags is None else index.nearest(k, labels=tags)
+    others, values = others[rows], values[rows]
 
     is_new = (others >= 0) & (values <= reach[rows, None])
     if is_across:

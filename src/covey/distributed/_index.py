@@ -13,7 +13,7 @@ from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._hierarchy.task import Task
 from covey._inputs.points import PointSet
-from covey._neighbors.components import Components
+from covey._neighbors.components import Components, ListedComponents
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.groups import Groups
 from covey._neighbors.index import Lists, NeighborIndex
@@ -101,9 +101,10 @@ class DaskIndex(NeighborIndex):
 
     def components(self, radius: float) -> Components:
         """By the rounds that the local index would make, so that ties fall as they would."""
+        assert self.local is not None
         if isinstance(self.local, KdTreeIndex):
             return self.local.components(radius)
-        return super().components(radius)
+        return ListedComponents(self.in_half_the_budget(), radius, self.local.space)
 
     def share_measured(self, k: int) -> float:
         return 1.0 if self.local is None else self.local.share_measured(k)

@@ -65,7 +65,7 @@ def merge_centres(task: Task, centres: CentreSpace, costs: Costs, limit: float) 
             "summarise the points with birch first",
         )
     search, order = index.dynamic(k), table.order
-    sizes = task.sizes if order is None else task.sizes.take(order)
+    sizes = task.sizes if order is None or task.weights is None else task.weights.take(order)
     given = method.update, sizes, task.team, table, search, limit
     if not k:
         merges = task.merge_all(CentreStore(*given), costs, limit)

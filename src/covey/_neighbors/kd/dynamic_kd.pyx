@@ -6,6 +6,7 @@ from covey._core.arrays import index_range, index_zeros
 from covey._core.vectors import widened
 from covey._metrics.table import SQUARES
 from covey._neighbors.kd.packets import PacketSearch
+from covey._spaces.space import is_bulky
 
 from covey._core.team cimport Team
 from covey._neighbors.dynamic cimport DynamicSearch
@@ -28,14 +29,16 @@ cdef class DynamicKdSearch(DynamicSearch):
 
     def __init__(self, DenseCentres centres, Team team):
         cdef KdTree tree = KdTree(widened(centres.means), team)
-        centres.reorder(tree.order)
+        means = None if is_bulky(centres.means.shape) else np.array(tree.points)
+        centres.reorder(tree.order, means)
         self.centres, self.n_live, self.batch = centres, tree.n, 1 if tree.dims <= 6 else 64
         self.place_of, (self.places, self.turns) = index_range(tree.n), index_zeros(2, tree.n)
         self.adopt(tree, index_range(tree.n))
 
     cdef adopt(self, KdTree tree, slots):
         tree.set_ids(slots)
-        tree.set_weights(self.centres.lightness.take(slots), self.centres.spread.take(slots))
+        spread = self.centres.spread.take(slots) if self.centres.has_spread else np.zeros(tree.n)
+        tree.set_weights(self.centres.lightness.take(slots), spread)
         self.tree, self.search = tree, PacketSearch(tree, SQUARES)
 
     cdef int rebuild(self) except -1 with gil:
@@ -51,7 +54,8 @@ cdef class DynamicKdSearch(DynamicSearch):
         Py_ssize_t* neighbours, double* costs,
     ) except -1 nogil:
         cdef Py_ssize_t at, place
-        cdef int kind = CHEAPEST if self.centres.has_lightness or self.centres.has_spread else NEAREST
+        cdef bint is_weighted = self.centres.has_lightness or self.centres.has_spread
+        cdef int kind = K_CHEAPEST if k > 1 else CHEAPEST if is_weighted else NEAREST
         if self.n_live < REBUILD_SHARE * self.tree.n and self.tree.n > 64:
             self.rebuild()
         for at in range(count * k):
@@ -66,10 +70,7 @@ cdef class DynamicKdSearch(DynamicSearch):
                 at += self.turns[place] > 0
                 place += 1
         self.search.find(
-            Query(
-                K_CHEAPEST if k > 1 else kind, NULL, &self.places[0], count, k, neighbours, costs,
-                0, &self.turns[0],
-            )
+            Query(kind, NULL, &self.places[0], count, k, neighbours, costs, 0, &self.turns[0])
         )
         for at in range(count):
             self.turns[self.places[at]] = 0
@@ -83,7 +84,8 @@ cdef class DynamicKdSearch(DynamicSearch):
         for k in range(self.tree.dims):
             point[k] = mean[k]
         self.tree.lightness[place] = step.lightness
-        self.tree.spread[place] = self.centres.spread_of[step.kept]
+        if self.centres.has_spread:
+            self.tree.spread[place] = self.centres.spread_of[step.kept]
         self.tree.remove(self.place_of[step.light])
         self.place_of[step.kept], self.tree.ids[place] = place, step.kept
         self.tree.move(place)

@@ -39,7 +39,7 @@ cdef class Codes(Job):
     cdef const int16_t[:, ::1] axes
     cdef double unit, stretch
     cdef Py_ssize_t lead
-    cdef bint is_projected, is_folded
+    cdef bint is_projected, is_folded, is_uneven
     cdef Py_ssize_t length, width, group  # of a fine code, of a coarse one, and of its pieces
     # By point.
     cdef int16_t[:, ::1] fine

@@ -39,6 +39,14 @@ lightness') in float32, in the frame's unit. Its roundings come to less than 2^-
 sizes, so base is lowered by that, and by 2^-90 for underflow; reach is raised likewise. A point too
 large for float32 has the base -inf, and passes on to the fine bound.
 
+Uneven lengths. From a long point all the short ones are about equally far, and t of that hides
+which is nearest. A frame that is `uneven` has a small t, which pays for e and the tail alone. With g
+the point before its bytes are rounded, B their error and M = |g| + B, Cauchy and Schwarz give
+
+    g.g' <= c.c' + B M' + M B' <= c.c' + v v',    v^2 = l M^2 + B^2 / l,
+
+for any l > 0. So base has |g| for |c|, and v joins the tail. What is lost is then a share of |g| |g'|.
+
 Upper bounds. The fine bound's steps hold as well for |x - x'| <= |f - f'| + e + e'. Without axes,
 so do they for c and E, from both sides and in float64, where a further 2^-20 |f| in E pays for the
 sum's few more roundings.
@@ -71,7 +79,8 @@ cdef object FINE_RECORD = np.dtype(
     [(name, np.float64) for name in ("scale", "square", "error", "lightness", "spread")]
 )
 cdef double FINE_LENGTH = 46000  # before rounding
-cdef double TRADE = 1.0 / 32  # t
+cdef double TRADE = 1.0 / 32, UNEVEN_TRADE = 1.0 / 1024  # t
+cdef double BALANCE = 1.0 / 128  # l: about the error of the bytes, over the length
 cdef double SLACK = 2.0 ** -20
 
 cdef const Tile* TILES[MOST_TILES]
@@ -135,7 +144,7 @@ cdef class Codes(Job):
         self.origin, self.unit, self.is_folded = frame.origin, frame.unit, frame.is_folded
         self.length = self.width = padded(self.vectors.dims)
         self.stretch, self.lead = frame.stretch, frame.lead
-        self.is_projected = frame.axes is not None
+        self.is_projected, self.is_uneven = frame.axes is not None, frame.is_uneven
         if self.is_projected:
             self.axes, self.width = frame.axes, len(frame.axes)
         self.group = self.tile.group or self.width
@@ -247,9 +256,10 @@ cdef class Codes(Job):
         cdef Rounded coarse = Rounded(0, 0, 0)
         cdef double factor = about.scale * self.unit / self.stretch, tail = 0
         cdef double length = sqrt(about.square) * self.unit, error = about.error * self.unit
+        cdef double head = length
         if self.is_projected:
-            tail = length_of(values, self.width) * factor
-            tail, error = sqrt(max(length * length - tail * tail, 0)), error + 2 * SLACK * length
+            head = length_of(values, self.width) * factor
+            tail, error = sqrt(max(length * length - head * head, 0)), error + 2 * SLACK * length
         else:
             for k in range(self.width):
                 values[k] = code[k]
@@ -263,23 +273,32 @@ cdef class Codes(Job):
                 cells[k] = <int>values[piece * group + k] + self.tile.offset
             cells += group * self.tile.columns
 
-        error += coarse.error * factor
+        cdef double of_bytes = coarse.error * factor
         if self.coarse:
             self.coarse[point] = unscaled(
-                coarse, factor / self.unit, lead / self.unit, (error + SLACK * length) / self.unit
+                coarse, factor / self.unit, lead / self.unit,
+                (error + of_bytes + SLACK * length) / self.unit,
             )
         cdef double square = coarse.square * factor * factor + lead * lead + tail * tail
-        cdef double kept = (1 - TRADE) * square
-        cdef double lost = (1 - TRADE) * 2 * error * error / TRADE
+        cdef double trade = UNEVEN_TRADE if self.is_uneven else TRADE, most
+        if self.is_uneven:
+            square = head * head + tail * tail
+            most = sqrt(square) + of_bytes
+            tail = sqrt(tail * tail + BALANCE * most * most + of_bytes * of_bytes / BALANCE)
+        else:
+            error += of_bytes
+        cdef double kept = (1 - trade) * square
+        cdef double lost = (1 - trade) * 2 * error * error / trade
         cdef double spread = about.spread * self.unit * self.unit, size = kept + lost + spread
+        size += tail * tail if self.is_uneven else 0
         self._clear(place)
         self.terms[BASE, place] = -INFINITY
         self.terms[LIGHTNESS, place] = max(about.lightness, 2.0 ** -120)
         if size < 2.0 ** 100:
             self.terms[BASE, place] = kept - lost + spread - SLACK * size - 2.0 ** -90
-            self.terms[SCALE, place] = sqrt(2 * (1 - TRADE)) * coarse.scale * factor
-            self.terms[LEAD, place] = sqrt(2 * (1 - TRADE)) * lead
-            self.terms[TAIL, place] = sqrt(2 * (1 - TRADE)) * tail
+            self.terms[SCALE, place] = sqrt(2 * (1 - trade)) * coarse.scale * factor
+            self.terms[LEAD, place] = sqrt(2 * (1 - trade)) * lead
+            self.terms[TAIL, place] = sqrt(2 * (1 - trade)) * tail
 
     cdef Coarse as_row(self, const double* point, double* values, int8_t* row) noexcept nogil:
         """Any point as a row of a tile, for two-sided codes. Its f is the point itself."""

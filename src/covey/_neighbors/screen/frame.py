@@ -26,6 +26,8 @@ _TRIED_WIDTHS = 32  # their step
 _FINE_BOUND, _FINE_FEATURE = 60, 0.15
 # About the share of a squared distance that the coarse bound keeps.
 _KEPT = 0.95
+# The ratio of the quartiles of uneven lengths.
+_UNEVEN = 2
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Frame:
     # Rows of whole numbers, no longer than 46,000, and a bound on their matrix's norm.
     axes: NDArray[np.int16] | None = None
     stretch: float = 1.0
+    # The points' lengths differ widely, and the nearest to a long one are short.
+    is_uneven: bool = False
 
     def along(self, directions: NDArray[Any]) -> "Frame":
         """With these rows of length 1 as axes, which need be only roughly orthogonal."""
@@ -61,7 +65,17 @@ def plain_frame(points: Rows, is_folded: bool = False) -> Frame:
     sizes = sizes[sizes > 0]
     exponent = math.frexp(sizes[len(sizes) // 2])[1] if len(sizes) else 0
     unit = 2.0 ** -min(max(exponent, -460), 460)
-    return Frame(origin, unit, is_folded, list(tile_rates())[-1], lead)
+    is_uneven = len(sizes) > 0 and sizes[3 * len(sizes) // 4] > _UNEVEN * sizes[len(sizes) // 4]
+    is_uneven = is_uneven and _are_solitary(sample - origin)
+    return Frame(origin, unit, is_folded, list(tile_rates())[-1], lead, is_uneven=is_uneven)
+
+
+@np.errstate(all="ignore")
+def _are_solitary(rows: Floats) -> bool:
+    """Whether most have no other that is much nearer than the origin."""
+    squares = _squares(rows, rows)
+    np.fill_diagonal(squares, np.inf)
+    return bool(np.mean(2 * squares.min(axis=1) > (rows * rows).sum(axis=1)) > 3 / 4)
 
 
 def frame_for(
@@ -103,7 +117,7 @@ def _principal_axes(rows: Singles) -> Singles:
     return np.asarray((basis @ np.linalg.eigh(units.T @ units)[1]).T[::-1])
 
 
-def _squares(a: Singles, b: Singles) -> Singles:
+def _squares(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
     return np.asarray((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
@@ -13,7 +13,6 @@ from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._core.vectors import as_vectors
 from covey._metrics.formula import Formula
-from covey._neighbors.components import Components, ListedComponents
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.index import Lists, NeighborIndex
 from covey._neighbors.kd.index import boxes_prune
@@ -38,7 +37,7 @@ _LEAST_FINE_DIMS, _LEAST_RANKED = 96, 64
 _MOST_DIMS = 1 << 16
 # A kd-tree that measures more of a sample than this is slower. Under so many cells the share grows,
 # up to that factor, as the lists then take as long as the tile.
-_KD_SHARE, _SWEPT_CELLS, _MOST_GROWTH = 0.3, 1.2e6, 1.8
+KD_SHARE, _SWEPT_CELLS, _MOST_GROWTH = 0.3, 1.2e6, 1.8
 # For long rows a kd-tree pays only with this many points a column.
 _LONG_ROW, _POINTS_A_COLUMN = 256, 200
 
@@ -101,15 +100,19 @@ class QuantizedIndex(NeighborIndex):
     is_batched = True
 
     @classmethod
-    def suits(cls, space: Space, team: Team, budget: Budget) -> bool:
+    def can_code(cls, space: Space) -> bool:
         is_large = min(space.shape) >= _LEAST_SIDE and math.prod(space.shape) >= _LEAST_PAIRS
-        if not (is_large and _can_be_coded(space, _LEAST_DIMS)):
+        return is_large and _can_be_coded(space, _LEAST_DIMS)
+
+    @classmethod
+    def suits(cls, space: Space, team: Team, budget: Budget) -> bool:
+        if not cls.can_code(space):
             return False
         points, _, formula = _coordinates_of(space)
         n, dims = points.shape
         is_long = dims >= _LONG_ROW and n < _POINTS_A_COLUMN * dims
         growth = min(math.sqrt(max(_SWEPT_CELLS / (n * dims), 1)), _MOST_GROWTH)
-        return is_long or not boxes_prune(points, formula, team, growth * _KD_SHARE)
+        return is_long or not boxes_prune(points, formula, team, growth * KD_SHARE)
 
     @cached_property
     def _coordinates(self) -> Coordinates:
@@ -215,10 +218,6 @@ class QuantizedIndex(NeighborIndex):
         """With float64 rows, should half of the points be in pairs at once."""
         n, dims = self._coordinates.points.shape
         return float(_code_bytes(n, dims, k) + 4 * n * dims)
-
-    def components(self, radius: float) -> Components:
-        """Half of the budget is for the lists, old and new."""
-        return ListedComponents(replace(self, budget=Budget(self.budget.limit / 2)), radius)
 
     def share_measured(self, k: int) -> float:
         return candidates_for(k) / self.space.shape[1] if self._pays(k) else 1.0

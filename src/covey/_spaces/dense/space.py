@@ -1,6 +1,6 @@
 """The spaces of prepared rows of floats."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from covey._core.arrays import Floats, Indices
 from covey._core.moments import group_moments
 from covey._core.origin import exact_origin
 from covey._core.table_rows import first_copies
-from covey._core.vectors import Rows, Vectors, widened
+from covey._core.vectors import Rows, Vectors, as_vectors, widened
 from covey._metrics.formula import Formula
 from covey._metrics.table import EUCLIDEAN, PRODUCT, SQUARES, Definition
 from covey._pairs.pairs import Pairs
@@ -16,7 +16,7 @@ from covey._spaces.centres import DenseCentres
 from covey._spaces.dense.gapped import GappedPairs
 from covey._spaces.dense.tiles import TilePairs
 from covey._spaces.dense.unpacked import VectorPairs
-from covey._spaces.space import CentreSpace, Coordinates, FormulaSpace, GroupMeans
+from covey._spaces.space import CentreSpace, Coordinates, FormulaSpace, GroupMeans, Space, is_bulky
 
 
 @dataclass
@@ -38,6 +38,11 @@ class DenseSpace(FormulaSpace[Rows]):
 
     def products(self) -> Pairs:
         return self._pairs_of(Formula(PRODUCT), None, 1.0)
+
+    def among(self, rows: Indices) -> Space:
+        """Bulky rows are read where they lie."""
+        points = as_vectors(self.points) if is_bulky(self.points.shape) else self.points
+        return replace(self, points=points).take(rows)
 
     def _first_copies(self) -> Indices:
         return first_copies(self.points)
