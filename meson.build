@@ -8,97 +8,41 @@ py = import('python').find_installation(pure: false)
 fs = import('fs')
 cc = meson.get_compiler('c')
 
-# Each is an extension of its own.
+# Each is an extension of its own, with the .pxi files that it includes.
 kernels = [
-  '_affinity/clipped',
-  '_affinity/messages',
   '_birch/nodes',
-  '_core/cpu',
   '_core/graph_walks',
-  '_core/moments',
   '_core/team',
-  '_dendrogram/branches',
-  '_dendrogram/common_heights',
-  '_dendrogram/cophenetic',
-  '_dendrogram/newick',
-  '_dendrogram/segments',
   '_dendrogram/walks',
-  '_hierarchy/margin',
-  '_hierarchy/merge_list',
   '_hierarchy/merging',
   '_hierarchy/stores/adjacent',
   '_hierarchy/stores/centres',
-  '_hierarchy/stores/clusters',
-  '_hierarchy/stores/connected',
-  '_hierarchy/stores/connected_centres',
-  '_hierarchy/stores/connected_members',
-  '_hierarchy/stores/exits',
-  '_hierarchy/stores/heap_lists',
-  '_hierarchy/stores/known',
-  '_hierarchy/stores/members',
   '_hierarchy/stores/shortlists',
-  '_metrics/sparse_table',
-  '_neighbors/inverted/postings',
   '_neighbors/dynamic',
-  '_neighbors/kd/components',
-  '_neighbors/kd/dynamic_kd',
-  '_neighbors/kd/search',
   '_neighbors/kd/tree',
-  '_pairs/edges',
-  '_pairs/fill',
-  '_pairs/mean_distances',
   '_pairs/pairs',
-  '_pairs/ring',
-  '_pairs/scan',
-  '_pairs/views',
-  '_pairs/within',
   '_spaces/function/calls',
 ]
 
 # These are translated once, and compiled together into one library for each instruction set;
 # _core/dispatch.py picks one at import. Their base names must differ.
 vector_kernels = [
-  '_affinity/dense',
-  '_affinity/implicit',
+  '_affinity/messages',
   '_birch/growth',
-  '_birch/insertion',
-  '_birch/sums',
-  '_core/compact_vectors',
-  '_core/table_rows',
   '_core/vectors',
   '_dendrogram/ordering',
   '_hierarchy/engines/chain',
-  '_hierarchy/engines/in_cache',
   '_hierarchy/stores/rows',
   '_inputs/survey',
-  '_metrics/unit_rows',
-  '_neighbors/inverted/rarest_first',
+  '_neighbors/compact/wishes',
   '_neighbors/kd/packets',
-  '_neighbors/screen/candidates',
-  '_neighbors/screen/cheapest',
   '_neighbors/screen/codes',
-  '_neighbors/screen/dynamic_screen',
-  '_spaces/centres',
-  '_neighbors/screen/leaders',
-  '_neighbors/screen/settling',
   '_neighbors/screen/sweep',
-  '_neighbors/sliced/by_count',
-  '_neighbors/sliced/slices',
-  '_neighbors/wishes',
-  '_pairs/between',
-  '_pairs/group_pairs',
-  '_pairs/long_lists',
-  '_pairs/matrix_pairs',
-  '_pairs/near_regions',
-  '_pairs/nearest',
-  '_spaces/bits/counted',
-  '_spaces/dense/gapped',
+  '_pairs/scans',
+  '_spaces/bits/slices',
+  '_spaces/centres',
   '_spaces/dense/tiles',
-  '_spaces/dense/unfused',
-  '_spaces/dense/unpacked',
-  '_spaces/mixed/gower',
-  '_spaces/sparse/overlapping',
-  '_spaces/sparse/walked',
+  '_spaces/sparse/sparse_table',
 ]
 
 if cc.get_argument_syntax() == 'msvc' and cc.get_id() != 'clang-cl'
@@ -110,6 +54,11 @@ gnu_flag = cc.get_id() == 'clang-cl' ? '/clang:@0@' : '@0@'
 # Contraction would make a*x + b*y depend on the order of its operands, and so break symmetry.
 foreach flag : ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math']
   add_project_arguments(gnu_flag.format(flag), language: 'c')
+endforeach
+
+# Cython's shortcuts into the interpreter speed no kernel, and take a tenth of the compiling.
+foreach shortcut : ['FAST_THREAD_STATE', 'UNPACK_METHODS', 'USE_PYLIST_INTERNALS', 'USE_PYLONG_INTERNALS']
+  add_project_arguments(f'-DCYTHON_@shortcut@=0', language: 'c')
 endforeach
 
 # _core/cpu.h knows the same sets. Apple's Arm needs no choice, as its baseline has dot products.
@@ -183,7 +132,7 @@ foreach kernel : kernels
 endforeach
 
 caches = []
-foreach folder : ['', 'distributed', 'estimators', 'plot', 'scipy', '_clustering', '_proximity', '_spaces', '_spaces/places']
+foreach folder : ['', 'distributed', 'estimators', 'plot', 'scipy', '_clustering', '_proximity', '_metrics', '_spaces/mixed', '_spaces/places']
   caches += folder / '__pycache__'
 endforeach
 foreach kernel : kernels + vector_kernels

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from covey._core.team import Team
 from covey._inputs import compact
-from covey._neighbors import compact as indexes
+from covey._neighbors.compact import index as indexes
 from covey._spaces.bits import space as bit_space
 from covey._spaces.sparse import prepare
 

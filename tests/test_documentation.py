@@ -38,8 +38,13 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
 def test_docstring(name):
     assert ">>>" in inspect.getdoc(PUBLIC[name])
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS, verbose=False)
-    for test in doctest.DocTestFinder().find(PUBLIC[name], name, False, {"covey": covey, "np": np}):
-        runner.run(test)
+    item, names = PUBLIC[name], {"covey": covey, "np": np}
+    bases = [
+        base for base in getattr(item, "__bases__", ()) if base.__module__.startswith("covey._")
+    ]
+    for part in (item, *bases):
+        for test in doctest.DocTestFinder().find(part, name, False, names):
+            runner.run(test)
     assert runner.tries > 0
     assert runner.failures == 0
 

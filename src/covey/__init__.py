@@ -16,9 +16,8 @@ from covey._core.saving import publish
 from covey._core.warn import ConvergenceWarning
 from covey._dendrogram.agglomerate import agglomerate, linkage
 from covey._dendrogram.comparison import Comparison
-from covey._dendrogram.dendrogram import Dendrogram
+from covey._dendrogram.dendrogram import Dendrogram, TreeClustering
 from covey._dendrogram.support import Support
-from covey._dendrogram.tree_clustering import TreeClustering
 from covey._hierarchy.methods import LanceWilliams
 from covey._inputs.bits import Bits
 from covey._inputs.labelled import Points

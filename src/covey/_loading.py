@@ -10,8 +10,7 @@ from covey._core import archive
 from covey._core.arguments import require
 from covey._core.memory import Budget
 from covey._core.result_file import result_in
-from covey._dendrogram.dendrogram import Dendrogram
-from covey._dendrogram.tree_clustering import TreeClustering
+from covey._dendrogram.dendrogram import Dendrogram, TreeClustering
 from covey._metrics.metric import Metric
 
 _RESULTS = Dendrogram, Clustering, TreeClustering, ExemplarClustering, CentroidClustering

@@ -19,8 +19,8 @@ from covey._clustering.clustering import Clustering
 from covey._clustering.prediction import Unpredictable
 from covey._core.saving import UPGRADES, State
 from covey._dendrogram.cuts import Cut, first_merges, level_above
+from covey._dendrogram.dendrogram import TreeClustering
 from covey._dendrogram.rules import ByCount
-from covey._dendrogram.tree_clustering import TreeClustering
 from covey._inputs.layout import Layout
 from covey._inputs.points import PointSet
 from covey._metrics.metric import Metric

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import covey
-from covey._neighbors import compact
-from covey._neighbors.compact import BitIndex, InvertedIndex
+from covey._neighbors.compact import index as compact
+from covey._neighbors.compact.index import BitIndex, InvertedIndex
 from covey._neighbors.kd import index as kd
 from covey._neighbors.kd.index import KdTreeIndex
 from covey._neighbors.screen.index import QuantizedIndex

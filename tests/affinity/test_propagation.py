@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 import covey
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._pairs.matrix_pairs import MatrixPairs
 from covey._pairs.quantile import pair_quantile
+from covey._pairs.scans import MatrixPairs
 
 from reference.affinity import messages_after, net_similarity, with_diagonal
 from samples import R_POINT_SETS, blobs, embeddings, same_partition, tied

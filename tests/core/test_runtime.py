@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import covey
-from covey._core.cpu import supported_instruction_sets
 from covey._core.dispatch import choose_instruction_set
+from covey._core.team import supported_instruction_sets
 from covey._core.threads import thread_count, usable_cores
 
 from samples import blobs, run_python

@@ -14,6 +14,12 @@ def constructors_in_stub(text):
                 yield kind.name, [a.arg for a in (*method.args.args, *method.args.kwonlyargs)]
 
 
+def source_of(kernel):
+    text = kernel.read_text("utf-8")
+    parts = re.findall(r'^include "(.*)"', text, re.M)
+    return text + "".join(kernel.with_name(part).read_text("utf-8") for part in parts)
+
+
 def parameters_in_kernel(text, kind):
     listed = re.search(rf"class {kind}\b.*?def __init__\((.*?)\):", text, re.DOTALL)[1]
     return re.findall(r"(\w+)(?:=[^,]*)?(?:,|\s*$)", re.sub(r"\[.*?\]", "", listed))
@@ -23,8 +29,6 @@ def test_each_constructor_has_its_stubs_parameters():
     count = 0
     for stub in Path(covey.__file__).parent.rglob("*.pyi"):
         for kind, names in constructors_in_stub(stub.read_text("utf-8")):
-            assert (
-                parameters_in_kernel(stub.with_suffix(".pyx").read_text("utf-8"), kind) == names
-            ), kind
+            assert parameters_in_kernel(source_of(stub.with_suffix(".pyx")), kind) == names, kind
             count += 1
     assert count > 20

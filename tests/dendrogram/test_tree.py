@@ -178,9 +178,9 @@ def test_condensed_indices_pass_two_to_the_31st():
     code = """
         import mmap, numpy as np
         from covey._core.team import Team
-        from covey._pairs.fill import fill
-        from covey._pairs.matrix_pairs import MatrixPairs
-        from covey._pairs.views import SubsetPairs
+        from covey._pairs.pairs import fill
+        from covey._pairs.scans import MatrixPairs
+        from covey._pairs.pairs import SubsetPairs
         n = 66_000
         condensed = np.frombuffer(mmap.mmap(-1, 4 * (n * (n - 1) // 2)), np.float32)
         condensed[-3:] = 1, 2, 3

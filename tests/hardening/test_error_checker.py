@@ -5,7 +5,7 @@ import pytest
 
 import covey
 from covey._core.arrays import group_rows
-from covey._core.table_rows import first_copies
+from covey._core.vectors import first_copies
 
 from errors import clear_errors
 

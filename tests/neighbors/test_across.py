@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from covey._neighbors.compact import BitIndex, InvertedIndex
+from covey._neighbors.compact.index import BitIndex, InvertedIndex
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.kd.index import KdTreeIndex
 from covey._neighbors.registry import index_of
@@ -12,8 +12,8 @@ from covey._neighbors.screen import frame
 from covey._neighbors.screen import index as quantized
 from covey._neighbors.screen.codes import tile_rates
 from covey._neighbors.screen.index import QuantizedIndex
-from covey._pairs.fill import fill
-from covey._pairs.nearest import add_to_lists
+from covey._pairs.pairs import fill
+from covey._pairs.scans import add_to_lists
 
 from samples import (
     STRAINS,

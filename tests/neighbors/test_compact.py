@@ -7,9 +7,9 @@ from scipy import sparse
 
 from covey import Metric
 from covey._core.memory import Budget
-from covey._neighbors.compact import BitIndex, InvertedIndex
+from covey._neighbors.compact.index import BitIndex, InvertedIndex
 from covey._neighbors.registry import index_of
-from covey._pairs.fill import fill
+from covey._pairs.pairs import fill
 
 from samples import brute_force, fingerprints, packed, space_of, texts
 

@@ -10,7 +10,7 @@ import covey
 from covey._core.memory import Budget
 from covey._neighbors.kd import index as kd
 from covey._neighbors.kd.index import KdTreeIndex
-from covey._pairs.matrix_pairs import MatrixPairs
+from covey._pairs.scans import MatrixPairs
 from covey._spaces.space import PairSpace
 
 from samples import blobs, brute_force, index_as, space_of, tied

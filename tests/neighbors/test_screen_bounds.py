@@ -11,10 +11,9 @@ from covey._core.memory import Budget
 from covey._metrics.table import EUCLIDEAN
 from covey._neighbors.screen.codes import Codes, tile_rates
 from covey._neighbors.screen.frame import Frame
-from covey._neighbors.screen.leaders import nearest_of_few
-from covey._neighbors.screen.sweep import Within
-from covey._pairs.edges import Edges
-from covey._spaces.dense.unpacked import VectorPairs
+from covey._neighbors.screen.sweep import Within, nearest_of_few
+from covey._pairs.pairs import Edges
+from covey._spaces.dense.tiles import VectorPairs
 
 DIMS = 80
 LARGEST_BYTE = {"portable": 127, "avx2": 90, "vnni": 127, "dotprod": 127}

@@ -9,7 +9,7 @@ from scipy.cluster import hierarchy
 
 import covey
 from covey._neighbors.registry import index_of
-from covey._pairs.fill import fill
+from covey._pairs.pairs import fill
 from covey._spaces.stored import symmetric_space
 
 from samples import blobs, space_of

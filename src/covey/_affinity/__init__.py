@@ -2,4 +2,4 @@
 
 from covey._core.dispatch import load_vector_kernels
 
-load_vector_kernels(__name__, "dense", "implicit")
+load_vector_kernels(__name__, "messages")

@@ -1,5 +1,8 @@
 from covey._core.arrays import Floats
+from covey._core.graph import Graph
 from covey._core.team import Team
+from covey._neighbors.index import NeighborIndex
+from covey._pairs.pairs import Pairs
 
 class TooManyMessages(Exception): ...
 
@@ -14,3 +17,24 @@ class Messages:
         self, damping: float, max_iter: int, convergence_iter: int, most_changes: int = 0
     ) -> bool: ...
     def evidence(self) -> Floats: ...
+
+class DenseMessages(Messages):
+    def __init__(self, pairs: Pairs, weights: Floats, team: Team) -> None: ...
+    def matrices(self) -> tuple[Floats, Floats]: ...
+
+class ImplicitMessages(Messages):
+    def __init__(
+        self,
+        index: NeighborIndex | None,
+        weights: Floats,
+        team: Team,
+        most_bytes: float,
+        most_awake: float,
+    ) -> None: ...
+    def store(self, graph: Graph) -> None: ...
+    def matrices(self, distances: Floats) -> tuple[Floats, Floats]: ...
+
+class ClippedPairs(Pairs):
+    def __init__(
+        self, pairs: Pairs, weights: Floats, low: Floats, high: Floats, offset: Floats
+    ) -> None: ...

@@ -11,11 +11,22 @@ from covey._core.arrays import aligned_empty, index_zeros
 
 from libc.string cimport memset
 
+from covey._affinity.updates cimport TopTwo, damped, rank_in
 from covey._core.simd cimport chunks_of
-from covey._core.team cimport counter, counter_add, counter_get, counter_set
+from covey._core.team cimport Job, Team, counter, counter_add, counter_get, counter_set
 
 cdef enum:
     STRIPE = 1024
+
+
+cdef inline void include_diagonal(Messages self, Py_ssize_t i, TopTwo* top) noexcept nogil:
+    rank_in(top, self.own_a[i] + self.preference[i])
+
+
+cdef inline void update_diagonal(Messages self, Py_ssize_t i, TopTwo top) noexcept nogil:
+    cdef double own = self.preference[i]
+    cdef double rival = top.second if self.own_a[i] + own == top.first else top.first
+    self.own_r[i] = damped(self.own_r[i], own - rival, self.damping)
 
 
 class TooManyMessages(Exception):
@@ -67,6 +78,18 @@ cdef class Columns(Job):
 
 
 cdef class Messages(Job):
+    cdef readonly Py_ssize_t n
+    cdef Team team
+    cdef readonly Py_ssize_t n_iter
+    cdef Py_ssize_t n_steady  # the iterations that the exemplars have held
+    cdef double damping, last_damping  # the second is for the availabilities that a sweep finishes
+    cdef const double[::1] preference
+    cdef double[::1] own_r, own_a  # the diagonals
+    cdef double[::1] support
+    cdef Py_ssize_t n_chunks
+    cdef double[:, ::1] partial_sums  # of max(0, r) down each column, by chunk
+    cdef unsigned char[::1] is_exemplar
+
     def __init__(self, Py_ssize_t n, Team team):
         self.n, self.team = n, team
         self.n_chunks = min(1 << int(n // 256).bit_length(), 32)
@@ -141,3 +164,8 @@ cdef class Messages(Job):
         np.fill_diagonal(responsibility, self.own_r)
         np.fill_diagonal(availability, self.own_a)
         return responsibility, availability
+
+
+include "dense.pxi"
+include "implicit.pxi"
+include "clipped.pxi"

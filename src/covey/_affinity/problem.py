@@ -6,19 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey._affinity.clipped import ClippedPairs
-from covey._affinity.implicit import ImplicitMessages
+from covey._affinity.messages import ClippedPairs, ImplicitMessages
 from covey._affinity.pools import Pools
 from covey._core.arrays import Floats, Indices, index_full, index_range
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._neighbors.registry import index_of
-from covey._pairs.fill import fill
-from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
-from covey._pairs.pairs import Pairs
+from covey._pairs.pairs import Pairs, fill, within_sums
 from covey._pairs.quantile import pair_quantile
-from covey._pairs.within import within_sums
+from covey._pairs.scans import GroupPairs
 from covey._spaces.space import Space
 
 _CELLS_A_BLOCK = 1 << 22

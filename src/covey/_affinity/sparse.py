@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from covey._affinity.implicit import ImplicitMessages
+from covey._affinity.messages import ImplicitMessages
 from covey._affinity.pools import Pools
 from covey._affinity.problem import Clip, Problem
 from covey._core.arrays import (
@@ -17,9 +17,8 @@ from covey._core.arrays import (
     least_in_groups,
 )
 from covey._core.graph import Graph
-from covey._pairs.long_lists import nearest_first
-from covey._pairs.matrix_pairs import MatrixPairs
 from covey._pairs.pairs import Pairs
+from covey._pairs.scans import MatrixPairs, nearest_first
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey._core.arrays import NARROW_TYPES, Floats, Names, Table, ones_for_none
-from covey._core.table_rows import is_ready
-from covey._core.vectors import Rows, as_vectors
+from covey._core.vectors import Rows, as_vectors, is_ready, unit_rows
 from covey._inputs import lookalikes
 from covey._inputs.bits import Bits
 from covey._inputs.compact import as_numeric_points
@@ -22,7 +21,6 @@ from covey._inputs.sparse import checked_sparse, is_sparse
 from covey._inputs.tables import as_numbers
 from covey._inputs.weights import as_weights
 from covey._metrics.table import METRICS
-from covey._metrics.unit_rows import unit_rows
 from covey._spaces.space import is_bulky
 
 # A table that needs converting is read this many cells at a time: a memory map stays on disk.
@@ -95,7 +93,7 @@ def _checked(given: Labelled, weights: Table | None, first_row: int, reading: Re
             f"X has values of size {points.magnitude:g}, whose squares leave float64; rescale it"
         )
     counts = as_weights(weights, len(points), points.names, least=1, first_row=first_row)
-    points = points if layout is None else layout.align(points)
+    points = points if layout is None else points.aligned(layout)
     is_worked_out = reading.scales_rows or not is_ready(points.values)
     is_lazy = is_worked_out and is_bulky(points.values.shape)
     rows = as_vectors(points.values) if is_lazy else points.floats

@@ -6,19 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from covey._birch.batches import Block, Reading, as_blocks
+from covey._birch.growth import deviation_sums, moved_centres
 from covey._birch.settings import BIRCH_METRICS
-from covey._birch.sums import deviation_sums, moved_centres
 from covey._clustering.prediction import Placed, Predictor
 from covey._core.arguments import as_choice
 from covey._core.arrays import Floats, Indices, Table, index_zeros
 from covey._core.saving import saved_as
 from covey._core.team import Team
-from covey._core.vectors import Rows, widened
+from covey._core.vectors import Rows, unit_rows, widened
 from covey._inputs.layout import Layout
 from covey._inputs.points import as_points
 from covey._inputs.tables import as_floats
 from covey._metrics.table import METRICS, SQUARES
-from covey._metrics.unit_rows import unit_rows
 from covey._neighbors.registry import index_of
 from covey._spaces.kinds import space_at
 from covey._spaces.space import Coordinates
@@ -63,7 +62,7 @@ class Centres(Predictor):
 
     def edited(self, means: Table, name: str, radii: Table | None = None) -> "Centres":
         """With public attributes in place of its own. Kernels trust these, so they are checked."""
-        points = self.layout.align(as_points(means, name))
+        points = as_points(means, name).aligned(self.layout)
         reaches = np.zeros(len(points)) if radii is None else as_floats(radii, "radii")
         if reaches.shape != (len(points),) or not np.all(reaches >= 0):
             raise ValueError(f"radii must hold a length for each of the {len(points)} {name}")

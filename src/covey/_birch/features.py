@@ -14,7 +14,7 @@ from covey._birch.settings import DISTANCES
 from covey._core.arguments import as_choice
 from covey._core.arrays import Floats, Table, index_range, ones_for_none
 from covey._core.saving import Saved
-from covey._core.table_rows import first_copies
+from covey._core.vectors import first_copies
 from covey._inputs.lookalikes import as_measurements
 from covey._inputs.weights import as_weights
 

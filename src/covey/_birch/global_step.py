@@ -11,8 +11,8 @@ from covey._birch.features import Features
 from covey._birch.result import CentroidClustering
 from covey._core.arguments import as_choice, as_count
 from covey._core.arrays import Floats, Indices, index_full, index_range
-from covey._core.moments import group_moments
 from covey._core.team import Team
+from covey._core.vectors import group_moments
 from covey._dendrogram.agglomerate import agglomerate
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._hierarchy.build import average_of_summaries

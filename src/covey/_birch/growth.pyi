@@ -1,5 +1,20 @@
+from typing import final
+
+from covey._birch.features import Features
 from covey._birch.nodes import Nodes
-from covey._core.arrays import Floats
+from covey._core.arrays import Floats, Indices, Mask
+from covey._core.team import Team
+from covey._core.vectors import Rows
 
 class Growing(Nodes):
     def merging_thresholds(self) -> Floats: ...
+
+@final
+class Tree(Growing):
+    def insert_rows(self, rows: Floats, weights: Floats | None, row: int, team: Team) -> int: ...
+    def insert_features(self, features: Features, absorb_only: bool, team: Team) -> Mask: ...
+
+def deviation_sums(
+    rows: Rows, labels: Indices, centres: Floats, weights: Floats | None, team: Team
+) -> Floats: ...
+def moved_centres(sums: Floats, means: Floats, radii: Floats) -> tuple[Floats, Floats]: ...

@@ -12,10 +12,11 @@ from libc.math cimport INFINITY
 
 from covey._birch.descent cimport closest, spread_with, square_gap
 from covey._birch.long_costs cimport bound_costs, long_cost, measure_closest
-from covey._birch.nodes cimport slots_of
+from covey._birch.nodes cimport Nodes, Turn, slots_of
 from covey._birch.shadows cimport Range
 from covey._birch.slots cimport (
-    D0, Slots, add_to, copy_slot, link_of, put, renew_shadow, slot_cells, summary_of, vacate,
+    D0, Slots, Summary, add_to, copy_slot, link_of, put, renew_shadow, slot_cells, summary_of,
+    vacate,
 )
 from covey._core.simd cimport LANES, chunks_of, first_lane, v_lanes, v_less, v_load, v_splat
 
@@ -26,6 +27,10 @@ cdef struct Pair:
 
 
 cdef class Growing(Nodes):
+    # Two nodes' slots, while they are shared out.
+    cdef double[::1] pooled
+    cdef Py_ssize_t[::1] order
+
     def __init__(self, settings, Py_ssize_t dims, double threshold):
         Nodes.__init__(self, settings, dims, threshold)
         self.order = index_zeros(2 * self.width)
@@ -225,3 +230,7 @@ cdef Py_ssize_t closest_other(
         other = candidate if costs[candidate] < least else other
         least = min(least, costs[candidate])
     return other
+
+
+include "insertion.pxi"
+include "sums.pxi"

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from covey._birch.features import Features
-from covey._birch.insertion import Tree
+from covey._birch.growth import Tree
 from covey._birch.settings import Settings
 from covey._core.arrays import Mask
 from covey._core.memory import format_bytes

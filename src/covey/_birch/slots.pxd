@@ -13,7 +13,6 @@ from covey._core.simd cimport (
     LANES, chunks_of, mask, v_abs, v_fma, v_lane, v_load, v_select, v_splat, v_store, vec,
 )
 
-
 cdef enum:  # after the mean
     WEIGHT
     SQUARES

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._birch.features import Features
-from covey._birch.insertion import Tree
+from covey._birch.growth import Tree
 from covey._birch.settings import Settings
 from covey._core.archive import Arrays, require_known_version
 from covey._core.arguments import as_count, as_real, require

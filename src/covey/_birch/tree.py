@@ -8,7 +8,7 @@ from covey._birch import rebuilding, storage
 from covey._birch.batches import Block, Reading, TableBlocks
 from covey._birch.features import Features
 from covey._birch.global_step import cluster_entries
-from covey._birch.insertion import Tree
+from covey._birch.growth import Tree
 from covey._birch.result import CentroidClustering
 from covey._birch.settings import Settings
 from covey._birch.storage import State
@@ -215,7 +215,7 @@ class CFTree:
             ):
                 raise ValueError("other must have the same absorb, and keep to max_entry_weight")
             centroids, deviations = (
-                layout.align(PointSet(values, None, their_layout.names, "other")).values
+                PointSet(values, None, their_layout.names, "other").aligned(layout).values
                 for values in (more.centroids, more.deviations)
             )
             threshold = max(ours.threshold, theirs.threshold)

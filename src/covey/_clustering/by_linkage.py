@@ -23,10 +23,9 @@ from covey._core.team import Team
 from covey._inputs.points import PointSet
 from covey._inputs.weights import as_weights
 from covey._metrics.metric import as_metric
-from covey._pairs.fill import fill
-from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
-from covey._pairs.views import OffsetPairs, rectangle
+from covey._pairs.pairs import OffsetPairs, fill, rectangle
+from covey._pairs.scans import GroupPairs
 from covey._spaces.kinds import check_together, measure_for
 from covey._spaces.measure import Measure
 from covey._spaces.space import GroupMeans, Space

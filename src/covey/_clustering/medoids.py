@@ -5,7 +5,7 @@ import numpy as np
 from covey._clustering.clustered import Measured
 from covey._core.arrays import Indices, group_rows, renumbered
 from covey._pairs.grouping import Grouping
-from covey._pairs.within import within_sums
+from covey._pairs.pairs import within_sums
 
 
 def ranked_rows(measured: Measured) -> tuple[Indices, Indices]:

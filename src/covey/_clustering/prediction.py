@@ -17,8 +17,8 @@ from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._inputs.points import PointSet
 from covey._neighbors.registry import index_of
-from covey._pairs.nearest import scan_nearest
 from covey._pairs.pairs import Pairs
+from covey._pairs.scans import scan_nearest
 from covey._spaces.space import Space
 
 

@@ -6,9 +6,8 @@ from covey._clustering.clustered import Measured
 from covey._core.arrays import Floats, Indices, sorted_groups
 from covey._core.team import Team
 from covey._pairs.grouping import Grouping
-from covey._pairs.mean_distances import mean_distances
-from covey._pairs.nearest import scan_nearest
-from covey._pairs.views import OffsetPairs
+from covey._pairs.pairs import OffsetPairs, mean_distances
+from covey._pairs.scans import scan_nearest
 from covey._spaces.space import Space
 
 # Centres are three float64 rows each, so they serve only where clusters have this many on average.

@@ -9,10 +9,8 @@ from numpy.typing import NDArray
 
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, index_range
-from covey._core.compact_vectors import BitVectors, SparseVectors
 from covey._core.saving import saved_as
-from covey._core.table_rows import first_copies
-from covey._core.vectors import Vectors, widened
+from covey._core.vectors import BitVectors, SparseVectors, Vectors, first_copies, widened
 
 # A table is converted this many cells at a time.
 _CELLS_A_BLOCK = 1 << 22

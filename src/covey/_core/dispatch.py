@@ -4,7 +4,7 @@ import os
 import sys
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 
-from covey._core.cpu import supported_instruction_sets
+from covey._core.team import supported_instruction_sets
 from covey._core.threads import usable_cores
 
 

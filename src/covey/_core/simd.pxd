@@ -4,7 +4,6 @@
 
 from libc.stdint cimport int32_t, uint64_t
 
-
 cdef extern from "simd.h" nogil:
     ctypedef double vec
     ctypedef uint64_t vec_bits

@@ -14,7 +14,6 @@ from covey._core.threads import thread_count
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.time cimport monotonic
 
-
 cdef extern from "pythread.h" nogil:
     unsigned long PyThread_get_thread_ident()
 
@@ -258,3 +257,6 @@ cdef class Team:
                 bedtime = monotonic() + SPIN_SECONDS
             yield_core()
         return 0
+
+
+include "cpu.pxi"

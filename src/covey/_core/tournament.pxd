@@ -2,6 +2,7 @@
 # above holds the winner of the two below it. Of equal keys the lower item wins. Unlike a heap's,
 # the path of an update is known in advance, so its loads do not wait for its comparisons.
 
+
 cdef struct Entry:
     double key
     Py_ssize_t item

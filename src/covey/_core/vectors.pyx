@@ -8,7 +8,7 @@ import numpy as np
 
 from covey._core.arrays import NARROW_TYPES
 
-from libc.stdint cimport int8_t, uint8_t, uint16_t
+from libc.stdint cimport int8_t, uint16_t, uint8_t
 from libc.string cimport memcpy
 
 from covey._core.buffers cimport floats_of
@@ -178,3 +178,9 @@ def float_blocks(rows):
     """All the rows in order: a float64 array whole, and others a little at a time."""
     is_wide = isinstance(rows, np.ndarray) and rows.dtype == np.float64
     return [rows] if is_wide else as_vectors(rows).blocks()
+
+
+include "compact_vectors.pxi"
+include "unit_rows.pxi"
+include "table_rows.pxi"
+include "moments.pxi"

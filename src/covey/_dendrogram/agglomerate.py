@@ -8,8 +8,8 @@ from covey._clustering.clustered import Observations
 from covey._core.arguments import as_algorithm, as_choice, as_real, the_one_given
 from covey._core.arrays import Floats, Table
 from covey._core.memory import Budget
-from covey._core.table_rows import is_ready
 from covey._core.team import Team
+from covey._core.vectors import is_ready
 from covey._dendrogram.dendrogram import Dendrogram
 from covey._dendrogram.recipe import Recipe
 from covey._hierarchy.build import build_linkage, linkage_of_known

@@ -9,11 +9,10 @@ from covey._clustering.clustering import UnavailableError
 from covey._core.arrays import Floats, Indices
 from covey._core.saving import Saved
 from covey._core.team import Team
-from covey._dendrogram.common_heights import summed_products
 from covey._dendrogram.cuts import as_cluster_count, by_count
 from covey._dendrogram.shape import Shape
 from covey._dendrogram.stopped import unproven
-from covey._dendrogram.walks import shared_merges
+from covey._dendrogram.walks import shared_merges, summed_products
 
 # Each keeps 80 bytes a leaf of its own.
 MOST_THREADS = 4

@@ -13,8 +13,8 @@ from covey._dendrogram.dendrogram import Dendrogram
 from covey._dendrogram.shape import Shape
 from covey._hierarchy.build import build_linkage, merges_of
 from covey._hierarchy.engines.forest import by_shortlists
-from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.merges import Merges, by_height
+from covey._hierarchy.merging import linkage_matrix
 from covey._hierarchy.methods import METHODS
 from covey._hierarchy.task import Task
 from covey._spaces.space import Space

@@ -25,9 +25,7 @@ from covey._core.team import Team
 from covey._core.threads import thread_count
 from covey._dendrogram import cuts, stopped
 from covey._dendrogram.comparison import MOST_THREADS, Comparison
-from covey._dendrogram.cophenetic import TreePairs, correlation
 from covey._dendrogram.dynamic import Overrides
-from covey._dendrogram.newick import newick
 from covey._dendrogram.ordering import optimal_flips
 from covey._dendrogram.pam import PamOptions
 from covey._dendrogram.recipe import Recipe, known_recipe
@@ -35,7 +33,8 @@ from covey._dendrogram.rules import ByCount, ByLimits, ByWidestGap, Dynamic, Rul
 from covey._dendrogram.scores import score_cuts
 from covey._dendrogram.shape import Shape, as_linkage_matrix
 from covey._dendrogram.support import Support, by_merge, support
-from covey._dendrogram.tree_clustering import Origin, TreeClustering
+from covey._dendrogram.tree_clustering import CutClusters, Origin
+from covey._dendrogram.walks import TreePairs, correlation, newick
 from covey._hierarchy.methods import METHODS, OTHER_NAMES
 from covey._inputs.labelled import by_row, labelled
 from covey._inputs.names import (
@@ -48,13 +47,33 @@ from covey._inputs.names import (
 )
 from covey._inputs.weights import as_weights
 from covey._metrics.metric import MetricLike, as_metric
-from covey._pairs.fill import fill
-from covey._pairs.pairs import Pairs
+from covey._pairs.pairs import Pairs, fill
 from covey._spaces.kinds import fit_measure
 from covey._spaces.space import Space
 from covey._spaces.stored import space_of_rows
 
 _USUAL_COUNTS = range(2, 21)
+
+
+class TreeClustering(CutClusters):
+    """The clusters of a cut. ``height`` is the level of a line that shows the cut, or None.
+
+    >>> covey.agglomerate([[0], [1], [4]], "single").cut(n_clusters=2).height
+    2.0
+    """
+
+    @property
+    def dendrogram(self) -> "Dendrogram":
+        """The tree above the cut, in which leaf i is cluster i. Unassigned rows are left out.
+
+        A cluster that is no branch, as a dynamic cut can give, hangs where its middle leaf does.
+
+        >>> covey.agglomerate([[0], [1], [5], [20]], "single").cut(n_clusters=3).dendrogram
+        Dendrogram(3 leaves, single linkage, height 15)
+        """
+        Z, origin = self._merges_above()
+        method = None if origin.recipe is None else origin.recipe.name
+        return Dendrogram(Z, None, method, None, max_height=origin.max_height)
 
 
 class Dendrogram(Saved):

@@ -9,11 +9,10 @@ from covey._core.arguments import as_real
 from covey._core.arrays import Indices, index_full, index_range
 from covey._core.saving import saved_as
 from covey._core.team import Team
-from covey._dendrogram.branches import Branches
 from covey._dendrogram.cuts import Cut, by_height
 from covey._dendrogram.pam import PamOptions, assign_strays
-from covey._dendrogram.segments import split_segments
 from covey._dendrogram.shape import Shape
+from covey._dendrogram.walks import Branches, split_segments
 from covey._pairs.pairs import Pairs
 
 _CORE_SCATTER_BY_DEPTH = (0.64, 0.73, 0.82, 0.91, 0.95)

@@ -12,8 +12,7 @@ Of equal paths the first found is kept. Built for each instruction set.
 import numpy as np
 
 from covey._core.arrays import index_zeros
-from covey._pairs.fill import fill
-from covey._pairs.views import SubsetPairs
+from covey._pairs.pairs import SubsetPairs, fill
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY

@@ -8,12 +8,9 @@ from covey._core.arrays import Floats, Indices, group_rows, index_range, least_i
 from covey._core.saving import saved_as
 from covey._core.team import Team
 from covey._dendrogram.shape import Shape
-from covey._pairs.fill import fill
-from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
-from covey._pairs.pairs import Pairs
-from covey._pairs.views import SubsetPairs
-from covey._pairs.within import within_sums
+from covey._pairs.pairs import Pairs, SubsetPairs, fill, within_sums
+from covey._pairs.scans import GroupPairs
 
 _CELLS_A_BLOCK = 1 << 20
 _UNITS_A_BLOCK = 512

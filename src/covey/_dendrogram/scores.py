@@ -9,18 +9,14 @@ import numpy as np
 from covey._clustering.silhouettes import widths
 from covey._core.arrays import Floats, Indices, index_range, index_zeros
 from covey._core.memory import Budget
-from covey._core.moments import group_moments
 from covey._core.origin import exact_origin
-from covey._core.table_rows import magnitudes
 from covey._core.team import Team
-from covey._core.vectors import ShiftedVectors
+from covey._core.vectors import ShiftedVectors, group_moments, magnitudes
 from covey._dendrogram.cuts import by_count
 from covey._dendrogram.shape import Shape
-from covey._pairs.fill import fill
-from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
-from covey._pairs.pairs import Pairs
-from covey._pairs.views import SquaredPairs
+from covey._pairs.pairs import Pairs, SquaredPairs, fill
+from covey._pairs.scans import GroupPairs
 from covey._spaces.space import Space
 
 # Large clusters are summed in pieces, so that the threads have this many more tasks to share.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,9 +27,6 @@ from covey._inputs.points import require_rows
 from covey._inputs.sparse import is_sparse
 from covey._metrics.metric import MetricLike
 from covey._spaces.stored import space_of_rows
-
-if TYPE_CHECKING:
-    from covey._dendrogram.dendrogram import Dendrogram
 
 _NO_TREE = (
     "this cut has no tree: it was saved with points=False, or pickled before cuts kept theirs; "
@@ -59,12 +56,8 @@ class Origin:
             self.recipe.check_rows(self.shape.n)
 
 
-class TreeClustering(Clustering):
-    """The clusters of a cut. ``height`` is the level of a line that shows the cut, or None.
-
-    >>> covey.agglomerate([[0], [1], [4]], "single").cut(n_clusters=2).height
-    2.0
-    """
+class CutClusters(Clustering):
+    """All of `TreeClustering` that makes no tree."""
 
     height: float | None
     _origin: Origin | None
@@ -93,26 +86,14 @@ class TreeClustering(Clustering):
         origin.check_rows(len(labels := self._checked_labels))
         return origin, labels if origin.rows is None else labels[origin.rows]
 
-    @property
-    def dendrogram(self) -> "Dendrogram":
-        """The tree above the cut, in which leaf i is cluster i. Unassigned rows are left out.
-
-        A cluster that is no branch, as a dynamic cut can give, hangs where its middle leaf does.
-
-        >>> covey.agglomerate([[0], [1], [5], [20]], "single").cut(n_clusters=3).dendrogram
-        Dendrogram(3 leaves, single linkage, height 15)
-        """
-        from covey._dendrogram.dendrogram import Dendrogram  # which makes cuts
-
+    def _merges_above(self) -> tuple[Floats, Origin]:
         origin, labels = self._tree_and_labels()
         shape = origin.shape
         places, starts = group_rows(labels[shape.leaves], self.n_clusters)
         if not (self.n_clusters and np.diff(starts).all()):
             raise UnavailableError("the cut has no clusters, or an empty one, and so no tree")
         middles = shape.leaves[places[(starts[:-1] + starts[1:] - 1) // 2]]
-        Z = merges_among(shape.children, shape.heights, middles)
-        method = None if origin.recipe is None else origin.recipe.name
-        return Dendrogram(Z, None, method, None, max_height=origin.max_height)
+        return merges_among(shape.children, shape.heights, middles), origin
 
     def _source(
         self, recipe: Recipe, given: dict[str, Any], metric: MetricLike | None, team: Team

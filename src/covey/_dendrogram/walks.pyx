@@ -165,3 +165,10 @@ def merges_among(const Py_ssize_t[:, ::1] children, const double[::1] heights, l
             Z[made, 0], Z[made, 1], Z[made, 2], Z[made, 3] = a, b, heights[merge], sizes[k + made]
             made += 1
     return result
+
+
+include "newick.pxi"
+include "cophenetic.pxi"
+include "common_heights.pxi"
+include "segments.pxi"
+include "branches.pxi"

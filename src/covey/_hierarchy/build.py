@@ -18,9 +18,8 @@ from covey._hierarchy.engines.close_pairs import by_close_pairs
 from covey._hierarchy.engines.forest import by_shortlists, by_spanning_tree
 from covey._hierarchy.engines.known import by_known_pairs
 from covey._hierarchy.engines.matrix import by_matrix, linkage_in_cache
-from covey._hierarchy.margin import Tied
-from covey._hierarchy.merge_list import linkage_matrix
 from covey._hierarchy.merges import Merges, by_height
+from covey._hierarchy.merging import Tied, linkage_matrix
 from covey._hierarchy.methods import METHODS
 from covey._hierarchy.plan import Engine
 from covey._hierarchy.stores.adjacent import BYTES_A_NODE, BYTES_AN_EDGE

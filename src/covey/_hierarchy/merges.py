@@ -6,7 +6,7 @@ import numpy as np
 
 from covey._core.arrays import Floats, Indices, index_range, index_zeros
 from covey._core.graph_walks import spanning_edges
-from covey._hierarchy.merge_list import raise_parents
+from covey._hierarchy.merging import raise_parents
 from covey._hierarchy.methods import Method, Update
 
 

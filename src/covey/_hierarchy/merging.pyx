@@ -17,9 +17,10 @@ from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 
 from covey._core.tournament cimport Entry, Tournament, play_all, set_key
-from covey._hierarchy.margin cimport Margin
-from covey._hierarchy.stores.clusters cimport Clusters
 from covey._hierarchy.updates cimport Step
+
+include "margin.pxi"
+include "clusters.pxi"
 
 cdef extern from "Python.h":
     const Py_ssize_t PY_SSIZE_T_MAX
@@ -170,3 +171,6 @@ cdef class Merger:
         for at in range(size):
             set_key(heap, front[at], self.clusters.cost[front[at]])
         return 0
+
+
+include "merge_list.pxi"

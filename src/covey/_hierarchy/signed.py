@@ -7,9 +7,9 @@ from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._hierarchy.engines.matrix import clusters_on_pairs
-from covey._hierarchy.merge_list import linkage_matrix
+from covey._hierarchy.merging import linkage_matrix
 from covey._hierarchy.methods import METHODS
-from covey._hierarchy.stores.connected import Connected
+from covey._hierarchy.stores.adjacent import Connected
 from covey._hierarchy.task import Task
 from covey._hierarchy.ties import scipys_linkage
 from covey._inputs.matrices import as_matrix

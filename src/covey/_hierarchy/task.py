@@ -11,11 +11,9 @@ from covey._core.graph import Graph
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._hierarchy.costs import Costs
-from covey._hierarchy.margin import Margin
 from covey._hierarchy.merges import Merges
-from covey._hierarchy.merging import Merger
+from covey._hierarchy.merging import Clusters, Margin, Merger
 from covey._hierarchy.methods import Method, Update
-from covey._hierarchy.stores.clusters import Clusters
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.registry import index_of
 from covey._spaces.space import Space

@@ -12,13 +12,12 @@ from covey._hierarchy import plan
 from covey._hierarchy.build import build_linkage, up_to_max_height
 from covey._hierarchy.costs import safe_scale
 from covey._hierarchy.engines.chain import follow_chain, grow_from_first
-from covey._hierarchy.margin import Margin, Tied
 from covey._hierarchy.merges import Merges
+from covey._hierarchy.merging import Margin, Tied
 from covey._hierarchy.methods import Update
 from covey._hierarchy.task import Task
-from covey._pairs.fill import fill
-from covey._pairs.matrix_pairs import MatrixPairs
-from covey._pairs.pairs import Pairs
+from covey._pairs.pairs import Pairs, fill
+from covey._pairs.scans import MatrixPairs
 from covey._spaces.space import Space
 
 # A centre rounds at the size of the coordinates, and SciPy's cosine at 1, whatever the height.

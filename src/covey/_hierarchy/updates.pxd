@@ -3,7 +3,6 @@
 
 from libc.math cimport INFINITY, NAN
 
-
 cdef enum:  # methods.Update
     SINGLE
     COMPLETE

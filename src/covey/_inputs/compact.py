@@ -12,8 +12,7 @@ from covey._core.compact import BitRows, CompactRows, SparseRows
 from covey._core.memory import Budget
 from covey._core.origin import exact_origin
 from covey._core.saving import saved_as
-from covey._core.table_rows import is_ready, magnitudes
-from covey._core.vectors import Rows, widened
+from covey._core.vectors import Rows, is_ready, magnitudes, widened
 from covey._inputs.bits import Bits, checked_bits
 from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.points import PointSet, as_stored, checked_points, require_table

@@ -1,7 +1,7 @@
 """Layout: the columns that a model was fitted on, to which later arguments are matched."""
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,11 +10,8 @@ from covey._core.arrays import Floats, Indices, Names, Table
 from covey._core.saving import saved_as
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import Labelled, labelled
-from covey._inputs.names import Renamed, checked_names, name_order
+from covey._inputs.names import checked_names, name_order
 from covey._inputs.tables import as_floats
-
-if TYPE_CHECKING:
-    from covey._inputs.points import PointSet
 
 
 @saved_as("layout")
@@ -45,20 +42,6 @@ class Layout:
             f"{name} must be 2-D, with a row for each point, not of shape {shape}; for one point, "
             f"pass {way}"
         )
-
-    def align(self, points: "PointSet", renamed: Renamed = "case") -> "PointSet":
-        """The points with their columns in this order."""
-        order = name_order(self.names, points.columns, points.argument, "columns", renamed)
-        if order is not None:
-            return replace(points.with_columns(order), columns=self.names)
-        if points.layout.count != self.count:
-            name, count = points.argument, points.layout.count
-            are_bytes = points.stored.itemsize == 1 and count == -(-self.count // 8)
-            raise ValueError(
-                f"{name} has {count} columns, but {self.count} are expected"
-                + f"; if it is packed bits, pass covey.Bits({name}, {self.count})" * are_bytes
-            )
-        return points
 
     def by_column(self, table: Table, name: str) -> Floats:
         """A value for each column, or for each two, in this order."""

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._core.arrays import Mask, Names, Table, contiguous
-from covey._core.table_rows import is_ready
 from covey._core.team import Team
+from covey._core.vectors import is_ready
 from covey._inputs.labelled import Labelled
 from covey._inputs.names import in_order_of, square_names
 from covey._inputs.pair_tables import as_pair_matrix, mirrored

@@ -10,14 +10,12 @@ from numpy.typing import NDArray
 from covey._core.arguments import require
 from covey._core.arrays import NARROW_TYPES, Floats, Indices, Mask, Names, Table, contiguous
 from covey._core.compact import stacked
-from covey._core.moments import group_moments
 from covey._core.origin import exact_origin
 from covey._core.saving import saved_as
-from covey._core.table_rows import first_copies, is_ready, magnitudes
-from covey._core.vectors import Rows
+from covey._core.vectors import Rows, first_copies, group_moments, is_ready, magnitudes
 from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.layout import Layout
-from covey._inputs.names import checked_names, shown
+from covey._inputs.names import Renamed, checked_names, name_order, shown
 from covey._inputs.tables import as_numbers
 
 # At a time, so that Ctrl-C can come between.
@@ -64,6 +62,19 @@ class PointSet:
     @property
     def layout(self) -> Layout:
         return Layout(self.values.shape[1], self.columns)
+
+    def aligned(self, layout: Layout, renamed: Renamed = "case") -> "PointSet":
+        """With its columns in the layout's order."""
+        name, count = self.argument, self.layout.count
+        if (order := name_order(layout.names, self.columns, name, "columns", renamed)) is not None:
+            return replace(self.with_columns(order), columns=layout.names)
+        if count != layout.count:
+            are_bytes = self.stored.itemsize == 1 and count == -(-layout.count // 8)
+            raise ValueError(
+                f"{name} has {count} columns, but {layout.count} are expected"
+                + f"; if it is packed bits, pass covey.Bits({name}, {layout.count})" * are_bytes
+            )
+        return self
 
     @property
     def floats(self) -> Floats:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from covey._core.arrays import Floats, Table, contiguous
 from covey._core.memory import Budget
-from covey._core.table_rows import is_ready
+from covey._core.vectors import is_ready
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import labelled
 from covey._inputs.sparse import checked_sparse, is_sparse

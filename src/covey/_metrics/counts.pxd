@@ -6,7 +6,6 @@
 
 from covey._core.simd cimport v_equal, v_max, v_select, v_splat, vec
 
-
 cdef enum:  # the codes in table.py
     JACCARD = 14
     DICE

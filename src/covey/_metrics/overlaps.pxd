@@ -12,7 +12,6 @@ from covey._core.simd cimport (
 )
 from covey._core.vector_math cimport v_atan2
 from covey._metrics.counts cimport is_counted, of_totals, ratio
-from covey._metrics.sparse_table cimport Row, Walk, walk_on
 from covey._metrics.terms cimport (
     ABSOLUTE, ANGLE, BRAY_CURTIS, FOLDED, PRODUCT, SQUARED, TANIMOTO, Formula, read_formula,
     tanimoto,
@@ -21,6 +20,35 @@ from covey._metrics.terms cimport (
 cdef enum:
     CANCELLING = 16  # the most that the masses may be, over the term that is left of them
     LOPSIDED = 16  # the ratio of two lengths at which the longer row is bisected
+
+
+cdef struct Row:
+    const Py_ssize_t* columns
+    const double* values
+    Py_ssize_t length
+    double mass
+    double level
+    double spread  # the part of its mass that no entry holds; only a cluster's centre has any
+
+
+cdef struct Walk:  # over the columns that either of two rows has
+    Py_ssize_t i
+    Py_ssize_t j
+    Py_ssize_t column
+    double x
+    double y
+
+
+cdef inline bint walk_on(Walk* walk, const Row* a, const Row* b) noexcept nogil:
+    cdef bint in_a = walk.i < a.length, in_b = walk.j < b.length
+    if in_a and in_b:
+        in_a, in_b = a.columns[walk.i] <= b.columns[walk.j], b.columns[walk.j] <= a.columns[walk.i]
+    elif not (in_a or in_b):
+        return False
+    walk.column = a.columns[walk.i] if in_a else b.columns[walk.j]
+    walk.x, walk.y = a.values[walk.i] if in_a else 0, b.values[walk.j] if in_b else 0
+    walk.i, walk.j = walk.i + in_a, walk.j + in_b
+    return True
 
 
 cdef struct Rule:

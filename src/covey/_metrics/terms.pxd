@@ -17,7 +17,6 @@ from covey._core.simd cimport (
 from covey._core.vector_math cimport v_atan2, v_log2, v_power
 from covey._metrics.counts cimport JACCARD, is_counted, of_counts, ratio
 
-
 cdef enum:  # the codes of the terms in table.py; counts.pxd has the rest
     SQUARED
     ABSOLUTE

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from covey._core.arrays import Floats, group_rows
 from covey._core.team import Team
-from covey._pairs.group_pairs import GroupPairs, contract
 from covey._pairs.grouping import Grouping, Reduction
 from covey._pairs.pairs import Pairs
+from covey._pairs.scans import GroupPairs, contract
 from covey._spaces.space import Space
 
 

@@ -21,13 +21,8 @@ from covey._core.team import Team
 from covey._neighbors.components import Components, ListedComponents
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.groups import Groups
-from covey._pairs.between import scan_between
-from covey._pairs.edges import Edges
-from covey._pairs.fill import fill
-from covey._pairs.long_lists import long_lists
-from covey._pairs.nearest import scan_both_ways, scan_nearest, with_copies
-from covey._pairs.pairs import Pairs
-from covey._pairs.views import ApartPairs, rectangle
+from covey._pairs.pairs import ApartPairs, Edges, Pairs, fill, rectangle
+from covey._pairs.scans import long_lists, scan_between, scan_both_ways, scan_nearest, with_copies
 from covey._spaces.space import Space
 
 # For each query, its neighbors and their distances, nearest first; (-1, inf) fills a lack. So the

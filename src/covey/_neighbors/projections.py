@@ -9,9 +9,8 @@ import numpy as np
 
 from covey._core.arrays import Floats, Indices, Mask, index_range, least_in_groups
 from covey._core.memory import Budget
-from covey._core.moments import group_moments
 from covey._core.team import Team
-from covey._core.vectors import Rows, as_vectors
+from covey._core.vectors import Rows, as_vectors, group_moments
 from covey._metrics.formula import Formula
 from covey._spaces.space import Space
 

@@ -5,7 +5,7 @@ It rests on the shape and on a sample, never on the threads or the type of the t
 
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._neighbors.compact import BitIndex, InvertedIndex
+from covey._neighbors.compact.index import BitIndex, InvertedIndex
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.kd.index import KdTreeIndex
 from covey._neighbors.screen.far_groups import FarGroupsIndex

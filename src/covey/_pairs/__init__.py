@@ -2,6 +2,4 @@
 
 from covey._core.dispatch import load_vector_kernels
 
-load_vector_kernels(
-    __name__, "between", "group_pairs", "long_lists", "matrix_pairs", "near_regions", "nearest"
-)
+load_vector_kernels(__name__, "scans")

@@ -1,3 +1,6 @@
+from covey._core.buffers cimport Cells
+from covey._core.team cimport Job, Team, counter
+
 cdef enum:
     BLOCK_ROWS = 64  # the most rows that one call of Pairs.block may ask for
 
@@ -58,3 +61,58 @@ cdef inline Py_ssize_t chunk_rows(
 cdef inline Py_ssize_t condensed_row(Py_ssize_t n, Py_ssize_t i) noexcept nogil:
     """Pair (i, j) with i < j sits at condensed_row(n, i) + j."""
     return (i * (2 * n - i - 3) >> 1) - 1
+
+
+cdef struct Edge:
+    Py_ssize_t row
+    Py_ssize_t column
+    double distance
+
+
+cdef struct Bag:
+    Edge* edges
+    Py_ssize_t size
+    Py_ssize_t capacity
+    char own_cache_line[104]
+
+
+cdef class Edges:
+    cdef Bag* bags
+    cdef Py_ssize_t n_bags
+    cdef counter reserved
+    cdef object budget
+
+    cdef int add(
+        self, Py_ssize_t worker, Py_ssize_t row, Py_ssize_t column, double distance
+    ) except -1 nogil
+    cdef int _reserve(self, Py_ssize_t more) except -1 with gil
+
+
+cdef int fill_cells(Pairs pairs, Cells out, Team team, bint symmetric) except -1
+
+
+cdef enum Part:
+    ALL
+    OFF_DIAGONAL
+    ABOVE_DIAGONAL
+
+
+cdef class Scan(Job):
+    cdef Pairs pairs
+    cdef Team team
+    cdef Part part
+    cdef Py_ssize_t step, n_blocks, n_chunks
+    cdef double[:, :, ::1] buffer
+
+    cdef int prepare(self, Pairs pairs, Part part, Team team, Py_ssize_t most_chunks=*) except -1
+    cdef int _scan_block(
+        self, Py_ssize_t block, Py_ssize_t chunk, Py_ssize_t worker
+    ) except -1 nogil
+    cdef int visit(
+        self, Py_ssize_t chunk, Py_ssize_t worker, Py_ssize_t row, Py_ssize_t start,
+        const double* values, Py_ssize_t count,
+    ) except -1 nogil
+
+
+cdef inline Part part_of(bint skip_diagonal, bint symmetric) noexcept:
+    return ABOVE_DIAGONAL if symmetric else OFF_DIAGONAL if skip_diagonal else ALL

@@ -102,3 +102,12 @@ cdef class Pairs:
         """Among one set of points: the distance from each of these rows to some other."""
         n = self.n_rows
         return self.at(rows, (rows + rng.integers(1, max(n, 2), len(rows))) % n, team)
+
+
+include "views.pxi"
+include "edges.pxi"
+include "fill.pxi"
+include "scan.pxi"
+include "ring.pxi"
+include "within.pxi"
+include "mean_distances.pxi"

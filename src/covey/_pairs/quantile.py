@@ -6,10 +6,8 @@ import numpy as np
 
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._pairs.between import scan_between
-from covey._pairs.edges import Edges
-from covey._pairs.pairs import Pairs
-from covey._pairs.ring import ring_sample
+from covey._pairs.pairs import Edges, Pairs, ring_sample
+from covey._pairs.scans import scan_between
 
 # Fewer pairs than this are simply all collected.
 _FEW_PAIRS = 20_000

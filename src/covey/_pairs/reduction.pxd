@@ -2,7 +2,6 @@
 
 from libc.math cimport INFINITY
 
-
 cdef enum:  # grouping.Reduction
     LEAST
     GREATEST

@@ -12,9 +12,9 @@ from covey._core.vectors import ShiftedVectors
 from covey._inputs.points import PointSet
 from covey._metrics.metric import MetricLike, as_metric
 from covey._neighbors.registry import index_of
-from covey._pairs.fill import fill
-from covey._pairs.group_pairs import GroupPairs
 from covey._pairs.grouping import Grouping, Reduction
+from covey._pairs.pairs import fill
+from covey._pairs.scans import GroupPairs
 from covey._spaces.kinds import fit_to_both, space_at
 from covey._spaces.measure import Measure
 from covey._spaces.space import Space

@@ -12,7 +12,7 @@ from covey._core.arrays import Table
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._metrics.metric import Metric, MetricLike, as_metric
-from covey._pairs.fill import fill
+from covey._pairs.pairs import fill
 from covey._spaces.kinds import fit_measure, fit_to_both
 from covey._spaces.space import Space
 

@@ -20,7 +20,7 @@ from covey._inputs.sparse import is_sparse
 from covey._metrics.metric import MetricLike, as_metric
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.registry import index_of
-from covey._pairs.fill import fill
+from covey._pairs.pairs import fill
 from covey._spaces.kinds import beside_copies, fit_measure
 from covey._spaces.space import Space
 from covey._spaces.stored import oriented_space

@@ -19,10 +19,10 @@ from covey._core.arrays import (
     ones_for_none,
 )
 from covey._core.memory import Budget, format_bytes
-from covey._core.moments import group_moments, outer_products
 from covey._core.origin import exact_origin
 from covey._core.products import column_products
 from covey._core.saving import Saved, State
+from covey._core.vectors import group_moments, outer_products
 from covey._inputs.labelled import by_row, labelled
 from covey._inputs.lookalikes import as_measurements
 from covey._inputs.weights import as_weights

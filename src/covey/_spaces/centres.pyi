@@ -7,8 +7,6 @@ class CentreTable(Pairs):
     lightness: Floats
     spread: Floats
     order: Indices | None
-    has_lightness: bool
-    has_spread: bool
     @property
     def live(self) -> Indices: ...
 

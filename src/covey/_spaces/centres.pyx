@@ -20,10 +20,10 @@ from libc.string cimport memcpy, memset
 from covey._core.scratch cimport allocate, resize
 from covey._core.simd cimport prefetch_bytes
 from covey._core.vectors cimport DerivedVectors, as_vectors
-from covey._metrics.overlaps cimport Rule, overlap_of, read_rule, term_of
-from covey._metrics.sparse_table cimport Row, SparseTable, Walk, walk_on
+from covey._metrics.overlaps cimport Row, Rule, Walk, overlap_of, read_rule, term_of, walk_on
 from covey._pairs.pairs cimport value_by_cells
 from covey._spaces.means cimport joined_spread, move_mean, square_between
+from covey._spaces.sparse.sparse_table cimport SparseTable
 
 cdef enum:
     AHEAD = 2  # the rows that are on their way from memory

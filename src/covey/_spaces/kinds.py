@@ -6,8 +6,8 @@ from covey._core.arguments import require
 from covey._core.arrays import Floats, Table
 from covey._core.memory import Budget
 from covey._core.saving import saved_as
-from covey._core.table_rows import is_ready
 from covey._core.team import Team
+from covey._core.vectors import is_ready
 from covey._inputs import lookalikes
 from covey._inputs.bits import Bits
 from covey._inputs.compact import CompactPoints

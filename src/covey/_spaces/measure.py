@@ -46,7 +46,7 @@ class Measure(ABC):
         renamed: Renamed,
     ) -> PointSet:
         """As `read`, with its columns in the order of a table that was read before."""
-        return layout.align(cls.read(X, metric, name, allow_empty), renamed)
+        return cls.read(X, metric, name, allow_empty).aligned(layout, renamed)
 
     @classmethod
     def fitted(

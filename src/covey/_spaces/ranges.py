@@ -2,8 +2,7 @@
 
 import math
 
-from covey._core.table_rows import magnitudes
-from covey._core.vectors import Rows, widened
+from covey._core.vectors import Rows, magnitudes, widened
 from covey._metrics.formula import Formula
 from covey._metrics.table import SQUARED, WHOLE_POWER
 

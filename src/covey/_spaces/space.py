@@ -17,8 +17,7 @@ from covey._metrics.formula import Formula
 from covey._metrics.sparse_coordinates import SparseCoordinates
 from covey._metrics.table import SQUARED, SQUARES
 from covey._pairs.grouping import Grouping
-from covey._pairs.pairs import Pairs
-from covey._pairs.views import SubsetPairs, ZeroDiagonal
+from covey._pairs.pairs import Pairs, SubsetPairs, ZeroDiagonal
 from covey._spaces.centres import CentreTable, DenseCentres
 
 # A float64 copy of up to 16 MB, or of narrow rows, is no matter.

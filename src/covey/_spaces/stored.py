@@ -11,8 +11,8 @@ from covey._core.team import Team
 from covey._inputs.matrices import Matrix, as_distances, as_linkage_similarities, as_similarities
 from covey._inputs.pair_tables import as_pair_matrix, names_of_rows
 from covey._inputs.points import require_rows
-from covey._pairs.matrix_pairs import MatrixPairs
-from covey._pairs.views import ChordPairs
+from covey._pairs.pairs import ChordPairs
+from covey._pairs.scans import MatrixPairs
 from covey._spaces.space import PairSpace
 
 

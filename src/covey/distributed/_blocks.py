@@ -23,11 +23,9 @@ from covey._neighbors.groups import Groups
 from covey._neighbors.index import Lists, NeighborIndex
 from covey._neighbors.registry import index_of
 from covey._neighbors.screen.index import QuantizedIndex
-from covey._pairs.fill import fill
 from covey._pairs.grouping import Grouping, Reduction
-from covey._pairs.nearest import add_to_lists
-from covey._pairs.pairs import Pairs
-from covey._pairs.views import rectangle
+from covey._pairs.pairs import Pairs, fill, rectangle
+from covey._pairs.scans import add_to_lists
 from covey._spaces.centres import Means
 from covey._spaces.kinds import space_at
 from covey._spaces.pair_errors import PairError

@@ -14,8 +14,8 @@ from covey._core.arrays import Floats, Indices
 from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._neighbors.index import Lists
-from covey._pairs.fill import mirror
 from covey._pairs.grouping import Reduction
+from covey._pairs.pairs import mirror
 from covey.distributed import _blocks
 from covey.distributed._blocks import Found
 from covey.distributed._tables import FAN_IN, as_it_is, started

@@ -17,9 +17,9 @@ from covey._core.team import Team
 from covey._core.warn import warn
 from covey._dendrogram.completion import completed
 from covey._dendrogram.cuts import Cut, as_cluster_count, first_merges, level_above
+from covey._dendrogram.dendrogram import TreeClustering
 from covey._dendrogram.rules import ByCount, ByLimits, Rule
 from covey._dendrogram.shape import Shape
-from covey._dendrogram.tree_clustering import TreeClustering
 from covey._dendrogram.walks import flat_labels, subtree_max
 from covey._hierarchy.methods import as_method
 from covey._inputs.labelled import labelled

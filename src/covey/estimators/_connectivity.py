@@ -10,8 +10,8 @@ from covey._core.arrays import Indices, group_rows, least_in_groups
 from covey._core.team import Team
 from covey._core.warn import warn
 from covey._inputs.graphs import as_connectivity, as_csr_array
-from covey._pairs.nearest import nearest_column
 from covey._pairs.pairs import Pairs
+from covey._pairs.scans import nearest_column
 from covey.estimators._sample import Sample
 
 

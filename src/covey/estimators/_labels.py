@@ -7,8 +7,8 @@ import numpy as np
 from covey._core.arrays import Indices, Mask, index_range
 from covey._core.team import Team
 from covey._dendrogram.shape import Shape
-from covey._pairs.nearest import nearest_column
 from covey._pairs.pairs import Pairs
+from covey._pairs.scans import nearest_column
 
 
 def sklearn_labels(shape: Shape, is_kept: Mask) -> Indices:

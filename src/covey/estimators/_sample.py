@@ -17,8 +17,8 @@ from covey._inputs.matrices import as_matrix, by_row_and_column
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_floats
 from covey._metrics.metric import as_metric
-from covey._pairs.nearest import nearest_column
 from covey._pairs.pairs import Pairs
+from covey._pairs.scans import nearest_column
 from covey._spaces.kinds import fit_measure
 from covey._spaces.stored import StoredSpace
 from covey.estimators._inputs import is_foreign, relabelled, require_precomputed, rows_of

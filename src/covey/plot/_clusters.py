@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from covey._birch.result import CentroidClustering
 from covey._clustering.clustering import Clustering
 from covey._core.arrays import Floats, Indices, Table, index_range
-from covey._core.moments import group_moments
+from covey._core.vectors import group_moments
 from covey._inputs.labelled import by_row, labelled
 from covey._inputs.points import PointSet
 from covey.plot._plane import Plane, plane_of

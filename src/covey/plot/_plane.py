@@ -15,7 +15,7 @@ from covey._inputs.places import are_named_places, as_places, latitude_first
 from covey._inputs.points import PointSet, as_points
 from covey._metrics.metric import as_metric
 from covey._metrics.table import METRICS, Reads
-from covey._pairs.fill import fill
+from covey._pairs.pairs import fill
 from covey._spaces.kinds import measure_for
 from covey._spaces.measure import Measure
 

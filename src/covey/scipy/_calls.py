@@ -129,7 +129,7 @@ class Measured(NamedTuple):
         points = both = _checked(as_array(X), ours)
         queries = None if Y is None else _checked(as_array(Y), ours)
         if queries is not None:
-            both = points.layout.align(queries).followed_by(points)
+            both = queries.aligned(points.layout).followed_by(points)
         return cls(NumberMeasure.fitted(ours, both, None, Budget.of(None)), points, queries)
 
     @property

@@ -15,13 +15,12 @@ from covey._core.memory import Budget
 from covey._core.team import Team
 from covey._hierarchy import plan
 from covey._hierarchy.build import build_linkage
-from covey._hierarchy.margin import Tied
+from covey._hierarchy.merging import Tied
 from covey._hierarchy.methods import METHODS, Method
 from covey._hierarchy.signed import SIGNED_METHODS
 from covey._hierarchy.task import Task
 from covey._hierarchy.ties import scipys_linkage
-from covey._pairs.fill import fill
-from covey._pairs.pairs import Pairs
+from covey._pairs.pairs import Pairs, fill
 from covey._spaces.space import Space
 from covey._spaces.stored import StoredSpace
 from covey.scipy._calls import UNMATCHED, Measured, as_condensed, as_points_or_distances

@@ -11,7 +11,7 @@ from scipy.spatial.distance import *  # noqa: F403
 from covey._core.arguments import require
 from covey._core.arrays import Table
 from covey._core.team import Team
-from covey._pairs.fill import fill
+from covey._pairs.pairs import fill
 from covey.scipy._calls import UNMATCHED, Measured
 
 __all__ = list(_theirs.__all__)

@@ -16,10 +16,9 @@ from covey._core.arguments import require
 from covey._core.arrays import Table
 from covey._core.memory import Budget
 from covey._core.team import Team
-from covey._dendrogram.cophenetic import TreePairs, correlation
 from covey._dendrogram.ordering import optimal_flips
-from covey._pairs.fill import fill
-from covey._pairs.pairs import Pairs
+from covey._dendrogram.walks import TreePairs, correlation
+from covey._pairs.pairs import Pairs, fill
 from covey._spaces.stored import StoredSpace
 from covey.scipy._calls import UNMATCHED, as_array, as_condensed, as_points_or_distances, as_tree
 from covey.scipy._cuts import cuts_of

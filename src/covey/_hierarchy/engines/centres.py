@@ -10,8 +10,7 @@ from covey._hierarchy.costs import Costs
 from covey._hierarchy.engines.refill import merge_from_lists
 from covey._hierarchy.merges import Merges
 from covey._hierarchy.methods import Update
-from covey._hierarchy.stores.centres import CentreStore
-from covey._hierarchy.stores.heap_lists import HeapLists
+from covey._hierarchy.stores.centres import CentreStore, HeapLists
 from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
 from covey._hierarchy.task import BYTES_A_CLUSTER, Task
 from covey._neighbors.index import Lists, NeighborIndex

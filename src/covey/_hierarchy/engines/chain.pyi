@@ -1,5 +1,6 @@
 from covey._core.arrays import Floats, Indices
 from covey._core.team import Team
+from covey._hierarchy.task import Task
 from covey._pairs.pairs import Pairs
 
 def follow_chain(
@@ -8,3 +9,4 @@ def follow_chain(
 def grow_from_first(
     pairs: Pairs, is_stored: bool, team: Team
 ) -> tuple[Indices, Indices, Floats]: ...
+def merge_in_cache(pairs: Pairs, are_squares: bool, task: Task) -> Floats: ...

@@ -32,7 +32,7 @@ cdef enum:
     KEPT_LINKS = 8  # a point that is deeper in the chain gives up its row
 
 
-cdef inline vec if_live(const double* row, const double* sizes, Py_ssize_t at) noexcept nogil:
+cdef inline vec if_sized(const double* row, const double* sizes, Py_ssize_t at) noexcept nogil:
     return v_select(v_less(v_splat(0), v_load(sizes + at)), v_load(row + at), v_splat(INFINITY))
 
 
@@ -102,8 +102,8 @@ cdef class Search(Job):
         cdef vec low = v_splat(INFINITY), other = low
         cdef Py_ssize_t at = span * SPAN, stop = min(at + SPAN, self.width)
         while at < stop:
-            low = v_min(low, if_live(row, sizes, at))
-            other = v_min(other, if_live(row, sizes, at + LANES))
+            low = v_min(low, if_sized(row, sizes, at))
+            other = v_min(other, if_sized(row, sizes, at + LANES))
             at += 2 * LANES
         self.least[span] = v_least(v_min(low, other))
 
@@ -115,7 +115,7 @@ cdef class Search(Job):
             span = at if self.least[at] < self.least[span] else span
         at = span * SPAN
         while self.least[span] < INFINITY:
-            hits = v_lanes(v_equal(if_live(row, &self.sizes[0], at), v_splat(self.least[span])))
+            hits = v_lanes(v_equal(if_sized(row, &self.sizes[0], at), v_splat(self.least[span])))
             if hits:
                 return at + first_lane(hits)
             at += LANES
@@ -343,3 +343,6 @@ def follow_chain(Pairs pairs, bint is_stored, int update, double scale, Team tea
                 chain.advance()
             start = chain.lowest_live(start)
     return chain.merges()
+
+
+include "in_cache.pxi"

@@ -12,12 +12,9 @@ from covey._hierarchy.engines.forest import by_spanning_tree
 from covey._hierarchy.engines.matrix import clusters_on_pairs
 from covey._hierarchy.merges import Merges
 from covey._hierarchy.plan import Engine
+from covey._hierarchy.stores.adjacent import Connected, ConnectedCentres, ConnectedMembers, Exits
 from covey._hierarchy.stores.centres import CentreStore
-from covey._hierarchy.stores.connected import Connected
-from covey._hierarchy.stores.connected_centres import ConnectedCentres
-from covey._hierarchy.stores.connected_members import ConnectedMembers
-from covey._hierarchy.stores.exits import Exits
-from covey._hierarchy.stores.members import Members
+from covey._hierarchy.stores.shortlists import Members
 from covey._hierarchy.task import Task
 from covey._pairs.grouping import Grouping
 from covey._spaces.space import Space

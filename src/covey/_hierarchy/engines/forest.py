@@ -13,17 +13,16 @@ from covey._hierarchy import plan
 from covey._hierarchy.costs import Costs
 from covey._hierarchy.engines.matrix import clusters_on_square
 from covey._hierarchy.engines.refill import merge_from_lists
-from covey._hierarchy.merge_list import link_nearest, trace_slots
 from covey._hierarchy.merges import Merges
+from covey._hierarchy.merging import link_nearest, trace_slots
 from covey._hierarchy.methods import Update
-from covey._hierarchy.stores.members import Members
 from covey._hierarchy.stores.rows import OutOfRows, RowClusters
-from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
+from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Members, Shortlists
 from covey._hierarchy.task import BYTES_A_CLUSTER, Task, empty_square, square_bytes
 from covey._neighbors.groups import Groups
 from covey._neighbors.index import Lists
-from covey._pairs.group_pairs import ListedGroupPairs
 from covey._pairs.grouping import Grouping
+from covey._pairs.scans import ListedGroupPairs
 from covey._spaces.space import Space
 
 # Longer lists merge more before they run out, but a scan pays for their every change.

@@ -8,9 +8,9 @@ from covey._core.graph import Graph
 from covey._core.graph_walks import spanning_edges
 from covey._hierarchy.costs import Costs
 from covey._hierarchy.merges import Merges
+from covey._hierarchy.merging import Clusters
 from covey._hierarchy.methods import Update
-from covey._hierarchy.stores.clusters import Clusters
-from covey._hierarchy.stores.known import AbsentFilled, AbsentForbidden, AbsentSkipped
+from covey._hierarchy.stores.adjacent import AbsentFilled, AbsentForbidden, AbsentSkipped
 from covey._hierarchy.task import Task
 from covey._inputs.known_pairs import KnownPairs
 

@@ -3,11 +3,11 @@
 from covey._core.arrays import Floats
 from covey._hierarchy import plan
 from covey._hierarchy.costs import Costs
-from covey._hierarchy.engines.in_cache import merge_in_cache
+from covey._hierarchy.engines.chain import merge_in_cache
 from covey._hierarchy.merges import Merges
 from covey._hierarchy.stores.rows import RowClusters
 from covey._hierarchy.task import BYTES_A_CLUSTER, Task, empty_square
-from covey._pairs.matrix_pairs import MatrixPairs
+from covey._pairs.scans import MatrixPairs
 from covey._spaces.space import Space
 
 

@@ -5,7 +5,7 @@ from typing import Protocol
 from covey._core.arrays import Indices, index_range
 from covey._hierarchy.costs import Costs
 from covey._hierarchy.merges import Merges
-from covey._hierarchy.stores.clusters import Clusters
+from covey._hierarchy.merging import Clusters
 from covey._hierarchy.stores.shortlists import Shortlists
 from covey._hierarchy.task import Task
 from covey._neighbors.index import Lists

@@ -1,8 +1,11 @@
 from covey._core.arrays import Floats
 from covey._core.graph import Graph
 from covey._core.team import Team
+from covey._hierarchy.merges import Merges
+from covey._hierarchy.merging import Clusters
 from covey._hierarchy.methods import Update
-from covey._hierarchy.stores.clusters import Clusters
+from covey._hierarchy.stores.shortlists import Members
+from covey._spaces.centres import CentreTable
 
 BYTES_AN_EDGE: int
 BYTES_A_NODE: int
@@ -10,4 +13,37 @@ BYTES_A_NODE: int
 class Adjacent(Clusters):
     def __init__(
         self, update: Update, sizes: Floats, team: Team, graph: Graph, ceiling: float = ...
+    ) -> None: ...
+
+class AbsentSkipped(Adjacent):
+    def __init__(self, update: Update, sizes: Floats, team: Team, graph: Graph) -> None: ...
+
+class AbsentForbidden(Adjacent):
+    def __init__(self, update: Update, sizes: Floats, team: Team, graph: Graph) -> None: ...
+
+class AbsentFilled(Adjacent):
+    def __init__(
+        self, update: Update, sizes: Floats, team: Team, graph: Graph, absent: float
+    ) -> None: ...
+
+class Connected(Adjacent):
+    def __init__(self, inner: Clusters, graph: Graph, ceiling: float = ...) -> None: ...
+
+class ConnectedCentres(Adjacent):
+    def __init__(
+        self,
+        update: Update,
+        sizes: Floats,
+        team: Team,
+        table: CentreTable,
+        graph: Graph,
+        ceiling: float = ...,
+    ) -> None: ...
+
+class Exits:
+    def __init__(self, n: int, merges: Merges, beyond: float) -> None: ...
+
+class ConnectedMembers(Adjacent):
+    def __init__(
+        self, members: Members, graph: Graph, ceiling: float = ..., exits: Exits | None = None
     ) -> None: ...

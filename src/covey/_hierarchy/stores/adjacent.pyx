@@ -15,6 +15,7 @@ import numpy as np
 from covey._core.arrays import index_range
 
 from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
@@ -22,10 +23,11 @@ from covey._core.nearest_list cimport is_nearer
 from covey._core.scratch cimport allocate
 from covey._core.simd cimport chunks_of, prefetch
 from covey._core.team cimport Team
+from covey._hierarchy.merging cimport Clusters
 from covey._hierarchy.stores.links cimport (
-    add_link, cell_for, gather, home_of, make_room, remove_link, round_size,
+    Link, Links, add_link, cell_for, gather, home_of, make_room, remove_link, round_size,
 )
-from covey._hierarchy.updates cimport blended
+from covey._hierarchy.updates cimport Step, blended
 
 # An edge here and in its graph, with two links in tables that are half full and its share of the
 # queues; a node, with its part of the merge loop.
@@ -43,12 +45,66 @@ cdef enum:
     GATHERED = 256  # cells, whose links are fetched from memory together
     MOST = 1 << 29  # nodes or edges
 
+cdef enum:
+    HUB_DEGREE = 64  # a cluster with more links is a hub
+
+
+cdef struct Edge:
+    double value
+    double stamp  # what a subclass needs to turn the value into a cost
+
+
+cdef struct Queued:
+    double floor  # under the link's cost, when the hub had this growth
+    double growth
+    Link link
+
+
+cdef struct Queue:  # a binary heap
+    Queued* entries
+    Py_ssize_t size
+    Py_ssize_t capacity
+    Py_ssize_t credit  # the work that it may yet cause
+
+
+cdef struct Node:
+    Links links
+    Queue* queue
+    double growth  # what its merges have done to the costs of the edges that they left alone
+    int32_t slot  # -1 once it is folded into another
+    int32_t born  # the number of merges until it last changed
+    int32_t scans  # since a queue would last have been of no use
+
+
+cdef struct Nearest:
+    double cost
+    Py_ssize_t slot
+
+
+cdef inline Link reverse_of(Adjacent self, const Node* node, Link link) noexcept nogil:
+    return Link(node - self.nodes, link.edge)
+
+
+cdef inline bint is_current(Adjacent self, const Node* node, Link link) noexcept nogil:
+    """For stamps that count merges: whether neither end has changed since."""
+    return self.edges[link.edge].stamp >= max(node.born, self.nodes[link.other].born)
+
 
 cdef class Adjacent(Clusters):
     """`graph` has each pair once, and its distances are the edges' first values.
 
     An edge is dropped once a merge takes its cost above the ceiling.
     """
+
+    cdef Node* nodes
+    cdef Py_ssize_t[::1] node_of  # by slot
+    cdef double[:, ::1] edge_cells
+    cdef Edge* edges
+    cdef double ceiling
+    cdef bint values_are_costs, keeps_queues
+    cdef int32_t n_merges
+    cdef Py_ssize_t n_queues
+    cdef double host_size, guest_size  # during a merge
 
     def __init__(self, int update, sizes, Team team, graph, double ceiling=INFINITY):
         Clusters.__init__(self, update, sizes, team)
@@ -366,3 +422,10 @@ cdef int descend(Adjacent self, Node* node, Py_ssize_t at, Nearest* nearest) exc
         node.queue.entries[at] = Queued(floor, node.growth, link)
         sift_down(self, node, at)
     return 0
+
+
+include "known.pxi"
+include "connected.pxi"
+include "connected_centres.pxi"
+include "exits.pxi"
+include "connected_members.pxi"

@@ -1,6 +1,6 @@
-from covey._core.arrays import Floats
+from covey._core.arrays import Floats, Indices
 from covey._core.team import Team
-from covey._hierarchy.stores.clusters import Clusters
+from covey._hierarchy.merging import Clusters
 from covey._neighbors.dynamic import DynamicSearch
 from covey._spaces.centres import CentreTable
 
@@ -14,3 +14,6 @@ class CentreStore(Clusters):
         index: DynamicSearch | None = None,
         limit: float = ...,
     ) -> None: ...
+
+class HeapLists(CentreStore):
+    def keep_lists(self, others: Indices, keys: Floats) -> None: ...

@@ -5,12 +5,20 @@ import numpy as np
 from libc.math cimport INFINITY, nextafter
 
 from covey._core.team cimport Team
+from covey._hierarchy.merging cimport Clusters
 from covey._hierarchy.updates cimport Step, lighter_share, lightness_after
-from covey._spaces.centres cimport Union
+from covey._neighbors.dynamic cimport DynamicSearch
+from covey._spaces.centres cimport CentreTable, Union
 
 
 cdef class CentreStore(Clusters):
     """Nothing above `limit` is looked for. With no index, it only measures and merges."""
+
+    cdef CentreTable centres
+    cdef DynamicSearch index
+    cdef double bound
+    cdef Py_ssize_t[::1] found
+    cdef double[::1] found_costs
 
     def __init__(
         self, int update, sizes, Team team, CentreTable centres, DynamicSearch index=None,
@@ -42,3 +50,6 @@ cdef class CentreStore(Clusters):
         if self.index is not None:
             self.index.update(&joint)
         return Clusters.merge(self, step)
+
+
+include "heap_lists.pxi"

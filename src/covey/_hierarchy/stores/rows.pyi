@@ -1,7 +1,7 @@
 from covey._core.arrays import Floats
 from covey._core.team import Team
+from covey._hierarchy.merging import Clusters
 from covey._hierarchy.methods import Method
-from covey._hierarchy.stores.clusters import Clusters
 from covey._pairs.pairs import Pairs
 
 class OutOfRows(Exception): ...

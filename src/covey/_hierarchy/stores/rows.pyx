@@ -15,7 +15,7 @@ from libc.math cimport INFINITY, isnan
 
 from covey._core.simd cimport LANES, chunks_of, prefetch, v_least, v_load, v_min, v_splat, vec
 from covey._core.team cimport Team
-from covey._hierarchy.stores.clusters cimport Clusters
+from covey._hierarchy.merging cimport Clusters
 from covey._hierarchy.updates cimport CUSTOM, WARD, Step, update_row
 from covey._pairs.pairs cimport Pairs
 

@@ -1,5 +1,9 @@
 from covey._core.arrays import Floats, Indices
-from covey._hierarchy.stores.clusters import Clusters
+from covey._core.team import Team
+from covey._hierarchy.merging import Clusters
+from covey._hierarchy.methods import Method
+from covey._pairs.grouping import Grouping
+from covey._pairs.pairs import Pairs
 
 BYTES_AN_ENTRY: int
 
@@ -10,3 +14,8 @@ class Shortlists(Clusters):
     def waiting(self) -> Indices: ...
     def clear(self) -> None: ...
     def refill(self, slots: Indices, others: Indices, keys: Floats) -> None: ...
+
+class Members(Clusters):
+    def __init__(
+        self, method: Method, sizes: Floats, team: Team, pairs: Pairs, grouping: Grouping
+    ) -> None: ...

@@ -14,7 +14,7 @@ from covey._core.arrays import index_full, index_range, index_zeros
 from libc.math cimport INFINITY, frexp, ldexp
 
 from covey._core.nearest_list cimport offer
-from covey._hierarchy.stores.clusters cimport Clusters
+from covey._hierarchy.merging cimport Clusters
 from covey._hierarchy.updates cimport AVERAGE, WARD, Step, updated
 
 BYTES_AN_ENTRY = 17
@@ -208,3 +208,6 @@ cdef class Shortlists(Clusters):
         self.changed[a] = self.checked[a] = self.n_merges
         self.inner.merge(step)
         return Clusters.merge(self, step)
+
+
+include "members.pxi"

@@ -14,13 +14,11 @@ from covey._neighbors.components import Components
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.groups import Groups
 from covey._neighbors.index import PAIRS_AN_ENTRY, Lists, NeighborIndex
-from covey._neighbors.kd.components import ForeignSearch
-from covey._neighbors.kd.dynamic_kd import DynamicKdSearch
 from covey._neighbors.kd.packets import PacketSearch
 from covey._neighbors.kd.regions import regions_of
-from covey._neighbors.kd.tree import KdTree
-from covey._pairs.edges import Edges
-from covey._pairs.near_regions import nearest_in_regions
+from covey._neighbors.kd.tree import DynamicKdSearch, ForeignSearch, KdTree
+from covey._pairs.pairs import Edges
+from covey._pairs.scans import nearest_in_regions
 from covey._spaces.space import Coordinates, Space, is_bulky
 
 # A tree repays its building only over more queries than this.
@@ -136,7 +134,7 @@ class KdTreeIndex(NeighborIndex):
 
     def dynamic(self, k: int) -> DynamicSearch:
         assert self.space.centre_table is not None
-        return DynamicKdSearch(self.space.centre_table, self.team)
+        return DynamicKdSearch(self.space.centre_table, self.team, PacketSearch)
 
     def components(self, radius: float) -> Components:
         points, _, formula = self._coordinates

@@ -1,3 +1,3 @@
-from covey._neighbors.kd.search import KdSearch
+from covey._neighbors.kd.tree import KdSearch
 
 class PacketSearch(KdSearch): ...

@@ -9,18 +9,18 @@ rounding is monotonic, so pruning is exact. Built for each instruction set.
 
 from libc.math cimport INFINITY
 
+from covey._core.nearest_list cimport replace_farthest, sort_nearest
 from covey._core.simd cimport (
     LANES, PANEL, VECS, count_lanes, first_lane, mask, v_at_most, v_differ, v_equal, v_lanes,
     v_less, v_load, v_max, v_min, v_select, v_splat, v_store, vec,
 )
-from covey._neighbors.kd.search cimport (
-    CHEAPEST, K_CHEAPEST, K_NEAREST, NEAREST, WITHIN, KdSearch, Query, fills_lists, is_weighted,
-)
-from covey._neighbors.kd.tree cimport MOST_DEPTH, Node
-from covey._core.nearest_list cimport replace_farthest, sort_nearest
 from covey._metrics.terms cimport (
     ABSOLUTE, ANGLE, CAPPED, LARGEST, POWER, ROWS, SQUARED, WHOLE_POWER, Formula, finished,
     is_sum_of_gaps, rows_in_tile, tile, with_feature_gap,
+)
+from covey._neighbors.kd.tree cimport (
+    CHEAPEST, K_CHEAPEST, K_NEAREST, MOST_DEPTH, NEAREST, WITHIN, KdSearch, Node, Query,
+    fills_lists, is_weighted,
 )
 
 cdef enum:

@@ -219,3 +219,8 @@ cdef inline void enclose(double* box, const double* point, Py_ssize_t dims) noex
     cdef Py_ssize_t k
     for k in range(dims):
         box[k], box[dims + k] = min(box[k], point[k]), max(box[dims + k], point[k])
+
+
+include "search.pxi"
+include "components.pxi"
+include "dynamic_kd.pxi"

@@ -2,7 +2,4 @@
 
 from covey._core.dispatch import load_vector_kernels
 
-load_vector_kernels(
-    __name__, "codes", "sweep", "candidates", "settling", "cheapest", "dynamic_screen"
-)
-load_vector_kernels(__name__, "leaders")
+load_vector_kernels(__name__, "codes", "sweep")

@@ -4,16 +4,15 @@ the clump need be in that search.
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from covey._core.arrays import Floats, Indices, index_range, renumbered
+from covey._metrics.formula import Formula
+from covey._neighbors.screen.codes import Codes
 from covey._neighbors.screen.frame import plain_frame
-from covey._pairs.views import SubsetPairs
-
-if TYPE_CHECKING:
-    from covey._neighbors.screen.cheapest import Cheapest
+from covey._pairs.pairs import Pairs, SubsetPairs
 
 # Fewer queries do not repay the pass that finds their clump.
 _LEAST_QUERIES = 128
@@ -24,8 +23,25 @@ _WIDEST = 1 / 4
 _MOST_SHARE = 0.6
 
 
+class Search(Protocol):
+    """What sweep.pyx's `Cheapest` is, which calls this file."""
+
+    sources: Codes
+    targets: Codes
+    pairs: Pairs
+    formula: Formula
+    tags: Indices | None
+    depth: int
+
+    def __init__(
+        self, targets: Codes, sources: Codes | None, pairs: Pairs, formula: Formula, depth: int
+    ) -> None: ...
+    def keep_apart(self, tags: Indices) -> None: ...
+    def nearest(self, queries: Indices, k: int) -> tuple[Indices, Floats]: ...
+
+
 def nearest_in_clumps(
-    search: "Cheapest", queries: Indices, ceilings: Floats, k: int
+    search: Search, queries: Indices, ceilings: Floats, k: int
 ) -> Iterator[tuple[Indices, tuple[Indices, Floats]]]:
     """Some of the queries, by their number, with their answers. The k-th is under each ceiling."""
     sources, targets = search.sources, search.targets
@@ -49,7 +65,7 @@ def nearest_in_clumps(
 
 
 def _nearest_among(
-    search: "Cheapest", queries: Indices, points: Indices, k: int
+    search: Search, queries: Indices, points: Indices, k: int
 ) -> tuple[Indices, Floats]:
     """The points ascend, so ties fall as they would among all."""
     is_own = search.sources is search.targets

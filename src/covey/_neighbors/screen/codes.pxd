@@ -1,10 +1,9 @@
 from libc.math cimport sqrt
-from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t
+from libc.stdint cimport int16_t, int32_t, int8_t, uint8_t
 
 from covey._core.team cimport Job, Team
 from covey._core.vectors cimport Vectors
 from covey._neighbors.screen.tile cimport WIDTH_STEP, Tile
-
 
 cdef enum:
     BASE

@@ -40,12 +40,13 @@ sizes, so base is lowered by that, and by 2^-90 for underflow; reach is raised l
 large for float32 has the base -inf, and passes on to the fine bound.
 
 Uneven lengths. From a long point all the short ones are about equally far, and t of that hides
-which is nearest. A frame that is `uneven` has a small t, which pays for e and the tail alone. With g
-the point before its bytes are rounded, B their error and M = |g| + B, Cauchy and Schwarz give
+which is nearest. A frame that is `uneven` has a small t, which pays for e and the tail alone. With
+g the point before its bytes are rounded, B their error and M = |g| + B, Cauchy and Schwarz give
 
     g.g' <= c.c' + B M' + M B' <= c.c' + v v',    v^2 = l M^2 + B^2 / l,
 
-for any l > 0. So base has |g| for |c|, and v joins the tail. What is lost is then a share of |g| |g'|.
+for any l > 0. So base has |g| for |c|, and v joins the tail. What is lost is then a share of |g|
+|g'|.
 
 Upper bounds. The fine bound's steps hold as well for |x - x'| <= |f - f'| + e + e'. Without axes,
 so do they for c and E, from both sides and in float64, where a further 2^-20 |f| in E pays for the

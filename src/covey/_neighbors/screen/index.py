@@ -16,17 +16,18 @@ from covey._metrics.formula import Formula
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.index import Lists, NeighborIndex
 from covey._neighbors.kd.index import boxes_prune
-from covey._neighbors.screen.candidates import candidates_for
-from covey._neighbors.screen.cheapest import Cheapest
 from covey._neighbors.screen.codes import Codes, padded
-from covey._neighbors.screen.dynamic_screen import DynamicScreenSearch
 from covey._neighbors.screen.frame import frame_for, plain_frame
-from covey._neighbors.screen.leaders import MOST_POINTS, nearest_of_few
-from covey._neighbors.screen.sweep import Within
-from covey._pairs.edges import Edges
-from covey._pairs.pairs import Pairs
-from covey._pairs.views import SubsetPairs
-from covey._spaces.dense.unpacked import VectorPairs
+from covey._neighbors.screen.sweep import (
+    MOST_POINTS,
+    Cheapest,
+    DynamicScreenSearch,
+    Within,
+    candidates_for,
+    nearest_of_few,
+)
+from covey._pairs.pairs import Edges, Pairs, SubsetPairs
+from covey._spaces.dense.tiles import VectorPairs
 from covey._spaces.space import Coordinates, Space
 
 # Under these, coding the rows takes longer than it saves.

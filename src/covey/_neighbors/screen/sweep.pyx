@@ -8,22 +8,48 @@ import numpy as np
 
 from covey._core.arrays import aligned_empty
 
-from libc.stdint cimport uint64_t
+from libc.math cimport INFINITY, M_PI, sin
+from libc.stdint cimport int8_t, uint64_t
 
 from covey._core.simd cimport chunks_of, first_bit, prefetch_bytes
-from covey._core.team cimport counter_add, counter_set
-from covey._metrics.terms cimport read_formula
+from covey._core.team cimport Job, Team, counter, counter_add, counter_set
+from covey._metrics.terms cimport ANGLE, Formula, read_formula
 from covey._neighbors.screen.codes cimport (
-    BASE, LEAD, LIGHTNESS, N_TERMS, SCALE, TAIL, Fine, least_cost,
+    BASE, LEAD, LIGHTNESS, N_TERMS, SCALE, TAIL, Codes, Fine, least_cost,
 )
 from covey._neighbors.screen.tile cimport MOST_COLUMNS, Batch, Terms, row_bytes
-from covey._pairs.edges cimport Edges
+from covey._pairs.pairs cimport Edges, Pairs
 
 cdef enum:
+    BLOCK = 576  # the most queries in a sweep: whole panels, and whole batches, of any tile
+    BATCH = 48  # those that meet a panel before any reach is read again
     CELLS_A_POLL = 1 << 24
     CHUNKS_A_THREAD = 8  # in each turn
     LARGEST_BLOCK = 4 * BLOCK  # the fine codes of two such stay in the last cache
     HITS = 16  # whose fine bounds are taken together, so that their waits overlap
+
+
+cdef struct Stretch:  # some queries, against the points in some places
+    Py_ssize_t worker
+    const Py_ssize_t* queries
+    Py_ssize_t count
+    float* reach  # of each query
+    Py_ssize_t start  # at a panel
+    Py_ssize_t stop
+    Py_ssize_t first  # the first query's number in the job
+    bint is_diagonal  # the queries are the places from `start`, and each pair is met once
+
+
+cdef inline double cost_above(const Formula* formula, double value) noexcept nogil:
+    """A little more than the cost of any pair with this value or less."""
+    if value >= formula.limit or (formula.term == ANGLE and value >= M_PI):
+        return INFINITY
+    value = value / formula.factor * (1 + 1e-9)
+    if formula.term == ANGLE:
+        value = 2 * sin(value / 2) * (1 + 1e-9)
+    if formula.root or formula.term == ANGLE:
+        value *= value
+    return value + 1e-300
 
 
 cdef struct Hits:  # whose fine codes are on their way from memory
@@ -44,6 +70,20 @@ cdef class Sweep(Job):
 
     Without sources of its own it pairs the targets with each other. A subclass defines `meet`.
     """
+
+    cdef Codes sources, targets
+    cdef Pairs pairs
+    cdef Team team
+    cdef Formula formula
+    cdef const Py_ssize_t[::1] tags
+    cdef bint is_own, is_tagged
+    cdef bint meets_once  # a point that every query of a batch may reach, and with the bound 0
+    cdef float[::1] reach  # by place; -inf where only the queries look
+    cdef int8_t[:, ::1] rows
+    cdef float[:, :, ::1] terms
+    cdef Py_ssize_t block, n_blocks, turn
+    cdef counter swept
+    cdef double to_sweep
 
     def __init__(self, Codes targets, Codes sources, Pairs pairs, formula):
         self.is_own = sources is None
@@ -288,3 +328,10 @@ cdef class Within(Sweep):
             if self.is_own:
                 self.edges.add(stretch.worker, point, query, value)
         return self.team.poll()
+
+
+include "candidates.pxi"
+include "settling.pxi"
+include "cheapest.pxi"
+include "dynamic_screen.pxi"
+include "leaders.pxi"

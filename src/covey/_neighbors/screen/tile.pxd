@@ -1,5 +1,4 @@
-from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t
-
+from libc.stdint cimport int32_t, int8_t, uint64_t, uint8_t
 
 cdef extern from "tiles.h" nogil:
     enum:

@@ -8,7 +8,7 @@ from covey._core.compact import BitRows
 from covey._inputs.points import PointSet
 from covey._metrics.table import ON_BITS
 from covey._pairs.pairs import Pairs
-from covey._spaces.bits.counted import BitPairs
+from covey._spaces.bits.slices import BitPairs
 from covey._spaces.space import FormulaSpace, Space
 from covey._spaces.transform import Transform
 

@@ -9,7 +9,7 @@ from covey._inputs.points import PointSet
 from covey._metrics.formula import Formula
 from covey._metrics.table import COSINE, EUCLIDEAN, PRODUCT, SQUARES
 from covey._pairs.pairs import Pairs
-from covey._spaces.dense.unfused import UnfusedPairs
+from covey._spaces.dense.tiles import UnfusedPairs
 from covey._spaces.ranges import PLAIN_RANGE
 from covey._spaces.transform import Transform
 

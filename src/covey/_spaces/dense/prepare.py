@@ -6,14 +6,20 @@ from collections.abc import Callable
 import numpy as np
 
 from covey._core.arrays import Floats
-from covey._core.table_rows import is_ready, magnitudes
 from covey._core.team import Team
-from covey._core.vectors import Rows, ShiftedVectors, as_vectors, widened
+from covey._core.vectors import (
+    Rows,
+    ShiftedVectors,
+    as_vectors,
+    is_ready,
+    magnitudes,
+    unit_rows,
+    widened,
+)
 from covey._inputs.points import PointSet
 from covey._metrics.formula import Formula
 from covey._metrics.table import PRODUCT, SQUARED
-from covey._metrics.unit_rows import unit_rows
-from covey._pairs.fill import fill
+from covey._pairs.pairs import fill
 from covey._spaces.dense.space import DenseSpace, GappedSpace
 from covey._spaces.dense.tiles import TilePairs
 from covey._spaces.ranges import within_range

@@ -5,17 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from covey._core.arrays import Floats, Indices
-from covey._core.moments import group_moments
 from covey._core.origin import exact_origin
-from covey._core.table_rows import first_copies
-from covey._core.vectors import Rows, Vectors, as_vectors, widened
+from covey._core.vectors import Rows, Vectors, as_vectors, first_copies, group_moments, widened
 from covey._metrics.formula import Formula
 from covey._metrics.table import EUCLIDEAN, PRODUCT, SQUARES, Definition
 from covey._pairs.pairs import Pairs
 from covey._spaces.centres import DenseCentres
-from covey._spaces.dense.gapped import GappedPairs
-from covey._spaces.dense.tiles import TilePairs
-from covey._spaces.dense.unpacked import VectorPairs
+from covey._spaces.dense.tiles import GappedPairs, TilePairs, VectorPairs
 from covey._spaces.space import CentreSpace, Coordinates, FormulaSpace, GroupMeans, Space, is_bulky
 
 

@@ -1,6 +1,9 @@
 from covey._core.arrays import Floats
+from covey._core.vectors import Rows
 from covey._metrics.formula import Formula
+from covey._metrics.table import Definition
 from covey._pairs.pairs import Pairs
+from covey._spaces.mixed.space import ScaledColumns
 
 class TilePairs(Pairs):
     def __init__(
@@ -10,4 +13,37 @@ class TilePairs(Pairs):
         columns: Floats,
         weights: Floats | None = None,
         magnitude: float = 1,
+    ) -> None: ...
+
+class VectorPairs(Pairs):
+    def __init__(
+        self,
+        formula: Formula,
+        rows: Rows,
+        columns: Rows,
+        weights: Floats | None = None,
+        magnitude: float = 1,
+    ) -> None: ...
+
+class GappedPairs(Pairs):
+    def __init__(
+        self,
+        formula: Formula,
+        rows: Floats,
+        columns: Floats,
+        weights: Floats | None,
+        magnitude: float,
+        definition: Definition,
+        rescale: float,
+        far: float,
+    ) -> None: ...
+
+class UnfusedPairs(Pairs):
+    def __init__(
+        self, formula: Formula, rows: Floats, columns: Floats, magnitude: float
+    ) -> None: ...
+
+class GowerPairs(Pairs):
+    def __init__(
+        self, formula: Formula, rows: Floats, columns: Floats, scaled: ScaledColumns
     ) -> None: ...

@@ -12,16 +12,30 @@ from covey._core.buffers cimport Cells, floats_of, packed_cells_of
 from covey._core.scratch cimport LINE_DOUBLES, allocate, first_whole_line
 from covey._core.simd cimport LANES, PANEL, VECS, chunks_of
 from covey._metrics.terms cimport (
-    BLOCK, NARROW, STRIP, Request, measure, pair_cost, read_formula, rows_in_tile,
+    BLOCK, NARROW, ROWS, STRIP, Formula, Request, measure, pair_cost, read_formula, rows_in_tile,
 )
-from covey._pairs.pairs cimport BLOCK_ROWS, value_by_cells
+from covey._pairs.pairs cimport BLOCK_ROWS, Pairs, value_by_cells
 
 cdef enum:
     CACHED_DOUBLES = 2048  # the panels that stay in the first-level cache while rows pass by
 
 
+cdef inline void point_to(
+    PointPairs self, const Py_ssize_t* rows, Py_ssize_t count, const double** points
+) noexcept nogil:
+    """Spare places in the last tile repeat the last row."""
+    cdef Py_ssize_t r
+    for r in range(chunks_of(count, ROWS) * ROWS):
+        points[r] = self.rows + rows[min(r, count - 1)] * self.formula.dims
+
+
 cdef class PointPairs(Pairs):
     """The points and the formula; a subclass defines `cells`."""
+
+    cdef tuple arrays  # which own the memory below
+    cdef const double* rows
+    cdef const double* columns
+    cdef Formula formula
 
     cdef int hold(self, formula, rows, columns, weights, double magnitude) except -1:
         cdef Cells own = packed_cells_of(rows), others = packed_cells_of(columns)
@@ -46,6 +60,9 @@ cdef class PointPairs(Pairs):
 
 cdef class TilePairs(PointPairs):
     """The formula's value for each prepared row and column."""
+
+    cdef object panel_array
+    cdef double* panels
 
     def __init__(self, formula, rows, columns, weights=None, double magnitude=1):
         self.hold(formula, rows, columns, weights, magnitude)
@@ -102,3 +119,9 @@ cdef class TilePairs(PointPairs):
             measure(NARROW, &request)
         free(panel)
         return 0
+
+
+include "unpacked.pxi"
+include "gapped.pxi"
+include "unfused.pxi"
+include "gower.pxi"

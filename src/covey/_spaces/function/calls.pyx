@@ -2,9 +2,8 @@
 
 from time import sleep
 
-from covey._spaces.pair_errors import PAIR, NoDistance, NoNumber
-
 from covey._inputs.rounding import rounding
+from covey._spaces.pair_errors import PAIR, NoDistance, NoNumber
 
 from cython cimport critical_section
 

@@ -18,8 +18,7 @@ from covey._inputs.objects import as_object_points
 from covey._inputs.points import PointSet
 from covey._metrics.metric import Metric
 from covey._metrics.table import as_binary, takes_booleans
-from covey._pairs.pairs import Pairs
-from covey._pairs.views import SubsetPairs
+from covey._pairs.pairs import Pairs, SubsetPairs
 from covey._spaces.function.calls import FunctionPairs
 from covey._spaces.measure import Measure
 from covey._spaces.space import RowSpace, Space

@@ -9,8 +9,8 @@ from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Mask, Table, index_zeros
 from covey._core.memory import Budget
 from covey._core.saving import saved_as
-from covey._core.table_rows import first_copies
 from covey._core.team import Team
+from covey._core.vectors import first_copies
 from covey._inputs.layout import Layout
 from covey._inputs.mixed import CATEGORIES, ORDERED, MixedPoints, as_mixed_points, check_keys
 from covey._inputs.points import PointSet
@@ -19,8 +19,8 @@ from covey._metrics.metric import Metric
 from covey._metrics.table import CAPPED
 from covey._pairs.pairs import Pairs
 from covey._spaces.dense.space import DenseSpace
+from covey._spaces.dense.tiles import GowerPairs
 from covey._spaces.measure import Measure
-from covey._spaces.mixed.gower import GowerPairs
 from covey._spaces.space import FormulaSpace, Space
 
 

@@ -12,9 +12,9 @@ import numpy as np
 from covey._core.arguments import require
 from covey._core.arrays import Floats, Indices, Table
 from covey._core.memory import Budget
-from covey._core.moments import group_moments
 from covey._core.saving import saved_as
 from covey._core.team import Team
+from covey._core.vectors import group_moments
 from covey._inputs.labelled import labelled
 from covey._inputs.layout import Layout
 from covey._inputs.names import Renamed

@@ -13,8 +13,7 @@ from covey._pairs.grouping import Grouping
 from covey._pairs.pairs import Pairs
 from covey._spaces.centres import SparseCentres
 from covey._spaces.space import CentreSpace, FormulaSpace, GroupMeans
-from covey._spaces.sparse.overlapping import OverlapPairs
-from covey._spaces.sparse.walked import WalkedPairs
+from covey._spaces.sparse.sparse_table import OverlapPairs, WalkedPairs
 
 
 @dataclass

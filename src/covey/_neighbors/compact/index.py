@@ -1,0 +1,95 @@
+"""The indexes of sparse rows and of bits, which differ only in their `IndexSearch`."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+from covey._core.arrays import Floats, Indices, Mask, index_range
+from covey._core.graph import Graph
+from covey._core.memory import Budget
+from covey._core.team import Team
+from covey._neighbors.compact.wishes import (
+    BitSearch,
+    DynamicSparseSearch,
+    IndexSearch,
+    SparseSearch,
+    index_bytes,
+)
+from covey._neighbors.dynamic import DynamicSearch
+from covey._neighbors.index import PAIRS_AN_ENTRY, Lists, NeighborIndex
+from covey._pairs.pairs import Edges
+from covey._spaces.bits.space import BitSpace
+from covey._spaces.space import Space
+
+# An inverted index repays its building only over more queries than this.
+_SCANNED_QUERIES = 16
+# Brute force searches this many rows of bits as quickly.
+_SCANNED_POINTS = 512
+# Of a union's own copy.
+_BYTES_AN_ENTRY = 16
+
+
+class _CompactIndex(NeighborIndex, ABC):
+    @abstractmethod
+    def _new_search(self) -> IndexSearch: ...
+
+    @cached_property
+    def _search(self) -> IndexSearch:
+        return self._new_search()
+
+    def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
+        n_queries, n = self.space.shape
+        if rows is not None and labels is None and k * PAIRS_AN_ENTRY >= n:
+            return super().nearest(k, rows)
+        self._search.keep_apart(labels)
+        return self._search.nearest(index_range(n_queries) if rows is None else rows, k)
+
+    def nearest_across(
+        self, k: int, is_second: Mask, radii: Floats, labels: Indices | None = None
+    ) -> Lists:
+        return self.nearest(k, labels=labels)
+
+    def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
+        edges = Edges(self.team.size, budget)
+        self._search.keep_apart(None)
+        self._search.within(radius, edges, once)
+        return edges.graph(*self.space.shape)
+
+    def share_measured(self, k: int) -> float:
+        return k / self.space.shape[1]
+
+
+class InvertedIndex(_CompactIndex):
+    @classmethod
+    def suits(cls, space: Space, team: Team, budget: Budget) -> bool:
+        if (coordinates := space.sparse_coordinates()) is None:
+            return False
+        pays = space.shape[0] > _SCANNED_QUERIES
+        fits = budget.fits(index_bytes(coordinates.points.entries))
+        return space.centre_table is not None or (pays and fits)
+
+    def _new_search(self) -> SparseSearch:
+        coordinates = self.space.sparse_coordinates()
+        assert coordinates is not None
+        return SparseSearch(coordinates, self.team, self.space.centre_table)
+
+    def dynamic(self, k: int) -> DynamicSearch:
+        return DynamicSparseSearch(self._search)
+
+    def dynamic_bytes(self, k: int) -> float:
+        coordinates = self.space.sparse_coordinates()
+        assert coordinates is not None
+        entries = coordinates.points.entries
+        return index_bytes(entries) + _BYTES_AN_ENTRY * len(entries.values)
+
+
+class BitIndex(_CompactIndex):
+    space: BitSpace
+
+    @classmethod
+    def suits(cls, space: Space, team: Team, budget: Budget) -> bool:
+        if not isinstance(space, BitSpace):
+            return False
+        return len(space.points) > _SCANNED_POINTS and budget.fits(space.points.packed.nbytes)
+
+    def _new_search(self) -> BitSearch:
+        return BitSearch(self.space.formula, self.space.points, self.space.queries, self.team)

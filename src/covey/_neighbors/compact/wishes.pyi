@@ -1,0 +1,28 @@
+from covey._core.arrays import Floats, Indices
+from covey._core.compact import BitRows, SparseRows
+from covey._core.team import Team
+from covey._metrics.formula import Formula
+from covey._metrics.sparse_coordinates import SparseCoordinates
+from covey._neighbors.dynamic import DynamicSearch
+from covey._pairs.pairs import Edges
+from covey._spaces.centres import CentreTable
+
+class IndexSearch:
+    def keep_apart(self, labels: Indices | None) -> None: ...
+    def nearest(self, queries: Indices, k: int) -> tuple[Indices, Floats]: ...
+    def within(self, radius: float, edges: Edges, once: bool) -> None: ...
+
+def index_bytes(entries: SparseRows) -> float: ...
+
+class SparseSearch(IndexSearch):
+    def __init__(
+        self, coordinates: SparseCoordinates, team: Team, centres: CentreTable | None = None
+    ) -> None: ...
+
+class DynamicSparseSearch(DynamicSearch):
+    def __init__(self, search: IndexSearch) -> None: ...
+
+class BitSearch(IndexSearch):
+    def __init__(
+        self, formula: Formula, points: BitRows, queries: BitRows | None, team: Team
+    ) -> None: ...

@@ -1,1 +1,0 @@
-# Scan is a base class for other kernels, and has no Python interface.
