@@ -200,7 +200,7 @@ def refined(
         last.clear()  # before the next are made
         sums, labels = centres.sums_and_labels(blocks, team)
         last.append(labels)
-        return sums, digest_of(labels)
+        return sums, digest_of(labels) if passes > 1 else b""
 
     centres, is_labelled = moved_to_rest(centres, passes, read)
     if not is_labelled:

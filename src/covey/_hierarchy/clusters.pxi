@@ -50,6 +50,9 @@ cdef class Clusters(Job):
             self.margin.require_lead(costs[0], costs[1])
         return 0
 
+    cdef void foresee(self, Py_ssize_t slot) noexcept nogil:
+        """A store may start to fetch what this cluster's merge will need."""
+
     cdef int merge(self, const Step* step) except -1 nogil:
         """Unite two clusters. Subclasses do their part and then call this."""
         self.sizes[step.a], self.sizes[step.b] = step.size_a + step.size_b, 0

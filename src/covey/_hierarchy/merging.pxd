@@ -27,5 +27,6 @@ cdef class Clusters(Job):
     cdef int answer_from(
         self, Py_ssize_t slot, const Py_ssize_t* nearest, const double* costs
     ) except -1 nogil
+    cdef void foresee(self, Py_ssize_t slot) noexcept nogil
     cdef int merge(self, const Step* step) except -1 nogil
     cdef double between(self, Py_ssize_t a, Py_ssize_t b) except? -1 nogil

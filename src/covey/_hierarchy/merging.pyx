@@ -1,4 +1,4 @@
-"""The two merge loops. Each runs over any store of clusters (clusters.pyx).
+"""The two merge loops. Each runs over any store of clusters (clusters.pxi).
 
 Every live cluster has a cost and a neighbour from its last search. The answer is fresh while
 neither has changed since; otherwise the cost is still a lower bound on the cluster's pairs with
@@ -30,6 +30,9 @@ cdef enum:
     SEARCHES_A_MERGE = 32
     VISITS_A_SEARCH = 8
     MERGES_A_REPORT = 256
+    HEAP_MERGES_A_REPORT = 8
+    AHEAD = 24  # the clusters that are on their way from memory
+    CACHED_CLUSTERS = 1 << 16  # so few need no fetching
 
 
 cdef class Merger:
@@ -90,9 +93,9 @@ cdef class Merger:
         """Merge a cluster with its neighbour, into the lower slot, which is returned."""
         cdef Py_ssize_t other = self.clusters.neighbour[slot]
         cdef Py_ssize_t a = min(slot, other), b = max(slot, other)
-        cdef Step step = Step(
-            a, b, self.clusters.sizes[a], self.clusters.sizes[b], self.clusters.cost[slot]
-        )
+        cdef Step step  # by its fields, as the copy of a whole one would stall
+        step.a, step.b, step.cost = a, b, self.clusters.cost[slot]
+        step.size_a, step.size_b = self.clusters.sizes[a], self.clusters.sizes[b]
         self.clusters.cost[a] = step.cost
         self.clusters.merge(&step)
         self.kept[self.count], self.absorbed[self.count], self.costs[self.count] = a, b, step.cost
@@ -109,6 +112,8 @@ cdef class Merger:
                 before = self.count
                 effort = self.refresh() + self.n_live // VISITS_A_SEARCH
                 for at in range(self.n_live):
+                    if at + AHEAD < self.n_live > CACHED_CLUSTERS:
+                        self.clusters.foresee(self.live[at + AHEAD])
                     slot = self.live[at]
                     other = self.clusters.neighbour[slot]
                     if other >= 0 and cost[slot] <= min(cost[other], self.limit):
@@ -147,7 +152,9 @@ cdef class Merger:
                     self.wanted[0] = slot = self.merge(slot)
                     self.search(1)
                     set_key(heap, slot, self.clusters.cost[slot])
-                    self.clusters.team.report(self.count)
+                    if self.count % HEAP_MERGES_A_REPORT == 0:
+                        self.clusters.team.report(self.count)
+            self.clusters.team.report(self.count)
 
     cdef int require_lead(self, Tournament heap, Py_ssize_t slot) except -1 nogil:
         """Over the pairs of the other clusters' searches, which an inversion could undo."""

@@ -9,4 +9,5 @@ cdef class DynamicSearch:
         self, const Py_ssize_t* slots, Py_ssize_t count, Py_ssize_t k, double bound,
         Py_ssize_t* neighbours, double* costs,
     ) except -1 nogil
+    cdef void foresee(self, Py_ssize_t slot) noexcept nogil
     cdef int update(self, const Union* step) except -1 nogil

@@ -26,6 +26,9 @@ cdef class DynamicSearch:
             np.asarray(<double[:count, :k]>costs)[:] = lists[1]
         return 0
 
+    cdef void foresee(self, Py_ssize_t slot) noexcept nogil:
+        """It may start to fetch what this centre's merge will need."""
+
     cdef int update(self, const Union* step) except -1 nogil:
         """After the table of centres has made the union."""
         with gil:

@@ -1,7 +1,7 @@
 """Each row's k nearest, by a scan that goes from region to region and skips the far ones.
 
 A row meets the regions in the order of their floors, until the floor is above its k-th. So its list
-is that of nearest.pyx, ties included, and it takes no longer. Built for each instruction set.
+is that of nearest.pxi, ties included, and it takes no longer. Built for each instruction set.
 """
 
 import numpy as np

@@ -24,5 +24,6 @@ cdef class CentreTable(Pairs):
 cdef class DenseCentres(CentreTable):
     cdef readonly Vectors means
     cdef readonly object origin
+    cdef object rows
     cdef Vectors sources
     cdef double[:, ::1] scratch

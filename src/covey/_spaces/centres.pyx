@@ -13,6 +13,8 @@ else 1/2. This is the stored data approach of Anderberg (1973); see Müllner (20
 
 import numpy as np
 
+from covey._core.vectors import widened
+
 from libc.math cimport INFINITY
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
@@ -41,20 +43,18 @@ cdef class CentreTable(Pairs):
         self.describe(len(queries) if self.has_queries else n, n, 1, cost)
         self.has_lightness, self.has_spread = lightness is not None, spread is not None
         self.lightness_of = self.lightness = np.full(n, lightness if self.has_lightness else 0.5)
-        self.spread_of = self.spread = np.full(n, spread if self.has_spread else 0.0)
+        self.spread_of = self.spread = np.full(n, spread) if self.has_spread else np.zeros(n)
 
     @property
     def live(self):
         return np.flatnonzero(self.spread < np.inf)
 
-    def reorder(self, order, means=None):
-        """Before any merge, put these centres in the slots; `order` then says so. It may keep a
-        copy of their `means` in that order, which is quicker to read."""
+    def reorder(self, order):
+        """Before any merge, put these centres in the slots. Their means are then to be lodged."""
         self.order = order
-        if self.has_lightness:
-            self.lightness[:] = self.lightness.take(order)
-        if self.has_spread:
-            self.spread[:] = self.spread.take(order)
+        for values in (self.lightness, self.spread):
+            if values.min() < values.max():
+                values[:] = values.take(order)
 
     cdef int unite(self, const Union* step) except -1 nogil:
         self.unite_means(step)
@@ -75,11 +75,12 @@ cdef class Means(DerivedVectors):
     a live union has a float64 row of its own."""
 
     cdef const double[::1] origin
-    cdef bint has_origin
+    cdef bint has_origin, is_lent
     cdef double** unions  # by slot, or NULL
     cdef double* spare  # the first of the free rows, each of which points to the next
     cdef void** blocks
     cdef Py_ssize_t n_blocks
+    cdef double[:, ::1] lent
 
     def __init__(self, rows, origin):
         DerivedVectors.__init__(self, rows)
@@ -102,6 +103,14 @@ cdef class Means(DerivedVectors):
     def put(self, const Py_ssize_t[::1] slots, const double[:, ::1] unions):
         for at in range(slots.shape[0]):
             memcpy(self.claim(slots[at]), &unions[at, 0], self.dims * sizeof(double))
+
+    def lodge(self, const Py_ssize_t[::1] slots, double[:, ::1] rows):
+        """From now on the live slots' means are in these rows, which an index has filled with them.
+        A union's overwrites that of its heavier part, and the lighter's is left as it was."""
+        cdef Py_ssize_t at
+        for at in range(slots.shape[0]):
+            self.unions[slots[at]] = &rows[at, 0]
+        self.lent, self.is_lent = rows, True
 
     cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:
         if self.unions[row]:
@@ -138,8 +147,16 @@ cdef class Means(DerivedVectors):
         memcpy(&self.spare, self.unions[slot], sizeof(double*))
         return self.unions[slot]
 
+    cdef inline double* unite(self, const Union* step) except NULL nogil:
+        """Give the union its heavier part's row, and the absorbed slot the lighter's, if lent."""
+        cdef double* mean = self.claim(step.heavy)
+        cdef double* other = self.unions[step.light] if self.is_lent else NULL
+        self.unions[step.heavy] = self.unions[step.light] = other
+        self.unions[step.kept] = mean
+        return mean
+
     cdef inline void release(self, double* row) noexcept nogil:
-        if row:
+        if row and not self.is_lent:
             memcpy(row, &self.spare, sizeof(double*))
             self.spare = row
 
@@ -147,18 +164,17 @@ cdef class Means(DerivedVectors):
 cdef class DenseCentres(CentreTable):
     def __init__(self, rows, queries, origin, lightness, spread):
         CentreTable.__init__(self, len(rows), queries, lightness, spread, 0.2 * rows.shape[1])
-        self.means, self.origin = Means(rows, origin), origin
+        self.means, self.origin, self.rows = Means(rows, origin), origin, rows
         self.sources = as_vectors(queries) if self.has_queries else self.means
         self.scratch = np.empty((2, self.means.dims))
 
-    def reorder(self, order, means=None):
-        cdef Means own = self.means
-        CentreTable.reorder(self, order)
-        own.source = own.source.take(order) if means is None else as_vectors(means)
-        own.has_origin &= means is None
+    def first_means(self):
+        """As a float64 array, which may be the points' own."""
+        return widened(self.means if self.origin.any() else self.rows)
 
     cdef int unite_means(self, const Union* step) except -1 nogil:
-        cdef Py_ssize_t dims = self.means.dims, absorbed = step.heavy + step.light - step.kept
+        cdef Py_ssize_t dims = self.means.dims
+        cdef double* spare = (<Means>self.means).unions[step.light]
         cdef const double* heavy = self.means.read(step.heavy, &self.scratch[0, 0])
         cdef const double* light = self.means.read(step.light, &self.scratch[1, 0])
         if self.has_spread:
@@ -166,9 +182,9 @@ cdef class DenseCentres(CentreTable):
                 step.share, square_between(heavy, light, dims),
                 self.spread_of[step.heavy], self.spread_of[step.light],
             )
-        move_mean((<Means>self.means).claim(step.kept), heavy, light, step.share, dims)
-        (<Means>self.means).release((<Means>self.means).unions[absorbed])
-        (<Means>self.means).unions[absorbed] = NULL
+        cdef double* mean = (<Means>self.means).unite(step)
+        move_mean(mean, heavy, light, step.share, dims)
+        (<Means>self.means).release(spare)
         return 0
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:

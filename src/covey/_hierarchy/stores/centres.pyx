@@ -39,13 +39,14 @@ cdef class CentreStore(Clusters):
     cdef double between(self, Py_ssize_t a, Py_ssize_t b) except? -1 nogil:
         return self.centres.value(a, b)
 
+    cdef void foresee(self, Py_ssize_t slot) noexcept nogil:
+        self.index.foresee(slot)
+
     cdef int merge(self, const Step* step) except -1 nogil:
-        cdef Union joint = Union(
-            step.a, step.a, step.b, lighter_share(self.update, step),
-            lightness_after(self.update, step),
-        )
-        if step.size_a < step.size_b:
-            joint.heavy, joint.light = step.b, step.a
+        cdef Union joint
+        joint.kept, joint.heavy = step.a, step.b if step.size_a < step.size_b else step.a
+        joint.light, joint.share = step.a + step.b - joint.heavy, lighter_share(self.update, step)
+        joint.lightness = lightness_after(self.update, step)
         self.centres.unite(&joint)
         if self.index is not None:
             self.index.update(&joint)

@@ -13,7 +13,6 @@ each hands on to the next when it merges.
 import numpy as np
 
 from covey._core.arrays import index_full
-from covey._core.vectors import widened
 
 from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport uint64_t
@@ -59,7 +58,7 @@ cdef class ConnectedCentres(Adjacent):
         self.keeps_queues = update != MEDIAN and update != WEIGHTED  # whose hubs move halfway
         self.dims, self.steepest = table.means.dims, np.zeros(self.n)
         self.centres = centres = np.zeros((self.n, MEAN + self.dims))
-        centres[:, LIGHTNESS], centres[:, MEAN:] = table.lightness, widened(table.means)
+        centres[:, LIGHTNESS], centres[:, MEAN:] = table.lightness, table.first_means()
         self.next_twin = index_full(self.n, EDGE + 1, fill=NONE)
         self.last_twin = index_full(self.n, fill=NONE)
 

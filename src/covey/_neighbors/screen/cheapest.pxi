@@ -1,12 +1,12 @@
 """Each query's k cheapest points, exactly, by a ladder: bytes, 16 bits, float64.
 
 A sweep gives each query a few more than k candidates, and a floor under all other points
-(candidates.pyx). Float64 measures them, and if the k-th is under the floor, the answer stands.
+(candidates.pxi). Float64 measures them, and if the k-th is under the floor, the answer stands.
 Otherwise the query is in doubt, and the first of these that suits it decides:
 
 1. In a large clump, it is screened again around the clump's own centre (clumps.py).
 2. If its list stopped short, it sweeps again with a list that does not.
-3. Float64 measures all that the bounds leave (settling.pyx).
+3. Float64 measures all that the bounds leave (settling.pxi).
 
 Of equal values the lower point is nearer. Built for each instruction set.
 """

@@ -21,22 +21,27 @@ from covey._neighbors.projections import distances_under, projection_bounds
 from covey._neighbors.screen.index import KD_SHARE, QuantizedIndex
 from covey._spaces.space import Space
 
-_SAMPLED_ROWS, _MOST_GROUPS = 256, 16
+_SAMPLED_ROWS, _MOST_GROUPS = 128, 16
 # Groups are far if they are this many times as far apart as they are wide.
 _FAR = 4
 # Smaller groups are searched quickly enough by a kd-tree.
 _LEAST_ROWS = 2500
 
 
+@np.errstate(all="ignore")
 def _far_rows(sample: Floats) -> Floats | None:
-    """A row of each far group, by the farthest-first traversal of Gonzalez (1985)."""
-    with np.errstate(all="ignore"):
-        products = (rows := sample - sample[0]) @ rows.T
-        squares = products.diagonal()[:, None] + products.diagonal() - 2 * products
-    chosen, to_chosen = [0], squares[0]
+    """A row of each far group, by the farthest-first traversal of Gonzalez (1985).
+
+    It runs before every search, and so without BLAS, whose idle threads would then hold the cores.
+    """
+
+    def squares_from(row: int) -> Floats:
+        return np.asarray(np.einsum("ij,ij->i", gaps := sample - sample[row], gaps))
+
+    chosen, to_chosen = [0], squares_from(0)
     while len(chosen) < _MOST_GROUPS:
         chosen.append(int(to_chosen.argmax()))
-        apart, to_chosen = to_chosen.max(), np.minimum(to_chosen, squares[chosen[-1]])
+        apart, to_chosen = to_chosen.max(), np.minimum(to_chosen, squares_from(chosen[-1]))
         if to_chosen.max() < apart / _FAR**2:
             return sample[chosen]
     return None

@@ -1,4 +1,4 @@
-"""Preparing rows for unfused.pyx. The tile rounds sums of gaps and counts as SciPy does already."""
+"""Preparing rows for unfused.pxi. The tile rounds sums of gaps and counts as SciPy does already."""
 
 import numpy as np
 

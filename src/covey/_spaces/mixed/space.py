@@ -25,7 +25,7 @@ from covey._spaces.space import FormulaSpace, Space
 
 
 class ScaledColumns(NamedTuple):
-    """What gower.pyx needs of each column, and how many of them always count."""
+    """What gower.pxi needs of each column, and how many of them always count."""
 
     weights: Floats
     absences: Floats
