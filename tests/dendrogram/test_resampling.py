@@ -14,7 +14,12 @@ from scipy.stats import norm
 
 import covey
 from covey import LanceWilliams, Metric
+from covey._core.memory import Budget
 from covey._dendrogram.support import unbiased
+from covey._metrics.metric import as_metric
+from covey._pairs.pairs import fill
+from covey._spaces import resamples
+from covey._spaces.kinds import fit_measure
 from covey.estimators import AgglomerativeClustering
 
 from reference import explaining as reference
@@ -193,11 +198,38 @@ BY_COLUMNS = {
 
 @pytest.mark.usefixtures("natively")
 @pytest.mark.parametrize("tree_of", BY_COLUMNS.values(), ids=BY_COLUMNS)
-def test_support_is_that_of_trees_of_the_drawn_columns(tree_of):
+@pytest.mark.parametrize("summed_from", [10, 100])
+def test_support_is_that_of_trees_of_the_drawn_columns(tree_of, summed_from, monkeypatch):
+    monkeypatch.setattr(resamples, "_LEAST_COLUMNS", summed_from)
     shares, ratios = shares_by_loop(tree_of, 20, 6)
     found = tree_of(np.arange(20)).support(6)
     assert_array_equal(found.share, shares[5])
     assert_allclose(found.au, unbiased(shares, ratios, np.full(10, 6)))
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [
+        *("euclidean", "sqeuclidean", "cityblock", "seuclidean", "cosine", "correlation", "chord"),
+        Metric("correlation", absolute=True, w=np.linspace(0, 2, 120)),
+        Metric("chord", center=True, zero="far"),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("table", ["plain", "offset", "nearly flat", "huge"])
+def test_summed_distances_are_those_of_the_drawn_columns(metric, table, rng, team):
+    rows = rng.normal(size=(9, 120)) + 1e5 * (table == "offset")
+    rows[1] = rows[0]
+    if table == "nearly flat":
+        rows[2:4] = np.eye(120)[5:7] + np.array([[0], [3]])
+    points, _, measure = fit_measure(rows * (1e140 if table == "huge" else 1), as_metric(metric))
+    summed = resamples.resampler(measure, points, Budget.of(None), team)()
+    assert type(summed) is not resamples.Resample
+    for _ in range(4):
+        summed.add(rng.integers(119, size=30), team)
+        spaces = summed.space(team), resamples.Resample.space(summed, team)
+        ours, theirs = (fill(space.pairs(), np.empty((9, 9)), team) for space in spaces)
+        assert_allclose(ours, theirs, rtol=1e-9)
 
 
 def test_columns_that_do_not_count_are_not_drawn():

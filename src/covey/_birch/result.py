@@ -187,7 +187,8 @@ def moved_to_rest(
 
 
 def digest_of(labels: Indices) -> bytes:
-    return hashlib.sha256(labels.data).digest()
+    narrowest = np.min_scalar_type(-1 - labels.max(initial=0))  # which is quickest to hash
+    return hashlib.sha256(labels.astype(narrowest).data).digest()
 
 
 def refined(
@@ -200,7 +201,7 @@ def refined(
         last.clear()  # before the next are made
         sums, labels = centres.sums_and_labels(blocks, team)
         last.append(labels)
-        return sums, digest_of(labels) if passes > 1 else b""
+        return sums, digest_of(labels)
 
     centres, is_labelled = moved_to_rest(centres, passes, read)
     if not is_labelled:

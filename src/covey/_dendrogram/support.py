@@ -17,6 +17,7 @@ from covey._dendrogram.walks import shared_merges
 from covey._hierarchy.build import build_linkage
 from covey._hierarchy.task import Task
 from covey._inputs.tables import as_floats
+from covey._spaces.resamples import resampler
 
 # In tenths of the table's columns.
 _SCALES = np.arange(5, 15)
@@ -95,17 +96,19 @@ def support(
         )
     sizes: Indices = (_SCALES * n_columns + 5) // 10
     flaws: list[ValueError] = []
+    start = resampler(measure, points, task.budget, task.team)
 
     def trial(rng: np.random.Generator, team: Team) -> NDArray[Any]:
         """For each size, the merges that recur, and last whether there was a tree.
 
-        A size has the draws of the last. That leaves each share as it would be.
+        A size has the draws of the last. That leaves each share as it would be, and saves work.
         """
         found, part = np.zeros((len(sizes), n), np.int32), replace(task, team=team)
-        draws = rng.integers(n_columns, size=sizes[-1])
-        for row, size in zip(found, sizes, strict=True):
+        sample, draws = start(), rng.integers(n_columns, size=sizes[-1])
+        for row, more in zip(found, np.split(draws, sizes[:-1]), strict=True):
+            sample.add(more, team)
             try:
-                Z = build_linkage(part, measure.resampled(points, np.sort(draws[:size]), team))
+                Z = build_linkage(part, sample.space(team))
             except ValueError as error:  # some rows have no distance in these columns
                 if callable(measure.metric.name):
                     raise

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Names, Table
+from covey._core.arrays import Floats, Names, Table
 from covey._core.team import Team
 from covey._inputs.matrices import Matrix, as_distances, as_linkage_similarities, as_similarities
 from covey._inputs.pair_tables import as_pair_matrix, names_of_rows
@@ -35,6 +35,14 @@ class StoredSpace(PairSpace):
         pairs = MatrixPairs(values, n, is_symmetric, magnitude, floor, sign, shift)
         space = cls(pairs, is_symmetric)
         space.matrix = matrix
+        return space
+
+    @classmethod
+    def of_square(cls, square: Floats) -> "StoredSpace":
+        """Of symmetric distances that covey has measured, and so need no survey."""
+        n, top = len(square), min(float(square.max()), 1e308)
+        space = cls(MatrixPairs(square, n, False, top))
+        space.matrix = Matrix(square, n, "distances", None, 0.0, top, top, 0.0)
         return space
 
     def reads(self, array: NDArray[Any]) -> bool:
