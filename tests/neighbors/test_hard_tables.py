@@ -7,6 +7,7 @@ from scipy import sparse
 
 import covey
 from covey._core.memory import Budget
+from covey._core.team import Team
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.registry import index_of
 from covey._neighbors.screen import far_groups
@@ -14,7 +15,7 @@ from covey._neighbors.screen import index as quantized
 from covey._neighbors.screen.far_groups import FarGroupsIndex
 from covey._neighbors.screen.frame import plain_frame
 
-from samples import METHODS, brute_force, fingerprints, packed, space_of, texts, tied
+from samples import METHODS, brute_force, fingerprints, packed, peak_bytes, space_of, texts, tied
 
 N = 1500
 RNG = np.random.default_rng(0)
@@ -57,6 +58,31 @@ def test_copies_are_searched_once(take, metric, has_queries, team, monkeypatch):
 
 def test_all_rows_are_equal(team):
     space = space_of(np.ones((N, 32)), "euclidean", team)
+    assert_array_equal(index_of(space, team).lists(3), brute_force(space, team).nearest(3))
+
+
+def test_copies_that_are_a_far_group(team):
+    X = np.where(np.arange(N)[:, None] < N - 200, PLAIN + 10, 0)
+    space = space_of(X, "euclidean", team)
+    index = index_of(space, team)
+    assert type(index) is FarGroupsIndex
+    assert_array_equal(index.lists(5), brute_force(space, team).nearest(5))
+
+
+@pytest.mark.parametrize("method", ["single", "ward"])
+def test_far_groups_stay_within_a_budget(method, rng):
+    """The least that has room to search them apart."""
+    X = (rng.normal(size=(20_000, 32)) + 100 * np.eye(32)[rng.integers(15, size=20_000)]).astype(
+        "f4"
+    )
+    space, team = space_of(X, "euclidean", Team(1)), Team(1)
+    budgets = map(Budget, np.geomspace(1e7, 1e9, 50))
+    limit = next(b.limit for b in budgets if FarGroupsIndex.suits(space, team, b))
+    assert peak_bytes(lambda: covey.linkage(X, method, max_memory=limit, n_jobs=1)) < limit
+
+
+def test_far_groups_at_the_ends_of_float64(team):
+    space = space_of(np.sign(PLAIN[:, :1]) * 1e308 + PLAIN * 1e300, "sqeuclidean", team)
     assert_array_equal(index_of(space, team).lists(3), brute_force(space, team).nearest(3))
 
 

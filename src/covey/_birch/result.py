@@ -5,6 +5,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Self
 
+import numpy as np
+
 from covey._birch.batches import Batches, TableBlocks, as_blocks
 from covey._birch.centres import Centres
 from covey._clustering.clustered import Clustered

@@ -26,6 +26,8 @@ _SAMPLED_ROWS, _MOST_GROUPS = 128, 16
 _FAR = 4
 # Smaller groups are searched quickly enough by a kd-tree.
 _LEAST_ROWS = 2500
+# The groups' codes, the projections and the caller's lists come beside the codes of the whole.
+_ROOM, _USUAL_K = 5, 16
 
 
 @np.errstate(all="ignore")
@@ -47,12 +49,12 @@ def _far_rows(sample: Floats) -> Floats | None:
     return None
 
 
+@np.errstate(all="ignore")
 def _nearest_of(points: Rows, far_rows: Floats) -> Indices:
     origin, ends = far_rows[0], far_rows - far_rows[0]
     halves = np.einsum("ij,ij->i", ends, ends) / 2
-    with np.errstate(all="ignore"):
-        blocks = as_vectors(points).blocks()
-        return np.concatenate([((b - origin) @ ends.T - halves).argmax(axis=1) for b in blocks])
+    blocks = as_vectors(points).blocks()
+    return np.concatenate([((b - origin) @ ends.T - halves).argmax(axis=1) for b in blocks])
 
 
 class _Groups(NamedTuple):
@@ -71,7 +73,8 @@ class FarGroupsIndex(QuantizedIndex):
         if coordinates is None or space.has_queries or not cls.can_code(space):
             return False
         points, _, formula = coordinates
-        if formula.term.is_folded or not budget.fits(2 * cls(space, team, budget).dynamic_bytes(0)):
+        need = _ROOM * QuantizedIndex(space, team, budget).dynamic_bytes(_USUAL_K)
+        if formula.term.is_folded or not budget.fits(need):
             return False
         if (far_rows := _far_rows(sample_of(points, _SAMPLED_ROWS))) is None:
             return False
@@ -82,10 +85,11 @@ class FarGroupsIndex(QuantizedIndex):
         return is_large and not boxes_prune(largest, formula, team, KD_SHARE)
 
     @cached_property
-    def _groups(self) -> _Groups:
+    def _groups(self) -> _Groups | None:
+        """None if it was made for a part of the points that suited it, which has no such groups."""
         points, _, formula = self._coordinates
-        far_rows = _far_rows(sample_of(points, _SAMPLED_ROWS))
-        assert far_rows is not None
+        if (far_rows := _far_rows(sample_of(points, _SAMPLED_ROWS))) is None:
+            return None
         labels = np.unique(_nearest_of(points, far_rows), return_inverse=True)[1]
         order, starts = group_rows(labels, labels.max() + 1)
         members = np.split(order, starts[1:-1])
@@ -99,7 +103,7 @@ class FarGroupsIndex(QuantizedIndex):
 
     def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
         groups = self._groups
-        if not groups.clearance.any():
+        if groups is None or not groups.clearance.any():
             return super().nearest(k, rows, labels)
         queries = index_range(len(groups.labels)) if rows is None else rows
         found, distances = np.empty((len(queries), k), np.intp), np.empty((len(queries), k))
@@ -114,7 +118,7 @@ class FarGroupsIndex(QuantizedIndex):
 
     def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
         groups, parts = self._groups, []
-        if radius >= groups.clearance.min():
+        if groups is None or radius >= groups.clearance.min():
             return super().within(radius, budget, once)
         for members, index in zip(groups.members, groups.indexes, strict=True):
             found = index.within(radius, budget, once=True)
@@ -125,6 +129,8 @@ class FarGroupsIndex(QuantizedIndex):
         return graph if once else graph.both_ways()
 
     def dynamic(self, k: int) -> DynamicSearch:
+        if self._groups is None:
+            return super().dynamic(k)
         members, indexes, labels, numbers, clearance = self._groups
         parts = [(index.dynamic(k), index.space.centre_table) for index in indexes]
         whole, centres = super().dynamic(k), self.space.centre_table
