@@ -1,4 +1,6 @@
 import os
+import random
+from collections import defaultdict
 from pathlib import Path
 
 import matplotlib
@@ -22,6 +24,25 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--most-cases", type=int, help="of each test; all of the metrics' still run")
+
+
+def pytest_collection_modifyitems(config, items):
+    """For runs that repeat the suite on another build. Each metric has kernels of its own."""
+    if (most := config.getoption("--most-cases")) is None:
+        return
+    cases = defaultdict(list)
+    for item in items:
+        cases[item.path, item.originalname].append(item)
+    left_out = []
+    for (path, name), listed in cases.items():
+        if path.parent.name != "metrics":
+            left_out += random.Random(name).sample(listed, max(len(listed) - most, 0))
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = sorted(set(items) - set(left_out), key={i: n for n, i in enumerate(items)}.get)
 
 
 @pytest.fixture

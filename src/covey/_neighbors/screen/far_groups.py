@@ -91,7 +91,7 @@ class FarGroupsIndex(QuantizedIndex):
         if (far_rows := _far_rows(sample_of(points, _SAMPLED_ROWS))) is None:
             return None
         labels = np.unique(_nearest_of(points, far_rows), return_inverse=True)[1]
-        order, starts = group_rows(labels, labels.max() + 1)
+        order, starts = group_rows(labels, int(labels.max()) + 1)
         members = np.split(order, starts[1:-1])
         clearance = projection_bounds(points, labels, len(members)).min(axis=1)
         clearance = distances_under(clearance, formula)
