@@ -1,3 +1,5 @@
+from collections.abc import Sized
+
 from covey._core.arrays import Floats, Indices, Mask
 from covey._core.vectors import Rows, Vectors
 from covey._metrics.sparse_coordinates import SparseCoordinates
@@ -7,6 +9,14 @@ class CentreTable(Pairs):
     lightness: Floats
     spread: Floats
     order: Indices | None
+    def __init__(
+        self,
+        n: int,
+        queries: Sized | None,
+        lightness: Floats | None,
+        spread: Floats | float | None,
+        cost: float,
+    ) -> None: ...
     @property
     def live(self) -> Indices: ...
 

@@ -1,3 +1,5 @@
+from collections.abc import Sized
+
 from covey._core.arrays import Floats, Indices
 from covey._core.compact import BitRows, SparseRows
 from covey._core.team import Team
@@ -8,6 +10,7 @@ from covey._pairs.pairs import Edges
 from covey._spaces.centres import CentreTable
 
 class IndexSearch:
+    def __init__(self, points: Sized, queries: Sized | None, grain: int, team: Team) -> None: ...
     def keep_apart(self, labels: Indices | None) -> None: ...
     def nearest(self, queries: Indices, k: int) -> tuple[Indices, Floats]: ...
     def within(self, radius: float, edges: Edges, once: bool) -> None: ...
