@@ -11,6 +11,7 @@ from covey._neighbors.compact.index import BitIndex, InvertedIndex
 from covey._neighbors.registry import index_of
 from covey._pairs.pairs import fill
 
+from reference.components import check_rounds
 from samples import brute_force, fingerprints, packed, space_of, texts
 
 pytestmark = pytest.mark.usefixtures("natively")
@@ -73,15 +74,6 @@ def test_more_are_asked_for_than_there_are(X, team):
 @pytest.mark.parametrize("X", [WORDS, packed(BITS["sparse bits"])])
 def test_nearest_in_another_component(X, team, rng):
     space = space_of(X, "jaccard", team)
-    D, labels = fill(space.pairs(), np.empty(space.shape), team), np.arange(1400)
+    D = fill(space.pairs(), np.empty(space.shape), team)
     components = index_of(space, team).components(np.inf)
-    while (count := labels.max() + 1) > 1:
-        between = np.full((count, count), np.inf)
-        np.minimum.at(between, (labels[:, None], labels), D)
-        np.fill_diagonal(between, np.inf)
-        others, least = components.nearest()
-        assert np.count_nonzero(others < 0) <= 1
-        assert_array_equal(least[others >= 0], between.min(axis=1)[others >= 0])
-        groups = np.argsort(rng.random(count)) // 9
-        components.join(groups)
-        labels = groups[labels]
+    check_rounds(components, D, lambda between: np.argsort(rng.random(len(between))) // 9)

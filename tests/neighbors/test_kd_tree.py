@@ -13,6 +13,7 @@ from covey._neighbors.kd.index import KdTreeIndex
 from covey._pairs.scans import MatrixPairs
 from covey._spaces.space import PairSpace
 
+from reference.components import check_rounds
 from samples import blobs, brute_force, index_as, space_of, tied
 
 FORMS = {"brute force": brute_force, "kd-tree": partial(index_as, KdTreeIndex)}
@@ -103,17 +104,4 @@ def test_close_pairs_are_all_found_from_their_lower_row(form, metric, X, team):
 
 def test_nearest_in_another_component(form, metric, X, team, rng):
     D, components = distances(X, metric), form(space_of(X, metric, team), team).components(np.inf)
-    labels = np.argsort(components.order)
-    while (count := labels.max() + 1) > 1:
-        between = np.full((count, count), np.inf)
-        np.minimum.at(between, (labels[:, None], labels), D)
-        np.fill_diagonal(between, np.inf)
-        others, least = components.nearest()
-        told = np.flatnonzero(others >= 0)
-        assert len(told) >= count - 1
-        assert_array_equal(least[told], between.min(axis=1)[told])
-        assert_array_equal(between[told, others[told]], least[told])
-
-        groups = np.argsort(rng.random(count)) // 3
-        components.join(groups)
-        labels = groups[labels]
+    check_rounds(components, D, lambda between: np.argsort(rng.random(len(between))) // 3)

@@ -11,6 +11,7 @@ from covey._neighbors.screen import clumps, frame, index
 from covey._neighbors.screen.codes import tile_rates
 from covey._neighbors.screen.index import QuantizedIndex
 
+from reference.components import check_rounds
 from samples import STRAINS, brute_force, embeddings, index_as, space_of
 
 EMBEDDINGS = embeddings(900, 70)
@@ -124,19 +125,7 @@ def test_a_clump_is_searched_in_a_frame_of_its_own(strain, team, rng, monkeypatc
 @pytest.mark.parametrize("strain", STRAINS)
 def test_nearest_in_another_component(strain, team, rng):
     X = STRAINS[strain](EMBEDDINGS, rng)
-    D, labels = covey.distance_matrix(X), np.arange(len(X))
+    D = covey.distance_matrix(X)
     components = screen_of(space_of(X, "euclidean", team), team).components(np.inf)
-    while (count := labels.max() + 1) > 1:
-        between = np.full((count, count), np.inf)
-        np.minimum.at(between, (labels[:, None], labels), D)
-        np.fill_diagonal(between, np.inf)
-        others, least = components.nearest()
-        told = np.flatnonzero(others >= 0)
-        assert len(told) >= count - 1
-        assert_array_equal(least[told], between.min(axis=1)[told])
-        assert_array_equal(between[told, others[told]], least[told])
-
-        # Near points join, so that lists run out.
-        groups = np.argsort(np.argsort(between[0])) // 4
-        components.join(groups)
-        labels = groups[labels]
+    # Near points join, so that lists run out.
+    check_rounds(components, D, lambda between: np.argsort(np.argsort(between[0])) // 4)

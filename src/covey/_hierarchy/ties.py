@@ -71,9 +71,10 @@ def scipys_linkage(
     Under centroid and median, ties fall as SciPy's heap happens to be arranged: those raise `Tied`.
     """
     is_chainable = task.method.reducible
-    is_hopeful = space and (not is_chainable or plan.hopes_for_no_ties(task, space))
-    if space and is_hopeful and (Z := untied_linkage(task, space)) is not None:
-        return ScipysTree(Z, False)
+    if space is not None and (not is_chainable or plan.hopes_for_no_ties(task, space)):
+        Z = untied_linkage(task, space)
+        if Z is not None:
+            return ScipysTree(Z, False)
     if not is_chainable:
         raise Tied
     merges = _scipys_merges(task, scipys_pairs())

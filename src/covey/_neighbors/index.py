@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -23,7 +24,7 @@ from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.groups import Groups
 from covey._pairs.pairs import ApartPairs, Edges, Pairs, fill, rectangle
 from covey._pairs.scans import long_lists, scan_between, scan_both_ways, scan_nearest, with_copies
-from covey._spaces.space import Space
+from covey._spaces.space import Coordinates, Space
 
 # For each query, its neighbors and their distances, nearest first; (-1, inf) fills a lack. So the
 # last distance is a lower bound on that of every point that is left out.
@@ -151,6 +152,13 @@ class NeighborIndex:
     def in_half_the_budget(self) -> Self:
         """The other half is for the lists that its caller keeps."""
         return replace(self, budget=Budget(self.budget.limit / 2))
+
+    @cached_property
+    def _coordinates(self) -> Coordinates:
+        """For an index that suits only the spaces that have them."""
+        coordinates = self.space.coordinates()
+        assert coordinates is not None
+        return coordinates
 
     def _pairs(self, labels: Indices | None) -> Pairs:
         return self.space.pairs() if labels is None else ApartPairs(self.space.pairs(), labels)

@@ -9,6 +9,7 @@ from covey._core.arrays import Floats, Indices
 from covey._hierarchy.costs import Costs
 from covey._hierarchy.engines.refill import merge_from_lists
 from covey._hierarchy.merges import Merges
+from covey._hierarchy.merging import Merger
 from covey._hierarchy.methods import Update
 from covey._hierarchy.stores.centres import CentreStore, HeapLists
 from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Shortlists
@@ -33,8 +34,8 @@ class _CentreLists:
     def nearest(self, slots: Indices) -> Lists:
         return self.index.nearest(self.k, None if self.n_merges is None else slots)
 
-    def to_refill(self, lists: Shortlists, merges: Merges) -> Indices:
-        live, n_merges = lists.live(), len(merges.heights)
+    def to_refill(self, lists: Shortlists, merger: Merger) -> Indices:
+        live, n_merges = lists.live(), len(merger.merges()[0])
         for_merges = _REFILLED_A_MERGE * (n_merges - (self.n_merges or 0))
         slots = np.sort(lists.waiting()[: max(for_merges, int(_REFILLED_SHARE * len(live)) + 1)])
         self.n_merges = n_merges

@@ -14,7 +14,7 @@ from covey._hierarchy.costs import Costs
 from covey._hierarchy.engines.matrix import clusters_on_square
 from covey._hierarchy.engines.refill import merge_from_lists
 from covey._hierarchy.merges import Merges
-from covey._hierarchy.merging import link_nearest, trace_slots
+from covey._hierarchy.merging import Merger, link_nearest, trace_slots
 from covey._hierarchy.methods import Update
 from covey._hierarchy.stores.rows import OutOfRows, RowClusters
 from covey._hierarchy.stores.shortlists import BYTES_AN_ENTRY, Members, Shortlists
@@ -149,9 +149,9 @@ class _GroupLists:
             part[:] = renumbered(part, slots)
         return others, keys
 
-    def to_refill(self, lists: Shortlists, merges: Merges) -> Indices | None:
+    def to_refill(self, lists: Shortlists, merger: Merger) -> Indices | None:
         before, slots, task = len(self.forest), lists.within_limit(), self.start.task
-        self.forest, after = self.start.after(merges, slots), len(slots)
+        self.forest, after = self.start.after(Costs().merges(merger), slots), len(slots)
         lists.clear()
         if after < 2 or plan.leaves_shortlists(task, self.forest.space, before, after):
             return None

@@ -5,7 +5,7 @@ from typing import Protocol
 from covey._core.arrays import Indices, index_range
 from covey._hierarchy.costs import Costs
 from covey._hierarchy.merges import Merges
-from covey._hierarchy.merging import Clusters
+from covey._hierarchy.merging import Clusters, Merger
 from covey._hierarchy.stores.shortlists import Shortlists
 from covey._hierarchy.task import Task
 from covey._neighbors.index import Lists
@@ -14,8 +14,8 @@ from covey._neighbors.index import Lists
 class ListSource(Protocol):
     def nearest(self, slots: Indices) -> Lists: ...
 
-    def to_refill(self, lists: Shortlists, merges: Merges) -> Indices | None:
-        """The clusters that are to have new lists, after these merges; or None, to give up."""
+    def to_refill(self, lists: Shortlists, merger: Merger) -> Indices | None:
+        """The clusters that are to have new lists, after its merges; or None, to give up."""
 
 
 def merge_from_lists(
@@ -28,8 +28,7 @@ def merge_from_lists(
     while True:
         merger.run_rounds()
         merger.run_heap()
-        merges = costs.merges(merger)
-        if not merger.blocked or (wanting := source.to_refill(lists, merges)) is None:
-            return merges, not merger.blocked
+        if not merger.blocked or (wanting := source.to_refill(lists, merger)) is None:
+            return costs.merges(merger), not merger.blocked
         lists.refill(wanting, *source.nearest(wanting))
         merger.reopen(wanting)

@@ -19,7 +19,7 @@ from covey._neighbors.kd.regions import regions_of
 from covey._neighbors.kd.tree import DynamicKdSearch, ForeignSearch, KdTree
 from covey._pairs.pairs import Edges
 from covey._pairs.scans import nearest_in_regions
-from covey._spaces.space import Coordinates, Space, is_bulky
+from covey._spaces.space import Space, is_bulky
 
 # A tree repays its building only over more queries than this.
 _SCANNED_QUERIES = 100
@@ -60,12 +60,6 @@ class KdTreeIndex(NeighborIndex):
             return formula.term.has_boxes
         are_few = queries is not None and len(queries) <= _SCANNED_QUERIES
         return not are_few and boxes_prune(points, formula, team, _SCAN_SHARE)
-
-    @cached_property
-    def _coordinates(self) -> Coordinates:
-        coordinates = self.space.coordinates()
-        assert coordinates is not None
-        return coordinates
 
     @cached_property
     def _search(self) -> PacketSearch:

@@ -97,7 +97,7 @@ class FarGroupsIndex(QuantizedIndex):
         clearance = distances_under(clearance, formula)
         if (centres := self.space.centre_table) is not None:
             clearance /= 2 * centres.lightness.max()
-        budget = Budget(self.budget.limit / 2)
+        budget = self.in_half_the_budget().budget
         indexes = [QuantizedIndex(self.space.among(rows), self.team, budget) for rows in members]
         return _Groups(members, indexes, labels, order.argsort() - starts[labels], clearance)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -28,7 +28,7 @@ from covey._neighbors.screen.sweep import (
 )
 from covey._pairs.pairs import Edges, Pairs, SubsetPairs
 from covey._spaces.dense.tiles import VectorPairs
-from covey._spaces.space import Coordinates, Space
+from covey._spaces.space import Space
 
 # Under these, coding the rows takes longer than it saves.
 _LEAST_DIMS, _LEAST_SIDE, _LEAST_PAIRS = 16, 500, 2500**2
@@ -67,12 +67,6 @@ def _can_be_coded(space: Space, least_dims: int) -> bool:
     return formula.term.has_products and least_dims <= points.shape[1] <= _MOST_DIMS
 
 
-def _coordinates_of(space: Space) -> Coordinates:
-    coordinates = space.coordinates()
-    assert coordinates is not None
-    return coordinates
-
-
 class FewPointsIndex(NeighborIndex):
     """For many queries among a few long points."""
 
@@ -86,7 +80,7 @@ class FewPointsIndex(NeighborIndex):
     def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
         if k > 1:
             return super().nearest(k)
-        points, queries, formula = _coordinates_of(self.space)
+        points, queries, formula = self._coordinates
         assert queries is not None
         frame = plain_frame(points, formula.term.is_folded)
         codes = Codes(points, frame, self.team, two_sided=True)
@@ -107,17 +101,13 @@ class QuantizedIndex(NeighborIndex):
 
     @classmethod
     def suits(cls, space: Space, team: Team, budget: Budget) -> bool:
-        if not cls.can_code(space):
+        if (coordinates := space.coordinates()) is None or not cls.can_code(space):
             return False
-        points, _, formula = _coordinates_of(space)
+        points, _, formula = coordinates
         n, dims = points.shape
         is_long = dims >= _LONG_ROW and n < _POINTS_A_COLUMN * dims
         growth = min(math.sqrt(max(_SWEPT_CELLS / (n * dims), 1)), _MOST_GROWTH)
         return is_long or not boxes_prune(points, formula, team, growth * KD_SHARE)
-
-    @cached_property
-    def _coordinates(self) -> Coordinates:
-        return _coordinates_of(self.space)
 
     def _pays(self, k: int, share_of_budget: float = 1) -> bool:
         points, queries, _ = self._coordinates
