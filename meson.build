@@ -11,38 +11,38 @@ cc = meson.get_compiler('c')
 # Each is an extension of its own, with the .pxi files that it includes.
 kernels = [
   '_birch/nodes',
-  '_core/graph_walks',
-  '_core/team',
-  '_dendrogram/walks',
-  '_hierarchy/merging',
-  '_hierarchy/stores/adjacent',
-  '_hierarchy/stores/centres',
-  '_hierarchy/stores/shortlists',
+  '_data/calls',
+  '_distance/pairwise',
+  '_linkage/merging',
+  '_linkage/stores/centres',
+  '_linkage/stores/graph',
+  '_linkage/stores/neighbor_lists',
   '_neighbors/dynamic',
-  '_neighbors/kd/tree',
-  '_pairs/pairs',
-  '_spaces/function/calls',
+  '_neighbors/kd_tree/tree',
+  '_tree/walks',
+  '_utils/graph_walks',
+  '_utils/thread_pool',
 ]
 
 # These are translated once, and compiled together into one library for each instruction set;
-# _core/dispatch.py picks one at import. Their base names must differ.
+# _utils/dispatch.py picks one at import. Their base names must differ.
 vector_kernels = [
   '_affinity/messages',
   '_birch/growth',
-  '_core/vectors',
-  '_dendrogram/ordering',
-  '_hierarchy/engines/chain',
-  '_hierarchy/stores/rows',
-  '_inputs/survey',
-  '_neighbors/compact/wishes',
-  '_neighbors/kd/packets',
-  '_neighbors/screen/codes',
-  '_neighbors/screen/sweep',
-  '_pairs/scans',
-  '_spaces/bits/slices',
-  '_spaces/centres',
-  '_spaces/dense/tiles',
-  '_spaces/sparse/sparse_table',
+  '_data/bits/slices',
+  '_data/centres',
+  '_data/dense/tiles',
+  '_data/sparse/sparse_table',
+  '_distance/scans',
+  '_inputs/matrix_stats',
+  '_linkage/engines/chain',
+  '_linkage/stores/matrix',
+  '_neighbors/compact/search',
+  '_neighbors/kd_tree/packets',
+  '_neighbors/quantized/rows',
+  '_neighbors/quantized/scan',
+  '_tree/ordering',
+  '_utils/vectors',
 ]
 
 if cc.get_argument_syntax() == 'msvc' and cc.get_id() != 'clang-cl'
@@ -61,7 +61,7 @@ foreach shortcut : ['FAST_THREAD_STATE', 'UNPACK_METHODS', 'USE_PYLIST_INTERNALS
   add_project_arguments(f'-DCYTHON_@shortcut@=0', language: 'c')
 endforeach
 
-# _core/cpu.h knows the same sets. Apple's Arm needs no choice, as its baseline has dot products.
+# _utils/cpu.h knows the same sets. Apple's Arm needs no choice, as its baseline has dot products.
 instruction_sets = {'baseline': []}
 if get_option('scalar')
   add_project_arguments('-DCOVEY_SCALAR', language: 'c')
@@ -82,11 +82,11 @@ cython_args = [
   '-X', 'freethreading_compatible=True',
   '-X', 'embedsignature=True,embedsignature.format=clinic',  # which stubtest reads
   '-I', meson.project_source_root() / 'src',
-  '--shared', 'covey._core.cython_runtime',
+  '--shared', 'covey._utils.cython_runtime',
 ]
 add_project_arguments(cython_args, language: 'cython')
 common = {
-  'include_directories': ['src/covey/_core', 'src/covey/_neighbors/screen/tiles'],
+  'include_directories': ['src/covey/_utils', 'src/covey/_neighbors/quantized/tiles'],
   'dependencies': cc.find_library('m', required: false),
   'install': true,
 }
@@ -96,7 +96,7 @@ runtime = custom_target(
   output: 'cython_runtime.c',
   command: [cython, '-X', 'freethreading_compatible=True', '--generate-shared', '@OUTPUT@'],
 )
-py.extension_module('cython_runtime', runtime, subdir: 'covey/_core', install: true)
+py.extension_module('cython_runtime', runtime, subdir: 'covey/_utils', install: true)
 
 translated = []
 foreach kernel : vector_kernels
@@ -117,7 +117,7 @@ foreach name, flags : instruction_sets
     'vector_' + name,
     translated,
     c_args: c_args,
-    subdir: 'covey/_core',
+    subdir: 'covey/_utils',
     kwargs: common,
   )
 endforeach
@@ -132,7 +132,7 @@ foreach kernel : kernels
 endforeach
 
 caches = []
-foreach folder : ['', 'distributed', 'estimators', 'plot', 'scipy', '_clustering', '_proximity', '_metrics', '_spaces/mixed', '_spaces/places']
+foreach folder : ['', 'distributed', 'estimators', 'plot', 'scipy', '_clusters', '_proximity', '_distance/metrics']
   caches += folder / '__pycache__'
 endforeach
 foreach kernel : kernels + vector_kernels

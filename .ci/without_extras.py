@@ -48,5 +48,5 @@ for extra, use in {
     assert f"covey[{extra}]" in message
 
 assert files("covey").joinpath("py.typed").is_file()
-assert files("covey._spaces.dense").joinpath("tiles.pyi").is_file()
+assert files("covey._data.dense").joinpath("tiles.pyi").is_file()
 print(f"works with no extras, on NumPy {np.__version__}")

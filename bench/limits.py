@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.data import blobs
 
 import covey
-from covey._core.threads import usable_cores
+from covey._utils.threads import usable_cores
 
 
 def best_in_turn(*calls):

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from covey._core.team import Team
+from covey._data.bits import dataset as bits
+from covey._data.sparse import dataset as sparse
 from covey._inputs import compact
 from covey._neighbors.compact import index as indexes
-from covey._spaces.bits import space as bit_space
-from covey._spaces.sparse import prepare
+from covey._utils.thread_pool import Team
 
 matplotlib.use("Agg")
 settings.register_profile(
@@ -70,7 +70,7 @@ def natively(monkeypatch):
     """Even small, full tables take the ways of large sparse rows and of many bits."""
     monkeypatch.setattr(compact, "SMALL_CELLS", 0)
     monkeypatch.setattr(indexes, "_SCANNED_POINTS", 0)
-    monkeypatch.setattr(bit_space, "_LEAST_CELLS", 0)
-    monkeypatch.setattr(bit_space, "_PACKED_SHARE", 2)
+    monkeypatch.setattr(bits, "_LEAST_CELLS", 0)
+    monkeypatch.setattr(bits, "_PACKED_SHARE", 2)
     monkeypatch.setattr(indexes, "_SCANNED_QUERIES", 0)
-    monkeypatch.setattr(prepare, "_DENSE_SHARE", dict.fromkeys(prepare._DENSE_SHARE, 2))
+    monkeypatch.setattr(sparse, "_DENSE_SHARE", dict.fromkeys(sparse._DENSE_SHARE, 2))

@@ -8,7 +8,7 @@ import warnings
 from pathlib import Path
 
 import covey
-from covey._metrics.table import METRICS
+from covey._distance.metrics.table import METRICS
 
 PACKAGE = Path(covey.__file__).parent
 

@@ -18,12 +18,12 @@ import scipy
 from scipy import sparse
 
 import covey
-from covey._core.memory import Budget
-from covey._hierarchy import plan
-from covey._metrics.metric import as_metric
+from covey._data.kinds import fit_measure
+from covey._distance.metrics.metric import as_metric
+from covey._linkage import plan
 from covey._neighbors import registry
 from covey._neighbors.index import NeighborIndex
-from covey._spaces.kinds import fit_measure
+from covey._utils.memory import Budget
 
 METHODS = ["single", "complete", "average", "weighted", "centroid", "median", "ward"]
 # As an oracle, it then gets weighted Yule wrong, and may crash on distances that are not finite.

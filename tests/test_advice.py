@@ -16,7 +16,7 @@ from scipy.cluster import hierarchy
 
 import covey
 from covey import Clustering, Dendrogram, Metric, agglomerate
-from covey._metrics.table import OTHER_NAMES
+from covey._distance.metrics.table import OTHER_NAMES
 
 from samples import blobs, edit_distance, fingerprints, polars_cases
 

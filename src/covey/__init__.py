@@ -10,19 +10,12 @@ from covey._birch.features import ClusteringFeature, Features
 from covey._birch.phases import birch
 from covey._birch.result import CentroidClustering
 from covey._birch.tree import CFTree
-from covey._clustering.clustering import Clustering
-from covey._core.dispatch import show_config
-from covey._core.saving import publish
-from covey._core.warn import ConvergenceWarning
-from covey._dendrogram.agglomerate import agglomerate, linkage
-from covey._dendrogram.comparison import Comparison
-from covey._dendrogram.dendrogram import Dendrogram, TreeClustering
-from covey._dendrogram.support import Support
-from covey._hierarchy.methods import LanceWilliams
+from covey._clusters.clustering import Clustering
+from covey._distance.metrics.metric import Metric
 from covey._inputs.bits import Bits
 from covey._inputs.labelled import Points
+from covey._linkage.methods import LanceWilliams
 from covey._loading import load
-from covey._metrics.metric import Metric
 from covey._proximity.between_clusters import cluster_distance
 from covey._proximity.distances import (
     cdist,
@@ -33,6 +26,13 @@ from covey._proximity.distances import (
 )
 from covey._proximity.graph import neighbor_graph, proximity_graph
 from covey._proximity.scatter import Scatter, scatter
+from covey._tree.agglomerate import agglomerate, linkage
+from covey._tree.comparison import Comparison
+from covey._tree.dendrogram import Dendrogram, TreeClustering
+from covey._tree.support import Support
+from covey._utils.dispatch import show_config
+from covey._utils.saving import publish
+from covey._utils.warn import ConvergenceWarning
 
 __all__ = [
     "Bits",

@@ -5,13 +5,13 @@ from typing import Any
 from covey._affinity.result import ExemplarClustering
 from covey._birch.result import CentroidClustering
 from covey._birch.tree import CFTree
-from covey._clustering.clustering import Clustering
-from covey._core import archive
-from covey._core.arguments import require
-from covey._core.memory import Budget
-from covey._core.result_file import result_in
-from covey._dendrogram.dendrogram import Dendrogram, TreeClustering
-from covey._metrics.metric import Metric
+from covey._clusters.clustering import Clustering
+from covey._distance.metrics.metric import Metric
+from covey._tree.dendrogram import Dendrogram, TreeClustering
+from covey._utils import archive
+from covey._utils.arguments import require
+from covey._utils.memory import Budget
+from covey._utils.result_file import result_in
 
 _RESULTS = Dendrogram, Clustering, TreeClustering, ExemplarClustering, CentroidClustering
 

@@ -13,19 +13,21 @@ from typing import Any
 
 import numpy as np
 
-from covey._clustering.by_linkage import LinkagePredictor
-from covey._clustering.clustered import Clustered, Observations
-from covey._clustering.clustering import Clustering
-from covey._clustering.prediction import Unpredictable
-from covey._core.saving import UPGRADES, State
-from covey._dendrogram.cuts import Cut, first_merges, level_above
-from covey._dendrogram.dendrogram import TreeClustering
-from covey._dendrogram.rules import ByCount
+from covey._clusters.by_linkage import LinkagePredictor
+from covey._clusters.clustered import Clustered, Observations
+from covey._clusters.clustering import Clustering
+from covey._clusters.prediction import Unpredictable
+from covey._data.function import FunctionMeasure
+from covey._data.kinds import NumberMeasure, measure_for
+from covey._distance.metrics.metric import Metric
 from covey._inputs.layout import Layout
 from covey._inputs.points import PointSet
-from covey._metrics.metric import Metric
-from covey._spaces.function.space import FunctionMeasure
-from covey._spaces.kinds import NumberMeasure, measure_for
+from covey._linkage.methods import LanceWilliams, _Flexible
+from covey._tree.cuts import Cut, first_merges, level_above
+from covey._tree.dendrogram import Dendrogram, TreeClustering
+from covey._tree.rules import ByCount
+from covey._tree.shape import Shape
+from covey._utils.saving import UPGRADES, State
 
 
 class _Dropped:
@@ -60,10 +62,13 @@ class _LinkagePredictor(LinkagePredictor):
 _MOVED: dict[str, dict[str, type]] = {
     "_core.clustering": {"Clustering": Clustering, "Unpredictable": Unpredictable},
     "_core.points": {"Layout": Layout, "Points": PointSet},
+    "_dendrogram.dendrogram": {"Dendrogram": Dendrogram, "TreeClustering": TreeClustering},
     "_dendrogram.observations": {
         "LinkagePredictor": _LinkagePredictor,
         "Observations": _Observations,
     },
+    "_dendrogram.shape": {"Shape": Shape},
+    "_hierarchy.methods": {"LanceWilliams": LanceWilliams, "_Flexible": _Flexible},
     "_proximity.formula": {"Formula": _Dropped, "Term": _Dropped},
     "_proximity.measure": {"Measure": _Measure},
     "_proximity.metric": {"Metric": Metric},

@@ -10,9 +10,9 @@ from scipy import sparse
 import covey
 from covey._neighbors.compact import index as compact
 from covey._neighbors.compact.index import BitIndex, InvertedIndex
-from covey._neighbors.kd import index as kd
-from covey._neighbors.kd.index import KdTreeIndex
-from covey._neighbors.screen.index import QuantizedIndex
+from covey._neighbors.kd_tree import index as kd
+from covey._neighbors.kd_tree.index import KdTreeIndex
+from covey._neighbors.quantized.index import QuantizedIndex
 
 from samples import (
     blobs,

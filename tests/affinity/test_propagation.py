@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 import covey
-from covey._core.memory import Budget
-from covey._core.team import Team
-from covey._pairs.quantile import pair_quantile
-from covey._pairs.scans import MatrixPairs
+from covey._distance.quantile import pair_quantile
+from covey._distance.scans import MatrixPairs
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 
 from reference.affinity import messages_after, net_similarity, with_diagonal
 from samples import R_POINT_SETS, blobs, embeddings, same_partition, tied

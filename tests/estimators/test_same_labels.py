@@ -10,8 +10,8 @@ from sklearn.datasets import load_digits, load_iris
 from sklearn.feature_extraction.image import grid_to_graph
 
 import covey
-from covey._core import team
-from covey._core.memory import Budget
+from covey._utils import thread_pool
+from covey._utils.memory import Budget
 from covey.estimators import (
     AffinityPropagation,
     AgglomerativeClustering,
@@ -167,7 +167,7 @@ def test_bad_input_to_the_features():
 def test_n_jobs_reaches_all_the_work(model, monkeypatch):
     """A team with no count of its own asks for one with None."""
     asked = []
-    monkeypatch.setattr(team, "thread_count", lambda n_jobs: asked.append(n_jobs) or 1)
+    monkeypatch.setattr(thread_pool, "thread_count", lambda n_jobs: asked.append(n_jobs) or 1)
     weights = (
         {} if isinstance(model, FeatureAgglomeration) else {"sample_weight": np.arange(150) > 0}
     )

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import covey
-from covey._dendrogram import completion
+from covey._tree import completion
 from covey.estimators import AgglomerativeClustering, _agglomerative
 
 from reference.linkage import check_by_replay

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import covey
-from covey._core.arrays import group_rows
-from covey._core.vectors import first_copies
+from covey._utils.arrays import group_rows
+from covey._utils.vectors import first_copies
 
 from errors import clear_errors
 

@@ -8,8 +8,8 @@ import pytest
 import threadpoolctl
 
 import covey
-from covey._core import memory
-from covey._core.threads import usable_cores
+from covey._utils import memory
+from covey._utils.threads import usable_cores
 from covey.estimators import AffinityPropagation, AgglomerativeClustering
 
 from samples import blobs, embeddings, peak_bytes, run_python
@@ -110,7 +110,7 @@ import os
 import distributed
 with distributed.LocalCluster(n_workers=1, dashboard_address=None) as cluster:
     import covey
-    from covey._core.threads import usable_cores
+    from covey._utils.threads import usable_cores
     with cluster.get_client() as client:
         print(usable_cores(), *client.run(usable_cores).values())
 """

@@ -7,7 +7,7 @@ from hypothesis.extra import numpy as arrays
 from scipy import sparse
 
 import covey
-from covey._metrics.table import METRICS
+from covey._distance.metrics.table import METRICS
 
 from errors import clear_errors
 from samples import METHODS

@@ -89,7 +89,7 @@ def test_no_module_turns_the_gil_on():
     code = """
         import importlib, pkgutil, sys, covey
         for module in pkgutil.walk_packages(covey.__path__, "covey."):
-            if not module.name.startswith("covey._core.vector_"):  # which hold others
+            if not module.name.startswith("covey._utils.vector_"):  # which hold others
                 importlib.import_module(module.name)
         print(sys._is_gil_enabled())
     """

@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import covey
-from covey._core.saving import FORMAT_VERSION
+from covey._utils.saving import FORMAT_VERSION
 
 from released.make import CASES, SAVED, answers_of
 

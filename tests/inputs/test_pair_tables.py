@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.cluster import hierarchy
 
 import covey
-from covey._hierarchy import build, plan
+from covey._linkage import build, plan
 
 from samples import METHODS, blobs, embeddings, polars_cases
 

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from covey._distance.pairwise import fill
+from covey._distance.scans import add_to_lists
 from covey._neighbors.compact.index import BitIndex, InvertedIndex
 from covey._neighbors.index import NeighborIndex
-from covey._neighbors.kd.index import KdTreeIndex
+from covey._neighbors.kd_tree.index import KdTreeIndex
+from covey._neighbors.quantized import index as quantized
+from covey._neighbors.quantized import quantizer
+from covey._neighbors.quantized.index import QuantizedIndex
+from covey._neighbors.quantized.rows import tile_rates
 from covey._neighbors.registry import index_of
-from covey._neighbors.screen import frame
-from covey._neighbors.screen import index as quantized
-from covey._neighbors.screen.codes import tile_rates
-from covey._neighbors.screen.index import QuantizedIndex
-from covey._pairs.pairs import fill
-from covey._pairs.scans import add_to_lists
 
 from samples import (
     STRAINS,
@@ -82,7 +82,7 @@ def test_each_search(X, metric, kind, team, rng):
 @pytest.mark.parametrize("strain", STRAINS)
 @pytest.mark.parametrize("tile", tile_rates())
 def test_strained_embeddings(strain, tile, team, rng, monkeypatch):
-    monkeypatch.setattr(frame, "tile_rates", lambda: {tile: 100})
+    monkeypatch.setattr(quantizer, "tile_rates", lambda: {tile: 100})
     space = space_of(STRAINS[strain](EMBEDDINGS, rng), "sqeuclidean", team)
     check(space, QuantizedIndex, team, rng, ["two blocks"])
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from covey._neighbors.kd.index import KdTreeIndex
+from covey._neighbors.kd_tree.index import KdTreeIndex
+from covey._neighbors.quantized.index import QuantizedIndex
 from covey._neighbors.registry import index_of
-from covey._neighbors.screen.index import QuantizedIndex
 
 from samples import space_of
 

@@ -6,10 +6,10 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from covey import Metric
-from covey._core.memory import Budget
+from covey._distance.pairwise import fill
 from covey._neighbors.compact.index import BitIndex, InvertedIndex
 from covey._neighbors.registry import index_of
-from covey._pairs.pairs import fill
+from covey._utils.memory import Budget
 
 from reference.components import check_rounds
 from samples import brute_force, fingerprints, packed, space_of, texts

@@ -6,14 +6,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import covey
-from covey._core.memory import Budget
-from covey._core.team import Team
 from covey._neighbors.index import NeighborIndex
+from covey._neighbors.quantized import far_groups
+from covey._neighbors.quantized import index as quantized
+from covey._neighbors.quantized.far_groups import FarGroupsIndex
+from covey._neighbors.quantized.quantizer import plain_frame
 from covey._neighbors.registry import index_of
-from covey._neighbors.screen import far_groups
-from covey._neighbors.screen import index as quantized
-from covey._neighbors.screen.far_groups import FarGroupsIndex
-from covey._neighbors.screen.frame import plain_frame
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 
 from samples import METHODS, brute_force, fingerprints, packed, peak_bytes, space_of, texts, tied
 

@@ -7,11 +7,11 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import covey
-from covey._core.memory import Budget
-from covey._neighbors.kd import index as kd
-from covey._neighbors.kd.index import KdTreeIndex
-from covey._pairs.scans import MatrixPairs
-from covey._spaces.space import PairSpace
+from covey._data.dataset import PairSpace
+from covey._distance.scans import MatrixPairs
+from covey._neighbors.kd_tree import index as kd
+from covey._neighbors.kd_tree.index import KdTreeIndex
+from covey._utils.memory import Budget
 
 from reference.components import check_rounds
 from samples import blobs, brute_force, index_as, space_of, tied

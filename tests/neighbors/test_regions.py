@@ -6,11 +6,11 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import covey
+from covey._distance.grouping import Grouping, Reduction
 from covey._neighbors.groups import Groups
-from covey._neighbors.kd.index import KdTreeIndex
-from covey._neighbors.kd.regions import regions_of
+from covey._neighbors.kd_tree.index import KdTreeIndex
+from covey._neighbors.kd_tree.regions import regions_of
 from covey._neighbors.registry import index_of
-from covey._pairs.grouping import Grouping, Reduction
 
 from samples import blobs, brute_force, grid, index_as, space_of, tied
 

@@ -7,12 +7,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import covey
-from covey._core.graph import Graph
-from covey._core.vectors import widened
-from covey._hierarchy import plan
-from covey._metrics.table import SQUARED
+from covey._distance.metrics.table import SQUARED
+from covey._linkage import plan
 from covey._neighbors import registry
 from covey._neighbors.index import NeighborIndex
+from covey._utils.graph import Graph
+from covey._utils.vectors import widened
 
 from samples import METHODS, blobs
 

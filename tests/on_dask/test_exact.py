@@ -14,13 +14,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import covey
 from covey import Metric
-from covey._core.memory import Budget
-from covey._core.team import Team
-from covey._hierarchy import plan
-from covey._hierarchy.methods import as_method
+from covey._distance.grouping import Grouping
+from covey._linkage import plan
+from covey._linkage.methods import as_method
 from covey._neighbors.groups import Groups
-from covey._neighbors.screen import index as quantized
-from covey._pairs.grouping import Grouping
+from covey._neighbors.quantized import index as quantized
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 from covey.distributed import _blocks, _searches, _tables
 from covey.distributed._index import DaskIndex, WorkersSpace
 
@@ -159,9 +159,9 @@ def test_trees_of_embeddings(method, weights, tasks):
 @pytest.mark.parametrize("strain", ["clean", "copies", "loose clumps", "sorted"])
 def test_later_searches_of_centres(strain, method, metric, tasks, rng, monkeypatch):
     monkeypatch.setattr(_tables, "_MOST_ROWS", 60)
-    monkeypatch.setattr("covey._hierarchy.engines.centres._REFILLED_A_MERGE", 0)
-    monkeypatch.setattr("covey._hierarchy.engines.centres._LENGTH_IN_ROUNDS", 2)
-    monkeypatch.setattr("covey._hierarchy.engines.centres._REFILLED_SHARE", 0.4)
+    monkeypatch.setattr("covey._linkage.engines.centres._REFILLED_A_MERGE", 0)
+    monkeypatch.setattr("covey._linkage.engines.centres._LENGTH_IN_ROUNDS", 2)
+    monkeypatch.setattr("covey._linkage.engines.centres._REFILLED_SHARE", 0.4)
     monkeypatch.setattr(quantized, "KD_SHARE", 0)
     check_tree(STRAINS[strain](embeddings(800, 48), rng), method, metric=metric)
     assert any(block.is_union.any() for _, blocks in tasks for block in blocks)
@@ -180,7 +180,7 @@ def test_trees_of_each_kind(name, method):
 )
 def test_later_passes_over_groups(name, method, tasks, monkeypatch):
     monkeypatch.setattr(plan, "allows_square", lambda task, n_clusters: n_clusters < 30)
-    monkeypatch.setattr("covey._hierarchy.engines.forest._LIST_LENGTH", 4)
+    monkeypatch.setattr("covey._linkage.engines.forest._LIST_LENGTH", 4)
     monkeypatch.setattr("covey._neighbors.components.LIST_LENGTH", 2)
     X, metric = POINTS[name]
     check_tree(X, method, metric=metric)

@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 import covey
-from covey._core.saving import FORMAT_VERSION
+from covey._utils.saving import FORMAT_VERSION
 
 from released.make import CASES
 

@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import covey
-from covey._core.saving import Saved
+from covey._utils.saving import Saved
 
 from released.make import CASES, FRAME, NEW, SAVED, WEIGHTS, answers_of
 

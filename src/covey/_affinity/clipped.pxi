@@ -1,6 +1,6 @@
 """What each row would lose with another exemplar, as Pairs."""
 
-from covey._pairs.pairs cimport Pairs
+from covey._distance.pairwise cimport Pairs
 
 
 cdef class ClippedPairs(Pairs):

@@ -6,16 +6,16 @@ instruction set.
 
 import numpy as np
 
-from covey._core.arrays import aligned_empty
-from covey._pairs.pairs import fill
+from covey._distance.pairwise import fill
+from covey._utils.arrays import aligned_empty
 
 from libc.math cimport INFINITY
 from libc.string cimport memset
 
 from covey._affinity.updates cimport Row, TopTwo, update_availabilities, update_responsibilities
-from covey._core.simd cimport LANES, v_load, v_max, v_splat, v_store, vec
-from covey._core.team cimport Team
-from covey._pairs.pairs cimport Pairs
+from covey._distance.pairwise cimport Pairs
+from covey._utils.simd cimport LANES, v_load, v_max, v_splat, v_store, vec
+from covey._utils.thread_pool cimport Team
 
 
 cdef class DenseMessages(Messages):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey._affinity.problem import Problem
-from covey._core.arrays import Floats, Indices, index_range, least_in_groups
+from covey._utils.arrays import Floats, Indices, index_range, least_in_groups
 
 
 class Assignment(NamedTuple):

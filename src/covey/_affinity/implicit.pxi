@@ -13,7 +13,7 @@ the end of the sweep, when a search lengthens all such lists. Built for each ins
 
 import numpy as np
 
-from covey._core.arrays import aligned_empty, index_range
+from covey._utils.arrays import aligned_empty, index_range
 
 from libc.math cimport INFINITY
 from libc.stdlib cimport free
@@ -25,9 +25,9 @@ from covey._affinity.rows cimport (
 from covey._affinity.updates cimport (
     Row, TopTwo, damped, rank_in, update_availabilities, update_responsibilities,
 )
-from covey._core.scratch cimport allocate
-from covey._core.simd cimport LANES, v_lanes, v_less, v_max, v_splat, v_store, vec
-from covey._core.team cimport Team, counter, counter_add, counter_get
+from covey._utils.scratch cimport allocate
+from covey._utils.simd cimport LANES, v_lanes, v_less, v_max, v_splat, v_store, vec
+from covey._utils.thread_pool cimport Team, counter, counter_add, counter_get
 
 cdef enum:
     FIRST_LENGTH = 32

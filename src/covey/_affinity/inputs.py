@@ -9,13 +9,12 @@ import numpy as np
 
 from covey._affinity.problem import Problem, SpaceProblem
 from covey._affinity.sparse import SparseProblem
-from covey._clustering.clustered import Clustered
-from covey._clustering.prediction import Placed, Predictor
-from covey._core.arguments import require, the_one_given
-from covey._core.arrays import Floats, Indices, Names, Table, index_range, ones_for_none
-from covey._core.memory import Budget
-from covey._core.saving import saved_as
-from covey._core.team import Team
+from covey._clusters.clustered import Clustered
+from covey._clusters.prediction import Placed, Predictor
+from covey._data.fitted_metric import Measure
+from covey._data.kinds import check_together, fit_measure
+from covey._data.precomputed import oriented_space
+from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._inputs.graphs import stored_distances
 from covey._inputs.labelled import labelled
 from covey._inputs.layout import Layout
@@ -26,10 +25,11 @@ from covey._inputs.points import PointSet
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_floats
 from covey._inputs.weights import as_weights
-from covey._metrics.metric import MetricLike, as_metric
-from covey._spaces.kinds import check_together, fit_measure
-from covey._spaces.measure import Measure
-from covey._spaces.stored import oriented_space
+from covey._utils.arguments import require, the_one_given
+from covey._utils.arrays import Floats, Indices, Names, Table, index_range, ones_for_none
+from covey._utils.memory import Budget
+from covey._utils.saving import saved_as
+from covey._utils.thread_pool import Team
 
 _FOR_MATRIX = matrix_advice("affinity_propagation")
 

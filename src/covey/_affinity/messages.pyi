@@ -1,8 +1,8 @@
-from covey._core.arrays import Floats
-from covey._core.graph import Graph
-from covey._core.team import Team
+from covey._distance.pairwise import Pairs
 from covey._neighbors.index import NeighborIndex
-from covey._pairs.pairs import Pairs
+from covey._utils.arrays import Floats
+from covey._utils.graph import Graph
+from covey._utils.thread_pool import Team
 
 class TooManyMessages(Exception): ...
 

@@ -7,13 +7,13 @@ The diagonal, which alone decides the exemplars, is brought fully up to date aft
 
 import numpy as np
 
-from covey._core.arrays import aligned_empty, index_zeros
+from covey._utils.arrays import aligned_empty, index_zeros
 
 from libc.string cimport memset
 
 from covey._affinity.updates cimport TopTwo, damped, rank_in
-from covey._core.simd cimport chunks_of
-from covey._core.team cimport Job, Team, counter, counter_add, counter_get, counter_set
+from covey._utils.simd cimport chunks_of
+from covey._utils.thread_pool cimport Job, Team, counter, counter_add, counter_get, counter_set
 
 cdef enum:
     STRIPE = 1024

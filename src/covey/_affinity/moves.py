@@ -8,7 +8,7 @@ import numpy as np
 
 from covey._affinity.exemplars import Assignment, assign, recentred
 from covey._affinity.problem import Clip, Problem
-from covey._core.arrays import Floats, Indices, index_full, index_range, least_in_groups
+from covey._utils.arrays import Floats, Indices, index_full, index_range, least_in_groups
 
 _TOO_FEW_TO_TELL = 3
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from covey._affinity.problem import Clip, Problem
-from covey._core.arguments import as_choice, as_real
-from covey._core.arrays import Floats, Names, Table, index_range
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import by_row, labelled
 from covey._inputs.tables import as_floats
+from covey._utils.arguments import as_choice, as_real
+from covey._utils.arrays import Floats, Names, Table, index_range
 
 _NAMED_QUANTILES = {"median": 0.5, "min": 0.0}
 # The tie rule's share of the preference. scikit-learn's estimator sets a smaller one.

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covey._affinity.duplicates import Pools
 from covey._affinity.messages import ClippedPairs, ImplicitMessages
-from covey._affinity.pools import Pools
-from covey._core.arrays import Floats, Indices, index_full, index_range
-from covey._core.memory import Budget
-from covey._core.team import Team
+from covey._data.dataset import Space
+from covey._distance.grouping import Grouping, Reduction
+from covey._distance.pairwise import Pairs, fill, within_sums
+from covey._distance.quantile import pair_quantile
+from covey._distance.scans import GroupPairs
 from covey._neighbors.registry import index_of
-from covey._pairs.grouping import Grouping, Reduction
-from covey._pairs.pairs import Pairs, fill, within_sums
-from covey._pairs.quantile import pair_quantile
-from covey._pairs.scans import GroupPairs
-from covey._spaces.space import Space
+from covey._utils.arrays import Floats, Indices, index_full, index_range
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 
 _CELLS_A_BLOCK = 1 << 22
 _BANDS = 16

@@ -7,12 +7,12 @@ from covey._affinity.moves import ALL_KINDS, Neighbourhood, ascended, with_count
 from covey._affinity.preferences import resolve_preference, similarity_range
 from covey._affinity.result import ExemplarClustering
 from covey._affinity.solver import Schedule, Solver
-from covey._core.arguments import as_algorithm, as_count
-from covey._core.arrays import Table
-from covey._core.memory import Budget
-from covey._core.team import Team
-from covey._core.warn import ConvergenceWarning, warn
-from covey._metrics.metric import MetricLike
+from covey._distance.metrics.metric import MetricLike
+from covey._utils.arguments import as_algorithm, as_count
+from covey._utils.arrays import Table
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
+from covey._utils.warn import ConvergenceWarning, warn
 
 
 def affinity_propagation(

@@ -6,12 +6,12 @@ import numpy as np
 
 from covey._affinity.exemplars import Assignment
 from covey._affinity.solver import Ending
-from covey._clustering.clustered import Clustered
-from covey._clustering.clustering import Clustering
-from covey._clustering.prediction import Predictor
-from covey._core.arguments import require
-from covey._core.arrays import Floats, Indices, Names
-from covey._core.team import Team
+from covey._clusters.clustered import Clustered
+from covey._clusters.clustering import Clustering
+from covey._clusters.prediction import Predictor
+from covey._utils.arguments import require
+from covey._utils.arrays import Floats, Indices, Names
+from covey._utils.thread_pool import Team
 
 
 class ExemplarClustering(Clustering):

@@ -5,8 +5,8 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy
 
 from covey._affinity.updates cimport Row, TopTwo
-from covey._core.scratch cimport allocate
-from covey._core.simd cimport LANES, chunks_of, prefetch
+from covey._utils.scratch cimport allocate
+from covey._utils.simd cimport LANES, chunks_of, prefetch
 
 cdef enum:
     STEP = 8  # entries are listed and woken so many at a time, on any instruction set

@@ -5,17 +5,17 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from covey._affinity.duplicates import Pools
 from covey._affinity.exemplars import Assignment, close
 from covey._affinity.messages import DenseMessages, ImplicitMessages, TooManyMessages
 from covey._affinity.moves import without_excess
-from covey._affinity.pools import Pools
 from covey._affinity.preferences import with_ties_broken
 from covey._affinity.problem import Problem
 from covey._affinity.sparse import SparseProblem
-from covey._core.arguments import as_count, as_real
-from covey._core.arrays import Floats
-from covey._core.memory import format_bytes
-from covey._pairs.pairs import fill
+from covey._distance.pairwise import fill
+from covey._utils.arguments import as_count, as_real
+from covey._utils.arrays import Floats
+from covey._utils.memory import format_bytes
 
 # Below this many points, or past this share of the pairs awake, the dense sweep is the quicker.
 _DENSE_POINTS = 200

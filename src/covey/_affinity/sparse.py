@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from covey._affinity.duplicates import Pools
 from covey._affinity.messages import ImplicitMessages
-from covey._affinity.pools import Pools
 from covey._affinity.problem import Clip, Problem
-from covey._core.arrays import (
+from covey._distance.pairwise import Pairs
+from covey._distance.scans import MatrixPairs, nearest_first
+from covey._utils.arrays import (
     Floats,
     Indices,
     index_full,
@@ -16,9 +18,7 @@ from covey._core.arrays import (
     index_zeros,
     least_in_groups,
 )
-from covey._core.graph import Graph
-from covey._pairs.pairs import Pairs
-from covey._pairs.scans import MatrixPairs, nearest_first
+from covey._utils.graph import Graph
 
 
 @dataclass(frozen=True)

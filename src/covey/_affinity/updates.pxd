@@ -8,7 +8,7 @@
 
 from libc.math cimport INFINITY
 
-from covey._core.simd cimport (
+from covey._utils.simd cimport (
     LANES, count_lanes, mask, v_equal, v_lanes, v_least, v_less, v_load, v_max, v_min, v_select,
     v_splat, v_store, vec,
 )

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey._core.arrays import NARROW_TYPES, Floats, Names, Table, ones_for_none
-from covey._core.vectors import Rows, as_vectors, is_ready, unit_rows
+from covey._data.dataset import is_bulky
+from covey._distance.metrics.table import METRICS
 from covey._inputs import lookalikes
 from covey._inputs.bits import Bits
 from covey._inputs.compact import as_numeric_points
@@ -20,8 +20,8 @@ from covey._inputs.points import as_points
 from covey._inputs.sparse import checked_sparse, is_sparse
 from covey._inputs.tables import as_numbers
 from covey._inputs.weights import as_weights
-from covey._metrics.table import METRICS
-from covey._spaces.space import is_bulky
+from covey._utils.arrays import NARROW_TYPES, Floats, Names, Table, ones_for_none
+from covey._utils.vectors import Rows, as_vectors, is_ready, unit_rows
 
 # A table that needs converting is read this many cells at a time: a memory map stays on disk.
 _CELLS_A_BLOCK = 1 << 22

@@ -8,19 +8,19 @@ import numpy as np
 from covey._birch.batches import Block, Reading, as_blocks
 from covey._birch.growth import deviation_sums, moved_centres
 from covey._birch.settings import BIRCH_METRICS
-from covey._clustering.prediction import Placed, Predictor
-from covey._core.arguments import as_choice
-from covey._core.arrays import Floats, Indices, Table, index_zeros
-from covey._core.saving import saved_as
-from covey._core.team import Team
-from covey._core.vectors import Rows, unit_rows, widened
+from covey._clusters.prediction import Placed, Predictor
+from covey._data.dataset import Coordinates
+from covey._data.kinds import space_at
+from covey._distance.metrics.table import METRICS, SQUARES
 from covey._inputs.layout import Layout
 from covey._inputs.points import as_points
 from covey._inputs.tables import as_floats
-from covey._metrics.table import METRICS, SQUARES
 from covey._neighbors.registry import index_of
-from covey._spaces.kinds import space_at
-from covey._spaces.space import Coordinates
+from covey._utils.arguments import as_choice
+from covey._utils.arrays import Floats, Indices, Table, index_zeros
+from covey._utils.saving import saved_as
+from covey._utils.thread_pool import Team
+from covey._utils.vectors import Rows, unit_rows, widened
 
 # Rows are labelled this many at a time, which bounds the memory beside the labels.
 _ROWS_AT_ONCE = 1 << 20

@@ -8,7 +8,7 @@ from covey._birch.slots cimport (
     D0, MOST_VECS, SQUARES, WEIGHT, Slots, Summary, add_to, costs_to, field, link_of, mean_of,
     renew_shadow, stride_of,
 )
-from covey._core.simd cimport (
+from covey._utils.simd cimport (
     LANES, number_in, prefetch_bytes, v_at_most, v_first, v_least, v_load, v_min, v_numbered,
     v_select, v_splat, v_store, vec,
 )

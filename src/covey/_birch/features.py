@@ -11,12 +11,12 @@ from typing import Any, overload
 import numpy as np
 
 from covey._birch.settings import DISTANCES
-from covey._core.arguments import as_choice
-from covey._core.arrays import Floats, Table, index_range, ones_for_none
-from covey._core.saving import Saved
-from covey._core.vectors import first_copies
 from covey._inputs.lookalikes import as_measurements
 from covey._inputs.weights import as_weights
+from covey._utils.arguments import as_choice
+from covey._utils.arrays import Floats, Table, index_range, ones_for_none
+from covey._utils.saving import Saved
+from covey._utils.vectors import first_copies
 
 
 class ClusteringFeature(Saved):

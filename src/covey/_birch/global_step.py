@@ -9,19 +9,19 @@ from covey._affinity.propagation import affinity_propagation
 from covey._birch.centres import Centres
 from covey._birch.features import Features
 from covey._birch.result import CentroidClustering
-from covey._core.arguments import as_choice, as_count
-from covey._core.arrays import Floats, Indices, index_full, index_range
-from covey._core.team import Team
-from covey._core.vectors import group_moments
-from covey._dendrogram.agglomerate import agglomerate
-from covey._dendrogram.dendrogram import Dendrogram
-from covey._hierarchy.build import average_of_summaries
-from covey._hierarchy.methods import METHODS, OTHER_NAMES, LanceWilliams
+from covey._data.dataset import Coordinates
+from covey._data.kinds import space_at
+from covey._distance.metrics.table import SQUARES
 from covey._inputs.labelled import Points
 from covey._inputs.layout import Layout
-from covey._metrics.table import SQUARES
-from covey._spaces.kinds import space_at
-from covey._spaces.space import Coordinates
+from covey._linkage.build import average_of_summaries
+from covey._linkage.methods import METHODS, OTHER_NAMES, LanceWilliams
+from covey._tree.agglomerate import agglomerate
+from covey._tree.dendrogram import Dendrogram
+from covey._utils.arguments import as_choice, as_count
+from covey._utils.arrays import Floats, Indices, index_full, index_range
+from covey._utils.thread_pool import Team
+from covey._utils.vectors import group_moments
 
 _TREATMENTS = ("centroids", "weighted", "features")
 _BY_FEATURES = ("ward", "average")

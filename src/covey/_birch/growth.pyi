@@ -2,9 +2,9 @@ from typing import final
 
 from covey._birch.features import Features
 from covey._birch.nodes import Nodes
-from covey._core.arrays import Floats, Indices, Mask
-from covey._core.team import Team
-from covey._core.vectors import Rows
+from covey._utils.arrays import Floats, Indices, Mask
+from covey._utils.thread_pool import Team
+from covey._utils.vectors import Rows
 
 class Growing(Nodes):
     def merging_thresholds(self) -> Floats: ...

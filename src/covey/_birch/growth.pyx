@@ -6,19 +6,19 @@ children are merged, or shared out afresh. Built for each instruction set.
 
 import numpy as np
 
-from covey._core.arrays import aligned_empty, index_zeros
+from covey._utils.arrays import aligned_empty, index_zeros
 
 from libc.math cimport INFINITY
 
 from covey._birch.descent cimport closest, spread_with, square_gap
 from covey._birch.long_costs cimport bound_costs, long_cost, measure_closest
 from covey._birch.nodes cimport Nodes, Turn, slots_of
-from covey._birch.shadows cimport Range
+from covey._birch.quantized cimport Range
 from covey._birch.slots cimport (
     D0, Slots, Summary, add_to, copy_slot, link_of, put, renew_shadow, slot_cells, summary_of,
     vacate,
 )
-from covey._core.simd cimport LANES, chunks_of, first_lane, v_lanes, v_less, v_load, v_splat
+from covey._utils.simd cimport LANES, chunks_of, first_lane, v_lanes, v_less, v_load, v_splat
 
 
 cdef struct Pair:

@@ -8,17 +8,17 @@ branching times the dimension.
 
 import numpy as np
 
-from covey._core.arrays import aligned_empty
+from covey._utils.arrays import aligned_empty
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int16_t
 
 from covey._birch.descent cimport Form, absorb, add_along, foresee_leaf, route
 from covey._birch.nodes cimport Turn, make_room, path_of
-from covey._birch.shadows cimport Shadow, cast_shadow, code_length
+from covey._birch.quantized cimport Shadow, cast_shadow, code_length
 from covey._birch.slots cimport D0, Summary
-from covey._core.simd cimport chunks_of, prefetch, prefetch_bytes
-from covey._core.team cimport Team
+from covey._utils.simd cimport chunks_of, prefetch, prefetch_bytes
+from covey._utils.thread_pool cimport Team
 
 cimport cython
 

@@ -4,11 +4,11 @@ from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from covey._birch.shadows cimport TOGETHER, Range, Shadow, multiply, square_range, summed_gaps
+from covey._birch.quantized cimport TOGETHER, Range, Shadow, multiply, square_range, summed_gaps
 from covey._birch.slots cimport (
     D1, SQUARES, WEIGHT, Slots, Summary, cost_from, field, mean_of, shadow_of,
 )
-from covey._core.simd cimport chunks_of, v_first, v_splat
+from covey._utils.simd cimport chunks_of, v_first, v_splat
 
 
 cdef inline double slot_cost(

@@ -4,7 +4,7 @@ from numpy.typing import NDArray
 
 from covey._birch.features import Features
 from covey._birch.settings import Settings
-from covey._core.arrays import Floats, Indices
+from covey._utils.arrays import Floats, Indices
 
 class Nodes:
     settings: Settings

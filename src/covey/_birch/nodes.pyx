@@ -9,7 +9,7 @@ import numpy as np
 
 from covey._birch.features import Features
 from covey._birch.settings import DISTANCES
-from covey._core.arrays import aligned_empty, index_full, index_range, index_zeros
+from covey._utils.arrays import aligned_empty, index_full, index_range, index_zeros
 
 from libc.string cimport memcpy
 
@@ -17,7 +17,7 @@ from covey._birch.slots cimport (
     EXTRA_ROWS, LINK, LONG_DIMS, SQUARES, WEIGHT, Summary, link_of, renew_shadow, slot_cells,
     summary_of, vacate,
 )
-from covey._core.simd cimport chunks_of
+from covey._utils.simd cimport chunks_of
 
 
 cdef class Nodes:

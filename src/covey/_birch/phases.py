@@ -11,10 +11,10 @@ from covey._birch.global_step import as_treatment, cluster_entries
 from covey._birch.result import CentroidClustering, as_outlier_factor, refined
 from covey._birch.settings import Settings
 from covey._birch.tree import CFTree
-from covey._core.arguments import as_count, as_real
-from covey._core.arrays import Table
-from covey._core.team import Team
-from covey._core.vectors import widened
+from covey._utils.arguments import as_count, as_real
+from covey._utils.arrays import Table
+from covey._utils.thread_pool import Team
+from covey._utils.vectors import widened
 
 _USUAL_ENTRIES = 2000
 _ENTRIES_A_CLUSTER = 10

@@ -14,9 +14,9 @@ import numpy as np
 from covey._birch.features import Features
 from covey._birch.growth import Tree
 from covey._birch.settings import Settings
-from covey._core.arrays import Mask
-from covey._core.memory import format_bytes
-from covey._core.team import Team
+from covey._utils.arrays import Mask
+from covey._utils.memory import format_bytes
+from covey._utils.thread_pool import Team
 
 # Outliers take up at most this share of the budget.
 _OUTLIER_SHARE = 0.2

@@ -9,17 +9,17 @@ import numpy as np
 
 from covey._birch.batches import Batches, TableBlocks, as_blocks
 from covey._birch.centres import Centres
-from covey._clustering.clustered import Clustered
-from covey._clustering.clustering import Clustering
-from covey._clustering.prediction import Predictor
-from covey._core.arguments import as_count, as_real, require
-from covey._core.arrays import Floats, Indices, Table, index_zeros
-from covey._core.saving import State
-from covey._core.team import Team
-from covey._dendrogram.dendrogram import Dendrogram
+from covey._clusters.clustered import Clustered
+from covey._clusters.clustering import Clustering
+from covey._clusters.prediction import Predictor
+from covey._data.kinds import NumberMeasure
+from covey._distance.metrics.metric import as_metric
 from covey._inputs.names import checked_names
-from covey._metrics.metric import as_metric
-from covey._spaces.kinds import NumberMeasure
+from covey._tree.dendrogram import Dendrogram
+from covey._utils.arguments import as_count, as_real, require
+from covey._utils.arrays import Floats, Indices, Table, index_zeros
+from covey._utils.saving import State
+from covey._utils.thread_pool import Team
 
 
 def as_outlier_factor(value: float | None) -> float | None:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from covey._core.arguments import as_choice, as_count, as_real
+from covey._utils.arguments import as_choice, as_count, as_real
 
 DISTANCES = ("D0", "D1", "D2", "D3", "D4")
 BIRCH_METRICS = ("euclidean", "cosine")

@@ -2,14 +2,14 @@
 # link is a child's number, or in a leaf the entry's number, which counts up with each new entry.
 #
 # Short means lie feature by feature, with a slot in each of `width` lanes, and a vacant lane is at
-# infinity. Long means lie slot by slot, each with its shadow (shadows.pxd).
+# infinity. Long means lie slot by slot, each with its shadow (quantized.pxd).
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int16_t
 from libc.string cimport memcpy
 
-from covey._birch.shadows cimport Shadow, cast_shadow, code_length, summed_gaps
-from covey._core.simd cimport (
+from covey._birch.quantized cimport Shadow, cast_shadow, code_length, summed_gaps
+from covey._utils.simd cimport (
     LANES, chunks_of, mask, v_abs, v_fma, v_lane, v_load, v_select, v_splat, v_store, vec,
 )
 

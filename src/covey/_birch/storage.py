@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from covey._birch.features import Features
 from covey._birch.growth import Tree
 from covey._birch.settings import Settings
-from covey._core.archive import Arrays, require_known_version
-from covey._core.arguments import as_count, as_real, require
 from covey._inputs.layout import Layout
 from covey._inputs.names import as_names
+from covey._utils.archive import Arrays, require_known_version
+from covey._utils.arguments import as_count, as_real, require
 
 FORMAT_VERSION = 2
 # By version, the settings that it did not have.

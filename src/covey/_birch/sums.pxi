@@ -8,10 +8,10 @@ import numpy as np
 
 from libc.math cimport sqrt
 
-from covey._birch.shadows cimport summed_gaps
+from covey._birch.quantized cimport summed_gaps
 from covey._birch.slots cimport LONG_DIMS
-from covey._core.team cimport Job, Team
-from covey._core.vectors cimport Vectors, as_vectors
+from covey._utils.thread_pool cimport Job, Team
+from covey._utils.vectors cimport Vectors, as_vectors
 
 cdef enum:
     MOST_CHUNKS = 16

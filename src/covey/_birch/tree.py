@@ -12,14 +12,14 @@ from covey._birch.growth import Tree
 from covey._birch.result import CentroidClustering
 from covey._birch.settings import Settings
 from covey._birch.storage import State
-from covey._core import archive
-from covey._core.arguments import as_count, as_real
-from covey._core.arrays import Floats, Table
-from covey._core.memory import Budget
-from covey._core.team import Team
-from covey._core.vectors import float_blocks
 from covey._inputs.layout import Layout
 from covey._inputs.points import PointSet
+from covey._utils import archive
+from covey._utils.arguments import as_count, as_real
+from covey._utils.arrays import Floats, Table
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
+from covey._utils.vectors import float_blocks
 
 
 class CFTree:

@@ -1,5 +1,5 @@
 """Users' tables, matrices, graphs and names in; checked arrays out."""
 
-from covey._core.dispatch import load_vector_kernels
+from covey._utils.dispatch import load_vector_kernels
 
-load_vector_kernels(__name__, "survey")
+load_vector_kernels(__name__, "matrix_stats")

@@ -6,12 +6,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from covey._core.arguments import as_choice, as_count
-from covey._core.arrays import Table
-from covey._core.compact import BitRows
-from covey._core.saving import Saved
 from covey._inputs.labelled import labelled
 from covey._inputs.names import checked_names, listed_names, shown
+from covey._utils.arguments import as_choice, as_count
+from covey._utils.arrays import Table
+from covey._utils.compact import BitRows
+from covey._utils.saving import Saved
 
 # Each byte with its bits in the other order.
 _REVERSED = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Floats, Indices, Mask, Table, index_zeros
-from covey._core.compact import BitRows, CompactRows, SparseRows
-from covey._core.memory import Budget
-from covey._core.origin import exact_origin
-from covey._core.saving import saved_as
-from covey._core.vectors import Rows, is_ready, magnitudes, widened
 from covey._inputs.bits import Bits, checked_bits
 from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.points import PointSet, as_stored, checked_points, require_table
 from covey._inputs.sparse import checked_sparse, is_sparse, summed_entries
 from covey._inputs.tables import as_numbers
+from covey._utils.arrays import Floats, Indices, Mask, Table, index_zeros
+from covey._utils.compact import BitRows, CompactRows, SparseRows
+from covey._utils.memory import Budget
+from covey._utils.origin import exact_origin
+from covey._utils.saving import saved_as
+from covey._utils.vectors import Rows, is_ready, magnitudes, widened
 
 # Up to this many cells, 2 MB, a table is treated as its dense copy is, to the last bit and tie.
 SMALL_CELLS = 1 << 18

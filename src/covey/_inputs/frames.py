@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Indices, Names
-from covey._core.extras import needs_extra
 from covey._inputs.names import as_names, index_names
+from covey._utils.arrays import Indices, Names
+from covey._utils.extras import needs_extra
 
 
 class Cells(NamedTuple):

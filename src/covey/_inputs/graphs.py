@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Floats, Mask, Names, Table, contiguous, index_range
-from covey._core.graph import Graph
 from covey._inputs.labelled import labelled
 from covey._inputs.matrices import by_row_and_column
 from covey._inputs.rounding import half_rounding, largest_finite, typical_rounding
 from covey._inputs.sparse import checked_sparse, each_pair_once, is_sparse, summed_entries
 from covey._inputs.tables import as_floats, as_numbers
+from covey._utils.arrays import Floats, Mask, Names, Table, contiguous, index_range
+from covey._utils.graph import Graph
 
 
 def as_connectivity(

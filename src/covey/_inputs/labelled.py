@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from covey._core.arrays import Indices, Names, Table
-from covey._core.saving import Saved
 from covey._inputs.frames import Frame, as_frame
 from covey._inputs.names import as_names, checked_names, name_order
 from covey._inputs.sparse import is_sparse
+from covey._utils.arrays import Indices, Names, Table
+from covey._utils.saving import Saved
 
 _PLAIN = (list, tuple, range, str, int, float, np.generic)
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Indices, Table, index_full
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import labelled
 from covey._inputs.names import as_names
 from covey._inputs.tables import is_missing
+from covey._utils.arrays import Indices, Table, index_full
 
 
 def as_cells(labels: Table) -> NDArray[Any]:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from covey._core.arguments import require
-from covey._core.arrays import Floats, Indices, Names, Table
-from covey._core.saving import saved_as
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.names import checked_names, name_order
 from covey._inputs.tables import as_floats
+from covey._utils.arguments import require
+from covey._utils.arrays import Floats, Indices, Names, Table
+from covey._utils.saving import saved_as
 
 
 @saved_as("layout")

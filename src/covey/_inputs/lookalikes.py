@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Indices, Table
-from covey._core.compact import SparseRows
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import Labelled, is_frame, labelled
 from covey._inputs.names import as_names, columns_as_rows
 from covey._inputs.points import PointSet, as_points
 from covey._inputs.rounding import EXACT_INTEGERS, HALF_SHARE, ROOT_SHARE
+from covey._utils.arrays import Indices, Table
+from covey._utils.compact import SparseRows
 
 # Also as in PassengerId, and what pandas and R call the column that they wrote their index to.
 _ID_NAME = re.compile(

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Mask, Names, Table, contiguous
-from covey._core.team import Team
-from covey._core.vectors import is_ready
 from covey._inputs.labelled import Labelled
+from covey._inputs.matrix_stats import survey
 from covey._inputs.names import in_order_of, square_names
 from covey._inputs.pair_tables import as_pair_matrix, mirrored
 from covey._inputs.rounding import ROOT_SHARE, half_rounding, rounding, typical_rounding
 from covey._inputs.sparse import checked_sparse, is_sparse
-from covey._inputs.survey import survey
 from covey._inputs.tables import as_numbers
+from covey._utils.arrays import Mask, Names, Table, contiguous
+from covey._utils.thread_pool import Team
+from covey._utils.vectors import is_ready
 
 # Rules that errors quote, for dense and sparse matrices alike.
 _IF_SIMILAR = "if it is a similarity matrix, pass it as similarities=, or subtract it from 1"

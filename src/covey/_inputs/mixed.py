@@ -9,9 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arguments import require
-from covey._core.arrays import Floats, Indices, Table
-from covey._core.saving import saved_as
 from covey._inputs.bits import Bits
 from covey._inputs.frames import Cells, Frame
 from covey._inputs.labelled import is_frame, labelled
@@ -19,6 +16,9 @@ from covey._inputs.points import PointSet, require_table
 from covey._inputs.rounding import EXACT_INTEGERS
 from covey._inputs.sparse import checked_sparse, is_sparse
 from covey._inputs.tables import as_numbers, is_missing, is_missing_type, is_number_type
+from covey._utils.arguments import require
+from covey._utils.arrays import Floats, Indices, Table
+from covey._utils.saving import saved_as
 
 # These words are saved in pickles.
 NUMBERS, DATES, DURATIONS = "numbers", "dates", "durations"

@@ -9,8 +9,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Indices, Names, index_levels, index_range, with_index_levels
 from covey._inputs.rounding import is_about
+from covey._utils.arrays import Indices, Names, index_levels, index_range, with_index_levels
 
 # Which names may differ, with the two sides still going by position: none of them, none but in
 # their case, all of them together, or any of them, so long as the rest are in their places.

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Indices, Table, index_range
-from covey._core.saving import saved_as
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import labelled
 from covey._inputs.layout import Layout
 from covey._inputs.points import PointSet
 from covey._inputs.sparse import is_sparse
 from covey._inputs.tables import as_numbers
+from covey._utils.arrays import Indices, Table, index_range
+from covey._utils.saving import saved_as
 
 
 @saved_as("object_points")

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Floats, Indices, Names, Table, index_range
-from covey._core.extras import needs_extra
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import Labelled, is_frame, labelled
 from covey._inputs.lookalikes import refuse_column_of_names
@@ -17,6 +15,8 @@ from covey._inputs.names import as_names, counting_names, is_automatic, is_count
 from covey._inputs.rounding import HALF_SHARE, is_about
 from covey._inputs.sparse import each_cell_once
 from covey._inputs.tables import as_floats, is_missing
+from covey._utils.arrays import Floats, Indices, Names, Table, index_range
+from covey._utils.extras import needs_extra
 
 # The pairs at distance 0 that are looked at, to see whether their rows are copies.
 _SAMPLED_ZEROS = 32

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from covey._core.arrays import Names, Table
 from covey._inputs.labelled import labelled
 from covey._inputs.layout import Layout
 from covey._inputs.names import as_names, is_automatic
 from covey._inputs.points import PointSet, as_points
+from covey._utils.arrays import Names, Table
 
 _AXES = {
     "latitude": {"lat", "lats", "latitude"},

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arguments import require
-from covey._core.arrays import NARROW_TYPES, Floats, Indices, Mask, Names, Table, contiguous
-from covey._core.compact import stacked
-from covey._core.origin import exact_origin
-from covey._core.saving import saved_as
-from covey._core.vectors import Rows, first_copies, group_moments, is_ready, magnitudes
 from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.layout import Layout
 from covey._inputs.names import Renamed, checked_names, name_order, shown
 from covey._inputs.tables import as_numbers
+from covey._utils.arguments import require
+from covey._utils.arrays import NARROW_TYPES, Floats, Indices, Mask, Names, Table, contiguous
+from covey._utils.compact import stacked
+from covey._utils.origin import exact_origin
+from covey._utils.saving import saved_as
+from covey._utils.vectors import Rows, first_copies, group_moments, is_ready, magnitudes
 
 # At a time, so that Ctrl-C can come between.
 _COPIED_CELLS = 1 << 23

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from covey._core.arguments import require
-from covey._core.arrays import Floats, Indices, Names, Table
 from covey._inputs.rounding import is_about
+from covey._utils.arguments import require
+from covey._utils.arrays import Floats, Indices, Names, Table
 
 
 def is_sparse(table: Table) -> bool:

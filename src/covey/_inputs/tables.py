@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arrays import Floats, Table, contiguous
-from covey._core.memory import Budget
-from covey._core.vectors import is_ready
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import labelled
 from covey._inputs.sparse import checked_sparse, is_sparse
+from covey._utils.arrays import Floats, Table, contiguous
+from covey._utils.memory import Budget
+from covey._utils.vectors import is_ready
 
 _MISSING_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
 

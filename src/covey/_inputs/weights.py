@@ -1,8 +1,8 @@
 """Checked weights of rows."""
 
-from covey._core.arrays import Floats, Names, Table
 from covey._inputs.labelled import by_row, labelled
 from covey._inputs.tables import as_floats
+from covey._utils.arrays import Floats, Names, Table
 
 # Products of two weights with a squared distance must stay within float64.
 WEIGHT_RANGE = (1e-30, 1e30)

@@ -5,11 +5,11 @@ from typing import Protocol
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, index_range, least_in_groups, renumbered
-from covey._core.memory import Budget
-from covey._core.team import Team
+from covey._data.dataset import Space
 from covey._neighbors.projections import can_project, may_be_nearest
-from covey._spaces.space import Space
+from covey._utils.arrays import Floats, Indices, index_range, least_in_groups, renumbered
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 
 LIST_LENGTH = 8
 # With the copies that a search and a round make.

@@ -1,4 +1,4 @@
-from covey._spaces.centres cimport Union
+from covey._data.centres cimport Union
 
 
 cdef class DynamicSearch:

@@ -1,5 +1,5 @@
-from covey._core.arrays import Floats, Indices
-from covey._spaces.centres import CentreTable
+from covey._data.centres import CentreTable
+from covey._utils.arrays import Floats, Indices
 
 class DynamicSearch:
     def __init__(self, index: object) -> None: ...

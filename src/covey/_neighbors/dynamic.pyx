@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covey._spaces.centres cimport CentreTable
+from covey._data.centres cimport CentreTable
 
 cdef extern from "Python.h" nogil:
     void* PyTuple_GET_ITEM(void* items, Py_ssize_t at)

@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from covey._core.arrays import Floats, group_rows
-from covey._core.team import Team
-from covey._pairs.grouping import Grouping, Reduction
-from covey._pairs.pairs import Pairs
-from covey._pairs.scans import GroupPairs, contract
-from covey._spaces.space import Space
+from covey._data.dataset import Space
+from covey._distance.grouping import Grouping, Reduction
+from covey._distance.pairwise import Pairs
+from covey._distance.scans import GroupPairs, contract
+from covey._utils.arrays import Floats, group_rows
+from covey._utils.thread_pool import Team
 
 
 class Groups(NamedTuple):

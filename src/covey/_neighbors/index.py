@@ -7,7 +7,19 @@ from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from covey._core.arrays import (
+from covey._data.dataset import Coordinates, Space
+from covey._distance.pairwise import ApartPairs, Edges, Pairs, fill, rectangle
+from covey._distance.scans import (
+    long_lists,
+    scan_between,
+    scan_both_ways,
+    scan_nearest,
+    with_copies,
+)
+from covey._neighbors.components import Components, ListedComponents
+from covey._neighbors.dynamic import DynamicSearch
+from covey._neighbors.groups import Groups
+from covey._utils.arrays import (
     Floats,
     Indices,
     Mask,
@@ -16,15 +28,9 @@ from covey._core.arrays import (
     index_range,
     renumbered,
 )
-from covey._core.graph import Graph
-from covey._core.memory import Budget
-from covey._core.team import Team
-from covey._neighbors.components import Components, ListedComponents
-from covey._neighbors.dynamic import DynamicSearch
-from covey._neighbors.groups import Groups
-from covey._pairs.pairs import ApartPairs, Edges, Pairs, fill, rectangle
-from covey._pairs.scans import long_lists, scan_between, scan_both_ways, scan_nearest, with_copies
-from covey._spaces.space import Coordinates, Space
+from covey._utils.graph import Graph
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 
 # For each query, its neighbors and their distances, nearest first; (-1, inf) fills a lack. So the
 # last distance is a lower bound on that of every point that is left out.

@@ -7,12 +7,12 @@ between two far components that bound is nearly the distance.
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, Mask, index_range, least_in_groups
-from covey._core.memory import Budget
-from covey._core.team import Team
-from covey._core.vectors import Rows, as_vectors, group_moments
-from covey._metrics.formula import Formula
-from covey._spaces.space import Space
+from covey._data.dataset import Space
+from covey._distance.metrics.formula import Formula
+from covey._utils.arrays import Floats, Indices, Mask, index_range, least_in_groups
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
+from covey._utils.vectors import Rows, as_vectors, group_moments
 
 # A point is projected on the axis to each other group, so those must be few.
 _MOST_GROUPS, _BYTES_A_PROJECTION = 64, 32

@@ -3,14 +3,14 @@
 It rests on the shape and on a sample, never on the threads or the type of the table.
 """
 
-from covey._core.memory import Budget
-from covey._core.team import Team
+from covey._data.dataset import Space
 from covey._neighbors.compact.index import BitIndex, InvertedIndex
 from covey._neighbors.index import NeighborIndex
-from covey._neighbors.kd.index import KdTreeIndex
-from covey._neighbors.screen.far_groups import FarGroupsIndex
-from covey._neighbors.screen.index import FewPointsIndex, QuantizedIndex
-from covey._spaces.space import Space
+from covey._neighbors.kd_tree.index import KdTreeIndex
+from covey._neighbors.quantized.far_groups import FarGroupsIndex
+from covey._neighbors.quantized.index import FewPointsIndex, QuantizedIndex
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 
 # The first that suits is taken.
 INDEXES: list[type[NeighborIndex]] = [

@@ -4,20 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from covey._core.arguments import as_choice
-from covey._core.arrays import Table, index_range, index_zeros
-from covey._core.origin import exact_origin
-from covey._core.team import Team
-from covey._core.vectors import ShiftedVectors
+from covey._data.dataset import Space
+from covey._data.fitted_metric import Measure
+from covey._data.kinds import fit_to_both, space_at
+from covey._distance.grouping import Grouping, Reduction
+from covey._distance.metrics.metric import MetricLike, as_metric
+from covey._distance.pairwise import fill
+from covey._distance.scans import GroupPairs
 from covey._inputs.points import PointSet
-from covey._metrics.metric import MetricLike, as_metric
 from covey._neighbors.registry import index_of
-from covey._pairs.grouping import Grouping, Reduction
-from covey._pairs.pairs import fill
-from covey._pairs.scans import GroupPairs
-from covey._spaces.kinds import fit_to_both, space_at
-from covey._spaces.measure import Measure
-from covey._spaces.space import Space
+from covey._utils.arguments import as_choice
+from covey._utils.arrays import Table, index_range, index_zeros
+from covey._utils.origin import exact_origin
+from covey._utils.thread_pool import Team
+from covey._utils.vectors import ShiftedVectors
 
 _METHODS = ("mean", "nearest", "farthest", "average", "statistical")
 _ROWS_A_GROUP = 32

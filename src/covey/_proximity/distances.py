@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from covey._core.arguments import as_real
-from covey._core.arrays import Table
-from covey._core.memory import Budget
-from covey._core.team import Team
-from covey._metrics.metric import Metric, MetricLike, as_metric
-from covey._pairs.pairs import fill
-from covey._spaces.kinds import fit_measure, fit_to_both
-from covey._spaces.space import Space
+from covey._data.dataset import Space
+from covey._data.kinds import fit_measure, fit_to_both
+from covey._distance.metrics.metric import Metric, MetricLike, as_metric
+from covey._distance.pairwise import fill
+from covey._utils.arguments import as_real
+from covey._utils.arrays import Table
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 
 # Matrices are post-processed in blocks of this many cells, which stay in cache.
 _BLOCK_CELLS = 1 << 16

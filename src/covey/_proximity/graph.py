@@ -7,23 +7,23 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from covey._core.arguments import as_count, as_real, the_one_given
-from covey._core.arrays import Table, index_range
-from covey._core.extras import needs_extra
-from covey._core.graph import Graph
-from covey._core.memory import Budget
-from covey._core.team import Team
+from covey._data.dataset import Space
+from covey._data.kinds import beside_copies, fit_measure
+from covey._data.precomputed import oriented_space
+from covey._distance.metrics.metric import MetricLike, as_metric
+from covey._distance.pairwise import fill
 from covey._inputs.graphs import as_csr_array, as_neighbour_lists, stored_distances
 from covey._inputs.lookalikes import matrix_advice
 from covey._inputs.pair_tables import as_pair_matrix
 from covey._inputs.sparse import is_sparse
-from covey._metrics.metric import MetricLike, as_metric
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.registry import index_of
-from covey._pairs.pairs import fill
-from covey._spaces.kinds import beside_copies, fit_measure
-from covey._spaces.space import Space
-from covey._spaces.stored import oriented_space
+from covey._utils.arguments import as_count, as_real, the_one_given
+from covey._utils.arrays import Table, index_range
+from covey._utils.extras import needs_extra
+from covey._utils.graph import Graph
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

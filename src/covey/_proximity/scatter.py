@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._clustering.clustering import Clustering, labels_by_row
-from covey._core.arguments import as_real
-from covey._core.arrays import (
+from covey._clusters.clustering import Clustering, labels_by_row
+from covey._inputs.labelled import by_row, labelled
+from covey._inputs.lookalikes import as_measurements
+from covey._inputs.weights import as_weights
+from covey._utils.arguments import as_real
+from covey._utils.arrays import (
     Floats,
     Indices,
     Names,
@@ -18,14 +21,11 @@ from covey._core.arrays import (
     index_zeros,
     ones_for_none,
 )
-from covey._core.memory import Budget, format_bytes
-from covey._core.origin import exact_origin
-from covey._core.products import column_products
-from covey._core.saving import Saved, State
-from covey._core.vectors import group_moments, outer_products
-from covey._inputs.labelled import by_row, labelled
-from covey._inputs.lookalikes import as_measurements
-from covey._inputs.weights import as_weights
+from covey._utils.memory import Budget, format_bytes
+from covey._utils.origin import exact_origin
+from covey._utils.products import column_products
+from covey._utils.saving import Saved, State
+from covey._utils.vectors import group_moments, outer_products
 
 
 def _as_groups(labels: Any, n: int) -> tuple[NDArray[Any], Indices]:

@@ -4,7 +4,7 @@ Work runs on Dask's current scheduler: its threads by default, or a cluster once
 ``distributed.Client``. Tasks never change their inputs, so any of them can be run again.
 """
 
-from covey._core.extras import needs_extra
+from covey._utils.extras import needs_extra
 
 with needs_extra("dask", "covey.distributed"):
     from covey.distributed._birch import LazyClustering, _label, birch

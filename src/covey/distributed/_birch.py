@@ -15,13 +15,13 @@ from covey._birch.centres import Centres
 from covey._birch.phases import Plan
 from covey._birch.result import CentroidClustering, digest_of, moved_to_rest
 from covey._birch.tree import CFTree
-from covey._core.arguments import as_count
-from covey._core.arrays import Floats, Indices
-from covey._core.saving import State
-from covey._core.team import Team
 from covey._inputs.labelled import Points, labelled
 from covey._inputs.names import shown
 from covey._inputs.tables import as_floats
+from covey._utils.arguments import as_count
+from covey._utils.arrays import Floats, Indices
+from covey._utils.saving import State
+from covey._utils.thread_pool import Team
 from covey.distributed._tables import FAN_IN, as_it_is, in_partition, with_whole_rows
 
 

@@ -12,24 +12,24 @@ from typing import NamedTuple, Self
 import numpy as np
 from dask.sizeof import sizeof
 
-from covey._core.arrays import Floats, Indices, Mask, index_full, index_range
-from covey._core.memory import Budget
-from covey._core.team import Team
-from covey._core.vectors import widened
+from covey._data.centres import Means
+from covey._data.dataset import Coordinates, PairSpace, Space
+from covey._data.kinds import space_at
+from covey._data.pair_errors import PairError
+from covey._distance.grouping import Grouping, Reduction
+from covey._distance.metrics.table import SQUARES
+from covey._distance.pairwise import Pairs, fill, rectangle
+from covey._distance.scans import add_to_lists
 from covey._inputs.compact import CompactPoints
 from covey._inputs.points import PointSet
-from covey._metrics.table import SQUARES
 from covey._neighbors.groups import Groups
 from covey._neighbors.index import Lists, NeighborIndex
+from covey._neighbors.quantized.index import QuantizedIndex
 from covey._neighbors.registry import index_of
-from covey._neighbors.screen.index import QuantizedIndex
-from covey._pairs.grouping import Grouping, Reduction
-from covey._pairs.pairs import Pairs, fill, rectangle
-from covey._pairs.scans import add_to_lists
-from covey._spaces.centres import Means
-from covey._spaces.kinds import space_at
-from covey._spaces.pair_errors import PairError
-from covey._spaces.space import Coordinates, PairSpace, Space
+from covey._utils.arrays import Floats, Indices, Mask, index_full, index_range
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
+from covey._utils.vectors import widened
 from covey.distributed._tables import Measuring, size_of_fields
 
 

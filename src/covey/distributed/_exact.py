@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 import dask
 
-from covey._clustering.clustered import Observations
-from covey._core.arrays import index_range
-from covey._core.extras import needs_extra
-from covey._core.memory import Budget
-from covey._core.team import Team
-from covey._dendrogram.agglomerate import as_max_height, fitted_for
-from covey._dendrogram.dendrogram import Dendrogram
-from covey._dendrogram.recipe import Recipe
-from covey._hierarchy.build import build_linkage
-from covey._hierarchy.methods import LanceWilliams, as_method
-from covey._hierarchy.task import Task
+from covey._clusters.clustered import Observations
+from covey._data.kinds import beside_copies
+from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._inputs.graphs import as_csr_array
-from covey._metrics.metric import MetricLike, as_metric
+from covey._linkage.build import build_linkage
+from covey._linkage.methods import LanceWilliams, as_method
+from covey._linkage.params import Task
 from covey._proximity.graph import Limits
-from covey._spaces.kinds import beside_copies
+from covey._tree.agglomerate import as_max_height, fitted_for
+from covey._tree.dendrogram import Dendrogram
+from covey._tree.recipe import Recipe
+from covey._utils.arrays import index_range
+from covey._utils.extras import needs_extra
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 from covey.distributed._index import DaskIndex, WorkersSpace
 from covey.distributed._tables import Measuring, Partitions
 

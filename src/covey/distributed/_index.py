@@ -8,21 +8,21 @@ from typing import Any
 import dask
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, group_rows, index_range
-from covey._core.graph import Graph
-from covey._core.memory import Budget
-from covey._hierarchy.task import Task
+from covey._data.centres import DenseCentres
+from covey._data.dataset import CentreSpace, Space
+from covey._distance.grouping import Reduction
+from covey._distance.pairwise import Pairs
 from covey._inputs.points import PointSet
+from covey._linkage.params import Task
 from covey._neighbors.components import Components, ListedComponents
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.groups import Groups
 from covey._neighbors.index import Lists, NeighborIndex
-from covey._neighbors.kd.index import KdTreeIndex
+from covey._neighbors.kd_tree.index import KdTreeIndex
 from covey._neighbors.registry import index_of
-from covey._pairs.grouping import Reduction
-from covey._pairs.pairs import Pairs
-from covey._spaces.centres import DenseCentres
-from covey._spaces.space import CentreSpace, Space
+from covey._utils.arrays import Floats, Indices, group_rows, index_range
+from covey._utils.graph import Graph
+from covey._utils.memory import Budget
 from covey.distributed import _searches
 from covey.distributed._blocks import Block, CentreBlock, GroupBlock
 from covey.distributed._searches import Placed

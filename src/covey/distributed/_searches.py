@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import dask
 import numpy as np
 
-from covey._core.arrays import Floats, Indices
-from covey._core.memory import Budget
-from covey._core.team import Team
+from covey._distance.grouping import Reduction
+from covey._distance.pairwise import mirror
 from covey._neighbors.index import Lists
-from covey._pairs.grouping import Reduction
-from covey._pairs.pairs import mirror
+from covey._utils.arrays import Floats, Indices
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 from covey.distributed import _blocks
 from covey.distributed._blocks import Found
 from covey.distributed._tables import FAN_IN, as_it_is, started

@@ -14,19 +14,19 @@ import dask.array as da
 import numpy as np
 from dask.sizeof import sizeof
 
-from covey._core.arrays import Indices, Names, Table, index_range
-from covey._core.compact import BitRows, SparseRows
-from covey._core.memory import Budget
-from covey._core.saving import Saved
-from covey._core.team import Team
+from covey._data.fitted_metric import Measure
+from covey._data.kinds import fit_measure, kind_for, refuse_lookalikes
+from covey._distance.metrics.metric import Metric
 from covey._inputs.frames import is_lazy_frame
 from covey._inputs.labelled import Labelled, Points, labelled
 from covey._inputs.names import as_names, name_order
 from covey._inputs.points import PointSet, require_table
-from covey._metrics.metric import Metric
 from covey._proximity.graph import FOR_MATRIX
-from covey._spaces.kinds import fit_measure, kind_for, refuse_lookalikes
-from covey._spaces.measure import Measure
+from covey._utils.arrays import Indices, Names, Table, index_range
+from covey._utils.compact import BitRows, SparseRows
+from covey._utils.memory import Budget
+from covey._utils.saving import Saved
+from covey._utils.thread_pool import Team
 
 # A block has about this many cells, within these limits on its rows. Each task prepares its two
 # blocks afresh, which for 32,768 embeddings adds a fifth to their search.

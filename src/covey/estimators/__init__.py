@@ -1,7 +1,7 @@
 """scikit-learn's estimators, with its parameters and attributes, on covey's algorithms."""
 
-from covey._core.extras import needs_extra
-from covey._core.saving import publish
+from covey._utils.extras import needs_extra
+from covey._utils.saving import publish
 
 with needs_extra("sklearn", "covey.estimators"):
     from covey.estimators._affinity import AffinityPropagation

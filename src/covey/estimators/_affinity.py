@@ -12,16 +12,16 @@ from covey._affinity.inputs import BestColumn, NearestExemplar
 from covey._affinity.preferences import as_preference, tie_break
 from covey._affinity.propagation import affinity_propagation
 from covey._affinity.result import ExemplarClustering
-from covey._clustering.prediction import Predictor
-from covey._core.arrays import Indices, Names, Table, index_range, index_zeros
-from covey._core.saving import State
-from covey._core.team import Team
-from covey._core.warn import convergence_category
+from covey._clusters.prediction import Predictor
 from covey._inputs.labelled import declared, is_frame, labelled
 from covey._inputs.layout import Layout
 from covey._inputs.names import square_names
 from covey._inputs.sparse import is_sparse
 from covey._proximity.distances import distance_matrix
+from covey._utils.arrays import Indices, Names, Table, index_range, index_zeros
+from covey._utils.saving import State
+from covey._utils.thread_pool import Team
+from covey._utils.warn import convergence_category
 from covey.estimators._inputs import (
     WeightedEstimator,
     accepted,

@@ -8,27 +8,27 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClusterMixin
 
-from covey._clustering.clustered import Clustered
-from covey._clustering.prediction import Unpredictable
-from covey._core.arguments import as_count, as_real, the_one_given
-from covey._core.arrays import Indices, Mask, Table, index_range, index_zeros, renumbered
-from covey._core.saving import State
-from covey._core.team import Team
-from covey._core.warn import warn
-from covey._dendrogram.completion import completed
-from covey._dendrogram.cuts import Cut, as_cluster_count, first_merges, level_above
-from covey._dendrogram.dendrogram import TreeClustering
-from covey._dendrogram.rules import ByCount, ByLimits, Rule
-from covey._dendrogram.shape import Shape
-from covey._dendrogram.walks import flat_labels, subtree_max
-from covey._hierarchy.methods import as_method
+from covey._clusters.clustered import Clustered
+from covey._clusters.prediction import Unpredictable
+from covey._distance.metrics.metric import Metric, as_metric
 from covey._inputs.labelled import labelled
 from covey._inputs.lookalikes import looks_like_matrix
 from covey._inputs.names import is_counting, shown
 from covey._inputs.points import as_points
 from covey._inputs.rounding import ROOT_SHARE
 from covey._inputs.weights import WEIGHT_RANGE
-from covey._metrics.metric import Metric, as_metric
+from covey._linkage.methods import as_method
+from covey._tree.completion import completed
+from covey._tree.cuts import Cut, as_cluster_count, first_merges, level_above
+from covey._tree.dendrogram import TreeClustering
+from covey._tree.rules import ByCount, ByLimits, Rule
+from covey._tree.shape import Shape
+from covey._tree.walks import flat_labels, subtree_max
+from covey._utils.arguments import as_count, as_real, the_one_given
+from covey._utils.arrays import Indices, Mask, Table, index_range, index_zeros, renumbered
+from covey._utils.saving import State
+from covey._utils.thread_pool import Team
+from covey._utils.warn import warn
 from covey.estimators._connectivity import connected_graph
 from covey.estimators._inputs import (
     WeightedEstimator,

@@ -13,14 +13,14 @@ from covey._birch.centres import Centres
 from covey._birch.settings import MOST_SLOTS
 from covey._birch.storage import reweighted
 from covey._birch.tree import CFTree
-from covey._core.arguments import as_count, as_real
-from covey._core.arrays import Floats, Indices, Table, index_range, ones_for_none
-from covey._core.team import Team
-from covey._core.warn import warn
-from covey._dendrogram.cuts import first_merges
 from covey._inputs.labelled import Points, labelled
 from covey._inputs.weights import WEIGHT_RANGE
 from covey._proximity.distances import cdist
+from covey._tree.cuts import first_merges
+from covey._utils.arguments import as_count, as_real
+from covey._utils.arrays import Floats, Indices, Table, index_range, ones_for_none
+from covey._utils.thread_pool import Team
+from covey._utils.warn import warn
 from covey.estimators._inputs import WeightedEstimator, validated, weighted_rows
 from covey.estimators._labels import sklearn_labels
 

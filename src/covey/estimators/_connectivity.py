@@ -6,12 +6,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from covey._core.arrays import Indices, group_rows, least_in_groups
-from covey._core.team import Team
-from covey._core.warn import warn
+from covey._distance.pairwise import Pairs
+from covey._distance.scans import nearest_column
 from covey._inputs.graphs import as_connectivity, as_csr_array
-from covey._pairs.pairs import Pairs
-from covey._pairs.scans import nearest_column
+from covey._utils.arrays import Indices, group_rows, least_in_groups
+from covey._utils.thread_pool import Team
+from covey._utils.warn import warn
 from covey.estimators._sample import Sample
 
 

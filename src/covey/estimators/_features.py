@@ -8,9 +8,9 @@ from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from covey._core.arrays import Floats, Indices, Table, group_rows, index_range
 from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.sparse import is_sparse
+from covey._utils.arrays import Floats, Indices, Table, group_rows, index_range
 from covey.estimators._agglomerative import AgglomerativeClustering
 from covey.estimators._inputs import validated
 from covey.estimators._sample import Sample

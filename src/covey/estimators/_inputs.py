@@ -9,17 +9,17 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics.pairwise import distance_metrics
 from sklearn.utils.validation import validate_data
 
-from covey._core.arrays import Floats, Indices, Names, Table, index_range
-from covey._core.saving import Saved
+from covey._data.kinds import kind_for
+from covey._distance.metrics.metric import as_metric
+from covey._distance.metrics.table import CANONICAL_NAMES
 from covey._inputs.bits import Bits
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import Labelled, by_row, labelled
 from covey._inputs.objects import as_objects
 from covey._inputs.sparse import checked_sparse, each_pair_once, is_sparse
 from covey._inputs.tables import as_floats
-from covey._metrics.metric import as_metric
-from covey._metrics.table import CANONICAL_NAMES
-from covey._spaces.kinds import kind_for
+from covey._utils.arrays import Floats, Indices, Names, Table, index_range
+from covey._utils.saving import Saved
 
 
 class WeightedEstimator(BaseEstimator, Saved):  # type: ignore[misc]

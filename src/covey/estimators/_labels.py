@@ -4,11 +4,11 @@ import heapq
 
 import numpy as np
 
-from covey._core.arrays import Indices, Mask, index_range
-from covey._core.team import Team
-from covey._dendrogram.shape import Shape
-from covey._pairs.pairs import Pairs
-from covey._pairs.scans import nearest_column
+from covey._distance.pairwise import Pairs
+from covey._distance.scans import nearest_column
+from covey._tree.shape import Shape
+from covey._utils.arrays import Indices, Mask, index_range
+from covey._utils.thread_pool import Team
 
 
 def sklearn_labels(shape: Shape, is_kept: Mask) -> Indices:

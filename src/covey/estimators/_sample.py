@@ -8,19 +8,19 @@ import numpy as np
 from scipy.spatial.distance import squareform
 from sklearn.metrics import pairwise_distances
 
-from covey._clustering.by_linkage import CENTRE_METHODS
-from covey._core.arrays import Floats, Indices, Names, Table
-from covey._core.team import Team
-from covey._inputs.known_pairs import as_known_pairs
+from covey._clusters.by_linkage import CENTRE_METHODS
+from covey._data.kinds import fit_measure
+from covey._data.precomputed import StoredSpace
+from covey._distance.metrics.metric import as_metric
+from covey._distance.pairwise import Pairs
+from covey._distance.scans import nearest_column
 from covey._inputs.labelled import Labelled
 from covey._inputs.matrices import as_matrix, by_row_and_column
 from covey._inputs.sparse import is_sparse
+from covey._inputs.sparse_distances import as_known_pairs
 from covey._inputs.tables import as_floats
-from covey._metrics.metric import as_metric
-from covey._pairs.pairs import Pairs
-from covey._pairs.scans import nearest_column
-from covey._spaces.kinds import fit_measure
-from covey._spaces.stored import StoredSpace
+from covey._utils.arrays import Floats, Indices, Names, Table
+from covey._utils.thread_pool import Team
 from covey.estimators._inputs import is_foreign, relabelled, require_precomputed, rows_of
 
 

@@ -7,23 +7,23 @@ import numpy as np
 from sklearn.neighbors import BallTree
 from sklearn.utils.validation import check_memory
 
-from covey._clustering.clustered import Observations
-from covey._core.arrays import Floats, Indices
-from covey._core.memory import Budget
-from covey._core.team import Team
-from covey._dendrogram.agglomerate import agglomerate
-from covey._dendrogram.dendrogram import Dendrogram
-from covey._dendrogram.recipe import Recipe
-from covey._hierarchy import plan
-from covey._hierarchy.methods import METHODS, as_method
-from covey._hierarchy.signed import SIGNED_METHODS, signed_linkage
-from covey._hierarchy.task import Task
-from covey._hierarchy.ties import scipys_linkage
+from covey._clusters.clustered import Observations
+from covey._data.kinds import fit_measure
+from covey._distance.metrics.metric import as_metric
 from covey._inputs.compact import SMALL_CELLS
 from covey._inputs.graphs import as_connectivity
 from covey._inputs.sparse import is_sparse
-from covey._metrics.metric import as_metric
-from covey._spaces.kinds import fit_measure
+from covey._linkage import plan
+from covey._linkage.methods import METHODS, as_method
+from covey._linkage.params import Task
+from covey._linkage.signed import SIGNED_METHODS, signed_linkage
+from covey._linkage.ties import scipys_linkage
+from covey._tree.agglomerate import agglomerate
+from covey._tree.dendrogram import Dendrogram
+from covey._tree.recipe import Recipe
+from covey._utils.arrays import Floats, Indices
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 
 
 class Fitted(NamedTuple):

@@ -1,6 +1,6 @@
 """Pictures of trees and clusters, on matplotlib. All but `clustermap` draw on an Axes."""
 
-from covey._core.extras import needs_extra
+from covey._utils.extras import needs_extra
 
 with needs_extra("plot", "covey.plot"):
     from covey.plot._clustermap import ClusterMap, clustermap

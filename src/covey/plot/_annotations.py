@@ -12,12 +12,12 @@ from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize, to_rgb
 
-from covey._core.arrays import Floats, Names, Table
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.labels import as_cells
 from covey._inputs.mixed import CATEGORIES, DATES, DURATIONS, NUMBERS, Column, as_mixed_points
 from covey._inputs.names import as_names, name_order, shown
+from covey._utils.arrays import Floats, Names, Table
 from covey.plot._keys import Key, Ramp, Swatches
 from covey.plot._style import DISTINCT, UNASSIGNED, palette
 

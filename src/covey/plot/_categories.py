@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from covey._core.arrays import Floats, Indices, Names, index_full, index_zeros, renumbered
 from covey._inputs.mixed import CATEGORIES, MixedPoints
+from covey._utils.arrays import Floats, Indices, Names, index_full, index_zeros, renumbered
 from covey.plot._annotations import MOST_CATEGORIES, in_legend_order
 from covey.plot._keys import Swatches
 from covey.plot._style import palette

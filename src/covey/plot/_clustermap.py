@@ -11,14 +11,9 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba
 from matplotlib.figure import Figure
 
-from covey._clustering.clustering import Clustering
-from covey._core.arguments import as_choice, as_real, require
-from covey._core.arrays import Floats, Names, Table, index_zeros
-from covey._core.compact import SparseRows
-from covey._core.team import Team
-from covey._dendrogram.agglomerate import agglomerate
-from covey._dendrogram.dendrogram import Dendrogram
-from covey._hierarchy.methods import LanceWilliams
+from covey._clusters.clustering import Clustering
+from covey._data.kinds import kind_for
+from covey._distance.metrics.metric import Metric, MetricLike, as_metric
 from covey._inputs import lookalikes
 from covey._inputs.labelled import Labelled, declared, labelled
 from covey._inputs.matrices import as_matrix
@@ -26,8 +21,13 @@ from covey._inputs.names import columns_as_rows
 from covey._inputs.pair_tables import as_pair_matrix
 from covey._inputs.points import PointSet
 from covey._inputs.rounding import ROOT_SHARE
-from covey._metrics.metric import Metric, MetricLike, as_metric
-from covey._spaces.kinds import kind_for
+from covey._linkage.methods import LanceWilliams
+from covey._tree.agglomerate import agglomerate
+from covey._tree.dendrogram import Dendrogram
+from covey._utils.arguments import as_choice, as_real, require
+from covey._utils.arrays import Floats, Names, Table, index_zeros
+from covey._utils.compact import SparseRows
+from covey._utils.thread_pool import Team
 from covey.plot._annotations import Annotator
 from covey.plot._keys import Ramp
 from covey.plot._page import lay_out

@@ -11,11 +11,11 @@ from matplotlib.colors import is_color_like
 from matplotlib.lines import Line2D
 
 from covey._birch.result import CentroidClustering
-from covey._clustering.clustering import Clustering
-from covey._core.arrays import Floats, Indices, Table, index_range
-from covey._core.vectors import group_moments
+from covey._clusters.clustering import Clustering
 from covey._inputs.labelled import by_row, labelled
 from covey._inputs.points import PointSet
+from covey._utils.arrays import Floats, Indices, Table, index_range
+from covey._utils.vectors import group_moments
 from covey.plot._plane import Plane, plane_of
 from covey.plot._style import labels_for, legend_text, new_axes, palette
 from covey.plot._text import LITERAL

@@ -9,13 +9,13 @@ from matplotlib.colors import to_rgb
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
-from covey._clustering.clustering import Clustering
-from covey._core.arguments import as_choice, as_count
-from covey._core.arrays import Floats, Indices, Table, index_full
-from covey._dendrogram.dendrogram import Dendrogram
-from covey._dendrogram.shape import Shape
-from covey._dendrogram.support import Support, by_merge
-from covey._dendrogram.walks import midpoints
+from covey._clusters.clustering import Clustering
+from covey._tree.dendrogram import Dendrogram
+from covey._tree.shape import Shape
+from covey._tree.support import Support, by_merge
+from covey._tree.walks import midpoints
+from covey._utils.arguments import as_choice, as_count
+from covey._utils.arrays import Floats, Indices, Table, index_full
 from covey.plot._style import INK, labels_for, new_axes, palette
 from covey.plot._text import name_ticks, room_for, thin_out
 

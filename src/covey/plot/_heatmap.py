@@ -7,9 +7,9 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from covey._clustering.clustering import Clustering
-from covey._core.arrays import Table
-from covey._dendrogram.dendrogram import Dendrogram
+from covey._clusters.clustering import Clustering
+from covey._tree.dendrogram import Dendrogram
+from covey._utils.arrays import Table
 from covey.plot._dendrogram import dendrogram
 from covey.plot._style import PartLocator, new_axes
 from covey.plot._table import as_table, band_starts, cells_of, centred, leaf_order, names_along

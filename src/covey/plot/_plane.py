@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey._clustering.clustering import Clustering
-from covey._core.arrays import Floats, Table, index_range
-from covey._core.products import column_products
-from covey._core.team import Team
+from covey._clusters.clustering import Clustering
+from covey._data.fitted_metric import Measure
+from covey._data.kinds import measure_for
+from covey._distance.metrics.metric import as_metric
+from covey._distance.metrics.table import METRICS, Reads
+from covey._distance.pairwise import fill
 from covey._inputs.compact import CompactPoints, as_numeric_points
 from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.places import are_named_places, as_places, latitude_first
 from covey._inputs.points import PointSet, as_points
-from covey._metrics.metric import as_metric
-from covey._metrics.table import METRICS, Reads
-from covey._pairs.pairs import fill
-from covey._spaces.kinds import measure_for
-from covey._spaces.measure import Measure
+from covey._utils.arrays import Floats, Table, index_range
+from covey._utils.products import column_products
+from covey._utils.thread_pool import Team
 
 # The points that fix the plane, if distances alone are known; fewer where each is a Python call.
 _LANDMARKS, _COSTLY_LANDMARKS = 500, 50

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from covey._core.arrays import Table
+from covey._utils.arrays import Table
 from covey.plot._style import DISTINCT, PartLocator, new_axes
 
 _TITLES = {

@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from covey._clustering.clustering import Clustering
-from covey._core.arrays import Floats, Indices, Names, index_range, index_zeros
-from covey._dendrogram.dendrogram import Dendrogram
+from covey._clusters.clustering import Clustering
+from covey._tree.dendrogram import Dendrogram
+from covey._utils.arrays import Floats, Indices, Names, index_range, index_zeros
 from covey.plot._annotations import MOST_CATEGORIES, Strip
 from covey.plot._dendrogram import draw_tree
 from covey.plot._keys import Key, Swatches

@@ -8,8 +8,8 @@ from matplotlib.colors import hsv_to_rgb, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from covey._clustering.clustering import Clustering, checked_labels, labels_by_row
-from covey._core.arrays import Floats, Indices, Names
+from covey._clusters.clustering import Clustering, checked_labels, labels_by_row
+from covey._utils.arrays import Floats, Indices, Names
 
 INK = "#404040"
 UNASSIGNED = "#c4c4c4"

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 
-from covey._core.arrays import Floats, Indices, Names, Table, index_range
-from covey._core.compact import SparseRows
-from covey._dendrogram.dendrogram import Dendrogram
 from covey._inputs.compact import CompactPoints, as_numeric_points
 from covey._inputs.labelled import is_frame, labelled
 from covey._inputs.mixed import as_mixed_points
 from covey._inputs.names import name_order, shown
 from covey._inputs.points import PointSet
+from covey._tree.dendrogram import Dendrogram
+from covey._utils.arrays import Floats, Indices, Names, Table, index_range
+from covey._utils.compact import SparseRows
 from covey.plot._categories import Categories
 from covey.plot._style import LUMA
 

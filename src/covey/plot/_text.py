@@ -11,7 +11,7 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox
 
-from covey._core.arrays import Names
+from covey._utils.arrays import Names
 
 # It is never markup.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}

@@ -1,6 +1,6 @@
 """SciPy's `hierarchy` and `distance` modules, with covey at work in the heavy calls."""
 
-from covey._core.extras import needs_extra
+from covey._utils.extras import needs_extra
 
 with needs_extra("scipy", "covey.scipy"):
     from covey.scipy import distance, hierarchy

@@ -11,18 +11,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arguments import require
-from covey._core.arrays import Table
-from covey._core.memory import Budget
-from covey._core.team import Team
-from covey._dendrogram.shape import Shape
+from covey._data.kinds import NumberMeasure
+from covey._data.ranges import PLAIN_RANGE
+from covey._distance.metrics.metric import Metric, as_metric
+from covey._distance.metrics.table import CANONICAL_NAMES, METRICS
+from covey._distance.pairwise import Pairs
 from covey._inputs.matrices import Matrix, as_matrix
 from covey._inputs.points import PointSet, as_points
-from covey._metrics.metric import Metric, as_metric
-from covey._metrics.table import CANONICAL_NAMES, METRICS
-from covey._pairs.pairs import Pairs
-from covey._spaces.kinds import NumberMeasure
-from covey._spaces.ranges import PLAIN_RANGE
+from covey._tree.shape import Shape
+from covey._utils.arguments import require
+from covey._utils.arrays import Table
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 
 UNMATCHED = (TypeError, ValueError)
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._core.arguments import require
-from covey._core.arrays import Indices, index_full, index_range
-from covey._dendrogram.shape import Shape
-from covey._dendrogram.walks import flat_labels, sum_from_root
+from covey._tree.shape import Shape
+from covey._tree.walks import flat_labels, sum_from_root
+from covey._utils.arguments import require
+from covey._utils.arrays import Indices, index_full, index_range
 from covey.scipy._calls import as_array
 
 

@@ -9,20 +9,20 @@ from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 from scipy.spatial import distance
 
-from covey._core.arguments import as_choice, require
-from covey._core.arrays import Floats, Table
-from covey._core.memory import Budget
-from covey._core.team import Team
-from covey._hierarchy import plan
-from covey._hierarchy.build import build_linkage
-from covey._hierarchy.merging import Tied
-from covey._hierarchy.methods import METHODS, Method
-from covey._hierarchy.signed import SIGNED_METHODS
-from covey._hierarchy.task import Task
-from covey._hierarchy.ties import scipys_linkage
-from covey._pairs.pairs import Pairs, fill
-from covey._spaces.space import Space
-from covey._spaces.stored import StoredSpace
+from covey._data.dataset import Space
+from covey._data.precomputed import StoredSpace
+from covey._distance.pairwise import Pairs, fill
+from covey._linkage import plan
+from covey._linkage.build import build_linkage
+from covey._linkage.merging import Tied
+from covey._linkage.methods import METHODS, Method
+from covey._linkage.params import Task
+from covey._linkage.signed import SIGNED_METHODS
+from covey._linkage.ties import scipys_linkage
+from covey._utils.arguments import as_choice, require
+from covey._utils.arrays import Floats, Table
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 from covey.scipy._calls import UNMATCHED, Measured, as_condensed, as_points_or_distances
 
 # A tie under centroid or median linkage goes to SciPy in the end, some 0.1 ms late. Of fewer

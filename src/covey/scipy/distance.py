@@ -8,10 +8,10 @@ import numpy as np
 from scipy.spatial import distance as _theirs
 from scipy.spatial.distance import *  # noqa: F403
 
-from covey._core.arguments import require
-from covey._core.arrays import Table
-from covey._core.team import Team
-from covey._pairs.pairs import fill
+from covey._distance.pairwise import fill
+from covey._utils.arguments import require
+from covey._utils.arrays import Table
+from covey._utils.thread_pool import Team
 from covey.scipy._calls import UNMATCHED, Measured
 
 __all__ = list(_theirs.__all__)

@@ -11,15 +11,15 @@ import numpy as np
 from scipy.cluster import hierarchy as _theirs
 from scipy.cluster.hierarchy import *  # noqa: F403
 
-from covey._clustering.by_linkage import CENTRE_METHODS
-from covey._core.arguments import require
-from covey._core.arrays import Table
-from covey._core.memory import Budget
-from covey._core.team import Team
-from covey._dendrogram.ordering import optimal_flips
-from covey._dendrogram.walks import TreePairs, correlation
-from covey._pairs.pairs import Pairs, fill
-from covey._spaces.stored import StoredSpace
+from covey._clusters.by_linkage import CENTRE_METHODS
+from covey._data.precomputed import StoredSpace
+from covey._distance.pairwise import Pairs, fill
+from covey._tree.ordering import optimal_flips
+from covey._tree.walks import TreePairs, correlation
+from covey._utils.arguments import require
+from covey._utils.arrays import Table
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 from covey.scipy._calls import UNMATCHED, as_array, as_condensed, as_points_or_distances, as_tree
 from covey.scipy._cuts import cuts_of
 from covey.scipy._linkage import linkage_of

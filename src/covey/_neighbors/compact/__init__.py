@@ -1,5 +1,5 @@
 """The indexes of sparse rows, by their columns, and of bits, by their counts."""
 
-from covey._core.dispatch import load_vector_kernels
+from covey._utils.dispatch import load_vector_kernels
 
-load_vector_kernels(__name__, "wishes")
+load_vector_kernels(__name__, "search")

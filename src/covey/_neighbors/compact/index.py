@@ -3,11 +3,10 @@
 from abc import ABC, abstractmethod
 from functools import cached_property
 
-from covey._core.arrays import Floats, Indices, Mask, index_range
-from covey._core.graph import Graph
-from covey._core.memory import Budget
-from covey._core.team import Team
-from covey._neighbors.compact.wishes import (
+from covey._data.bits.dataset import BitSpace
+from covey._data.dataset import Space
+from covey._distance.pairwise import Edges
+from covey._neighbors.compact.search import (
     BitSearch,
     DynamicSparseSearch,
     IndexSearch,
@@ -16,9 +15,10 @@ from covey._neighbors.compact.wishes import (
 )
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.index import PAIRS_AN_ENTRY, Lists, NeighborIndex
-from covey._pairs.pairs import Edges
-from covey._spaces.bits.space import BitSpace
-from covey._spaces.space import Space
+from covey._utils.arrays import Floats, Indices, Mask, index_range
+from covey._utils.graph import Graph
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
 
 # An inverted index repays its building only over more queries than this.
 _SCANNED_QUERIES = 16

@@ -6,14 +6,14 @@ all; those that change are loose, and searches measure them directly until it is
 
 import numpy as np
 
-from covey._core.arrays import index_range, index_zeros
+from covey._utils.arrays import index_range, index_zeros
 
 from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from covey._metrics.overlaps cimport Row
-from covey._spaces.sparse.sparse_table cimport SparseTable
+from covey._data.sparse.sparse_table cimport SparseTable
+from covey._distance.metrics.overlaps cimport Row
 
 cdef enum:
     PADDING = 8  # the widest vector

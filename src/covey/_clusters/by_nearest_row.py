@@ -1,0 +1,95 @@
+"""Placing a new point in the cluster of its nearest clustered row, as a cut does by default."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from covey._clusters.by_linkage import STANDARD_METHODS, LinkagePredictor, require_a_label_a_row
+from covey._clusters.clustered import Observations
+from covey._clusters.prediction import Placed, Predictor, Unpredictable, refuse_to_drop
+from covey._inputs.points import PointSet
+from covey._neighbors.registry import index_of
+from covey._utils.arguments import as_choice
+from covey._utils.arrays import Floats, Indices, Table, renumbered
+from covey._utils.saving import saved_as
+from covey._utils.thread_pool import Team
+
+
+@saved_as("nearest_row")
+@dataclass
+class NearestRow(Predictor):
+    """The choice of the row does not depend on the labels, so two cuts of a tree agree."""
+
+    observations: Observations
+    labels: Indices
+    # The rest give the height at which a point would join its cluster, as a `LinkagePredictor`'s.
+    method: str | None
+    weights: Floats | None
+    depths: Indices | None
+
+    def _check(self) -> None:
+        if self.method is not None:
+            self._linkage._check()
+
+    @property
+    def _linkage(self) -> LinkagePredictor:
+        if self.method is None:
+            raise ValueError(
+                "max_distance is a height under one of the seven linkage methods, and this tree's "
+                "is none of those; use Clustering.from_labels(cut.labels, X, method='single', "
+                "metric=metric)"
+            )
+        return LinkagePredictor(
+            self.observations, self.method, self.labels, self.weights, self.depths
+        )
+
+    def _nearest_rows(self, queries: PointSet, team: Team) -> Placed:
+        """Of equally near rows, one that is equal to the query comes first, and else the lowest.
+
+        With gaps, or under russellrao, a row can be as near to another as to itself.
+        """
+        points = self.observations.points
+        rows, distances = index_of(self.observations.space(team, queries), team).lists(2)
+        tied = np.flatnonzero((distances[:, 0] == distances[:, 1]) & (rows[:, 1] >= 0))
+        if len(tied):
+            copies = points.followed_by(queries.take(tied)).first_copies()[len(points) :]
+            rows[tied, 0] = np.where(copies < len(points), copies, rows[tied, 0])
+        return Placed.of_lists(rows, distances)
+
+    def place(self, X: Table, team: Team, measures: bool) -> Placed:
+        queries, n = self.observations.measure.admit(X), len(self.observations.points)
+        require_a_label_a_row(self.labels, n)
+        if not len(queries):
+            return Placed.nowhere(0)
+        rows, distances = self._nearest_rows(queries, team)
+        labels = np.maximum(renumbered(rows, self.labels), -1)
+        if measures and self.method != "single":
+            distances = self._linkage.heights(queries, labels, team)
+        return Placed(labels, distances)
+
+    def without_points(self, team: Team) -> Predictor:
+        refuse_to_drop(
+            "this result predicts by its nearest row",
+            'or, under a linkage that has centres, make it with predict="linkage"; or take the '
+            "clusters of covey.birch, whose refine() puts every row with its nearest centre",
+        )
+
+
+def as_prediction(predict: object) -> str:
+    return as_choice(predict, "predict", ("nearest", "linkage"))
+
+
+def predictor_for(
+    predict: str,
+    observations: Observations,
+    labels: Indices,
+    method: str | None,
+    weights: Floats | None,
+    depths: Indices | None = None,
+) -> Predictor:
+    standard = method if method in STANDARD_METHODS else None
+    if predict == "nearest":
+        return NearestRow(observations, labels, standard, weights, depths)
+    if standard is None:
+        return Unpredictable(f"the tree's method is {method or 'not known'}")
+    return LinkagePredictor(observations, standard, labels, weights, depths)

@@ -1,0 +1,129 @@
+"""What a result remembers of the rows that were clustered."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+from covey._data.dataset import Space
+from covey._data.fitted_metric import Measure
+from covey._data.kinds import check_together, fit_measure, space_of_squares
+from covey._data.precomputed import space_of_rows
+from covey._distance.metrics.metric import MetricLike, as_metric
+from covey._inputs.names import checked_names, name_order, names_to_match
+from covey._inputs.points import PointSet, require_rows
+from covey._inputs.weights import as_weights
+from covey._utils.arguments import require
+from covey._utils.arrays import Floats, Indices, Names, Table, ones_for_none
+from covey._utils.saving import saved_as
+from covey._utils.thread_pool import Team
+
+# What a result does with a matrix, which it never keeps.
+FOR_ROWS = (
+    "Leave X out, and pass distances={0} to each method that measures rows; what agglomerate "
+    "takes as similarities={0} is there distances=1 - {0}"
+)
+
+
+@saved_as("observations")
+@dataclass
+class Observations:
+    """Points that nobody else holds, with their metric."""
+
+    points: PointSet
+    measure: Measure
+
+    def _check(self) -> None:
+        check_together(self.measure, self.points)
+
+    def space(self, team: Team, queries: PointSet | None = None) -> Space:
+        return self.measure.space(self.points, team, queries)
+
+    def space_of_squares(self, team: Team) -> Space | None:
+        return space_of_squares(self.measure, self.points, team)
+
+
+class Measured(NamedTuple):
+    """A result's rows, ready to be measured."""
+
+    space: Space
+    labels: Indices
+    n_clusters: int
+    weights: Floats
+    team: Team
+
+
+@saved_as("clustered")
+@dataclass
+class Clustered:
+    """A result that has no points may still know their metric and weights."""
+
+    points: PointSet | None = None
+    measure: Measure | None = None
+    weights: Floats | None = None
+    # The rows' own, which a frame still has when the result's have been changed.
+    names: Names | None = None
+
+    @classmethod
+    def of(
+        cls, observations: Observations | None, weights: Floats | None, names: Names | None = None
+    ) -> "Clustered":
+        if observations is None:
+            return cls(None, None, weights, names)
+        return cls(observations.points, observations.measure, weights, names)
+
+    def names_for(self, present: Names | None, theirs: Names | None) -> Names | None:
+        return names_to_match(present, present if self.names is None else self.names, theirs)
+
+    def _check(self) -> None:
+        if self.measure is not None:
+            check_together(self.measure, self.points)
+
+    def check_rows(self, n: int) -> None:
+        require(self.points is None or len(self.points) == n, f"the points are not {n} rows")
+        as_weights(self.weights, n, None)
+        checked_names(self.names, n)
+
+    def copy(self) -> "Clustered":
+        """One that shares nothing with the user."""
+        return replace(self, points=None if self.points is None else self.points.copy())
+
+    def sizes(self, n: int) -> Floats:
+        return ones_for_none(self.weights, n)
+
+    def _given(self, X: Table, metric: MetricLike | None, names: Names | None) -> Observations:
+        if metric is None and self.measure is not None:
+            points, measure = self.measure.admit(X, "X", allow_empty=False), self.measure
+        else:
+            points, _, measure = fit_measure(
+                X, as_metric(metric or "euclidean"), for_matrix=FOR_ROWS
+            )
+        order = name_order(self.names_for(names, points.names), points.names, "X", "rows")
+        return Observations(points if order is None else points.take(order), measure)
+
+    def space(
+        self,
+        X: Table | None,
+        distances: Table | None,
+        metric: MetricLike | None,
+        names: Names | None,
+        n: int,
+        team: Team,
+    ) -> Space:
+        """Of the n rows with these names: from what the user gives, and else from its own."""
+        if X is not None and distances is not None:
+            raise ValueError("give at most one of X and distances")
+        if X is None and metric is not None:
+            raise ValueError("metric is for points that are given as X")
+        if distances is not None:
+            return space_of_rows(distances, "distances", n, partial(self.names_for, names), team)
+        if X is not None:
+            space = self._given(X, metric, names).space(team)
+        elif self.points is not None and self.measure is not None:
+            space = self.measure.space(self.points, team)
+        else:
+            raise ValueError(
+                "this result keeps no points and no matrix; pass the rows that were clustered as "
+                "X=, or their distances=; to_frame(medoid=False) needs neither"
+            )
+        require_rows(space.shape[0], n, "X")
+        return space

@@ -1,0 +1,401 @@
+"""The result of every cut and every flat method."""
+
+import copy
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey._clusters.by_linkage import CENTRE_METHODS, HALVING_METHODS, STANDARD_METHODS
+from covey._clusters.by_nearest_row import as_prediction, predictor_for
+from covey._clusters.clustered import FOR_ROWS, Clustered, Measured, Observations
+from covey._clusters.medoids import medoids, ranked_rows
+from covey._clusters.prediction import Predictor, Unpredictable
+from covey._clusters.silhouettes import silhouettes
+from covey._data.kinds import fit_measure
+from covey._distance.metrics.metric import MetricLike, as_metric
+from covey._inputs.labelled import by_row, labelled
+from covey._inputs.labels import as_classes
+from covey._inputs.names import checked_names, name_order, or_counting, shown
+from covey._inputs.weights import as_weights
+from covey._utils import result_file
+from covey._utils.archive import FilePath
+from covey._utils.arguments import as_choice, as_count, as_real, require
+from covey._utils.arrays import Floats, Indices, Names, Table, index_range
+from covey._utils.saving import Saved
+from covey._utils.thread_pool import Team
+
+
+class UnavailableError(ValueError, AttributeError):
+    """For an attribute that a result cannot give, so that `hasattr` is False."""
+
+
+class Clustering(Saved):
+    """A division of rows into clusters.
+
+    The methods that measure rows store no matrix. They use the result's own points and metric, or
+    else ``X=`` or ``distances=``. X is measured by the result's metric if it has one, and else by
+    the Euclidean distance, unless ``metric=`` is given.
+
+    Attributes
+    ----------
+    labels
+        Each row's cluster, from 0 to ``n_clusters - 1``, or -1 if it is unassigned.
+    n_clusters
+        The number of clusters.
+    sizes
+        The number of rows in each cluster.
+    names
+        The rows' names, or None if the input had none.
+    classes
+        After `from_labels`, the label that each cluster was given; else None.
+
+    Examples
+    --------
+    >>> groups = covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2)
+    >>> groups
+    TreeClustering(2 clusters of 3 rows, sizes [2, 1])
+    >>> groups.labels
+    array([0, 0, 1])
+    """
+
+    n_clusters: int
+    classes: Names | None = None
+    _labels: Indices
+    _predictor: Predictor
+    _clustered: Clustered
+
+    def __init__(
+        self,
+        labels: Indices,
+        n_clusters: int,
+        names: Names | None,
+        predictor: Predictor,
+        clustered: Clustered | None = None,
+    ) -> None:
+        self._labels = labels
+        self.n_clusters = n_clusters
+        self.names = shown(names)
+        self._predictor = predictor
+        self._clustered = clustered = clustered or Clustered()
+        if clustered.names is None and names is not None:
+            self._clustered = replace(clustered, names=names)
+
+    @staticmethod
+    def from_labels(
+        labels: Table,
+        X: Table | None = None,
+        *,
+        metric: MetricLike = "euclidean",
+        weights: Table | None = None,
+        method: str = "average",
+        predict: str = "nearest",
+    ) -> "Clustering":
+        """A result from labels of any type and any source. -1 and missing ones are unassigned.
+
+        Clusters are numbered in the labels' order, and ``classes`` keeps those. `predict` needs X,
+        and goes by the nearest row. ``max_distance`` is a height under the linkage ``method``:
+        single, complete, average, centroid or ward. ``predict="linkage"`` also chooses by that.
+
+        >>> pets = covey.Clustering.from_labels(["dog", "cat", None, "dog"], [[0], [5], [9], [1]])
+        >>> pets.labels, pets.classes[pets.predict([[4]])]
+        (array([ 1,  0, -1,  1]), array(['cat'], dtype=object))
+        """
+        as_choice(method, "method", [m for m in STANDARD_METHODS if m not in HALVING_METHODS])
+        given, predict = labelled(labels), as_prediction(predict)
+        (classes, places), names = as_classes(given), given.names
+        observations = None
+        if X is None:
+            if metric != "euclidean":
+                raise ValueError("metric is for X; pass that too, or give both to each method")
+            sizes = as_weights(weights, len(places), names)
+            predictor: Predictor = Unpredictable("from_labels had no X to compare X_new with")
+        else:
+            points, sizes, measure = fit_measure(X, as_metric(metric), weights, for_matrix=FOR_ROWS)
+            if method in CENTRE_METHODS:
+                measure.require_euclidean(method)
+            places = by_row(places, given, points.names, "labels")
+            if len(places) != len(points):
+                raise ValueError(f"labels has {len(places)} rows, but X has {len(points)}")
+            if (
+                shown(points.names) is not None
+                or name_order(points.names, names, "", "") is not None
+            ):
+                names = points.names
+            names = points.names if names is None else names
+            observations = Observations(points.copy(), measure)
+            predictor = predictor_for(predict, observations, places, method, sizes)
+        clustered = Clustered.of(observations, sizes)
+        result = Clustering(places, len(classes), names, predictor, clustered)
+        result.classes = classes
+        return result
+
+    @property
+    def labels(self) -> Indices:
+        return self._labels
+
+    @property
+    def _checked_labels(self) -> Indices:
+        """Kernels trust these, and the public ones may have been edited."""
+        labels = checked_labels(np.asarray(self.labels), self.n_clusters, "the result")
+        self._clustered.check_rows(len(labels))
+        return labels
+
+    @property
+    def _names(self) -> Names | None:
+        return checked_names(self.names, len(self._checked_labels))
+
+    def _check(self) -> None:
+        n = len(self._checked_labels)
+        checked_names(self.names, n)
+        require(0 <= self.n_clusters <= n, "there are too many clusters")
+        require(self.classes is None or len(self.classes) == self.n_clusters, "classes is damaged")
+
+    @property
+    def sizes(self) -> Indices:
+        return np.bincount(self.labels + 1, minlength=self.n_clusters + 1)[1:]
+
+    def members(self, label: int) -> Indices:
+        """The positions of the rows in a cluster; -1 gives the unassigned rows.
+
+        ``names[members(label)]`` are their names.
+
+        >>> covey.agglomerate([[0], [10], [1]]).cut(n_clusters=2).members(0)
+        array([0, 2])
+        """
+        label = as_count(label, "label", least=-1, most=self.n_clusters - 1)
+        return np.flatnonzero(self.labels == label)
+
+    @property
+    def centers(self) -> Floats:
+        """Each cluster's weighted mean, in the columns of X. Gaps are skipped.
+
+        For places it is the place above the mean of their vectors.
+
+        >>> covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2).centers
+        array([[ 0.5],
+               [10. ]])
+        """
+        if "centers" in vars(self):
+            return vars(self)["centers"]  # type: ignore[no-any-return]
+        labels, kept = self._checked_labels, self._clustered
+        means = self._predictor.cluster_means
+        if kept.points is not None and kept.measure is not None:
+            if not kept.points.are_numbers:
+                raise UnavailableError("only a table of numbers has centers; use medoids()")
+            means = kept.measure.means(
+                kept.points, labels, self.n_clusters, kept.sizes(len(labels))
+            )
+        if means is None or len(means) != self.n_clusters:
+            raise UnavailableError(
+                "this result keeps no points, and so has no centers; use "
+                "Clustering.from_labels(result.labels, X).centers"
+            )
+        return np.where(self.sizes[:, None] > 0, means.floats, np.nan)
+
+    @centers.setter
+    def centers(self, centers: Floats) -> None:
+        self._assign_centers(centers)
+
+    def _assign_centers(self, centers: Floats) -> None:
+        raise AttributeError(
+            "centers are the means of this result's clusters, and cannot be assigned; to predict "
+            "by others under a metric, use "
+            "Clustering.from_labels(range(len(centers)), centers, metric=metric)"
+        )
+
+    def _computed(self) -> "Clustering":
+        """With its rows' labels, names and weights in memory."""
+        return self
+
+    def _measured(
+        self, X: Table | None, distances: Table | None, metric: MetricLike | None, team: Team
+    ) -> Measured:
+        whole = self._computed()
+        labels, kept = whole._checked_labels, whole._clustered
+        names = checked_names(whole.names, n := len(labels))
+        space = kept.space(X, distances, metric, names, n, team)
+        return Measured(space, labels, self.n_clusters, kept.sizes(n), team)
+
+    def medoids(
+        self,
+        *,
+        X: Table | None = None,
+        distances: Table | None = None,
+        metric: MetricLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Indices:
+        """For each cluster, the position of the row with the least summed, weighted distance to it.
+
+        Of equals it is the first. A cluster with no rows gets -1.
+
+        >>> covey.agglomerate([[0], [1], [3], [10]]).cut(n_clusters=2).medoids()
+        array([1, 3])
+        """
+        with Team(n_jobs, progress) as team:
+            return medoids(self._measured(X, distances, metric, team))
+
+    def representatives(
+        self,
+        count: int,
+        *,
+        X: Table | None = None,
+        distances: Table | None = None,
+        metric: MetricLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> list[Indices]:
+        """For each cluster, the positions of up to ``count`` rows: its medoid, and the next best.
+
+        >>> covey.agglomerate([[0], [1], [3], [10]]).cut(n_clusters=2).representatives(2)
+        [array([1, 0]), array([3])]
+        """
+        count = as_count(count, "count")
+        with Team(n_jobs, progress) as team:
+            rows, starts = ranked_rows(self._measured(X, distances, metric, team))
+        return [part[:count].copy() for part in np.split(rows, starts[1:])[:-1]]
+
+    def silhouettes(
+        self,
+        *,
+        X: Table | None = None,
+        distances: Table | None = None,
+        metric: MetricLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Floats:
+        """For each row, from -1 to 1, how much nearer it is to its own cluster than to the next.
+
+        As in scikit-learn, a row alone gets 0. Unassigned rows get NaN, and take no part.
+
+        >>> covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2).silhouettes().round(2)
+        array([0.9 , 0.89, 0.  ])
+        """
+        with Team(n_jobs, progress) as team:
+            return silhouettes(self._measured(X, distances, metric, team))
+
+    def to_frame(
+        self,
+        *,
+        medoid: bool = True,
+        silhouette: bool = False,
+        X: Table | None = None,
+        distances: Table | None = None,
+        metric: MetricLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """A pandas frame, by the rows' names, of their ``cluster`` and its ``size`` and ``medoid``.
+
+        The medoid is given by name, and ``medoid=False`` leaves it out, so that no points are
+        needed. An unassigned row has the size 0 and no medoid. A result of `from_labels`
+        adds each row's ``class``.
+
+        >>> covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2).to_frame()
+           cluster  size  medoid
+        0        0     2       0
+        1        0     2       0
+        2        1     1       2
+        """
+        from covey._clusters.frame import as_frame  # which needs an extra
+
+        whole = self._computed()
+        with Team(n_jobs, progress) as team:
+            rows = whole._measured(X, distances, metric, team) if medoid or silhouette else None
+            typical = medoids(rows) if rows and medoid else None
+            widths = silhouettes(rows) if rows and silhouette else None
+        labels = rows.labels if rows else whole._checked_labels
+        names = or_counting(checked_names(whole.names, len(labels)), whole._clustered.names)
+        return as_frame(labels, names, self.classes, typical, widths)
+
+    def predict(
+        self,
+        X_new: Table,
+        *,
+        max_distance: float | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Indices:
+        """The cluster of each new point's nearest row, exemplar or centre.
+
+        A frame's columns are matched by name. A point gets -1 if it is farther than
+        ``max_distance``: in a cut, by the height at which it would join that cluster, and else by
+        its distance to the exemplar or the centre.
+
+        >>> groups = covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2)
+        >>> groups.predict([[9], [2], [50]], max_distance=3)
+        array([ 1,  0, -1])
+        """
+        with Team(n_jobs, progress) as team:
+            if max_distance is None:
+                return self._predict(X_new, team)
+            predictor = self._present_predictor
+            least = predictor.least_distance
+            limit = as_real(max_distance, "max_distance", least=least, infinite=True)
+            labels, distances = predictor.place(X_new, team, measures=True)
+        return np.where(distances <= limit, labels, -1)
+
+    @property
+    def _present_predictor(self) -> Predictor:
+        """As the public attributes have it, which may have been edited."""
+        return self._predictor
+
+    def _predict(self, X: Table, team: Team) -> Indices:
+        return self._present_predictor(X, team)
+
+    def _without_points(self, team: Team) -> Self:
+        slim = copy.copy(self)
+        slim._predictor = self._predictor.without_points(team)
+        measure = getattr(slim._predictor, "measure", self._clustered.measure)
+        slim._clustered = replace(self._clustered, points=None, measure=measure)
+        return slim
+
+    def save(self, path: FilePath, *, points: bool = True) -> None:
+        """Write the result to a file of plain arrays, atomically, for `covey.load`.
+
+        With ``points=False`` it keeps the labels, and of the points only what `predict` needs: the
+        centres or the exemplars. A cut needs ``predict="linkage"`` for that, and a linkage that has
+        centres.
+
+        >>> cut = covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2, predict="linkage")
+        >>> cut.save("cut.npz", points=False)
+        """
+        kept = copy.copy(self._computed())
+        kept.names = None if kept.names is None else kept._names
+        with Team() as team:
+            kept = kept if points else kept._without_points(team)
+        result_file.save(kept, path, not points)
+
+    def __repr__(self) -> str:
+        sizes = self.sizes
+        listed = ", ".join(map(str, sizes[:8])) + (", ..." if len(sizes) > 8 else "")
+        left_out = len(self.labels) - sizes.sum()
+        return (
+            f"{type(self).__name__}({self.n_clusters} cluster{'s' * (self.n_clusters != 1)} of "
+            f"{len(self.labels)} rows, sizes [{listed}]"
+            + (f", {left_out} unassigned)" if left_out else ")")
+        )
+
+
+def checked_labels(labels: NDArray[Any], n_clusters: int, argument: str) -> Indices:
+    is_list = labels.ndim == 1 and labels.dtype == np.intp and len(labels)
+    if not (is_list and -1 <= labels.min() <= labels.max() < n_clusters):
+        raise ValueError(
+            f"{argument} must have a row of labels from -1 to n_clusters - 1, {n_clusters - 1}"
+        )
+    return labels
+
+
+def labels_by_row(
+    clustering: Clustering, n: int, names: Names | None, argument: str
+) -> tuple[Indices, Indices]:
+    """A result's labels for the n rows with these names, and its own place for each."""
+    clustering = clustering._computed()
+    labels = np.asarray(clustering.labels)
+    if labels.shape != (n,):
+        raise ValueError(f"{argument} has {labels.size} rows, shape {labels.shape}, not {n}")
+    own = clustering._clustered.names_for(checked_names(clustering.names, n), names)
+    order = name_order(names, own, argument, "rows", "any")
+    return (labels, index_range(n)) if order is None else (labels[order], order)

@@ -1,0 +1,14 @@
+from collections.abc import Callable
+from typing import Any
+
+from covey._distance.pairwise import Pairs
+from covey._utils.arrays import Floats
+
+class FunctionPairs(Pairs):
+    def __init__(
+        self,
+        function: Callable[..., float],
+        rows: Any,
+        columns: Any | None = None,
+        memo: Floats | None = None,
+    ) -> None: ...

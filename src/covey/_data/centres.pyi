@@ -1,0 +1,43 @@
+from collections.abc import Sized
+
+from covey._distance.metrics.sparse_coordinates import SparseCoordinates
+from covey._distance.pairwise import Pairs
+from covey._utils.arrays import Floats, Indices, Mask
+from covey._utils.vectors import Rows, Vectors
+
+class CentreTable(Pairs):
+    lightness: Floats
+    spread: Floats
+    order: Indices | None
+    def __init__(
+        self,
+        n: int,
+        queries: Sized | None,
+        lightness: Floats | None,
+        spread: Floats | float | None,
+        cost: float,
+    ) -> None: ...
+    @property
+    def live(self) -> Indices: ...
+
+class Means(Vectors):
+    def __init__(self, rows: Rows, origin: Floats) -> None: ...
+    def unions_of(self, slots: Indices) -> tuple[Mask, Floats]: ...
+    def put(self, slots: Indices, unions: Floats) -> None: ...
+
+class DenseCentres(CentreTable):
+    means: Means
+    origin: Floats
+    def __init__(
+        self,
+        rows: Rows,
+        queries: Rows | None,
+        origin: Floats,
+        lightness: Floats | None,
+        spread: Floats | None,
+    ) -> None: ...
+
+class SparseCentres(CentreTable):
+    def __init__(
+        self, coordinates: SparseCoordinates, lightness: Floats | None, has_spread: bool
+    ) -> None: ...

@@ -1,5 +1,0 @@
-"""The forms of Clusters, on which the merge loops run."""
-
-from covey._core.dispatch import load_vector_kernels
-
-load_vector_kernels(__name__, "rows")

@@ -1,0 +1,183 @@
+"""The two merge loops. Each runs over any store of clusters (store.pxi).
+
+Every live cluster has a cost and a neighbour from its last search. The answer is fresh while
+neither has changed since; otherwise the cost is still a lower bound on the cluster's pairs with
+older clusters, and each new cluster is searched for its own. So the least cost, if fresh, belongs
+to a closest pair: that is the heap loop, the generic algorithm of Müllner (2011, section 3.1),
+which suits every method. Under a reducible method (Bruynooghe, 1978) the bound covers newer
+clusters too, so reciprocal nearest neighbours may merge in any order (Murtagh, 1983): that is the
+loop in rounds. Of equal costs, the lower slot goes first.
+"""
+
+import numpy as np
+
+from covey._utils.arrays import index_full, index_range, index_zeros
+
+from libc.float cimport DBL_MAX
+from libc.math cimport INFINITY
+
+from covey._linkage.updates cimport Step
+from covey._utils.tournament cimport Entry, Tournament, play_all, set_key
+
+include "tolerance.pxi"
+include "store.pxi"
+
+cdef extern from "Python.h":
+    const Py_ssize_t PY_SSIZE_T_MAX
+
+cdef enum:
+    # Rounds stop when one costs more than this many searches a merge, as on hubs and long chains.
+    SEARCHES_A_MERGE = 32
+    VISITS_A_SEARCH = 8
+    MERGES_A_REPORT = 256
+    HEAP_MERGES_A_REPORT = 8
+    AHEAD = 24  # the clusters that are on their way from memory
+    CACHED_CLUSTERS = 1 << 16  # so few need no fetching
+
+
+cdef class Merger:
+    """Merges while the cost is at most `limit`. With a margin, a tie raises `Tied`, unless it is
+    between two merges that are both made."""
+
+    cdef Clusters clusters
+    cdef double limit
+    cdef Py_ssize_t count, n_live
+    cdef Py_ssize_t[::1] live, wanted, kept, absorbed
+    cdef Py_ssize_t[::1] changed, searched  # by slot, as the number of merges until then
+    cdef double[::1] costs
+    cdef readonly bint blocked
+
+    def __init__(self, Clusters clusters, double limit, Margin margin=None):
+        n, clusters.margin = clusters.n, margin
+        self.clusters, self.limit = clusters, min(limit, DBL_MAX)
+        self.live, self.n_live, self.wanted = index_range(n), n, index_zeros(n)
+        self.kept, self.absorbed, self.costs = index_zeros(n), index_zeros(n), np.empty(n)
+        self.changed, self.searched = index_zeros(n), index_full(n, fill=-1)
+        clusters.team.stage("merging", n - 1)
+
+    def merges(self):
+        """The slot kept, the slot absorbed and the cost of each merge, in the order made."""
+        arrays = np.asarray(self.kept), np.asarray(self.absorbed), np.asarray(self.costs)
+        return tuple([array[:self.count] for array in arrays])
+
+    def reopen(self, slots):
+        """The store has learnt more about these clusters, so they are to be searched again."""
+        np.asarray(self.searched)[slots], self.blocked = -1, False
+
+    cdef inline bint is_fresh(self, Py_ssize_t slot) noexcept nogil:
+        cdef Py_ssize_t other = self.clusters.neighbour[slot], when = self.searched[slot]
+        return self.changed[slot] <= when and (other < 0 or self.changed[other] <= when)
+
+    cdef int search(self, Py_ssize_t count) except -1 nogil:
+        cdef Py_ssize_t at
+        self.clusters.search(&self.wanted[0], count)
+        for at in range(count):
+            self.searched[self.wanted[at]] = self.count
+        return 0
+
+    cdef Py_ssize_t refresh(self) except -1 nogil:
+        """Drop the dead from the live list, search the stale, and return how many those were."""
+        cdef Py_ssize_t at, slot, n_live = 0, n_stale = 0
+        for at in range(self.n_live):
+            slot = self.live[at]
+            if self.changed[slot] != PY_SSIZE_T_MAX and self.clusters.cost[slot] <= self.limit:
+                self.live[n_live] = self.wanted[n_stale] = slot
+                n_live += 1
+                n_stale += not self.is_fresh(slot)
+        self.n_live = n_live
+        if n_stale:
+            self.search(n_stale)
+        return n_stale
+
+    cdef Py_ssize_t merge(self, Py_ssize_t slot) except -1 nogil:
+        """Merge a cluster with its neighbour, into the lower slot, which is returned."""
+        cdef Py_ssize_t other = self.clusters.neighbour[slot]
+        cdef Py_ssize_t a = min(slot, other), b = max(slot, other)
+        cdef Step step  # by its fields, as the copy of a whole one would stall
+        step.a, step.b, step.cost = a, b, self.clusters.cost[slot]
+        step.size_a, step.size_b = self.clusters.sizes[a], self.clusters.sizes[b]
+        self.clusters.cost[a] = step.cost
+        self.clusters.merge(&step)
+        self.kept[self.count], self.absorbed[self.count], self.costs[self.count] = a, b, step.cost
+        self.count += 1
+        self.changed[a], self.changed[b] = self.count, PY_SSIZE_T_MAX
+        return a
+
+    def run_rounds(self):
+        """For reducible methods. Stops when rounds no longer pay; the heap loop does the rest."""
+        cdef Py_ssize_t at, slot, other, before, effort
+        cdef double* cost = &self.clusters.cost[0]
+        with nogil:
+            while self.n_live > 1:
+                before = self.count
+                effort = self.refresh() + self.n_live // VISITS_A_SEARCH
+                for at in range(self.n_live):
+                    if at + AHEAD < self.n_live > CACHED_CLUSTERS:
+                        self.clusters.foresee(self.live[at + AHEAD])
+                    slot = self.live[at]
+                    other = self.clusters.neighbour[slot]
+                    if other >= 0 and cost[slot] <= min(cost[other], self.limit):
+                        if self.is_fresh(slot):
+                            self.merge(slot)
+                            if self.count % MERGES_A_REPORT == 0:
+                                self.clusters.team.report(self.count)
+                self.clusters.team.report(self.count)
+                if (self.count - before) * SEARCHES_A_MERGE <= effort:
+                    break
+
+    def run_heap(self):
+        """Ends with `blocked` set if the store could not name the closest pair."""
+        cdef Py_ssize_t at, slot, n = self.clusters.n, width = 1 << int(n).bit_length()
+        cdef unsigned char[::1] entries = np.empty(2 * width * sizeof(Entry), np.uint8)
+        cdef Py_ssize_t[::1] front = index_zeros(self.clusters.batch)
+        cdef Tournament heap = Tournament(<Entry*>&entries[0], width)
+        with nogil:
+            self.refresh()
+            for slot in range(width):
+                heap.entries[width + slot] = Entry(INFINITY, slot)
+            for at in range(self.n_live):
+                heap.entries[width + self.live[at]].key = self.clusters.cost[self.live[at]]
+            play_all(heap)
+            while self.count < n - 1 and heap.entries[1].key <= self.limit:
+                slot = heap.entries[1].item
+                if not self.is_fresh(slot):
+                    self.search_front(heap, &front[0])
+                elif self.clusters.neighbour[slot] < 0:
+                    self.blocked = True
+                    break
+                else:
+                    set_key(heap, max(slot, self.clusters.neighbour[slot]), INFINITY)
+                    if self.clusters.margin is not None:
+                        self.require_lead(heap, slot)
+                    self.wanted[0] = slot = self.merge(slot)
+                    self.search(1)
+                    set_key(heap, slot, self.clusters.cost[slot])
+                    if self.count % HEAP_MERGES_A_REPORT == 0:
+                        self.clusters.team.report(self.count)
+            self.clusters.team.report(self.count)
+
+    cdef int require_lead(self, Tournament heap, Py_ssize_t slot) except -1 nogil:
+        """Over the pairs of the other clusters' searches, which an inversion could undo."""
+        cdef Py_ssize_t other = self.clusters.neighbour[slot]
+        set_key(heap, min(slot, other), INFINITY)
+        cdef double rival = heap.entries[1].key
+        if self.is_fresh(other) and self.clusters.neighbour[other] != slot:
+            rival = min(rival, self.clusters.cost[other])
+        return self.clusters.margin.require_lead(self.clusters.cost[slot], rival)
+
+    cdef int search_front(self, Tournament heap, Py_ssize_t* front) except -1 nogil:
+        """Search the top of the heap, and with it whatever is stale among the next in line."""
+        cdef Py_ssize_t at, n_stale = 0, size = 0
+        while size < self.clusters.batch and heap.entries[1].key <= self.limit:
+            front[size] = self.wanted[n_stale] = heap.entries[1].item
+            n_stale += not self.is_fresh(front[size])
+            size += 1
+            if size < self.clusters.batch:
+                set_key(heap, front[size - 1], INFINITY)
+        self.search(n_stale)
+        for at in range(size):
+            set_key(heap, front[at], self.clusters.cost[front[at]])
+        return 0
+
+
+include "merge_list.pxi"

@@ -1,0 +1,95 @@
+"""Task: what every engine is given, and the memory that its clusters take."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from covey._data.dataset import Space
+from covey._linkage.merges import Costs, Merges
+from covey._linkage.merging import Clusters, Margin, Merger
+from covey._linkage.methods import Method, Update
+from covey._neighbors.index import NeighborIndex
+from covey._neighbors.registry import index_of
+from covey._utils.arrays import Floats, Indices, ones_for_none
+from covey._utils.graph import Graph
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import Team
+
+BYTES_A_CLUSTER = 200
+
+
+def _row_stride(n: int) -> int:
+    """An odd number of cache lines, so that a column spreads over the cache's sets."""
+    return -(-n // 16) * 16 + 8
+
+
+def square_bytes(n: int) -> int:
+    return n * (8 * _row_stride(n) + BYTES_A_CLUSTER)
+
+
+def empty_square(n: int) -> Floats:
+    return np.empty((n, _row_stride(n)))[:, :n]
+
+
+@dataclass(slots=True)
+class Task:
+    method: Method
+    n: int
+    budget: Budget
+    team: Team
+    weights: Floats | None = None
+    connectivity: Graph | None = None
+    max_height: float = math.inf
+    algorithm: str = "auto"
+    # The connectivity is that of the pairs within the radius, with their distances.
+    has_close_pairs: bool = False
+    # If there is one, a tie raises `Tied`, and heights this close count as tied too.
+    slack: float | None = None
+    # In place of the registry's choice. `rows` are then its points' rows in the whole, unless all.
+    make_index: "Callable[[Task, Space], NeighborIndex] | None" = None
+    rows: Indices | None = None
+
+    @property
+    def sizes(self) -> Floats:
+        return ones_for_none(self.weights, self.n)
+
+    @property
+    def radius(self) -> float:
+        """Under a reducible method, clusters that merge within the height have a pair this close.
+
+        Ward's height of two rows is at least their distance times the root of the lesser weight.
+        """
+        is_scaled = self.method.update == Update.WARD and self.weights is not None
+        return self.max_height * (1 + 1e-9) / math.sqrt(self.sizes.min() if is_scaled else 1)
+
+    def weights_of(self, rows: Indices) -> Floats | None:
+        return None if self.weights is None else self.weights[rows]
+
+    def among(self, sizes: Floats) -> "Task":
+        """The same task for clusters of these sizes."""
+        return replace(self, n=len(sizes), weights=sizes)
+
+    def index_of(self, space: Space, spent: float = 0) -> NeighborIndex:
+        """With these bytes gone from the budget."""
+        if self.make_index is not None:
+            return self.make_index(replace(self, budget=self.budget.less(spent)), space)
+        return index_of(space, self.team, self.budget.less(spent))
+
+    def merger(self, clusters: Clusters, costs: Costs, limit: float) -> Merger:
+        margin = None if self.slack is None else Margin(self.slack * costs.scale, costs.squared)
+        return Merger(clusters, limit, margin)
+
+    def merge_by_heap(self, clusters: Clusters, costs: Costs) -> Merges:
+        merger = self.merger(clusters, costs, costs.limit(self.max_height))
+        merger.run_heap()
+        return costs.merges(merger)
+
+    def merge_all(self, clusters: Clusters, costs: Costs, limit: float) -> Merges:
+        """For a store that can always name a nearest: in rounds if it may, and then by heap."""
+        merger = self.merger(clusters, costs, limit)
+        if self.method.reducible:
+            merger.run_rounds()
+        merger.run_heap()
+        return costs.merges(merger)

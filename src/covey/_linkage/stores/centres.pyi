@@ -1,0 +1,19 @@
+from covey._data.centres import CentreTable
+from covey._linkage.merging import Clusters
+from covey._neighbors.dynamic import DynamicSearch
+from covey._utils.arrays import Floats, Indices
+from covey._utils.thread_pool import Team
+
+class CentreStore(Clusters):
+    def __init__(
+        self,
+        update: int,
+        sizes: Floats,
+        team: Team,
+        centres: CentreTable,
+        index: DynamicSearch | None = None,
+        limit: float = ...,
+    ) -> None: ...
+
+class HeapLists(CentreStore):
+    def keep_lists(self, others: Indices, keys: Floats) -> None: ...

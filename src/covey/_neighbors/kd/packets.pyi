@@ -1,3 +1,0 @@
-from covey._neighbors.kd.tree import KdSearch
-
-class PacketSearch(KdSearch): ...

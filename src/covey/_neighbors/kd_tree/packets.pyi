@@ -1,0 +1,3 @@
+from covey._neighbors.kd_tree.tree import KdSearch
+
+class PacketSearch(KdSearch): ...

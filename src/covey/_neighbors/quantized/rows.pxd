@@ -1,0 +1,107 @@
+from libc.math cimport sqrt
+from libc.stdint cimport int16_t, int32_t, int8_t, uint8_t
+
+from covey._neighbors.quantized.tile cimport WIDTH_STEP, Tile
+from covey._utils.thread_pool cimport Job, Team
+from covey._utils.vectors cimport Vectors
+
+cdef enum:
+    BASE
+    SCALE
+    LEAD
+    TAIL
+    LIGHTNESS
+    N_TERMS
+
+
+cdef struct Fine:  # what goes with a point's 16-bit code
+    double scale
+    double square
+    double error
+    double lightness
+    double spread
+
+
+cdef struct Coarse:  # what goes with its bytes, in float64 and in the points' own unit
+    double scale
+    double lead
+    double square
+    double error
+
+
+cdef class Codes(Job):
+    cdef readonly Vectors vectors
+    cdef Team team
+    cdef readonly object frame
+    cdef const Tile* tile
+    cdef const double[::1] origin
+    cdef const int16_t[:, ::1] axes
+    cdef double unit, stretch
+    cdef Py_ssize_t lead
+    cdef bint is_projected, is_folded, is_uneven
+    cdef Py_ssize_t length, width, group  # of a fine code, of a coarse one, and of its pieces
+    # By point.
+    cdef int16_t[:, ::1] fine
+    cdef object about_array  # as records
+    cdef Fine* about
+    cdef object coarse_array
+    cdef Coarse* coarse  # only if two-sided
+    cdef Py_ssize_t[::1] place_of
+    # By place: the live points in a random order, with gaps where some have been removed.
+    cdef readonly Py_ssize_t n_live
+    cdef Py_ssize_t n_places
+    cdef Py_ssize_t split  # where the points that are `beyond` begin, or 0
+    cdef Py_ssize_t[::1] points
+    cdef uint8_t[::1] panels
+    cdef float[:, ::1] terms  # a row for each of a tile's terms but the reach
+    # While a job runs.
+    cdef const Py_ssize_t* wanted
+    cdef Py_ssize_t n_wanted
+    cdef double[:, ::1] scratch
+
+    cdef int encode(self, const Py_ssize_t* points, Py_ssize_t count) except -1 nogil
+    cdef void _encode_fine(self, Py_ssize_t point, double* values) noexcept nogil
+    cdef void _encode_coarse(self, Py_ssize_t point, double* values) noexcept nogil
+    cdef Coarse as_row(self, const double* point, double* values, int8_t* row) noexcept nogil
+    cdef void remove(self, Py_ssize_t point) noexcept nogil
+    cdef void _clear(self, Py_ssize_t place) noexcept nogil
+    cdef void close_gaps(self) noexcept nogil
+    cdef uint8_t* _bytes_at(self, Py_ssize_t place) noexcept nogil
+    cdef void unpack(self, Py_ssize_t place, int8_t* row) noexcept nogil
+    cdef void multiply(
+        self, const int8_t* rows, Py_ssize_t count, Py_ssize_t first_place, int32_t* products
+    ) noexcept nogil
+    cdef float reach_of(self, double cost) noexcept nogil
+
+
+cdef inline int32_t product_of(
+    const int16_t* a, const int16_t* b, Py_ssize_t length
+) noexcept nogil:
+    cdef int32_t total = 0
+    cdef Py_ssize_t k
+    for k in range(length & -WIDTH_STEP):  # which it is, but now the compiler knows
+        total += a[k] * b[k]
+    return total
+
+
+cdef inline double cost_of(double square, const Fine* a, const Fine* b) noexcept nogil:
+    return (square + (a.spread + b.spread)) / (a.lightness + b.lightness)
+
+
+cdef inline double coded_distance(
+    Codes own, Py_ssize_t i, Codes other, Py_ssize_t j
+) noexcept nogil:
+    cdef const Fine* a = own.about + i
+    cdef const Fine* b = other.about + j
+    cdef int32_t product = product_of(&own.fine[i, 0], &other.fine[j, 0], own.length)
+    if own.is_folded and product < 0:
+        product = -product
+    return sqrt(max((a.square + b.square) - 2 * (a.scale * b.scale) * product, 0))
+
+
+cdef inline double least_cost(Codes own, Py_ssize_t i, Codes other, Py_ssize_t j) noexcept nogil:
+    """The fine bound."""
+    cdef const Fine* a = own.about + i
+    cdef const Fine* b = other.about + j
+    cdef double gap = max(coded_distance(own, i, other, j) - (a.error + b.error), 0)
+    return cost_of(gap * gap, a, b)

@@ -1,0 +1,39 @@
+from collections.abc import Callable
+
+from covey._data.centres import CentreTable
+from covey._distance.metrics.formula import Formula
+from covey._distance.pairwise import Edges, Pairs
+from covey._neighbors.dynamic import DynamicSearch
+from covey._neighbors.quantized.rows import Codes
+from covey._utils.arrays import Floats, Indices
+from covey._utils.vectors import Rows
+
+class Sweep:
+    def __init__(
+        self, targets: Codes, sources: Codes | None, pairs: Pairs, formula: Formula
+    ) -> None: ...
+
+class Within(Sweep):
+    def find(self, radius: float, edges: Edges, offset: int = 0) -> None: ...
+
+def candidates_for(k: int) -> int: ...
+
+class Cheapest:
+    def __init__(
+        self, targets: Codes, sources: Codes | None, pairs: Pairs, formula: Formula, depth: int = 0
+    ) -> None: ...
+    def keep_apart(self, tags: Indices | None) -> None: ...
+    def nearest_across(self, k: int, radii: Floats) -> tuple[Indices, Floats]: ...
+    def nearest(
+        self, queries: Indices, k: int, is_hopeful: bool = True
+    ) -> tuple[Indices, Floats]: ...
+
+class DynamicScreenSearch(DynamicSearch):
+    def __init__(self, search: Cheapest, centres: CentreTable) -> None: ...
+    def catch_up(self) -> None: ...
+
+MOST_POINTS: int
+
+def nearest_of_few(
+    codes: Codes, queries: Rows, pairs_of: Callable[[Rows, Rows], Pairs], formula: Formula
+) -> tuple[Indices, Floats]: ...

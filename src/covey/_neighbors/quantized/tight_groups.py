@@ -1,0 +1,84 @@
+"""Searching inside a clump. A code's error grows with the distance from the frame's origin, so in
+a frame of its own a tight clump is as easy as any other points. And only the points within reach of
+the clump need be in that search.
+"""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+
+from covey._distance.metrics.formula import Formula
+from covey._distance.pairwise import Pairs, SubsetPairs
+from covey._neighbors.quantized.quantizer import plain_frame
+from covey._neighbors.quantized.rows import Codes
+from covey._utils.arrays import Floats, Indices, index_range, renumbered
+
+# Fewer queries do not repay the pass that finds their clump.
+_LEAST_QUERIES = 128
+_MOST_MISSES, _MOST_DEPTH = 8, 4
+# Of its distance from the origin. A wider clump would gain little.
+_WIDEST = 1 / 4
+# Of the points. More would be the same search again.
+_MOST_SHARE = 0.6
+
+
+class Search(Protocol):
+    """What scan.pyx's `Cheapest` is, which calls this file."""
+
+    sources: Codes
+    targets: Codes
+    pairs: Pairs
+    formula: Formula
+    tags: Indices | None
+    depth: int
+
+    def __init__(
+        self, targets: Codes, sources: Codes | None, pairs: Pairs, formula: Formula, depth: int
+    ) -> None: ...
+    def keep_apart(self, tags: Indices) -> None: ...
+    def nearest(self, queries: Indices, k: int) -> tuple[Indices, Floats]: ...
+
+
+def nearest_in_clumps(
+    search: Search, queries: Indices, ceilings: Floats, k: int
+) -> Iterator[tuple[Indices, tuple[Indices, Floats]]]:
+    """Some of the queries, by their number, with their answers. The k-th is under each ceiling."""
+    sources, targets = search.sources, search.targets
+    if len(queries) < _LEAST_QUERIES or search.depth == _MOST_DEPTH or targets.frame.is_folded:
+        return
+    live, widths = targets.live, _WIDEST * sources.lengths(queries)
+    radii = sources.radii(queries, ceilings, targets)
+    left, misses = np.random.default_rng(0).permutation(np.flatnonzero(radii < np.inf)), 0
+    while len(left) >= _LEAST_QUERIES and misses < _MOST_MISSES:
+        pivot = queries[left[0]]
+        at_most = sources.distances(pivot, sources, queries[left])[1]
+        is_inside = (at_most <= widths[left[0]]) & (radii[left] <= radii[left[0]] + widths[left[0]])
+        is_inside[0] = True
+        inside, left = left[is_inside], left[~is_inside]
+        reach = (at_most[is_inside] + radii[inside]).max() * (1 + 1e-9)
+        points = live[sources.distances(pivot, targets, live)[0] <= reach]
+        if len(inside) >= _LEAST_QUERIES and len(points) <= _MOST_SHARE * len(live):
+            yield inside, _nearest_among(search, queries[inside], points, k)
+        else:
+            misses += 1
+
+
+def _nearest_among(
+    search: Search, queries: Indices, points: Indices, k: int
+) -> tuple[Indices, Floats]:
+    """The points ascend, so ties fall as they would among all."""
+    is_own = search.sources is search.targets
+    frame = plain_frame(search.sources.vectors.take(queries))
+    inner = type(search)(
+        search.targets.part(points, frame),
+        None if is_own else search.sources.part(queries, frame),
+        SubsetPairs(search.pairs, points if is_own else queries, points),
+        search.formula,
+        search.depth + 1,
+    )
+    if search.tags is not None:
+        inner.keep_apart(search.tags[points])
+    rows = np.searchsorted(points, queries) if is_own else index_range(len(queries))
+    found, values = inner.nearest(rows, k)
+    return renumbered(found, points), values

@@ -1,5 +1,0 @@
-"""The screen: integer products prove most pairs of long rows far, and float64 decides the rest."""
-
-from covey._core.dispatch import load_vector_kernels
-
-load_vector_kernels(__name__, "codes", "sweep")

@@ -1,5 +1,0 @@
-"""Rows of bits under a binary metric."""
-
-from covey._core.dispatch import load_vector_kernels
-
-load_vector_kernels(__name__, "slices")

@@ -1,1 +1,0 @@
-"""Rows, or any objects, under a user's own function."""

@@ -1,1 +1,0 @@
-"""Tables of numbers, times and categories, under Gower's distance."""

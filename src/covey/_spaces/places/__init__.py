@@ -1,1 +1,0 @@
-"""Places on a sphere, which are dense rows once they are unit vectors."""

@@ -1,5 +1,0 @@
-"""Sparse rows under a named metric."""
-
-from covey._core.dispatch import load_vector_kernels
-
-load_vector_kernels(__name__, "sparse_table")

@@ -1,0 +1,75 @@
+"""Recipe: how a tree was built, so that it can be built again on a resample."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from covey._linkage.methods import METHODS, Method, Update
+from covey._linkage.params import Task
+from covey._utils.arguments import as_real, require
+from covey._utils.arrays import Floats, Indices
+from covey._utils.graph import Graph
+from covey._utils.memory import Budget
+from covey._utils.saving import saved_as
+from covey._utils.thread_pool import Team
+
+
+@saved_as("recipe")
+@dataclass
+class Recipe:
+    name: str
+    squared: bool = False
+    beta: float = 0.0
+    connectivity: Graph | None = None
+    # For a sparse matrix: the argument that it was given as, and `absent`, in its units.
+    graph_argument: str | None = None
+    absent: float | str | None = None
+    # Similarities are read as chords. Trees of formats before 7 read them as 1 - s.
+    takes_chords: bool = False
+
+    def __post_init__(self) -> None:
+        # A user's own coefficients are a function, which is kept only while the process lasts.
+        self.method = METHODS.get(self.name)
+        if self.name == "flexible":
+            self.method = Method(Update.FLEXIBLE, self.squared, beta=self.beta)
+
+    def _check(self) -> None:
+        as_real(self.beta, "beta", least=-1, below=1)
+
+    @classmethod
+    def of(cls, method: Method, **others: Any) -> "Recipe":
+        recipe = cls(
+            method.name, method.squared, method.beta, takes_chords=method.squared, **others
+        )
+        recipe.method = method
+        return recipe
+
+    def check_rows(self, n: int) -> None:
+        if (graph := self.connectivity) is not None:
+            require(graph.n_rows == graph.n_columns == n, f"the graph is not of {n} rows")
+            cells = graph.rows * n + graph.columns
+            is_undirected = np.all(graph.rows < graph.columns) and np.all(np.diff(cells) > 0)
+            require(is_undirected, "the graph's edges are out of order")
+
+    def task(self, n: int, weights: Floats | None, budget: Budget, team: Team) -> Task:
+        if self.method is None:
+            raise ValueError(
+                "a LanceWilliams function is not saved with its tree, so the tree cannot be built "
+                "again; call agglomerate first"
+            )
+        return Task(self.method, n, budget, team, weights, self.connectivity)
+
+
+def known_recipe(recipe: Recipe | None) -> Recipe:
+    if recipe is None:
+        raise ValueError(
+            "it is not known how this tree was built, so it cannot be built again; call "
+            "agglomerate, or give Dendrogram.from_linkage its method"
+        )
+    return recipe
+
+
+def on_rows(task: Task, rows: Indices, team: Team) -> Task:
+    graph = None if task.connectivity is None else task.connectivity.take(rows)
+    return replace(task, n=len(rows), team=team, weights=task.weights_of(rows), connectivity=graph)
