@@ -25,7 +25,7 @@ from workloads import ROWS
 from workloads.row import named
 
 # Calls shorter than this are repeated until it has passed, and the best of them all counts.
-LEAST_SECONDS = 1.5
+MIN_SECONDS = 1.5
 
 
 def peak_bytes():
@@ -41,13 +41,13 @@ def measure_here(row, side):
     call, data = row.sides[side], row.data()
     before, times, result = peak_bytes(), [], None
     # The first call also imports its library.
-    while len(times) < row.runs or (row.runs > 1 and sum(times[1:]) < LEAST_SECONDS):
+    while len(times) < row.runs or (row.runs > 1 and sum(times[1:]) < MIN_SECONDS):
         del result
         start = time.perf_counter()
         result = call(data)
         times.append(time.perf_counter() - start)
     peak = peak_bytes()
-    memory = (peak - before) / data.nbytes if row.most_extra else peak / 1e9
+    memory = (peak - before) / data.nbytes if row.max_extra else peak / 1e9
     return min(times), memory, row.summary(result, data)
 
 
@@ -77,8 +77,8 @@ def report(row, measured):
         agree = row.agree is None or all(row.agree(summary, peer[2]) for peer in peers.values())
         holds = agree and ratio >= row.floor
         notes += ["RESULTS DIFFER"] * (not agree) + ["under the aim"] * (ratio < row.aim)
-    if limit := row.most_extra or row.most_gb:
-        notes.append(f"{memory:.2f} of {limit:g} " + ("x input" if row.most_extra else "GB"))
+    if limit := row.max_extra or row.max_gb:
+        notes.append(f"{memory:.2f} of {limit:g} " + ("x input" if row.max_extra else "GB"))
         holds &= memory <= limit
     notes += ["FAILS"] * (not holds)
     print("|", " | ".join([*cells, ", ".join(notes)]), "|", flush=True)

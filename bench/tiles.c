@@ -39,9 +39,9 @@ VNNI static double bare_vnni(void) {
 static const Tile *tile;
 
 static double sift(void) {
-    static _Alignas(64) uint8_t panel[MOST_COLUMNS * WIDTH];
+    static _Alignas(64) uint8_t panel[MAX_COLUMNS * WIDTH];
     static _Alignas(64) int8_t rows[ROWS * 2 * WIDTH];
-    static float term[MOST_COLUMNS];
+    static float term[MAX_COLUMNS];
     uint64_t hits[ROWS];
     Terms terms = {term, term, term, term, term, term};
     Batch batch = {panel, rows, ROWS, WIDTH, terms, terms, 0, hits};
@@ -58,7 +58,7 @@ static double rate_of(double (*work)(void)) {
 }
 
 int main(void) {
-    const Tile *tiles[MOST_TILES];
+    const Tile *tiles[MAX_TILES];
     double (*bare[])(void) = {bare_avx2, bare_avx2, bare_vnni};
     for (int at = 0, count = usable_tiles(tiles); at < count; at++) {
         double ours = 0, limit = 0;

@@ -12,7 +12,7 @@ from covey._data.bits import dataset as bits
 from covey._data.sparse import dataset as sparse
 from covey._inputs import compact
 from covey._neighbors.compact import index as indexes
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 matplotlib.use("Agg")
 settings.register_profile(
@@ -55,9 +55,9 @@ def public():
 
 
 @pytest.fixture
-def team():
-    with Team(3) as team:
-        yield team
+def pool():
+    with ThreadPool(3) as pool:
+        yield pool
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def natively(monkeypatch):
     """Even small, full tables take the ways of large sparse rows and of many bits."""
     monkeypatch.setattr(compact, "SMALL_CELLS", 0)
     monkeypatch.setattr(indexes, "_SCANNED_POINTS", 0)
-    monkeypatch.setattr(bits, "_LEAST_CELLS", 0)
+    monkeypatch.setattr(bits, "_MIN_CELLS", 0)
     monkeypatch.setattr(bits, "_PACKED_SHARE", 2)
     monkeypatch.setattr(indexes, "_SCANNED_QUERIES", 0)
     monkeypatch.setattr(sparse, "_DENSE_SHARE", dict.fromkeys(sparse._DENSE_SHARE, 2))

@@ -23,7 +23,7 @@ def public_arguments():
         yield from definition.parameters
 
 
-NAMES_AN_ARGUMENT = re.compile(rf"(?<![\w'])({'|'.join(set(public_arguments()))})\b")
+NAMES_PER_ARGUMENT = re.compile(rf"(?<![\w'])({'|'.join(set(public_arguments()))})\b")
 
 
 def is_clear(error):
@@ -34,7 +34,7 @@ def is_clear(error):
         return False
     line = file.read_text("utf-8").splitlines()[last.lineno - 1]
     is_raised = re.match(r"\s*raise \w+\(", line)
-    return bool(is_raised and NAMES_AN_ARGUMENT.search(str(error)))
+    return bool(is_raised and NAMES_PER_ARGUMENT.search(str(error)))
 
 
 @contextlib.contextmanager

@@ -18,7 +18,7 @@ import scipy
 from scipy import sparse
 
 import covey
-from covey._data.kinds import fit_measure
+from covey._data.kinds import fit_metric
 from covey._distance.metrics.metric import as_metric
 from covey._linkage import plan
 from covey._neighbors import registry
@@ -66,9 +66,9 @@ def grid(side):
     return np.indices((side, side)).reshape(2, -1).T.astype(float)
 
 
-def space_of(X, metric, team, queries=None):
-    points, _, measure = fit_measure(X, as_metric(metric))
-    return measure.space(points, team, None if queries is None else measure.admit(queries))
+def dataset_of(X, metric, pool, queries=None):
+    points, _, measure = fit_metric(X, as_metric(metric))
+    return measure.dataset(points, pool, None if queries is None else measure.admit(queries))
 
 
 def hubs(n, count, rng, density=0.004):
@@ -223,13 +223,13 @@ STRAINS = {
 }
 
 
-def index_as(kind, space, team):
+def index_as(kind, dataset, pool):
     """Whether or not the registry would choose it."""
-    return kind(space, team, Budget.of(None))
+    return kind(dataset, pool, Budget.of(None))
 
 
-def brute_force(space, team):
-    return index_as(NeighborIndex, space, team)
+def brute_force(dataset, pool):
+    return index_as(NeighborIndex, dataset, pool)
 
 
 def force_engine(name, monkeypatch):
@@ -239,5 +239,5 @@ def force_engine(name, monkeypatch):
     monkeypatch.setattr(plan, "tries_cache", lambda *_: False)
     if index:
         (kind,) = (kind for kind in registry.INDEXES if kind.__name__ == f"{index}Index")
-        monkeypatch.setattr(kind, "suits", lambda space, *_: space.centre_table is not None)
+        monkeypatch.setattr(kind, "suits", lambda dataset, *_: dataset.centre_table is not None)
         monkeypatch.setattr(registry, "INDEXES", [kind, NeighborIndex])

@@ -9,11 +9,11 @@ from .graphs import connectivity_rows, graph_rows, threshold_rows
 from .hierarchy import image_row, linkage_rows, small_call_rows, tree_rows, unfriendly_rows
 from .kinds import kind_rows
 from .on_dask import dask_rows
-from .proximity import distance_rows, neighbour_rows
+from .proximity import distance_rows, neighbor_rows
 from .scale import growth_rows, scale_rows
 from .variants import other_input_rows, variant_rows
 
-ROWS = [*distance_rows(), *neighbour_rows(), *linkage_rows(), image_row(), *tree_rows()]
+ROWS = [*distance_rows(), *neighbor_rows(), *linkage_rows(), image_row(), *tree_rows()]
 ROWS += [*affinity_rows(), *birch_rows()]
 ROWS += [
     *scale_rows(),

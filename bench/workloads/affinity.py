@@ -57,7 +57,7 @@ def affinity_rows():
     side = call("covey:affinity_propagation", metric="cosine")
     row = product_row("A3 cosine", partial(first_glosses, 30_000), side, 0.25, 1)
     yield replace(row, floor=0.25)  # on any instruction set
-    yield memory_row("S11 affinity, cosine", glosses, side, most_gb=3)
+    yield memory_row("S11 affinity, cosine", glosses, side, max_gb=3)
 
     for name, data, options in (
         ("three blobs", partial(blobs, 3000, 2, centres=3), {"preference": "min"}),

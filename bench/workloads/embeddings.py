@@ -32,9 +32,9 @@ def first_glosses(n):
 
 def product_row(name, data, side, floor, aim, cells=0):
     """A row of that many cells may take 3.5 times their float32 size, and 0.15 GB."""
-    sides, most_gb = {"covey": side, "the product": product}, cells and 14e-9 * cells + 0.15
+    sides, max_gb = {"covey": side, "the product": product}, cells and 14e-9 * cells + 0.15
     targets = floor * FLOOR_SHARE, aim
-    return Row(name, data, sides, *targets, summary=nothing, agree=None, most_gb=round(most_gb, 2))
+    return Row(name, data, sides, *targets, summary=nothing, agree=None, max_gb=round(max_gb, 2))
 
 
 def graph_row():
@@ -72,4 +72,4 @@ def embedding_rows():
 
     sides = {"covey": ward, "covey, E1 ward": lambda X: ward(glosses())}
     million = partial(mixed_glosses, 1_000_000)
-    yield Row("S10 ward", million, sides, 0.01, summary=nothing, agree=None, runs=1, most_gb=5.5)
+    yield Row("S10 ward", million, sides, 0.01, summary=nothing, agree=None, runs=1, max_gb=5.5)

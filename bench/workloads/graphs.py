@@ -53,7 +53,7 @@ def near_pairs(n):
 
 
 def random_pairs(n):
-    """Clusters then share few neighbours, so merges hardly shrink the graph."""
+    """Clusters then share few neighbors, so merges hardly shrink the graph."""
     rows = np.arange(n, dtype=np.int32)[:, None]
     others = np.random.default_rng(0).integers(n, size=(n, 15), dtype=np.int32)
     lengths = (rows * others + rows + others).view(np.uint32) * np.float32(2**-32)
@@ -76,7 +76,7 @@ def graph_rows():
             "a tenth",
             lambda data: of_graph(data[1]),
             0.05,
-            most_gb=2,
+            max_gb=2,
         )
 
 
@@ -94,7 +94,7 @@ def connectivity_rows():
         "C2 ward, mostly 0", images, partial(ward, 2), "noise", partial(ward, 1), 0.5
     )
 
-    def neighbours():
+    def neighbors():
         X = first_glosses(10_000)
         return X, resolve_name("covey:proximity_graph")(X, k=15)
 
@@ -104,4 +104,4 @@ def connectivity_rows():
 
     for method in ("single", "complete"):
         connected, free = (partial(linked, method, is_connected) for is_connected in (True, False))
-        yield beside_itself(f"C3 {method}", neighbours, connected, "unconnected", free, 0.5)
+        yield beside_itself(f"C3 {method}", neighbors, connected, "unconnected", free, 0.5)

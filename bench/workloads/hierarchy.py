@@ -154,5 +154,5 @@ def tree_rows():
         "O3 hybrid cut",
         partial(blobs, 100_000, 8),
         lambda X: resolve_name("covey:agglomerate")(X).cut_dynamic(),
-        most_gb=1,
+        max_gb=1,
     )

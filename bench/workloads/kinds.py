@@ -40,7 +40,7 @@ def text_rows():
         "W2 average", words, low, {"sparse_dot_topn": partial(top_products, threshold=0.7)}, 4, 40
     )
     whole = call("covey:agglomerate", "average", metric="cosine")
-    yield racing("W3 average", words, whole, peer, 0.25, 1, most_gb=1.5)
+    yield racing("W3 average", words, whole, peer, 0.25, 1, max_gb=1.5)
 
 
 def bits(n):
@@ -57,7 +57,7 @@ def fingerprint_rows():
     series = call("covey:agglomerate", "complete", metric="tanimoto", max_height=0.4)
     yield racing("F1 16-nearest graph", some, graph, peer, 3 * FLOOR_SHARE, 20)
     yield racing("F1 complete", some, series, peer, 3 * FLOOR_SHARE, 20)
-    yield memory_row("S9 complete", partial(bits, 200_000), series, most_gb=1)
+    yield memory_row("S9 complete", partial(bits, 200_000), series, max_gb=1)
 
 
 def place_row():

@@ -1,4 +1,4 @@
-"""Distances and neighbours."""
+"""Distances and neighbors."""
 
 from functools import partial
 from pkgutil import resolve_name
@@ -43,7 +43,7 @@ def distance_rows():
     yield pdist_row("D5 p=2.5", data, "minkowski", ["SciPy"], 4, 15, p=2.5)
 
 
-def neighbour_rows():
+def neighbor_rows():
     """Each side returns the ten distances of each point, in any order."""
 
     def by_scipy(X):

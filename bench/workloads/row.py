@@ -26,8 +26,8 @@ class Row:
     summary: Callable = lambda result, data: result
     agree: Callable | None = close
     runs: int = 3
-    most_gb: float = 0
-    most_extra: float = 0
+    max_gb: float = 0
+    max_extra: float = 0
     environment: dict[str, str] = field(default_factory=dict)
 
 

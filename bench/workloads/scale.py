@@ -30,24 +30,24 @@ def scale_rows():
         0.5,
         summary=nothing,
         agree=None,
-        most_gb=0.5,
+        max_gb=0.5,
     )
     for method in ("complete", "average"):
         side = call("covey:agglomerate", method, max_memory=2e9)
-        yield memory_row(f"S2 {method}", partial(blobs, 100_000, 8), side, most_gb=2.3)
+        yield memory_row(f"S2 {method}", partial(blobs, 100_000, 8), side, max_gb=2.3)
     side = call("covey:agglomerate", "average", metric="cosine")
     yield memory_row(
-        "S3 average, cosine", lambda: blobs(60_000, 384).astype(np.float32), side, most_gb=1
+        "S3 average, cosine", lambda: blobs(60_000, 384).astype(np.float32), side, max_gb=1
     )
     yield memory_row(
-        "S5 affinity", partial(blobs, 50_000, 8), call("covey:affinity_propagation"), most_gb=3
+        "S5 affinity", partial(blobs, 50_000, 8), call("covey:affinity_propagation"), max_gb=3
     )
     for name, n_batches in (("S6 BIRCH, 1e7 rows", 100), ("S6 BIRCH, 1e8 rows", 1000)):
-        yield memory_row(name, partial(int, n_batches), stream, most_gb=0.2)
+        yield memory_row(name, partial(int, n_batches), stream, max_gb=0.2)
     data = partial(condensed, 15_000, 16)
     for method in METHODS:
         side = partial(from_distances, method=method, max_memory=1.1 * 9e8)
-        yield memory_row(f"S4 {method}", data, side, most_extra=1.1)
+        yield memory_row(f"S4 {method}", data, side, max_extra=1.1)
 
 
 def growth_rows():
@@ -61,4 +61,4 @@ def growth_rows():
         for size in (n, 10 * n):
             side = call("covey:agglomerate", method, algorithm="low_memory")
             name, data = f"G {method}, {size:,}x{dims}", partial(blobs, size, dims)
-            yield Row(name, data, {"covey": side}, summary=nothing, most_gb=1)
+            yield Row(name, data, {"covey": side}, summary=nothing, max_gb=1)

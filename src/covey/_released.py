@@ -17,8 +17,8 @@ from covey._clusters.by_linkage import LinkagePredictor
 from covey._clusters.clustered import Clustered, Observations
 from covey._clusters.clustering import Clustering
 from covey._clusters.prediction import Unpredictable
-from covey._data.function import FunctionMeasure
-from covey._data.kinds import NumberMeasure, measure_for
+from covey._data.function import FunctionMetric
+from covey._data.kinds import NumericMetric, fitted_metric_for
 from covey._distance.metrics.metric import Metric
 from covey._inputs.layout import Layout
 from covey._inputs.points import PointSet
@@ -41,15 +41,15 @@ def _become(shell: Any, new: Any) -> None:
     shell.__class__, shell.__dict__ = type(new), vars(new)
 
 
-class _Measure(NumberMeasure):
+class _FittedMetric(NumericMetric):
     def __setstate__(self, state: State) -> None:
-        kind = NumberMeasure if state["function"] is None else FunctionMeasure
+        kind = NumericMetric if state["function"] is None else FunctionMetric
         _become(self, kind(*(state[field.name] for field in fields(kind))))
 
 
 class _Observations(Observations):
     def __setstate__(self, state: State) -> None:
-        measure = state.get("measure") or measure_for(state["metric"], state["points"])
+        measure = state.get("measure") or fitted_metric_for(state["metric"], state["points"])
         _become(self, Observations(state["points"], measure))
 
 
@@ -70,7 +70,7 @@ _MOVED: dict[str, dict[str, type]] = {
     "_dendrogram.shape": {"Shape": Shape},
     "_hierarchy.methods": {"LanceWilliams": LanceWilliams, "_Flexible": _Flexible},
     "_proximity.formula": {"Formula": _Dropped, "Term": _Dropped},
-    "_proximity.measure": {"Measure": _Measure},
+    "_proximity.measure": {"Measure": _FittedMetric},
     "_proximity.metric": {"Metric": Metric},
     "_proximity.registry": {"Definition": _Dropped},
 }

@@ -52,10 +52,10 @@ def test_they_go_on_as_one_row_with_their_weight(table, metric, algorithm, rng):
     options = {"metric": metric, "algorithm": algorithm, "quantile": 0.2}
     result = propagate(table[rows], weights=np.full(300, 2), **options)
     options |= {"quantile": None, "preference": result.preference}
-    pooled = propagate(table[rows[first]], weights=2 * counts, **options)
-    assert result.n_iter == pooled.n_iter
-    assert_array_equal(result.exemplars, first[pooled.exemplars])
-    assert result.net_similarity == pytest.approx(pooled.net_similarity)
+    n_distinct = propagate(table[rows[first]], weights=2 * counts, **options)
+    assert result.n_iter == n_distinct.n_iter
+    assert_array_equal(result.exemplars, first[n_distinct.exemplars])
+    assert result.net_similarity == pytest.approx(n_distinct.net_similarity)
 
 
 def test_a_pool_has_its_greatest_preference(rng):

@@ -56,7 +56,7 @@ def test_stopping_early_warns_and_gives_usable_labels():
 
 
 @each_engine
-def test_a_point_with_no_neighbours_is_its_own_exemplar(algorithm):
+def test_a_point_with_no_neighbors_is_its_own_exemplar(algorithm):
     S = sparse.csr_array([[0, -1, -1, 0], [-1, 0, -4, 0], [-1, -4, 0, 0], [0, 0, 0, 0]])
     result = propagate(similarities=S, preference=-9, algorithm=algorithm)
     assert_array_equal(result.exemplars[result.labels], [0, 0, 0, 3])

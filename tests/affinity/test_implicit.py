@@ -89,7 +89,7 @@ def test_lists_grow_through_each_search(X, metric, index, monkeypatch):
     lengths, search = set(), index.nearest
     monkeypatch.setattr(index, "nearest", lambda *a: lengths.add(a[2:] and a[1]) or search(*a))
     for module in (kd, compact):
-        monkeypatch.setattr(module, "PAIRS_AN_ENTRY", 10)
+        monkeypatch.setattr(module, "PAIRS_PER_ENTRY", 10)
     dense, implicit = both(X=X, metric=metric, preference="min", max_iter=25, keep_messages=True)
     assert len(lengths - {()}) > 1
     assert_allclose(implicit.criterion, dense.criterion, rtol=0, atol=-1e-11 * dense.preference)
@@ -148,7 +148,7 @@ def test_near_the_budget_lists_grow_by_small_steps(rng):
 def test_longer_lists_leave_the_progress_bar_alone(capsys):
     covey.affinity_propagation(blobs(1000, 2), algorithm="low_memory", progress=True)
     shown = capsys.readouterr().err
-    assert shown.rindex("neighbours", 0, shown.rindex("iterations")) < shown.index("iterations")
+    assert shown.rindex("neighbors", 0, shown.rindex("iterations")) < shown.index("iterations")
 
 
 @linux

@@ -7,9 +7,9 @@ from scipy.spatial.distance import cdist
 
 import covey
 from covey._distance.quantile import pair_quantile
-from covey._distance.scans import MatrixPairs
+from covey._distance.scans import MatrixDistances
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 from reference.affinity import messages_after, net_similarity, with_diagonal
 from samples import R_POINT_SETS, blobs, embeddings, same_partition, tied
@@ -156,9 +156,9 @@ def test_and_when_the_budget_needs_more_passes(kind, q, rng):
     if kind == "asymmetric":
         D = np.where(rng.random(D.shape) < 0.1, np.inf, D * rng.random(D.shape))
     values = off_diagonal(D)
-    with Team() as team:
-        pairs = MatrixPairs(D, len(D), symmetric=False)
-        found = pair_quantile(pairs, kind != "asymmetric", q, team, Budget(1))
+    with ThreadPool() as pool:
+        pairs = MatrixDistances(D, len(D), symmetric=False)
+        found = pair_quantile(pairs, kind != "asymmetric", q, pool, Budget(1))
     assert found == pytest.approx(np.quantile(values[values < np.inf], q), rel=1e-12)
 
 

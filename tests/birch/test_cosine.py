@@ -79,7 +79,7 @@ def test_any_length_will_do(size):
 def test_sparse_batches_are_the_dense_table(form, metric, monkeypatch):
     options = {"metric": metric, "max_entries": 100}
     expected = covey.birch(WORDS.toarray(), 7, **options)
-    monkeypatch.setattr(batches, "_CELLS_A_BLOCK", 30_000)
+    monkeypatch.setattr(batches, "_CELLS_PER_BLOCK", 30_000)
     for given in (form(WORDS), [form(WORDS[:700]), form(WORDS[:0]), form(WORDS[700:])]):
         result = covey.birch(given, 7, **options)
         assert_array_equal(result.labels, expected.labels)

@@ -1,4 +1,4 @@
-"""Every kind of Space keeps the same promises, and so serves every entry point."""
+"""Every kind of Dataset keeps the same promises, and so serves every entry point."""
 
 import pickle
 
@@ -8,11 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
 
 import covey
-from covey._data.precomputed import symmetric_space
+from covey._data.precomputed import symmetric_dataset
 from covey._distance.pairwise import fill
 from covey._neighbors.registry import index_of
 
-from samples import blobs, space_of
+from samples import blobs, dataset_of
 
 X = blobs(60, 30)
 X[40:50] = X[:10]
@@ -27,25 +27,25 @@ KINDS = {
 }
 
 
-def matrix_of(space, team):
-    return fill(space.pairs(), np.empty(space.shape), team)
+def matrix_of(dataset, pool):
+    return fill(dataset.pairs(), np.empty(dataset.shape), pool)
 
 
 @pytest.mark.parametrize("is_stored", [False, True])
 @pytest.mark.parametrize(("X", "metric"), KINDS.values(), ids=KINDS)
-def test_pairs_parts_copies_and_search_agree(X, metric, is_stored, team):
+def test_pairs_parts_copies_and_search_agree(X, metric, is_stored, pool):
     D = covey.distance_matrix(X, metric)
-    space = symmetric_space(D, "distances", team) if is_stored else space_of(X, metric, team)
-    assert_array_equal(matrix_of(space, team), D)
+    dataset = symmetric_dataset(D, "distances", pool) if is_stored else dataset_of(X, metric, pool)
+    assert_array_equal(matrix_of(dataset, pool), D)
 
     rows = np.array([7, 3, 59, 20])
-    assert_array_equal(matrix_of(space.take(rows), team), D[np.ix_(rows, rows)])
-    assert_array_equal(index_of(space, team).nearest(3)[1], np.sort(D)[:, 1:4])
-    if (first := space.first_copies()) is not None:
+    assert_array_equal(matrix_of(dataset.take(rows), pool), D[np.ix_(rows, rows)])
+    assert_array_equal(index_of(dataset, pool).nearest(3)[1], np.sort(D)[:, 1:4])
+    if (first := dataset.first_copies()) is not None:
         assert_array_equal(first, D.argmin(axis=1))
-    if (squares := space.squares()) is not None:
-        assert_array_equal(np.sqrt(fill(squares, np.empty(D.shape), team)), D)
-    assert not space.reads(np.empty(3))
+    if (squares := dataset.squares()) is not None:
+        assert_array_equal(np.sqrt(fill(squares, np.empty(D.shape), pool)), D)
+    assert not dataset.reads(np.empty(3))
 
 
 @pytest.mark.parametrize(("X", "metric"), KINDS.values(), ids=KINDS)

@@ -15,7 +15,7 @@ import covey
 from covey._neighbors.registry import index_of
 
 from reference import distances as reference
-from samples import brute_force, polars_cases, space_of
+from samples import brute_force, dataset_of, polars_cases
 
 GRADES = ["low", "mid", "high", "top"]
 
@@ -200,9 +200,9 @@ def test_three_of_ten_is_exactly_that():
     assert covey.pdist([list("aaaaaaaaaa"), list("aaaaaaabbb")], "gower") == 0.3
 
 
-def test_the_kd_tree_gives_a_scans_neighbours(rng, team):
+def test_the_kd_tree_gives_a_scans_neighbors(rng, pool):
     X = pd.DataFrame({"a": rng.normal(size=2000), "b": rng.choice(list("uvwxyz"), 2000)})
     X["c"], X["d"] = rng.random(2000) < 0.1, rng.random(2000)
-    space = space_of(X, covey.Metric("gower", w=[3, 0.1, 1, 2]), team)
-    assert index_of(space, team).share_measured(9) < 0.5
-    assert_array_equal(index_of(space, team).nearest(9), brute_force(space, team).nearest(9))
+    dataset = dataset_of(X, covey.Metric("gower", w=[3, 0.1, 1, 2]), pool)
+    assert index_of(dataset, pool).share_measured(9) < 0.5
+    assert_array_equal(index_of(dataset, pool).nearest(9), brute_force(dataset, pool).nearest(9))

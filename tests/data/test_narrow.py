@@ -12,7 +12,7 @@ from covey._neighbors.kd_tree.index import KdTreeIndex
 from covey._neighbors.registry import index_of
 from covey.estimators import AgglomerativeClustering
 
-from samples import METHODS, brute_force, embeddings, peak_bytes, space_of
+from samples import METHODS, brute_force, dataset_of, embeddings, peak_bytes
 
 TYPES = [np.float32, np.float16, np.int8, np.uint8]
 
@@ -70,13 +70,13 @@ def test_trees_and_what_is_asked_of_them(X, method, algorithm):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
-def test_a_kd_tree_searches_narrow_rows_that_it_can_prune(metric, rng, team, monkeypatch):
+def test_a_kd_tree_searches_narrow_rows_that_it_can_prune(metric, rng, pool, monkeypatch):
     monkeypatch.setattr("covey._data.dataset._COPIED_CELLS", 0)
     X = (rng.standard_normal((20_000, 2)) @ rng.standard_normal((2, 20))).astype(np.float32)
-    space = space_of(X[:4000], metric, team, X)
-    index = index_of(space, team)
+    dataset = dataset_of(X[:4000], metric, pool, X)
+    index = index_of(dataset, pool)
     assert isinstance(index, KdTreeIndex)
-    assert_array_equal(index.nearest(2), brute_force(space, team).nearest(2))
+    assert_array_equal(index.nearest(2), brute_force(dataset, pool).nearest(2))
 
 
 OTHER_CALLS = {

@@ -7,14 +7,14 @@ from scipy import sparse
 
 import covey
 from covey import Metric
-from covey._data.sparse.dataset import SparseSpace
+from covey._data.sparse.dataset import SparseDataset
 from covey._distance.metrics.table import METRICS, Reads
 from covey._linkage import plan
 from covey._linkage.engines.forest import _GroupLists
 from covey.estimators import AgglomerativeClustering
 
 from reference.linkage import check_by_replay
-from samples import METHODS, peak_bytes, same_partition, space_of, texts
+from samples import METHODS, dataset_of, peak_bytes, same_partition, texts
 
 W = np.append(0, np.random.default_rng(0).uniform(0.5, 3, 49))
 NAMES = [name for name, d in METRICS.items() if d.reads is Reads.NUMBERS and not d.mixes_columns]
@@ -43,10 +43,10 @@ def awkward(is_signed, rng):
 class TestNatively:
     @pytest.mark.parametrize("is_signed", [False, True])
     @pytest.mark.parametrize("metric", OPTIONS, ids=lambda metric: str(metric)[8:40])
-    def test_each_metric(self, metric, is_signed, rng, team):
+    def test_each_metric(self, metric, is_signed, rng, pool):
         X = awkward(is_signed and not METRICS[metric.name].needs_counts, rng)
         S, expected = sparse.csr_array(X), covey.distance_matrix(X, metric)
-        assert isinstance(space_of(S, metric, team), SparseSpace)
+        assert isinstance(dataset_of(S, metric, pool), SparseDataset)
         D = covey.distance_matrix(S, metric)
         assert_allclose(D, expected, rtol=1e-12, atol=1e-14)
         assert_array_equal(D, D.T)
@@ -182,7 +182,7 @@ def test_rows_that_share_nothing_or_one_word(method, common):
 
 @pytest.mark.parametrize("method", METHODS[1:4])
 def test_strangers_are_joined_at_exactly_1_with_no_matrix(method, monkeypatch):
-    monkeypatch.setattr(plan, "leaves_shortlists", lambda *_: pytest.fail("the lists ran out"))
+    monkeypatch.setattr(plan, "leaves_neighbor_lists", lambda *_: pytest.fail("the lists ran out"))
     heights = covey.linkage(strangers(4000, 0), method, "cosine")[:, 2]
     assert np.mean(heights == 1) > 0.85
     assert heights.max() == 1

@@ -165,7 +165,7 @@ def test_bad_input_to_the_features():
     ids=repr,
 )
 def test_n_jobs_reaches_all_the_work(model, monkeypatch):
-    """A team with no count of its own asks for one with None."""
+    """A thread pool with no count of its own asks for one with None."""
     asked = []
     monkeypatch.setattr(thread_pool, "thread_count", lambda n_jobs: asked.append(n_jobs) or 1)
     weights = (

@@ -69,7 +69,7 @@ def test_under_ties_the_whole_tree_keeps_the_labels_clusters(linkage, completion
     model = below(1.9, linkage).fit(X, sample_weight=weights)
     order = np.arange(150)[::-1].copy()
 
-    def with_other_ties(task, space):
+    def with_other_ties(params, dataset):
         Z = covey.agglomerate(X[order], linkage, weights=weights[order]).linkage_matrix
         Z[:, :2] = np.append(order, np.arange(150, 299))[Z[:, :2].astype(int)]
         assert not same_partition(covey.Dendrogram.from_linkage(Z).cut(height=1.9).labels, labels)

@@ -24,7 +24,7 @@ def axes():
     return Figure().add_subplot()
 
 
-USES_OF_A_TREE = {
+USES_OF_PER_TREE = {
     "cut": lambda tree: tree.cut(n_clusters=2).predict(X),
     "longest branch": lambda tree: tree.cut_longest_branch(),
     "dynamic": lambda tree: tree.cut_dynamic(min_size=2),
@@ -41,7 +41,7 @@ USES_OF_A_TREE = {
 }
 
 
-@pytest.mark.parametrize("use", USES_OF_A_TREE.values(), ids=USES_OF_A_TREE)
+@pytest.mark.parametrize("use", USES_OF_PER_TREE.values(), ids=USES_OF_PER_TREE)
 @pytest.mark.parametrize(
     ("edits", "message"),
     [
@@ -65,7 +65,7 @@ def test_too_few_names(use):
     tree = covey.agglomerate(X)
     tree.names = ["a", "b"]
     with pytest.raises(ValueError, match="names must have a name for each of 30 rows, not 2"):
-        USES_OF_A_TREE[use](tree)
+        USES_OF_PER_TREE[use](tree)
 
 
 @pytest.mark.parametrize("kind", [list, tuple, np.array, pd.Index, lambda n: dict(enumerate(n))])

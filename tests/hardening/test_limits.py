@@ -59,7 +59,7 @@ def test_the_default_memory_is_half_of_a_containers(own, files, tmp_path, monkey
     ],
 )
 def test_threadpoolctl_limits_the_threads_while_it_is_in_force(call, user_api):
-    def most_threads():
+    def max_threads():
         counts = {0}
 
         def metric(u, v):
@@ -71,8 +71,8 @@ def test_threadpoolctl_limits_the_threads_while_it_is_in_force(call, user_api):
         return 1 + max(counts)
 
     with threadpoolctl.threadpool_limits(1, user_api):
-        assert most_threads() == 1
-    assert most_threads() > 1
+        assert max_threads() == 1
+    assert max_threads() > 1
 
 
 @pytest.mark.parametrize(("n", "max_memory"), [(100_000, 2e7), (30_000, 2e7)])
@@ -104,7 +104,7 @@ def test_scatter_leaves_room_for_ctrl_c_between_its_products(monkeypatch):
     np.testing.assert_array_equal(result.total, result.total.T)
 
 
-AFTER_A_CLUSTER = """
+AFTER_PER_CLUSTER = """
 import os
 {first}
 import distributed
@@ -128,7 +128,7 @@ with distributed.LocalCluster(n_workers=1, dashboard_address=None) as cluster:
 def test_a_local_cluster_of_dask_leaves_this_process_its_cores(first, is_capped, monkeypatch):
     for name in ("OMP_NUM_THREADS", "MALLOC_TRIM_THRESHOLD_"):
         monkeypatch.delenv(name, raising=False)
-    here, worker = map(int, run_python(AFTER_A_CLUSTER.format(first=first)).stdout.split())
+    here, worker = map(int, run_python(AFTER_PER_CLUSTER.format(first=first)).stdout.split())
     assert (here > 1, worker) == (not is_capped, 1)
 
 

@@ -143,7 +143,7 @@ def test_a_forked_child_after_its_parent():
 
 @linux
 @unsanitized
-def test_under_an_address_space_cap():
+def test_under_an_address_dataset_cap():
     code = """
         import resource, numpy as np, psutil, scipy.sparse, covey
         X = np.random.default_rng(0).random((30_000, 2))
@@ -187,7 +187,7 @@ LONG_CALLS = {
     "rounds": lambda: covey.agglomerate(cloud(150_000, 24)),
     "heap": lambda: covey.agglomerate(cloud(150_000, 24), "median"),
     "spanning tree": lambda: covey.agglomerate(cloud(200_000, 24), "single"),
-    "shortlists": lambda: covey.agglomerate(cloud(200_000, 24), "average"),
+    "neighbor_lists": lambda: covey.agglomerate(cloud(200_000, 24), "average"),
     "connectivity": lambda: covey.agglomerate(
         cloud(300_000, 8), "average", connectivity=sparse.eye(300_000, k=1)
     ),

@@ -129,7 +129,7 @@ def test_a_clustering_is_matched_to_the_rows_too():
     )
 
 
-READERS_OF_A_SQUARE = {
+READERS_OF_PER_SQUARE = {
     "linkage": lambda M: linkage(distances=M),
     "similarities": lambda M: linkage(similarities=1 - M / 99),
     "asymmetric": lambda M: net(similarities=-M * np.arange(1, N + 1)[:, None]),
@@ -139,7 +139,9 @@ READERS_OF_A_SQUARE = {
     "estimator": lambda M: AgglomerativeClustering(4, metric="precomputed").fit(M).children_,
     "affinity estimator": lambda M: AffinityPropagation(affinity="precomputed").fit(-M).predict(-M),
 }
-each_reader = pytest.mark.parametrize("read", READERS_OF_A_SQUARE.values(), ids=READERS_OF_A_SQUARE)
+each_reader = pytest.mark.parametrize(
+    "read", READERS_OF_PER_SQUARE.values(), ids=READERS_OF_PER_SQUARE
+)
 
 
 @each_reader

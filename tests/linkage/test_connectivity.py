@@ -45,7 +45,7 @@ def test_hubs(method, metric, dims, levels, n_hubs, rng):
 
 @pytest.mark.parametrize("levels", [None, 1, 20])
 def test_an_image_that_is_mostly_blank_equals_the_matrixs_tree(levels, rng):
-    """The blank is one hub, and with few levels most of its neighbours are twins."""
+    """The blank is one hub, and with few levels most of its neighbors are twins."""
     shades = rng.random(48 * 48) if levels is None else rng.integers(1, levels + 1, 48 * 48)
     X, graph = (shades * (rng.random(48 * 48) < 0.2))[:, None], grid_to_graph(48, 48)
     by_centres, by_matrix = (
@@ -60,7 +60,7 @@ def test_an_image_that_is_mostly_blank_equals_the_matrixs_tree(levels, rng):
 @pytest.mark.parametrize("method", ["single", "complete", "average"])
 @pytest.mark.parametrize("k", [1, 3, 15])
 @pytest.mark.parametrize("max_height", [None, 1.05])
-def test_a_neighbour_graph_gives_the_matrixs_tree(method, k, max_height, rng):
+def test_a_neighbor_graph_gives_the_matrixs_tree(method, k, max_height, rng):
     X = embeddings(1500, 24)
     graph = covey.proximity_graph(X + 0.1 * rng.standard_normal(X.shape), k=k)
     options = {"connectivity": graph, "max_height": max_height}

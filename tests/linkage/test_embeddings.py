@@ -23,8 +23,8 @@ CASES = [(method, "euclidean") for method in METHODS] + SQUARED_MEANS
 
 @pytest.fixture
 def small_rows_screened(monkeypatch):
-    monkeypatch.setattr(quantized, "_LEAST_PAIRS", 0)
-    monkeypatch.setattr(quantized, "_LEAST_SIDE", 0)
+    monkeypatch.setattr(quantized, "_MIN_PAIRS", 0)
+    monkeypatch.setattr(quantized, "_MIN_SIDE", 0)
     monkeypatch.setattr(quantized, "_LONG_ROW", 16)
 
 
@@ -61,7 +61,7 @@ def test_of_two_candidates_1e_12_apart_the_nearer_merges(method, rng, small_rows
 
 
 @pytest.mark.parametrize(("method", "metric"), CASES)
-def test_tied_trees_are_valid_and_the_same_on_every_tile_and_team(
+def test_tied_trees_are_valid_and_the_same_on_every_tile_and_pool(
     method, metric, rng, small_rows_screened, monkeypatch
 ):
     X = 1.0 + rng.integers(2, size=(1100, 20))
@@ -149,7 +149,7 @@ def test_a_search_that_cannot_afford_the_screen_scans():
 def test_progress_rises_through_the_search_and_then_the_merges(capsys):
     covey.agglomerate(embeddings(3000, 256), progress=True)
     shown = re.findall(r"(\w+): +(\d+)%", capsys.readouterr().err)
-    assert shown[0] == ("neighbours", "0")
+    assert shown[0] == ("neighbors", "0")
     assert shown[-1] == ("merging", "100")
     assert shown == sorted(shown, key=lambda step: (step[0] == "merging", int(step[1])))
 

@@ -20,7 +20,7 @@ CASES = [
     ("CENTRES:Quantized", "weighted", "cosine"),
     ("CENTRES:KdTree", "weighted", "cosine"),
     *[("SPANNING_TREE", "single", m) for m in ("euclidean", "chebyshev", "geodesic", "canberra")],
-    *[("SHORTLISTS", m, metric) for m in MEMBERS for metric in ("euclidean", "canberra")],
+    *[("NEIGHBOR_LISTS", m, metric) for m in MEMBERS for metric in ("euclidean", "canberra")],
 ]
 # Under "low_memory" these run to the end instead of finishing on a matrix, or read it by rows.
 CASES = [(*case, "auto") for case in CASES] + [

@@ -22,10 +22,10 @@ def plan_of(monkeypatch):
     """The name of the engine that a call would run, which is stopped there."""
 
     def stop_as(name):
-        def stop(task, space):
+        def stop(params, dataset):
             if name != "CENTRES":
                 raise Chosen(name)
-            index = task.index_of(centres_of(task, space))
+            index = params.index_of(centres_of(params, dataset))
             raise Chosen(f"CENTRES by {type(index).__name__}")
 
         return stop
@@ -76,7 +76,7 @@ ROWS = {
             for m in ("single", "ward")
         ],
         ("CLOSE_PAIRS", (2501, 3), "ward", {"as_matrix": True, "max_height": 0.1}),
-        ("SHORTLISTS", (2501, 3), "complete", {"max_height": 2}),
+        ("NEIGHBOR_LISTS", (2501, 3), "complete", {"max_height": 2}),
         ("SPANNING_TREE", (2501, 3), "single", {"max_height": 0.1}),
         (BY_BOXES, (2501, 3), "ward", {"max_height": 0.1}),
         (BY_CODES, (2501, 32), "centroid", {"centres": 1, "max_height": 3}),
@@ -102,10 +102,13 @@ ROWS = {
         (BY_BOXES, (4000, 128), "ward", {"centres": 30}),
         (BY_BOXES, (2000, 128), "ward", {"centres": 1, "max_memory": 1e7}),
     ],
-    "shortlists": [
-        *[("SHORTLISTS", (2501, 3), method, {}) for method in ("complete", "average", "weighted")],
-        ("SHORTLISTS", (2501, 3), "average", {"metric": ABSOLUTE}),
-        ("SHORTLISTS", (600, 3), "average", {"max_memory": 1e6}),
+    "neighbor_lists": [
+        *[
+            ("NEIGHBOR_LISTS", (2501, 3), method, {})
+            for method in ("complete", "average", "weighted")
+        ],
+        ("NEIGHBOR_LISTS", (2501, 3), "average", {"metric": ABSOLUTE}),
+        ("NEIGHBOR_LISTS", (600, 3), "average", {"max_memory": 1e6}),
     ],
     "anything else": [
         ("MATRIX", (2500, 3), "complete", {}),
@@ -117,7 +120,7 @@ ROWS = {
     "algorithm": [
         ("MATRIX", (3000, 3), "ward", {"algorithm": "matrix"}),
         (BY_BOXES, (50, 3), "ward", {"algorithm": "low_memory"}),
-        ("SHORTLISTS", (50, 3), "average", {"algorithm": "low_memory"}),
+        ("NEIGHBOR_LISTS", (50, 3), "average", {"algorithm": "low_memory"}),
     ],
 }
 
@@ -136,7 +139,7 @@ def test_each_row_of_the_manual(engine, shape, method, options, plan_of):
         *[(BY_POSTINGS, 2600, m, {"metric": "cosine"}) for m in ("average", "weighted")],
         *[(BY_POSTINGS, 2600, m, {}) for m in ("ward", "centroid", "median")],
         ("MATRIX", 2500, "ward", {}),
-        ("SHORTLISTS", 2600, "complete", {"metric": "cosine"}),
+        ("NEIGHBOR_LISTS", 2600, "complete", {"metric": "cosine"}),
         ("CLOSE_PAIRS", 3000, "average", {"metric": "cosine", "max_height": 0.01}),
         ("CONNECTED_SPARSE_CENTRES", 600, "ward", {"connected": True}),
     ],

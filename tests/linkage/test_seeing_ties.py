@@ -14,12 +14,12 @@ from scipy.spatial.distance import cdist
 from covey._linkage import plan
 from covey._linkage.engines import centres, forest
 from covey._linkage.methods import METHODS
-from covey._linkage.params import Task
+from covey._linkage.params import LinkageParams
 from covey._linkage.ties import untied_linkage
 from covey._utils.memory import Budget
 
 from reference.linkage import least_lead, to_nodes
-from samples import blobs, embeddings, force_engine, space_of
+from samples import blobs, dataset_of, embeddings, force_engine
 
 CENTRES = [
     *[(method, "euclidean") for method in ("ward", "centroid", "median")],
@@ -34,7 +34,7 @@ CASES = [
     ],
     ("CENTRES:Quantized", "weighted", "sqeuclidean"),
     ("SPANNING_TREE", "single", "euclidean"),
-    *[("SHORTLISTS", method, "euclidean") for method in ("complete", "average", "weighted")],
+    *[("NEIGHBOR_LISTS", method, "euclidean") for method in ("complete", "average", "weighted")],
 ]
 
 
@@ -65,16 +65,18 @@ def samples(method, metric):
 
 
 @pytest.fixture(params=CASES, ids="-".join)
-def case(request, monkeypatch, team, natively):
+def case(request, monkeypatch, pool, natively):
     """The method, the metric, and the engine as a function of a table."""
     engine, method, metric = request.param
     if engine != "CACHE":
         force_engine(engine, monkeypatch)
 
     def run(X):
-        space = space_of(sparse.csr_array(X) if engine == "CENTRES:Inverted" else X, metric, team)
-        task = Task(METHODS[method], len(X), Budget.of(None), team)
-        return untied_linkage(task, space)
+        dataset = dataset_of(
+            sparse.csr_array(X) if engine == "CENTRES:Inverted" else X, metric, pool
+        )
+        params = LinkageParams(METHODS[method], len(X), Budget.of(None), pool)
+        return untied_linkage(params, dataset)
 
     return method, metric, run
 
@@ -82,7 +84,7 @@ def case(request, monkeypatch, team, natively):
 def test_one_tie_is_seen_though_the_heights_hide_it(case, monkeypatch, rng):
     """In short lists a rival is often the first that is left out."""
     method, metric, run = case
-    monkeypatch.setattr(plan, "leaves_shortlists", lambda *_: False)
+    monkeypatch.setattr(plan, "leaves_neighbor_lists", lambda *_: False)
     for X, length in zip(samples(method, metric), cycle([2, 3, 12])):
         monkeypatch.setattr(forest, "_LIST_LENGTH", length)
         monkeypatch.setattr(centres, "_LENGTH_IN_ROUNDS", length)
@@ -105,7 +107,7 @@ def test_two_merges_that_an_inversion_keeps_from_tying(case):
 
 
 @pytest.mark.parametrize("method", ["centroid", "median"])
-def test_a_tie_on_the_trail_of_a_large_cluster(method, team, monkeypatch, rng):
+def test_a_tie_on_the_trail_of_a_large_cluster(method, pool, monkeypatch, rng):
     """It takes in rows that lie along the axes, one by one, and two of those are equally far."""
     force_engine("CENTRES:Quantized", monkeypatch)
     core = np.pad(1e-4 * rng.standard_normal((600, 3)), ((0, 0), (0, 30)))
@@ -113,8 +115,8 @@ def test_a_tie_on_the_trail_of_a_large_cluster(method, team, monkeypatch, rng):
 
     def run():
         X = np.vstack([core, np.eye(30, 33, 3) * lengths[:, None]])
-        task = Task(METHODS[method], len(X), Budget.of(None), team)
-        return untied_linkage(task, space_of(X, "euclidean", team))
+        params = LinkageParams(METHODS[method], len(X), Budget.of(None), pool)
+        return untied_linkage(params, dataset_of(X, "euclidean", pool))
 
     assert run() is not None
     lengths[21] = lengths[20]

@@ -79,12 +79,12 @@ def halved(lengths):
     """Weighted linkage, as a rule for higra."""
     lengths = lengths.copy()
 
-    def weigh(graph, fusion_edge, union, first, second, neighbours):
-        for neighbour in neighbours:
-            edges = [neighbour.first_edge_index(), neighbour.second_edge_index()]
-            mean = lengths[edges[: neighbour.num_edges()]].mean()
-            lengths[neighbour.new_edge_index()] = mean
-            neighbour.set_new_edge_weight(mean)
+    def weigh(graph, fusion_edge, union, first, second, neighbors):
+        for neighbor in neighbors:
+            edges = [neighbor.first_edge_index(), neighbor.second_edge_index()]
+            mean = lengths[edges[: neighbor.num_edges()]].mean()
+            lengths[neighbor.new_edge_index()] = mean
+            neighbor.set_new_edge_weight(mean)
 
     return weigh
 
@@ -225,7 +225,7 @@ def test_a_long_star_or_path_beside_isolated_rows(method, absent, shape, rng):
 
 
 class TestNeighborGraph:
-    def test_scikit_learns_neighbours_are_our_graph(self):
+    def test_scikit_learns_neighbors_are_our_graph(self):
         X = blobs(300, 4)
         distances, indices = NearestNeighbors(n_neighbors=6).fit(X).kneighbors(X)
         graph, expected = covey.neighbor_graph(indices, distances), covey.proximity_graph(X, k=5)
@@ -246,7 +246,7 @@ class TestNeighborGraph:
         ]
         assert_array_equal(indices, before)
 
-    def test_no_neighbours(self):
+    def test_no_neighbors(self):
         assert covey.neighbor_graph(np.zeros((3, 0), int), np.zeros((3, 0))).shape == (3, 3)
 
     @pytest.mark.parametrize(

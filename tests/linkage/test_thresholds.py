@@ -24,8 +24,8 @@ CASES = [
 def forced(monkeypatch):
     """Any threshold goes by its close pairs, in parts of a few rows."""
     monkeypatch.setattr(plan, "tries_cache", lambda *_: False)
-    monkeypatch.setattr(plan, "_has_few_close_pairs", lambda task, _: task.max_height < np.inf)
-    monkeypatch.setattr(plan, "most_close_pairs", lambda *_: 1e7)
+    monkeypatch.setattr(plan, "_has_few_close_pairs", lambda params, _: params.max_height < np.inf)
+    monkeypatch.setattr(plan, "max_close_pairs", lambda *_: 1e7)
     monkeypatch.setattr(close_pairs, "_PART_ROWS", 16)
 
 
@@ -114,8 +114,8 @@ def test_a_sample_that_misleads_costs_only_time(method, outcomes, monkeypatch):
 
 
 def test_a_component_whose_centres_do_not_fit_goes_to_the_other_engines(outcomes, monkeypatch):
-    monkeypatch.setattr(plan, "_has_few_close_pairs", lambda task, _: task.max_height < np.inf)
-    monkeypatch.setattr(plan, "most_close_pairs", lambda *_: 1e7)
+    monkeypatch.setattr(plan, "_has_few_close_pairs", lambda params, _: params.max_height < np.inf)
+    monkeypatch.setattr(plan, "max_close_pairs", lambda *_: 1e7)
     X = embeddings(3000, 384).astype(np.float32)
     whole = covey.agglomerate(X, "ward")
     height = height_after(whole, 0.7)
@@ -147,10 +147,10 @@ def test_nothing_is_close(outcomes):
 def test_ctrl_c_stops_the_parts_on_every_thread(forced, monkeypatch):
     started = []
 
-    def endless(task, space, rows, graph, team):
+    def endless(params, dataset, rows, graph, pool):
         started.append(rows)
         while True:
-            team.advance(0)
+            pool.advance(0)
 
     monkeypatch.setattr(close_pairs, "_merge_part", endless)
     X = np.repeat(np.arange(100.0), 2)[:, None] + np.tile([[0], [0.1]], (100, 1))

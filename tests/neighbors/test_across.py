@@ -17,10 +17,10 @@ from covey._neighbors.registry import index_of
 
 from samples import (
     STRAINS,
+    dataset_of,
     embeddings,
     fingerprints,
     packed,
-    space_of,
     texts,
     tied,
 )
@@ -35,12 +35,12 @@ SIDES = {
 
 @pytest.fixture(autouse=True)
 def small_screens(monkeypatch):
-    monkeypatch.setattr(quantized, "_LEAST_PAIRS", 0)
+    monkeypatch.setattr(quantized, "_MIN_PAIRS", 0)
     monkeypatch.setattr(quantized, "KD_SHARE", 0)
 
 
-def check(space, kind, team, rng, sides=SIDES):
-    D = fill(space.pairs(), np.empty((N, N)), team)
+def check(dataset, kind, pool, rng, sides=SIDES):
+    D = fill(dataset.pairs(), np.empty((N, N)), pool)
     for is_second in map(SIDES.get, sides):
         for labels in (None, rng.integers(3, size=N)):
             tags = np.arange(N) if labels is None else labels
@@ -49,7 +49,7 @@ def check(space, kind, team, rng, sides=SIDES):
             nearest = np.take_along_axis(apart, order, axis=1)
             radii = nearest[np.arange(N), rng.integers(3 * K, size=N)]
             radii[::7], radii[rng.random(N) < 0.4 * (labels is not None)] = np.inf, -1
-            index = index_of(space, team)
+            index = index_of(dataset, pool)
             assert type(index) is kind
             others, values = index.nearest_across(K, is_second, radii, labels)
 
@@ -75,16 +75,16 @@ def check(space, kind, team, rng, sides=SIDES):
         (EMBEDDINGS, "cosine", QuantizedIndex),
     ],
 )
-def test_each_search(X, metric, kind, team, rng):
-    check(space_of(X, metric, team), kind, team, rng)
+def test_each_search(X, metric, kind, pool, rng):
+    check(dataset_of(X, metric, pool), kind, pool, rng)
 
 
 @pytest.mark.parametrize("strain", STRAINS)
 @pytest.mark.parametrize("tile", tile_rates())
-def test_strained_embeddings(strain, tile, team, rng, monkeypatch):
+def test_strained_embeddings(strain, tile, pool, rng, monkeypatch):
     monkeypatch.setattr(quantizer, "tile_rates", lambda: {tile: 100})
-    space = space_of(STRAINS[strain](EMBEDDINGS, rng), "sqeuclidean", team)
-    check(space, QuantizedIndex, team, rng, ["two blocks"])
+    dataset = dataset_of(STRAINS[strain](EMBEDDINGS, rng), "sqeuclidean", pool)
+    check(dataset, QuantizedIndex, pool, rng, ["two blocks"])
 
 
 def test_lists_take_in_more_in_any_order(rng):

@@ -6,7 +6,7 @@ from covey._neighbors.kd_tree.index import KdTreeIndex
 from covey._neighbors.quantized.index import QuantizedIndex
 from covey._neighbors.registry import index_of
 
-from samples import space_of
+from samples import dataset_of
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ from samples import space_of
         (20_000, 128, 5, True),
     ],
 )
-def test_a_small_table_needs_less_pruning_for_a_kd_tree(n, dims, spanned, is_screened, team, rng):
+def test_a_small_table_needs_less_pruning_for_a_kd_tree(n, dims, spanned, is_screened, pool, rng):
     X = rng.standard_normal((n, spanned)) @ rng.standard_normal((spanned, dims))
-    index = index_of(space_of(X, "sqeuclidean", team), team)
+    index = index_of(dataset_of(X, "sqeuclidean", pool), pool)
     assert type(index) is (QuantizedIndex if is_screened else KdTreeIndex)

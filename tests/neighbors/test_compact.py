@@ -12,7 +12,7 @@ from covey._neighbors.registry import index_of
 from covey._utils.memory import Budget
 
 from reference.components import check_rounds
-from samples import brute_force, fingerprints, packed, space_of, texts
+from samples import brute_force, dataset_of, fingerprints, packed, texts
 
 pytestmark = pytest.mark.usefixtures("natively")
 RNG = np.random.default_rng(0)
@@ -52,28 +52,28 @@ def edges_of(graph):
 
 
 @pytest.mark.parametrize(("X", "metric"), CASES)
-def test_lists_and_radii(X, metric, team):
-    for space in (space_of(X, metric, team), space_of(X[100:], metric, team, X[:300])):
-        index, scan, budget = index_of(space, team), brute_force(space, team), Budget.of(None)
+def test_lists_and_radii(X, metric, pool):
+    for dataset in (dataset_of(X, metric, pool), dataset_of(X[100:], metric, pool, X[:300])):
+        index, scan, budget = index_of(dataset, pool), brute_force(dataset, pool), Budget.of(None)
         assert isinstance(index, BitIndex | InvertedIndex)
         for k in (1, 3, 33):
             assert_array_equal(index.nearest(k), expected := scan.nearest(k))
         for radius in (0, np.quantile(expected[1], 0.1, method="lower")):
-            for once in {False, space.queries is None}:
+            for once in {False, dataset.queries is None}:
                 found = (edges_of(f.within(radius, budget, once)) for f in (index, scan))
                 assert_array_equal(*found)
 
 
 @pytest.mark.parametrize("X", [WORDS[:40], packed(BITS["full bits"][:40])])
-def test_more_are_asked_for_than_there_are(X, team):
-    space = space_of(X, "jaccard", team)
-    assert_array_equal(index_of(space, team).nearest(50), brute_force(space, team).nearest(50))
-    assert len(index_of(space, team).within(np.inf, Budget.of(None)).columns) == 40 * 39
+def test_more_are_asked_for_than_there_are(X, pool):
+    dataset = dataset_of(X, "jaccard", pool)
+    assert_array_equal(index_of(dataset, pool).nearest(50), brute_force(dataset, pool).nearest(50))
+    assert len(index_of(dataset, pool).within(np.inf, Budget.of(None)).columns) == 40 * 39
 
 
 @pytest.mark.parametrize("X", [WORDS, packed(BITS["sparse bits"])])
-def test_nearest_in_another_component(X, team, rng):
-    space = space_of(X, "jaccard", team)
-    D = fill(space.pairs(), np.empty(space.shape), team)
-    components = index_of(space, team).components(np.inf)
+def test_nearest_in_another_component(X, pool, rng):
+    dataset = dataset_of(X, "jaccard", pool)
+    D = fill(dataset.pairs(), np.empty(dataset.shape), pool)
+    components = index_of(dataset, pool).components(np.inf)
     check_rounds(components, D, lambda between: np.argsort(rng.random(len(between))) // 9)

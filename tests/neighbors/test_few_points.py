@@ -10,43 +10,43 @@ from covey._neighbors.quantized.index import FewPointsIndex
 from covey._neighbors.quantized.rows import tile_rates
 from covey._neighbors.registry import index_of
 
-from samples import STRAINS, brute_force, embeddings, space_of
+from samples import STRAINS, brute_force, dataset_of, embeddings
 
 EMBEDDINGS = embeddings(1203, 101).astype(float)
 METRICS = ["euclidean", "sqeuclidean", "cosine", "geodesic", covey.Metric("cosine", absolute=True)]
 
 
-def check(points, queries, metric, team):
-    space = space_of(points, metric, team, queries)
-    index = index_of(space, team)
+def check(points, queries, metric, pool):
+    dataset = dataset_of(points, metric, pool, queries)
+    index = index_of(dataset, pool)
     assert isinstance(index, FewPointsIndex)
     for k in (1, 2):
-        assert_array_equal(index.nearest(k), brute_force(space, team).nearest(k))
+        assert_array_equal(index.nearest(k), brute_force(dataset, pool).nearest(k))
 
 
 @pytest.mark.parametrize("metric", METRICS, ids=str)
 @pytest.mark.parametrize("count", [64, 77, 1024])
 @pytest.mark.parametrize("tile", tile_rates())
-def test_each_metric(metric, count, tile, team, monkeypatch):
+def test_each_metric(metric, count, tile, pool, monkeypatch):
     monkeypatch.setattr(quantizer, "tile_rates", lambda: {tile: 100})
-    check(EMBEDDINGS[-count:], EMBEDDINGS, metric, team)
+    check(EMBEDDINGS[-count:], EMBEDDINGS, metric, pool)
 
 
 @pytest.mark.parametrize("strain", STRAINS)
-def test_strained_rows(strain, team, rng):
+def test_strained_rows(strain, pool, rng):
     X = STRAINS[strain](EMBEDDINGS, rng)
-    check(X[1::3], X, "euclidean", team)
+    check(X[1::3], X, "euclidean", pool)
 
 
-def test_points_a_hair_apart(team, rng):
+def test_points_a_hair_apart(pool, rng):
     twins = np.repeat(EMBEDDINGS[:100], 2, axis=0) + 1e-12 * rng.normal(size=(200, 101))
-    check(twins, EMBEDDINGS, "euclidean", team)
+    check(twins, EMBEDDINGS, "euclidean", pool)
 
 
 @pytest.mark.parametrize("scale", [1e-170, 1e153, 1e200])
-def test_distances_at_the_ends_of_the_range(scale, team):
-    check(EMBEDDINGS[:99] * scale * 10, EMBEDDINGS * scale * 10, "sqeuclidean", team)
+def test_distances_at_the_ends_of_the_range(scale, pool):
+    check(EMBEDDINGS[:99] * scale * 10, EMBEDDINGS * scale * 10, "sqeuclidean", pool)
 
 
-def test_when_all_distances_tie(team):
-    check(np.eye(101)[1:], np.eye(101)[np.arange(1203) % 3], "cosine", team)
+def test_when_all_distances_tie(pool):
+    check(np.eye(101)[1:], np.eye(101)[np.arange(1203) % 3], "cosine", pool)

@@ -13,9 +13,9 @@ from covey._neighbors.quantized.far_groups import FarGroupsIndex
 from covey._neighbors.quantized.quantizer import plain_frame
 from covey._neighbors.registry import index_of
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
-from samples import METHODS, brute_force, fingerprints, packed, peak_bytes, space_of, texts, tied
+from samples import METHODS, brute_force, dataset_of, fingerprints, packed, peak_bytes, texts, tied
 
 N = 1500
 RNG = np.random.default_rng(0)
@@ -26,9 +26,9 @@ COPIES = np.where(RNG.random(N) < 0.5, 7, RNG.integers(N // 2, size=N))
 
 @pytest.fixture(autouse=True)
 def as_for_many_points(monkeypatch):
-    monkeypatch.setattr(quantized, "_LEAST_PAIRS", 0)
+    monkeypatch.setattr(quantized, "_MIN_PAIRS", 0)
     monkeypatch.setattr(quantized, "_SWEPT_CELLS", 0)
-    monkeypatch.setattr(far_groups, "_LEAST_ROWS", 300)
+    monkeypatch.setattr(far_groups, "_MIN_ROWS", 300)
 
 
 @pytest.mark.usefixtures("natively")
@@ -44,29 +44,32 @@ def as_for_many_points(monkeypatch):
         (lambda rows: packed(fingerprints(N, 40, 0.3)[rows]), "jaccard"),
     ],
 )
-def test_copies_are_searched_once(take, metric, has_queries, team, monkeypatch):
-    space = space_of(take(COPIES), metric, team, take(np.arange(600)) if has_queries else None)
-    expected, index = [brute_force(space, team).nearest(k) for k in (1, 10)], index_of(space, team)
+def test_copies_are_searched_once(take, metric, has_queries, pool, monkeypatch):
+    dataset = dataset_of(take(COPIES), metric, pool, take(np.arange(600)) if has_queries else None)
+    expected, index = (
+        [brute_force(dataset, pool).nearest(k) for k in (1, 10)],
+        index_of(dataset, pool),
+    )
     sizes, search = [], type(index).nearest
     monkeypatch.setattr(
-        type(index), "nearest", lambda i, *a: sizes.append(i.space.shape[1]) or search(i, *a)
+        type(index), "nearest", lambda i, *a: sizes.append(i.dataset.shape[1]) or search(i, *a)
     )
     for k, lists in zip((1, 10), expected, strict=True):
         assert_array_equal(index.lists(k), lists)
     assert max(sizes) <= len(np.unique(COPIES))
 
 
-def test_all_rows_are_equal(team):
-    space = space_of(np.ones((N, 32)), "euclidean", team)
-    assert_array_equal(index_of(space, team).lists(3), brute_force(space, team).nearest(3))
+def test_all_rows_are_equal(pool):
+    dataset = dataset_of(np.ones((N, 32)), "euclidean", pool)
+    assert_array_equal(index_of(dataset, pool).lists(3), brute_force(dataset, pool).nearest(3))
 
 
-def test_copies_that_are_a_far_group(team):
+def test_copies_that_are_a_far_group(pool):
     X = np.where(np.arange(N)[:, None] < N - 200, PLAIN + 10, 0)
-    space = space_of(X, "euclidean", team)
-    index = index_of(space, team)
+    dataset = dataset_of(X, "euclidean", pool)
+    index = index_of(dataset, pool)
     assert type(index) is FarGroupsIndex
-    assert_array_equal(index.lists(5), brute_force(space, team).nearest(5))
+    assert_array_equal(index.lists(5), brute_force(dataset, pool).nearest(5))
 
 
 @pytest.mark.parametrize("method", ["single", "ward"])
@@ -75,15 +78,15 @@ def test_far_groups_stay_within_a_budget(method, rng):
     X = (rng.normal(size=(20_000, 32)) + 100 * np.eye(32)[rng.integers(15, size=20_000)]).astype(
         "f4"
     )
-    space, team = space_of(X, "euclidean", Team(1)), Team(1)
+    dataset, pool = dataset_of(X, "euclidean", ThreadPool(1)), ThreadPool(1)
     budgets = map(Budget, np.geomspace(1e7, 1e9, 50))
-    limit = next(b.limit for b in budgets if FarGroupsIndex.suits(space, team, b))
+    limit = next(b.limit for b in budgets if FarGroupsIndex.suits(dataset, pool, b))
     assert peak_bytes(lambda: covey.linkage(X, method, max_memory=limit, n_jobs=1)) < limit
 
 
-def test_far_groups_at_the_ends_of_float64(team):
-    space = space_of(np.sign(PLAIN[:, :1]) * 1e308 + PLAIN * 1e300, "sqeuclidean", team)
-    assert_array_equal(index_of(space, team).lists(3), brute_force(space, team).nearest(3))
+def test_far_groups_at_the_ends_of_float64(pool):
+    dataset = dataset_of(np.sign(PLAIN[:, :1]) * 1e308 + PLAIN * 1e300, "sqeuclidean", pool)
+    assert_array_equal(index_of(dataset, pool).lists(3), brute_force(dataset, pool).nearest(3))
 
 
 def far(count, gap=100, strays=0):
@@ -99,9 +102,16 @@ FAR = {"two": far(2), "three": far(3, 1e7), "barely": far(2, 6), "with strays": 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "geodesic"])
 @pytest.mark.parametrize("name", FAR)
-def test_lists_and_radii_of_far_groups(name, metric, team, rng):
-    space, labels = space_of(FAR[name], metric, team), FAR[name][:, 0].argsort().argsort() // 800
-    index, scan, rows = index_of(space, team), brute_force(space, team), rng.permutation(N)[:300]
+def test_lists_and_radii_of_far_groups(name, metric, pool, rng):
+    dataset, labels = (
+        dataset_of(FAR[name], metric, pool),
+        FAR[name][:, 0].argsort().argsort() // 800,
+    )
+    index, scan, rows = (
+        index_of(dataset, pool),
+        brute_force(dataset, pool),
+        rng.permutation(N)[:300],
+    )
     assert type(index) is FarGroupsIndex
     for given in [(5,), (5, rows), (5, rows, labels), (900, rows)]:
         assert_array_equal(index.nearest(*given), scan.nearest(*given))
@@ -117,11 +127,11 @@ UNEVEN = {
 
 
 @pytest.mark.parametrize("name", UNEVEN)
-def test_uneven_lengths(name, team):
-    space = space_of(UNEVEN[name], "euclidean", team)
+def test_uneven_lengths(name, pool):
+    dataset = dataset_of(UNEVEN[name], "euclidean", pool)
     assert plain_frame(UNEVEN[name]).is_uneven
     assert not plain_frame(PLAIN).is_uneven
-    assert_array_equal(index_of(space, team).nearest(9), brute_force(space, team).nearest(9))
+    assert_array_equal(index_of(dataset, pool).nearest(9), brute_force(dataset, pool).nearest(9))
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ from covey._neighbors.quantized import index, quantizer, tight_groups
 from covey._neighbors.quantized.index import QuantizedIndex
 from covey._neighbors.quantized.rows import tile_rates
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 from reference.components import check_rounds
-from samples import STRAINS, brute_force, embeddings, index_as, space_of
+from samples import STRAINS, brute_force, dataset_of, embeddings, index_as
 
 EMBEDDINGS = embeddings(900, 70)
 ABSOLUTE = covey.Metric("cosine", absolute=True)
@@ -31,8 +31,8 @@ def axes(request, monkeypatch):
         assert quantizer.frame_for(EMBEDDINGS, 600).axes is not None
 
 
-def screen_of(space, team):
-    index = index_as(QuantizedIndex, space, team)
+def screen_of(dataset, pool):
+    index = index_as(QuantizedIndex, dataset, pool)
     assert index.share_measured(12) < 1  # so it hands no list to brute force
     return index
 
@@ -42,13 +42,13 @@ def edges(graph):
     return graph.rows[order], graph.columns[order], graph.distances[order]
 
 
-def check(space, team, ks=(1, 12)):
-    scan = brute_force(space, team)
+def check(dataset, pool, ks=(1, 12)):
+    scan = brute_force(dataset, pool)
     for k in ks:
-        screen, expected = screen_of(space, team), scan.nearest(k)
+        screen, expected = screen_of(dataset, pool), scan.nearest(k)
         for ours, theirs in zip(screen.nearest(k), expected, strict=True):
             assert_array_equal(ours, theirs)
-        if space.queries is None:
+        if dataset.queries is None:
             assert_array_equal(screen.nearest(k, np.arange(9)), [a[:9] for a in expected])
     for radius in (0, np.quantile(expected[1], 0.3, method="lower")):
         found = (edges(form.within(radius, Budget.of(None))) for form in (screen, scan))
@@ -58,20 +58,20 @@ def check(space, team, ks=(1, 12)):
 
 @pytest.mark.parametrize("strain", STRAINS)
 @pytest.mark.parametrize("has_queries", [False, True], ids=["own", "queries"])
-def test_strained_embeddings(strain, has_queries, tile, axes, team, rng, monkeypatch):
+def test_strained_embeddings(strain, has_queries, tile, axes, pool, rng, monkeypatch):
     monkeypatch.setattr(index, "_QUERIES_AT_ONCE", 500)
     X = STRAINS[strain](EMBEDDINGS, rng)
     queries = X[:600] * (1 + 1e-7) if has_queries else None
-    check(space_of(X, "euclidean", team, queries), team)
+    check(dataset_of(X, "euclidean", pool, queries), pool)
 
 
 @pytest.mark.parametrize(
     "metric", ["sqeuclidean", "cosine", "correlation", "geodesic", "mahalanobis", ABSOLUTE], ids=str
 )
 @pytest.mark.parametrize("strain", ["clean", "tight clumps"])
-def test_each_metric(metric, strain, tile, axes, team, rng):
+def test_each_metric(metric, strain, tile, axes, pool, rng):
     X = STRAINS[strain](EMBEDDINGS, rng) * rng.choice([1, 1, 1, -1], (len(EMBEDDINGS), 1))
-    check(space_of(X, metric, team), team)
+    check(dataset_of(X, metric, pool), pool)
 
 
 AWKWARD = {
@@ -89,27 +89,27 @@ AWKWARD = {
 
 @pytest.mark.parametrize("points", AWKWARD)
 @pytest.mark.parametrize("metric", ["sqeuclidean", "chord"])
-def test_awkward_points(points, metric, team, rng):
-    check(space_of(AWKWARD[points](rng), metric, team), team)
+def test_awkward_points(points, metric, pool, rng):
+    check(dataset_of(AWKWARD[points](rng), metric, pool), pool)
 
 
-def test_axes_from_a_subspace(team, monkeypatch):
+def test_axes_from_a_subspace(pool, monkeypatch):
     monkeypatch.setattr(quantizer, "_WORTH_AXES", 0)
-    monkeypatch.setattr(quantizer, "_MOST_DECOMPOSED", 40)
+    monkeypatch.setattr(quantizer, "_MAX_DECOMPOSED", 40)
     assert len(quantizer.frame_for(EMBEDDINGS, 600).axes) == 32
-    check(space_of(EMBEDDINGS, "euclidean", team), team)
+    check(dataset_of(EMBEDDINGS, "euclidean", pool), pool)
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2, 7])
 def test_any_number_of_threads(n_jobs, rng):
-    with Team(n_jobs) as team:
+    with ThreadPool(n_jobs) as pool:
         X = STRAINS["tight clumps"](embeddings(5000, 20), rng)
-        check(space_of(X, "euclidean", team), team)
-        check(space_of(X, "euclidean", team, X[:3] + 0.01), team)
+        check(dataset_of(X, "euclidean", pool), pool)
+        check(dataset_of(X, "euclidean", pool, X[:3] + 0.01), pool)
 
 
 @pytest.mark.parametrize("strain", ["tight clumps", "loose clumps"])
-def test_a_clump_is_searched_in_a_frame_of_its_own(strain, team, rng, monkeypatch):
+def test_a_clump_is_searched_in_a_frame_of_its_own(strain, pool, rng, monkeypatch):
     sizes, search = [], tight_groups._nearest_among
 
     def counted(outer, queries, points, k):
@@ -117,15 +117,15 @@ def test_a_clump_is_searched_in_a_frame_of_its_own(strain, team, rng, monkeypatc
         return search(outer, queries, points, k)
 
     monkeypatch.setattr(tight_groups, "_nearest_among", counted)
-    check(space_of(STRAINS[strain](embeddings(3000, 70), rng), "euclidean", team), team, ks=[5])
+    check(dataset_of(STRAINS[strain](embeddings(3000, 70), rng), "euclidean", pool), pool, ks=[5])
     assert len(sizes) == 3
     assert max(sizes) < 1000
 
 
 @pytest.mark.parametrize("strain", STRAINS)
-def test_nearest_in_another_component(strain, team, rng):
+def test_nearest_in_another_component(strain, pool, rng):
     X = STRAINS[strain](EMBEDDINGS, rng)
     D = covey.distance_matrix(X)
-    components = screen_of(space_of(X, "euclidean", team), team).components(np.inf)
+    components = screen_of(dataset_of(X, "euclidean", pool), pool).components(np.inf)
     # Near points join, so that lists run out.
     check_rounds(components, D, lambda between: np.argsort(np.argsort(between[0])) // 4)

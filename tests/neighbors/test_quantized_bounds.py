@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import covey
-from covey._data.dense.tiles import VectorPairs
+from covey._data.dense.tiles import VectorDistances
 from covey._distance.metrics.table import EUCLIDEAN
 from covey._distance.pairwise import Edges
 from covey._neighbors.quantized.quantizer import Frame
@@ -36,36 +36,36 @@ def opposed(pin, size, count=30):
     return X
 
 
-def finds_pair(X, frame, team):
+def finds_pair(X, frame, pool):
     """At a radius of exactly their distance."""
-    edges = Edges(team.size, Budget.of(None))
-    search = Within(Codes(X, frame, team), None, VectorPairs(EUCLIDEAN, X, X), EUCLIDEAN)
+    edges = Edges(pool.size, Budget.of(None))
+    search = Within(Codes(X, frame, pool), None, VectorDistances(EUCLIDEAN, X, X), EUCLIDEAN)
     search.find(covey.pdist(X)[0], edges)
     return len(edges.graph(2, 2).columns) == 2
 
 
 @pytest.mark.parametrize("size", [1, 300, 5000])
-def test_the_fine_bound_holds_with_under_one_percent_of_its_error_to_spare(size, scale, tile, team):
+def test_the_fine_bound_holds_with_under_one_percent_of_its_error_to_spare(size, scale, tile, pool):
     X = opposed(32767, size - 0.4999) * scale  # each is rounded away from the other
     frame = Frame(np.zeros(DIMS), 1 / scale, False, tile)
-    codes = Codes(X, frame, team)
+    codes = Codes(X, frame, pool)
     (low,), (high,) = codes.distances(0, codes, np.array([1]))
     assert low <= covey.pdist(X)[0] < low + 0.01 * (high - low) / 2
-    assert finds_pair(X, frame, team)
+    assert finds_pair(X, frame, pool)
 
 
 @pytest.mark.parametrize("axes", [None, np.eye(DIMS)[:48]], ids=["plain", "axes"])
-def test_the_coarse_bound_holds_and_would_not_with_one_percent_less_error(axes, scale, tile, team):
+def test_the_coarse_bound_holds_and_would_not_with_one_percent_less_error(axes, scale, tile, pool):
     # 15.51 is rounded to 16, so the errors are 1/32 of the gap, where the bound is an equality.
     fine_step = LARGEST_BYTE[tile] / 32767
     X = opposed(LARGEST_BYTE[tile], round(15.51 / fine_step) * fine_step) * scale
     frame = Frame(np.zeros(DIMS), 1 / scale, False, tile)
     frame = frame if axes is None else frame.along(axes)
-    assert finds_pair(X, frame, team)
-    assert not finds_pair(X, replace(frame, stretch=frame.stretch / (1 + 0.01 / 32)), team)
+    assert finds_pair(X, frame, pool)
+    assert not finds_pair(X, replace(frame, stretch=frame.stretch / (1 + 0.01 / 32)), pool)
 
 
-def test_a_nearest_point_that_is_rounded_farther_than_its_rival(scale, tile, team):
+def test_a_nearest_point_that_is_rounded_farther_than_its_rival(scale, tile, pool):
     pin = LARGEST_BYTE[tile]
     fine_step = pin / 32767
     below, above = (round(15.5 / fine_step) + np.array([-1, 1])) * fine_step
@@ -74,8 +74,10 @@ def test_a_nearest_point_that_is_rounded_farther_than_its_rival(scale, tile, tea
     rival[40] = 1.001 * np.sqrt(np.sum((query - nearest) ** 2) - np.sum((query - rival) ** 2))
     far = np.tile(opposed(pin, pin)[1], (62, 1))
     points, frame = np.vstack([rival, nearest, far]), Frame(np.zeros(DIMS), 1 / scale, False, tile)
-    codes = Codes(points * scale, frame, team, two_sided=True)
-    found = nearest_of_few(codes, query[None] * scale, partial(VectorPairs, EUCLIDEAN), EUCLIDEAN)
+    codes = Codes(points * scale, frame, pool, two_sided=True)
+    found = nearest_of_few(
+        codes, query[None] * scale, partial(VectorDistances, EUCLIDEAN), EUCLIDEAN
+    )
     assert found[0].item() == 1
 
 
@@ -88,16 +90,16 @@ def full_rows():
 
 
 @pytest.mark.parametrize("signs", [(1, 1), (-1, -1), (1, -1)])
-def test_no_sum_of_a_tile_overflows(signs, tile, team):
+def test_no_sum_of_a_tile_overflows(signs, tile, pool):
     frame = Frame(np.zeros(DIMS), 1.0, False, tile, lead=DIMS - 1)
     for row in full_rows():
         X = np.outer(signs, row) * [[1], [1.001]]
-        assert finds_pair(X, frame, team)
+        assert finds_pair(X, frame, pool)
         # The tile alone must see that a little less is out of reach.
-        assert signs[0] == signs[1] or not finds_pair(X, replace(frame, stretch=0.9), team)
+        assert signs[0] == signs[1] or not finds_pair(X, replace(frame, stretch=0.9), pool)
 
 
-def test_the_bounds_hold_along_any_axes(tile, team, rng):
+def test_the_bounds_hold_along_any_axes(tile, pool, rng):
     """Axes that repeat stretch their own direction most, and the rest lies in the tails."""
     for _ in range(200):
         directions = rng.standard_normal((3, DIMS))
@@ -106,15 +108,15 @@ def test_the_bounds_hold_along_any_axes(tile, team, rng):
         frame = plain.along(directions[rng.integers(2, size=2)])
         assert frame.axes is not None
         X = frame.origin + rng.standard_normal((2, 1)) * directions[rng.integers(3)]
-        assert finds_pair(X, frame, team)
+        assert finds_pair(X, frame, pool)
 
 
 @pytest.mark.parametrize("axes", [None, np.eye(DIMS)[:48]], ids=["plain", "axes"])
 @pytest.mark.parametrize("ratio", [1, 2.0**-4, 2.0**-12])
 @pytest.mark.parametrize("size", [3.49, 15.49, 63.49])
-def test_the_bound_for_uneven_lengths_holds(size, ratio, axes, scale, tile, team):
+def test_the_bound_for_uneven_lengths_holds(size, ratio, axes, scale, tile, pool):
     """Both points are rounded towards 0, so the bytes lose as much of their product as they can."""
     X = abs(opposed(LARGEST_BYTE[tile], size, 45)) * [[1], [ratio]]
     X[1, 1] *= -1
     frame = Frame(np.zeros(DIMS), 1 / scale, False, tile, is_uneven=True)
-    assert finds_pair(X * scale, frame if axes is None else frame.along(axes), team)
+    assert finds_pair(X * scale, frame if axes is None else frame.along(axes), pool)

@@ -12,25 +12,25 @@ from covey._neighbors.kd_tree.index import KdTreeIndex
 from covey._neighbors.kd_tree.regions import regions_of
 from covey._neighbors.registry import index_of
 
-from samples import blobs, brute_force, grid, index_as, space_of, tied
+from samples import blobs, brute_force, dataset_of, grid, index_as, tied
 
 N = 2500
 PLANE = blobs(N, 2, 20)
 
 
-def groups_of(X, metric, reduction, team, retired=0.0):
+def groups_of(X, metric, reduction, pool, retired=0.0):
     """Small clusters of close points, of which a share has no label."""
     labels = covey.agglomerate(X, "complete", metric=metric).cut(n_clusters=len(X) // 3).labels
     is_kept = np.random.default_rng(0).random(labels.max() + 1) >= retired
     labels = np.where(is_kept[labels], np.cumsum(is_kept)[labels] - 1, -1)
     grouping = Grouping.of(labels, int(is_kept.sum()))
-    return index_as(KdTreeIndex, space_of(X, metric, team), team), Groups(grouping, reduction)
+    return index_as(KdTreeIndex, dataset_of(X, metric, pool), pool), Groups(grouping, reduction)
 
 
 def check(index_and_groups, k=9):
     index, groups = index_and_groups
     index.is_subquadratic = True
-    expected = brute_force(index.space, index.team).nearest_groups(groups, k)
+    expected = brute_force(index.dataset, index.pool).nearest_groups(groups, k)
     for ours, scanned in zip(index.nearest_groups(groups, k), expected, strict=True):
         assert_array_equal(ours, scanned)
 
@@ -46,13 +46,13 @@ def check(index_and_groups, k=9):
     ],
     ids=str,
 )
-def test_each_metric_with_boxes(metric, reduction, team):
-    check(groups_of(PLANE, metric, reduction, team))
+def test_each_metric_with_boxes(metric, reduction, pool):
+    check(groups_of(PLANE, metric, reduction, pool))
 
 
-def test_a_mixed_table(team, rng):
+def test_a_mixed_table(pool, rng):
     table = pd.DataFrame({"x": PLANE[:, 0], "y": PLANE[:, 1], "kind": rng.choice(list("abc"), N)})
-    check(groups_of(table, "gower", Reduction.MEAN, team))
+    check(groups_of(table, "gower", Reduction.MEAN, pool))
 
 
 AWKWARD = {
@@ -68,22 +68,24 @@ AWKWARD = {
 @pytest.mark.parametrize("reduction", [Reduction.GREATEST, Reduction.MEAN])
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
 @pytest.mark.parametrize("name", AWKWARD)
-def test_awkward_points(name, metric, reduction, team):
-    check(groups_of(AWKWARD[name], metric, reduction, team))
+def test_awkward_points(name, metric, reduction, pool):
+    check(groups_of(AWKWARD[name], metric, reduction, pool))
 
 
 @pytest.mark.parametrize(("retired", "k"), [(0.5, 9), (0.99, 2), (0, 1), (0, 200)])
-def test_retired_groups_and_lists_longer_than_a_region(retired, k, team):
-    check(groups_of(PLANE, "euclidean", Reduction.MEAN, team, retired), k)
+def test_retired_groups_and_lists_longer_than_a_region(retired, k, pool):
+    check(groups_of(PLANE, "euclidean", Reduction.MEAN, pool, retired), k)
 
 
-def test_most_regions_lie_beyond_every_list(team):
-    index, groups = groups_of(blobs(20_000, 2, 20), "euclidean", Reduction.MEAN, team)
-    points, _, formula = index.space.coordinates()
-    floors = regions_of(points, formula, groups.grouping, team).floors
+def test_most_regions_lie_beyond_every_list(pool):
+    index, groups = groups_of(blobs(20_000, 2, 20), "euclidean", Reduction.MEAN, pool)
+    points, _, formula = index.dataset.coordinates()
+    floors = regions_of(points, formula, groups.grouping, pool).floors
     assert index.is_subquadratic
     assert np.mean(floors > index.nearest_groups(groups, 9)[1].max()) > 0.7
 
 
-def test_rows_that_fill_many_columns_are_scanned(team, rng):
-    assert not index_of(space_of(rng.normal(size=(N, 12)), "euclidean", team), team).is_subquadratic
+def test_rows_that_fill_many_columns_are_scanned(pool, rng):
+    assert not index_of(
+        dataset_of(rng.normal(size=(N, 12)), "euclidean", pool), pool
+    ).is_subquadratic

@@ -23,16 +23,16 @@ class SlabIndex(NeighborIndex):
     """A query measures the points whose first column alone does not rule them out."""
 
     @classmethod
-    def suits(cls, space, team, budget):
-        coordinates = space.coordinates()
+    def suits(cls, dataset, pool, budget):
+        coordinates = dataset.coordinates()
         return coordinates is not None and coordinates.formula.term is SQUARED
 
     def _bounds(self, row):
-        points, queries, formula = self.space.coordinates()
+        points, queries, formula = self.dataset.coordinates()
         firsts = widened(points)[:, 0]
         own = firsts[row] if queries is None else widened(queries)[row, 0]
         bounds = formula.finish((firsts - own) ** 2) * (1 - 1e-9)
-        if (centres := self.space.centre_table) is not None:
+        if (centres := self.dataset.centre_table) is not None:
             lightness = centres.lightness[row] if queries is None else 0.5
             bounds = bounds / (lightness + centres.lightness) + centres.spread
         if queries is None:
@@ -40,11 +40,11 @@ class SlabIndex(NeighborIndex):
         return bounds
 
     def _measured(self, row, points):
-        return self.space.pairs().at(np.full(len(points), row), points, self.team)
+        return self.dataset.pairs().at(np.full(len(points), row), points, self.pool)
 
     def nearest(self, k, rows=None, labels=None):
-        CALLS["centres" if self.space.centre_table else "points"] += 1
-        rows = range(self.space.shape[0]) if rows is None else rows
+        CALLS["centres" if self.dataset.centre_table else "points"] += 1
+        rows = range(self.dataset.shape[0]) if rows is None else rows
         found, distances = np.full((len(rows), k), -1), np.full((len(rows), k), np.inf)
         for at, row in enumerate(rows):
             bounds = self._bounds(row)
@@ -59,7 +59,7 @@ class SlabIndex(NeighborIndex):
 
     def within(self, radius, budget, once=False):
         CALLS["within"] += 1
-        graph = Graph.of_lists(*self.nearest(self.space.shape[1]), self.space.shape[1])
+        graph = Graph.of_lists(*self.nearest(self.dataset.shape[1]), self.dataset.shape[1])
         return graph.where(graph.distances <= radius)
 
     def update(self, kept, absorbed):

@@ -69,7 +69,7 @@ def on_a_cluster(folder):
     with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as client:
         with get_task_stream() as stream:
             assert_same_graph(X, metric="cosine", k=10)
-        assert len({task["worker"] for task in stream.data if "neighbours" in task["key"]}) == 2
+        assert len({task["worker"] for task in stream.data if "neighbors" in task["key"]}) == 2
         assert_same_graph(X, metric="seuclidean", radius=3)
         assert_same_graph(tied(3000, 60, levels=2) > 0, metric="jaccard", k=5, symmetric=True)
         assert_same_graph(tied(50, 2), metric=lambda u, v: abs(u - v).max())
@@ -84,7 +84,7 @@ def on_a_cluster(folder):
             gc.collect()
 
         for task, call in {
-            "neighbours": lambda: assert_same_graph(X, k=10),
+            "neighbors": lambda: assert_same_graph(X, k=10),
             "with_found": lambda: assert_same_tree(X, "ward"),
             "summarise": lambda: assert_same_birch(np.random.default_rng(0).random((80_000, 3))),
         }.items():

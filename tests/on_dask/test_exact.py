@@ -20,19 +20,19 @@ from covey._linkage.methods import as_method
 from covey._neighbors.groups import Groups
 from covey._neighbors.quantized import index as quantized
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey.distributed import _blocks, _searches, _tables
-from covey.distributed._index import DaskIndex, WorkersSpace
+from covey.distributed._index import DaskDataset, DaskIndex
 
 from samples import (
     METHODS,
     STRAINS,
     blobs,
     brute_force,
+    dataset_of,
     edit_distance,
     embeddings,
     fingerprints,
-    space_of,
     texts,
     tied,
 )
@@ -46,8 +46,8 @@ GAPPED[[4, 9], [0, 3]] = np.nan
 
 @pytest.fixture(autouse=True)
 def as_for_many_points(monkeypatch):
-    monkeypatch.setattr(quantized, "_LEAST_PAIRS", 0)
-    monkeypatch.setattr(quantized, "_LEAST_SIDE", 100)
+    monkeypatch.setattr(quantized, "_MIN_PAIRS", 0)
+    monkeypatch.setattr(quantized, "_MIN_SIDE", 100)
     monkeypatch.setattr(quantized, "_SWEPT_CELLS", 0)
     monkeypatch.setattr(plan, "_UNLISTED_POINTS", 0)
     with dask.config.set(scheduler="synchronous"):
@@ -69,7 +69,7 @@ def tasks(monkeypatch):
 
         monkeypatch.setattr(_blocks, name, recorded)
 
-    for name in ("neighbours", "close_pairs", "cells"):
+    for name in ("neighbors", "close_pairs", "cells"):
         record(name)
     return made
 
@@ -158,8 +158,8 @@ def test_trees_of_embeddings(method, weights, tasks):
 @pytest.mark.parametrize(("method", "metric"), [("ward", "euclidean"), ("average", "cosine")])
 @pytest.mark.parametrize("strain", ["clean", "copies", "loose clumps", "sorted"])
 def test_later_searches_of_centres(strain, method, metric, tasks, rng, monkeypatch):
-    monkeypatch.setattr(_tables, "_MOST_ROWS", 60)
-    monkeypatch.setattr("covey._linkage.engines.centres._REFILLED_A_MERGE", 0)
+    monkeypatch.setattr(_tables, "_MAX_ROWS", 60)
+    monkeypatch.setattr("covey._linkage.engines.centres._REFILLED_PER_MERGE", 0)
     monkeypatch.setattr("covey._linkage.engines.centres._LENGTH_IN_ROUNDS", 2)
     monkeypatch.setattr("covey._linkage.engines.centres._REFILLED_SHARE", 0.4)
     monkeypatch.setattr(quantized, "KD_SHARE", 0)
@@ -185,7 +185,7 @@ def test_later_passes_over_groups(name, method, tasks, monkeypatch):
     X, metric = POINTS[name]
     check_tree(X, method, metric=metric)
     kind = _blocks.Block if method == "single" else _blocks.GroupBlock
-    assert ("neighbours", kind) in {(name, type(blocks[0])) for name, blocks in tasks[6:]}
+    assert ("neighbors", kind) in {(name, type(blocks[0])) for name, blocks in tasks[6:]}
 
 
 @pytest.mark.parametrize("method", ["single", "complete", "average", "ward"])
@@ -203,7 +203,7 @@ def test_a_rule_of_ones_own(tasks):
 
 @pytest.mark.parametrize("n_blocks", [5, 19])
 def test_each_pair_of_blocks_meets_once_and_alone(n_blocks, tasks, monkeypatch):
-    monkeypatch.setattr(_tables, "_MOST_ROWS", 30)
+    monkeypatch.setattr(_tables, "_MAX_ROWS", 30)
     monkeypatch.setattr(_tables.Partitions, "gathered", None)
     check_graph(tied(30 * n_blocks, 2, levels=20), k=35)
     met = Counter((blocks[0].numbers[0], blocks[-1].numbers[0]) for _, blocks in tasks)
@@ -323,15 +323,18 @@ def test_a_series_of_objects():
 @pytest.mark.parametrize("method", ["single", "complete", "average"])
 def test_no_task_holds_a_giant_cluster(method, tasks):
     X = np.vstack([RNG.uniform(1, 2, (700, 3)), 3.0 ** RNG.uniform(5, 50, (100, 3))])
-    space, labels = space_of(X, "canberra", team := Team(1)), np.maximum(np.arange(800) - 699, 0)
+    dataset, labels = (
+        dataset_of(X, "canberra", pool := ThreadPool(1)),
+        np.maximum(np.arange(800) - 699, 0),
+    )
     labels[:20], reduction = -1, as_method(method).reduction
     groups = Groups(Grouping.of(labels, 101), reduction)
     partitions = _tables.Partitions(lazily(X), Metric("canberra"), "agglomerate")
     measuring = partitions.fitted(table := partitions.in_blocks(), Budget.of(None))
     squares, lists = np.empty((2, 101, 101)), []
-    local, workers = brute_force(space, team), WorkersSpace(table, measuring, np.arange(800))
+    local, workers = brute_force(dataset, pool), DaskDataset(table, measuring, np.arange(800))
     for index, square in zip(
-        (DaskIndex(workers, team, local.budget, local), local), squares, strict=True
+        (DaskIndex(workers, pool, local.budget, local), local), squares, strict=True
     ):
         index.fill(square, groups)
         lists.append(index.nearest_groups(groups, 3))
@@ -341,7 +344,7 @@ def test_no_task_holds_a_giant_cluster(method, tasks):
 
 
 def test_too_many_close_pairs_end_the_search_early(tasks, monkeypatch):
-    monkeypatch.setattr(_tables, "_MOST_ROWS", 50)
+    monkeypatch.setattr(_tables, "_MAX_ROWS", 50)
     with pytest.raises(MemoryError, match="lower the radius"):
         covey.distributed.proximity_graph(lazily(blobs(1000, 2)), radius=99, max_memory=1e6)
     assert len(tasks) == 6

@@ -15,7 +15,7 @@ from scipy.stats import norm
 import covey
 from covey import LanceWilliams, Metric
 from covey._data import resamples
-from covey._data.kinds import fit_measure
+from covey._data.kinds import fit_metric
 from covey._distance.metrics.metric import as_metric
 from covey._distance.pairwise import fill
 from covey._tree.support import unbiased
@@ -200,7 +200,7 @@ BY_COLUMNS = {
 @pytest.mark.parametrize("tree_of", BY_COLUMNS.values(), ids=BY_COLUMNS)
 @pytest.mark.parametrize("summed_from", [10, 100])
 def test_support_is_that_of_trees_of_the_drawn_columns(tree_of, summed_from, monkeypatch):
-    monkeypatch.setattr(resamples, "_LEAST_COLUMNS", summed_from)
+    monkeypatch.setattr(resamples, "_MIN_COLUMNS", summed_from)
     shares, ratios = shares_by_loop(tree_of, 20, 6)
     found = tree_of(np.arange(20)).support(6)
     assert_array_equal(found.share, shares[5])
@@ -217,18 +217,18 @@ def test_support_is_that_of_trees_of_the_drawn_columns(tree_of, summed_from, mon
     ids=str,
 )
 @pytest.mark.parametrize("table", ["plain", "offset", "nearly flat", "huge"])
-def test_summed_distances_are_those_of_the_drawn_columns(metric, table, rng, team):
+def test_summed_distances_are_those_of_the_drawn_columns(metric, table, rng, pool):
     rows = rng.normal(size=(9, 120)) + 1e5 * (table == "offset")
     rows[1] = rows[0]
     if table == "nearly flat":
         rows[2:4] = np.eye(120)[5:7] + np.array([[0], [3]])
-    points, _, measure = fit_measure(rows * (1e140 if table == "huge" else 1), as_metric(metric))
-    summed = resamples.resampler(measure, points, Budget.of(None), team)()
+    points, _, measure = fit_metric(rows * (1e140 if table == "huge" else 1), as_metric(metric))
+    summed = resamples.resampler(measure, points, Budget.of(None), pool)()
     assert type(summed) is not resamples.Resample
     for _ in range(4):
-        summed.add(rng.integers(119, size=30), team)
-        spaces = summed.space(team), resamples.Resample.space(summed, team)
-        ours, theirs = (fill(space.pairs(), np.empty((9, 9)), team) for space in spaces)
+        summed.add(rng.integers(119, size=30), pool)
+        datasets = summed.dataset(pool), resamples.Resample.dataset(summed, pool)
+        ours, theirs = (fill(dataset.pairs(), np.empty((9, 9)), pool) for dataset in datasets)
         assert_allclose(ours, theirs, rtol=1e-9)
 
 

@@ -177,22 +177,22 @@ def test_condensed_indices_pass_two_to_the_31st():
     """Untouched pages of zeros cost no memory, so only the last cells, past 2^31, are real."""
     code = """
         import mmap, numpy as np
-        from covey._utils.thread_pool import Team
+        from covey._utils.thread_pool import ThreadPool
         from covey._distance.pairwise import fill
-        from covey._distance.scans import MatrixPairs
-        from covey._distance.pairwise import SubsetPairs
+        from covey._distance.scans import MatrixDistances
+        from covey._distance.pairwise import SubsetDistances
         n = 66_000
         condensed = np.frombuffer(mmap.mmap(-1, 4 * (n * (n - 1) // 2)), np.float32)
         condensed[-3:] = 1, 2, 3
         last = np.arange(n - 3, n)
-        pairs = SubsetPairs(MatrixPairs(condensed, n, symmetric=True), last, last)
-        print(len(condensed) > 2**31, fill(pairs, np.empty((3, 3)), Team()).tolist())
+        pairs = SubsetDistances(MatrixDistances(condensed, n, symmetric=True), last, last)
+        print(len(condensed) > 2**31, fill(pairs, np.empty((3, 3)), ThreadPool()).tolist())
     """
     assert run_python(code).stdout == "True [[0.0, 1.0, 2.0], [1.0, 0.0, 3.0], [2.0, 3.0, 0.0]]\n"
 
 
 @pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r", "\u2028"])
-def test_a_line_break_in_a_name_is_written_as_a_space(line_break):
+def test_a_line_break_in_a_name_is_written_as_a_dataset(line_break):
     names = [f"a;{line_break}b", f"c{line_break}d"]
     text = covey.Dendrogram.from_linkage([[0, 1, 1, 2]], names=names).to_newick()
     leaves = Phylo.read(io.StringIO(text), "newick").get_terminals()

@@ -1,15 +1,15 @@
-"""What each row would lose with another exemplar, as Pairs."""
+"""What each row would lose with another exemplar, as PairwiseDistances."""
 
-from covey._distance.pairwise cimport Pairs
+from covey._distance.pairwise cimport PairwiseDistances
 
 
-cdef class ClippedPairs(Pairs):
+cdef class ClippedDistances(PairwiseDistances):
     """clip(weights[i] * d(i, k), low[i], high[i]) - offset[i], and 0 on the diagonal."""
 
-    cdef Pairs pairs
+    cdef PairwiseDistances pairs
     cdef const double[::1] weights, low, high, offset
 
-    def __init__(self, Pairs pairs, weights, low, high, offset):
+    def __init__(self, PairwiseDistances pairs, weights, low, high, offset):
         self.describe(pairs.n_rows, pairs.n_columns, pairs.magnitude, pairs.cost)
         self.pairs, self.weights = pairs, weights
         self.low, self.high, self.offset = low, high, offset

@@ -13,9 +13,9 @@ from libc.math cimport INFINITY
 from libc.string cimport memset
 
 from covey._affinity.updates cimport Row, TopTwo, update_availabilities, update_responsibilities
-from covey._distance.pairwise cimport Pairs
+from covey._distance.pairwise cimport PairwiseDistances
 from covey._utils.simd cimport LANES, v_load, v_max, v_splat, v_store, vec
-from covey._utils.thread_pool cimport Team
+from covey._utils.thread_pool cimport ThreadPool
 
 
 cdef class DenseMessages(Messages):
@@ -23,11 +23,11 @@ cdef class DenseMessages(Messages):
 
     cdef double[:, ::1] s, r, a
 
-    def __init__(self, Pairs pairs, const double[::1] weights, Team team):
-        Messages.__init__(self, pairs.n_rows, team)
+    def __init__(self, PairwiseDistances pairs, const double[::1] weights, ThreadPool pool):
+        Messages.__init__(self, pairs.n_rows, pool)
         cdef Py_ssize_t i, k, n = self.n, width = padded(n)
         s = aligned_empty(n, width)
-        fill(pairs, s[:, :n], team)
+        fill(pairs, s[:, :n], pool)
         self.s, self.r, self.a = s, aligned_empty(n, width), aligned_empty(n, width)
         with nogil:
             for i in range(n):
@@ -36,7 +36,7 @@ cdef class DenseMessages(Messages):
                 for k in range(n, width):
                     self.s[i, k] = -INFINITY
                 self.s[i, i] = -INFINITY
-                team.poll()
+                pool.poll()
 
     cdef int restart(self) except -1:
         """The first sweep does that, with all its threads."""
@@ -62,7 +62,7 @@ cdef class DenseMessages(Messages):
                 r = update_responsibilities(row, v * LANES, top, damping)
                 v_store(sums + v * LANES, v_load(sums + v * LANES) + v_max(r, v_splat(0)))
             if i % 64 == 63:
-                self.team.poll()
+                self.pool.poll()
         return 0
 
     def matrices(self):

@@ -11,31 +11,31 @@ import numpy as np
 from covey._utils.arrays import Floats, Indices, index_range
 
 # Rows are pooled once there are this many equal pairs for each.
-_EQUAL_PAIRS_A_ROW = 1 / 2
+_EQUAL_PAIRS_PER_ROW = 1 / 2
 
 
 @dataclass(frozen=True)
-class Pools:
+class DistinctRows:
     # The first row of each, and each row's pool.
-    leaders: Indices
+    firsts: Indices
     of_row: Indices
     weights: Floats
 
     @classmethod
-    def of(cls, first_copy: Indices, weights: Floats) -> "Pools":
+    def of(cls, first_copy: Indices, weights: Floats) -> "DistinctRows":
         rows, counts = index_range(len(weights)), np.bincount(first_copy)
-        if counts @ (counts - 1) / 2 < _EQUAL_PAIRS_A_ROW * len(rows):
+        if counts @ (counts - 1) / 2 < _EQUAL_PAIRS_PER_ROW * len(rows):
             return cls(rows, rows, weights)
-        leaders, of_row = np.unique(first_copy, return_inverse=True)
-        return cls(leaders, of_row, np.bincount(of_row, weights).astype(np.float64))
+        firsts, of_row = np.unique(first_copy, return_inverse=True)
+        return cls(firsts, of_row, np.bincount(of_row, weights).astype(np.float64))
 
     @property
     def are_rows(self) -> bool:
-        return len(self.leaders) == len(self.of_row)
+        return len(self.firsts) == len(self.of_row)
 
     def greatest(self, values: Floats) -> Floats:
         """By pool, from a value for each row."""
-        greatest = values[self.leaders]
+        greatest = values[self.firsts]
         np.maximum.at(greatest, self.of_row, values)
         return greatest
 

@@ -27,15 +27,15 @@ from covey._affinity.updates cimport (
 )
 from covey._utils.scratch cimport allocate
 from covey._utils.simd cimport LANES, v_lanes, v_less, v_max, v_splat, v_store, vec
-from covey._utils.thread_pool cimport Team, counter, counter_add, counter_get
+from covey._utils.thread_pool cimport ThreadPool, counter, counter_add, counter_get
 
 cdef enum:
     FIRST_LENGTH = 32
     GROWTH = 3
-    ENTRIES_A_SEARCH = 1 << 18
+    ENTRIES_PER_SEARCH = 1 << 18
     # Each chunk has a sum for every column, so few entries must not be split into many chunks.
-    LEAST_CHUNKS = 4
-    ENTRIES_A_SUM = 4
+    MIN_CHUNKS = 4
+    ENTRIES_PER_SUM = 4
     EARLY = 8  # iterations, in which long lists foretell that half of them will wake
     ROWS_AHEAD = 4  # which are on their way from memory
 
@@ -54,16 +54,16 @@ cdef class ImplicitMessages(Messages):
     cdef double ceiling, share, last_share  # the greatest B; 1 - L^t now and an iteration ago
     cdef double[:, ::1] gathered
     cdef counter n_listed, n_awake, n_waiting
-    cdef double most_bytes, most_awake
+    cdef double max_bytes, max_awake
 
-    def __init__(self, index, weights, Team team, double most_bytes, double most_awake):
-        Messages.__init__(self, len(weights), team)
+    def __init__(self, index, weights, ThreadPool pool, double max_bytes, double max_awake):
+        Messages.__init__(self, len(weights), pool)
         cdef ListedRow* rows = <ListedRow*>allocate(self.n, sizeof(ListedRow))
         memset(rows, 0, self.n * sizeof(ListedRow))
         self.rows, self.index, self.weights = rows, index, weights
-        self.most_bytes, self.most_awake = most_bytes, most_awake
+        self.max_bytes, self.max_awake = max_bytes, max_awake
         self.is_waiting = np.zeros(self.n, np.uint8)
-        self.gathered = aligned_empty(team.size, padded(self.n))
+        self.gathered = aligned_empty(pool.size, padded(self.n))
         if index is not None:
             self.search(index_range(self.n), FIRST_LENGTH)
 
@@ -81,7 +81,7 @@ cdef class ImplicitMessages(Messages):
         cdef double size = LISTED_BYTES * listed + AWAKE_BYTES * max(awake - STEP * self.n, 0)
         if self.n_iter < EARLY:
             awake = max(awake, listed // 2)
-        if awake > self.most_awake or size > self.most_bytes:
+        if awake > self.max_awake or size > self.max_bytes:
             with gil:
                 raise TooManyMessages
         return 0
@@ -117,11 +117,11 @@ cdef class ImplicitMessages(Messages):
             by_length.setdefault(self.rows[i].n_listed, []).append(i)
         for length, rows in by_length.items():
             # Near its share of the budget, a list grows by small steps.
-            affordable = self.most_bytes / self.n / (LISTED_BYTES + AWAKE_BYTES / 2)
+            affordable = self.max_bytes / self.n / (LISTED_BYTES + AWAKE_BYTES / 2)
             k = int(max(min(GROWTH * length, affordable), length + length // 8 + STEP))
-            step = ENTRIES_A_SEARCH // k + 1
+            step = ENTRIES_PER_SEARCH // k + 1
             for start in range(0, len(rows), step):
-                self.team.unseen(self.search, np.array(rows[start:start + step], np.intp), k)
+                self.pool.unseen(self.search, np.array(rows[start:start + step], np.intp), k)
         return 0
 
     cdef int restart(self) except -1:
@@ -142,9 +142,9 @@ cdef class ImplicitMessages(Messages):
             ceiling = max(ceiling, self.base[k])
         self.ceiling, self.last_share = ceiling, self.share
         self.share, self.is_resuming = damped(self.share, 1, self.damping), False
-        self.n_chunks = min(LEAST_CHUNKS, self.partial_sums.shape[0])
+        self.n_chunks = min(MIN_CHUNKS, self.partial_sums.shape[0])
         while self.n_chunks < self.partial_sums.shape[0] and (
-            ENTRIES_A_SUM * self.n_chunks * self.n < counter_get(&self.n_awake)
+            ENTRIES_PER_SUM * self.n_chunks * self.n < counter_get(&self.n_awake)
         ):
             self.n_chunks *= 2
         Messages.sweep_all(self)
@@ -171,7 +171,7 @@ cdef class ImplicitMessages(Messages):
             open_row(self, i, &self.gathered[worker, 0])
             finish_row(self, i, sums)
             if i % 1024 == 1023:
-                self.team.poll()
+                self.pool.poll()
         return 0
 
     def matrices(self, distances):
@@ -191,7 +191,7 @@ cdef class ImplicitMessages(Messages):
                     if row.s[at] > -INFINITY:
                         r[i, row.columns[at]] = row.r[at]
                         a[i, row.columns[at]] = row.r[row.n_awake + at]
-                self.team.poll()
+                self.pool.poll()
         return self._finished(*result)
 
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey._affinity.problem import Problem, SpaceProblem
+from covey._affinity.problem import DatasetProblem, Problem
 from covey._affinity.sparse import SparseProblem
 from covey._clusters.clustered import Clustered
 from covey._clusters.prediction import Placed, Predictor
-from covey._data.fitted_metric import Measure
-from covey._data.kinds import check_together, fit_measure
-from covey._data.precomputed import oriented_space
+from covey._data.fitted_metric import FittedMetric
+from covey._data.kinds import check_together, fit_metric
+from covey._data.precomputed import oriented_dataset
 from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._inputs.graphs import stored_distances
 from covey._inputs.labelled import labelled
@@ -29,7 +29,7 @@ from covey._utils.arguments import require, the_one_given
 from covey._utils.arrays import Floats, Indices, Names, Table, index_range, ones_for_none
 from covey._utils.memory import Budget
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 _FOR_MATRIX = matrix_advice("affinity_propagation")
 
@@ -37,19 +37,19 @@ _FOR_MATRIX = matrix_advice("affinity_propagation")
 @saved_as("nearest_exemplar")
 @dataclass
 class NearestExemplar(Predictor):
-    measure: Measure
+    measure: FittedMetric
     exemplars: PointSet
 
     def _check(self) -> None:
         check_together(self.measure, self.exemplars)
 
-    def place(self, X: Table, team: Team, measures: bool) -> Placed:
+    def place(self, X: Table, pool: ThreadPool, measures: bool) -> Placed:
         queries = self.measure.admit(X)
         if not len(queries):
             return Placed.nowhere(0)
-        return Placed.by(self.measure.space(self.exemplars, team, queries), team)
+        return Placed.by(self.measure.dataset(self.exemplars, pool, queries), pool)
 
-    def without_points(self, team: Team) -> Predictor:
+    def without_points(self, pool: ThreadPool) -> Predictor:
         return NearestExemplar(*self.measure.for_only(self.exemplars))
 
 
@@ -74,7 +74,7 @@ class BestColumn(Predictor):
         """A similarity s is the distance -s."""
         return 0.0 if self.argument == "distances" else -np.inf
 
-    def place(self, X: Table, team: Team, measures: bool) -> Placed:
+    def place(self, X: Table, pool: ThreadPool, measures: bool) -> Placed:
         self.layout.refuse_one_point(given := labelled(X), "X_new")
         X, n = given.values, self.layout.count
         table = X if is_sparse(X) else as_floats(X, "X_new")
@@ -116,19 +116,19 @@ def read_input(
     distances: Table | None,
     metric: MetricLike,
     weights: Table | None,
-    team: Team,
+    pool: ThreadPool,
     budget: Budget,
 ) -> Input:
     given = the_one_given(X=X, similarities=similarities, distances=distances)
     problem: Problem
     if X is not None:
-        points, sizes, measure = fit_measure(
+        points, sizes, measure = fit_metric(
             X, as_metric(metric), weights, budget, for_matrix=_FOR_MATRIX
         )
-        space = measure.space(points, team).remembering(budget)
-        pairs, first = space.pairs(), measure.first_copies(points)
-        common = ones_for_none(sizes, len(points)), team, budget, first, pairs.magnitude
-        problem = SpaceProblem(*common, space, pairs, symmetric=True)
+        dataset = measure.dataset(points, pool).remembering(budget)
+        pairs, first = dataset.pairs(), measure.first_copies(points)
+        common = ones_for_none(sizes, len(points)), pool, budget, first, pairs.magnitude
+        problem = DatasetProblem(*common, dataset, pairs, symmetric=True)
         return Input(
             problem,
             points.names,
@@ -142,14 +142,14 @@ def read_input(
         n, names = edges.n_rows, table.names
         magnitude = float(np.abs(edges.distances).max(initial=0))
         problem = SparseProblem(
-            _weights(weights, n, names), team, budget, index_range(n), magnitude, edges
+            _weights(weights, n, names), pool, budget, index_range(n), magnitude, edges
         )
     else:
-        space = oriented_space(table, given, team)
-        pairs, matrix = space.pairs(), space.matrix
+        dataset = oriented_dataset(table, given, pool)
+        pairs, matrix = dataset.pairs(), dataset.matrix
         n, names = matrix.n, matrix.names
-        common = _weights(weights, n, names), team, budget, index_range(n), pairs.magnitude
-        problem = SpaceProblem(*common, space, pairs, symmetric=matrix.asymmetry == 0)
+        common = _weights(weights, n, names), pool, budget, index_range(n), pairs.magnitude
+        problem = DatasetProblem(*common, dataset, pairs, symmetric=matrix.asymmetry == 0)
     clustered = Clustered(weights=None if weights is None else problem.weights)
     columns = table.columns
     if names is None or columns is None or set(map(str, names)) == set(map(str, columns)):

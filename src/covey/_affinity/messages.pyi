@@ -1,8 +1,8 @@
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._neighbors.index import NeighborIndex
 from covey._utils.arrays import Floats
 from covey._utils.graph import Graph
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 class TooManyMessages(Exception): ...
 
@@ -11,15 +11,15 @@ def padded(n: int) -> int: ...
 class Messages:
     n: int
     n_iter: int
-    def __init__(self, n: int, team: Team) -> None: ...
+    def __init__(self, n: int, pool: ThreadPool) -> None: ...
     def start(self, preference: Floats) -> None: ...
     def iterate(
-        self, damping: float, max_iter: int, convergence_iter: int, most_changes: int = 0
+        self, damping: float, max_iter: int, convergence_iter: int, max_changes: int = 0
     ) -> bool: ...
     def evidence(self) -> Floats: ...
 
 class DenseMessages(Messages):
-    def __init__(self, pairs: Pairs, weights: Floats, team: Team) -> None: ...
+    def __init__(self, pairs: PairwiseDistances, weights: Floats, pool: ThreadPool) -> None: ...
     def matrices(self) -> tuple[Floats, Floats]: ...
 
 class ImplicitMessages(Messages):
@@ -27,14 +27,14 @@ class ImplicitMessages(Messages):
         self,
         index: NeighborIndex | None,
         weights: Floats,
-        team: Team,
-        most_bytes: float,
-        most_awake: float,
+        pool: ThreadPool,
+        max_bytes: float,
+        max_awake: float,
     ) -> None: ...
     def store(self, graph: Graph) -> None: ...
     def matrices(self, distances: Floats) -> tuple[Floats, Floats]: ...
 
-class ClippedPairs(Pairs):
+class ClippedDistances(PairwiseDistances):
     def __init__(
-        self, pairs: Pairs, weights: Floats, low: Floats, high: Floats, offset: Floats
+        self, pairs: PairwiseDistances, weights: Floats, low: Floats, high: Floats, offset: Floats
     ) -> None: ...

@@ -13,7 +13,9 @@ from libc.string cimport memset
 
 from covey._affinity.updates cimport TopTwo, damped, rank_in
 from covey._utils.simd cimport chunks_of
-from covey._utils.thread_pool cimport Job, Team, counter, counter_add, counter_get, counter_set
+from covey._utils.thread_pool cimport (
+    Job, ThreadPool, counter, counter_add, counter_get, counter_set,
+)
 
 cdef enum:
     STRIPE = 1024
@@ -45,7 +47,7 @@ cdef class Columns(Job):
     cdef counter n_changed, n_exemplars, n_swinging
     # By point, how often it has become or ceased to be an exemplar; counted if there is a limit.
     cdef Py_ssize_t[::1] changes
-    cdef Py_ssize_t most_changes
+    cdef Py_ssize_t max_changes
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         cdef double sums[STRIPE]
@@ -67,8 +69,8 @@ cdef class Columns(Job):
             is_exemplar = self.messages.own_r[k] + own_a > 0
             if is_exemplar != self.messages.is_exemplar[k]:
                 n_changed += 1
-                self.changes[k] += self.most_changes > 0
-                if self.changes[k] > self.most_changes:
+                self.changes[k] += self.max_changes > 0
+                if self.changes[k] > self.max_changes:
                     counter_add(&self.n_swinging, 1)
             n_exemplars += is_exemplar
             self.messages.is_exemplar[k] = is_exemplar
@@ -79,7 +81,7 @@ cdef class Columns(Job):
 
 cdef class Messages(Job):
     cdef readonly Py_ssize_t n
-    cdef Team team
+    cdef ThreadPool pool
     cdef readonly Py_ssize_t n_iter
     cdef Py_ssize_t n_steady  # the iterations that the exemplars have held
     cdef double damping, last_damping  # the second is for the availabilities that a sweep finishes
@@ -90,8 +92,8 @@ cdef class Messages(Job):
     cdef double[:, ::1] partial_sums  # of max(0, r) down each column, by chunk
     cdef unsigned char[::1] is_exemplar
 
-    def __init__(self, Py_ssize_t n, Team team):
-        self.n, self.team = n, team
+    def __init__(self, Py_ssize_t n, ThreadPool pool):
+        self.n, self.pool = n, pool
         self.n_chunks = min(1 << int(n // 256).bit_length(), 32)
         self.partial_sums = aligned_empty(self.n_chunks, padded(n))
 
@@ -107,7 +109,7 @@ cdef class Messages(Job):
             raise NotImplementedError
 
     cdef int sweep_all(self) except -1 nogil:
-        return self.team.run(self, self.n_chunks)
+        return self.pool.run(self, self.n_chunks)
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         cdef Py_ssize_t start = self.n * chunk // self.n_chunks
@@ -123,30 +125,30 @@ cdef class Messages(Job):
 
     def iterate(
         self, double damping, Py_ssize_t max_iter, Py_ssize_t convergence_iter,
-        Py_ssize_t most_changes=0,
+        Py_ssize_t max_changes=0,
     ):
         """Go on for up to this many more iterations. Returns whether they converged.
 
-        It gives up once a point has changed more than `most_changes` times, unless that is 0. The
+        It gives up once a point has changed more than `max_changes` times, unless that is 0. The
         first `convergence_iter` iterations of a run, in which many do, are not counted.
         """
         cdef Columns columns = Columns()
         cdef Py_ssize_t turn = 0
         cdef bint converged = False
         columns.messages, columns.changes, self.damping = self, index_zeros(self.n), damping
-        self.team.stage("iterations", None)
+        self.pool.stage("iterations", None)
         with nogil:
             while turn < max_iter and not (converged or counter_get(&columns.n_swinging)):
-                columns.most_changes = most_changes if self.n_iter >= convergence_iter else 0
+                columns.max_changes = max_changes if self.n_iter >= convergence_iter else 0
                 self.sweep_all()
                 counter_set(&columns.n_changed, 0)
                 counter_set(&columns.n_exemplars, 0)
-                self.team.run(columns, chunks_of(self.n, STRIPE))
+                self.pool.run(columns, chunks_of(self.n, STRIPE))
                 turn, self.n_iter, self.last_damping = turn + 1, self.n_iter + 1, damping
                 self.n_steady = 1 if counter_get(&columns.n_changed) else self.n_steady + 1
                 converged = self.n_steady >= convergence_iter < self.n_iter
                 converged &= counter_get(&columns.n_exemplars) > 0
-                self.team.report(self.n_iter)
+                self.pool.report(self.n_iter)
         return converged
 
     def evidence(self):
@@ -160,7 +162,7 @@ cdef class Messages(Job):
             new = np.asarray(self.support)[:self.n] - np.maximum(responsibility[rows], 0)
             availability[rows] *= self.damping
             availability[rows] += (1 - self.damping) * np.minimum(new, 0)
-            self.team.poll()
+            self.pool.poll()
         np.fill_diagonal(responsibility, self.own_r)
         np.fill_diagonal(availability, self.own_a)
         return responsibility, availability

@@ -22,7 +22,7 @@ class Moves(NamedTuple):
     dropped: Indices
 
 
-class Neighbourhood:
+class Neighborhood:
     """The moves that lead away from one assignment."""
 
     def __init__(self, problem: Problem, assignment: Assignment, preference: Floats) -> None:
@@ -83,16 +83,16 @@ class Neighbourhood:
         return None
 
 
-Kind = Callable[[Neighbourhood], Moves]
-ALL_KINDS: tuple[Kind, ...] = (Neighbourhood.swaps, Neighbourhood.drops, Neighbourhood.adds)
+Kind = Callable[[Neighborhood], Moves]
+ALL_KINDS: tuple[Kind, ...] = (Neighborhood.swaps, Neighborhood.drops, Neighborhood.adds)
 
 
 def _one_ascent(
     problem: Problem, assignment: Assignment, preference: Floats, kinds: Sequence[Kind]
 ) -> Assignment | None:
-    around = Neighbourhood(problem, assignment, preference)
+    around = Neighborhood(problem, assignment, preference)
     moves, before = around.best_of(kinds), assignment.net_similarity(preference)
-    keeps_count = tuple(kinds) == (Neighbourhood.swaps,)
+    keeps_count = tuple(kinds) == (Neighborhood.swaps,)
 
     def accept(trial: Assignment) -> bool:
         allowed = not keeps_count or len(trial.exemplars) == around.count
@@ -117,19 +117,19 @@ def without_excess(problem: Problem, assignment: Assignment, preference: Floats)
     if count <= _TOO_FEW_TO_TELL:
         return assignment
     if (
-        np.count_nonzero(Neighbourhood(problem, assignment, preference).drops().costs < 0)
+        np.count_nonzero(Neighborhood(problem, assignment, preference).drops().costs < 0)
         <= 0.75 * count
     ):
         return assignment
     return recentred(
-        problem, ascended(problem, assignment, preference, [Neighbourhood.drops]), preference
+        problem, ascended(problem, assignment, preference, [Neighborhood.drops]), preference
     )
 
 
 def _one_step_toward(
     problem: Problem, assignment: Assignment, preference: Floats, count: int
 ) -> Assignment | None:
-    around, gap = Neighbourhood(problem, assignment, preference), count - len(assignment.exemplars)
+    around, gap = Neighborhood(problem, assignment, preference), count - len(assignment.exemplars)
     moves = around.adds() if gap > 0 else around.drops()
     most = min(max(abs(gap) // 4, 1), int(np.isfinite(moves.costs).sum()))
     return around.apply(moves, most, lambda trial: 0 <= (count - len(trial.exemplars)) / gap < 1)

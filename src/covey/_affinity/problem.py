@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey._affinity.duplicates import Pools
-from covey._affinity.messages import ClippedPairs, ImplicitMessages
-from covey._data.dataset import Space
+from covey._affinity.duplicates import DistinctRows
+from covey._affinity.messages import ClippedDistances, ImplicitMessages
+from covey._data.dataset import Dataset
 from covey._distance.grouping import Grouping, Reduction
-from covey._distance.pairwise import Pairs, fill, within_sums
+from covey._distance.pairwise import PairwiseDistances, fill, within_sums
 from covey._distance.quantile import pair_quantile
-from covey._distance.scans import GroupPairs
+from covey._distance.scans import GroupDistances
 from covey._neighbors.registry import index_of
 from covey._utils.arrays import Floats, Indices, index_full, index_range
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
-_CELLS_A_BLOCK = 1 << 22
+_CELLS_PER_BLOCK = 1 << 22
 _BANDS = 16
 # Of the budget, for a search's index.
 _INDEX_SHARE = 1 / 4
@@ -37,7 +37,7 @@ class Problem(ABC):
     """d(i, k) is inf where k may not represent i."""
 
     weights: Floats
-    team: Team
+    pool: ThreadPool
     budget: Budget
     # For each row, the first that is equal to it.
     first_copy: Indices
@@ -79,37 +79,37 @@ class Problem(ABC):
         """For each cluster, the k with the least cost of its rows plus extra[k], and that sum."""
 
     @abstractmethod
-    def implicit_messages(self, pools: Pools, *limits: float) -> ImplicitMessages: ...
+    def implicit_messages(self, distinct: DistinctRows, *limits: float) -> ImplicitMessages: ...
 
     @abstractmethod
-    def dense_pairs(self, pools: Pools) -> Pairs: ...
+    def dense_pairs(self, distinct: DistinctRows) -> PairwiseDistances: ...
 
 
 @dataclass(frozen=True)
-class SpaceProblem(Problem):
+class DatasetProblem(Problem):
     """From points or a dense matrix."""
 
-    space: Space
-    pairs: Pairs
+    dataset: Dataset
+    pairs: PairwiseDistances
     symmetric: bool
 
     def distance_quantile(self, q: float) -> float | None:
-        return pair_quantile(self.pairs, self.symmetric, q, self.team, self.budget)
+        return pair_quantile(self.pairs, self.symmetric, q, self.pool, self.budget)
 
     def nearest(self, exemplars: Indices, k: int) -> tuple[Indices, Floats]:
-        return index_of(self.space.against(exemplars), self.team, self.budget).nearest(k)
+        return index_of(self.dataset.against(exemplars), self.pool, self.budget).nearest(k)
 
     def column(self, k: int) -> Floats:
-        return self.pairs.at(index_range(self.n), index_full(self.n, fill=k), self.team)
+        return self.pairs.at(index_range(self.n), index_full(self.n, fill=k), self.pool)
 
     def within_sums(self, labels: Indices, n_clusters: int) -> Floats:
-        return within_sums(self.pairs, labels, n_clusters, self.weights, self.team)
+        return within_sums(self.pairs, labels, n_clusters, self.weights, self.pool)
 
     def _group_sums(self, clip: Clip, labels: Indices, count: int) -> Floats:
         groupings = Grouping(labels, count, np.ones(self.n)), Grouping.singletons(self.n)
-        costs = ClippedPairs(self.pairs, self.weights, *clip)
-        sums = GroupPairs(costs, *groupings, Reduction.MEAN, self.team)
-        return fill(sums, np.empty((count, self.n)), self.team)
+        costs = ClippedDistances(self.pairs, self.weights, *clip)
+        sums = GroupDistances(costs, *groupings, Reduction.MEAN, self.pool)
+        return fill(sums, np.empty((count, self.n)), self.pool)
 
     def column_sums(self, clip: Clip) -> Floats:
         bands = index_range(self.n) * _BANDS // self.n
@@ -118,7 +118,7 @@ class SpaceProblem(Problem):
     def cheapest_columns(
         self, clip: Clip, labels: Indices, n_clusters: int, extra: Floats
     ) -> tuple[Indices, Floats]:
-        columns, costs, step = [], [], max(1, _CELLS_A_BLOCK // self.n)
+        columns, costs, step = [], [], max(1, _CELLS_PER_BLOCK // self.n)
         for first in range(0, n_clusters, step):
             count = min(step, n_clusters - first)
             block = np.where((labels >= first) & (labels < first + count), labels - first, -1)
@@ -127,10 +127,10 @@ class SpaceProblem(Problem):
             costs.append(sums.min(axis=1))
         return np.concatenate(columns), np.concatenate(costs)
 
-    def implicit_messages(self, pools: Pools, *limits: float) -> ImplicitMessages:
-        team, budget = self.team, Budget(_INDEX_SHARE * self.budget.limit)
-        space = self.space if pools.are_rows else self.space.among(pools.leaders)
-        return ImplicitMessages(index_of(space, team, budget), pools.weights, team, *limits)
+    def implicit_messages(self, distinct: DistinctRows, *limits: float) -> ImplicitMessages:
+        pool, budget = self.pool, Budget(_INDEX_SHARE * self.budget.limit)
+        dataset = self.dataset if distinct.are_rows else self.dataset.among(distinct.firsts)
+        return ImplicitMessages(index_of(dataset, pool, budget), distinct.weights, pool, *limits)
 
-    def dense_pairs(self, pools: Pools) -> Pairs:
-        return self.pairs if pools.are_rows else self.space.among(pools.leaders).pairs()
+    def dense_pairs(self, distinct: DistinctRows) -> PairwiseDistances:
+        return self.pairs if distinct.are_rows else self.dataset.among(distinct.firsts).pairs()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from covey._affinity.inputs import read_input
-from covey._affinity.moves import ALL_KINDS, Neighbourhood, ascended, with_count
+from covey._affinity.moves import ALL_KINDS, Neighborhood, ascended, with_count
 from covey._affinity.preferences import resolve_preference, similarity_range
 from covey._affinity.result import ExemplarClustering
 from covey._affinity.solver import Schedule, Solver
@@ -11,7 +11,7 @@ from covey._distance.metrics.metric import MetricLike
 from covey._utils.arguments import as_algorithm, as_count
 from covey._utils.arrays import Table
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.warn import ConvergenceWarning, warn
 
 
@@ -85,9 +85,9 @@ def affinity_propagation(
     schedule = Schedule.of(damping, raise_damping, max_iter, convergence_iter)
     budget = Budget.of(max_memory)
 
-    with Team(n_jobs, progress) as team:
+    with ThreadPool(n_jobs, progress) as pool:
         problem, names, predictor, clustered = read_input(
-            X, similarities, distances, metric, weights, team, budget
+            X, similarities, distances, metric, weights, pool, budget
         )
         solver = Solver(problem, schedule, as_algorithm(algorithm))
         if keep_messages:
@@ -108,7 +108,7 @@ def affinity_propagation(
         if n_clusters is not None:
             assignment = with_count(problem, assignment, preferences, n_clusters)
         if polish:
-            kinds = ALL_KINDS if n_clusters is None else [Neighbourhood.swaps]
+            kinds = ALL_KINDS if n_clusters is None else [Neighborhood.swaps]
             assignment = ascended(problem, assignment, preferences, kinds)
         messages = solver.messages() if keep_messages else None
 
@@ -151,6 +151,6 @@ def preference_range(
     >>> covey.preference_range([[0], [1], [10], [11]], exact=True)
     (-180.0, -1.0)
     """
-    with Team(n_jobs, progress) as team:
-        given = read_input(X, similarities, distances, metric, None, team, Budget.of(None))
+    with ThreadPool(n_jobs, progress) as pool:
+        given = read_input(X, similarities, distances, metric, None, pool, Budget.of(None))
         return similarity_range(given.problem, exact)

@@ -11,7 +11,7 @@ from covey._clusters.clustering import Clustering
 from covey._clusters.prediction import Predictor
 from covey._utils.arguments import require
 from covey._utils.arrays import Floats, Indices, Names
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 
 class ExemplarClustering(Clustering):
@@ -89,7 +89,7 @@ class ExemplarClustering(Clustering):
             return None
         return self.responsibility + self.availability
 
-    def _without_points(self, team: Team) -> Self:
-        slim = super()._without_points(team)
+    def _without_points(self, pool: ThreadPool) -> Self:
+        slim = super()._without_points(pool)
         slim.responsibility = slim.availability = None
         return slim

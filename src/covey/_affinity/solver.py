@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from covey._affinity.duplicates import Pools
+from covey._affinity.duplicates import DistinctRows
 from covey._affinity.exemplars import Assignment, close
 from covey._affinity.messages import DenseMessages, ImplicitMessages, TooManyMessages
 from covey._affinity.moves import without_excess
@@ -20,10 +20,10 @@ from covey._utils.memory import format_bytes
 # Below this many points, or past this share of the pairs awake, the dense sweep is the quicker.
 _DENSE_POINTS = 200
 _DENSE_SHARE = 0.3
-_BYTES_A_POINT = 600
-_MOST_SEARCH_RUNS = 12
+_BYTES_PER_POINT = 600
+_MAX_SEARCH_RUNS = 12
 _DAMPING, _MAX_ITER = 0.9, 1000
-_MOST_RAISED_DAMPING, _MOST_FREE_DAMPING = 0.99, 0.9999
+_MAX_RAISED_DAMPING, _MAX_FREE_DAMPING = 0.99, 0.9999
 # A point that has become or ceased to be an exemplar more often than this is oscillating.
 _SETTLING_CHANGES = 3
 _SUMMARISE = "summarise the points with birch(method='affinity')"
@@ -36,7 +36,7 @@ class Schedule(NamedTuple):
     max_iter: int
     convergence_iter: int
     # A run that has not converged goes on with more damping, up to this.
-    most_damping: float
+    max_damping: float
     # It does so as soon as it oscillates, and not only after `max_iter`.
     watches: bool
 
@@ -54,19 +54,19 @@ class Schedule(NamedTuple):
             first,
             as_count(_MAX_ITER if max_iter is None else max_iter, "max_iter"),
             as_count(convergence_iter, "convergence_iter"),
-            _MOST_FREE_DAMPING if is_free else _MOST_RAISED_DAMPING if raise_damping else first,
+            _MAX_FREE_DAMPING if is_free else _MAX_RAISED_DAMPING if raise_damping else first,
             is_free,
         )
 
     def follow(self, engine: Engine) -> "Ending":
         damping = self.damping
         while True:
-            is_last = damping >= self.most_damping
-            most_changes = _SETTLING_CHANGES if self.watches and not is_last else 0
-            converged = engine.iterate(damping, self.max_iter, self.convergence_iter, most_changes)
+            is_last = damping >= self.max_damping
+            max_changes = _SETTLING_CHANGES if self.watches and not is_last else 0
+            converged = engine.iterate(damping, self.max_iter, self.convergence_iter, max_changes)
             if converged or is_last:
                 return Ending(engine.n_iter, converged, damping)
-            damping = min((1 + damping) / 2, self.most_damping)
+            damping = min((1 + damping) / 2, self.max_damping)
 
 
 class Ending(NamedTuple):
@@ -90,27 +90,27 @@ class Solver:
 
     def __init__(self, problem: Problem, schedule: Schedule, algorithm: str) -> None:
         self.problem, self.schedule = problem, schedule
-        self.pools = Pools.of(problem.first_copy, problem.weights)
-        n, budget = len(self.pools.leaders), problem.budget
+        self.distinct = DistinctRows.of(problem.first_copy, problem.weights)
+        n, budget = len(self.distinct.firsts), problem.budget
         is_sparse = isinstance(problem, SparseProblem)
         dense_bytes = (32 if is_sparse else 24) * n * (n + 8)
         if algorithm == "matrix":
             budget.require(dense_bytes, f"every message of {n} points", "use algorithm='auto'")
         self.may_go_dense = algorithm != "low_memory" and budget.fits(dense_bytes)
         if not self.may_go_dense:  # before the preference, which takes a pass over the pairs
-            budget.require(_BYTES_A_POINT * n, f"passing messages among {n} points", _SUMMARISE)
+            budget.require(_BYTES_PER_POINT * n, f"passing messages among {n} points", _SUMMARISE)
         self.wants_dense = algorithm == "matrix" or (
             self.may_go_dense and n <= _DENSE_POINTS and not is_sparse
         )
         self.engine: Engine | None = None
 
     def _new_engine(self) -> Engine:
-        problem, pools, n = self.problem, self.pools, len(self.pools.leaders)
+        problem, distinct, n = self.problem, self.distinct, len(self.distinct.firsts)
         if self.wants_dense:
-            return DenseMessages(problem.dense_pairs(pools), pools.weights, problem.team)
-        most_awake = _DENSE_SHARE * n * n if self.may_go_dense else math.inf
+            return DenseMessages(problem.dense_pairs(distinct), distinct.weights, problem.pool)
+        max_awake = _DENSE_SHARE * n * n if self.may_go_dense else math.inf
         return problem.implicit_messages(
-            pools, problem.budget.limit - _BYTES_A_POINT * n, most_awake
+            distinct, problem.budget.limit - _BYTES_PER_POINT * n, max_awake
         )
 
     def _iterate(self, diagonal: Floats) -> tuple[Floats, Ending]:
@@ -141,28 +141,28 @@ class Solver:
                 "the similarities or the preference overflow when summed; rescale them"
             )
         evidence, ending = self._iterate(
-            with_ties_broken(problem, self.pools.greatest(preferences))
+            with_ties_broken(problem, self.distinct.greatest(preferences))
         )
-        assignment = close(problem, evidence[self.pools.of_row], preferences)
+        assignment = close(problem, evidence[self.distinct.of_row], preferences)
         return Run(preference, without_excess(problem, assignment, preferences), ending)
 
     def require_room_for_messages(self) -> None:
-        pooled = 0 if self.pools.are_rows else len(self.pools.leaders)
-        need = 16 * self.problem.n**2 + 8 * pooled**2
+        n_distinct = 0 if self.distinct.are_rows else len(self.distinct.firsts)
+        need = 16 * self.problem.n**2 + 8 * n_distinct**2
         self.problem.budget.require(need, "keep_messages", "leave the messages out")
 
     def messages(self) -> tuple[Floats, Floats]:
         """Those of the last run, which use up the engine. Pooled rows share theirs."""
-        engine, self.engine, pools = self.engine, None, self.pools
+        engine, self.engine, distinct = self.engine, None, self.distinct
         if isinstance(engine, ImplicitMessages):
-            pairs = self.problem.dense_pairs(pools)
-            r, a = engine.matrices(fill(pairs, np.empty((engine.n, engine.n)), self.problem.team))
+            pairs = self.problem.dense_pairs(distinct)
+            r, a = engine.matrices(fill(pairs, np.empty((engine.n, engine.n)), self.problem.pool))
         else:
             assert engine is not None
             r, a = engine.matrices()
         del engine
-        r = pools.by_rows(r)
-        return r, pools.by_rows(a)
+        r = distinct.by_rows(r)
+        return r, distinct.by_rows(a)
 
     def search(self, count: int) -> Run:
         """The run that came nearest to this many clusters.
@@ -179,7 +179,7 @@ class Solver:
         while True:
             runs.append(run := self.run(top - depth))
             is_stuck = len(sides) == 1 and [r.n_clusters for r in runs[-3:]] == [run.n_clusters] * 3
-            if run.n_clusters == count or len(runs) == _MOST_SEARCH_RUNS or is_stuck:
+            if run.n_clusters == count or len(runs) == _MAX_SEARCH_RUNS or is_stuck:
                 break
             sides[run.n_clusters > count] = depth, run.n_clusters
             if len(sides) == 1:

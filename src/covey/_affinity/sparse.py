@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from covey._affinity.duplicates import Pools
+from covey._affinity.duplicates import DistinctRows
 from covey._affinity.messages import ImplicitMessages
 from covey._affinity.problem import Clip, Problem
-from covey._distance.pairwise import Pairs
-from covey._distance.scans import MatrixPairs, nearest_first
+from covey._distance.pairwise import PairwiseDistances
+from covey._distance.scans import MatrixDistances, nearest_first
 from covey._utils.arrays import (
     Floats,
     Indices,
@@ -74,12 +74,12 @@ class SparseProblem(Problem):
         best = least_in_groups(costs, clusters, n_clusters)
         return columns[best], costs[best]
 
-    def implicit_messages(self, pools: Pools, *limits: float) -> ImplicitMessages:
-        messages = ImplicitMessages(None, self.weights, self.team, *limits)
-        messages.store(nearest_first(self.edges, self.team))
+    def implicit_messages(self, distinct: DistinctRows, *limits: float) -> ImplicitMessages:
+        messages = ImplicitMessages(None, self.weights, self.pool, *limits)
+        messages.store(nearest_first(self.edges, self.pool))
         return messages
 
-    def dense_pairs(self, pools: Pools) -> Pairs:
+    def dense_pairs(self, distinct: DistinctRows) -> PairwiseDistances:
         matrix = np.full((self.n, self.n), np.inf)
         matrix[self._rows, self.edges.columns] = self.edges.distances
-        return MatrixPairs(matrix, self.n, symmetric=False)
+        return MatrixDistances(matrix, self.n, symmetric=False)

@@ -24,7 +24,7 @@ from covey._utils.arrays import NARROW_TYPES, Floats, Names, Table, ones_for_non
 from covey._utils.vectors import Rows, as_vectors, is_ready, unit_rows
 
 # A table that needs converting is read this many cells at a time: a memory map stays on disk.
-_CELLS_A_BLOCK = 1 << 22
+_CELLS_PER_BLOCK = 1 << 22
 # Of a table that is read in place, this many rows may keep their scales, at 40 bytes each.
 _SCALED_ROWS = 1 << 21
 # Squares are summed over weights of up to 1e30 or so.
@@ -148,7 +148,7 @@ class TableBlocks:
         self.reading, self.whole, self.first_row = reading, None, first_row
         if reading.layout is None and not given.is_declared:
             _refuse_lookalikes(self.given)
-        is_small = len(shape) != 2 or shape[0] * shape[1] <= _CELLS_A_BLOCK
+        is_small = len(shape) != 2 or shape[0] * shape[1] <= _CELLS_PER_BLOCK
         is_whole = is_small or isinstance(table, Frame) or _stays_in_place(table, reading)
         if shape != (0,) and is_whole:
             self.whole = _checked(self.given, weights, first_row, reading)
@@ -172,7 +172,7 @@ class TableBlocks:
         if self.whole is not None:
             yield self.whole
             return
-        step, reading = max(1, _CELLS_A_BLOCK // self.given.values.shape[1]), self.reading
+        step, reading = max(1, _CELLS_PER_BLOCK // self.given.values.shape[1]), self.reading
         for start in range(0, self.n_rows, step):
             weights = None if self.weights is None else self.weights[start : start + step]
             part = replace(self.given, values=self.given.values[start : start + step], names=None)

@@ -10,7 +10,7 @@ from covey._birch.growth import deviation_sums, moved_centres
 from covey._birch.settings import BIRCH_METRICS
 from covey._clusters.prediction import Placed, Predictor
 from covey._data.dataset import Coordinates
-from covey._data.kinds import space_at
+from covey._data.kinds import dataset_at
 from covey._distance.metrics.table import METRICS, SQUARES
 from covey._inputs.layout import Layout
 from covey._inputs.points import as_points
@@ -19,7 +19,7 @@ from covey._neighbors.registry import index_of
 from covey._utils.arguments import as_choice
 from covey._utils.arrays import Floats, Indices, Table, index_zeros
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import Rows, unit_rows, widened
 
 # Rows are labelled this many at a time, which bounds the memory beside the labels.
@@ -74,9 +74,9 @@ class Centres(Predictor):
     def _parts(self, blocks: Iterable[Block]) -> Iterator[Block]:
         return (part for block in blocks for part in block.parts(_ROWS_AT_ONCE))
 
-    def _nearest(self, rows: Rows, team: Team) -> tuple[Indices, Floats]:
-        space = space_at(Coordinates(self.means, rows, SQUARES))
-        labels, squares = index_of(space, team).nearest(1)
+    def _nearest(self, rows: Rows, pool: ThreadPool) -> tuple[Indices, Floats]:
+        dataset = dataset_at(Coordinates(self.means, rows, SQUARES))
+        labels, squares = index_of(dataset, pool).nearest(1)
         return labels[:, 0], squares[:, 0]
 
     def _scores(self, labels: Indices, squares: Floats) -> Floats:
@@ -88,21 +88,21 @@ class Centres(Predictor):
             labels[self._scores(labels, squares) > self.outlier_factor] = -1
         return labels
 
-    def _labels(self, rows: Rows, team: Team) -> Indices:
-        return self._kept(*self._nearest(rows, team))
+    def _labels(self, rows: Rows, pool: ThreadPool) -> Indices:
+        return self._kept(*self._nearest(rows, pool))
 
-    def labels(self, blocks: Iterable[Block], team: Team) -> Indices:
-        return _joined([self._labels(part.rows, team) for part in self._parts(blocks)])
+    def labels(self, blocks: Iterable[Block], pool: ThreadPool) -> Indices:
+        return _joined([self._labels(part.rows, pool) for part in self._parts(blocks)])
 
-    def scores(self, blocks: Iterable[Block], team: Team) -> Floats:
-        parts = [self._scores(*self._nearest(part.rows, team)) for part in self._parts(blocks)]
+    def scores(self, blocks: Iterable[Block], pool: ThreadPool) -> Floats:
+        parts = [self._scores(*self._nearest(part.rows, pool)) for part in self._parts(blocks)]
         return np.concatenate([np.empty(0), *parts])
 
-    def sums_and_labels(self, blocks: Iterable[Block], team: Team) -> tuple[Floats, Indices]:
+    def sums_and_labels(self, blocks: Iterable[Block], pool: ThreadPool) -> tuple[Floats, Indices]:
         total, parts = np.zeros((len(self.means), self.layout.count + 2)), []
         for rows, weights, *_ in self._parts(blocks):
-            parts.append(self._labels(rows, team))
-            total += deviation_sums(rows, parts[-1], self.means, weights, team)
+            parts.append(self._labels(rows, pool))
+            total += deviation_sums(rows, parts[-1], self.means, weights, pool)
         return total, _joined(parts)
 
     def moved(self, sums: Floats) -> "Centres":
@@ -110,11 +110,11 @@ class Centres(Predictor):
         means, radii = moved_centres(sums, self.means, self.radii)
         return replace(self, means=means, radii=radii, weights=sums[:, -1].copy()).placed()
 
-    def place(self, X: Table, team: Team, measures: bool) -> Placed:
+    def place(self, X: Table, pool: ThreadPool, measures: bool) -> Placed:
         blocks = as_blocks(X, None, self.reading)
         if not measures:
-            return Placed(self.labels(blocks, team), np.empty(0))
-        found = [self._nearest(part.rows, team) for part in self._parts(blocks)]
+            return Placed(self.labels(blocks, pool), np.empty(0))
+        found = [self._nearest(part.rows, pool) for part in self._parts(blocks)]
         labels, squares = map(np.concatenate, zip(Placed.nowhere(0), *found, strict=True))
         distances = METRICS[self.metric].formula_for({}).finish(squares.copy())
         return Placed(self._kept(labels, squares), distances)

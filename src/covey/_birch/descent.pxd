@@ -5,7 +5,7 @@ from libc.math cimport INFINITY
 from covey._birch.long_costs cimport long_cost, measure_closest
 from covey._birch.nodes cimport Nodes, Turn, merged_spread
 from covey._birch.slots cimport (
-    D0, MOST_VECS, SQUARES, WEIGHT, Slots, Summary, add_to, costs_to, field, link_of, mean_of,
+    D0, MAX_VECS, SQUARES, WEIGHT, Slots, Summary, add_to, costs_to, field, link_of, mean_of,
     renew_shadow, stride_of,
 )
 from covey._utils.simd cimport (
@@ -29,7 +29,7 @@ cdef inline vec lowered(
     vec least, int kind, Slots slots, Py_ssize_t lane, int n_vecs, Summary item, double room,
     Py_ssize_t spare_bits, double* kept,
 ) noexcept nogil:
-    cdef vec costs[MOST_VECS]
+    cdef vec costs[MAX_VECS]
     cdef vec cost, weights, far = v_splat(1e308)
     cdef int v
     costs_to(kind, slots, lane, n_vecs, item, costs)

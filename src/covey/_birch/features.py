@@ -153,7 +153,7 @@ class Features(Saved, Sequence[ClusteringFeature]):
     def take(self, which: Any) -> "Features":
         return Features(*(a[which].copy() for a in (self.weights, self.centroids, self.deviations)))
 
-    def with_copies_pooled(self) -> "Features":
+    def with_copies_merged(self) -> "Features":
         """Those with equal centroids as one, which is no wider than the widest of them."""
         first = first_copies(self.centroids)
         is_first = first == index_range(len(self))

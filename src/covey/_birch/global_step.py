@@ -10,7 +10,7 @@ from covey._birch.centres import Centres
 from covey._birch.features import Features
 from covey._birch.result import CentroidClustering
 from covey._data.dataset import Coordinates
-from covey._data.kinds import space_at
+from covey._data.kinds import dataset_at
 from covey._distance.metrics.table import SQUARES
 from covey._inputs.labelled import Points
 from covey._inputs.layout import Layout
@@ -20,7 +20,7 @@ from covey._tree.agglomerate import agglomerate
 from covey._tree.dendrogram import Dendrogram
 from covey._utils.arguments import as_choice, as_count
 from covey._utils.arrays import Floats, Indices, index_full, index_range
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import group_moments
 
 _TREATMENTS = ("centroids", "weighted", "features")
@@ -81,9 +81,9 @@ def _label_entries(
     if n_clusters is None:
         return index_range(len(features)), None
     if treatment == "features" and method == "average":
-        means = space_at(Coordinates(centroids, None, SQUARES))
-        with Team(**shared) as team:
-            Z = average_of_summaries(means, features.weights, features.radii**2, team)
+        means = dataset_at(Coordinates(centroids, None, SQUARES))
+        with ThreadPool(**shared) as pool:
+            Z = average_of_summaries(means, features.weights, features.radii**2, pool)
         tree = Dendrogram(Z, None, "average", None)
     else:  # Ward on weighted centroids merges by D4
         weights = None if features.weights.max() == 1 else weights

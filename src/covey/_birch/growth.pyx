@@ -28,13 +28,13 @@ cdef struct Pair:
 
 cdef class Growing(Nodes):
     # Two nodes' slots, while they are shared out.
-    cdef double[::1] pooled
+    cdef double[::1] joined
     cdef Py_ssize_t[::1] order
 
     def __init__(self, settings, Py_ssize_t dims, double threshold):
         Nodes.__init__(self, settings, dims, threshold)
         self.order = index_zeros(2 * self.width)
-        self.pooled = aligned_empty(slot_cells(dims, self.is_long) * 2 * self.width)
+        self.joined = aligned_empty(slot_cells(dims, self.is_long) * 2 * self.width)
 
     def merging_thresholds(self):
         """For the entries, the threshold at which each would merge with the closest in its leaf."""
@@ -164,21 +164,21 @@ cdef Pair extreme_long_pair(
 cdef void share_out(Growing self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t capacity) noexcept nogil:
     """Put two nodes' slots in the first if they fit, and else each with the closer of the
     farthest pair. A side gets two slots or more where it can, which bounds the height."""
-    cdef Slots pool = slots_of(self, a)
-    pool.cells, pool.width = &self.pooled[0], 2 * self.width
+    cdef Slots both = slots_of(self, a)
+    both.cells, both.width = &self.joined[0], 2 * self.width
     cdef Py_ssize_t at, other, node, in_a = self.counts[a], count = in_a + self.counts[b]
     cdef Py_ssize_t cut = count, least = max(count - capacity, 1 + (capacity > 2))
     cdef Py_ssize_t* order = &self.order[0]
     cdef double* leaning = &self.costs[0, 0]
     cdef Pair seeds
-    vacate(pool, count)
+    vacate(both, count)
     for at in range(count):
         order[at], node = at, a if at < in_a else b
-        copy_slot(pool, at, slots_of(self, node), at if at < in_a else at - in_a)
+        copy_slot(both, at, slots_of(self, node), at if at < in_a else at - in_a)
     if count > capacity:
-        seeds, cut = extreme_pair(self, pool, count, -1), 0
-        measure(self, pool, count, seeds.first, leaning)
-        measure(self, pool, count, seeds.second, &self.costs[1, 0])
+        seeds, cut = extreme_pair(self, both, count, -1), 0
+        measure(self, both, count, seeds.first, leaning)
+        measure(self, both, count, seeds.second, &self.costs[1, 0])
         for at in range(count):
             leaning[at] -= self.costs[1, at]
             cut += leaning[at] < 0 or (leaning[at] == 0 and at % 2 == 1)
@@ -190,7 +190,7 @@ cdef void share_out(Growing self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t capacit
     self.counts[a], self.counts[b] = cut, count - cut
     for at in range(count):
         node = a if at < cut else b
-        copy_slot(slots_of(self, node), at if at < cut else at - cut, pool, order[at])
+        copy_slot(slots_of(self, node), at if at < cut else at - cut, both, order[at])
     vacate(slots_of(self, a), cut)
     vacate(slots_of(self, b), count - cut)
 

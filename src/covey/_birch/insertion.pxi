@@ -18,7 +18,7 @@ from covey._birch.nodes cimport Turn, make_room, path_of
 from covey._birch.quantized cimport Shadow, cast_shadow, code_length
 from covey._birch.slots cimport D0, Summary
 from covey._utils.simd cimport chunks_of, prefetch, prefetch_bytes
-from covey._utils.thread_pool cimport Team
+from covey._utils.thread_pool cimport ThreadPool
 
 cimport cython
 
@@ -133,7 +133,7 @@ cdef class Tree(Growing):
             self.origin = np.array(rows[0])
 
     def insert_rows(
-        self, const double[:, ::1] rows, const double[::1] weights, Py_ssize_t row, Team team
+        self, const double[:, ::1] rows, const double[::1] weights, Py_ssize_t row, ThreadPool pool
     ):
         """Insert from this row on. Returns the first row that the budget has no room for."""
         cdef Py_ssize_t count = 0, placed = 0
@@ -146,10 +146,10 @@ cdef class Tree(Growing):
                     &rows[row, 0], &weights[row] if is_weighted else NULL, count
                 )
                 row += placed
-                team.report(team.done + placed)
+                pool.report(pool.done + placed)
         return row
 
-    def insert_features(self, features, bint absorb_only, Team team):
+    def insert_features(self, features, bint absorb_only, ThreadPool pool):
         """Insert whatever the budget. Returns which features found no place."""
         cdef const double[::1] weights = features.weights, squares = features.deviations.sum(axis=1)
         cdef const double[:, ::1] means = features.centroids, deviations = features.deviations
@@ -169,7 +169,7 @@ cdef class Tree(Growing):
                 item.squares = squares[at]
                 refused[at] = self.insert(item, &deviations[at, 0], mode) == REFUSED
                 if at % 64 == 0:
-                    team.poll()
+                    pool.poll()
         return result
 
     cdef inline bint has_room(self, Py_ssize_t more_nodes) noexcept nogil:

@@ -13,13 +13,13 @@ from covey._birch.settings import Settings
 from covey._birch.tree import CFTree
 from covey._utils.arguments import as_count, as_real
 from covey._utils.arrays import Table
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import widened
 
 _USUAL_ENTRIES = 2000
-_ENTRIES_A_CLUSTER = 10
+_ENTRIES_PER_CLUSTER = 10
 # Phase 2 leaves this many entries for the methods whose time is quadratic.
-_MOST_FOR_PHASE_3 = 20_000
+_MAX_FOR_PHASE_3 = 20_000
 _TREE_OPTIONS = {name: p.default for name, p in inspect.signature(CFTree).parameters.items()}
 
 
@@ -45,7 +45,7 @@ class Plan:
         self.method, self.treat_as = method, as_treatment(method, treat_as)
         self.passes = as_count(refine_passes, "refine_passes", least=0)
         self.outlier_factor = as_outlier_factor(outlier_factor)
-        self.wanted_entries = _ENTRIES_A_CLUSTER * (self.n_clusters or 0)
+        self.wanted_entries = _ENTRIES_PER_CLUSTER * (self.n_clusters or 0)
         self.tree_options = dict(tree_options)
         self.tree_options.setdefault("max_entries", max(_USUAL_ENTRIES, self.wanted_entries))
         limits = _TREE_OPTIONS | self.tree_options
@@ -57,7 +57,7 @@ class Plan:
         settings = self.settings
         return (
             self.threshold == 0
-            and 0 < n_rows <= min(settings.max_entries, _MOST_FOR_PHASE_3)
+            and 0 < n_rows <= min(settings.max_entries, _MAX_FOR_PHASE_3)
             and settings.max_memory == settings.max_entry_weight == math.inf
         )
 
@@ -65,7 +65,7 @@ class Plan:
         """Phases 2 and 3."""
         if not tree.n_seen:
             raise ValueError("X has no rows")
-        most = max(_MOST_FOR_PHASE_3, self.wanted_entries)
+        most = max(_MAX_FOR_PHASE_3, self.wanted_entries)
         is_linear = self.method == "ward" or (self.n_clusters is None and self.method != "affinity")
         if not is_linear and len(tree.features) > most:
             tree.condense(most)
@@ -117,19 +117,19 @@ def birch(
     """
     plan = Plan(n_clusters, method, treat_as, refine_passes, outlier_factor, tree_options)
     blocks = as_blocks(X, weights, Reading(None, plan.settings.metric))
-    with Team(n_jobs, progress) as team:
+    with ThreadPool(n_jobs, progress) as pool:
         if blocks.whole is not None and plan.keeps_rows_apart(len(blocks.whole.rows)):
             rows, counts, layout = blocks.whole
             entries, n_seen = Features.of_rows(widened(rows), counts), len(rows)
             how = plan.settings.metric, plan.n_clusters, plan.method, plan.treat_as
-            start = cluster_entries(entries.with_copies_pooled(), layout, *how, n_jobs=n_jobs)
+            start = cluster_entries(entries.with_copies_merged(), layout, *how, n_jobs=n_jobs)
         else:
             tree = CFTree(**plan.tree_options)
-            team.stage("inserting", blocks.n_rows)
-            tree._insert_blocks(blocks, team)
+            pool.stage("inserting", blocks.n_rows)
+            tree._insert_blocks(blocks, pool)
             start, n_seen = plan.cluster(tree, n_jobs, False), tree.n_seen
         centres = replace(start._centres, outlier_factor=plan.outlier_factor)
-        centres, labels = refined(centres, blocks, plan.passes, team)
+        centres, labels = refined(centres, blocks, plan.passes, pool)
     if len(labels) != n_seen:
         raise ValueError(
             f"X gave {n_seen} rows when first read, and then {len(labels)}; batches "

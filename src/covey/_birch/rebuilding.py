@@ -16,14 +16,14 @@ from covey._birch.growth import Tree
 from covey._birch.settings import Settings
 from covey._utils.arrays import Mask
 from covey._utils.memory import format_bytes
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 # Outliers take up at most this share of the budget.
 _OUTLIER_SHARE = 0.2
 # Once a threshold is high enough, this many more attempts may go to lowering it again.
 _BISECTIONS = 6
 # An overflow leaves at most this share of the budget taken.
-_MOST_LOAD = 0.8
+_MAX_LOAD = 0.8
 
 
 def budget_load(tree: Tree) -> float:
@@ -34,35 +34,39 @@ def budget_load(tree: Tree) -> float:
 
 def distinct(features: Features, settings: Settings) -> Features:
     """As the means above move, a copy of a row can be sent to another leaf than the row was."""
-    return features.with_copies_pooled() if settings.max_entry_weight == math.inf else features
+    return features.with_copies_merged() if settings.max_entry_weight == math.inf else features
 
 
-def _sparse(pool: Features, settings: Settings) -> Mask:
+def _sparse(held_entries: Features, settings: Settings) -> Mask:
     """The possible outliers: of those well below the average weight, the lightest and remotest."""
-    is_sparse: Mask = pool.weights < settings.outlier_fraction * pool.weights.mean()
-    most = int(_OUTLIER_SHARE * min(len(pool), settings.max_entries))
+    is_sparse: Mask = held_entries.weights < settings.outlier_fraction * held_entries.weights.mean()
+    most = int(_OUTLIER_SHARE * min(len(held_entries), settings.max_entries))
     if is_sparse.sum() > most:
-        remoteness = np.abs(pool.centroids - np.median(pool.centroids, axis=0)).sum(axis=1)
-        is_sparse[np.lexsort((-remoteness, pool.weights))[most:]] = False
+        remoteness = np.abs(held_entries.centroids - np.median(held_entries.centroids, axis=0)).sum(
+            axis=1
+        )
+        is_sparse[np.lexsort((-remoteness, held_entries.weights))[most:]] = False
     return is_sparse
 
 
-def built(old: Tree, entries: Features, doubtful: Features, threshold: float, team: Team) -> Tree:
+def built(
+    old: Tree, entries: Features, doubtful: Features, threshold: float, pool: ThreadPool
+) -> Tree:
     """Doubtful features are taken in only where an entry absorbs them."""
     tree = Tree(old.settings, old.dims, threshold)
     tree.n_seen, tree.total_weight = old.n_seen, old.total_weight
-    tree.insert_features(entries, False, team)
+    tree.insert_features(entries, False, pool)
     if len(doubtful):
-        tree.outliers = doubtful.take(tree.insert_features(doubtful, True, team))
+        tree.outliers = doubtful.take(tree.insert_features(doubtful, True, pool))
     return tree
 
 
-def _next_threshold(tree: Tree, share: float, least_factor: float) -> float:
-    """One at which about this share of the entries would merge with a neighbour."""
+def _next_threshold(tree: Tree, share: float, min_factor: float) -> float:
+    """One at which about this share of the entries would merge with a neighbor."""
     steps = tree.merging_thresholds()
     steps = np.sort(steps[steps < np.inf])
     guess = float(steps[min(int(share * tree.n_entries), len(steps) - 1)]) if len(steps) else 0.0
-    return max(guess * (1 + 1e-9), tree.threshold * least_factor)
+    return max(guess * (1 + 1e-9), tree.threshold * min_factor)
 
 
 @dataclass
@@ -70,27 +74,30 @@ class _Attempts:
     """Builds of one pool, in search of a load from `least` to `most`."""
 
     old: Tree
-    pool: Features
+    held_entries: Features
     load: Callable[[Tree], float]
     least: float
     most: float
-    team: Team
+    pool: ThreadPool
 
     def __post_init__(self) -> None:
-        pool = self.pool
-        self.entries, self.doubtful = pool, pool[:0]
+        held_entries = self.held_entries
+        self.entries, self.doubtful = held_entries, held_entries[:0]
         if self.old.settings.outlier_fraction:
-            is_sparse = _sparse(pool, self.old.settings)
-            self.entries, self.doubtful = pool.take(~is_sparse), pool.take(is_sparse)
+            is_sparse = _sparse(held_entries, self.old.settings)
+            self.entries, self.doubtful = (
+                held_entries.take(~is_sparse),
+                held_entries.take(is_sparse),
+            )
 
     @cached_property
     def span(self) -> float:
         """No two centroids are farther apart."""
-        centroids = self.pool.centroids
+        centroids = self.held_entries.centroids
         return float(np.ptp(centroids - centroids[0])) * math.sqrt(self.old.dims)
 
     def at(self, threshold: float) -> Tree:
-        return built(self.old, self.entries, self.doubtful, threshold, self.team)
+        return built(self.old, self.entries, self.doubtful, threshold, self.pool)
 
     def raised(self, threshold: float, too_low: float | None) -> tuple[Tree, float | None]:
         """The first tree that is small enough, and the last threshold that was too low. If none
@@ -160,41 +167,43 @@ def _no_room(tree: Tree) -> Exception:
     )
 
 
-def after_overflow(old: Tree, row: Features, team: Team) -> Tree:
+def after_overflow(old: Tree, row: Features, pool: ThreadPool) -> Tree:
     """The tree with the row that it had no room for, and with room to spare."""
     held = old.entries(old.outliers, row)
-    pool = distinct(held, old.settings)
-    is_roomy = len(pool) <= _MOST_LOAD * len(held)
+    held_entries = distinct(held, old.settings)
+    is_roomy = len(held_entries) <= _MAX_LOAD * len(held)
     # In many columns, far less than a hundredth more doubles an entry's volume.
-    least_factor = min(1.01, 2 ** (1 / old.dims))
-    guess = old.threshold if is_roomy else _next_threshold(old, 0.7, least_factor)
-    tree = _Attempts(old, pool, budget_load, 0.5, _MOST_LOAD, team).rebuilt(guess, not is_roomy)
+    min_factor = min(1.01, 2 ** (1 / old.dims))
+    guess = old.threshold if is_roomy else _next_threshold(old, 0.7, min_factor)
+    tree = _Attempts(old, held_entries, budget_load, 0.5, _MAX_LOAD, pool).rebuilt(
+        guess, not is_roomy
+    )
     tree.n_seen += 1
     tree.total_weight += float(row.weights[0])
     return tree
 
 
-def merged(old: Tree, more: Features, threshold: float, team: Team) -> Tree:
-    pool = distinct(old.entries(old.outliers, more), old.settings)
-    return _Attempts(old, pool, budget_load, 0.7, 1, team).rebuilt(threshold)
+def merged(old: Tree, more: Features, threshold: float, pool: ThreadPool) -> Tree:
+    held_entries = distinct(old.entries(old.outliers, more), old.settings)
+    return _Attempts(old, held_entries, budget_load, 0.7, 1, pool).rebuilt(threshold)
 
 
-def condensed(old: Tree, most_entries: int, least_weight: float, team: Team) -> Tree:
+def condensed(old: Tree, max_entries: int, min_weight: float, pool: ThreadPool) -> Tree:
     def load(tree: Tree) -> float:
-        return max(tree.n_entries / most_entries, budget_load(tree))
+        return max(tree.n_entries / max_entries, budget_load(tree))
 
     tree = old
-    if old.n_entries > most_entries:
-        pool = distinct(old.entries(old.outliers), old.settings)
-        tree = _Attempts(old, pool, load, 0.8, 1, team).rebuilt(old.threshold)
+    if old.n_entries > max_entries:
+        held_entries = distinct(old.entries(old.outliers), old.settings)
+        tree = _Attempts(old, held_entries, load, 0.8, 1, pool).rebuilt(old.threshold)
     entries = distinct(tree.entries(), tree.settings)
-    is_light = entries.weights < least_weight
+    is_light = entries.weights < min_weight
     if is_light.all():
         raise ValueError(
-            f"min_weight={least_weight:g} would leave no entry; the heaviest weighs "
+            f"min_weight={min_weight:g} would leave no entry; the heaviest weighs "
             f"{entries.weights.max():g}"
         )
     if not is_light.any() and not len(tree.outliers):
         return tree
     doubtful = Features.joined(entries.take(is_light), tree.outliers)
-    return built(tree, entries.take(~is_light), doubtful, tree.threshold, team)
+    return built(tree, entries.take(~is_light), doubtful, tree.threshold, pool)

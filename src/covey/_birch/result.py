@@ -12,14 +12,14 @@ from covey._birch.centres import Centres
 from covey._clusters.clustered import Clustered
 from covey._clusters.clustering import Clustering
 from covey._clusters.prediction import Predictor
-from covey._data.kinds import NumberMeasure
+from covey._data.kinds import NumericMetric
 from covey._distance.metrics.metric import as_metric
 from covey._inputs.names import checked_names
 from covey._tree.dendrogram import Dendrogram
 from covey._utils.arguments import as_count, as_real, require
 from covey._utils.arrays import Floats, Indices, Table, index_zeros
 from covey._utils.saving import State
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 
 def as_outlier_factor(value: float | None) -> float | None:
@@ -65,7 +65,7 @@ class CentroidClustering(Clustering):
         known = index_zeros(0) if labels is None else labels
         clustered = Clustered(weights=weights)
         if centres.reading.scales_rows:
-            clustered.measure = NumberMeasure(as_metric(centres.metric), centres.layout)
+            clustered.measure = NumericMetric(as_metric(centres.metric), centres.layout)
         super().__init__(known, len(centres.means), names, centres, clustered)
         self._centres, self._has_labels = centres, labels is not None
         self.centers, self.radii, self.weights = centres.means, centres.radii, centres.weights
@@ -109,8 +109,8 @@ class CentroidClustering(Clustering):
         if self._has_labels:
             checked_names(self.names, len(self._checked_labels))
 
-    def _without_points(self, team: Team) -> Self:
-        slim = super()._without_points(team)
+    def _without_points(self, pool: ThreadPool) -> Self:
+        slim = super()._without_points(pool)
         slim.dendrogram = None
         return slim
 
@@ -147,9 +147,9 @@ class CentroidClustering(Clustering):
         """
         passes, factor = as_count(passes, "passes", least=0), as_outlier_factor(outlier_factor)
         blocks = as_blocks(X, weights, self._centres.reading)
-        with Team(n_jobs, progress) as team:
+        with ThreadPool(n_jobs, progress) as pool:
             start = replace(self._present_centres, outlier_factor=factor)
-            centres, labels = refined(start, blocks, passes, team)
+            centres, labels = refined(start, blocks, passes, pool)
         return CentroidClustering(centres, self.entry_labels, self.dendrogram, labels, blocks)
 
     def outlier_score(
@@ -160,8 +160,8 @@ class CentroidClustering(Clustering):
         >>> covey.birch([[0], [2], [10], [12]], 2).outlier_score([[1], [15]])
         array([0., 4.])
         """
-        with Team(n_jobs, progress) as team:
-            return self._present_centres.scores(as_blocks(X, None, self._centres.reading), team)
+        with ThreadPool(n_jobs, progress) as pool:
+            return self._present_centres.scores(as_blocks(X, None, self._centres.reading), pool)
 
     def __repr__(self) -> str:
         if self._has_labels:
@@ -194,21 +194,21 @@ def digest_of(labels: Indices) -> bytes:
 
 
 def refined(
-    centres: Centres, blocks: TableBlocks | Batches, passes: int, team: Team
+    centres: Centres, blocks: TableBlocks | Batches, passes: int, pool: ThreadPool
 ) -> tuple[Centres, Indices]:
     """Phase 4: the centres after their moves, and the rows' labels."""
     last: list[Indices] = []
 
     def read(centres: Centres) -> tuple[Floats, bytes]:
         last.clear()  # before the next are made
-        sums, labels = centres.sums_and_labels(blocks, team)
+        sums, labels = centres.sums_and_labels(blocks, pool)
         last.append(labels)
         return sums, digest_of(labels)
 
     centres, is_labelled = moved_to_rest(centres, passes, read)
     if not is_labelled:
         last.clear()
-    labels = last[0] if last else centres.labels(blocks, team)
+    labels = last[0] if last else centres.labels(blocks, pool)
     if not len(labels):
         raise ValueError("X has no rows")
     return centres, labels

@@ -7,7 +7,7 @@ from covey._utils.arguments import as_choice, as_count, as_real
 
 DISTANCES = ("D0", "D1", "D2", "D3", "D4")
 BIRCH_METRICS = ("euclidean", "cosine")
-MOST_SLOTS = 4096
+MAX_SLOTS = 4096
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class Settings:
         return cls(
             math.inf if max_entries is None else as_count(max_entries, "max_entries"),
             limit(max_memory, "max_memory"),
-            as_count(branching, "branching", least=2, most=MOST_SLOTS),
-            as_count(leaf_capacity, "leaf_capacity", least=2, most=MOST_SLOTS),
+            as_count(branching, "branching", least=2, most=MAX_SLOTS),
+            as_count(leaf_capacity, "leaf_capacity", least=2, most=MAX_SLOTS),
             limit(max_entry_weight, "max_entry_weight"),
             as_choice(distance, "distance", DISTANCES),
             as_choice(absorb, "absorb", ("radius", "diameter")),

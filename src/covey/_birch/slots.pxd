@@ -20,7 +20,7 @@ cdef enum:  # after the mean
     EXTRA_ROWS
 
 cdef enum:
-    MOST_VECS = 4
+    MAX_VECS = 4
     LONG_DIMS = 128  # from which that is quicker
 
 cdef enum:  # settings.DISTANCES
@@ -187,8 +187,8 @@ cdef inline void costs_to(
     int kind, Slots slots, Py_ssize_t lane, int n_vecs, Summary item, vec* costs
 ) noexcept nogil:
     """To a constant number of vectors of short slots."""
-    cdef vec totals[MOST_VECS]
-    cdef vec others[MOST_VECS]  # two sums, as each addition waits for the one before
+    cdef vec totals[MAX_VECS]
+    cdef vec others[MAX_VECS]  # two sums, as each addition waits for the one before
     cdef Py_ssize_t k, v
     for v in range(n_vecs):
         totals[v] = others[v] = v_splat(0)

@@ -10,11 +10,11 @@ from libc.math cimport sqrt
 
 from covey._birch.quantized cimport summed_gaps
 from covey._birch.slots cimport LONG_DIMS
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 from covey._utils.vectors cimport Vectors, as_vectors
 
 cdef enum:
-    MOST_CHUNKS = 16
+    MAX_CHUNKS = 16
 
 
 cdef inline void add_row(
@@ -74,15 +74,15 @@ cdef class Sums(Job):
         return 0
 
 
-def deviation_sums(rows, labels, centres, weights, Team team):
+def deviation_sums(rows, labels, centres, weights, ThreadPool pool):
     """Each centre's sums. Those of different blocks add. Label -1 is left out."""
     cdef Sums job = Sums()
-    n_chunks = min(MOST_CHUNKS, 1 + len(rows) // (8 * len(centres) + 4096))
+    n_chunks = min(MAX_CHUNKS, 1 + len(rows) // (8 * len(centres) + 4096))
     job.sums = sums = np.zeros((n_chunks, len(centres), rows.shape[1] + 2))
     job.rows, job.labels, job.centres = as_vectors(rows), labels, centres
-    job.scratch = np.empty((team.size, rows.shape[1] + 8))
+    job.scratch = np.empty((pool.size, rows.shape[1] + 8))
     job.weights, job.is_weighted = weights, weights is not None
-    team.run_stage("centres", job, n_chunks)
+    pool.run_stage("centres", job, n_chunks)
     return sums.sum(axis=0) if n_chunks > 1 else sums[0]
 
 

@@ -18,7 +18,7 @@ from covey._utils import archive
 from covey._utils.arguments import as_count, as_real
 from covey._utils.arrays import Floats, Table
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import float_blocks
 
 
@@ -137,10 +137,10 @@ class CFTree:
         >>> covey.CFTree().insert([[0, 0], [1, 1]], weights=[3, 1]).total_weight
         4.0
         """
-        with self._lock, Team(1, progress) as team:
+        with self._lock, ThreadPool(1, progress) as pool:
             blocks = TableBlocks(X, weights, Reading(self._layout, self.metric))
-            team.stage("inserting", blocks.n_rows)
-            self._insert_blocks(blocks, team, blocks.weights)
+            pool.stage("inserting", blocks.n_rows)
+            self._insert_blocks(blocks, pool, blocks.weights)
         return self
 
     @property
@@ -153,7 +153,7 @@ class CFTree:
             raise ValueError(f"row {weights.argmax()} has a weight above max_entry_weight={most:g}")
 
     def _insert_blocks(
-        self, blocks: Iterable[Block], team: Team, all_weights: Table | None = None
+        self, blocks: Iterable[Block], pool: ThreadPool, all_weights: Table | None = None
     ) -> None:
         self._check_weights(all_weights)
         for block in blocks:
@@ -161,17 +161,17 @@ class CFTree:
             layout, done = self._layout or block.layout, 0
             for rows in float_blocks(block.rows):
                 weights = None if block.weights is None else block.weights[done : done + len(rows)]
-                self._insert_rows(rows, weights, layout, team)
+                self._insert_rows(rows, weights, layout, pool)
                 done += len(rows)
 
     def _insert_rows(
-        self, rows: Floats, weights: Floats | None, layout: Layout, team: Team
+        self, rows: Floats, weights: Floats | None, layout: Layout, pool: ThreadPool
     ) -> None:
         self._state, row = State(self._nodes_for(layout), layout), 0
-        while (row := self._state.nodes.insert_rows(rows, weights, row, team)) < len(rows):
+        while (row := self._state.nodes.insert_rows(rows, weights, row, pool)) < len(rows):
             one = slice(row, row + 1)
             pending = Features.of_rows(rows[one], None if weights is None else weights[one])
-            self._state = State(rebuilding.after_overflow(self._state.nodes, pending, team), layout)
+            self._state = State(rebuilding.after_overflow(self._state.nodes, pending, pool), layout)
             row += 1
 
     def condense(self, max_entries: int, *, min_weight: float | None = None) -> Self:
@@ -184,9 +184,9 @@ class CFTree:
         """
         most = as_count(max_entries, "max_entries")
         least = 0 if min_weight is None else as_real(min_weight, "min_weight", least=0)
-        with self._lock, Team(1) as team:
+        with self._lock, ThreadPool(1) as pool:
             if self.n_seen:
-                nodes = rebuilding.condensed(self._state.nodes, most, least, team)
+                nodes = rebuilding.condensed(self._state.nodes, most, least, pool)
                 self._state = self._state._replace(nodes=nodes)
         return self
 
@@ -204,7 +204,7 @@ class CFTree:
             n_seen, total_weight = theirs.n_seen, theirs.total_weight
         if their_layout is None or not n_seen:
             return self
-        with self._lock, Team(1) as team:
+        with self._lock, ThreadPool(1) as pool:
             layout = self._layout or their_layout
             ours = self._nodes_for(layout)
             if theirs.settings.metric != self.metric:
@@ -220,7 +220,7 @@ class CFTree:
             )
             threshold = max(ours.threshold, theirs.threshold)
             nodes = rebuilding.merged(
-                ours, Features(more.weights, centroids, deviations), threshold, team
+                ours, Features(more.weights, centroids, deviations), threshold, pool
             )
             nodes.n_seen += n_seen
             nodes.total_weight += total_weight

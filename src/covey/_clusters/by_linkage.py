@@ -7,13 +7,13 @@ import numpy as np
 
 from covey._clusters.clustered import Observations
 from covey._clusters.prediction import Placed, Predictor, refuse_to_drop
-from covey._data.dataset import GroupMeans, Space
-from covey._data.fitted_metric import Measure
-from covey._data.kinds import check_together, measure_for
+from covey._data.dataset import Dataset, GroupMeans
+from covey._data.fitted_metric import FittedMetric
+from covey._data.kinds import check_together, fitted_metric_for
 from covey._distance.grouping import Grouping, Reduction
 from covey._distance.metrics.metric import as_metric
-from covey._distance.pairwise import OffsetPairs, fill, rectangle
-from covey._distance.scans import GroupPairs
+from covey._distance.pairwise import OffsetDistances, fill, rectangle
+from covey._distance.scans import GroupDistances
 from covey._inputs.points import PointSet
 from covey._inputs.weights import as_weights
 from covey._utils.arguments import require
@@ -28,7 +28,7 @@ from covey._utils.arrays import (
     sorted_groups,
 )
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 STANDARD_METHODS = ("single", "complete", "average", "weighted", "centroid", "median", "ward")
 CENTRE_METHODS = ("centroid", "median", "ward")
@@ -37,21 +37,21 @@ _MEAN_METHODS = ("average", "weighted")
 _REDUCTIONS = {"complete": Reduction.GREATEST} | dict.fromkeys(_MEAN_METHODS, Reduction.MEAN)
 
 
-def _joining_heights(centres: GroupMeans, labels: Indices, method: str, team: Team) -> Floats:
-    sizes, space = centres
-    gaps = space.pairs().at(index_range(len(labels)), np.maximum(labels, 0), team)
+def _joining_heights(centres: GroupMeans, labels: Indices, method: str, pool: ThreadPool) -> Floats:
+    sizes, dataset = centres
+    gaps = dataset.pairs().at(index_range(len(labels)), np.maximum(labels, 0), pool)
     with np.errstate(over="ignore"):
         return gaps * np.sqrt(2 * sizes / (sizes + 1))[labels] if method == "ward" else gaps
 
 
-def _by_centres(centres: GroupMeans, method: str, team: Team, measures: bool) -> Placed:
+def _by_centres(centres: GroupMeans, method: str, pool: ThreadPool, measures: bool) -> Placed:
     if method != "ward":
-        return Placed.by(centres.space, team)
+        return Placed.by(centres.dataset, pool)
     labels = np.ascontiguousarray(
-        Placed.by(centres.space.as_centres(0.5 / centres.sizes, None), team).labels
+        Placed.by(centres.dataset.as_centres(0.5 / centres.sizes, None), pool).labels
     )
     return Placed(
-        labels, _joining_heights(centres, labels, method, team) if measures else np.empty(0)
+        labels, _joining_heights(centres, labels, method, pool) if measures else np.empty(0)
     )
 
 
@@ -60,7 +60,7 @@ def _by_centres(centres: GroupMeans, method: str, team: Team, measures: bool) ->
 class CentrePredictor(Predictor):
     """A `LinkagePredictor` that has only its clusters' centres, in the measure's coordinates."""
 
-    measure: Measure
+    measure: FittedMetric
     method: str
     # By cluster that has rows.
     numbers: Indices
@@ -83,25 +83,25 @@ class CentrePredictor(Predictor):
         are_means = self.measure.keeps_coordinates and self.method not in HALVING_METHODS
         return self.centres if is_whole and are_means else None
 
-    def place(self, X: Table, team: Team, measures: bool) -> Placed:
+    def place(self, X: Table, pool: ThreadPool, measures: bool) -> Placed:
         queries = self.measure.admit(X)
         if not (len(queries) and len(self.centres)):
             return Placed.nowhere(len(queries))
         if queries.has_gaps:
             raise ValueError("cannot predict: a result with only centres needs rows with no gaps")
-        queries = self.measure.coordinates(queries, team)
+        queries = self.measure.coordinates(queries, pool)
         require(queries.layout.count == self.centres.layout.count, "the centres are damaged")
         metric = as_metric("euclidean" if self.spreads is None else "sqeuclidean")
-        space = measure_for(metric, self.centres).space(self.centres, team, queries)
+        dataset = fitted_metric_for(metric, self.centres).dataset(self.centres, pool, queries)
         if self.spreads is None:
-            found = _by_centres(GroupMeans(self.sizes, space), self.method, team, measures)
+            found = _by_centres(GroupMeans(self.sizes, dataset), self.method, pool, measures)
             return found.renamed(self.numbers)
         gain = self.measure.square_gain
-        found = Placed.by_pairs(OffsetPairs(space.pairs(), self.spreads / gain), team)
+        found = Placed.by_pairs(OffsetDistances(dataset.pairs(), self.spreads / gain), pool)
         return Placed(found.labels, gain * found.distances).renamed(self.numbers)
 
 
-def require_a_label_a_row(labels: Indices, n: int) -> None:
+def require_one_label_per_row(labels: Indices, n: int) -> None:
     """They are the result's public ones, which may have been edited in place."""
     if labels.shape != (n,):
         raise ValueError(f"labels must keep one value a row, not shape {labels.shape}")
@@ -121,8 +121,8 @@ class _Members(NamedTuple):
         return self.labels, len(self.numbers), self.weights
 
 
-def _centres_of(space: Space, members: _Members, method: str) -> GroupMeans:
-    if (centres := space.centres(*members.groups)) is None:
+def _centres_of(dataset: Dataset, members: _Members, method: str) -> GroupMeans:
+    if (centres := dataset.centres(*members.groups)) is None:
         raise ValueError(f"cannot predict: the heights of {method} linkage need rows with no gaps")
     return centres
 
@@ -148,11 +148,11 @@ class LinkagePredictor(Predictor):
             self.measure.require_euclidean(self.method)
 
     @property
-    def measure(self) -> Measure:
+    def measure(self) -> FittedMetric:
         return self.observations.measure
 
     def _members(self) -> _Members:
-        require_a_label_a_row(self.labels, len(self.observations.points))
+        require_one_label_per_row(self.labels, len(self.observations.points))
         rows, labels, numbers = sorted_groups(self.labels)
         if self.depths is None:
             weights = np.ones(len(rows)) if self.weights is None else self.weights[rows]
@@ -162,47 +162,49 @@ class LinkagePredictor(Predictor):
             weights = 0.5 ** np.minimum(depths - top[labels], 500)
         return _Members(rows, labels, weights, numbers)
 
-    def place(self, X: Table, team: Team, measures: bool) -> Placed:
+    def place(self, X: Table, pool: ThreadPool, measures: bool) -> Placed:
         queries, members = self.measure.admit(X), self._members()
         if not (len(members.rows) and len(queries)):
             return Placed.nowhere(len(queries))
-        space = self.observations.space(team, queries).take(members.rows)
-        return self._closest(space, members, team, measures).renamed(members.numbers)
+        dataset = self.observations.dataset(pool, queries).take(members.rows)
+        return self._closest(dataset, members, pool, measures).renamed(members.numbers)
 
-    def _closest(self, space: Space, members: _Members, team: Team, measures: bool) -> Placed:
+    def _closest(
+        self, dataset: Dataset, members: _Members, pool: ThreadPool, measures: bool
+    ) -> Placed:
         if self.method == "single":
-            return Placed.by(space, team).renamed(members.labels)
+            return Placed.by(dataset, pool).renamed(members.labels)
         if self.method in CENTRE_METHODS:
             return _by_centres(
-                _centres_of(space, members, self.method), self.method, team, measures
+                _centres_of(dataset, members, self.method), self.method, pool, measures
             )
-        groupings = Grouping.singletons(space.shape[0]), Grouping.of(*members.groups)
-        pairs = GroupPairs(space.pairs(), *groupings, _REDUCTIONS[self.method], team)
-        return Placed.by_pairs(pairs, team)
+        groupings = Grouping.singletons(dataset.shape[0]), Grouping.of(*members.groups)
+        pairs = GroupDistances(dataset.pairs(), *groupings, _REDUCTIONS[self.method], pool)
+        return Placed.by_pairs(pairs, pool)
 
-    def heights(self, queries: PointSet, labels: Indices, team: Team) -> Floats:
+    def heights(self, queries: PointSet, labels: Indices, pool: ThreadPool) -> Floats:
         """Those at which the queries would join the clusters with these labels; inf for -1."""
         members, heights = self._members(), np.full(len(queries), np.inf)
         rows = np.flatnonzero(labels >= 0)
         if not len(rows):
             return heights
         chosen = members.numbers.searchsorted(labels[rows])
-        space = self.observations.space(team, queries.take(rows)).take(members.rows)
+        dataset = self.observations.dataset(pool, queries.take(rows)).take(members.rows)
         if self.method in CENTRE_METHODS:
-            centres = _centres_of(space, members, self.method)
-            heights[rows] = _joining_heights(centres, chosen, self.method, team)
+            centres = _centres_of(dataset, members, self.method)
+            heights[rows] = _joining_heights(centres, chosen, self.method, pool)
             return heights
-        pairs, count = space.pairs(), len(members.numbers)
+        pairs, count = dataset.pairs(), len(members.numbers)
         (askers, starts), ends = group_rows(chosen, count), group_rows(members.labels, count)[1]
         for cluster in np.unique(chosen):
             own, theirs = askers[slice(*starts[cluster:][:2])], np.arange(*ends[cluster:][:2])
             one = Grouping.of(index_zeros(len(theirs)), 1, members.weights[theirs])
             block = rectangle(pairs, own, theirs), Grouping.singletons(len(own)), one
-            reduced = GroupPairs(*block, _REDUCTIONS[self.method], team)
-            heights[rows[own]] = fill(reduced, np.empty((len(own), 1)), team)[:, 0]
+            reduced = GroupDistances(*block, _REDUCTIONS[self.method], pool)
+            heights[rows[own]] = fill(reduced, np.empty((len(own), 1)), pool)[:, 0]
         return heights
 
-    def without_points(self, team: Team) -> Predictor:
+    def without_points(self, pool: ThreadPool) -> Predictor:
         points, measure, method = self.observations.points, self.measure, self.method
         if not (method in CENTRE_METHODS or (method in _MEAN_METHODS and measure.square_gain)):
             refuse_to_drop(
@@ -214,10 +216,12 @@ class LinkagePredictor(Predictor):
         members, n = self._members(), len(points)
         count, labels, weights = len(members.numbers), index_full(n, fill=-1), np.ones(n)
         labels[members.rows], weights[members.rows] = members.labels, members.weights
-        centres = measure.coordinates(points, team).means(labels, count, weights)
+        centres = measure.coordinates(points, pool).means(labels, count, weights)
         spreads = None
         if method in _MEAN_METHODS:
-            space = self.observations.space(team).take(members.rows)
-            spreads = space.spread_centres(*members.groups, team).spreads if count else np.empty(0)
+            dataset = self.observations.dataset(pool).take(members.rows)
+            spreads = (
+                dataset.spread_centres(*members.groups, pool).spreads if count else np.empty(0)
+            )
         sizes = np.bincount(members.labels, members.weights, count).astype(np.float64)
         return CentrePredictor(measure, method, members.numbers, centres, sizes, spreads)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey._clusters.by_linkage import STANDARD_METHODS, LinkagePredictor, require_a_label_a_row
+from covey._clusters.by_linkage import STANDARD_METHODS, LinkagePredictor, require_one_label_per_row
 from covey._clusters.clustered import Observations
 from covey._clusters.prediction import Placed, Predictor, Unpredictable, refuse_to_drop
 from covey._inputs.points import PointSet
@@ -12,7 +12,7 @@ from covey._neighbors.registry import index_of
 from covey._utils.arguments import as_choice
 from covey._utils.arrays import Floats, Indices, Table, renumbered
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 
 @saved_as("nearest_row")
@@ -43,31 +43,31 @@ class NearestRow(Predictor):
             self.observations, self.method, self.labels, self.weights, self.depths
         )
 
-    def _nearest_rows(self, queries: PointSet, team: Team) -> Placed:
+    def _nearest_rows(self, queries: PointSet, pool: ThreadPool) -> Placed:
         """Of equally near rows, one that is equal to the query comes first, and else the lowest.
 
         With gaps, or under russellrao, a row can be as near to another as to itself.
         """
         points = self.observations.points
-        rows, distances = index_of(self.observations.space(team, queries), team).lists(2)
+        rows, distances = index_of(self.observations.dataset(pool, queries), pool).lists(2)
         tied = np.flatnonzero((distances[:, 0] == distances[:, 1]) & (rows[:, 1] >= 0))
         if len(tied):
             copies = points.followed_by(queries.take(tied)).first_copies()[len(points) :]
             rows[tied, 0] = np.where(copies < len(points), copies, rows[tied, 0])
         return Placed.of_lists(rows, distances)
 
-    def place(self, X: Table, team: Team, measures: bool) -> Placed:
+    def place(self, X: Table, pool: ThreadPool, measures: bool) -> Placed:
         queries, n = self.observations.measure.admit(X), len(self.observations.points)
-        require_a_label_a_row(self.labels, n)
+        require_one_label_per_row(self.labels, n)
         if not len(queries):
             return Placed.nowhere(0)
-        rows, distances = self._nearest_rows(queries, team)
+        rows, distances = self._nearest_rows(queries, pool)
         labels = np.maximum(renumbered(rows, self.labels), -1)
         if measures and self.method != "single":
-            distances = self._linkage.heights(queries, labels, team)
+            distances = self._linkage.heights(queries, labels, pool)
         return Placed(labels, distances)
 
-    def without_points(self, team: Team) -> Predictor:
+    def without_points(self, pool: ThreadPool) -> Predictor:
         refuse_to_drop(
             "this result predicts by its nearest row",
             'or, under a linkage that has centres, make it with predict="linkage"; or take the '

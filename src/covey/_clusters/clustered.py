@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from covey._data.dataset import Space
-from covey._data.fitted_metric import Measure
-from covey._data.kinds import check_together, fit_measure, space_of_squares
-from covey._data.precomputed import space_of_rows
+from covey._data.dataset import Dataset
+from covey._data.fitted_metric import FittedMetric
+from covey._data.kinds import check_together, dataset_of_squares, fit_metric
+from covey._data.precomputed import dataset_of_rows
 from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._inputs.names import checked_names, name_order, names_to_match
 from covey._inputs.points import PointSet, require_rows
@@ -15,7 +15,7 @@ from covey._inputs.weights import as_weights
 from covey._utils.arguments import require
 from covey._utils.arrays import Floats, Indices, Names, Table, ones_for_none
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 # What a result does with a matrix, which it never keeps.
 FOR_ROWS = (
@@ -30,26 +30,26 @@ class Observations:
     """Points that nobody else holds, with their metric."""
 
     points: PointSet
-    measure: Measure
+    measure: FittedMetric
 
     def _check(self) -> None:
         check_together(self.measure, self.points)
 
-    def space(self, team: Team, queries: PointSet | None = None) -> Space:
-        return self.measure.space(self.points, team, queries)
+    def dataset(self, pool: ThreadPool, queries: PointSet | None = None) -> Dataset:
+        return self.measure.dataset(self.points, pool, queries)
 
-    def space_of_squares(self, team: Team) -> Space | None:
-        return space_of_squares(self.measure, self.points, team)
+    def dataset_of_squares(self, pool: ThreadPool) -> Dataset | None:
+        return dataset_of_squares(self.measure, self.points, pool)
 
 
 class Measured(NamedTuple):
     """A result's rows, ready to be measured."""
 
-    space: Space
+    dataset: Dataset
     labels: Indices
     n_clusters: int
     weights: Floats
-    team: Team
+    pool: ThreadPool
 
 
 @saved_as("clustered")
@@ -58,7 +58,7 @@ class Clustered:
     """A result that has no points may still know their metric and weights."""
 
     points: PointSet | None = None
-    measure: Measure | None = None
+    measure: FittedMetric | None = None
     weights: Floats | None = None
     # The rows' own, which a frame still has when the result's have been changed.
     names: Names | None = None
@@ -94,36 +94,36 @@ class Clustered:
         if metric is None and self.measure is not None:
             points, measure = self.measure.admit(X, "X", allow_empty=False), self.measure
         else:
-            points, _, measure = fit_measure(
+            points, _, measure = fit_metric(
                 X, as_metric(metric or "euclidean"), for_matrix=FOR_ROWS
             )
         order = name_order(self.names_for(names, points.names), points.names, "X", "rows")
         return Observations(points if order is None else points.take(order), measure)
 
-    def space(
+    def dataset(
         self,
         X: Table | None,
         distances: Table | None,
         metric: MetricLike | None,
         names: Names | None,
         n: int,
-        team: Team,
-    ) -> Space:
+        pool: ThreadPool,
+    ) -> Dataset:
         """Of the n rows with these names: from what the user gives, and else from its own."""
         if X is not None and distances is not None:
             raise ValueError("give at most one of X and distances")
         if X is None and metric is not None:
             raise ValueError("metric is for points that are given as X")
         if distances is not None:
-            return space_of_rows(distances, "distances", n, partial(self.names_for, names), team)
+            return dataset_of_rows(distances, "distances", n, partial(self.names_for, names), pool)
         if X is not None:
-            space = self._given(X, metric, names).space(team)
+            dataset = self._given(X, metric, names).dataset(pool)
         elif self.points is not None and self.measure is not None:
-            space = self.measure.space(self.points, team)
+            dataset = self.measure.dataset(self.points, pool)
         else:
             raise ValueError(
                 "this result keeps no points and no matrix; pass the rows that were clustered as "
                 "X=, or their distances=; to_frame(medoid=False) needs neither"
             )
-        require_rows(space.shape[0], n, "X")
-        return space
+        require_rows(dataset.shape[0], n, "X")
+        return dataset

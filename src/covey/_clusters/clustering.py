@@ -13,7 +13,7 @@ from covey._clusters.clustered import FOR_ROWS, Clustered, Measured, Observation
 from covey._clusters.medoids import medoids, ranked_rows
 from covey._clusters.prediction import Predictor, Unpredictable
 from covey._clusters.silhouettes import silhouettes
-from covey._data.kinds import fit_measure
+from covey._data.kinds import fit_metric
 from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._inputs.labelled import by_row, labelled
 from covey._inputs.labels import as_classes
@@ -24,7 +24,7 @@ from covey._utils.archive import FilePath
 from covey._utils.arguments import as_choice, as_count, as_real, require
 from covey._utils.arrays import Floats, Indices, Names, Table, index_range
 from covey._utils.saving import Saved
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 
 class UnavailableError(ValueError, AttributeError):
@@ -112,7 +112,7 @@ class Clustering(Saved):
             sizes = as_weights(weights, len(places), names)
             predictor: Predictor = Unpredictable("from_labels had no X to compare X_new with")
         else:
-            points, sizes, measure = fit_measure(X, as_metric(metric), weights, for_matrix=FOR_ROWS)
+            points, sizes, measure = fit_metric(X, as_metric(metric), weights, for_matrix=FOR_ROWS)
             if method in CENTRE_METHODS:
                 measure.require_euclidean(method)
             places = by_row(places, given, points.names, "labels")
@@ -210,13 +210,13 @@ class Clustering(Saved):
         return self
 
     def _measured(
-        self, X: Table | None, distances: Table | None, metric: MetricLike | None, team: Team
+        self, X: Table | None, distances: Table | None, metric: MetricLike | None, pool: ThreadPool
     ) -> Measured:
         whole = self._computed()
         labels, kept = whole._checked_labels, whole._clustered
         names = checked_names(whole.names, n := len(labels))
-        space = kept.space(X, distances, metric, names, n, team)
-        return Measured(space, labels, self.n_clusters, kept.sizes(n), team)
+        dataset = kept.dataset(X, distances, metric, names, n, pool)
+        return Measured(dataset, labels, self.n_clusters, kept.sizes(n), pool)
 
     def medoids(
         self,
@@ -234,8 +234,8 @@ class Clustering(Saved):
         >>> covey.agglomerate([[0], [1], [3], [10]]).cut(n_clusters=2).medoids()
         array([1, 3])
         """
-        with Team(n_jobs, progress) as team:
-            return medoids(self._measured(X, distances, metric, team))
+        with ThreadPool(n_jobs, progress) as pool:
+            return medoids(self._measured(X, distances, metric, pool))
 
     def representatives(
         self,
@@ -253,8 +253,8 @@ class Clustering(Saved):
         [array([1, 0]), array([3])]
         """
         count = as_count(count, "count")
-        with Team(n_jobs, progress) as team:
-            rows, starts = ranked_rows(self._measured(X, distances, metric, team))
+        with ThreadPool(n_jobs, progress) as pool:
+            rows, starts = ranked_rows(self._measured(X, distances, metric, pool))
         return [part[:count].copy() for part in np.split(rows, starts[1:])[:-1]]
 
     def silhouettes(
@@ -273,8 +273,8 @@ class Clustering(Saved):
         >>> covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2).silhouettes().round(2)
         array([0.9 , 0.89, 0.  ])
         """
-        with Team(n_jobs, progress) as team:
-            return silhouettes(self._measured(X, distances, metric, team))
+        with ThreadPool(n_jobs, progress) as pool:
+            return silhouettes(self._measured(X, distances, metric, pool))
 
     def to_frame(
         self,
@@ -302,8 +302,8 @@ class Clustering(Saved):
         from covey._clusters.frame import as_frame  # which needs an extra
 
         whole = self._computed()
-        with Team(n_jobs, progress) as team:
-            rows = whole._measured(X, distances, metric, team) if medoid or silhouette else None
+        with ThreadPool(n_jobs, progress) as pool:
+            rows = whole._measured(X, distances, metric, pool) if medoid or silhouette else None
             typical = medoids(rows) if rows and medoid else None
             widths = silhouettes(rows) if rows and silhouette else None
         labels = rows.labels if rows else whole._checked_labels
@@ -328,13 +328,13 @@ class Clustering(Saved):
         >>> groups.predict([[9], [2], [50]], max_distance=3)
         array([ 1,  0, -1])
         """
-        with Team(n_jobs, progress) as team:
+        with ThreadPool(n_jobs, progress) as pool:
             if max_distance is None:
-                return self._predict(X_new, team)
+                return self._predict(X_new, pool)
             predictor = self._present_predictor
             least = predictor.least_distance
             limit = as_real(max_distance, "max_distance", least=least, infinite=True)
-            labels, distances = predictor.place(X_new, team, measures=True)
+            labels, distances = predictor.place(X_new, pool, measures=True)
         return np.where(distances <= limit, labels, -1)
 
     @property
@@ -342,12 +342,12 @@ class Clustering(Saved):
         """As the public attributes have it, which may have been edited."""
         return self._predictor
 
-    def _predict(self, X: Table, team: Team) -> Indices:
-        return self._present_predictor(X, team)
+    def _predict(self, X: Table, pool: ThreadPool) -> Indices:
+        return self._present_predictor(X, pool)
 
-    def _without_points(self, team: Team) -> Self:
+    def _without_points(self, pool: ThreadPool) -> Self:
         slim = copy.copy(self)
-        slim._predictor = self._predictor.without_points(team)
+        slim._predictor = self._predictor.without_points(pool)
         measure = getattr(slim._predictor, "measure", self._clustered.measure)
         slim._clustered = replace(self._clustered, points=None, measure=measure)
         return slim
@@ -364,8 +364,8 @@ class Clustering(Saved):
         """
         kept = copy.copy(self._computed())
         kept.names = None if kept.names is None else kept._names
-        with Team() as team:
-            kept = kept if points else kept._without_points(team)
+        with ThreadPool() as pool:
+            kept = kept if points else kept._without_points(pool)
         result_file.save(kept, path, not points)
 
     def __repr__(self) -> str:

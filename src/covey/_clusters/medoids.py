@@ -10,9 +10,9 @@ from covey._utils.arrays import Indices, group_rows, renumbered
 
 def ranked_rows(measured: Measured) -> tuple[Indices, Indices]:
     """As `group_rows`, but with each cluster's best rows first, and the first of equals."""
-    space, labels, count, weights, team = measured
+    dataset, labels, count, weights, pool = measured
     shares = Grouping.of(labels, count, weights).shares
-    means = within_sums(space.pairs(), labels, count, shares, team)
+    means = within_sums(dataset.pairs(), labels, count, shares, pool)
     rows, starts = group_rows(labels, count)
     rows = rows[np.lexsort((means[rows], labels[rows]))]
     groups, means = labels[rows], means[rows]

@@ -6,8 +6,8 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from covey._data.dataset import Space
-from covey._distance.pairwise import Pairs
+from covey._data.dataset import Dataset
+from covey._distance.pairwise import PairwiseDistances
 from covey._distance.scans import scan_nearest
 from covey._inputs.points import PointSet
 from covey._neighbors.registry import index_of
@@ -19,7 +19,7 @@ from covey._utils.arrays import (
     renumbered,
 )
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 
 class Placed(NamedTuple):
@@ -37,12 +37,12 @@ class Placed(NamedTuple):
         return cls(labels[:, 0], distances[:, 0])
 
     @classmethod
-    def by(cls, space: Space, team: Team) -> "Placed":
-        return cls.of_lists(*index_of(space, team).lists(1))
+    def by(cls, dataset: Dataset, pool: ThreadPool) -> "Placed":
+        return cls.of_lists(*index_of(dataset, pool).lists(1))
 
     @classmethod
-    def by_pairs(cls, pairs: Pairs, team: Team) -> "Placed":
-        return cls.of_lists(*scan_nearest(pairs, 1, team, skip_diagonal=False))
+    def by_pairs(cls, pairs: PairwiseDistances, pool: ThreadPool) -> "Placed":
+        return cls.of_lists(*scan_nearest(pairs, 1, pool, skip_diagonal=False))
 
     def renamed(self, numbers: Indices) -> "Placed":
         return self._replace(labels=renumbered(self.labels, numbers))
@@ -50,11 +50,11 @@ class Placed(NamedTuple):
 
 class Predictor(ABC):
     @abstractmethod
-    def place(self, X: Table, team: Team, measures: bool) -> Placed:
+    def place(self, X: Table, pool: ThreadPool, measures: bool) -> Placed:
         """Unless it `measures`, it may leave out distances that would cost more."""
 
-    def __call__(self, X: Table, team: Team) -> Indices:
-        return self.place(X, team, measures=False).labels
+    def __call__(self, X: Table, pool: ThreadPool) -> Indices:
+        return self.place(X, pool, measures=False).labels
 
     @property
     def least_distance(self) -> float:
@@ -65,7 +65,7 @@ class Predictor(ABC):
         """In the user's own columns, if they are what it keeps."""
         return None
 
-    def without_points(self, team: Team) -> "Predictor":
+    def without_points(self, pool: ThreadPool) -> "Predictor":
         """One that places points alike, and keeps at most a point for each cluster."""
         return self
 
@@ -83,8 +83,8 @@ class Unpredictable(Predictor):
 
     reason: str
 
-    def place(self, X: Table, team: Team, measures: bool) -> Placed:
+    def place(self, X: Table, pool: ThreadPool, measures: bool) -> Placed:
         raise ValueError(f"cannot predict: {self.reason}")
 
-    def without_points(self, team: Team) -> Predictor:
+    def without_points(self, pool: ThreadPool) -> Predictor:
         refuse_to_drop(f"this result cannot predict: {self.reason}")

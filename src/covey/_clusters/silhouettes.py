@@ -3,15 +3,15 @@
 import numpy as np
 
 from covey._clusters.clustered import Measured
-from covey._data.dataset import Space
+from covey._data.dataset import Dataset
 from covey._distance.grouping import Grouping
-from covey._distance.pairwise import OffsetPairs, mean_distances
+from covey._distance.pairwise import OffsetDistances, mean_distances
 from covey._distance.scans import scan_nearest
 from covey._utils.arrays import Floats, Indices, sorted_groups
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 # Centres are three float64 rows each, so they serve only where clusters have this many on average.
-_ROWS_A_CENTRE = 8
+_ROWS_PER_CENTRE = 8
 
 
 def widths(own: Floats, outside: Floats, sizes: Floats, weights: Floats) -> Floats:
@@ -27,24 +27,26 @@ def widths(own: Floats, outside: Floats, sizes: Floats, weights: Floats) -> Floa
 
 
 def _by_centres(
-    space: Space, labels: Indices, count: int, weights: Floats, team: Team
+    dataset: Dataset, labels: Indices, count: int, weights: Floats, pool: ThreadPool
 ) -> tuple[Floats, Floats]:
-    pairs, own, spreads = space.spread_centres(labels, count, weights, team)
-    nearest, means = scan_nearest(OffsetPairs(pairs, spreads), 2, team, skip_diagonal=False)
+    pairs, own, spreads = dataset.spread_centres(labels, count, weights, pool)
+    nearest, means = scan_nearest(OffsetDistances(pairs, spreads), 2, pool, skip_diagonal=False)
     return own + spreads[labels], np.where(nearest[:, 0] == labels, means[:, 1], means[:, 0])
 
 
 def silhouettes(measured: Measured) -> Floats:
     """NaN for the rows that are in no cluster, which are left out of every mean."""
-    space, labels, _, weights, team = measured
+    dataset, labels, _, weights, pool = measured
     rows, groups, numbers = sorted_groups(labels)
     count, weights = len(numbers), weights[rows]
     if count < 2:
         raise ValueError(f"silhouettes need at least 2 clusters that have rows, not {count}")
-    if space.has_spreads and _ROWS_A_CENTRE * count <= len(rows):
-        means = _by_centres(space.take(rows), groups, count, weights, team)
+    if dataset.has_spreads and _ROWS_PER_CENTRE * count <= len(rows):
+        means = _by_centres(dataset.take(rows), groups, count, weights, pool)
     else:
-        means = mean_distances(space.among(rows).pairs(), Grouping.of(groups, count, weights), team)
+        means = mean_distances(
+            dataset.among(rows).pairs(), Grouping.of(groups, count, weights), pool
+        )
     result = np.full(len(labels), np.nan)
     sizes = np.bincount(groups, weights).astype(np.float64)
     result[rows] = widths(*means, sizes[groups], weights)

@@ -1,4 +1,4 @@
-"""Space, and a folder or a file for each kind of point."""
+"""Dataset, and a folder or a file for each kind of point."""
 
 from covey._utils.dispatch import load_vector_kernels
 

@@ -1,10 +1,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._utils.arrays import Floats
 
-class FunctionPairs(Pairs):
+class FunctionDistances(PairwiseDistances):
     def __init__(
         self,
         function: Callable[..., float],

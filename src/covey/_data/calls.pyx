@@ -7,14 +7,14 @@ from covey._inputs.rounding import rounding
 
 from cython cimport critical_section
 
-from covey._distance.pairwise cimport Pairs, condensed_row
+from covey._distance.pairwise cimport PairwiseDistances, condensed_row
 
 cdef double LEAST_DISTANCE = -rounding(0)
 # In a memo. It holds a distance d as -d, so that its pages are blank until they are written.
 cdef double UNKNOWN = 0, BEING_MEASURED = 1, ZERO = 2
 
 
-cdef class FunctionPairs(Pairs):
+cdef class FunctionDistances(PairwiseDistances):
     """d(i, j) = function(rows[i], columns[j]); among one set of points, symmetric by definition.
 
     Among one set, `memo` is a condensed array of zeros in which each distance is kept.
@@ -35,14 +35,14 @@ cdef class FunctionPairs(Pairs):
         double** out,
     ) except -1 nogil:
         with gil:  # for the whole block: threads that traded it for each pair would crawl
-            return Pairs.block(self, rows, count, start, stop, out)
+            return PairwiseDistances.block(self, rows, count, start, stop, out)
 
     cdef int cells(
         self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* columns,
         Py_ssize_t n_columns, double** out,
     ) except -1 nogil:
         with gil:
-            return Pairs.cells(self, rows, count, columns, n_columns, out)
+            return PairwiseDistances.cells(self, rows, count, columns, n_columns, out)
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
         if self.among_themselves:

@@ -1,4 +1,4 @@
-from covey._distance.pairwise cimport Pairs
+from covey._distance.pairwise cimport PairwiseDistances
 from covey._utils.vectors cimport Vectors
 
 
@@ -10,7 +10,7 @@ cdef struct Union:
     double lightness
 
 
-cdef class CentreTable(Pairs):
+cdef class CentreTable(PairwiseDistances):
     cdef readonly object lightness, spread, order
     cdef double[::1] lightness_of, spread_of
     cdef readonly bint has_lightness, has_spread

@@ -1,11 +1,11 @@
 from collections.abc import Sized
 
 from covey._distance.metrics.sparse_coordinates import SparseCoordinates
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._utils.arrays import Floats, Indices, Mask
 from covey._utils.vectors import Rows, Vectors
 
-class CentreTable(Pairs):
+class CentreTable(PairwiseDistances):
     lightness: Floats
     spread: Floats
     order: Indices | None

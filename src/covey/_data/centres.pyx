@@ -34,7 +34,7 @@ cdef enum:
     BLOCK_CELLS = 1 << 14  # of the unions' rows, which are allocated a block at a time
 
 
-cdef class CentreTable(Pairs):
+cdef class CentreTable(PairwiseDistances):
     """The costs among centres, or to them from queries, which are single points.
 
     A centre lives in a slot. One that a union has absorbed is infinitely far from all.

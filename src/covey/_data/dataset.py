@@ -1,4 +1,4 @@
-"""Space: a set of points with its metric. Nothing above this layer knows how they are stored."""
+"""Dataset: a set of points with its metric. Nothing above this layer knows how they are stored."""
 
 import copy
 import math
@@ -14,19 +14,19 @@ from covey._distance.grouping import Grouping
 from covey._distance.metrics.formula import Formula
 from covey._distance.metrics.sparse_coordinates import SparseCoordinates
 from covey._distance.metrics.table import SQUARED, SQUARES
-from covey._distance.pairwise import Pairs, SubsetPairs, ZeroDiagonal
+from covey._distance.pairwise import PairwiseDistances, SubsetDistances, ZeroDiagonal
 from covey._utils.arrays import Floats, Indices, index_range
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import Rows, Vectors, as_vectors
 
 # A float64 copy of up to 16 MB, or of narrow rows, is no matter.
-_COPIED_CELLS, _LEAST_BULKY_DIMS = 1 << 21, 16
+_COPIED_CELLS, _MIN_BULKY_DIMS = 1 << 21, 16
 
 
 def is_bulky(shape: tuple[int, ...]) -> bool:
     """Whether a float64 copy of such a table is worth avoiding."""
-    return shape[0] * shape[1] > _COPIED_CELLS and shape[1] >= _LEAST_BULKY_DIMS
+    return shape[0] * shape[1] > _COPIED_CELLS and shape[1] >= _MIN_BULKY_DIMS
 
 
 class _Table(Protocol):
@@ -50,22 +50,22 @@ class Coordinates(NamedTuple):
 
 
 class GroupMeans(NamedTuple):
-    """The weights of some groups, and the space of their means."""
+    """The weights of some groups, and the dataset of their means."""
 
     sizes: Floats
-    space: "Space"
+    dataset: "Dataset"
 
 
 class SpreadCentres(NamedTuple):
     """The pairs from some points to their groups' centres."""
 
-    pairs: Pairs
+    pairs: PairwiseDistances
     # By point, the distance to its own centre; and by group, the mean of those.
     own: Floats
     spreads: Floats
 
 
-class Space(ABC):
+class Dataset(ABC):
     """Distances run from its queries to its points, or among the points if it has no queries.
 
     A kind of point defines the abstract methods, and overrides the others where it can do better.
@@ -98,26 +98,26 @@ class Space(ABC):
         """That of its pairs."""
 
     @abstractmethod
-    def pairs(self) -> Pairs: ...
+    def pairs(self) -> PairwiseDistances: ...
 
     @abstractmethod
-    def take(self, rows: Indices) -> "Space":
+    def take(self, rows: Indices) -> "Dataset":
         """These of its points, with the same queries."""
 
     def reads(self, array: NDArray[Any]) -> bool:
         """Whether writing to the array could change its distances."""
         return True
 
-    def among(self, rows: Indices) -> "Space":
+    def among(self, rows: Indices) -> "Dataset":
         """As `take`, but an error names a row by its place among all of them."""
         if self.refuses_pairs:
-            return PairSpace(self.pairs(), self.is_symmetric, self.has_queries).take(rows)
+            return PairwiseDataset(self.pairs(), self.is_symmetric, self.has_queries).take(rows)
         return self.take(rows)
 
-    def against(self, chosen: Indices) -> "Space":
+    def against(self, chosen: Indices) -> "Dataset":
         """The chosen points, with all the points as queries."""
-        pairs = SubsetPairs(self.pairs(), index_range(self.shape[0]), chosen)
-        return PairSpace(pairs, is_symmetric=False, has_queries=True)
+        pairs = SubsetDistances(self.pairs(), index_range(self.shape[0]), chosen)
+        return PairwiseDataset(pairs, is_symmetric=False, has_queries=True)
 
     def first_copies(self) -> Indices | None:
         """For each point, the first that is sure to have all the same distances."""
@@ -139,18 +139,18 @@ class Space(ABC):
         return False
 
     def spread_centres(
-        self, labels: Indices, count: int, weights: Floats, team: Team
+        self, labels: Indices, count: int, weights: Floats, pool: ThreadPool
     ) -> SpreadCentres:
         """If it has those. Each point needs a group."""
         raise NotImplementedError
 
     def as_centres(
         self, lightness: Floats | None, spread: Floats | None, has_offset: bool = True
-    ) -> "CentreSpace":
+    ) -> "CentreDataset":
         """Its coordinates, of either kind, as the centres of clusters that may merge."""
         raise NotImplementedError
 
-    def products(self) -> Pairs:
+    def products(self) -> PairwiseDistances:
         """The dot products of its coordinates, if it has either kind."""
         raise NotImplementedError
 
@@ -158,19 +158,21 @@ class Space(ABC):
         """A distance that no pair exceeds, if most may be exactly that far apart; or inf."""
         return math.inf
 
-    def remembering(self, budget: Budget) -> "Space":
+    def remembering(self, budget: Budget) -> "Dataset":
         """For work that reads a pair more than once. If it `is_costly`, one that keeps them."""
         return self
 
-    def squares(self) -> Pairs | None:
+    def squares(self) -> PairwiseDistances | None:
         """The squares of its distances, if those are plain roots of these, which round less."""
         return None
 
 
-class PairSpace(Space):
+class PairwiseDataset(Dataset):
     """Points that are known only by their pairs."""
 
-    def __init__(self, pairs: Pairs, is_symmetric: bool = True, has_queries: bool = False) -> None:
+    def __init__(
+        self, pairs: PairwiseDistances, is_symmetric: bool = True, has_queries: bool = False
+    ) -> None:
         self._pairs, self._is_symmetric, self._has_queries = pairs, is_symmetric, has_queries
 
     @property
@@ -185,20 +187,20 @@ class PairSpace(Space):
     def is_symmetric(self) -> bool:
         return self._is_symmetric
 
-    def pairs(self) -> Pairs:
+    def pairs(self) -> PairwiseDistances:
         return self._pairs
 
-    def with_pairs(self, pairs: Pairs) -> Self:
+    def with_pairs(self, pairs: PairwiseDistances) -> Self:
         twin = copy.copy(self)
         twin._pairs = pairs
         return twin
 
     def take(self, rows: Indices) -> Self:
         queries = index_range(self.shape[0]) if self.has_queries else rows
-        return self.with_pairs(SubsetPairs(self._pairs, queries, rows))
+        return self.with_pairs(SubsetDistances(self._pairs, queries, rows))
 
 
-class CentreSpace(PairSpace):
+class CentreDataset(PairwiseDataset):
     """The centres of clusters. A distance is the cost of merging two, as centres.pyx gives it."""
 
     def __init__(self, table: CentreTable, means: Coordinates | SparseCoordinates) -> None:
@@ -211,13 +213,13 @@ class CentreSpace(PairSpace):
     def centre_table(self) -> CentreTable:
         return self._table
 
-    def among(self, rows: Indices) -> Space:
+    def among(self, rows: Indices) -> Dataset:
         """Of dense centres. They go on reading their means from these, as those move."""
         table, means = self._table, self.coordinates()
         assert means is not None
         points, origin = as_vectors(means.points).take(rows), np.zeros(means.points.shape[1])
         part = DenseCentres(points, None, origin, table.lightness[rows], table.spread[rows])
-        return CentreSpace(part, Coordinates(part.means, None, self.formula))
+        return CentreDataset(part, Coordinates(part.means, None, self.formula))
 
     def coordinates(self) -> Coordinates | None:
         return self._means if isinstance(self._means, Coordinates) else None
@@ -228,7 +230,7 @@ class CentreSpace(PairSpace):
 
 
 @dataclass
-class RowSpace(Space, Generic[Stored]):
+class RowDataset(Dataset, Generic[Stored]):
     """Points that are the rows of a table."""
 
     points: Stored
@@ -255,19 +257,19 @@ class RowSpace(Space, Generic[Stored]):
 
 
 @dataclass
-class FormulaSpace(RowSpace[Stored]):
+class FormulaDataset(RowDataset[Stored]):
     """Rows that a formula measures."""
 
     formula: Formula
 
     @abstractmethod
-    def _pairs(self) -> Pairs: ...
+    def _pairs(self) -> PairwiseDistances: ...
 
-    def pairs(self) -> Pairs:
+    def pairs(self) -> PairwiseDistances:
         is_plain = self.formula.term.is_reflexive or self.queries is not None
         return self._pairs() if is_plain else ZeroDiagonal(self._pairs())
 
-    def against(self, chosen: Indices) -> Space:
+    def against(self, chosen: Indices) -> Dataset:
         return replace(self.take(chosen), queries=self.points)
 
     def _first_copies(self) -> Indices | None:
@@ -277,11 +279,11 @@ class FormulaSpace(RowSpace[Stored]):
         return self._first_copies() if self.formula.term.is_reflexive else None
 
     def spread_centres(
-        self, labels: Indices, count: int, weights: Floats, team: Team
+        self, labels: Indices, count: int, weights: Floats, pool: ThreadPool
     ) -> SpreadCentres:
         centres = replace(self, queries=self.points).centres(labels, count, weights)
         assert centres is not None
-        pairs, shares = centres.space.pairs(), Grouping.of(labels, count, weights).shares
-        own = pairs.at(index_range(len(labels)), labels, team)
+        pairs, shares = centres.dataset.pairs(), Grouping.of(labels, count, weights).shares
+        own = pairs.at(index_range(len(labels)), labels, pool)
         spreads = np.bincount(labels, shares * own, count).astype(np.float64)
         return SpreadCentres(pairs, own, spreads)

@@ -1,13 +1,13 @@
-"""Measure: a metric fitted to a table's columns, which makes a space of any such table."""
+"""FittedMetric: a metric fitted to a table's columns, which makes a dataset of any such table."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from covey._data.dataset import Space
+from covey._data.dataset import Dataset
 from covey._distance.metrics.metric import Metric
 from covey._distance.metrics.table import METRICS
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._inputs.compact import as_numeric_points
 from covey._inputs.labelled import labelled
 from covey._inputs.layout import Layout
@@ -15,11 +15,11 @@ from covey._inputs.names import Renamed
 from covey._inputs.points import PointSet
 from covey._utils.arrays import Floats, Indices, Table, index_range, index_zeros
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 
 @dataclass
-class Measure(ABC):
+class FittedMetric(ABC):
     """Its fields are plain, so that a result can keep it for `predict` and still pickle."""
 
     metric: Metric
@@ -60,16 +60,20 @@ class Measure(ABC):
         return False
 
     @abstractmethod
-    def space(self, points: PointSet, team: Team, queries: PointSet | None = None) -> Space:
+    def dataset(
+        self, points: PointSet, pool: ThreadPool, queries: PointSet | None = None
+    ) -> Dataset:
         """The points, ready to be measured among themselves or from `queries`."""
 
-    def scipys_pairs(self, points: PointSet, team: Team, queries: PointSet | None = None) -> Pairs:
-        """Those of its space; if it can, with the very rounding that SciPy gives them."""
-        return self.space(points, team, queries).pairs()
+    def scipys_pairs(
+        self, points: PointSet, pool: ThreadPool, queries: PointSet | None = None
+    ) -> PairwiseDistances:
+        """Those of its dataset; if it can, with the very rounding that SciPy gives them."""
+        return self.dataset(points, pool, queries).pairs()
 
     @property
     def is_euclidean(self) -> bool:
-        """In the coordinates of its spaces."""
+        """In the coordinates of its datasets."""
         return False
 
     @property
@@ -129,7 +133,7 @@ class Measure(ABC):
         """A point for each group, if the points `has_means`."""
         return points.means(labels, count, weights, points.origin())
 
-    def coordinates(self, points: PointSet, team: Team) -> PointSet:
+    def coordinates(self, points: PointSet, pool: ThreadPool) -> PointSet:
         """Rows with no gaps, as it sees them. It must be Euclidean, or have a `square_gain`."""
         raise NotImplementedError
 
@@ -137,6 +141,6 @@ class Measure(ABC):
         """Those that a bootstrap may draw from."""
         return index_range(self.layout.count)
 
-    def resampled(self, points: PointSet, draws: Indices, team: Team) -> Space:
-        """The space of a table that has these of the `drawn_columns`, by their place among them."""
-        return self.space(points.with_columns(draws), team)
+    def resampled(self, points: PointSet, draws: Indices, pool: ThreadPool) -> Dataset:
+        """That of a table with these of the `drawn_columns`, by their place among them."""
+        return self.dataset(points.with_columns(draws), pool)

@@ -1,4 +1,4 @@
-"""The space and the measures of a user's function, of which nothing is assumed."""
+"""The dataset and the measures of a user's function, of which nothing is assumed."""
 
 import math
 from collections.abc import Callable
@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from covey._data.calls import FunctionPairs
-from covey._data.dataset import RowSpace, Space
-from covey._data.fitted_metric import Measure
+from covey._data.calls import FunctionDistances
+from covey._data.dataset import Dataset, RowDataset
+from covey._data.fitted_metric import FittedMetric
 from covey._distance.metrics.metric import Metric
 from covey._distance.metrics.table import as_binary, takes_booleans
-from covey._distance.pairwise import Pairs, SubsetPairs
+from covey._distance.pairwise import PairwiseDistances, SubsetDistances
 from covey._inputs.compact import CompactPoints
 from covey._inputs.objects import as_object_points
 from covey._inputs.points import PointSet
 from covey._utils.arrays import Floats, Indices, Table, index_range
 from covey._utils.memory import Budget
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import Rows, Vectors
 
 # The share of a budget that a memo may take, beside the work that reads it.
@@ -49,30 +49,33 @@ def _items(rows: Rows) -> Any:
 
 
 @dataclass
-class FunctionSpace(RowSpace[Rows]):
+class FunctionDataset(RowDataset[Rows]):
     function: Callable[..., float]
-    # All the pairs of the space that it was taken from, with their memo, and its rows among those.
-    remembered: tuple[Pairs, Indices] | None = None
+    # All the pairs of the dataset that it was taken from, with their memo, and its rows among
+    # those.
+    remembered: tuple[PairwiseDistances, Indices] | None = None
 
     is_costly = True
 
-    def pairs(self) -> Pairs:
+    def pairs(self) -> PairwiseDistances:
         if self.remembered is not None:
             whole, rows = self.remembered
-            return SubsetPairs(whole, rows, rows)
+            return SubsetDistances(whole, rows, rows)
         others = None if self.queries is None else _items(self.points)
-        return FunctionPairs(self.function, _items(self._sources), others)
+        return FunctionDistances(self.function, _items(self._sources), others)
 
-    def take(self, rows: Indices) -> "FunctionSpace":
+    def take(self, rows: Indices) -> "FunctionDataset":
         kept = self.remembered and (self.remembered[0], self.remembered[1][rows])
         return replace(super().take(rows), remembered=kept)
 
-    def remembering(self, budget: Budget) -> Space:
+    def remembering(self, budget: Budget) -> Dataset:
         n = len(self.points)
         is_wanted = self.queries is None and self.remembered is None
         if not (is_wanted and budget.fits(8 * math.comb(n, 2) / _MEMO_SHARE)):
             return self
-        whole = FunctionPairs(self.function, _items(self.points), memo=np.zeros(math.comb(n, 2)))
+        whole = FunctionDistances(
+            self.function, _items(self.points), memo=np.zeros(math.comb(n, 2))
+        )
         return replace(self, remembered=(whole, index_range(n)))
 
 
@@ -82,26 +85,28 @@ def _on_booleans(function: Callable[..., float], u: Floats, v: Floats) -> float:
 
 @saved_as("function_measure")
 @dataclass
-class FunctionMeasure(Measure):
+class FunctionMetric(FittedMetric):
     """The function gets rows of float64."""
 
     def _rows(self, points: PointSet) -> Rows:
         is_lazy = isinstance(points, CompactPoints) and not points.is_small
         return points.rows if is_lazy else points.floats
 
-    def space(self, points: PointSet, team: Team, queries: PointSet | None = None) -> Space:
+    def dataset(
+        self, points: PointSet, pool: ThreadPool, queries: PointSet | None = None
+    ) -> Dataset:
         assert callable(self.metric.name)
         params = {key: value for key, value in self.metric.params.items() if key != "missing"}
         function = partial(self.metric.name, **params)
         if takes_booleans(self.metric.name):
             function = partial(_on_booleans, function)
         sources = None if queries is None else self._rows(queries)
-        return FunctionSpace(self._rows(points), sources, function)
+        return FunctionDataset(self._rows(points), sources, function)
 
 
 @saved_as("object_measure")
 @dataclass
-class ObjectMeasure(FunctionMeasure):
+class ObjectMetric(FunctionMetric):
     """The function gets the objects themselves."""
 
     reads_numbers, reads_objects = False, True

@@ -1,21 +1,21 @@
-"""The one place where a table and a metric are given their kind of space."""
+"""The one place where a table and a metric are given their kind of dataset."""
 
 from dataclasses import dataclass
 
-from covey._data.bits.dataset import bit_space, suits_bits
-from covey._data.dataset import Coordinates, Space, is_bulky
+from covey._data.bits.dataset import bit_dataset, suits_bits
+from covey._data.dataset import Coordinates, Dataset, is_bulky
 from covey._data.dense.as_scipy import unfused_pairs
-from covey._data.dense.dataset import DenseSpace, dense_rows, dense_space
-from covey._data.fitted_metric import Measure
-from covey._data.function import FunctionMeasure, ObjectMeasure
-from covey._data.mixed import GowerMeasure, LabelMeasure
-from covey._data.places import PlaceMeasure
+from covey._data.dense.dataset import DenseDataset, dense_dataset, dense_rows
+from covey._data.fitted_metric import FittedMetric
+from covey._data.function import FunctionMetric, ObjectMetric
+from covey._data.mixed import GowerMetric, LabelMetric
+from covey._data.places import PlaceMetric
 from covey._data.ranges import PLAIN_RANGE
-from covey._data.sparse.dataset import sparse_rows, sparse_space, suits_sparse
+from covey._data.sparse.dataset import sparse_dataset, sparse_rows, suits_sparse
 from covey._data.transform import Transform
 from covey._distance.metrics.metric import Metric, as_metric
 from covey._distance.metrics.table import METRICS, Reads
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._inputs import lookalikes
 from covey._inputs.bits import Bits
 from covey._inputs.compact import CompactPoints
@@ -29,7 +29,7 @@ from covey._utils.arguments import require
 from covey._utils.arrays import Floats, Table
 from covey._utils.memory import Budget
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import is_ready
 
 # Its rows as the metric sees them, and those sorted by cluster; each also packed for the tile.
@@ -38,76 +38,82 @@ _COPIES, _COPIES_SHARE = 4, 1 / 8
 
 @saved_as("dense_measure")
 @dataclass
-class NumberMeasure(Transform):
+class NumericMetric(Transform):
     """It chooses for each call, as new points may be stored in another way than the first."""
 
-    def space(self, points: PointSet, team: Team, queries: PointSet | None = None) -> Space:
+    def dataset(
+        self, points: PointSet, pool: ThreadPool, queries: PointSet | None = None
+    ) -> Dataset:
         tables = [points] if queries is None else [points, queries]
         if self.formula.term.suits_bits and suits_bits(self, tables):
-            return bit_space(self, points, queries)
+            return bit_dataset(self, points, queries)
         if CompactPoints in (type(points), type(queries)) and suits_sparse(self, tables):
-            return sparse_space(self, points, queries)
-        return dense_space(self, points, queries, team)
+            return sparse_dataset(self, points, queries)
+        return dense_dataset(self, points, queries, pool)
 
-    def scipys_pairs(self, points: PointSet, team: Team, queries: PointSet | None = None) -> Pairs:
-        space = self.space(points, team, queries)  # which refuses rows that have no distance
-        return unfused_pairs(self, points, queries) or space.pairs()
+    def scipys_pairs(
+        self, points: PointSet, pool: ThreadPool, queries: PointSet | None = None
+    ) -> PairwiseDistances:
+        dataset = self.dataset(points, pool, queries)  # which refuses rows that have no distance
+        return unfused_pairs(self, points, queries) or dataset.pairs()
 
-    def coordinates(self, points: PointSet, team: Team) -> PointSet:
+    def coordinates(self, points: PointSet, pool: ThreadPool) -> PointSet:
         if self.keeps_coordinates:
             return points
         if suits_sparse(self, [points]) and not self.definition.centre:
             return CompactPoints(sparse_rows(self, points, self.formula)[0])
-        return PointSet(dense_rows(self, points, False, team))
+        return PointSet(dense_rows(self, points, False, pool))
 
 
-_MEASURES: dict[Reads, type[Measure]] = {
-    Reads.NUMBERS: NumberMeasure,
-    Reads.RADIANS: PlaceMeasure,
-    Reads.DEGREES: PlaceMeasure,
-    Reads.MIXED: GowerMeasure,
-    Reads.LABELS: NumberMeasure,
+_FITTED_METRICS: dict[Reads, type[FittedMetric]] = {
+    Reads.NUMBERS: NumericMetric,
+    Reads.RADIANS: PlaceMetric,
+    Reads.DEGREES: PlaceMetric,
+    Reads.MIXED: GowerMetric,
+    Reads.LABELS: NumericMetric,
 }
 
 
-def kind_for(metric: Metric, *tables: Table) -> type[Measure]:
+def kind_for(metric: Metric, *tables: Table) -> type[FittedMetric]:
     if callable(metric.name):
-        return ObjectMeasure if any(map(are_objects, tables)) else FunctionMeasure
+        return ObjectMetric if any(map(are_objects, tables)) else FunctionMetric
     reads = METRICS[metric.name].reads
     return (
-        LabelMeasure if reads is Reads.LABELS and any(map(are_labels, tables)) else _MEASURES[reads]
+        LabelMetric
+        if reads is Reads.LABELS and any(map(are_labels, tables))
+        else _FITTED_METRICS[reads]
     )
 
 
-def check_together(measure: Measure, points: PointSet | None) -> None:
+def check_together(measure: FittedMetric, points: PointSet | None) -> None:
     """For what was read from a file."""
     kinds = kind_for(measure.metric), kind_for(measure.metric, [["text"]])
     require(type(measure) in kinds, "the metric is of the wrong kind")
     if points is not None:
-        is_same_kind = isinstance(points, MixedPoints) == isinstance(measure, GowerMeasure)
+        is_same_kind = isinstance(points, MixedPoints) == isinstance(measure, GowerMetric)
         is_whole = len(points) and points.layout.count == measure.layout.count
         require(is_same_kind and is_whole, "the points do not match their metric")
 
 
-def measure_for(metric: Metric, points: PointSet) -> Measure:
+def fitted_metric_for(metric: Metric, points: PointSet) -> FittedMetric:
     return kind_for(metric).fitted(metric, points, None, Budget.of(None))
 
 
-def space_at(coordinates: Coordinates) -> Space:
-    return DenseSpace(*coordinates)
+def dataset_at(coordinates: Coordinates) -> Dataset:
+    return DenseDataset(*coordinates)
 
 
-def space_of_squares(measure: Measure, points: PointSet, team: Team) -> Space | None:
-    """Where to take sums of squares, unless that is in the measure's own space."""
+def dataset_of_squares(measure: FittedMetric, points: PointSet, pool: ThreadPool) -> Dataset | None:
+    """Where to take sums of squares, unless that is in the measure's own dataset."""
     if measure.is_euclidean or points.has_gaps or not measure.reads_numbers:
         return None
     is_plain = PLAIN_RANGE[0] < points.magnitude < PLAIN_RANGE[1]  # so that squares stay in range
-    return measure_for(as_metric("sqeuclidean" if is_plain else "euclidean"), points).space(
-        points, team
+    return fitted_metric_for(as_metric("sqeuclidean" if is_plain else "euclidean"), points).dataset(
+        points, pool
     )
 
 
-def refuse_lookalikes(points: PointSet, measure: Measure) -> None:
+def refuse_lookalikes(points: PointSet, measure: FittedMetric) -> None:
     """Those that depend on the metric."""
     if points.columns is not None:
         lookalikes.refuse_ids(points, measure.counted_columns())
@@ -115,14 +121,14 @@ def refuse_lookalikes(points: PointSet, measure: Measure) -> None:
         lookalikes.refuse_packed(points, str(measure.metric.name))
 
 
-def fit_measure(
+def fit_metric(
     X: Table,
     metric: Metric,
     weights: Table | None = None,
     budget: Budget | None = None,
     *,
     for_matrix: str = "",
-) -> tuple[PointSet, Floats | None, Measure]:
+) -> tuple[PointSet, Floats | None, FittedMetric]:
     """Check points and their weights, and fit the metric to them.
 
     A clustering call gives `for_matrix`: what to do if X is a matrix, with {0} for that.
@@ -133,7 +139,7 @@ def fit_measure(
         lookalikes.refuse_other_forms(given, for_matrix)
     points = kind.read(given, metric)
     is_square = may_be_matrix and points.values.shape[0] == points.values.shape[-1]
-    if is_square and kind is not PlaceMeasure and not isinstance(given.values, Bits):
+    if is_square and kind is not PlaceMetric and not isinstance(given.values, Bits):
         lookalikes.refuse_matrix(points, for_matrix)
     checked = None if weights is None else as_weights(weights, len(points), points.names)
     measure = kind.fitted(metric, points, checked, budget or Budget.of(None))
@@ -156,7 +162,7 @@ def beside_copies(points: PointSet, budget: Budget) -> Budget:
 
 def fit_to_both(
     X: Table, Y: Table, metric: Metric, names: str = "XY", budget: Budget | None = None
-) -> tuple[PointSet, PointSet, Measure]:
+) -> tuple[PointSet, PointSet, FittedMetric]:
     """Check two tables, match their columns, and fit the metric to them together."""
     tables = labelled(X), labelled(Y)
     kind = kind_for(metric, *tables)

@@ -1,18 +1,18 @@
-"""The space and the measure of `gower`, which are those of R's daisy."""
+"""The dataset and the measure of `gower`, which are those of R's daisy."""
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from covey._data.dataset import FormulaSpace, Space
-from covey._data.dense.dataset import DenseSpace
-from covey._data.dense.tiles import GowerPairs
-from covey._data.fitted_metric import Measure
+from covey._data.dataset import Dataset, FormulaDataset
+from covey._data.dense.dataset import DenseDataset
+from covey._data.dense.tiles import GowerDistances
+from covey._data.fitted_metric import FittedMetric
 from covey._distance.metrics.formula import Formula
 from covey._distance.metrics.metric import Metric
 from covey._distance.metrics.table import CAPPED
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._inputs.layout import Layout
 from covey._inputs.mixed import CATEGORIES, ORDERED, MixedPoints, as_mixed_points, check_keys
 from covey._inputs.points import PointSet
@@ -20,7 +20,7 @@ from covey._utils.arguments import require
 from covey._utils.arrays import Floats, Indices, Mask, Table, index_zeros
 from covey._utils.memory import Budget
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import first_copies
 
 
@@ -33,15 +33,15 @@ class ScaledColumns(NamedTuple):
 
 
 @dataclass
-class GowerSpace(FormulaSpace[Floats]):
-    """Some columns have gaps, or are asymmetric. Any other table is a dense space."""
+class GowerDataset(FormulaDataset[Floats]):
+    """Some columns have gaps, or are asymmetric. Any other table is a dense dataset."""
 
     scaled: ScaledColumns
 
     refuses_pairs = True
 
-    def _pairs(self) -> Pairs:
-        return GowerPairs(self.formula, self._sources, self.points, self.scaled)
+    def _pairs(self) -> PairwiseDistances:
+        return GowerDistances(self.formula, self._sources, self.points, self.scaled)
 
     def _first_copies(self) -> Indices | None:
         """With gaps, errors name rows, which pooling would renumber."""
@@ -64,7 +64,7 @@ def _asymmetric(columns: Any, layout: Layout) -> Indices:
 
 @saved_as("gower_measure")
 @dataclass
-class GowerMeasure(Measure):
+class GowerMetric(FittedMetric):
     """By column: how it is coded, and its least value and half its range in the fitted table."""
 
     kinds: list[str]
@@ -137,7 +137,9 @@ class GowerMeasure(Measure):
                 f"at {points.row_name(row)}, {points.column_name(column)}"
             )
 
-    def space(self, points: PointSet, team: Team, queries: PointSet | None = None) -> Space:
+    def dataset(
+        self, points: PointSet, pool: ThreadPool, queries: PointSet | None = None
+    ) -> Dataset:
         tables = [self._scaled(table) for table in (points, queries) if table is not None]
         is_unsure = self.is_asymmetric | ~np.all([np.isfinite(t).all(axis=0) for t in tables], 0)
         order = np.flatnonzero(self.weights)
@@ -148,9 +150,9 @@ class GowerMeasure(Measure):
         rows, *sources = (table.take(order, axis=1) for table in tables)
         common = rows, sources[0] if sources else None, formula
         if n_sure == len(order):
-            return DenseSpace(*common)
+            return DenseDataset(*common)
         absences = np.where(self.is_asymmetric[order], 0, -np.inf)
-        return GowerSpace(*common, ScaledColumns(weights, absences, n_sure))
+        return GowerDataset(*common, ScaledColumns(weights, absences, n_sure))
 
     def counted_columns(self) -> Indices:
         return np.flatnonzero(self.weights)
@@ -164,14 +166,14 @@ class GowerMeasure(Measure):
     def drawn_columns(self) -> Indices:
         return self.counted_columns()
 
-    def resampled(self, points: PointSet, draws: Indices, team: Team) -> Space:
+    def resampled(self, points: PointSet, draws: Indices, pool: ThreadPool) -> Dataset:
         counts = np.bincount(self.drawn_columns()[draws], minlength=self.layout.count)
-        return replace(self, weights=self.weights * counts).space(points, team)
+        return replace(self, weights=self.weights * counts).dataset(points, pool)
 
 
 @saved_as("label_measure")
 @dataclass
-class LabelMeasure(GowerMeasure):
+class LabelMetric(GowerMetric):
     """`hamming` of cells that are not floats, which is `gower` with categories in every column."""
 
     @classmethod

@@ -9,9 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from covey._data.dataset import Space
-from covey._data.dense.dataset import DenseSpace
-from covey._data.fitted_metric import Measure
+from covey._data.dataset import Dataset
+from covey._data.dense.dataset import DenseDataset
+from covey._data.fitted_metric import FittedMetric
 from covey._distance.metrics.metric import Metric
 from covey._distance.metrics.table import METRICS, Reads
 from covey._inputs.labelled import labelled
@@ -23,7 +23,7 @@ from covey._utils.arguments import require
 from covey._utils.arrays import Floats, Indices, Table
 from covey._utils.memory import Budget
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import group_moments
 
 _PLAIN_NAMES = ("lat", "latitude", "lon", "lng", "longitude")
@@ -35,7 +35,7 @@ def _in_degrees(metric: Metric) -> bool:
 
 @saved_as("place_measure")
 @dataclass
-class PlaceMeasure(Measure):
+class PlaceMetric(FittedMetric):
     # Before format 7 only lat, latitude, lon, lng and longitude were names, and the rest went by
     # position. A measure that was fitted so holds its points so.
     knows_longer_names: bool = False
@@ -94,9 +94,11 @@ class PlaceMeasure(Measure):
         axes = across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)
         return np.column_stack(axes)
 
-    def space(self, points: PointSet, team: Team, queries: PointSet | None = None) -> Space:
+    def dataset(
+        self, points: PointSet, pool: ThreadPool, queries: PointSet | None = None
+    ) -> Dataset:
         sources = None if queries is None else self._unit_vectors(queries)
-        return DenseSpace(self._unit_vectors(points), sources, self.formula, self.formula.factor)
+        return DenseDataset(self._unit_vectors(points), sources, self.formula, self.formula.factor)
 
     def means(self, points: PointSet, labels: Indices, count: int, weights: Floats) -> PointSet:
         """The place above the mean of the vectors."""

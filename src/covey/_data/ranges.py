@@ -8,7 +8,7 @@ from covey._utils.vectors import Rows, magnitudes, widened
 
 # Between these powers of two, differences of coordinates can be squared, summed and weighted.
 _SMALLEST, _LARGEST = -450, 350
-_LEAST_SAFE, _MOST_SAFE = 2.0**_SMALLEST, 2.0 ** (_LARGEST - 1)
+_MIN_SAFE, _MAX_SAFE = 2.0**_SMALLEST, 2.0 ** (_LARGEST - 1)
 # A table whose largest value is between these needs no scaling, which SciPy never does.
 PLAIN_RANGE = (1e-100, 1e100)
 
@@ -43,7 +43,7 @@ def within_range(
         least, greatest = min(least, low), max(greatest, high)
     if term is SQUARED and not formula.root:  # whose sums are no larger than its distances
         return points, queries, formula, min(greatest * greatest, 1e308)
-    if least < _LEAST_SAFE or greatest > _MOST_SAFE:
+    if least < _MIN_SAFE or greatest > _MAX_SAFE:
         formula, scale = _rescaled(formula, least, greatest)
         if scale != 1:
             points = widened(points) * scale

@@ -5,8 +5,8 @@ from typing import NoReturn, Self
 
 import numpy as np
 
-from covey._data.dataset import Space
-from covey._data.fitted_metric import Measure
+from covey._data.dataset import Dataset
+from covey._data.fitted_metric import FittedMetric
 from covey._distance.metrics.metric import Metric
 from covey._distance.metrics.table import METRICS
 from covey._inputs.compact import CompactPoints
@@ -15,14 +15,14 @@ from covey._inputs.points import PointSet
 from covey._utils.arguments import require
 from covey._utils.arrays import Floats, Indices, index_range
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 # The copies of a table that are made at once, to whiten it or to measure around its gaps.
 _DENSE_COPIES = 4
 
 
 @dataclass
-class Transform(Measure):
+class Transform(FittedMetric):
     """Rows are selected, recoded, shifted, divided, projected and normalised, in that order."""
 
     columns: Indices | None = None
@@ -117,7 +117,7 @@ class Transform(Measure):
             )
         return self.counted_columns()
 
-    def resampled(self, points: PointSet, draws: Indices, team: Team) -> Space:
+    def resampled(self, points: PointSet, draws: Indices, pool: ThreadPool) -> Dataset:
         """A row may have no direction in the columns that are drawn, though it has in all."""
         metric, columns = self.metric, self.drawn_columns()[draws]
         if "zero" in self.definition.parameters:
@@ -125,7 +125,7 @@ class Transform(Measure):
         by_column = self.feature_weights, self.origin, self.divisors
         drawn = (None if values is None else values[draws] for values in by_column)
         measure = type(self)(metric, Layout(len(draws), None), None, *drawn)
-        return measure.space(points.with_columns(columns), team)
+        return measure.dataset(points.with_columns(columns), pool)
 
     def first_copies(self, points: PointSet) -> Indices:
         return points.first_copies() if self.formula.term.is_reflexive else index_range(len(points))

@@ -1,4 +1,4 @@
-"""Pairs, and what streams over it: fill, the nearest, quantiles and group sums."""
+"""PairwiseDistances, what streams over it, and the metrics."""
 
 from covey._utils.dispatch import load_vector_kernels
 

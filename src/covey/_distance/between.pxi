@@ -5,11 +5,11 @@ from covey._utils.arrays import index_zeros
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
-from covey._distance.pairwise cimport Edges, Pairs, Scan, part_of
+from covey._distance.pairwise cimport Edges, PairwiseDistances, Scan, part_of
 from covey._utils.simd cimport (
     LANES, chunks_of, count_lanes, first_lane, v_at_most, v_lanes, v_less, v_load, v_splat, vec,
 )
-from covey._utils.thread_pool cimport Team
+from covey._utils.thread_pool cimport ThreadPool
 
 
 cdef inline uint64_t scrambled(uint64_t row, uint64_t column) noexcept nogil:
@@ -52,7 +52,8 @@ cdef class Between(Scan):
 
 
 def scan_between(
-    Pairs pairs, double low, double high, Edges edges, Team team, bint skip_diagonal,
+    PairwiseDistances pairs, double low, double high, Edges edges, ThreadPool pool,
+    bint skip_diagonal,
     bint symmetric=False, uint64_t one_in=1,
 ):
     """Add the pairs with low < d < high to `edges`; if `symmetric`, those above the diagonal.
@@ -61,8 +62,8 @@ def scan_between(
     Returns how many finite d there are below low, up to low, up to high, and in all.
     """
     cdef Between job = Between()
-    job.prepare(pairs, part_of(skip_diagonal, symmetric), team)
-    counts = index_zeros(team.size, 16)  # wide, to keep the workers' cache lines apart
+    job.prepare(pairs, part_of(skip_diagonal, symmetric), pool)
+    counts = index_zeros(pool.size, 16)  # wide, to keep the workers' cache lines apart
     job.low, job.high, job.edges, job.counts, job.one_in = low, high, edges, counts, one_in
-    team.run_stage("pairs", job, job.n_chunks)
+    pool.run_stage("pairs", job, job.n_chunks)
     return counts.sum(axis=0)[:4].tolist()

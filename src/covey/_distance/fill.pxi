@@ -1,16 +1,16 @@
-"""Writing Pairs out as a condensed or a rectangular matrix, in float64 or float32."""
+"""Writing distances out as a condensed or a rectangular matrix, in float64 or float32."""
 
 import numpy as np
 
 from covey._utils.buffers cimport cells_of
 from covey._utils.simd cimport chunks_of
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 
-cdef double MIRRORING_COST = 1.5  # of a cell, in the unit of Pairs.cost
+cdef double MIRRORING_COST = 1.5  # of a cell, in the unit of PairwiseDistances.cost
 
 
 cdef class Fill(Job):
-    cdef Pairs pairs
+    cdef PairwiseDistances pairs
     cdef char* out
     cdef Py_ssize_t step, stride
     cdef bint condensed, upper, single
@@ -77,35 +77,35 @@ cdef class Mirror(Job):
         return 0
 
 
-def fill(Pairs pairs, out, Team team, bint symmetric=False):
+def fill(PairwiseDistances pairs, out, ThreadPool pool, bint symmetric=False):
     """Fill `out`, whose rows are contiguous: condensed if it is 1-D.
 
     `symmetric` promises symmetry and a zero diagonal, so that costly pairs are measured once.
     """
-    fill_cells(pairs, cells_of(out), team, symmetric)
+    fill_cells(pairs, cells_of(out), pool, symmetric)
     return out
 
 
-cdef int fill_cells(Pairs pairs, Cells out, Team team, bint symmetric) except -1:
+cdef int fill_cells(PairwiseDistances pairs, Cells out, ThreadPool pool, bint symmetric) except -1:
     cdef Fill job = Fill.__new__(Fill)
     job.pairs, job.step = pairs, pairs.rows_in_chunk()
     job.out, job.stride = <char*>out.data, out.stride
     job.condensed, job.single = out.is_flat, out.is_single
     job.upper = job.condensed or (symmetric and pairs.cost > MIRRORING_COST)
     if job.single:
-        job.scratch = np.empty((team.size, job.step, pairs.column_step))
-    team.run_stage("distances", job, chunks_of(pairs.n_rows, job.step))
+        job.scratch = np.empty((pool.size, job.step, pairs.column_step))
+    pool.run_stage("distances", job, chunks_of(pairs.n_rows, job.step))
     if job.upper and not job.condensed:
-        mirror_cells(out, pairs.n_rows, team)
+        mirror_cells(out, pairs.n_rows, pool)
     return 0
 
 
-def mirror(square, Team team):
+def mirror(square, ThreadPool pool):
     """Copy what is above the diagonal to below it, and make the diagonal 0."""
-    mirror_cells(cells_of(square), len(square), team)
+    mirror_cells(cells_of(square), len(square), pool)
 
 
-cdef int mirror_cells(Cells square, Py_ssize_t n, Team team) except -1:
+cdef int mirror_cells(Cells square, Py_ssize_t n, ThreadPool pool) except -1:
     cdef Mirror job = Mirror.__new__(Mirror)
     job.square, job.n = square, n
-    return team.run_stage("mirroring", job, chunks_of(n, BLOCK_ROWS))
+    return pool.run_stage("mirroring", job, chunks_of(n, BLOCK_ROWS))

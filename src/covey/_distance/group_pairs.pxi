@@ -8,11 +8,11 @@ from covey._utils.arrays import group_rows
 
 from libc.stdlib cimport free
 
-from covey._distance.pairwise cimport BLOCK_ROWS, Pairs, chunk_rows
+from covey._distance.pairwise cimport BLOCK_ROWS, PairwiseDistances, chunk_rows
 from covey._distance.reduction cimport GREATEST, LEAST, MEAN, neutral, reduced
 from covey._utils.scratch cimport allocate
 from covey._utils.simd cimport chunks_of
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 
 cdef enum:
     # The groups in a block, and the member rows measured together; or BLOCK_ROWS of each, where
@@ -31,22 +31,22 @@ cdef inline void fold(
         total[j] = reduced(reduction, total[j], values[j], share)
 
 
-cdef class GroupPairs(Pairs):
+cdef class GroupDistances(PairwiseDistances):
     """Points in no group are left out.
 
     Blocks span all the columns, unless those are the rows again, and sorted by group.
     """
 
-    cdef Pairs pairs
-    cdef Team team
+    cdef PairwiseDistances pairs
+    cdef ThreadPool pool
     cdef int reduction
     cdef Py_ssize_t batch
     cdef bint above_diagonal
     cdef const Py_ssize_t[::1] members, starts, column_labels
     cdef const double[::1] row_shares, column_shares
 
-    def __init__(self, Pairs pairs, rows, columns, int reduction, Team team):
-        self.pairs, self.team, self.reduction = pairs, team, reduction
+    def __init__(self, PairwiseDistances pairs, rows, columns, int reduction, ThreadPool pool):
+        self.pairs, self.pool, self.reduction = pairs, pool, reduction
         self.members, self.starts = group_rows(rows.labels, rows.n_groups)
         self.row_shares = rows.shares
         self.column_labels, self.column_shares = columns.labels, columns.shares
@@ -81,21 +81,21 @@ cdef class GroupPairs(Pairs):
                     reduce_columns(self, GREATEST, rows, count, start, stop, scratch, by_label)
                 else:
                     reduce_columns(self, MEAN, rows, count, start, stop, scratch, by_label)
-                self.team.poll()
+                self.pool.poll()
         finally:
             free(scratch)
         return 0
 
 
-cdef class ListedGroupPairs(Pairs):
+cdef class ListedGroupDistances(PairwiseDistances):
     """Among one grouping, for a reader that lists the groups that it wants."""
 
-    cdef Pairs pairs
+    cdef PairwiseDistances pairs
     cdef int reduction
     cdef const Py_ssize_t[::1] members, starts
     cdef const double[::1] shares
 
-    def __init__(self, Pairs pairs, grouping, int reduction):
+    def __init__(self, PairwiseDistances pairs, grouping, int reduction):
         self.pairs, self.reduction, self.shares = pairs, reduction, grouping.shares
         self.members, self.starts = group_rows(grouping.labels, grouping.n_groups)
         self.describe(grouping.n_groups, grouping.n_groups, pairs.magnitude, pairs.cost)
@@ -149,12 +149,14 @@ cdef struct Batch:  # member rows, with the totals that they go to
     double* parts[BLOCK_ROWS]
 
 
-cdef inline Py_ssize_t skipped(GroupPairs self, Py_ssize_t row, Py_ssize_t start) noexcept nogil:
+cdef inline Py_ssize_t skipped(
+    GroupDistances self, Py_ssize_t row, Py_ssize_t start
+) noexcept nogil:
     return max(row + 1 - start, 0) if self.above_diagonal else 0
 
 
 cdef inline int fold_batch(
-    GroupPairs self, int reduction, Batch* batch, Py_ssize_t start, Py_ssize_t stop
+    GroupDistances self, int reduction, Batch* batch, Py_ssize_t start, Py_ssize_t stop
 ) except -1 nogil:
     cdef Py_ssize_t r, skip
     if batch.count:
@@ -170,7 +172,8 @@ cdef inline int fold_batch(
 
 
 cdef inline int reduce_columns(
-    GroupPairs self, int reduction, const Py_ssize_t* groups, Py_ssize_t count, Py_ssize_t start,
+    GroupDistances self, int reduction, const Py_ssize_t* groups, Py_ssize_t count,
+    Py_ssize_t start,
     Py_ssize_t stop, double* scratch, double** out,
 ) except -1 nogil:
     cdef Py_ssize_t stride = self.pairs.column_step + 8, width = stop - start
@@ -208,10 +211,10 @@ cdef inline int reduce_columns(
             if batch.count == self.batch:
                 fold_batch(self, reduction, &batch, start, stop)
                 if at - self.starts[groups[g]] > BATCH:
-                    self.team.poll()
+                    self.pool.poll()
     fold_batch(self, reduction, &batch, start, stop)
 
-    # Groups innermost: neighbouring columns often share a label, and would wait for each other.
+    # Groups innermost: neighboring columns often share a label, and would wait for each other.
     queued = 0
     for g in range(count):
         totals[queued], parts[queued] = scratch + g * stride, out[g]
@@ -227,7 +230,7 @@ cdef inline int reduce_columns(
 cdef class Contraction(Job):
     """First each group takes the pairs whose lower row it holds; then the halves are combined."""
 
-    cdef GroupPairs groups
+    cdef GroupDistances groups
     cdef double[:, :] matrix
     cdef bint combining
 
@@ -251,11 +254,13 @@ cdef class Contraction(Job):
         return 0
 
 
-def contract(Pairs pairs, grouping, int reduction, double[:, :] matrix, Team team):
+def contract(
+    PairwiseDistances pairs, grouping, int reduction, double[:, :] matrix, ThreadPool pool
+):
     """Fill in the distances between groups, reading each symmetric pair once."""
     cdef Contraction job = Contraction()
-    job.groups, job.matrix = GroupPairs(pairs, grouping, grouping, reduction, team), matrix
+    job.groups, job.matrix = GroupDistances(pairs, grouping, grouping, reduction, pool), matrix
     job.groups.above_diagonal = True
-    team.run_stage("distances", job, chunks_of(grouping.n_groups, job.groups.rows_in_chunk()))
+    pool.run_stage("distances", job, chunks_of(grouping.n_groups, job.groups.rows_in_chunk()))
     job.combining = True
-    team.run_stage("mirroring", job, chunks_of(grouping.n_groups, SIDE))
+    pool.run_stage("mirroring", job, chunks_of(grouping.n_groups, SIDE))

@@ -15,10 +15,10 @@ from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 from libc.stdlib cimport free
 
-from covey._distance.pairwise cimport Pairs
+from covey._distance.pairwise cimport PairwiseDistances
 from covey._utils.scratch cimport allocate
 from covey._utils.simd cimport LANES, chunks_of, first_lane, v_lanes, v_less, v_load, v_splat, vec
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 
 cdef enum:
     HEIGHT = 8  # rows that are measured together
@@ -111,12 +111,12 @@ cdef Entry* sorted_stably(Entry* entries, Py_ssize_t count, Entry* spare) noexce
 
 
 cdef class LongLists(Job):
-    cdef Pairs pairs
-    cdef Team team
+    cdef PairwiseDistances pairs
+    cdef ThreadPool pool
     cdef const Py_ssize_t[::1] rows
     cdef Py_ssize_t height
     cdef double[:, :, ::1] measured
-    cdef Py_ssize_t[:, ::1] neighbours
+    cdef Py_ssize_t[:, ::1] neighbors
     cdef double[:, ::1] distances
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
@@ -144,18 +144,18 @@ cdef class LongLists(Job):
             count, step = collect(row, n, ceiling, k, room), 2 * step + 1
         cdef const Entry* nearest = sorted_stably(room, count, room + 2 * n + RUN)
         for at in range(k):
-            self.neighbours[answer, at] = nearest[at].column if at < count else -1
+            self.neighbors[answer, at] = nearest[at].column if at < count else -1
             self.distances[answer, at] = nearest[at].distance if at < count else INFINITY
 
 
-def long_lists(Pairs pairs, rows, Py_ssize_t k, Team team):
+def long_lists(PairwiseDistances pairs, rows, Py_ssize_t k, ThreadPool pool):
     """Among one set of points: as `scan_nearest` off the diagonal, for these rows."""
     cdef LongLists job = LongLists()
     result = np.empty((len(rows), k), np.intp), np.empty((len(rows), k))
-    job.pairs, job.team, job.rows, (job.neighbours, job.distances) = pairs, team, rows, result
+    job.pairs, job.pool, job.rows, (job.neighbors, job.distances) = pairs, pool, rows, result
     job.height = min(PACKED_HEIGHT if pairs.packs_columns else HEIGHT, pairs.rows_in_chunk())
-    job.measured = aligned_empty(team.size, job.height, (pairs.n_columns // 8 + 2) * 8)
-    team.run_stage("neighbours", job, chunks_of(job.rows.shape[0], job.height))
+    job.measured = aligned_empty(pool.size, job.height, (pairs.n_columns // 8 + 2) * 8)
+    pool.run_stage("neighbors", job, chunks_of(job.rows.shape[0], job.height))
     return result
 
 
@@ -177,10 +177,10 @@ cdef class SortRows(Job):
         return 0
 
 
-def nearest_first(graph, Team team):
+def nearest_first(graph, ThreadPool pool):
     """The graph with each row's edges in order of distance."""
     cdef SortRows job = SortRows()
     graph = replace(graph, columns=graph.columns.copy(), distances=graph.distances.copy())
     job.starts, job.columns, job.distances = graph.starts, graph.columns, graph.distances
-    team.run_stage("neighbours", job, graph.n_rows)
+    pool.run_stage("neighbors", job, graph.n_rows)
     return graph

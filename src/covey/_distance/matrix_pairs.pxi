@@ -5,7 +5,7 @@ Built for each instruction set.
 
 from libc.math cimport INFINITY
 
-from covey._distance.pairwise cimport BLOCK_ROWS, Pairs, condensed_row
+from covey._distance.pairwise cimport BLOCK_ROWS, PairwiseDistances, condensed_row
 from covey._utils.buffers cimport Cells, cells_of
 from covey._utils.simd cimport prefetch
 
@@ -13,7 +13,7 @@ cdef enum:
     LOOKAHEAD = 64
 
 
-cdef class MatrixPairs(Pairs):
+cdef class MatrixDistances(PairwiseDistances):
     """d(i, j) = max(floor, shift + sign * matrix[i, j]) for a float64 or float32 matrix.
 
     A symmetric matrix, condensed or square, is read above its diagonal alone, and d(i, i) is 0.

@@ -10,7 +10,7 @@ import numpy as np
 from libc.math cimport INFINITY
 
 from covey._utils.simd cimport chunks_of
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 
 cdef enum:
     HEIGHT = 256  # of a band
@@ -43,8 +43,8 @@ cdef inline double dot(const double* a, const double* b, Py_ssize_t count) noexc
 cdef class Band(Job):
     """The rows from `first` to `last`, with the points after them. A chunk is a stretch."""
 
-    cdef Pairs pairs
-    cdef Team team
+    cdef PairwiseDistances pairs
+    cdef ThreadPool pool
     cdef Py_ssize_t first, last
     cdef const Py_ssize_t[::1] ends  # by point, where its group ends
     cdef const double[::1] shares
@@ -72,7 +72,7 @@ cdef class Band(Job):
                     self.tell_columns(rows[r], start, stop, parts[r])
                 met[rows[r] - self.first] = self.summed(start + skipped, stop, parts[r] + skipped)
             top += count
-            self.team.poll()
+            self.pool.poll()
         return 0
 
     cdef void tell_columns(
@@ -120,22 +120,22 @@ cdef class Band(Job):
                     self.least[row], self.running[row] = min(self.least[row], met.least), met.tail
 
 
-def mean_distances(Pairs pairs, grouping, Team team):
+def mean_distances(PairwiseDistances pairs, grouping, ThreadPool pool):
     """For symmetric pairs and ascending labels. A point is in its own mean, at 0."""
     cdef Band job = Band()
     cdef Py_ssize_t n_chunks, n = pairs.n_rows
     result = np.zeros(n), np.full(n, np.inf)
-    job.pairs, job.team, job.shares = pairs, team, grouping.shares
+    job.pairs, job.pool, job.shares = pairs, pool, grouping.shares
     job.ends = grouping.labels.searchsorted(grouping.labels, "right")
     job.running, (job.own, job.least) = np.zeros(n), result
-    job.cells = np.empty((team.size, BLOCK_ROWS, WIDTH + 8))
+    job.cells = np.empty((pool.size, BLOCK_ROWS, WIDTH + 8))
     job.stretches = np.empty((chunks_of(n, WIDTH), HEIGHT, 3))
-    team.stage("pairs", n * n)
+    pool.stage("pairs", n * n)
     with nogil:
         while job.last < n:
             job.first, job.last = job.last, min(job.last + HEIGHT, n)
             n_chunks = chunks_of(n - job.first, WIDTH)
-            team.run(job, n_chunks)
+            pool.run(job, n_chunks)
             job.finish_rows(n_chunks)
-            team.report(n * n - (n - job.last) * (n - job.last))
+            pool.report(n * n - (n - job.last) * (n - job.last))
     return result

@@ -10,30 +10,30 @@ from covey._utils.arrays import index_full
 
 from libc.math cimport INFINITY
 
-from covey._distance.pairwise cimport Pairs
+from covey._distance.pairwise cimport PairwiseDistances
 from covey._utils.nearest_list cimport offer, sort_nearest
 from covey._utils.simd cimport chunks_of
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 
 cdef enum:
     AT_ONCE = 16  # rows in a chunk
 
 
 cdef class NearRegions(Job):
-    cdef Pairs pairs
-    cdef Py_ssize_t size, chunks_a_region
+    cdef PairwiseDistances pairs
+    cdef Py_ssize_t size, chunks_per_region
     cdef const Py_ssize_t[::1] names
     cdef const double[:, ::1] floors
     cdef const Py_ssize_t[:, ::1] turns
     cdef double[:, :, ::1] values
     cdef double[:, ::1] distances  # by name
-    cdef Py_ssize_t[:, ::1] neighbours
+    cdef Py_ssize_t[:, ::1] neighbors
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         cdef Py_ssize_t rows[AT_ONCE]
         cdef double* parts[AT_ONCE]
-        cdef Py_ssize_t own = chunk // self.chunks_a_region, n = self.pairs.n_rows
-        cdef Py_ssize_t first = own * self.size + chunk % self.chunks_a_region * AT_ONCE
+        cdef Py_ssize_t own = chunk // self.chunks_per_region, n = self.pairs.n_rows
+        cdef Py_ssize_t first = own * self.size + chunk % self.chunks_per_region * AT_ONCE
         cdef Py_ssize_t last = min(first + AT_ONCE, (own + 1) * self.size, n)
         cdef Py_ssize_t turn, region, row, count, start, stop, k = self.distances.shape[1]
         for turn in range(self.turns.shape[1]):
@@ -49,7 +49,7 @@ cdef class NearRegions(Job):
                 self.visit(rows[row], start, stop, parts[row])
         for row in range(first, last):
             sort_nearest(
-                &self.distances[self.names[row], 0], &self.neighbours[self.names[row], 0], k
+                &self.distances[self.names[row], 0], &self.neighbors[self.names[row], 0], k
             )
         return 0
 
@@ -57,21 +57,21 @@ cdef class NearRegions(Job):
         self, Py_ssize_t row, Py_ssize_t start, Py_ssize_t stop, const double* values
     ) noexcept nogil:
         cdef double* distances = &self.distances[self.names[row], 0]
-        cdef Py_ssize_t* neighbours = &self.neighbours[self.names[row], 0]
+        cdef Py_ssize_t* neighbors = &self.neighbors[self.names[row], 0]
         cdef Py_ssize_t column, k = self.distances.shape[1]
         for column in range(start, stop):
             if values[column - start] <= distances[0] and column != row:
-                offer(distances, neighbours, k, values[column - start], self.names[column])
+                offer(distances, neighbors, k, values[column - start], self.names[column])
 
 
-def nearest_in_regions(Pairs pairs, regions, Py_ssize_t k, Team team):
+def nearest_in_regions(PairwiseDistances pairs, regions, Py_ssize_t k, ThreadPool pool):
     """The pairs are in the regions' order. The lists are by the items' own numbers, and of them."""
     cdef NearRegions job = NearRegions()
     job.pairs, job.names, job.size, job.floors = pairs, regions.order, regions.size, regions.floors
-    job.turns, job.chunks_a_region = regions.floors.argsort(axis=1), chunks_of(job.size, AT_ONCE)
-    job.values = np.empty((team.size, AT_ONCE, job.size))
-    neighbours = index_full(pairs.n_rows, k, fill=-1)
+    job.turns, job.chunks_per_region = regions.floors.argsort(axis=1), chunks_of(job.size, AT_ONCE)
+    job.values = np.empty((pool.size, AT_ONCE, job.size))
+    neighbors = index_full(pairs.n_rows, k, fill=-1)
     distances = np.full((pairs.n_rows, k), INFINITY)
-    job.neighbours, job.distances = neighbours, distances
-    team.run_stage("neighbours", job, len(regions.floors) * job.chunks_a_region)
-    return neighbours, distances
+    job.neighbors, job.distances = neighbors, distances
+    pool.run_stage("neighbors", job, len(regions.floors) * job.chunks_per_region)
+    return neighbors, distances

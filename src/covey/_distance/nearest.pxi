@@ -5,29 +5,29 @@ Of equal distances, the lower column is nearer. Built for each instruction set.
 
 import numpy as np
 
-from covey._distance.pairwise import SubsetPairs
+from covey._distance.pairwise import SubsetDistances
 from covey._utils.arrays import index_full
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 
-from covey._distance.pairwise cimport ALL, Pairs, Scan, part_of
+from covey._distance.pairwise cimport ALL, PairwiseDistances, Scan, part_of
 from covey._utils.nearest_list cimport is_nearer, offer, sort_nearest
 from covey._utils.simd cimport (
     LANES, chunks_of, first_lane, v_at_most, v_lanes, v_load, v_splat, vec,
 )
-from covey._utils.thread_pool cimport Team
+from covey._utils.thread_pool cimport ThreadPool
 
-cdef double MOST_SPARE_ENTRIES = 4e6  # in the workers' private lists
+cdef double MAX_SPARE_ENTRIES = 4e6  # in the workers' private lists
 
 
 cdef class Nearest(Scan):
     """A pair may be offered to both its ends, in the worker's own lists."""
 
     cdef double[:, ::1] distances
-    cdef Py_ssize_t[:, ::1] neighbours
+    cdef Py_ssize_t[:, ::1] neighbors
     cdef double[:, :, ::1] spare_distances  # of each worker but the first
-    cdef Py_ssize_t[:, :, ::1] spare_neighbours
+    cdef Py_ssize_t[:, :, ::1] spare_neighbors
     cdef double[:, ::1] farthest  # the top of each list, side by side, but never inf
     cdef bint both_ends
     cdef Py_ssize_t first_column  # its number among the lists
@@ -40,10 +40,10 @@ cdef class Nearest(Scan):
         cdef Py_ssize_t theirs = self.first_column + start
         cdef Py_ssize_t owner = worker if both_ends else 0, k = self.distances.shape[1], part, j
         cdef double* distances = &self.distances[0, 0]
-        cdef Py_ssize_t* neighbours = &self.neighbours[0, 0]
+        cdef Py_ssize_t* neighbors = &self.neighbors[0, 0]
         if owner:
             distances = &self.spare_distances[owner - 1, 0, 0]
-            neighbours = &self.spare_neighbours[owner - 1, 0, 0]
+            neighbors = &self.spare_neighbors[owner - 1, 0, 0]
         cdef double* farthest = &self.farthest[owner, 0]
         cdef vec value, own = v_splat(farthest[row])
         cdef unsigned hits
@@ -56,93 +56,95 @@ cdef class Nearest(Scan):
             hits = v_lanes(v_at_most(value, own))
             while hits:
                 j = part * LANES + first_lane(hits)
-                offer(distances + row * k, neighbours + row * k, k, values[j], start + j)
+                offer(distances + row * k, neighbors + row * k, k, values[j], start + j)
                 own = v_splat(min(distances[row * k], DBL_MAX))
                 hits &= (hits - 1) & v_lanes(v_at_most(value, own))
             if both_ends:
                 hits = v_lanes(v_at_most(value, v_load(farthest + theirs + part * LANES)))
             while hits:
                 j = theirs + part * LANES + first_lane(hits)
-                offer(distances + j * k, neighbours + j * k, k, values[j - theirs], row)
+                offer(distances + j * k, neighbors + j * k, k, values[j - theirs], row)
                 farthest[j] = min(distances[j * k], DBL_MAX)
                 hits &= hits - 1
         farthest[row] = min(distances[row * k], DBL_MAX)
         return 0
 
 
-def scan_nearest(Pairs pairs, Py_ssize_t k, Team team, bint skip_diagonal, bint symmetric=False):
+def scan_nearest(
+    PairwiseDistances pairs, Py_ssize_t k, ThreadPool pool, bint skip_diagonal, bint symmetric=False
+):
     """Each row's k nearest columns and their distances, nearest first; (-1, inf) fills a lack."""
     cdef Nearest job = Nearest()
-    job.both_ends = symmetric and <double>(team.size - 1) * pairs.n_rows * k <= MOST_SPARE_ENTRIES
-    job.prepare(pairs, part_of(skip_diagonal, job.both_ends), team)
+    job.both_ends = symmetric and <double>(pool.size - 1) * pairs.n_rows * k <= MAX_SPARE_ENTRIES
+    job.prepare(pairs, part_of(skip_diagonal, job.both_ends), pool)
     return lists_of(job, pairs.n_rows, k)
 
 
-def nearest_column(Pairs pairs, rows, columns, Team team):
+def nearest_column(PairwiseDistances pairs, rows, columns, ThreadPool pool):
     """For each of these rows, the nearest of these columns by its place, and their distance."""
-    places, distances = scan_nearest(SubsetPairs(pairs, rows, columns), 1, team, False)
+    places, distances = scan_nearest(SubsetDistances(pairs, rows, columns), 1, pool, False)
     return places[:, 0], distances[:, 0]
 
 
-def scan_both_ways(Pairs pairs, Py_ssize_t k, Team team):
+def scan_both_ways(PairwiseDistances pairs, Py_ssize_t k, ThreadPool pool):
     """The lists of `scan_nearest`, and those of each column's nearest rows, from one reading."""
     cdef Nearest job = Nearest()
     cdef Py_ssize_t n = pairs.n_rows
     job.both_ends, job.first_column = True, n
-    job.prepare(pairs, ALL, team)
-    neighbours, distances = lists_of(job, n + pairs.n_columns, k)
-    return [(neighbours[:n], distances[:n]), (neighbours[n:], distances[n:])]
+    job.prepare(pairs, ALL, pool)
+    neighbors, distances = lists_of(job, n + pairs.n_columns, k)
+    return [(neighbors[:n], distances[:n]), (neighbors[n:], distances[n:])]
 
 
 cdef tuple lists_of(Nearest job, Py_ssize_t n, Py_ssize_t k):
-    cdef Team team = job.team
-    cdef Py_ssize_t row, owner, at, owners = team.size if job.both_ends else 1
-    neighbours, distances = index_full(n, k, fill=-1), np.full((n, k), INFINITY)
-    job.neighbours, job.distances = neighbours, distances
-    job.spare_neighbours = index_full(owners - 1, n, k, fill=-1)
+    cdef ThreadPool pool = job.pool
+    cdef Py_ssize_t row, owner, at, owners = pool.size if job.both_ends else 1
+    neighbors, distances = index_full(n, k, fill=-1), np.full((n, k), INFINITY)
+    job.neighbors, job.distances = neighbors, distances
+    job.spare_neighbors = index_full(owners - 1, n, k, fill=-1)
     job.spare_distances = np.full((owners - 1, n, k), INFINITY)
     job.farthest = np.empty((owners, n + LANES))
     for owner in range(owners):
         for row in range(n + LANES):
             job.farthest[owner, row] = DBL_MAX if row < n else -INFINITY
-    team.run_stage("neighbours", job, job.n_chunks)
+    pool.run_stage("neighbors", job, job.n_chunks)
     with nogil:
         for row in range(n):
             for owner in range(owners - 1):
                 for at in range(k):
                     offer(
-                        &job.distances[row, 0], &job.neighbours[row, 0], k,
-                        job.spare_distances[owner, row, at], job.spare_neighbours[owner, row, at],
+                        &job.distances[row, 0], &job.neighbors[row, 0], k,
+                        job.spare_distances[owner, row, at], job.spare_neighbors[owner, row, at],
                     )
-            sort_nearest(&job.distances[row, 0], &job.neighbours[row, 0], k)
-            team.poll()
-    return neighbours, distances
+            sort_nearest(&job.distances[row, 0], &job.neighbors[row, 0], k)
+            pool.poll()
+    return neighbors, distances
 
 
 cdef inline bint insert(
-    Py_ssize_t* neighbours, double* distances, Py_ssize_t k, Py_ssize_t other, double value
+    Py_ssize_t* neighbors, double* distances, Py_ssize_t k, Py_ssize_t other, double value
 ) noexcept nogil:
     """Into a list that is nearest first. Returns whether it was near enough."""
     cdef Py_ssize_t at = k
-    while at and is_nearer(value, other, distances[at - 1], neighbours[at - 1]):
+    while at and is_nearer(value, other, distances[at - 1], neighbors[at - 1]):
         at -= 1
         if at + 1 < k:
-            distances[at + 1], neighbours[at + 1] = distances[at], neighbours[at]
+            distances[at + 1], neighbors[at + 1] = distances[at], neighbors[at]
     if at < k:
-        distances[at], neighbours[at] = value, other
+        distances[at], neighbors[at] = value, other
     return at < k
 
 
 def add_to_lists(
-    Py_ssize_t[:, ::1] neighbours, double[:, ::1] distances, const Py_ssize_t[::1] rows,
+    Py_ssize_t[:, ::1] neighbors, double[:, ::1] distances, const Py_ssize_t[::1] rows,
     const Py_ssize_t[::1] others, const double[::1] values,
 ):
-    """Offer each of these rows a neighbour that it does not have. The lists stay nearest first."""
-    cdef Py_ssize_t edge, k = neighbours.shape[1]
+    """Offer each of these rows a neighbor that it does not have. The lists stay nearest first."""
+    cdef Py_ssize_t edge, k = neighbors.shape[1]
     with nogil:
         for edge in range(rows.shape[0]):
             insert(
-                &neighbours[rows[edge], 0], &distances[rows[edge], 0], k, others[edge], values[edge]
+                &neighbors[rows[edge], 0], &distances[rows[edge], 0], k, others[edge], values[edge]
             )
 
 
@@ -156,7 +158,7 @@ def with_copies(
     """
     cdef Py_ssize_t k = found.shape[1], n = found.shape[0] if own is None else own.shape[0]
     result = index_full(n, k, fill=-1), np.full((n, k), INFINITY)
-    cdef Py_ssize_t[:, ::1] neighbours = result[0]
+    cdef Py_ssize_t[:, ::1] neighbors = result[0]
     cdef double[:, ::1] distances = result[1]
     cdef Py_ssize_t query, row, entry, point, at, other
     cdef double value
@@ -172,6 +174,6 @@ def with_copies(
                     if entry < 0 and copies[at] == query:
                         continue
                     other = copies[at]
-                    if not insert(&neighbours[query, 0], &distances[query, 0], k, other, value):
+                    if not insert(&neighbors[query, 0], &distances[query, 0], k, other, value):
                         break
     return result

@@ -1,11 +1,11 @@
 from covey._utils.buffers cimport Cells
-from covey._utils.thread_pool cimport Job, Team, counter
+from covey._utils.thread_pool cimport Job, ThreadPool, counter
 
 cdef enum:
-    BLOCK_ROWS = 64  # the most rows that one call of Pairs.block may ask for
+    BLOCK_ROWS = 64  # the most rows that one call of PairwiseDistances.block may ask for
 
 
-cdef class Pairs:
+cdef class PairwiseDistances:
     cdef readonly Py_ssize_t n_rows, n_columns
     cdef readonly double magnitude
     cdef readonly double cost
@@ -34,14 +34,18 @@ cdef class Pairs:
     cdef Py_ssize_t rows_in_chunk(self) noexcept nogil
 
 
-cdef inline double value_by_cells(Pairs pairs, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
+cdef inline double value_by_cells(
+    PairwiseDistances pairs, Py_ssize_t row, Py_ssize_t column
+) except? -1 nogil:
     cdef double result
     cdef double* out = &result
     pairs.cells(&row, 1, &column, 1, &out)
     return result
 
 
-cdef inline double value_by_block(Pairs pairs, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
+cdef inline double value_by_block(
+    PairwiseDistances pairs, Py_ssize_t row, Py_ssize_t column
+) except? -1 nogil:
     cdef double result
     cdef double* out = &result
     pairs.block(&row, 1, column, column + 1, &out)
@@ -88,7 +92,7 @@ cdef class Edges:
     cdef int _reserve(self, Py_ssize_t more) except -1 with gil
 
 
-cdef int fill_cells(Pairs pairs, Cells out, Team team, bint symmetric) except -1
+cdef int fill_cells(PairwiseDistances pairs, Cells out, ThreadPool pool, bint symmetric) except -1
 
 
 cdef enum Part:
@@ -98,13 +102,15 @@ cdef enum Part:
 
 
 cdef class Scan(Job):
-    cdef Pairs pairs
-    cdef Team team
+    cdef PairwiseDistances pairs
+    cdef ThreadPool pool
     cdef Part part
     cdef Py_ssize_t step, n_blocks, n_chunks
     cdef double[:, :, ::1] buffer
 
-    cdef int prepare(self, Pairs pairs, Part part, Team team, Py_ssize_t most_chunks=*) except -1
+    cdef int prepare(
+        self, PairwiseDistances pairs, Part part, ThreadPool pool, Py_ssize_t max_chunks=*
+    ) except -1
     cdef int _scan_block(
         self, Py_ssize_t block, Py_ssize_t chunk, Py_ssize_t worker
     ) except -1 nogil

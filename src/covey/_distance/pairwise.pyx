@@ -1,4 +1,4 @@
-"""Pairs: a matrix of dissimilarities that is read a block at a time, stored or not.
+"""PairwiseDistances: a matrix of dissimilarities that is read a block at a time, stored or not.
 
 Everything that streams over pairs takes one of these, and so works alike on points under any
 metric, on a user's function, and on a user's matrix.
@@ -6,15 +6,15 @@ metric, on a user's function, and on a user's matrix.
 
 import numpy as np
 
-from covey._utils.thread_pool cimport Team
+from covey._utils.thread_pool cimport ThreadPool
 
 cdef enum:
-    PAIRS_A_POLL = 256
+    PAIRS_PER_POLL = 256
 
 cdef double CHUNK_NANOSECONDS = 2e7
 
 
-cdef class Pairs:
+cdef class PairwiseDistances:
     """`magnitude` is the order of the largest finite value; `cost` is nanoseconds a pair, roughly.
 
     `row_step` by `column_step` is the block that is cheapest to read. If it `packs_columns` for
@@ -86,22 +86,22 @@ cdef class Pairs:
         cdef double affordable = CHUNK_NANOSECONDS / (self.cost * self.n_columns + 1)
         return max(1, <Py_ssize_t>min(self.row_step, affordable))
 
-    def at(self, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] columns, Team team):
+    def at(self, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] columns, ThreadPool pool):
         """d(rows[i], columns[i]) for each i."""
         result = np.empty(rows.shape[0])
         cdef double[::1] values = result
         cdef Py_ssize_t i = 0, n = rows.shape[0]
         with nogil:
             while i < n:
-                self.values(&rows[i], &columns[i], min(PAIRS_A_POLL, n - i), &values[i])
-                team.poll()
-                i += PAIRS_A_POLL
+                self.values(&rows[i], &columns[i], min(PAIRS_PER_POLL, n - i), &values[i])
+                pool.poll()
+                i += PAIRS_PER_POLL
         return result
 
-    def to_random_others(self, rows, rng, Team team):
+    def to_random_others(self, rows, rng, ThreadPool pool):
         """Among one set of points: the distance from each of these rows to some other."""
         n = self.n_rows
-        return self.at(rows, (rows + rng.integers(1, max(n, 2), len(rows))) % n, team)
+        return self.at(rows, (rows + rng.integers(1, max(n, 2), len(rows))) % n, pool)
 
 
 include "views.pxi"

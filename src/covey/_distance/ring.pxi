@@ -8,11 +8,11 @@ independent pairs (Blom, 1976).
 import numpy as np
 
 from covey._utils.simd cimport chunks_of
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 
 
 cdef class Ring(Job):
-    cdef Pairs pairs
+    cdef PairwiseDistances pairs
     cdef const Py_ssize_t[::1] order  # twice round
     cdef double[:, ::1] sample
     cdef Py_ssize_t height
@@ -28,11 +28,11 @@ cdef class Ring(Job):
         )
 
 
-def ring_sample(Pairs pairs, Py_ssize_t width, Team team):
+def ring_sample(PairwiseDistances pairs, Py_ssize_t width, ThreadPool pool):
     """For each point, the distances to this many others, which is at most half of them."""
     cdef Ring job = Ring()
     sample = np.empty((pairs.n_rows, width))
     job.pairs, job.sample, job.height = pairs, sample, min(width, pairs.row_step)
     job.order = np.tile(np.random.default_rng(0).permutation(pairs.n_rows), 2)
-    team.run_stage("pairs", job, chunks_of(pairs.n_rows, job.height))
+    pool.run_stage("pairs", job, chunks_of(pairs.n_rows, job.height))
     return sample.ravel()

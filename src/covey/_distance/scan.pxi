@@ -16,14 +16,16 @@ cdef class Scan(Job):
     Pairs near the diagonal come first, which spares a search many updates on sorted data.
     """
 
-    cdef int prepare(self, Pairs pairs, Part part, Team team, Py_ssize_t most_chunks=0) except -1:
-        """`most_chunks` is for a visitor that keeps a sum for each chunk."""
-        self.pairs, self.part, self.team = pairs, part, team
+    cdef int prepare(
+        self, PairwiseDistances pairs, Part part, ThreadPool pool, Py_ssize_t max_chunks=0
+    ) except -1:
+        """`max_chunks` is for a visitor that keeps a sum for each chunk."""
+        self.pairs, self.part, self.pool = pairs, part, pool
         self.step = min(pairs.rows_in_chunk(), max(pairs.n_rows, 1))
         self.n_blocks = chunks_of(pairs.n_rows, self.step)
-        self.n_chunks = min(self.n_blocks, most_chunks) if most_chunks else self.n_blocks
+        self.n_chunks = min(self.n_blocks, max_chunks) if max_chunks else self.n_blocks
         width = chunks_of(min(pairs.column_step, pairs.n_columns), PADDING) * PADDING + PADDING
-        self.buffer = aligned_empty(team.size, self.step, width)
+        self.buffer = aligned_empty(pool.size, self.step, width)
         return 0
 
     cdef int visit(
@@ -69,5 +71,5 @@ cdef class Scan(Job):
                 for j in range(PADDING):
                     parts[r][stop - start + j] = INFINITY
                 self.visit(chunk, worker, rows[r], start, parts[r], stop - start)
-            self.team.poll()
+            self.pool.poll()
         return 0

@@ -3,53 +3,66 @@ from typing import Any
 from numpy.typing import NDArray
 
 from covey._distance.grouping import Grouping, Reduction, Regions
-from covey._distance.pairwise import Edges, Pairs
+from covey._distance.pairwise import Edges, PairwiseDistances
 from covey._utils.arrays import Floats, Indices
 from covey._utils.graph import Graph
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 def scan_nearest(
-    pairs: Pairs, k: int, team: Team, skip_diagonal: bool, symmetric: bool = False
+    pairs: PairwiseDistances, k: int, pool: ThreadPool, skip_diagonal: bool, symmetric: bool = False
 ) -> tuple[Indices, Floats]: ...
 def nearest_column(
-    pairs: Pairs, rows: Indices, columns: Indices, team: Team
+    pairs: PairwiseDistances, rows: Indices, columns: Indices, pool: ThreadPool
 ) -> tuple[Indices, Floats]: ...
-def scan_both_ways(pairs: Pairs, k: int, team: Team) -> list[tuple[Indices, Floats]]: ...
+def scan_both_ways(
+    pairs: PairwiseDistances, k: int, pool: ThreadPool
+) -> list[tuple[Indices, Floats]]: ...
 def add_to_lists(
-    neighbours: Indices, distances: Floats, rows: Indices, others: Indices, values: Floats
+    neighbors: Indices, distances: Floats, rows: Indices, others: Indices, values: Floats
 ) -> None: ...
 def with_copies(
     found: Indices, values: Floats, copies: Indices, starts: Indices, own: Indices | None
 ) -> tuple[Indices, Floats]: ...
 def scan_between(
-    pairs: Pairs,
+    pairs: PairwiseDistances,
     low: float,
     high: float,
     edges: Edges,
-    team: Team,
+    pool: ThreadPool,
     skip_diagonal: bool,
     symmetric: bool = False,
     one_in: int = 1,
 ) -> list[int]: ...
-def long_lists(pairs: Pairs, rows: Indices, k: int, team: Team) -> tuple[Indices, Floats]: ...
-def nearest_first(graph: Graph, team: Team) -> Graph: ...
+def long_lists(
+    pairs: PairwiseDistances, rows: Indices, k: int, pool: ThreadPool
+) -> tuple[Indices, Floats]: ...
+def nearest_first(graph: Graph, pool: ThreadPool) -> Graph: ...
 def nearest_in_regions(
-    pairs: Pairs, regions: Regions, k: int, team: Team
+    pairs: PairwiseDistances, regions: Regions, k: int, pool: ThreadPool
 ) -> tuple[Indices, Floats]: ...
 
-class GroupPairs(Pairs):
+class GroupDistances(PairwiseDistances):
     def __init__(
-        self, pairs: Pairs, rows: Grouping, columns: Grouping, reduction: Reduction, team: Team
+        self,
+        pairs: PairwiseDistances,
+        rows: Grouping,
+        columns: Grouping,
+        reduction: Reduction,
+        pool: ThreadPool,
     ) -> None: ...
 
 def contract(
-    pairs: Pairs, grouping: Grouping, reduction: Reduction, matrix: Floats, team: Team
+    pairs: PairwiseDistances,
+    grouping: Grouping,
+    reduction: Reduction,
+    matrix: Floats,
+    pool: ThreadPool,
 ) -> None: ...
 
-class ListedGroupPairs(Pairs):
-    def __init__(self, pairs: Pairs, grouping: Grouping, reduction: int) -> None: ...
+class ListedGroupDistances(PairwiseDistances):
+    def __init__(self, pairs: PairwiseDistances, grouping: Grouping, reduction: int) -> None: ...
 
-class MatrixPairs(Pairs):
+class MatrixDistances(PairwiseDistances):
     def __init__(
         self,
         matrix: NDArray[Any],

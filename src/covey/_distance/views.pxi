@@ -6,20 +6,20 @@ from libc.stdlib cimport free
 from covey._utils.scratch cimport allocate
 
 
-cdef class View(Pairs):
-    cdef Pairs pairs
+cdef class View(PairwiseDistances):
+    cdef PairwiseDistances pairs
 
-    def __init__(self, Pairs pairs):
+    def __init__(self, PairwiseDistances pairs):
         self.pairs = pairs
         self.describe(pairs.n_rows, pairs.n_columns, pairs.magnitude, pairs.cost)
 
 
-cdef class SubsetPairs(View):
+cdef class SubsetDistances(View):
     """Some rows and some columns of other pairs."""
 
     cdef const Py_ssize_t[::1] rows, columns
 
-    def __init__(self, Pairs pairs, rows, columns):
+    def __init__(self, PairwiseDistances pairs, rows, columns):
         self.pairs, self.rows, self.columns = pairs, rows, columns
         self.describe(len(rows), len(columns), pairs.magnitude, 2 * pairs.cost)
 
@@ -57,13 +57,13 @@ cdef class SubsetPairs(View):
         return self.pairs.value(self.rows[row], self.columns[column])
 
 
-cdef class WindowPairs(View):
+cdef class WindowDistances(View):
     """Some rows and a stretch of the columns of other pairs, which are read as quickly as those."""
 
     cdef const Py_ssize_t[::1] rows
     cdef Py_ssize_t start
 
-    def __init__(self, Pairs pairs, rows, Py_ssize_t start, Py_ssize_t stop):
+    def __init__(self, PairwiseDistances pairs, rows, Py_ssize_t start, Py_ssize_t stop):
         self.pairs, self.rows, self.start = pairs, rows, start
         self.describe(len(rows), stop - start, pairs.magnitude, pairs.cost)
         self.column_step = pairs.column_step
@@ -82,20 +82,20 @@ cdef class WindowPairs(View):
         return self.pairs.block(chosen, count, self.start + start, self.start + stop, out)
 
 
-def rectangle(Pairs pairs, rows, columns):
+def rectangle(PairwiseDistances pairs, rows, columns):
     """For a scan or a fill. The columns ascend, and there is at least one."""
     start, stop = columns[0], columns[len(columns) - 1] + 1
     if stop - start == len(columns):
-        return WindowPairs(pairs, rows, start, stop)
-    return SubsetPairs(pairs, rows, columns)
+        return WindowDistances(pairs, rows, start, stop)
+    return SubsetDistances(pairs, rows, columns)
 
 
-cdef class ApartPairs(View):
+cdef class ApartDistances(View):
     """Among one set of points, of which those with the same label are infinitely far apart."""
 
     cdef const Py_ssize_t[::1] labels
 
-    def __init__(self, Pairs pairs, labels):
+    def __init__(self, PairwiseDistances pairs, labels):
         View.__init__(self, pairs)
         self.labels = labels
 
@@ -117,10 +117,10 @@ cdef class ApartPairs(View):
         return self.pairs.value(row, column)
 
 
-cdef class SquaredPairs(View):
+cdef class SquaredDistances(View):
     """The squares of other pairs, in units of their magnitude."""
 
-    def __init__(self, Pairs pairs):
+    def __init__(self, PairwiseDistances pairs):
         View.__init__(self, pairs)
         self.magnitude = 1
 
@@ -137,10 +137,10 @@ cdef class SquaredPairs(View):
         return 0
 
 
-cdef class ChordPairs(View):
+cdef class ChordDistances(View):
     """The chord sqrt(2 d) of each cosine distance d."""
 
-    def __init__(self, Pairs pairs):
+    def __init__(self, PairwiseDistances pairs):
         View.__init__(self, pairs)
         self.row_step, self.column_step = pairs.row_step, pairs.column_step
 
@@ -173,12 +173,12 @@ cdef inline void to_chords(double** rows, Py_ssize_t count, Py_ssize_t width) no
             row[j] = sqrt(2 * row[j])
 
 
-cdef class OffsetPairs(View):
+cdef class OffsetDistances(View):
     """Other pairs, with a number added to each column."""
 
     cdef const double[::1] offsets
 
-    def __init__(self, Pairs pairs, offsets):
+    def __init__(self, PairwiseDistances pairs, offsets):
         View.__init__(self, pairs)
         self.offsets = offsets
 
@@ -197,7 +197,7 @@ cdef class OffsetPairs(View):
 cdef class ZeroDiagonal(View):
     """Among one set of points, under a metric by which even equal rows are apart."""
 
-    def __init__(self, Pairs pairs):
+    def __init__(self, PairwiseDistances pairs):
         View.__init__(self, pairs)
         self.column_step, self.packs_columns = pairs.column_step, pairs.packs_columns
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from covey._utils.arrays import group_rows, index_range
 
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 
 cdef enum:
     SUM_HEIGHT = 32
@@ -14,8 +14,8 @@ cdef enum:
 cdef class WithinSums(Job):
     """A chunk is up to SUM_WIDTH members of one group, as columns."""
 
-    cdef Pairs pairs
-    cdef Team team
+    cdef PairwiseDistances pairs
+    cdef ThreadPool pool
     cdef const Py_ssize_t[::1] labels, members, starts, chunk_starts
     cdef const double[::1] weights
     cdef double[::1] sums
@@ -40,20 +40,20 @@ cdef class WithinSums(Job):
                 for c in range(width):
                     totals[c] += self.weights[self.members[at + r]] * parts[r][c]
             at += height
-            self.team.poll()
+            self.pool.poll()
         for c in range(width):
             self.sums[self.members[first + c]] = totals[c]
         return 0
 
 
-def within_sums(Pairs pairs, labels, Py_ssize_t n_groups, weights, Team team):
+def within_sums(PairwiseDistances pairs, labels, Py_ssize_t n_groups, weights, ThreadPool pool):
     """For each k, the sum of weights[i] * d(i, k) over the others in its group; 0 if in none."""
     cdef WithinSums job = WithinSums()
     members, starts = group_rows(labels, n_groups)
     sums = np.zeros(len(labels))
     ranks = index_range(len(members)) - starts[labels[members]]
     job.chunk_starts = np.flatnonzero(ranks % SUM_WIDTH == 0)
-    job.pairs, job.team, job.labels, job.weights = pairs, team, labels, weights
+    job.pairs, job.pool, job.labels, job.weights = pairs, pool, labels, weights
     job.members, job.starts, job.sums = members, starts, sums
-    team.run_stage("centres", job, job.chunk_starts.shape[0])
+    pool.run_stage("centres", job, job.chunk_starts.shape[0])
     return sums

@@ -72,13 +72,13 @@ def stored_distances(matrix: Table, kind: str, argument: str, is_square: bool) -
     return edges.where(distances < np.inf)
 
 
-def _refuse_any_neighbour(is_bad: Mask, lists: NDArray[Any], rule: str) -> None:
+def _refuse_any_neighbor(is_bad: Mask, lists: NDArray[Any], rule: str) -> None:
     if is_bad.any():
         row, place = np.argwhere(is_bad)[0]
-        raise ValueError(f"neighbour {place} of row {row} has {lists[row, place]}, but {rule}")
+        raise ValueError(f"neighbor {place} of row {row} has {lists[row, place]}, but {rule}")
 
 
-def as_neighbour_lists(indices: Table, values: Table) -> Graph:
+def as_neighbor_lists(indices: Table, values: Table) -> Graph:
     """Without loops and repeats, and with the values, whatever they mean, as its distances."""
     columns, cells = as_numbers(indices, "indices"), as_floats(values, "values")
     if columns.dtype.kind not in "iu" and columns.size:
@@ -88,13 +88,13 @@ def as_neighbour_lists(indices: Table, values: Table) -> Graph:
         )
     if columns.ndim != 2 or columns.shape != cells.shape:
         raise ValueError(
-            "indices and values must be of one shape, (rows, neighbours), not "
+            "indices and values must be of one shape, (rows, neighbors), not "
             f"{columns.shape} and {cells.shape}"
         )
     n, columns = len(columns), columns.astype(np.intp)
     is_beyond, is_unknown = (columns < -1) | (columns >= n), np.isnan(cells) & (columns >= 0)
-    _refuse_any_neighbour(is_beyond, columns, f"an index is -1, or one of the {n} rows")
-    _refuse_any_neighbour(is_unknown, cells, "a neighbour needs a value; give it the index -1")
+    _refuse_any_neighbor(is_beyond, columns, f"an index is -1, or one of the {n} rows")
+    _refuse_any_neighbor(is_unknown, cells, "a neighbor needs a value; give it the index -1")
     order = np.argsort(columns, axis=1, kind="stable")
     columns, cells = (np.take_along_axis(lists, order, axis=1) for lists in (columns, cells))
     columns[(np.diff(columns, axis=1, prepend=-1) == 0) | (columns == index_range(n)[:, None])] = -1

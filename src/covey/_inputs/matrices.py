@@ -17,7 +17,7 @@ from covey._inputs.rounding import ROOT_SHARE, half_rounding, rounding, typical_
 from covey._inputs.sparse import checked_sparse, is_sparse
 from covey._inputs.tables import as_numbers
 from covey._utils.arrays import Mask, Names, Table, contiguous
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import is_ready
 
 # Rules that errors quote, for dense and sparse matrices alike.
@@ -113,7 +113,11 @@ def by_row_and_column(
 
 
 def as_matrix(
-    table: Table, argument: str, team: Team, names: Names | None = None, is_symmetric: bool = True
+    table: Table,
+    argument: str,
+    pool: ThreadPool,
+    names: Names | None = None,
+    is_symmetric: bool = True,
 ) -> Matrix:
     """If it has names, in the order of the rows with these. `is_symmetric` is what it must be."""
     given = None if is_ready(table) else as_pair_matrix(table, argument)
@@ -136,7 +140,7 @@ def as_matrix(
             values = mirrored(values, argument, is_symmetric)
         values, own = in_order_of(values, own, names, argument)
     names = own
-    least, greatest, magnitude, asymmetry, has_nan = survey(values, team)
+    least, greatest, magnitude, asymmetry, has_nan = survey(values, pool)
     matrix = Matrix(values, n, argument, names, least, greatest, magnitude, asymmetry)
     if has_nan:
         matrix.refuse(np.isnan, "NaN and masked cells are not allowed; fill them in")
@@ -144,9 +148,9 @@ def as_matrix(
 
 
 def as_distances(
-    table: Table, team: Team, names: Names | None = None, is_symmetric: bool = True
+    table: Table, pool: ThreadPool, names: Names | None = None, is_symmetric: bool = True
 ) -> Matrix:
-    matrix = as_matrix(table, "distances", team, names, is_symmetric)
+    matrix = as_matrix(table, "distances", pool, names, is_symmetric)
     if matrix.values.ndim == 2 and (diagonal := np.diagonal(matrix.values)).any():
         slack = ROOT_SHARE * matrix.magnitude + matrix.rounding_at(0)
         slack += math.sqrt(half_rounding(matrix.values, matrix.magnitude) * matrix.magnitude)
@@ -162,16 +166,16 @@ def as_distances(
     return matrix
 
 
-def as_similarities(table: Table, team: Team) -> Matrix:
-    matrix = as_matrix(table, "similarities", team, is_symmetric=False)
+def as_similarities(table: Table, pool: ThreadPool) -> Matrix:
+    matrix = as_matrix(table, "similarities", pool, is_symmetric=False)
     if matrix.greatest == math.inf:
         matrix.refuse(np.isposinf, "only -inf is allowed, for a pair that must stay apart")
     return matrix
 
 
-def as_linkage_similarities(table: Table, team: Team, names: Names | None = None) -> Matrix:
+def as_linkage_similarities(table: Table, pool: ThreadPool, names: Names | None = None) -> Matrix:
     """Symmetric, and within [-1, 1]."""
-    matrix = replace(as_matrix(table, "similarities", team, names), magnitude=1.0)
+    matrix = replace(as_matrix(table, "similarities", pool, names), magnitude=1.0)
     slack = matrix.rounding_at(1)
     if max(-matrix.least, matrix.greatest) > 1 + slack:
         slack += half_rounding(matrix.values, 1)

@@ -2,6 +2,6 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
-def survey(matrix: NDArray[Any], team: Team) -> tuple[float, float, float, float, bool]: ...
+def survey(matrix: NDArray[Any], pool: ThreadPool) -> tuple[float, float, float, float, bool]: ...

@@ -11,7 +11,7 @@ from covey._utils.scratch cimport allocate
 from covey._utils.simd cimport (
     LANES, PANEL, VECS, chunks_of, prefetch, v_least, v_load, v_max, v_splat, vec,
 )
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 
 cdef enum:
     SPAN = 1 << 18  # cells of a condensed matrix in a chunk
@@ -105,7 +105,7 @@ cdef inline void start_findings(double* found) noexcept nogil:
     found[MAGNITUDE] = found[HAS_NAN] = found[ASYMMETRY] = 0
 
 
-def survey(matrix, Team team):
+def survey(matrix, ThreadPool pool):
     """The least and greatest value, the largest finite size, the worst asymmetry, and any NaN."""
     cdef Survey job = Survey.__new__(Survey)
     cdef double found[N_FINDINGS]
@@ -113,7 +113,7 @@ def survey(matrix, Team team):
     cdef Py_ssize_t at, step = SPAN if job.matrix.is_flat else SIDE
     cdef Py_ssize_t n_chunks = chunks_of(job.matrix.n_rows, step)
     job.findings = <double*>allocate(n_chunks * N_FINDINGS, sizeof(double))
-    team.run_stage("checking", job, n_chunks)
+    pool.run_stage("checking", job, n_chunks)
     start_findings(found)
     for at in range(n_chunks * N_FINDINGS):
         found[at % N_FINDINGS] = max(found[at % N_FINDINGS], job.findings[at])

@@ -16,7 +16,7 @@ from covey._utils.arrays import Indices, Names, index_levels, index_range, with_
 # their case, all of them together, or any of them, so long as the rest are in their places.
 Renamed: TypeAlias = Literal["none", "case", "all", "any"]
 
-_MOST_SHOWN = 6
+_MAX_SHOWN = 6
 # What pandas, polars and R call the columns of a table that has no names, and from which number.
 _AUTOMATIC_NAMES = (("{}", 0), ("column_{}", 0), ("column_{}", 1), ("V{}", 1))
 _NUMERAL = re.compile(r" *-?\d+(\.\d*)? *")
@@ -112,7 +112,7 @@ def _in_any_case(name: Any) -> Hashable:
 
 
 def _some(names: Names) -> str:
-    return f"[{', '.join(map(repr, names[:_MOST_SHOWN]))}{', ...' * (len(names) > _MOST_SHOWN)}]"
+    return f"[{', '.join(map(repr, names[:_MAX_SHOWN]))}{', ...' * (len(names) > _MAX_SHOWN)}]"
 
 
 def name_order(

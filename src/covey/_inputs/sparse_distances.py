@@ -26,14 +26,14 @@ from covey._utils.graph_walks import pairs_once
 _COARSELY_ROUNDED = 1.25
 
 
-class KnownPairs(NamedTuple):
+class SparseDistances(NamedTuple):
     """An undirected graph of distances, none of them above that of the absent pairs."""
 
     graph: Graph
     # None if they do not count.
     absent: float | None
 
-    def take(self, rows: Indices) -> "KnownPairs":
+    def take(self, rows: Indices) -> "SparseDistances":
         return self._replace(graph=self.graph.take(rows))
 
 
@@ -111,7 +111,7 @@ def _rounding_within_range(entries: _Entries) -> tuple[float, float]:
     return slack, ROOT_SHARE * typical
 
 
-def as_known_pairs(matrix: Table, argument: str, absent: object) -> KnownPairs:
+def as_sparse_distances(matrix: Table, argument: str, absent: object) -> SparseDistances:
     """A stored zero is a value, the diagonal is ignored, and one direction of a pair is enough."""
     are_similarities = argument == "similarities"
     far, entries = _as_absent(absent, are_similarities), _entries_of(matrix, argument)
@@ -131,4 +131,4 @@ def as_known_pairs(matrix: Table, argument: str, absent: object) -> KnownPairs:
         entries.refuse_unequal(*unequal)
     if are_similarities:
         np.subtract(1, cells, out=cells)
-    return KnownPairs(Graph(starts, columns, cells.clip(0, far, out=cells), n), far)
+    return SparseDistances(Graph(starts, columns, cells.clip(0, far, out=cells), n), far)

@@ -1,1 +1,1 @@
-"""Linkage: a space in, a linkage matrix out. plan.py chooses among the engines."""
+"""Linkage: a dataset in, a linkage matrix out. plan.py chooses among the engines."""

@@ -1,58 +1,58 @@
-"""Carrying out the plan: from a task and a space to SciPy's linkage matrix."""
+"""Carrying out the plan: from a dataset and its `LinkageParams` to SciPy's linkage matrix."""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
 
-from covey._data.dataset import Space
-from covey._inputs.sparse_distances import KnownPairs
+from covey._data.dataset import Dataset
+from covey._inputs.sparse_distances import SparseDistances
 from covey._linkage import plan
 from covey._linkage.engines import connectivity
 from covey._linkage.engines.centres import by_centres, centres_of, merge_centres
 from covey._linkage.engines.close_pairs import by_close_pairs
-from covey._linkage.engines.forest import by_shortlists, by_spanning_tree
+from covey._linkage.engines.forest import by_neighbor_lists, by_spanning_tree
 from covey._linkage.engines.matrix import by_matrix, linkage_in_cache
-from covey._linkage.engines.sparse_graph import by_known_pairs
+from covey._linkage.engines.sparse_graph import by_sparse_graph
 from covey._linkage.merges import Costs, Merges, by_height
 from covey._linkage.merging import Tied, linkage_matrix
 from covey._linkage.methods import METHODS
-from covey._linkage.params import Task
+from covey._linkage.params import LinkageParams
 from covey._linkage.plan import Engine
-from covey._linkage.stores.graph import BYTES_A_NODE, BYTES_AN_EDGE
+from covey._linkage.stores.graph import BYTES_PER_EDGE, BYTES_PER_NODE
 from covey._utils.arrays import Floats, Indices, index_range
 from covey._utils.graph import Graph
 from covey._utils.graph_walks import spanning_edges
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 
-def _by_close_pairs(task: Task, space: Space) -> Merges:
-    merges = by_close_pairs(task, space)
+def _by_close_pairs(params: LinkageParams, dataset: Dataset) -> Merges:
+    merges = by_close_pairs(params, dataset)
     if merges is None:
-        return _ENGINES[plan.engine_for_all_pairs(task, space)](task, space)
+        return _ENGINES[plan.engine_for_all_pairs(params, dataset)](params, dataset)
     return merges
 
 
-_ENGINES: dict[Engine, Callable[[Task, Space], Merges]] = {
+_ENGINES: dict[Engine, Callable[[LinkageParams, Dataset], Merges]] = {
     Engine.CLOSE_PAIRS: _by_close_pairs,
     Engine.MATRIX: by_matrix,
     Engine.SPANNING_TREE: by_spanning_tree,
     Engine.CENTRES: by_centres,
-    Engine.SHORTLISTS: by_shortlists,
+    Engine.NEIGHBOR_LISTS: by_neighbor_lists,
     **connectivity.ENGINES,
 }
 
 
-def _by_engine(task: Task, space: Space) -> Merges:
-    if task.n == 1:
+def _by_engine(params: LinkageParams, dataset: Dataset) -> Merges:
+    if params.n == 1:
         return Merges.none()
-    engine = plan.choose_engine(task, space)
-    if plan.remembers_pairs(task, engine):
-        space = space.remembering(task.budget)
-    merges = _ENGINES[engine](task, space)
-    is_any_order = task.method.reducible and task.connectivity is None
-    return by_height(merges, task.method, task.n) if is_any_order else merges
+    engine = plan.choose_engine(params, dataset)
+    if plan.remembers_pairs(params, engine):
+        dataset = dataset.remembering(params.budget)
+    merges = _ENGINES[engine](params, dataset)
+    is_any_order = params.method.reducible and params.connectivity is None
+    return by_height(merges, params.method, params.n) if is_any_order else merges
 
 
 def _merges_of_copies(first: Indices, graph: Graph | None) -> tuple[Merges, Indices]:
@@ -66,56 +66,62 @@ def _merges_of_copies(first: Indices, graph: Graph | None) -> tuple[Merges, Indi
     return edges.take(joining), first
 
 
-def _copies_first(task: Task, space: Space) -> Merges:
+def _copies_first(params: LinkageParams, dataset: Dataset) -> Merges:
     """Equal points merge at height 0, and go on as one with their weight."""
-    first = space.first_copies()
-    if first is None or np.array_equal(first, index_range(task.n)):
+    first = dataset.first_copies()
+    if first is None or np.array_equal(first, index_range(params.n)):
         del first
-        return _by_engine(task, space)
-    copies, first = _merges_of_copies(first, task.connectivity)
-    if task.slack is not None and len(copies.heights) > 1:
+        return _by_engine(params, dataset)
+    copies, first = _merges_of_copies(first, params.connectivity)
+    if params.slack is not None and len(copies.heights) > 1:
         raise Tied
-    distinct = np.flatnonzero(first == index_range(task.n))
-    pooled = task.among(np.bincount(first, task.weights)[distinct].astype(np.float64))
+    distinct = np.flatnonzero(first == index_range(params.n))
+    pooled = params.among(np.bincount(first, params.weights)[distinct].astype(np.float64))
     pooled.rows = distinct
-    if task.connectivity is not None:
-        pooled.connectivity = task.connectivity.renamed(distinct.searchsorted(first), pooled.n)
-    return Merges.joined([copies, _by_engine(pooled, space.take(distinct)).renamed(distinct)])
+    if params.connectivity is not None:
+        pooled.connectivity = params.connectivity.renamed(distinct.searchsorted(first), pooled.n)
+    return Merges.joined([copies, _by_engine(pooled, dataset.take(distinct)).renamed(distinct)])
 
 
-def up_to_max_height(task: Task, merges: Merges, keeps_sides: bool = False) -> Floats:
-    above = merges.heights > task.max_height
+def up_to_max_height(params: LinkageParams, merges: Merges, keeps_sides: bool = False) -> Floats:
+    above = merges.heights > params.max_height
     if above.any():
         merges = merges.take(index_range(int(above.argmax())))
-    return linkage_matrix(task.n, *merges, keeps_sides=keeps_sides)
+    return linkage_matrix(params.n, *merges, keeps_sides=keeps_sides)
 
 
-def merges_of(task: Task, space: Space) -> Merges:
-    return _copies_first(task, space) if plan.pools_copies(task) else _by_engine(task, space)
+def merges_of(params: LinkageParams, dataset: Dataset) -> Merges:
+    return (
+        _copies_first(params, dataset)
+        if plan.merges_copies_first(params)
+        else _by_engine(params, dataset)
+    )
 
 
-def build_linkage(task: Task, space: Space) -> Floats:
-    """The merges go up to the first that is above the task's greatest height."""
-    if plan.tries_cache(task, space):
-        return linkage_in_cache(task, space)
-    return up_to_max_height(task, merges_of(task, space))
+def build_linkage(params: LinkageParams, dataset: Dataset) -> Floats:
+    """The merges go up to the first that is above `max_height`."""
+    if plan.tries_cache(params, dataset):
+        return linkage_in_cache(params, dataset)
+    return up_to_max_height(params, merges_of(params, dataset))
 
 
-def linkage_of_known(task: Task, known: KnownPairs) -> Floats:
+def linkage_of_sparse(params: LinkageParams, known: SparseDistances) -> Floats:
     n_pairs = len(known.graph.columns)
-    task.budget.require(
-        BYTES_AN_EDGE * n_pairs + BYTES_A_NODE * task.n,
-        f"{task.method.name} linkage of {n_pairs} stored pairs",
+    params.budget.require(
+        BYTES_PER_EDGE * n_pairs + BYTES_PER_NODE * params.n,
+        f"{params.method.name} linkage of {n_pairs} stored pairs",
         "store fewer",
     )
-    return up_to_max_height(task, by_height(by_known_pairs(task, known), task.method, task.n))
+    return up_to_max_height(
+        params, by_height(by_sparse_graph(params, known), params.method, params.n)
+    )
 
 
-def average_of_summaries(means: Space, sizes: Floats, spread: Floats, team: Team) -> Floats:
+def average_of_summaries(means: Dataset, sizes: Floats, spread: Floats, pool: ThreadPool) -> Floats:
     """The linkage matrix of clusters under the root mean square distance between their points.
 
     `spread` is each cluster's own mean square radius.
     """
-    task = Task(METHODS["average"], len(sizes), Budget(math.inf), team, sizes)
-    merges = merge_centres(task, centres_of(task, means, spread), Costs(squared=True), math.inf)
-    return linkage_matrix(task.n, *by_height(merges, task.method, task.n))
+    params = LinkageParams(METHODS["average"], len(sizes), Budget(math.inf), pool, sizes)
+    merges = merge_centres(params, centres_of(params, means, spread), Costs(squared=True), math.inf)
+    return linkage_matrix(params.n, *by_height(merges, params.method, params.n))

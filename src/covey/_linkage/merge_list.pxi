@@ -36,21 +36,21 @@ def raise_parents(
             heights[at] = top[kept[at]] = max(heights[at], top[kept[at]], top[absorbed[at]])
 
 
-def link_nearest(const Py_ssize_t[::1] neighbour, const double[::1] cost, double limit):
+def link_nearest(const Py_ssize_t[::1] neighbor, const double[::1] cost, double limit):
     """One step of Boruvka's algorithm: every component merges into its nearest.
 
-    Costs fall along each chain of neighbours, and the union keeps the slot at the chain's end.
+    Costs fall along each chain of neighbors, and the union keeps the slot at the chain's end.
     That slot's point is joined to any point of the component at or below the cost of that point's
     edges out of it, so in a single-linkage tree it can stand for the end of any later edge.
     """
-    cdef Py_ssize_t n = neighbour.shape[0], slot, root, count = 0
+    cdef Py_ssize_t n = neighbor.shape[0], slot, root, count = 0
     result = index_zeros(n), index_zeros(n), np.empty(n)
     cdef Py_ssize_t[::1] parent = index_range(n), kept = result[0], absorbed = result[1]
     cdef double[::1] costs = result[2]
     with nogil:
         for slot in range(n):
-            if neighbour[slot] >= 0 and cost[slot] <= limit:
-                root = find_root(&parent[0], neighbour[slot])
+            if neighbor[slot] >= 0 and cost[slot] <= limit:
+                root = find_root(&parent[0], neighbor[slot])
                 if root != slot:
                     parent[slot] = kept[count] = root
                     absorbed[count], costs[count] = slot, cost[slot]

@@ -1,5 +1,5 @@
 from covey._linkage.updates cimport Step
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 
 
 cdef class Margin:
@@ -10,13 +10,13 @@ cdef class Margin:
     cdef int require_lead(self, double cost, double rival) except -1 nogil
 
 
-cdef class Clusters(Job):
+cdef class ClusterStore(Job):
     cdef readonly Py_ssize_t n
-    cdef Team team
+    cdef ThreadPool pool
     cdef int update
     cdef Margin margin
     cdef double[::1] sizes
-    cdef Py_ssize_t[::1] neighbour
+    cdef Py_ssize_t[::1] neighbor
     cdef double[::1] cost
     cdef Py_ssize_t batch, grain
     cdef const Py_ssize_t* wanted

@@ -1,11 +1,11 @@
 """The two merge loops. Each runs over any store of clusters (store.pxi).
 
-Every live cluster has a cost and a neighbour from its last search. The answer is fresh while
+Every live cluster has a cost and a neighbor from its last search. The answer is fresh while
 neither has changed since; otherwise the cost is still a lower bound on the cluster's pairs with
 older clusters, and each new cluster is searched for its own. So the least cost, if fresh, belongs
 to a closest pair: that is the heap loop, the generic algorithm of Müllner (2011, section 3.1),
 which suits every method. Under a reducible method (Bruynooghe, 1978) the bound covers newer
-clusters too, so reciprocal nearest neighbours may merge in any order (Murtagh, 1983): that is the
+clusters too, so reciprocal nearest neighbors may merge in any order (Murtagh, 1983): that is the
 loop in rounds. Of equal costs, the lower slot goes first.
 """
 
@@ -27,10 +27,10 @@ cdef extern from "Python.h":
 
 cdef enum:
     # Rounds stop when one costs more than this many searches a merge, as on hubs and long chains.
-    SEARCHES_A_MERGE = 32
-    VISITS_A_SEARCH = 8
-    MERGES_A_REPORT = 256
-    HEAP_MERGES_A_REPORT = 8
+    SEARCHES_PER_MERGE = 32
+    VISITS_PER_SEARCH = 8
+    MERGES_PER_REPORT = 256
+    HEAP_MERGES_PER_REPORT = 8
     AHEAD = 24  # the clusters that are on their way from memory
     CACHED_CLUSTERS = 1 << 16  # so few need no fetching
 
@@ -39,7 +39,7 @@ cdef class Merger:
     """Merges while the cost is at most `limit`. With a margin, a tie raises `Tied`, unless it is
     between two merges that are both made."""
 
-    cdef Clusters clusters
+    cdef ClusterStore clusters
     cdef double limit
     cdef Py_ssize_t count, n_live
     cdef Py_ssize_t[::1] live, wanted, kept, absorbed
@@ -47,13 +47,13 @@ cdef class Merger:
     cdef double[::1] costs
     cdef readonly bint blocked
 
-    def __init__(self, Clusters clusters, double limit, Margin margin=None):
+    def __init__(self, ClusterStore clusters, double limit, Margin margin=None):
         n, clusters.margin = clusters.n, margin
         self.clusters, self.limit = clusters, min(limit, DBL_MAX)
         self.live, self.n_live, self.wanted = index_range(n), n, index_zeros(n)
         self.kept, self.absorbed, self.costs = index_zeros(n), index_zeros(n), np.empty(n)
         self.changed, self.searched = index_zeros(n), index_full(n, fill=-1)
-        clusters.team.stage("merging", n - 1)
+        clusters.pool.stage("merging", n - 1)
 
     def merges(self):
         """The slot kept, the slot absorbed and the cost of each merge, in the order made."""
@@ -65,7 +65,7 @@ cdef class Merger:
         np.asarray(self.searched)[slots], self.blocked = -1, False
 
     cdef inline bint is_fresh(self, Py_ssize_t slot) noexcept nogil:
-        cdef Py_ssize_t other = self.clusters.neighbour[slot], when = self.searched[slot]
+        cdef Py_ssize_t other = self.clusters.neighbor[slot], when = self.searched[slot]
         return self.changed[slot] <= when and (other < 0 or self.changed[other] <= when)
 
     cdef int search(self, Py_ssize_t count) except -1 nogil:
@@ -90,8 +90,8 @@ cdef class Merger:
         return n_stale
 
     cdef Py_ssize_t merge(self, Py_ssize_t slot) except -1 nogil:
-        """Merge a cluster with its neighbour, into the lower slot, which is returned."""
-        cdef Py_ssize_t other = self.clusters.neighbour[slot]
+        """Merge a cluster with its neighbor, into the lower slot, which is returned."""
+        cdef Py_ssize_t other = self.clusters.neighbor[slot]
         cdef Py_ssize_t a = min(slot, other), b = max(slot, other)
         cdef Step step  # by its fields, as the copy of a whole one would stall
         step.a, step.b, step.cost = a, b, self.clusters.cost[slot]
@@ -110,19 +110,19 @@ cdef class Merger:
         with nogil:
             while self.n_live > 1:
                 before = self.count
-                effort = self.refresh() + self.n_live // VISITS_A_SEARCH
+                effort = self.refresh() + self.n_live // VISITS_PER_SEARCH
                 for at in range(self.n_live):
                     if at + AHEAD < self.n_live > CACHED_CLUSTERS:
                         self.clusters.foresee(self.live[at + AHEAD])
                     slot = self.live[at]
-                    other = self.clusters.neighbour[slot]
+                    other = self.clusters.neighbor[slot]
                     if other >= 0 and cost[slot] <= min(cost[other], self.limit):
                         if self.is_fresh(slot):
                             self.merge(slot)
-                            if self.count % MERGES_A_REPORT == 0:
-                                self.clusters.team.report(self.count)
-                self.clusters.team.report(self.count)
-                if (self.count - before) * SEARCHES_A_MERGE <= effort:
+                            if self.count % MERGES_PER_REPORT == 0:
+                                self.clusters.pool.report(self.count)
+                self.clusters.pool.report(self.count)
+                if (self.count - before) * SEARCHES_PER_MERGE <= effort:
                     break
 
     def run_heap(self):
@@ -142,26 +142,26 @@ cdef class Merger:
                 slot = heap.entries[1].item
                 if not self.is_fresh(slot):
                     self.search_front(heap, &front[0])
-                elif self.clusters.neighbour[slot] < 0:
+                elif self.clusters.neighbor[slot] < 0:
                     self.blocked = True
                     break
                 else:
-                    set_key(heap, max(slot, self.clusters.neighbour[slot]), INFINITY)
+                    set_key(heap, max(slot, self.clusters.neighbor[slot]), INFINITY)
                     if self.clusters.margin is not None:
                         self.require_lead(heap, slot)
                     self.wanted[0] = slot = self.merge(slot)
                     self.search(1)
                     set_key(heap, slot, self.clusters.cost[slot])
-                    if self.count % HEAP_MERGES_A_REPORT == 0:
-                        self.clusters.team.report(self.count)
-            self.clusters.team.report(self.count)
+                    if self.count % HEAP_MERGES_PER_REPORT == 0:
+                        self.clusters.pool.report(self.count)
+            self.clusters.pool.report(self.count)
 
     cdef int require_lead(self, Tournament heap, Py_ssize_t slot) except -1 nogil:
         """Over the pairs of the other clusters' searches, which an inversion could undo."""
-        cdef Py_ssize_t other = self.clusters.neighbour[slot]
+        cdef Py_ssize_t other = self.clusters.neighbor[slot]
         set_key(heap, min(slot, other), INFINITY)
         cdef double rival = heap.entries[1].key
-        if self.is_fresh(other) and self.clusters.neighbour[other] != slot:
+        if self.is_fresh(other) and self.clusters.neighbor[other] != slot:
             rival = min(rival, self.clusters.cost[other])
         return self.clusters.margin.require_lead(self.clusters.cost[slot], rival)
 

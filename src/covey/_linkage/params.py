@@ -1,4 +1,4 @@
-"""Task: what every engine is given, and the memory that its clusters take."""
+"""LinkageParams: what every engine is given, and the memory that its clusters take."""
 
 import math
 from collections.abc import Callable
@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from covey._data.dataset import Space
+from covey._data.dataset import Dataset
 from covey._linkage.merges import Costs, Merges
-from covey._linkage.merging import Clusters, Margin, Merger
+from covey._linkage.merging import ClusterStore, Margin, Merger
 from covey._linkage.methods import Method, Update
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.registry import index_of
 from covey._utils.arrays import Floats, Indices, ones_for_none
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
-BYTES_A_CLUSTER = 200
+BYTES_PER_CLUSTER = 200
 
 
 def _row_stride(n: int) -> int:
@@ -26,7 +26,7 @@ def _row_stride(n: int) -> int:
 
 
 def square_bytes(n: int) -> int:
-    return n * (8 * _row_stride(n) + BYTES_A_CLUSTER)
+    return n * (8 * _row_stride(n) + BYTES_PER_CLUSTER)
 
 
 def empty_square(n: int) -> Floats:
@@ -34,11 +34,11 @@ def empty_square(n: int) -> Floats:
 
 
 @dataclass(slots=True)
-class Task:
+class LinkageParams:
     method: Method
     n: int
     budget: Budget
-    team: Team
+    pool: ThreadPool
     weights: Floats | None = None
     connectivity: Graph | None = None
     max_height: float = math.inf
@@ -48,7 +48,7 @@ class Task:
     # If there is one, a tie raises `Tied`, and heights this close count as tied too.
     slack: float | None = None
     # In place of the registry's choice. `rows` are then its points' rows in the whole, unless all.
-    make_index: "Callable[[Task, Space], NeighborIndex] | None" = None
+    make_index: "Callable[[LinkageParams, Dataset], NeighborIndex] | None" = None
     rows: Indices | None = None
 
     @property
@@ -67,26 +67,26 @@ class Task:
     def weights_of(self, rows: Indices) -> Floats | None:
         return None if self.weights is None else self.weights[rows]
 
-    def among(self, sizes: Floats) -> "Task":
-        """The same task for clusters of these sizes."""
+    def among(self, sizes: Floats) -> "LinkageParams":
+        """The same for clusters of these sizes."""
         return replace(self, n=len(sizes), weights=sizes)
 
-    def index_of(self, space: Space, spent: float = 0) -> NeighborIndex:
+    def index_of(self, dataset: Dataset, spent: float = 0) -> NeighborIndex:
         """With these bytes gone from the budget."""
         if self.make_index is not None:
-            return self.make_index(replace(self, budget=self.budget.less(spent)), space)
-        return index_of(space, self.team, self.budget.less(spent))
+            return self.make_index(replace(self, budget=self.budget.less(spent)), dataset)
+        return index_of(dataset, self.pool, self.budget.less(spent))
 
-    def merger(self, clusters: Clusters, costs: Costs, limit: float) -> Merger:
+    def merger(self, clusters: ClusterStore, costs: Costs, limit: float) -> Merger:
         margin = None if self.slack is None else Margin(self.slack * costs.scale, costs.squared)
         return Merger(clusters, limit, margin)
 
-    def merge_by_heap(self, clusters: Clusters, costs: Costs) -> Merges:
+    def merge_by_heap(self, clusters: ClusterStore, costs: Costs) -> Merges:
         merger = self.merger(clusters, costs, costs.limit(self.max_height))
         merger.run_heap()
         return costs.merges(merger)
 
-    def merge_all(self, clusters: Clusters, costs: Costs, limit: float) -> Merges:
+    def merge_all(self, clusters: ClusterStore, costs: Costs, limit: float) -> Merges:
         """For a store that can always name a nearest: in rounds if it may, and then by heap."""
         merger = self.merger(clusters, costs, limit)
         if self.method.reducible:

@@ -1,8 +1,8 @@
-"""Clusters: what a merge loop needs from a store of clusters.
+"""ClusterStore: what a merge loop needs from a store of clusters.
 
 A cluster lives in a slot, and a union keeps the slot of `step.a`. A search sets, for each slot,
-`neighbour` to a nearest other cluster and `cost` to the cost of merging the two. A store that
-cannot tell sets the neighbour to -1 and the cost to a lower bound; inf means that there is none.
+`neighbor` to a nearest other cluster and `cost` to the cost of merging the two. A store that
+cannot tell sets the neighbor to -1 and the cost to a lower bound; inf means that there is none.
 
 Given a `margin`, a store raises `Tied` rather than choose between two clusters that are about as
 near. The stores for graphs cannot, and are never given one.
@@ -15,20 +15,20 @@ from covey._utils.arrays import index_zeros
 from covey._utils.simd cimport chunks_of
 
 
-cdef class Clusters(Job):
+cdef class ClusterStore(Job):
     """The heap loop searches up to `batch` slots at once; threads take `grain` at a time."""
 
-    def __init__(self, int update, sizes, Team team):
-        self.n, self.team, self.update = len(sizes), team, update
+    def __init__(self, int update, sizes, ThreadPool pool):
+        self.n, self.pool, self.update = len(sizes), pool, update
         self.sizes = sizes.copy()
-        self.neighbour, self.cost = index_zeros(self.n), np.zeros(self.n)
+        self.neighbor, self.cost = index_zeros(self.n), np.zeros(self.n)
         self.batch, self.grain = 1, 16
 
     cdef int search(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:
         if count == 1:
             return self.search_one(slots[0])
         self.wanted, self.n_wanted = slots, count
-        return self.team.run(self, chunks_of(count, self.grain))
+        return self.pool.run(self, chunks_of(count, self.grain))
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         cdef Py_ssize_t at
@@ -45,7 +45,7 @@ cdef class Clusters(Job):
         self, Py_ssize_t slot, const Py_ssize_t* nearest, const double* costs
     ) except -1 nogil:
         """The nearest of a list, which under a margin has a second entry; -1 is none."""
-        self.neighbour[slot], self.cost[slot] = nearest[0], costs[0]
+        self.neighbor[slot], self.cost[slot] = nearest[0], costs[0]
         if self.margin is not None and nearest[0] >= 0 and nearest[1] >= 0:
             self.margin.require_lead(costs[0], costs[1])
         return 0

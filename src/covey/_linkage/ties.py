@@ -7,50 +7,50 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey._data.dataset import Space
-from covey._distance.pairwise import Pairs, fill
-from covey._distance.scans import MatrixPairs
+from covey._data.dataset import Dataset
+from covey._distance.pairwise import PairwiseDistances, fill
+from covey._distance.scans import MatrixDistances
 from covey._linkage import plan
 from covey._linkage.build import build_linkage, up_to_max_height
 from covey._linkage.engines.chain import follow_chain, grow_from_first
 from covey._linkage.merges import Merges, safe_scale
 from covey._linkage.merging import Margin, Tied
 from covey._linkage.methods import Update
-from covey._linkage.params import Task
+from covey._linkage.params import LinkageParams
 from covey._utils.arrays import Floats
 
 # A centre rounds at the size of the coordinates, and SciPy's cosine at 1, whatever the height.
-_SLACK_A_MAGNITUDE = 2.0**-49
+_SLACK_PER_MAGNITUDE = 2.0**-49
 
 
-def untied_linkage(task: Task, space: Space) -> Floats | None:
+def untied_linkage(params: LinkageParams, dataset: Dataset) -> Floats | None:
     """The only tree that there is, under any standard method; None if a tie allows another."""
-    slack = 0 if space.is_stored else _SLACK_A_MAGNITUDE * space.pairs().magnitude
+    slack = 0 if dataset.is_stored else _SLACK_PER_MAGNITUDE * dataset.pairs().magnitude
     try:
-        Z = build_linkage(replace(task, slack=slack), space)
+        Z = build_linkage(replace(params, slack=slack), dataset)
         Margin(slack).require_distinct(Z[:, 2])
     except Tied:
         return None
     return Z
 
 
-def _scipys_merges(task: Task, pairs: Pairs) -> Merges:
+def _scipys_merges(params: LinkageParams, pairs: PairwiseDistances) -> Merges:
     """In order, under a reducible method. Except for Ward's, the distances may be negative."""
-    method, n, team = task.method, task.n, task.team
-    task.budget.require(
+    method, n, pool = params.method, params.n, params.pool
+    params.budget.require(
         plan.chain_bytes(method, n),
         f"{method.name} linkage of {n} points with SciPy's ties",
         "pass ties='any'",
     )
-    is_stored = isinstance(pairs, MatrixPairs)
-    if not is_stored and plan.chains_on_matrix(task, pairs):
-        condensed = fill(pairs, np.empty(math.comb(n, 2)), team)
-        pairs, is_stored = MatrixPairs(condensed, n, True, pairs.magnitude), True
+    is_stored = isinstance(pairs, MatrixDistances)
+    if not is_stored and plan.chains_on_matrix(params, pairs):
+        condensed = fill(pairs, np.empty(math.comb(n, 2)), pool)
+        pairs, is_stored = MatrixDistances(condensed, n, True, pairs.magnitude), True
     if method.update == Update.SINGLE:
-        merges = Merges(*grow_from_first(pairs, is_stored, team))
+        merges = Merges(*grow_from_first(pairs, is_stored, pool))
     else:
         scale = safe_scale(method.squared, pairs.magnitude)
-        merges = Merges(*follow_chain(pairs, is_stored, method.update, scale, team))
+        merges = Merges(*follow_chain(pairs, is_stored, method.update, scale, pool))
     # As there, a merge that rounding left below its child goes first.
     return merges.take(merges.heights.argsort(kind="stable"))
 
@@ -62,19 +62,22 @@ class ScipysTree(NamedTuple):
 
 
 def scipys_linkage(
-    task: Task, space: Space | None, scipys_pairs: Callable[[], Pairs], keeps_sides: bool = False
+    params: LinkageParams,
+    dataset: Dataset | None,
+    scipys_pairs: Callable[[], PairwiseDistances],
+    keeps_sides: bool = False,
 ) -> ScipysTree:
-    """`scipys_pairs` gives the space's distances, rounded as SciPy rounds them. Negative distances
-    have no space, as only the chain takes them.
+    """`scipys_pairs` gives the distances, rounded as SciPy rounds them. Negative distances
+    have no dataset, as only the chain takes them.
 
     Under centroid and median, ties fall as SciPy's heap happens to be arranged: those raise `Tied`.
     """
-    is_chainable = task.method.reducible
-    if space is not None and (not is_chainable or plan.hopes_for_no_ties(task, space)):
-        Z = untied_linkage(task, space)
+    is_chainable = params.method.reducible
+    if dataset is not None and (not is_chainable or plan.hopes_for_no_ties(params, dataset)):
+        Z = untied_linkage(params, dataset)
         if Z is not None:
             return ScipysTree(Z, False)
     if not is_chainable:
         raise Tied
-    merges = _scipys_merges(task, scipys_pairs())
-    return ScipysTree(up_to_max_height(task, merges, keeps_sides), True)
+    merges = _scipys_merges(params, scipys_pairs())
+    return ScipysTree(up_to_max_height(params, merges, keeps_sides), True)

@@ -5,15 +5,15 @@ from typing import Protocol
 
 import numpy as np
 
-from covey._data.dataset import Space
+from covey._data.dataset import Dataset
 from covey._neighbors.projections import can_project, may_be_nearest
 from covey._utils.arrays import Floats, Indices, index_range, least_in_groups, renumbered
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 LIST_LENGTH = 8
 # With the copies that a search and a round make.
-_BYTES_AN_ENTRY = 64
+_BYTES_PER_ENTRY = 64
 # Projections are tried if over one in so many of the points would search.
 _WORTH_AXES = 16
 
@@ -41,7 +41,7 @@ class Components(ABC):
 
 
 class _Index(Protocol):
-    team: Team
+    pool: ThreadPool
     budget: Budget
 
     def nearest(
@@ -56,10 +56,10 @@ class ListedComponents(Components):
     nearest such. If there is none, the last entry bounds them all, and the point searches again
     only when that is below its component's best edge, and the `points` do not rule it out."""
 
-    def __init__(self, index: _Index, radius: float, points: Space) -> None:
+    def __init__(self, index: _Index, radius: float, points: Dataset) -> None:
         n = points.shape[1]
         self.index, self.radius, self.points = index, radius, points
-        self.k = int(np.clip(index.budget.limit / (_BYTES_AN_ENTRY * n), 1, LIST_LENGTH))
+        self.k = int(np.clip(index.budget.limit / (_BYTES_PER_ENTRY * n), 1, LIST_LENGTH))
         self.order = self.labels = index_range(n)
         # The components of the first round that had few enough to project.
         self.pieces: Indices | None = None
@@ -81,7 +81,7 @@ class ListedComponents(Components):
         if self.pieces is None and can_project(self.points, len(self.best[1]), self.index.budget):
             self.pieces = self.labels
         if self.pieces is not None and _WORTH_AXES * is_open.sum() > len(is_open):
-            given = self.pieces, self.labels, self.best[1], self.index.team
+            given = self.pieces, self.labels, self.best[1], self.index.pool
             is_open &= may_be_nearest(self.points, *given)
         # The others will find the component that has most to search, for less than it would take.
         self.resting = np.bincount(self.labels[is_open]).argmax() if is_open.any() else None
@@ -93,10 +93,10 @@ class ListedComponents(Components):
             self.others, self.distances = self.index.nearest(self.k, labels=self.labels)
         elif len(rows):
             self.others[rows], self.distances[rows] = self.index.nearest(self.k, rows, self.labels)
-        neighbours, distances = self._best_edges() if len(rows) else self.best
+        neighbors, distances = self._best_edges() if len(rows) else self.best
         if self.resting is not None:
-            neighbours[self.resting], distances[self.resting] = -1, np.inf
-        return neighbours, distances
+            neighbors[self.resting], distances[self.resting] = -1, np.inf
+        return neighbors, distances
 
     def join(self, successor: Indices) -> None:
         self.labels = successor[self.labels]

@@ -7,7 +7,7 @@ cdef class DynamicSearch:
 
     cdef int nearest(
         self, const Py_ssize_t* slots, Py_ssize_t count, Py_ssize_t k, double bound,
-        Py_ssize_t* neighbours, double* costs,
+        Py_ssize_t* neighbors, double* costs,
     ) except -1 nogil
     cdef void foresee(self, Py_ssize_t slot) noexcept nogil
     cdef int update(self, const Union* step) except -1 nogil

@@ -16,13 +16,13 @@ cdef class DynamicSearch:
 
     cdef int nearest(
         self, const Py_ssize_t* slots, Py_ssize_t count, Py_ssize_t k, double bound,
-        Py_ssize_t* neighbours, double* costs,
+        Py_ssize_t* neighbors, double* costs,
     ) except -1 nogil:
         """The k cheapest for each of the slots, in their order. It may give (-1, bound) in place of
         any that cost as much as that."""
         with gil:
             lists = self.index.nearest(k, np.array(<Py_ssize_t[:count]><Py_ssize_t*>slots))
-            np.asarray(<Py_ssize_t[:count, :k]>neighbours)[:] = lists[0]
+            np.asarray(<Py_ssize_t[:count, :k]>neighbors)[:] = lists[0]
             np.asarray(<double[:count, :k]>costs)[:] = lists[1]
         return 0
 
@@ -67,22 +67,22 @@ cdef class GroupedSearch(DynamicSearch):
 
     cdef int nearest(
         self, const Py_ssize_t* slots, Py_ssize_t count, Py_ssize_t k, double bound,
-        Py_ssize_t* neighbours, double* costs,
+        Py_ssize_t* neighbors, double* costs,
     ) except -1 nogil:
         cdef Py_ssize_t at, entry, slot
         cdef void* group
         if self.have_met:
-            return self.whole.nearest(slots, count, k, bound, neighbours, costs)
+            return self.whole.nearest(slots, count, k, bound, neighbors, costs)
         for at in range(count):
             slot, group = slots[at], self.group_of(slots[at])
-            (<Group>group).search.nearest(&self.numbers[slot], 1, k, bound, neighbours, costs)
+            (<Group>group).search.nearest(&self.numbers[slot], 1, k, bound, neighbors, costs)
             if costs[k - 1] < self.clearance[slot]:
                 for entry in range(k):
-                    if neighbours[entry] >= 0:
-                        neighbours[entry] = (<Group>group).members[neighbours[entry]]
+                    if neighbors[entry] >= 0:
+                        neighbors[entry] = (<Group>group).members[neighbors[entry]]
             else:
-                self.whole.nearest(&slot, 1, k, bound, neighbours, costs)
-            neighbours, costs = neighbours + k, costs + k
+                self.whole.nearest(&slot, 1, k, bound, neighbors, costs)
+            neighbors, costs = neighbors + k, costs + k
         return 0
 
     cdef int update(self, const Union* step) except -1 nogil:

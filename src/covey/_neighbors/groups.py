@@ -2,29 +2,29 @@
 
 from typing import NamedTuple
 
-from covey._data.dataset import Space
+from covey._data.dataset import Dataset
 from covey._distance.grouping import Grouping, Reduction
-from covey._distance.pairwise import Pairs
-from covey._distance.scans import GroupPairs, contract
+from covey._distance.pairwise import PairwiseDistances
+from covey._distance.scans import GroupDistances, contract
 from covey._utils.arrays import Floats, group_rows
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 
 class Groups(NamedTuple):
     grouping: Grouping
     reduction: Reduction
 
-    def _in_order(self, space: Space) -> tuple[Pairs, Grouping]:
+    def _in_order(self, dataset: Dataset) -> tuple[PairwiseDistances, Grouping]:
         """Points are sorted by cluster, so that a pass writes its sums in sequence."""
         labels, n_groups, shares = self.grouping
-        if space.is_stored and labels.min() >= 0:
-            return space.pairs(), self.grouping
+        if dataset.is_stored and labels.min() >= 0:
+            return dataset.pairs(), self.grouping
         order = group_rows(labels, n_groups)[0]
-        return space.take(order).pairs(), Grouping(labels[order], n_groups, shares[order])
+        return dataset.take(order).pairs(), Grouping(labels[order], n_groups, shares[order])
 
-    def pairs(self, space: Space, team: Team) -> Pairs:
-        pairs, grouping = self._in_order(space)
-        return GroupPairs(pairs, grouping, grouping, self.reduction, team)
+    def pairs(self, dataset: Dataset, pool: ThreadPool) -> PairwiseDistances:
+        pairs, grouping = self._in_order(dataset)
+        return GroupDistances(pairs, grouping, grouping, self.reduction, pool)
 
-    def fill(self, space: Space, square: Floats, team: Team) -> None:
-        contract(*self._in_order(space), self.reduction, square, team)
+    def fill(self, dataset: Dataset, square: Floats, pool: ThreadPool) -> None:
+        contract(*self._in_order(dataset), self.reduction, square, pool)

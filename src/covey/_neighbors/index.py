@@ -7,8 +7,8 @@ from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from covey._data.dataset import Coordinates, Space
-from covey._distance.pairwise import ApartPairs, Edges, Pairs, fill, rectangle
+from covey._data.dataset import Coordinates, Dataset
+from covey._distance.pairwise import ApartDistances, Edges, PairwiseDistances, fill, rectangle
 from covey._distance.scans import (
     long_lists,
     scan_between,
@@ -30,31 +30,31 @@ from covey._utils.arrays import (
 )
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 # For each query, its neighbors and their distances, nearest first; (-1, inf) fills a lack. So the
 # last distance is a lower bound on that of every point that is left out.
 Lists: TypeAlias = tuple[Indices, Floats]
 
 # An entry of a long list takes an index about as long as this many pairs take brute force.
-PAIRS_AN_ENTRY = 300
+PAIRS_PER_ENTRY = 300
 # Fewer queries do not repay the pass that finds copies, and so few copies slow no search.
-_LEAST_QUERIES, _FEW_COPIES = 256, 8
+_MIN_QUERIES, _FEW_COPIES = 256, 8
 
 
 @dataclass
 class NeighborIndex:
-    """Searches a space's points for each of its queries, or for each point among the others.
+    """Searches a dataset's points for each of its queries, or for each point among the others.
 
-    This class reads every pair. An index says which spaces it `suits`, overrides what it can do
+    This class reads every pair. An index says which datasets it `suits`, overrides what it can do
     sooner, and is listed in registry.py. All give the same answer: of equal distances the lower row
     is nearer, and an infinite distance makes no neighbor.
 
     The points may be the centres of clusters, whose distances are the costs of merging them.
     """
 
-    space: Space
-    team: Team
+    dataset: Dataset
+    pool: ThreadPool
     # For structures that the search could do without.
     budget: Budget
 
@@ -62,26 +62,26 @@ class NeighborIndex:
     is_batched: ClassVar[bool] = False
 
     @classmethod
-    def suits(cls, space: Space, team: Team, budget: Budget) -> bool:
+    def suits(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
         return True
 
     def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
         """For every query. Among the points alone, it may be for these distinct `rows`, and only
         points with different `labels` may be neighbors."""
-        pairs, space = self._pairs(labels), self.space
+        pairs, dataset = self._pairs(labels), self.dataset
         if rows is not None:
-            return long_lists(pairs, rows, k, self.team)
-        return scan_nearest(pairs, k, self.team, not space.has_queries, space.is_symmetric)
+            return long_lists(pairs, rows, k, self.pool)
+        return scan_nearest(pairs, k, self.pool, not dataset.has_queries, dataset.is_symmetric)
 
     def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
         """Those at a distance of at most `radius`.
 
         Among the points alone, `once` says that a pair is needed only from its lower row.
         """
-        edges, beyond = Edges(self.team.size, budget), math.nextafter(radius, math.inf)
-        parts = not self.space.has_queries, once and self.space.is_symmetric
-        scan_between(self.space.pairs(), -math.inf, beyond, edges, self.team, *parts)
-        return edges.graph(*self.space.shape)
+        edges, beyond = Edges(self.pool.size, budget), math.nextafter(radius, math.inf)
+        parts = not self.dataset.has_queries, once and self.dataset.is_symmetric
+        scan_between(self.dataset.pairs(), -math.inf, beyond, edges, self.pool, *parts)
+        return edges.graph(*self.dataset.shape)
 
     def update(self, kept: int, absorbed: int) -> None:
         """Two centres have merged: the first has moved, and the second is gone."""
@@ -95,13 +95,13 @@ class NeighborIndex:
             return self.nearest(k)
         is_first = first == index_range(len(first))
         distinct, numbers = np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[first]
-        found = replace(self, space=self.space.among(distinct)).nearest(k)
-        own = None if self.space.has_queries else numbers
+        found = replace(self, dataset=self.dataset.among(distinct)).nearest(k)
+        own = None if self.dataset.has_queries else numbers
         return with_copies(*found, *group_rows(numbers, len(distinct)), own)
 
     def many_copies(self, k: int) -> Indices | None:
         """Each point's first copy, if some point's copies would fill a list."""
-        first = self.space.first_copies() if self.space.shape[0] >= _LEAST_QUERIES else None
+        first = self.dataset.first_copies() if self.dataset.shape[0] >= _MIN_QUERIES else None
         return None if first is None or np.bincount(first).max() <= max(k, _FEW_COPIES) else first
 
     def dynamic(self, k: int) -> DynamicSearch:
@@ -117,7 +117,7 @@ class NeighborIndex:
 
     def components(self, radius: float) -> Components:
         """Among the points alone. What lies beyond `radius` need not be found."""
-        return ListedComponents(self.in_half_the_budget(), radius, self.space)
+        return ListedComponents(self.in_half_the_budget(), radius, self.dataset)
 
     def nearest_across(
         self, k: int, is_second: Mask, radii: Floats, labels: Indices | None = None
@@ -127,24 +127,24 @@ class NeighborIndex:
         pairs, blocks = self._pairs(labels), (np.flatnonzero(~is_second), np.flatnonzero(is_second))
         others = index_full(len(is_second), k, fill=-1)
         distances = np.full(others.shape, np.inf)
-        if self.space.is_symmetric:
-            lists = scan_both_ways(rectangle(pairs, *blocks), k, self.team)
+        if self.dataset.is_symmetric:
+            lists = scan_both_ways(rectangle(pairs, *blocks), k, self.pool)
         else:
             ways = (rectangle(pairs, *way) for way in (blocks, blocks[::-1]))
-            lists = [scan_nearest(way, k, self.team, False) for way in ways]
+            lists = [scan_nearest(way, k, self.pool, False) for way in ways]
         for own, other, (found, values) in zip(blocks, blocks[::-1], lists, strict=True):
             others[own], distances[own] = renumbered(found, other), values
         return others, distances
 
     def nearest_groups(self, groups: Groups, k: int) -> Lists:
-        return scan_nearest(groups.pairs(self.space, self.team), k, self.team, skip_diagonal=True)
+        return scan_nearest(groups.pairs(self.dataset, self.pool), k, self.pool, skip_diagonal=True)
 
     def fill(self, square: Floats, groups: Groups | None = None) -> None:
         """With the distances among the points, or among groups of them."""
         if groups is None:
-            fill(self.space.pairs(), square, self.team, symmetric=True)
+            fill(self.dataset.pairs(), square, self.pool, symmetric=True)
         else:
-            groups.fill(self.space, square, self.team)
+            groups.fill(self.dataset, square, self.pool)
 
     @property
     def is_subquadratic(self) -> bool:
@@ -161,10 +161,12 @@ class NeighborIndex:
 
     @cached_property
     def _coordinates(self) -> Coordinates:
-        """For an index that suits only the spaces that have them."""
-        coordinates = self.space.coordinates()
+        """For an index that suits only the datasets that have them."""
+        coordinates = self.dataset.coordinates()
         assert coordinates is not None
         return coordinates
 
-    def _pairs(self, labels: Indices | None) -> Pairs:
-        return self.space.pairs() if labels is None else ApartPairs(self.space.pairs(), labels)
+    def _pairs(self, labels: Indices | None) -> PairwiseDistances:
+        return (
+            self.dataset.pairs() if labels is None else ApartDistances(self.dataset.pairs(), labels)
+        )

@@ -7,15 +7,15 @@ between two far components that bound is nearly the distance.
 
 import numpy as np
 
-from covey._data.dataset import Space
+from covey._data.dataset import Dataset
 from covey._distance.metrics.formula import Formula
 from covey._utils.arrays import Floats, Indices, Mask, index_range, least_in_groups
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import Rows, as_vectors, group_moments
 
 # A point is projected on the axis to each other group, so those must be few.
-_MOST_GROUPS, _BYTES_A_PROJECTION = 64, 32
+_MAX_GROUPS, _BYTES_PER_PROJECTION = 64, 32
 # Far above the rounding of a projection, as a share of the lengths that go into it.
 _ROUNDING = 1e-9
 
@@ -48,23 +48,23 @@ def distances_under(bounds: Floats, formula: Formula) -> Floats:
     return formula.finish(gaps**2 if formula.term.power else 2 * np.arcsin(np.minimum(gaps / 2, 1)))
 
 
-def can_project(space: Space, count: int, budget: Budget) -> bool:
+def can_project(dataset: Dataset, count: int, budget: Budget) -> bool:
     """On the axes between this many groups."""
-    coordinates, n = space.coordinates(), space.shape[1]
+    coordinates, n = dataset.coordinates(), dataset.shape[1]
     if coordinates is None or coordinates.formula.term.is_folded:
         return False
-    fits = count <= _MOST_GROUPS and budget.fits(_BYTES_A_PROJECTION * count * n)
+    fits = count <= _MAX_GROUPS and budget.fits(_BYTES_PER_PROJECTION * count * n)
     return fits and coordinates.formula.term.has_products
 
 
 def may_be_nearest(
-    space: Space, pieces: Indices, labels: Indices, best: Floats, team: Team
+    dataset: Dataset, pieces: Indices, labels: Indices, best: Floats, pool: ThreadPool
 ) -> Mask:
     """Whether each point may be an end of its component's shortest edge, up to its `best`.
 
     `labels` are the components, and `pieces` some compact parts of those.
     """
-    coordinates = space.coordinates()
+    coordinates = dataset.coordinates()
     assert coordinates is not None
     firsts = np.unique(pieces, return_index=True)[1]
     bounds = projection_bounds(coordinates.points, pieces, len(firsts))
@@ -73,5 +73,5 @@ def may_be_nearest(
     # The edge between the two foremost points bounds a component's shortest.
     ends = least_in_groups(least, labels, len(best))
     facing = np.where(pieces[:, None] == targets[ends], bounds[:, pieces[ends]], np.inf).argmin(0)
-    shortest = np.minimum(best, space.pairs().at(ends, facing, team))
+    shortest = np.minimum(best, dataset.pairs().at(ends, facing, pool))
     return np.asarray(distances_under(least, coordinates.formula) <= shortest[labels])

@@ -4,36 +4,36 @@ from dataclasses import replace
 
 import numpy as np
 
-from covey._data.dataset import Space
-from covey._data.fitted_metric import Measure
-from covey._data.kinds import fit_to_both, space_at
+from covey._data.dataset import Dataset
+from covey._data.fitted_metric import FittedMetric
+from covey._data.kinds import dataset_at, fit_to_both
 from covey._distance.grouping import Grouping, Reduction
 from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._distance.pairwise import fill
-from covey._distance.scans import GroupPairs
+from covey._distance.scans import GroupDistances
 from covey._inputs.points import PointSet
 from covey._neighbors.registry import index_of
 from covey._utils.arguments import as_choice
 from covey._utils.arrays import Table, index_range, index_zeros
 from covey._utils.origin import exact_origin
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import ShiftedVectors
 
 _METHODS = ("mean", "nearest", "farthest", "average", "statistical")
-_ROWS_A_GROUP = 32
+_ROWS_PER_GROUP = 32
 
 
-def _over_pairs(space: Space, reduction: Reduction, team: Team) -> float:
+def _over_pairs(dataset: Dataset, reduction: Reduction, pool: ThreadPool) -> float:
     """A's rows go in small groups, which the threads share; B is one group."""
-    r, s = space.shape
-    labels = np.arange(r, dtype=np.intp) // _ROWS_A_GROUP
+    r, s = dataset.shape
+    labels = np.arange(r, dtype=np.intp) // _ROWS_PER_GROUP
     parts = Grouping(labels, int(labels[-1]) + 1, np.full(r, 1 / r))
-    pairs = GroupPairs(space.pairs(), parts, Grouping.of(index_zeros(s), 1), reduction, team)
-    values = fill(pairs, np.empty((parts.n_groups, 1)), team)
+    pairs = GroupDistances(dataset.pairs(), parts, Grouping.of(index_zeros(s), 1), reduction, pool)
+    values = fill(pairs, np.empty((parts.n_groups, 1)), pool)
     return float(values.sum() if reduction == Reduction.MEAN else values.max())
 
 
-def _centroid(measure: Measure, points: PointSet) -> PointSet:
+def _centroid(measure: FittedMetric, points: PointSet) -> PointSet:
     if not points.has_means:
         kind = "objects" if measure.reads_objects else "categories"
         raise ValueError(f"{kind} have no centroid; use 'nearest', 'farthest' or 'average'")
@@ -41,21 +41,21 @@ def _centroid(measure: Measure, points: PointSet) -> PointSet:
     return replace(means, argument=f"{points.argument}'s centroid")
 
 
-def _between_centroids(measure: Measure, a: PointSet, b: PointSet, team: Team) -> float:
+def _between_centroids(measure: FittedMetric, a: PointSet, b: PointSet, pool: ThreadPool) -> float:
     """Under a Euclidean metric they are taken after its transform, as in centroid linkage."""
     if not measure.is_euclidean or a.has_gaps or b.has_gaps:
-        space = measure.space(_centroid(measure, b), team, _centroid(measure, a))
-        return float(fill(space.pairs(), np.empty((1, 1)), team)[0, 0])
-    measure.space(b, team, a)  # so that an error names a row in its own table
-    space = measure.space(a.followed_by(b), team)
-    if (coordinates := space.coordinates()) is not None:  # means round at the size of an offset
+        dataset = measure.dataset(_centroid(measure, b), pool, _centroid(measure, a))
+        return float(fill(dataset.pairs(), np.empty((1, 1)), pool)[0, 0])
+    measure.dataset(b, pool, a)  # so that an error names a row in its own table
+    dataset = measure.dataset(a.followed_by(b), pool)
+    if (coordinates := dataset.coordinates()) is not None:  # means round at the size of an offset
         rows = coordinates.points
         shifted = ShiftedVectors(rows, exact_origin(rows), np.ones(rows.shape[1]))
-        space = space_at(coordinates._replace(points=shifted))
+        dataset = dataset_at(coordinates._replace(points=shifted))
     labels = np.repeat(index_range(2), [len(a), len(b)])
-    centres = space.centres(labels, 2, np.ones(len(labels)))
+    centres = dataset.centres(labels, 2, np.ones(len(labels)))
     assert centres is not None
-    return float(fill(centres.space.pairs(), np.empty(1), team)[0])
+    return float(fill(centres.dataset.pairs(), np.empty(1), pool)[0])
 
 
 def cluster_distance(
@@ -85,16 +85,16 @@ def cluster_distance(
     """
     as_choice(method, "method", _METHODS)
     a, b, measure = fit_to_both(A, B, as_metric(metric), "AB")
-    with Team(n_jobs, progress) as team:
+    with ThreadPool(n_jobs, progress) as pool:
         if method == "mean":
-            return _between_centroids(measure, a, b, team)
+            return _between_centroids(measure, a, b, pool)
         if method == "statistical":
-            distance = _between_centroids(measure, a, b, team)
+            distance = _between_centroids(measure, a, b, pool)
             square = distance if measure.is_square else distance * distance
             return len(a) * len(b) / (len(a) + len(b)) * square
-        space = measure.space(b, team, a)
+        dataset = measure.dataset(b, pool, a)
         if method == "nearest":
-            return float(index_of(space, team).lists(1)[1].min())
+            return float(index_of(dataset, pool).lists(1)[1].min())
         return _over_pairs(
-            space, Reduction.MEAN if method == "average" else Reduction.GREATEST, team
+            dataset, Reduction.MEAN if method == "average" else Reduction.GREATEST, pool
         )

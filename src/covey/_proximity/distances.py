@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from covey._data.dataset import Space
-from covey._data.kinds import fit_measure, fit_to_both
+from covey._data.dataset import Dataset
+from covey._data.kinds import fit_metric, fit_to_both
 from covey._distance.metrics.metric import Metric, MetricLike, as_metric
 from covey._distance.pairwise import fill
 from covey._utils.arguments import as_real
 from covey._utils.arrays import Table
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 # Matrices are post-processed in blocks of this many cells, which stay in cache.
 _BLOCK_CELLS = 1 << 16
@@ -22,7 +22,7 @@ _OUTPUT_TYPES = np.dtype(np.float64), np.dtype(np.float32)
 
 
 def _output(
-    space: Space,
+    dataset: Dataset,
     shape: tuple[int, ...],
     dtype: DTypeLike,
     out: NDArray[Any] | None,
@@ -47,25 +47,25 @@ def _output(
             f"out must be a writable, C-contiguous {kind} array of shape {shape}, "
             f"not {out.dtype} of shape {out.shape}"
         )
-    if space.reads(out):
+    if dataset.reads(out):
         raise ValueError("out overlaps the input; give it memory of its own")
     return out
 
 
-def _blocks(matrix: NDArray[Any], team: Team) -> Iterator[NDArray[Any]]:
+def _blocks(matrix: NDArray[Any], pool: ThreadPool) -> Iterator[NDArray[Any]]:
     cells = matrix.reshape(-1)
-    team.stage("similarities", cells.size)
+    pool.stage("similarities", cells.size)
     for start in range(0, cells.size, _BLOCK_CELLS):
         block = cells[start : start + _BLOCK_CELLS]
         yield block
-        team.advance(block.size)
+        pool.advance(block.size)
 
 
-def _space_between(
-    X: Table, Y: Table, metric: Metric, team: Team, max_memory: float | None
-) -> Space:
+def _dataset_between(
+    X: Table, Y: Table, metric: Metric, pool: ThreadPool, max_memory: float | None
+) -> Dataset:
     queries, points, measure = fit_to_both(X, Y, metric, budget=Budget.of(max_memory))
-    return measure.space(points, team, queries)
+    return measure.dataset(points, pool, queries)
 
 
 def pdist(
@@ -101,11 +101,11 @@ def pdist(
     >>> covey.pdist([[0, 0], [3, 4], [6, 8]])
     array([ 5., 10.,  5.])
     """
-    points, _, measure = fit_measure(X, as_metric(metric, **params), None, Budget.of(max_memory))
-    with Team(n_jobs, progress) as team:
-        space = measure.space(points, team)
-        out = _output(space, (math.comb(len(points), 2),), dtype, out, max_memory)
-        return fill(space.pairs(), out, team)
+    points, _, measure = fit_metric(X, as_metric(metric, **params), None, Budget.of(max_memory))
+    with ThreadPool(n_jobs, progress) as pool:
+        dataset = measure.dataset(points, pool)
+        out = _output(dataset, (math.comb(len(points), 2),), dtype, out, max_memory)
+        return fill(dataset.pairs(), out, pool)
 
 
 def cdist(
@@ -127,9 +127,9 @@ def cdist(
     >>> covey.cdist([[0, 0]], [[3, 4], [1, 1]], "cityblock")
     array([[7., 2.]])
     """
-    with Team(n_jobs, progress) as team:
-        space = _space_between(X, Y, as_metric(metric, **params), team, max_memory)
-        return fill(space.pairs(), _output(space, space.shape, dtype, out, max_memory), team)
+    with ThreadPool(n_jobs, progress) as pool:
+        dataset = _dataset_between(X, Y, as_metric(metric, **params), pool, max_memory)
+        return fill(dataset.pairs(), _output(dataset, dataset.shape, dtype, out, max_memory), pool)
 
 
 def distance_matrix(
@@ -149,11 +149,11 @@ def distance_matrix(
     array([[0., 5.],
            [5., 0.]])
     """
-    points, _, measure = fit_measure(X, as_metric(metric, **params), None, Budget.of(max_memory))
-    with Team(n_jobs, progress) as team:
-        space = measure.space(points, team)
-        out = _output(space, space.shape, dtype, out, max_memory)
-        return fill(space.pairs(), out, team, symmetric=True)
+    points, _, measure = fit_metric(X, as_metric(metric, **params), None, Budget.of(max_memory))
+    with ThreadPool(n_jobs, progress) as pool:
+        dataset = measure.dataset(points, pool)
+        out = _output(dataset, dataset.shape, dtype, out, max_memory)
+        return fill(dataset.pairs(), out, pool, symmetric=True)
 
 
 def similarity_matrix(
@@ -179,8 +179,8 @@ def similarity_matrix(
     matrix = distance_matrix(
         X, metric, dtype=dtype, max_memory=max_memory, n_jobs=n_jobs, progress=progress, **params
     )
-    with Team(n_jobs, progress) as team, np.errstate(over="ignore", under="ignore"):
-        for block in _blocks(matrix, team):
+    with ThreadPool(n_jobs, progress) as pool, np.errstate(over="ignore", under="ignore"):
+        for block in _blocks(matrix, pool):
             np.exp(np.divide(block, -scale, dtype=np.float64), out=block)
     return matrix
 
@@ -204,17 +204,17 @@ def cosine_similarity(
     >>> covey.cosine_similarity([[1, 0]], [[0, 2], [-3, 0]])
     array([[ 0., -1.]])
     """
-    with Team(n_jobs, progress) as team:
+    with ThreadPool(n_jobs, progress) as pool:
         cosine = Metric("cosine", zero=zero)
         if Y is None:
-            points, _, measure = fit_measure(X, cosine)
-            space = measure.space(points, team)
+            points, _, measure = fit_metric(X, cosine)
+            dataset = measure.dataset(points, pool)
         else:
-            space = _space_between(X, Y, cosine, team, max_memory)
-        matrix = _output(space, space.shape, dtype, None, max_memory)
+            dataset = _dataset_between(X, Y, cosine, pool, max_memory)
+        matrix = _output(dataset, dataset.shape, dtype, None, max_memory)
         # Products rather than 1 - distance, so that rows with no feature in common give exactly 0.
-        fill(space.products(), matrix, team, symmetric=Y is None)
-        for block in _blocks(matrix, team):
+        fill(dataset.products(), matrix, pool, symmetric=Y is None)
+        for block in _blocks(matrix, pool):
             np.clip(np.abs(block) if absolute else block, -1, 1, out=block)
     if Y is None:
         np.fill_diagonal(matrix, 1)

@@ -1,4 +1,4 @@
-"""Neighbour graphs."""
+"""Neighbor graphs."""
 
 import math
 from collections.abc import Callable
@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from covey._data.dataset import Space
-from covey._data.kinds import beside_copies, fit_measure
-from covey._data.precomputed import oriented_space
+from covey._data.dataset import Dataset
+from covey._data.kinds import beside_copies, fit_metric
+from covey._data.precomputed import oriented_dataset
 from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._distance.pairwise import fill
-from covey._inputs.graphs import as_csr_array, as_neighbour_lists, stored_distances
+from covey._inputs.graphs import as_csr_array, as_neighbor_lists, stored_distances
 from covey._inputs.lookalikes import matrix_advice
 from covey._inputs.pair_tables import as_pair_matrix
 from covey._inputs.sparse import is_sparse
@@ -23,12 +23,12 @@ from covey._utils.arrays import Table, index_range
 from covey._utils.extras import needs_extra
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_BYTES_AN_EDGE = 36
+_BYTES_PER_EDGE = 36
 FOR_MATRIX = matrix_advice("proximity_graph")
 
 
@@ -57,7 +57,7 @@ class Limits(NamedTuple):
         if k is not None:
             k = as_count(k, "k", most=n - 1)
         if k is not None or radius is None:
-            need = n * (k or n) * _BYTES_AN_EDGE * (3 if symmetric else 1)
+            need = n * (k or n) * _BYTES_PER_EDGE * (3 if symmetric else 1)
             budget.require(need, f"a graph of {n} points", "set a smaller k, or a radius")
         return cls(n, k, reach, budget if k is None else budget.less(need))
 
@@ -69,9 +69,9 @@ class Limits(NamedTuple):
         return graph.where(graph.distances <= self.reach)
 
 
-def _complete(space: Space, team: Team) -> Graph:
-    n = space.shape[0]
-    distances = fill(space.pairs(), np.empty((n, n)), team)
+def _complete(dataset: Dataset, pool: ThreadPool) -> Graph:
+    n = dataset.shape[0]
+    distances = fill(dataset.pairs(), np.empty((n, n)), pool)
     np.fill_diagonal(distances, np.inf)
     return Graph.of_lists(np.where(distances < np.inf, index_range(n), -1), distances, n)
 
@@ -95,7 +95,7 @@ def proximity_graph(
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> "csr_array":
-    """A sparse matrix whose row i holds the distances, or similarities, to i's neighbours.
+    """A sparse matrix whose row i holds the distances, or similarities, to i's neighbors.
 
     The graph is exact, has no self-loops, and is complete unless ``k`` or ``radius`` limits it.
     Edges of weight 0 are stored; pairs that are infinitely distant have no edge. Needs SciPy.
@@ -133,20 +133,20 @@ def proximity_graph(
         reach = math.inf * sign if radius is None else radius
         graph = _of_stored(graph, Limits.of(graph.n_rows, k, reach, symmetric, budget, sign))
     else:
-        with Team(n_jobs, progress) as team:
+        with ThreadPool(n_jobs, progress) as pool:
             if matrix is None:
-                points, _, measure = fit_measure(
+                points, _, measure = fit_metric(
                     X, as_metric(metric), None, budget, for_matrix=FOR_MATRIX
                 )
                 budget = beside_copies(points, budget)
-                space = measure.space(points, team).remembering(budget)
+                dataset = measure.dataset(points, pool).remembering(budget)
             else:
-                space = oriented_space(matrix, given, team)
-            limits = Limits.of(space.shape[0], k, radius, symmetric, budget, sign)
+                dataset = oriented_dataset(matrix, given, pool)
+            limits = Limits.of(dataset.shape[0], k, radius, symmetric, budget, sign)
             if k is None and radius is None:
-                graph = _complete(space, team)
+                graph = _complete(dataset, pool)
             else:
-                graph = limits.search(partial(index_of, space, team))
+                graph = limits.search(partial(index_of, dataset, pool))
     if symmetric:
         graph = graph.both_ways()
     return as_csr_array(graph, graph.distances if sign > 0 else 0.0 - graph.distances)
@@ -161,9 +161,9 @@ def neighbor_graph(indices: Table, values: Table) -> "csr_array":
     Parameters
     ----------
     indices, values
-        For each row, its neighbours and their distances or similarities, as faiss and
+        For each row, its neighbors and their distances or similarities, as faiss and
         scikit-learn's ``kneighbors`` return them, though in this order. An index of -1 is no
-        neighbour, and one that a row repeats counts once.
+        neighbor, and one that a row repeats counts once.
 
     Examples
     --------
@@ -174,5 +174,5 @@ def neighbor_graph(indices: Table, values: Table) -> "csr_array":
     """
     with needs_extra("sparse", "neighbor_graph"):
         import scipy.sparse  # noqa: F401
-    graph = as_neighbour_lists(indices, values)
+    graph = as_neighbor_lists(indices, values)
     return as_csr_array(graph, graph.distances)

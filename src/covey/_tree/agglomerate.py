@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from covey._clusters.clustered import Observations
-from covey._data.dataset import Space
-from covey._data.fitted_metric import Measure
-from covey._data.kinds import beside_copies, fit_measure
-from covey._data.precomputed import symmetric_space
+from covey._data.dataset import Dataset
+from covey._data.fitted_metric import FittedMetric
+from covey._data.kinds import beside_copies, fit_metric
+from covey._data.precomputed import symmetric_dataset
 from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._inputs.graphs import as_connectivity
 from covey._inputs.labelled import labelled
@@ -16,19 +16,19 @@ from covey._inputs.lookalikes import matrix_advice
 from covey._inputs.pair_tables import as_pair_matrix, is_ragged_triangle
 from covey._inputs.points import PointSet
 from covey._inputs.sparse import is_sparse
-from covey._inputs.sparse_distances import as_known_pairs
+from covey._inputs.sparse_distances import as_sparse_distances
 from covey._inputs.tables import as_numbers
 from covey._inputs.weights import as_weights
-from covey._linkage.build import build_linkage, linkage_of_known
+from covey._linkage.build import build_linkage, linkage_of_sparse
 from covey._linkage.methods import METHODS, LanceWilliams, Method, as_method
-from covey._linkage.params import Task
+from covey._linkage.params import LinkageParams
 from covey._linkage.ties import scipys_linkage
 from covey._tree.dendrogram import Dendrogram
 from covey._tree.recipe import Recipe
 from covey._utils.arguments import as_algorithm, as_choice, as_real, the_one_given
 from covey._utils.arrays import Floats, Table
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import is_ready
 
 # By method.
@@ -37,7 +37,7 @@ _FOR_MATRIX |= dict.fromkeys(("flexible", "custom"), matrix_advice("agglomerate"
 
 
 def as_max_height(max_height: float | None) -> tuple[float | None, float]:
-    """For the tree, and for the task."""
+    """For the tree, and for the engines."""
     if max_height is None:
         return None, math.inf
     height = as_real(max_height, "max_height", least=0, infinite=True)
@@ -46,9 +46,9 @@ def as_max_height(max_height: float | None) -> tuple[float | None, float]:
 
 def fitted_for(
     rule: Method, X: Table, metric: MetricLike, budget: Budget, weights: Table | None = None
-) -> tuple[PointSet, Floats | None, Measure]:
+) -> tuple[PointSet, Floats | None, FittedMetric]:
     advice = _FOR_MATRIX[rule.name]
-    points, sizes, measure = fit_measure(X, as_metric(metric), weights, budget, for_matrix=advice)
+    points, sizes, measure = fit_metric(X, as_metric(metric), weights, budget, for_matrix=advice)
     if rule.squared and rule.is_standard:
         measure.require_euclidean(rule.name)
     return points, sizes, measure
@@ -136,7 +136,7 @@ def agglomerate(
     algorithm
         "auto", "matrix" to store every pair, or "low_memory".
     max_memory
-        The bytes that matrices, neighbour lists and a search's codes may take; by default half of
+        The bytes that matrices, neighbor lists and a search's codes may take; by default half of
         the machine's.
     n_jobs, progress
         The threads to use (default all), and whether to show a progress bar.
@@ -160,35 +160,35 @@ def agglomerate(
         extras = {"weights": weights is not None, "connectivity": connectivity is not None}
         _require_meaning_in_scipy(rule, extras | {f"sparse {given}": is_graph})
     if matrix is not None and is_graph:
-        known = as_known_pairs(matrix.values, given, absent)
+        known = as_sparse_distances(matrix.values, given, absent)
         _require_meaning_on_graph(rule, absent, connectivity, given)
         n = known.graph.n_rows
         sizes = as_weights(weights, n, matrix.names)
-        with Team(n_jobs, progress) as team:
-            Z = linkage_of_known(Task(rule, n, budget, team, sizes, None, top), known)
+        with ThreadPool(n_jobs, progress) as pool:
+            Z = linkage_of_sparse(LinkageParams(rule, n, budget, pool, sizes, None, top), known)
         recipe = Recipe.of(rule, graph_argument=given, absent=absent)
         return Dendrogram(Z, matrix.names, rule.name, None, sizes, max_height, recipe)
     if absent is not None and not (matrix is not None and matrix.lists_pairs):
         raise ValueError(f"absent is for sparse distances or similarities, not for this {given}")
 
-    space: Space
-    with Team(n_jobs, progress) as team:
+    dataset: Dataset
+    with ThreadPool(n_jobs, progress) as pool:
         if X is None:
-            space = symmetric_space(matrix or table, given, team, as_chords=rule.squared)
-            n, names = space.matrix.n, space.matrix.names
+            dataset = symmetric_dataset(matrix or table, given, pool, as_chords=rule.squared)
+            n, names = dataset.matrix.n, dataset.matrix.names
             sizes = as_weights(weights, n, names)
         else:
             points, sizes, measure = fitted_for(rule, X, metric, budget, weights)
             budget = beside_copies(points, budget)
-            space, n, names = measure.space(points, team), len(points), points.names
+            dataset, n, names = measure.dataset(points, pool), len(points), points.names
         graph = None if connectivity is None else as_connectivity(connectivity, n, names)
-        task = Task(rule, n, budget, team, sizes, graph, top, algorithm)
+        params = LinkageParams(rule, n, budget, pool, sizes, graph, top, algorithm)
         if as_scipy:
-            pairs = space.pairs if X is None else partial(measure.scipys_pairs, points, team)
-            Z = scipys_linkage(task, space, pairs).Z
+            pairs = dataset.pairs if X is None else partial(measure.scipys_pairs, points, pool)
+            Z = scipys_linkage(params, dataset, pairs).Z
         else:
-            Z = build_linkage(task, space)
-    del space  # so that its rows and the tree's copy are never held together
+            Z = build_linkage(params, dataset)
+    del dataset  # so that its rows and the tree's copy are never held together
     if X is not None and points.is_read_in_place:
         budget.make_room(budget.limit)
     observations = None if X is None else Observations(points.copy(), measure)
@@ -240,13 +240,13 @@ def linkage(
         tree = agglomerate(X, method, distances=distances, metric=metric, **shared)
         return tree.optimally_ordered(distances=distances, **shared).linkage_matrix
     rule, budget = as_method(method), Budget.of(max_memory)
-    space: Space
-    with Team(n_jobs, progress) as team:
+    dataset: Dataset
+    with ThreadPool(n_jobs, progress) as pool:
         if X is None:
-            space = symmetric_space(distances, "distances", team)
-            n = space.matrix.n
+            dataset = symmetric_dataset(distances, "distances", pool)
+            n = dataset.matrix.n
         else:
             points, _, measure = fitted_for(rule, X, metric, budget)
             budget = beside_copies(points, budget)
-            space, n = measure.space(points, team), len(points)
-        return build_linkage(Task(rule, n, budget, team), space)
+            dataset, n = measure.dataset(points, pool), len(points)
+        return build_linkage(LinkageParams(rule, n, budget, pool), dataset)

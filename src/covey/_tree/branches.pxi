@@ -12,8 +12,8 @@ from covey._utils.arrays import index_full, index_zeros
 
 from libc.math cimport sqrt
 
-from covey._distance.pairwise cimport Pairs
-from covey._utils.thread_pool cimport Team
+from covey._distance.pairwise cimport PairwiseDistances
+from covey._utils.thread_pool cimport ThreadPool
 
 cdef enum Failure:
     NO_FAILURE
@@ -22,7 +22,7 @@ cdef enum Failure:
 
 
 cdef class Branches:
-    cdef Pairs pairs
+    cdef PairwiseDistances pairs
     cdef double min_size, scatter_limit, gap_limit, split_floor
     # By branch; `first` is -1 for a composite.
     cdef Py_ssize_t[::1] first, last, size, core_size
@@ -31,7 +31,7 @@ cdef class Branches:
     # By point.
     cdef Py_ssize_t[::1] following, host, small_branch, core
 
-    def __init__(self, Pairs pairs, double min_size, limits):
+    def __init__(self, PairwiseDistances pairs, double min_size, limits):
         n = pairs.n_rows
         self.pairs, self.min_size = pairs, min_size
         self.scatter_limit, self.gap_limit = limits.scatter, limits.gap
@@ -96,7 +96,7 @@ cdef class Branches:
         self.absorb(winner, self.first[loser], self.last[loser], self.size[loser])
         return winner
 
-    def grow(self, const Py_ssize_t[:, ::1] children, const double[::1] heights, Team team):
+    def grow(self, const Py_ssize_t[:, ::1] children, const double[::1] heights, ThreadPool pool):
         """Take the merges in order, each with a leaf or the earlier subtree as its first child."""
         cdef Py_ssize_t n = self.pairs.n_rows, merge, a, b
         cdef Py_ssize_t[::1] branch_of = index_zeros(n)
@@ -115,7 +115,7 @@ cdef class Branches:
                     if self.size[b] < self.size[a]:
                         a, b = b, a
                     branch_of[merge] = self.join(merge, a, b, heights[merge])
-                team.poll()
+                pool.poll()
 
     def clusters(self):
         """By point: its cluster, its host and its mildly failed branch, each -1 if none."""

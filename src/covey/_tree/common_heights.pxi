@@ -12,7 +12,7 @@ import numpy as np
 from covey._utils.arrays import index_zeros
 
 from covey._utils.simd cimport chunks_of
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 
 cdef enum:
     PATHS = 4096  # in a chunk
@@ -114,7 +114,7 @@ cdef class Paths:
 cdef class Products(Job):
     """A chunk is some of our paths. Each worker chooses leaves in its own copy of their tree."""
 
-    cdef Team team
+    cdef ThreadPool pool
     cdef Paths ours
     cdef list theirs
     cdef const Py_ssize_t[::1] twin  # by our number of a leaf, theirs
@@ -140,21 +140,21 @@ cdef class Products(Job):
             for leaf in range(chosen, joining):
                 part += theirs.heights_to_chosen(self.twin[leaf])
                 if not leaf % PATHS:
-                    self.team.poll()
+                    self.pool.poll()
             total += part * paths[chosen].height
         for leaf in range(path, chosen):
             theirs.forget(self.twin[leaf])
         return total
 
 
-def summed_products(first, first_heights, second, second_heights, order, Team team):
+def summed_products(first, first_heights, second, second_heights, order, ThreadPool pool):
     """Leaf i of the first shape is leaf order[i] of the second. Heights may be negative."""
     cdef Products job = Products()
     cdef Py_ssize_t n = first.n, n_chunks = chunks_of(n, PATHS)
-    job.team, job.ours = team, Paths(first, first_heights)
-    job.theirs = [Paths(second, second_heights) for _ in range(team.size)]
+    job.pool, job.ours = pool, Paths(first, first_heights)
+    job.theirs = [Paths(second, second_heights) for _ in range(pool.size)]
     twin, totals = index_zeros(n), np.zeros(n_chunks)
     twin[np.asarray(job.ours.numbers[:n])] = np.asarray((<Paths>job.theirs[0]).numbers)[order]
     job.twin, job.totals = twin, totals
-    team.run_stage("leaves", job, n_chunks)
+    pool.run_stage("leaves", job, n_chunks)
     return float(totals.sum())

@@ -12,10 +12,10 @@ from covey._tree.stopped import unproven
 from covey._tree.walks import shared_merges, summed_products
 from covey._utils.arrays import Floats, Indices
 from covey._utils.saving import Saved
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 # Each keeps 80 bytes a leaf of its own.
-MOST_THREADS = 4
+MAX_THREADS = 4
 # With their formats.
 _FIGURES = {"cophenetic_correlation": ".4g", "robinson_foulds": "d"}
 
@@ -31,11 +31,11 @@ def _standard_heights(shape: Shape) -> Floats | None:
     return gaps / math.sqrt(np.sum(shares * gaps * gaps))
 
 
-def _correlation(ours: Shape, theirs: Shape, order: Indices, team: Team) -> float:
+def _correlation(ours: Shape, theirs: Shape, order: Indices, pool: ThreadPool) -> float:
     x, y = _standard_heights(ours), _standard_heights(theirs)
     if x is None or y is None:
         return math.nan
-    total = summed_products(ours, x, theirs, y, order, team)
+    total = summed_products(ours, x, theirs, y, order, pool)
     return min(max(total / math.comb(ours.n, 2), -1.0), 1.0)
 
 
@@ -73,7 +73,12 @@ class Comparison(Saved):
     """
 
     def __init__(
-        self, ours: Shape, theirs: Shape, order: Indices, stops: list[float | None], team: Team
+        self,
+        ours: Shape,
+        theirs: Shape,
+        order: Indices,
+        stops: list[float | None],
+        pool: ThreadPool,
     ) -> None:
         """Our leaf i is their leaf order[i]. `stops` has the height at which each was stopped."""
         self._ours, self._theirs, self._order = ours, theirs, order
@@ -81,7 +86,7 @@ class Comparison(Saved):
         if stopped:
             self._stopped_at = min(height for _, height in stopped)
         else:
-            self.cophenetic_correlation = _correlation(ours, theirs, order, team)
+            self.cophenetic_correlation = _correlation(ours, theirs, order, pool)
         if all(shape.fewest_clusters == 2 for shape, _ in stopped):  # the root is never counted
             self.robinson_foulds = _robinson_foulds(ours, theirs, order)
 

@@ -1,16 +1,16 @@
 """Cophenetic distances, the height at which two leaves first share a cluster, on demand.
 
-Between neighbouring leaves lies one merge, and two leaves meet at the latest merge between them.
+Between neighboring leaves lies one merge, and two leaves meet at the latest merge between them.
 A table of maxima over spans of 2^k answers that in constant time, from n log n memory.
 """
 
 import numpy as np
 
-from covey._distance.pairwise cimport ABOVE_DIAGONAL, Pairs, Scan
-from covey._utils.thread_pool cimport Team
+from covey._distance.pairwise cimport ABOVE_DIAGONAL, PairwiseDistances, Scan
+from covey._utils.thread_pool cimport ThreadPool
 
 
-cdef class TreePairs(Pairs):
+cdef class TreeDistances(PairwiseDistances):
     cdef const Py_ssize_t[::1] places
     cdef const double[::1] heights
     cdef int[:, ::1] latest
@@ -33,7 +33,7 @@ cdef class TreePairs(Pairs):
         return meeting_height(self, row, column) if row != column else 0
 
 
-cdef inline double meeting_height(TreePairs tree, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+cdef inline double meeting_height(TreeDistances tree, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
     a, b = min(tree.places[a], tree.places[b]), max(tree.places[a], tree.places[b])
     cdef Py_ssize_t level = tree.level_of[b - a]
     return tree.heights[max(tree.latest[level, a], tree.latest[level, b - (1 << level)])]
@@ -42,7 +42,7 @@ cdef inline double meeting_height(TreePairs tree, Py_ssize_t a, Py_ssize_t b) no
 cdef class Moments(Scan):
     """Of x, the distance, and y, the height: each shifted by a typical value and scaled."""
 
-    cdef TreePairs tree
+    cdef TreeDistances tree
     cdef double x_shift, y_shift, x_scale, y_scale
     cdef double[:, ::1] sums
 
@@ -64,17 +64,17 @@ cdef class Moments(Scan):
         return 0
 
 
-def correlation(TreePairs tree, Pairs pairs, Team team):
+def correlation(TreeDistances tree, PairwiseDistances pairs, ThreadPool pool):
     """Pearson's, over all pairs; NaN if either side is constant or infinite."""
     cdef Moments job = Moments()
     cdef Py_ssize_t n = pairs.n_rows
     if n < 3:
         return np.nan
-    job.prepare(pairs, ABOVE_DIAGONAL, team)
+    job.prepare(pairs, ABOVE_DIAGONAL, pool)
     job.tree, job.x_shift, job.y_shift = tree, pairs.value(0, n - 1), tree.value(0, n - 1)
     job.x_scale, job.y_scale = 1 / max(pairs.magnitude, 1e-300), 1 / max(tree.magnitude, 1e-300)
     job.sums = sums = np.zeros((job.n_chunks, 8))
-    team.run_stage("pairs", job, job.n_chunks)
+    pool.run_stage("pairs", job, job.n_chunks)
     with np.errstate(all="ignore"):
         x, y, xx, yy, xy = sums.sum(axis=0)[:5] / (n * (n - 1) / 2.0)
         return float(np.clip((xy - x * y) / np.sqrt(xx - x * x) / np.sqrt(yy - y * y), -1, 1))

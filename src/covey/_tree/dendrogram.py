@@ -15,11 +15,11 @@ from covey._clusters.by_linkage import (
 from covey._clusters.by_nearest_row import as_prediction, predictor_for
 from covey._clusters.clustered import FOR_ROWS, Clustered, Observations
 from covey._clusters.prediction import Predictor, Unpredictable
-from covey._data.dataset import Space
-from covey._data.kinds import fit_measure
-from covey._data.precomputed import space_of_rows
+from covey._data.dataset import Dataset
+from covey._data.kinds import fit_metric
+from covey._data.precomputed import dataset_of_rows
 from covey._distance.metrics.metric import MetricLike, as_metric
-from covey._distance.pairwise import Pairs, fill
+from covey._distance.pairwise import PairwiseDistances, fill
 from covey._inputs.labelled import by_row, labelled
 from covey._inputs.names import (
     checked_names,
@@ -32,7 +32,7 @@ from covey._inputs.names import (
 from covey._inputs.weights import as_weights
 from covey._linkage.methods import METHODS, OTHER_NAMES
 from covey._tree import cuts, stopped
-from covey._tree.comparison import MOST_THREADS, Comparison
+from covey._tree.comparison import MAX_THREADS, Comparison
 from covey._tree.dynamic import Overrides
 from covey._tree.ordering import optimal_flips
 from covey._tree.pam import PamOptions
@@ -42,14 +42,14 @@ from covey._tree.scores import score_cuts
 from covey._tree.shape import Shape, as_linkage_matrix
 from covey._tree.support import Support, by_merge, support
 from covey._tree.tree_clustering import CutClusters, Origin
-from covey._tree.walks import TreePairs, correlation, newick
+from covey._tree.walks import TreeDistances, correlation, newick
 from covey._utils import result_file
 from covey._utils.archive import FilePath
 from covey._utils.arguments import as_choice, as_count, as_real, the_one_given
 from covey._utils.arrays import Floats, Indices, Names, Table, index_range, ones_for_none
 from covey._utils.memory import Budget
 from covey._utils.saving import Saved
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.threads import thread_count
 
 _USUAL_COUNTS = range(2, 21)
@@ -165,7 +165,7 @@ class Dendrogram(Saved):
             as_choice(method, "method", STANDARD_METHODS, equals=OTHER_NAMES)
         points = observations = None
         if X is not None:
-            points, _, measure = fit_measure(X, as_metric(metric), for_matrix=FOR_ROWS)
+            points, _, measure = fit_metric(X, as_metric(metric), for_matrix=FOR_ROWS)
             if method in CENTRE_METHODS:
                 measure.require_euclidean(method)
             observations = Observations(points.copy(), measure)
@@ -204,12 +204,12 @@ class Dendrogram(Saved):
         height = self.linkage_matrix[:, 2].max(initial=0)
         return f"Dendrogram({self.n_leaves} leaves, {method}height {height:.4g})"
 
-    def _space(self, distances: Table | None, team: Team) -> Space:
+    def _dataset(self, distances: Table | None, pool: ThreadPool) -> Dataset:
         if distances is not None:
-            return space_of_rows(distances, "distances", self.n_leaves, self._names_for, team)
+            return dataset_of_rows(distances, "distances", self.n_leaves, self._names_for, pool)
         if self._observations is None:
             raise ValueError("this tree has no points, and keeps no matrix; pass distances=")
-        return self._observations.space(team)
+        return self._observations.dataset(pool)
 
     def _whole_shape(self, what: str) -> Shape:
         """For what needs every merge."""
@@ -235,14 +235,14 @@ class Dendrogram(Saved):
         shape: Shape,
         rule: Rule,
         predict: str | None,
-        team: Team,
+        pool: ThreadPool,
         distances: Table | None = None,
     ) -> TreeClustering:
-        def pairs() -> Pairs:
-            return self._space(distances, team).remembering(Budget.of(None)).pairs()
+        def pairs() -> PairwiseDistances:
+            return self._dataset(distances, pool).remembering(Budget.of(None)).pairs()
 
-        with team:
-            cut = rule.cut(shape, self.max_height, pairs, team)
+        with pool:
+            cut = rule.cut(shape, self.max_height, pairs, pool)
         return self._clustering(shape, cut, rule, predict)
 
     @property
@@ -316,7 +316,7 @@ class Dendrogram(Saved):
         else:
             length = as_real(branch_length, given, least=0, infinite=True)
             rule = ByLimits(math.inf, length, most, least)
-        return self._cut_by(shape, rule, predict, Team(1))
+        return self._cut_by(shape, rule, predict, ThreadPool(1))
 
     def cut_longest_branch(
         self, *, min_size: int = 1, predict: str | None = None
@@ -327,7 +327,7 @@ class Dendrogram(Saved):
         array([0, 0, 1, 1])
         """
         return self._cut_by(
-            self._shape, ByWidestGap(as_count(min_size, "min_size")), predict, Team(1)
+            self._shape, ByWidestGap(as_count(min_size, "min_size")), predict, ThreadPool(1)
         )
 
     def cut_dynamic(
@@ -402,7 +402,7 @@ class Dendrogram(Saved):
         if method == "hybrid" and pam:
             choices = bool(pam_respects_dendro), bool(respect_small_clusters), bool(use_medoids)
             rule.pam = PamOptions(*choices, max_pam_dist)
-        return self._cut_by(shape, rule, predict, Team(n_jobs, progress), distances)
+        return self._cut_by(shape, rule, predict, ThreadPool(n_jobs, progress), distances)
 
     def score_cuts(
         self,
@@ -442,13 +442,15 @@ class Dendrogram(Saved):
                 f"it has from {shape.fewest_clusters} to {shape.n} clusters"
             )
         weights = ones_for_none(self._weights, shape.n)
-        with Team(n_jobs, progress) as team:
+        with ThreadPool(n_jobs, progress) as pool:
             budget = Budget.of(max_memory)
-            space = self._space(distances, team).remembering(budget)
+            dataset = self._dataset(distances, pool).remembering(budget)
             other = (
-                observations.space_of_squares(team) if observations and distances is None else None
+                observations.dataset_of_squares(pool)
+                if observations and distances is None
+                else None
             )
-            return score_cuts(shape, counts, space, other or space, weights, team, budget)
+            return score_cuts(shape, counts, dataset, other or dataset, weights, pool, budget)
 
     def cophenetic(
         self, *, max_memory: float | None = None, n_jobs: int | None = None, progress: bool = False
@@ -463,8 +465,8 @@ class Dendrogram(Saved):
         Budget.of(max_memory).require(
             8 * count, f"the matrix of {shape.n} leaves", "use cophenetic_correlation"
         )
-        with Team(n_jobs, progress) as team:
-            return fill(TreePairs(shape), np.empty(count), team)
+        with ThreadPool(n_jobs, progress) as pool:
+            return fill(TreeDistances(shape), np.empty(count), pool)
 
     def cophenetic_correlation(
         self, *, distances: Table | None = None, n_jobs: int | None = None, progress: bool = False
@@ -474,9 +476,9 @@ class Dendrogram(Saved):
         >>> round(covey.agglomerate([[0], [1], [5]], "single").cophenetic_correlation(), 3)
         0.971
         """
-        with Team(n_jobs, progress) as team:
+        with ThreadPool(n_jobs, progress) as pool:
             shape = self._whole_shape("the cophenetic correlation")
-            value = correlation(TreePairs(shape), self._space(distances, team).pairs(), team)
+            value = correlation(TreeDistances(shape), self._dataset(distances, pool).pairs(), pool)
         if math.isnan(value):
             raise ValueError(
                 "the correlation is undefined: the heights or the distances are all equal, or "
@@ -492,7 +494,7 @@ class Dendrogram(Saved):
         n_jobs: int | None = None,
         progress: bool = False,
     ) -> "Dendrogram":
-        """The same tree, flipped so that the distances of neighbouring leaves sum to the least.
+        """The same tree, flipped so that the distances of neighboring leaves sum to the least.
 
         Takes cubic time and 16 n^2 bytes (Bar-Joseph, Gifford and Jaakkola, 2001).
 
@@ -503,9 +505,9 @@ class Dendrogram(Saved):
         n, Z = shape.n, np.array(self.linkage_matrix, np.float64)
         budget = Budget.of(max_memory)
         budget.require(17 * n * n, f"ordering {n} leaves", "keep the present order")
-        with Team(n_jobs, progress) as team:
-            space = self._space(distances, team).remembering(budget.less(17 * n * n))
-            flips = optimal_flips(shape, space.pairs(), team)
+        with ThreadPool(n_jobs, progress) as pool:
+            dataset = self._dataset(distances, pool).remembering(budget.less(17 * n * n))
+            flips = optimal_flips(shape, dataset.pairs(), pool)
         Z[flips, :2] = Z[flips, 1::-1]
         ordered = copy.copy(self)
         ordered.linkage_matrix = Z
@@ -535,11 +537,11 @@ class Dendrogram(Saved):
                 "support resamples the columns, but this tree has no points; build it from X, or "
                 "give Dendrogram.from_linkage its X and method"
             )
-        with Team(n_jobs, progress) as team:
-            task = known_recipe(self._recipe).task(
-                shape.n, self._weights, Budget.of(max_memory), team
+        with ThreadPool(n_jobs, progress) as pool:
+            params = known_recipe(self._recipe).params(
+                shape.n, self._weights, Budget.of(max_memory), pool
             )
-            return support(shape, self._observations, task, n_resamples, seed)
+            return support(shape, self._observations, params, n_resamples, seed)
 
     def _places_in(self, other: "Dendrogram") -> Indices:
         """For each leaf, the same one in the other tree."""
@@ -566,8 +568,8 @@ class Dendrogram(Saved):
         """
         order = self._places_in(other)
         stops = [stopped.stopping_height(tree._shape, tree.max_height) for tree in (self, other)]
-        with Team(min(thread_count(n_jobs), MOST_THREADS), progress) as team:
-            return Comparison(self._shape, other._shape, order, stops, team)
+        with ThreadPool(min(thread_count(n_jobs), MAX_THREADS), progress) as pool:
+            return Comparison(self._shape, other._shape, order, stops, pool)
 
     def to_newick(
         self,
@@ -579,7 +581,7 @@ class Dendrogram(Saved):
         """The tree as Newick text, with the rows' names or numbers, quoted where they need it.
 
         A branch's length is the difference of the heights at its ends. A line break in a name is
-        written as a space.
+        written as a dataset.
 
         Parameters
         ----------

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._tree.cuts import Cut, by_height
 from covey._tree.pam import PamOptions, assign_strays
 from covey._tree.shape import Shape
@@ -13,7 +13,7 @@ from covey._tree.walks import Branches, split_segments
 from covey._utils.arguments import as_real
 from covey._utils.arrays import Indices, index_full, index_range
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 _CORE_SCATTER_BY_DEPTH = (0.64, 0.73, 0.82, 0.91, 0.95)
 
@@ -86,13 +86,13 @@ def low_rank(n: int) -> int:
 
 def hybrid_cut(
     shape: Shape,
-    pairs: Pairs,
+    pairs: PairwiseDistances,
     min_size: int,
     deep_split: float | None,
     cut_height: float | None,
     overrides: Overrides,
     pam: PamOptions | None,
-    team: Team,
+    pool: ThreadPool,
 ) -> Cut:
     shape = _in_standard_form(shape)
     heights = shape.heights[shape.heights < np.inf]
@@ -106,15 +106,19 @@ def hybrid_cut(
         return _cut_of(index_full(shape.n, fill=-1))
 
     branches = Branches(pairs, min_size, limits)
-    branches.grow(shape.children, heights, team)
+    branches.grow(shape.children, heights, pool)
     labels, hosts, small_branches = branches.clusters()
     if pam is not None and labels.max() >= 0:
-        labels = assign_strays(shape, pairs, labels, hosts, small_branches, pam, uncapped, team)
+        labels = assign_strays(shape, pairs, labels, hosts, small_branches, pam, uncapped, pool)
     return _cut_of(labels)
 
 
 def tree_cut(
-    shape: Shape, min_size: int, deep_split: float | None, cut_height: float | None, team: Team
+    shape: Shape,
+    min_size: int,
+    deep_split: float | None,
+    cut_height: float | None,
+    pool: ThreadPool,
 ) -> Cut:
     deep = (
         bool(deep_split)
@@ -128,6 +132,6 @@ def tree_cut(
     levels[shape.children] = shape.heights[:, None]
     along = by_height(shape, height).labels[shape.leaves]
     is_start = np.diff(along, prepend=-1, append=-1) != 0
-    split_segments(levels[shape.leaves], is_start, min_size, deep, team)
+    split_segments(levels[shape.leaves], is_start, min_size, deep, pool)
     pieces = (np.cumsum(is_start[:n]) - 1)[shape.starts[:n]]
     return Cut(pieces, int(pieces.max()) + 1).without_small(min_size).by_falling_size()

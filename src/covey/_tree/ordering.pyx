@@ -11,17 +11,17 @@ Of equal paths the first found is kept. Built for each instruction set.
 
 import numpy as np
 
-from covey._distance.pairwise import SubsetPairs, fill
+from covey._distance.pairwise import SubsetDistances, fill
 from covey._utils.arrays import index_zeros
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 
-from covey._distance.pairwise cimport Pairs
+from covey._distance.pairwise cimport PairwiseDistances
 from covey._utils.simd cimport (
     LANES, PANEL, PANEL_ROWS, VECS, chunks_of, v_load, v_min, v_splat, v_store, vec,
 )
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 
 cdef enum:
     BAND = 16  # rows in a chunk
@@ -99,15 +99,15 @@ cdef class Paths(Job):
                 lengths[w * stride + u] = lengths[u * stride + w]
         return 0
 
-    cdef int measure(self, Team team) except -1 nogil:
+    cdef int measure(self, ThreadPool pool) except -1 nogil:
         cdef Py_ssize_t merge, left
         cdef int side
         for merge in range(self.n - 1):
             left, self.right = self.children[merge, 0], self.children[merge, 1]
             for side in range(1 + (left >= self.n)):
                 self.rows, self.inner = self.half(left, side), self.half(left, 1 - side)
-                team.run(self, chunks_of(self.rows.stop - self.rows.start, BAND))
-            team.report(merge + 1)
+                pool.run(self, chunks_of(self.rows.stop - self.rows.start, BAND))
+            pool.report(merge + 1)
         return 0
 
     cdef Span best_join(self, Span ms, Span ks, Py_ssize_t u, Py_ssize_t w) noexcept nogil:
@@ -126,7 +126,7 @@ cdef class Paths(Job):
         return best
 
 
-def optimal_flips(shape, Pairs pairs, Team team):
+def optimal_flips(shape, PairwiseDistances pairs, ThreadPool pool):
     """Which merges should swap their children."""
     cdef Paths paths = Paths()
     cdef Py_ssize_t n = shape.n, merge, left, right, u, w, stride = n + PANEL
@@ -135,19 +135,19 @@ def optimal_flips(shape, Pairs pairs, Team team):
     if n < 3:
         return result
     distances = np.zeros((n, stride))
-    fill(SubsetPairs(pairs, shape.leaves, shape.leaves), distances[:, :n], team, symmetric=True)
+    fill(SubsetDistances(pairs, shape.leaves, shape.leaves), distances[:, :n], pool, symmetric=True)
     # Pairs that are infinitely far apart count as very far, so that the rest still matters.
     longest = distances.max(where=distances < np.inf, initial=0)
     np.minimum(distances, min(float(longest) * n + 1, DBL_MAX / n), out=distances)
     paths.n, paths.children = n, shape.children
     paths.starts, paths.counts = shape.starts, shape.counts
     paths.distances, paths.lengths = distances, np.zeros((n, stride))
-    paths.halfway = np.empty((team.size, BAND, stride))
+    paths.halfway = np.empty((pool.size, BAND, stride))
     cdef unsigned char[::1] flips = result
     cdef Py_ssize_t[:, ::1] ends = index_zeros(2 * n - 1, 2)  # by node: its first and last leaf
-    team.stage("ordering", n - 1)
+    pool.stage("ordering", n - 1)
     with nogil:
-        paths.measure(team)
+        paths.measure(pool)
         join = paths.best_join(paths.half(2 * n - 2, 0), paths.half(2 * n - 2, 1), -1, -1)
         ends[2 * n - 2, 0], ends[2 * n - 2, 1] = join.start, join.stop
         for merge in reversed(range(n - 1)):
@@ -158,5 +158,5 @@ def optimal_flips(shape, Pairs pairs, Team team):
             join = paths.best_join(paths.far_half(left, u), paths.far_half(right, w), u, w)
             ends[left, 0], ends[left, 1] = u, join.start
             ends[right, 0], ends[right, 1] = join.stop, w
-            team.poll()
+            pool.poll()
     return result

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey._distance.grouping import Grouping, Reduction
-from covey._distance.pairwise import Pairs, SubsetPairs, fill, within_sums
-from covey._distance.scans import GroupPairs
+from covey._distance.pairwise import PairwiseDistances, SubsetDistances, fill, within_sums
+from covey._distance.scans import GroupDistances
 from covey._tree.shape import Shape
 from covey._utils.arrays import Floats, Indices, group_rows, index_range, least_in_groups
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
-_CELLS_A_BLOCK = 1 << 20
-_UNITS_A_BLOCK = 512
+_CELLS_PER_BLOCK = 1 << 20
+_UNITS_PER_BLOCK = 512
 
 
 @saved_as("pam_options")
@@ -25,8 +25,8 @@ class PamOptions:
     max_distance: float | None
 
 
-def _medoids(pairs: Pairs, labels: Indices, count: int, team: Team) -> Indices:
-    sums = within_sums(pairs, labels, count, np.ones(len(labels)), team)
+def _medoids(pairs: PairwiseDistances, labels: Indices, count: int, pool: ThreadPool) -> Indices:
+    sums = within_sums(pairs, labels, count, np.ones(len(labels)), pool)
     return least_in_groups(sums, labels, count)
 
 
@@ -37,13 +37,15 @@ def _only(rows: Indices, n: int) -> Indices:
     return labels
 
 
-def _reach(pairs: Pairs, labels: Indices, medoids: Indices | None, team: Team) -> Floats:
+def _reach(
+    pairs: PairwiseDistances, labels: Indices, medoids: Indices | None, pool: ThreadPool
+) -> Floats:
     rows, count = np.flatnonzero(labels >= 0), int(labels.max()) + 1
     if medoids is None:
-        sums = within_sums(pairs, labels, count, np.ones(len(labels)), team)[rows]
+        sums = within_sums(pairs, labels, count, np.ones(len(labels)), pool)[rows]
         spread = sums / np.maximum(np.bincount(labels[rows]) - 1, 1)[labels[rows]]
     else:
-        spread = pairs.at(medoids[labels[rows]], rows, team)
+        spread = pairs.at(medoids[labels[rows]], rows, pool)
     reach = np.zeros(count)
     np.maximum.at(reach, labels[rows], spread)
     return reach
@@ -63,13 +65,13 @@ def _units(waiting: Indices, small_branches: Indices, shape: Shape, grouped: boo
 
 def assign_strays(
     shape: Shape,
-    pairs: Pairs,
+    pairs: PairwiseDistances,
     labels: Indices,
     hosts: Indices,
     small_branches: Indices,
     options: PamOptions,
     cut_height: float,
-    team: Team,
+    pool: ThreadPool,
 ) -> Indices:
     """Units (single points, or branches that were only too small) are placed whole, in one pass."""
     n, count = shape.n, int(labels.max()) + 1
@@ -78,10 +80,10 @@ def assign_strays(
         return labels
     units = _units(waiting, small_branches, shape, options.respects_small_clusters)
     n_units = int(units.max()) + 1
-    medoids = _medoids(pairs, labels, count, team) if options.uses_medoids else None
-    reach = _reach(pairs, labels, medoids, team)
+    medoids = _medoids(pairs, labels, count, pool) if options.uses_medoids else None
+    reach = _reach(pairs, labels, medoids, pool)
     reach = np.maximum(reach, cut_height if options.max_distance is None else options.max_distance)
-    sources = units if medoids is None else _only(_medoids(pairs, units, n_units, team), n)
+    sources = units if medoids is None else _only(_medoids(pairs, units, n_units, pool), n)
     targets = labels if medoids is None else _only(medoids, n)
     members, starts = group_rows(sources, n_units)
     columns, column_starts = group_rows(targets, count)
@@ -93,7 +95,10 @@ def assign_strays(
         scopes = n + hosts[members[starts[:-1]]]
     lows, highs = shape.starts[scopes], shape.starts[scopes] + shape.counts[scopes]
 
-    choices, step = np.full(n_units + 1, -1), max(1, min(_UNITS_A_BLOCK, _CELLS_A_BLOCK // count))
+    choices, step = (
+        np.full(n_units + 1, -1),
+        max(1, min(_UNITS_PER_BLOCK, _CELLS_PER_BLOCK // count)),
+    )
     for first in range(0, n_units, step):
         block = slice(first, min(first + step, n_units))
         is_eligible = (lows[block, None] <= places) & (places < highs[block, None])
@@ -105,8 +110,10 @@ def assign_strays(
             Grouping.of(sources[rows] - first, len(is_eligible)),
             Grouping.of(targets[wanted], count),
         )
-        means = GroupPairs(SubsetPairs(pairs, rows, wanted), *groupings, Reduction.MEAN, team)
-        distances = np.where(is_eligible, fill(means, np.empty(is_eligible.shape), team), np.inf)
+        means = GroupDistances(
+            SubsetDistances(pairs, rows, wanted), *groupings, Reduction.MEAN, pool
+        )
+        distances = np.where(is_eligible, fill(means, np.empty(is_eligible.shape), pool), np.inf)
         nearest = distances.argmin(axis=1)
         choices[block] = np.where(distances.min(axis=1) < reach[nearest], nearest, -1)
     return np.where(labels >= 0, labels, choices[units])

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from covey._linkage.methods import METHODS, Method, Update
-from covey._linkage.params import Task
+from covey._linkage.params import LinkageParams
 from covey._utils.arguments import as_real, require
 from covey._utils.arrays import Floats, Indices
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 
 @saved_as("recipe")
@@ -52,13 +52,15 @@ class Recipe:
             is_undirected = np.all(graph.rows < graph.columns) and np.all(np.diff(cells) > 0)
             require(is_undirected, "the graph's edges are out of order")
 
-    def task(self, n: int, weights: Floats | None, budget: Budget, team: Team) -> Task:
+    def params(
+        self, n: int, weights: Floats | None, budget: Budget, pool: ThreadPool
+    ) -> LinkageParams:
         if self.method is None:
             raise ValueError(
                 "a LanceWilliams function is not saved with its tree, so the tree cannot be built "
                 "again; call agglomerate first"
             )
-        return Task(self.method, n, budget, team, weights, self.connectivity)
+        return LinkageParams(self.method, n, budget, pool, weights, self.connectivity)
 
 
 def known_recipe(recipe: Recipe | None) -> Recipe:
@@ -70,6 +72,8 @@ def known_recipe(recipe: Recipe | None) -> Recipe:
     return recipe
 
 
-def on_rows(task: Task, rows: Indices, team: Team) -> Task:
-    graph = None if task.connectivity is None else task.connectivity.take(rows)
-    return replace(task, n=len(rows), team=team, weights=task.weights_of(rows), connectivity=graph)
+def on_rows(params: LinkageParams, rows: Indices, pool: ThreadPool) -> LinkageParams:
+    graph = None if params.connectivity is None else params.connectivity.take(rows)
+    return replace(
+        params, n=len(rows), pool=pool, weights=params.weights_of(rows), connectivity=graph
+    )

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._tree import cuts, stopped
 from covey._tree.cuts import Cut
 from covey._tree.dynamic import Overrides, hybrid_cut, low_rank, tree_cut
@@ -16,26 +16,30 @@ from covey._tree.pam import PamOptions
 from covey._tree.shape import Shape
 from covey._utils.arguments import as_count, as_real
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 # Most rules never ask for them.
-LazyPairs: TypeAlias = Callable[[], Pairs]
+LazyDistances: TypeAlias = Callable[[], PairwiseDistances]
 _AT_INF = "cut(height=np.inf) keeps the merges that were"
 
 
 class Rule(ABC):
     @abstractmethod
-    def __call__(self, shape: Shape, pairs: LazyPairs, team: Team) -> Cut:
+    def __call__(self, shape: Shape, pairs: LazyDistances, pool: ThreadPool) -> Cut:
         """Where a tree cannot have the number of clusters that is asked for, the nearest."""
 
     @abstractmethod
-    def _of_stopped(self, shape: Shape, height: float, pairs: LazyPairs, team: Team) -> Cut:
+    def _of_stopped(
+        self, shape: Shape, height: float, pairs: LazyDistances, pool: ThreadPool
+    ) -> Cut:
         """The whole tree's cut, from the merges up to this height; or `stopped.refuse`."""
 
-    def cut(self, shape: Shape, max_height: float | None, pairs: LazyPairs, team: Team) -> Cut:
+    def cut(
+        self, shape: Shape, max_height: float | None, pairs: LazyDistances, pool: ThreadPool
+    ) -> Cut:
         if (height := stopped.stopping_height(shape, max_height)) is None:
-            return self(shape, pairs, team)
-        return self._of_stopped(shape, height, pairs, team)
+            return self(shape, pairs, pool)
+        return self._of_stopped(shape, height, pairs, pool)
 
 
 @saved_as("count_rule")
@@ -45,21 +49,23 @@ class ByCount(Rule):
     min_size: int = 1
     count_small: bool = True
 
-    def __call__(self, shape: Shape, pairs: LazyPairs, team: Team) -> Cut:
+    def __call__(self, shape: Shape, pairs: LazyDistances, pool: ThreadPool) -> Cut:
         count = min(max(self.n_clusters, shape.fewest_clusters), shape.n)
         if not self.count_small:
             misses = abs(cuts.large_counts(shape, self.min_size) - self.n_clusters)
             count = shape.fewest_clusters + int(misses.argmin())
         return cuts.by_count(shape, count).without_small(self.min_size)
 
-    def _of_stopped(self, shape: Shape, height: float, pairs: LazyPairs, team: Team) -> Cut:
+    def _of_stopped(
+        self, shape: Shape, height: float, pairs: LazyDistances, pool: ThreadPool
+    ) -> Cut:
         if self.count_small:
             is_proved = self.n_clusters >= shape.fewest_clusters
         else:
-            is_proved = self.n_clusters > stopped.most_large_clusters_above(shape, self.min_size)
+            is_proved = self.n_clusters > stopped.max_large_clusters_above(shape, self.min_size)
         if not is_proved:
             stopped.refuse(f"n_clusters={self.n_clusters}", height, _AT_INF)
-        return self(shape, pairs, team)
+        return self(shape, pairs, pool)
 
 
 @saved_as("limit_rule")
@@ -72,19 +78,21 @@ class ByLimits(Rule):
     # Only `max_size` was given. A limit that was given as inf asks for the merges that were made.
     is_by_size: bool = False
 
-    def _of_stopped(self, shape: Shape, height: float, pairs: LazyPairs, team: Team) -> Cut:
+    def _of_stopped(
+        self, shape: Shape, height: float, pairs: LazyDistances, pool: ThreadPool
+    ) -> Cut:
         if self.branch_length is None:
             name, limit, known = "height", self.height, height
         else:
             name, limit = "branch_length", self.branch_length
             known = stopped.shortest_missing_branch(shape, height)
         is_open = self.is_by_size or known < limit < math.inf
-        if is_open and (self.max_size or math.inf) >= stopped.least_size_of_a_union(shape):
+        if is_open and (self.max_size or math.inf) >= stopped.min_size_of_a_union(shape):
             what = f"max_size={self.max_size}" if self.is_by_size else f"{name}={limit:g}"
             stopped.refuse(what, height, _AT_INF)
-        return self(shape, pairs, team)
+        return self(shape, pairs, pool)
 
-    def __call__(self, shape: Shape, pairs: LazyPairs, team: Team) -> Cut:
+    def __call__(self, shape: Shape, pairs: LazyDistances, pool: ThreadPool) -> Cut:
         if self.branch_length is None:
             cut = cuts.by_height(shape, self.height, self.max_size)
         else:
@@ -97,10 +105,12 @@ class ByLimits(Rule):
 class ByWidestGap(Rule):
     min_size: int
 
-    def __call__(self, shape: Shape, pairs: LazyPairs, team: Team) -> Cut:
+    def __call__(self, shape: Shape, pairs: LazyDistances, pool: ThreadPool) -> Cut:
         return cuts.by_widest_gap(shape).without_small(self.min_size)
 
-    def _of_stopped(self, shape: Shape, height: float, pairs: LazyPairs, team: Team) -> Cut:
+    def _of_stopped(
+        self, shape: Shape, height: float, pairs: LazyDistances, pool: ThreadPool
+    ) -> Cut:
         """It is known only if one merge is missing, and the gap below that is the widest."""
         gaps = np.diff(np.sort(shape.peaks[shape.peaks < np.inf]), append=height)
         if shape.fewest_clusters > 2 or not len(gaps) or gaps[-1] < gaps.max():
@@ -123,15 +133,17 @@ class Dynamic(Rule):
         if self.cut_height is not None:
             as_real(self.cut_height, "cut_height", least=0, infinite=True)
 
-    def __call__(self, shape: Shape, pairs: LazyPairs, team: Team) -> Cut:
+    def __call__(self, shape: Shape, pairs: LazyDistances, pool: ThreadPool) -> Cut:
         common = min(self.min_size, shape.n + 1), self.deep_split, self.cut_height
         if self.overrides is None:
-            return tree_cut(shape, *common, team)
-        return hybrid_cut(shape, pairs(), *common, self.overrides, self.pam, team)
+            return tree_cut(shape, *common, pool)
+        return hybrid_cut(shape, pairs(), *common, self.overrides, self.pam, pool)
 
-    def _of_stopped(self, shape: Shape, height: float, pairs: LazyPairs, team: Team) -> Cut:
+    def _of_stopped(
+        self, shape: Shape, height: float, pairs: LazyDistances, pool: ThreadPool
+    ) -> Cut:
         if self.overrides is not None and self.min_size <= len(shape.made) < low_rank(shape.n):
             stopped.refuse("the hybrid cut, with under 5% of the merges,", height)
         if self.cut_height is None or self.cut_height > height:
             stopped.refuse(f"cut_height={self.cut_height}", height, f"pass cut_height={height!r}")
-        return self(stopped.at_their_lowest(shape, height), pairs, team)
+        return self(stopped.at_their_lowest(shape, height), pairs, pool)

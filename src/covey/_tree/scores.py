@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from covey._clusters.silhouettes import widths
-from covey._data.dataset import Space
+from covey._data.dataset import Dataset
 from covey._distance.grouping import Grouping, Reduction
-from covey._distance.pairwise import Pairs, SquaredPairs, fill
-from covey._distance.scans import GroupPairs
+from covey._distance.pairwise import PairwiseDistances, SquaredDistances, fill
+from covey._distance.scans import GroupDistances
 from covey._tree.cuts import by_count
 from covey._tree.shape import Shape
 from covey._utils.arrays import Floats, Indices, index_range, index_zeros
 from covey._utils.memory import Budget
 from covey._utils.origin import exact_origin
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import ShiftedVectors, group_moments, magnitudes
 
 # Large clusters are summed in pieces, so that the threads have this many more tasks to share.
@@ -43,18 +43,22 @@ class _Sums:
         self.sums, self.pieces = sums, pieces
 
     @classmethod
-    def of_pairs(cls, pairs: Pairs, pieces: Indices, weights: Floats, team: Team) -> "_Sums":
+    def of_pairs(
+        cls, pairs: PairwiseDistances, pieces: Indices, weights: Floats, pool: ThreadPool
+    ) -> "_Sums":
         n, count = len(pieces), int(pieces.max()) + 1
         groups = Grouping(pieces, count, weights), Grouping.singletons(n)
-        sums = GroupPairs(pairs, *groups, Reduction.MEAN, team)
-        return cls(fill(sums, np.empty((count, n)), team), pieces)
+        sums = GroupDistances(pairs, *groups, Reduction.MEAN, pool)
+        return cls(fill(sums, np.empty((count, n)), pool), pieces)
 
     @classmethod
-    def of_centres(cls, space: Space, pieces: Indices, weights: Floats, team: Team) -> "_Sums":
-        """In linear time, for a space that `has_spreads`."""
+    def of_centres(
+        cls, dataset: Dataset, pieces: Indices, weights: Floats, pool: ThreadPool
+    ) -> "_Sums":
+        """In linear time, for a dataset that `has_spreads`."""
         count = int(pieces.max()) + 1
-        pairs, _, spreads = space.spread_centres(pieces, count, weights, team)
-        means = fill(pairs, np.empty((len(pieces), count)), team) + spreads
+        pairs, _, spreads = dataset.spread_centres(pieces, count, weights, pool)
+        means = fill(pairs, np.empty((len(pieces), count)), pool) + spreads
         return cls(np.multiply(means.T, np.bincount(pieces, weights)[:, None], order="C"), pieces)
 
     def to_clusters(self, labels: Indices) -> Floats:
@@ -71,10 +75,10 @@ def _silhouette(sums: Floats, labels: Indices, weights: Floats) -> float:
 
 
 def _sum_of_squares(
-    space: Space, finest: Indices, pieces: Indices, weights: Floats, team: Team
+    dataset: Dataset, finest: Indices, pieces: Indices, weights: Floats, pool: ThreadPool
 ) -> Callable[[Indices], float]:
     """Within the clusters of any cut that is no finer, in some unit."""
-    given, count = space.coordinates(), int(finest.max()) + 1
+    given, count = dataset.coordinates(), int(finest.max()) + 1
     if given is not None and given.sums_squares:
         dims, exponent = given.points.shape[1], math.frexp(magnitudes(given.points)[1])[1] - 1
         unit = np.full(dims, 2.0**exponent)
@@ -86,10 +90,10 @@ def _sum_of_squares(
             return float(squares.sum() + between.sum())
 
         return by_means
-    if space.has_spreads:
-        sums = _Sums.of_centres(space, finest, weights, team)
+    if dataset.has_spreads:
+        sums = _Sums.of_centres(dataset, finest, weights, pool)
     else:
-        sums = _Sums.of_pairs(SquaredPairs(space.pairs()), pieces, weights, team)
+        sums = _Sums.of_pairs(SquaredDistances(dataset.pairs()), pieces, weights, pool)
 
     def by_sums(labels: Indices) -> float:
         own = sums.to_clusters(labels)[labels, index_range(len(labels))]
@@ -101,10 +105,10 @@ def _sum_of_squares(
 def score_cuts(
     shape: Shape,
     counts: list[int],
-    space: Space,
-    of_squares: Space,
+    dataset: Dataset,
+    of_squares: Dataset,
     weights: Floats,
-    team: Team,
+    pool: ThreadPool,
     budget: Budget,
 ) -> "np.recarray[Any, Any]":
     """Sums of squares are taken in `of_squares`: of its coordinates, or else of its distances."""
@@ -116,13 +120,13 @@ def score_cuts(
     )
     pieces = _runs(finest + shape.starts[:n] * _EXTRA_PIECES // n, shape)
     # A silhouette is a ratio, so its sums may be in any unit that keeps them finite.
-    pairs = space.pairs()
+    pairs = dataset.pairs()
     shares = weights * (2.0**-200 if pairs.magnitude > 1e200 else 1)
-    if space.has_spreads:
-        distances = _Sums.of_centres(space, finest, shares, team)
+    if dataset.has_spreads:
+        distances = _Sums.of_centres(dataset, finest, shares, pool)
     else:
-        distances = _Sums.of_pairs(pairs, pieces, shares, team)
-    within = _sum_of_squares(of_squares, finest, pieces, weights, team)
+        distances = _Sums.of_pairs(pairs, pieces, shares, pool)
+    within = _sum_of_squares(of_squares, finest, pieces, weights, pool)
 
     total, levels, rows = within(index_zeros(n)), np.append(0, shape.heights), []
     # Weights stand for copies; below 1 they can only be relative.

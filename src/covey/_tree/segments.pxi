@@ -7,7 +7,7 @@ first leaf is passed over twice), are those that give the labels of R's dynamicT
 
 from covey._utils.arrays import index_zeros
 
-from covey._utils.thread_pool cimport Team
+from covey._utils.thread_pool cimport ThreadPool
 
 cdef Py_ssize_t try_threshold(
     const double* levels, Py_ssize_t size, double threshold, Py_ssize_t min_size, Py_ssize_t* cuts
@@ -22,7 +22,7 @@ cdef Py_ssize_t try_threshold(
             cuts[count] = at + 1
             count += last_high > 0 and at - last_high > min_size // 3
 
-    if count >= 2:  # a small piece that lies lower than its left neighbour joins it
+    if count >= 2:  # a small piece that lies lower than its left neighbor joins it
         start, left = 1, total(levels, 1, cuts[0])
         for at in range(count):
             stop = cuts[at + 1] if at + 1 < count else size
@@ -64,7 +64,8 @@ cdef Py_ssize_t split(
 
 
 def split_segments(
-    const double[::1] levels, unsigned char[::1] is_start, Py_ssize_t min_size, bint deep, Team team
+    const double[::1] levels, unsigned char[::1] is_start, Py_ssize_t min_size, bint deep,
+    ThreadPool pool,
 ):
     """Mark more starts in `is_start`, which has a last entry for the end. Pieces too small to be
     clusters are left alone, as their parts would be too.
@@ -78,7 +79,7 @@ def split_segments(
                 stop += 1
             if stop - start >= min_size:
                 count = split(&levels[start], stop - start, min_size, &cuts[0])
-                team.poll()
+                pool.poll()
             for at in range(count):
                 is_start[start + cuts[at]] = True
             if not (deep and count):

@@ -6,20 +6,20 @@ from typing import TypeAlias
 
 import numpy as np
 
-from covey._data.dataset import Space
-from covey._distance.pairwise import Pairs
-from covey._inputs.sparse_distances import KnownPairs
-from covey._linkage.build import build_linkage, linkage_of_known
-from covey._linkage.params import Task
+from covey._data.dataset import Dataset
+from covey._distance.pairwise import PairwiseDistances
+from covey._inputs.sparse_distances import SparseDistances
+from covey._linkage.build import build_linkage, linkage_of_sparse
+from covey._linkage.params import LinkageParams
 from covey._tree.recipe import on_rows
 from covey._tree.resampling import summed_trials
 from covey._tree.rules import Rule
 from covey._tree.shape import Shape
 from covey._tree.stopped import UnprovenError
 from covey._utils.arrays import Floats, Indices
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
-Source: TypeAlias = Space | KnownPairs
+Source: TypeAlias = Dataset | SparseDistances
 
 
 def best_jaccard(ours: Indices, count: int, theirs: Indices) -> Floats:
@@ -33,26 +33,26 @@ def best_jaccard(ours: Indices, count: int, theirs: Indices) -> Floats:
     return best
 
 
-def _no_pairs() -> Pairs:
+def _no_pairs() -> PairwiseDistances:
     raise ValueError("the hybrid cut needs every distance; pass a dense matrix as distances=")
 
 
-def _labels_of(task: Task, part: Source, rule: Rule) -> Indices:
-    """The tree stops where the task says, unless the cut turns out to need more of it."""
-    if isinstance(part, KnownPairs):
-        Z, pairs = linkage_of_known(task, part), _no_pairs
+def _labels_of(params: LinkageParams, part: Source, rule: Rule) -> Indices:
+    """The tree stops at `params.max_height`, unless the cut turns out to need more of it."""
+    if isinstance(part, SparseDistances):
+        Z, pairs = linkage_of_sparse(params, part), _no_pairs
     else:
-        Z, pairs = build_linkage(task, part), part.pairs
+        Z, pairs = build_linkage(params, part), part.pairs
     try:
-        return rule.cut(Shape.of(Z, "Z"), task.max_height, pairs, task.team).labels
+        return rule.cut(Shape.of(Z, "Z"), params.max_height, pairs, params.pool).labels
     except UnprovenError:
-        return _labels_of(replace(task, max_height=math.inf), part, rule)
+        return _labels_of(replace(params, max_height=math.inf), part, rule)
 
 
 def stability(
     labels: Indices,
     count: int,
-    task: Task,
+    params: LinkageParams,
     source: Source,
     rule: Rule,
     size: int,
@@ -60,15 +60,18 @@ def stability(
     seed: int,
 ) -> Floats:
     """The mean is over the subsets, of that size, that hold some of the cluster."""
-    source = source.remembering(task.budget) if isinstance(source, Space) else source
+    source = source.remembering(params.budget) if isinstance(source, Dataset) else source
 
-    def trial(rng: np.random.Generator, team: Team) -> Floats:
-        rows = np.sort(rng.permutation(task.n)[:size])
-        ours, theirs = labels[rows], _labels_of(on_rows(task, rows, team), source.take(rows), rule)
+    def trial(rng: np.random.Generator, pool: ThreadPool) -> Floats:
+        rows = np.sort(rng.permutation(params.n)[:size])
+        ours, theirs = (
+            labels[rows],
+            _labels_of(on_rows(params, rows, pool), source.take(rows), rule),
+        )
         is_drawn = np.bincount(ours + 1, minlength=count + 1)[1:] > 0
         return np.stack([best_jaccard(ours, count, theirs), is_drawn])
 
-    coordinates = source.coordinates() if isinstance(source, Space) else None
+    coordinates = source.coordinates() if isinstance(source, Dataset) else None
     cells = 0 if coordinates is None else size * coordinates.points.shape[1]
-    totals, times = summed_trials(trial, n_resamples, seed, task, cells)
+    totals, times = summed_trials(trial, n_resamples, seed, params, cells)
     return np.asarray(np.where(times > 0, totals / np.maximum(times, 1), np.nan))

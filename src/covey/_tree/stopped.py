@@ -39,7 +39,7 @@ def tops(shape: Shape) -> Indices:
     return nodes[nodes < shape.n + len(shape.made)]
 
 
-def least_size_of_a_union(shape: Shape) -> int:
+def min_size_of_a_union(shape: Shape) -> int:
     return int(np.sort(shape.counts[tops(shape)])[:2].sum())
 
 
@@ -48,7 +48,7 @@ def shortest_missing_branch(shape: Shape, height: float) -> float:
     return height - float(np.sort(shape.node_heights(np.inf)[tops(shape)])[-2])
 
 
-def most_large_clusters_above(shape: Shape, min_size: int) -> int:
+def max_large_clusters_above(shape: Shape, min_size: int) -> int:
     """That any cut with fewer clusters than are left could have."""
     sizes = shape.counts[tops(shape)]
     small = sizes[sizes < min_size]

@@ -10,19 +10,19 @@ from covey._clusters.clustered import Observations
 from covey._data.resamples import resampler
 from covey._inputs.tables import as_floats
 from covey._linkage.build import build_linkage
-from covey._linkage.params import Task
+from covey._linkage.params import LinkageParams
 from covey._tree.resampling import summed_trials
 from covey._tree.shape import Shape
 from covey._tree.walks import shared_merges
 from covey._utils.arrays import Floats, Indices, Table
 from covey._utils.saving import Saved
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.warn import warn
 
 # In tenths of the table's columns.
 _SCALES = np.arange(5, 15)
 # A share this near 0 or 1 says too little about its quantile, and a fit needs this many others.
-_EDGE, _LEAST_SHARES = 0.001, 3
+_EDGE, _MIN_SHARES = 0.001, 3
 
 
 class Support(Saved):
@@ -73,7 +73,7 @@ def unbiased(shares: Floats, ratios: Floats, trials: NDArray[Any]) -> Floats:
 
     quantile, below = (np.vectorize(f, [float]) for f in (NormalDist().inv_cdf, NormalDist().cdf))
     is_inside = (shares > _EDGE) & (shares < 1 - _EDGE)
-    au, fitted = np.round(shares.mean(axis=0)), is_inside.sum(axis=0) >= _LEAST_SHARES
+    au, fitted = np.round(shares.mean(axis=0)), is_inside.sum(axis=0) >= _MIN_SHARES
     p = np.where(is_inside, shares, 0.5)[:, fitted]
     z, roots = -quantile(p), np.sqrt(ratios)
     weights = is_inside[:, fitted] * trials[:, None] * np.exp(-z * z) / (p * (1 - p))
@@ -86,7 +86,7 @@ def unbiased(shares: Floats, ratios: Floats, trials: NDArray[Any]) -> Floats:
 
 
 def support(
-    shape: Shape, observations: Observations, task: Task, n_resamples: int, seed: int
+    shape: Shape, observations: Observations, params: LinkageParams, n_resamples: int, seed: int
 ) -> Support:
     points, measure, n = observations.points, observations.measure, shape.n
     n_columns = len(measure.drawn_columns())
@@ -96,19 +96,19 @@ def support(
         )
     sizes: Indices = (_SCALES * n_columns + 5) // 10
     flaws: list[ValueError] = []
-    start = resampler(measure, points, task.budget, task.team)
+    start = resampler(measure, points, params.budget, params.pool)
 
-    def trial(rng: np.random.Generator, team: Team) -> NDArray[Any]:
+    def trial(rng: np.random.Generator, pool: ThreadPool) -> NDArray[Any]:
         """For each size, the merges that recur, and last whether there was a tree.
 
         A size has the draws of the last. That leaves each share as it would be, and saves work.
         """
-        found, part = np.zeros((len(sizes), n), np.int32), replace(task, team=team)
+        found, part = np.zeros((len(sizes), n), np.int32), replace(params, pool=pool)
         sample, draws = start(), rng.integers(n_columns, size=sizes[-1])
         for row, more in zip(found, np.split(draws, sizes[:-1]), strict=True):
-            sample.add(more, team)
+            sample.add(more, pool)
             try:
-                Z = build_linkage(part, sample.space(team))
+                Z = build_linkage(part, sample.dataset(pool))
             except ValueError as error:  # some rows have no distance in these columns
                 if callable(measure.metric.name):
                     raise
@@ -117,7 +117,7 @@ def support(
             row[:-1], row[-1] = shared_merges(shape, shape.starts, Shape.of(Z, "Z").made), 1
         return found
 
-    totals = summed_trials(trial, n_resamples, seed, task, n * (n + int(sizes[-1])))
+    totals = summed_trials(trial, n_resamples, seed, params, n * (n + int(sizes[-1])))
     counts, trials = totals[:, :-1], totals[:, -1]
     plain = int(np.flatnonzero(_SCALES == 10)[0])
     if not trials[plain]:

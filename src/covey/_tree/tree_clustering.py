@@ -9,13 +9,13 @@ import numpy as np
 from covey._clusters.clustered import Clustered
 from covey._clusters.clustering import Clustering, UnavailableError
 from covey._clusters.prediction import Predictor
-from covey._data.precomputed import space_of_rows
+from covey._data.precomputed import dataset_of_rows
 from covey._distance.metrics.metric import MetricLike
 from covey._inputs.names import name_order
 from covey._inputs.pair_tables import as_pair_matrix, names_of_rows
 from covey._inputs.points import require_rows
 from covey._inputs.sparse import is_sparse
-from covey._inputs.sparse_distances import as_known_pairs
+from covey._inputs.sparse_distances import as_sparse_distances
 from covey._tree.cuts import Cut
 from covey._tree.recipe import Recipe, known_recipe
 from covey._tree.rules import Rule
@@ -26,7 +26,7 @@ from covey._utils.arguments import as_real, require, the_one_given
 from covey._utils.arrays import Floats, Indices, Names, Table, group_rows, index_range
 from covey._utils.memory import Budget
 from covey._utils.saving import saved_as
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 _NO_TREE = (
     "this cut has no tree: it was saved with points=False, or pickled before cuts kept theirs; "
@@ -96,20 +96,20 @@ class CutClusters(Clustering):
         return merges_among(shape.children, shape.heights, middles), origin
 
     def _source(
-        self, recipe: Recipe, given: dict[str, Any], metric: MetricLike | None, team: Team
+        self, recipe: Recipe, given: dict[str, Any], metric: MetricLike | None, pool: ThreadPool
     ) -> Source:
         """Of all the rows. `given` has X, distances and similarities."""
         n, graph = len(self.labels), recipe.graph_argument
         named = the_one_given(**given) if any(table is not None for table in given.values()) else ""
         if named == "X" or not (named or graph):
-            return self._measured(given["X"], None, metric, team).space
+            return self._measured(given["X"], None, metric, pool).dataset
         require(metric is None, "metric is for points that are given as X")
         matrix = as_pair_matrix(given.get(named), named)
         names_for = partial(self._clustered.names_for, self._names)
         if graph is None or (named and not is_sparse(matrix.values)):
-            return space_of_rows(matrix, named, n, names_for, team, recipe.takes_chords)
+            return dataset_of_rows(matrix, named, n, names_for, pool, recipe.takes_chords)
         require(named == graph, f"a cut keeps no matrix; pass the tree's sparse {graph}= again")
-        known = as_known_pairs(matrix.values, graph, recipe.absent)
+        known = as_sparse_distances(matrix.values, graph, recipe.absent)
         require_rows(known.graph.n_rows, n, graph)
         order = name_order(names_of_rows(matrix, graph, names_for), matrix.names, graph, "rows")
         return known if order is None else known.take(order)
@@ -144,18 +144,18 @@ class CutClusters(Clustering):
         size = max(1, round(as_real(fraction, "fraction", above=0, most=1) * n))
         if weights is not None and origin.rows is not None:
             weights = weights[origin.rows]
-        with Team(n_jobs, progress) as team:
-            task = recipe.task(n, weights, Budget.of(max_memory), team)
+        with ThreadPool(n_jobs, progress) as pool:
+            params = recipe.params(n, weights, Budget.of(max_memory), pool)
             if origin.max_height is not None:
-                task.max_height = origin.max_height
+                params.max_height = origin.max_height
             given = {"X": X, "distances": distances, "similarities": similarities}
-            source = self._source(recipe, given, metric, team)
+            source = self._source(recipe, given, metric, pool)
             source = source if origin.rows is None else source.take(origin.rows)
             return stability(
-                labels, self.n_clusters, task, source, origin.rule, size, n_resamples, seed
+                labels, self.n_clusters, params, source, origin.rule, size, n_resamples, seed
             )
 
-    def _without_points(self, team: Team) -> Self:
-        slim = super()._without_points(team)
+    def _without_points(self, pool: ThreadPool) -> Self:
+        slim = super()._without_points(pool)
         slim._origin = None
         return slim

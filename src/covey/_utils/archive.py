@@ -34,7 +34,7 @@ _DAMAGE = (
 # By method, the most bytes that one of the file can stand for.
 _EXPANSION = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: 1032}
 # The length of an axis of an array that has no cells, and so no bytes to vouch for it.
-_MOST_UNUSED = 1 << 24
+_MAX_UNUSED = 1 << 24
 _AT_ONCE = getattr(os, "O_NONBLOCK", 0)
 _BY_EFFECTIVE_IDS = os.access in os.supports_effective_ids
 _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
@@ -121,7 +121,7 @@ def _bytes_held(archive: zipfile.ZipFile, file_size: int) -> int:
             claimed = stream.tell() + math.prod(shape) * dtype.itemsize
         most = _EXPANSION[member.compress_type] * member.compress_size
         require(
-            claimed == member.file_size <= most and max((*shape, 0)) <= max(claimed, _MOST_UNUSED),
+            claimed == member.file_size <= most and max((*shape, 0)) <= max(claimed, _MAX_UNUSED),
             f"{member.filename} claims the shape {shape}, {format_bytes(claimed)}, which it lacks",
         )
     return sum(member.file_size for member in members)

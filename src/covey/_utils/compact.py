@@ -13,7 +13,7 @@ from covey._utils.saving import saved_as
 from covey._utils.vectors import BitVectors, SparseVectors, Vectors, first_copies, widened
 
 # A table is converted this many cells at a time.
-_CELLS_A_BLOCK = 1 << 22
+_CELLS_PER_BLOCK = 1 << 22
 
 
 class CompactRows(ABC):
@@ -46,7 +46,7 @@ Numbers: TypeAlias = NDArray[Any] | CompactRows
 
 def _blocks(table: Numbers) -> list[Indices]:
     n, dims = table.shape
-    return np.array_split(index_range(n), min(n, n * dims // _CELLS_A_BLOCK) + 1)
+    return np.array_split(index_range(n), min(n, n * dims // _CELLS_PER_BLOCK) + 1)
 
 
 def _starts(lengths: NDArray[Any]) -> Indices:

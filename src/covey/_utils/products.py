@@ -5,15 +5,15 @@ import numpy as np
 from covey._utils.arrays import Floats
 
 _PANEL_COLUMNS = 512
-_PRODUCTS_A_CALL = 1 << 31
-_CELLS_A_CALL = 1 << 24
+_PRODUCTS_PER_CALL = 1 << 31
+_CELLS_PER_CALL = 1 << 24
 
 
 def column_products(rows: Floats) -> Floats:
     """``rows.T @ rows``, exactly symmetric."""
     n, dims = rows.shape
     width = min(dims, _PANEL_COLUMNS)
-    step = min(_PRODUCTS_A_CALL // width**2, _CELLS_A_CALL // width)
+    step = min(_PRODUCTS_PER_CALL // width**2, _CELLS_PER_CALL // width)
     panels = [slice(first, first + width) for first in range(0, dims, width)]
     result = np.zeros((dims, dims))
     for at, left in enumerate(panels):

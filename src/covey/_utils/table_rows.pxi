@@ -20,7 +20,7 @@ from covey._utils.simd cimport (
 cdef enum:
     STREAMS = 4
     LOOKAHEAD = 16
-    CELLS_A_CHECK = 1 << 22  # between two looks for Ctrl-C
+    CELLS_PER_CHECK = 1 << 22  # between two looks for Ctrl-C
 
 cdef object FLOAT64_TYPE = dtype(float)
 
@@ -115,7 +115,7 @@ cdef inline bint is_same_row(const double* a, const double* b, Py_ssize_t dims) 
 def first_copies(rows):
     """For each row, the first row equal to it. Linear time, by open addressing."""
     cdef Vectors vectors = as_vectors(rows)
-    cdef Py_ssize_t n = vectors.n, dims = vectors.dims, i, slot, step = CELLS_A_CHECK // dims + 1
+    cdef Py_ssize_t n = vectors.n, dims = vectors.dims, i, slot, step = CELLS_PER_CHECK // dims + 1
     cdef Py_ssize_t part
     cdef double[:, ::1] scratch = empty((2, dims))
     cdef uint64_t wrap = (1 << int(2 * n).bit_length()) - 1, code

@@ -12,7 +12,7 @@ cdef class Job:
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil
 
 
-cdef class Team:
+cdef class ThreadPool:
     cdef Py_ssize_t n_threads  # 0 until the system has been asked
     cdef unsigned long caller
     cdef void* job
@@ -21,7 +21,7 @@ cdef class Team:
     cdef object summons, bar
     cdef object errors  # a list that helpers append to at once, so not for unchecked access
     cdef list helpers
-    cdef Team outer  # whose chunk this team is at work on
+    cdef ThreadPool outer  # whose chunk this pool is at work on
     cdef bint shows_progress, counts_chunks
     cdef Py_ssize_t done, shared_total
     cdef double share, next_poll, solo_until

@@ -1,7 +1,7 @@
-"""The one thread primitive: a team that runs jobs for the length of one public call.
+"""The one thread primitive: a pool that runs jobs for the length of one public call.
 
 The caller and its helpers draw a job's chunks from a counter. The input alone fixes the chunks,
-and `worker` only selects scratch space, so results never depend on the number of threads.
+and `worker` only selects scratch dataset, so results never depend on the number of threads.
 Between jobs a helper spins for a moment before it sleeps, which makes a hand-off cost about a
 microsecond inside a kernel's loop. Signals and the progress bar are served on the caller's thread.
 """
@@ -36,19 +36,19 @@ cdef class Job:
 
 
 cdef class Calls(Job):
-    cdef Team team
+    cdef ThreadPool pool
     cdef object function
     cdef list items, results
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         with gil:
-            alone = Team(1)
-            (<Team>alone).outer = self.team
+            alone = ThreadPool(1)
+            (<ThreadPool>alone).outer = self.pool
             self.results[chunk] = self.function(self.items[chunk], alone)
         return 0
 
 
-cdef class Team:
+cdef class ThreadPool:
     """A context manager that owns the threads and the progress bar of one call."""
 
     def __init__(self, n_jobs=None, progress=False):
@@ -109,9 +109,9 @@ cdef class Team:
             self.share = self.shared_total = 0
 
     def side_by_side(self, str name, function, list items):
-        """The results of function(item, team), where each call has a team of one to itself."""
+        """The results of function(item, pool), where each call has a pool of one to itself."""
         cdef Calls job = Calls()
-        job.team, job.function, job.items, job.results = self, function, items, [None] * len(items)
+        job.pool, job.function, job.items, job.results = self, function, items, [None] * len(items)
         self.run_stage(name, job, len(items))
         return job.results
 

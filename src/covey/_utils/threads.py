@@ -12,7 +12,7 @@ import psutil
 import threadpoolctl
 
 # Scratch space is allocated for each thread, so an absurd request must not be taken literally.
-_MOST_THREADS = 256
+_MAX_THREADS = 256
 # Asking the system takes as long as a small call does, so its answer is kept for a moment.
 _ANSWER_SECONDS = 0.01
 _CAP = "OMP_NUM_THREADS"
@@ -53,7 +53,7 @@ class _Controller(threadpoolctl.LibController):  # type: ignore[misc]
     user_api, internal_api = "openmp", "covey"
     # It knows a library by one of its compiled files.
     filename_prefixes, check_symbols = ("thread_pool.",), ("PyInit_thread_pool",)
-    limit: ClassVar[int] = _MOST_THREADS
+    limit: ClassVar[int] = _MAX_THREADS
 
     def get_num_threads(self) -> int:
         return usable_cores()
@@ -61,7 +61,7 @@ class _Controller(threadpoolctl.LibController):  # type: ignore[misc]
     def set_num_threads(self, num_threads: int) -> None:
         # A limit is lifted by setting the old count again, which must not stay on as a limit.
         is_limit = 0 < num_threads < _cores_of_the_process()
-        _Controller.limit = num_threads if is_limit else _MOST_THREADS
+        _Controller.limit = num_threads if is_limit else _MAX_THREADS
 
     def get_version(self) -> None:
         return None
@@ -83,4 +83,4 @@ def thread_count(n_jobs: int | None) -> int:
     if n_jobs == 0:
         raise ValueError("n_jobs cannot be 0; use 1 for one thread or None for all cores")
     count = int(n_jobs)
-    return min(count if count > 0 else max(1, usable_cores() + 1 + count), _MOST_THREADS)
+    return min(count if count > 0 else max(1, usable_cores() + 1 + count), _MAX_THREADS)

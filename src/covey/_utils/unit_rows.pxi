@@ -13,7 +13,7 @@ from covey._utils.buffers cimport floats_of
 from covey._utils.simd cimport largest_size
 
 cdef enum:
-    SCALED_CELLS_A_CHECK = 1 << 20  # between two looks for Ctrl-C
+    SCALED_CELLS_PER_CHECK = 1 << 20  # between two looks for Ctrl-C
 
 
 cdef struct Recipe:
@@ -121,7 +121,7 @@ cdef class UnitVectors(DerivedVectors):
             if not (self.steps[i].largest or keeps_flat):
                 self.flat = i
                 break
-            if i * self.dims % SCALED_CELLS_A_CHECK < self.dims:
+            if i * self.dims % SCALED_CELLS_PER_CHECK < self.dims:
                 PyErr_CheckSignals()
 
     cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:

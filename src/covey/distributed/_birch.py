@@ -21,7 +21,7 @@ from covey._inputs.tables import as_floats
 from covey._utils.arguments import as_count
 from covey._utils.arrays import Floats, Indices
 from covey._utils.saving import State
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey.distributed._tables import FAN_IN, as_it_is, in_partition, with_whole_rows
 
 
@@ -99,8 +99,8 @@ def _merge(first: CFTree, *others: CFTree) -> CFTree:
 
 
 def _sums(part: Any, weights: Any, centres: Centres) -> tuple[Floats, bytes]:
-    with Team(1) as team:
-        sums, labels = centres.sums_and_labels(TableBlocks(part, weights, centres.reading), team)
+    with ThreadPool(1) as pool:
+        sums, labels = centres.sums_and_labels(TableBlocks(part, weights, centres.reading), pool)
     return sums, digest_of(labels)
 
 
@@ -109,9 +109,9 @@ def _add(*parts: tuple[Floats, bytes]) -> tuple[Floats, bytes]:
     return np.asarray(np.sum(sums, axis=0)), b"".join(digests)
 
 
-def _label(part: Any, centres: Callable[[Any, Team], Indices]) -> Any:
-    with Team(1) as team:
-        labels = centres(part, team)
+def _label(part: Any, centres: Callable[[Any, ThreadPool], Indices]) -> Any:
+    with ThreadPool(1) as pool:
+        labels = centres(part, pool)
     if hasattr(part, "index"):
         return part.index.to_frame().iloc[:, :0].assign(label=labels)["label"]
     return labels
@@ -187,8 +187,8 @@ def birch(
     plan = Plan(n_clusters, method, treat_as, refine_passes, outlier_factor, tree_options)
     is_declared = isinstance(X, Points)
     X, parts = _by_rows(X, weights)
-    with Team(n_jobs, progress) as team:
-        team.stage("passes", plan.passes + 1)
+    with ThreadPool(n_jobs, progress) as pool:
+        pool.stage("passes", plan.passes + 1)
         tree = _reduce(
             _merge,
             [
@@ -198,12 +198,12 @@ def birch(
         )
         start = plan.cluster(tree, n_jobs, False)
         centres = replace(start._centres, outlier_factor=plan.outlier_factor)
-        team.advance(1)
+        pool.advance(1)
 
         def read(centres: Centres) -> Any:
             shared = as_it_is(centres)
             found = _reduce(_add, [dask.delayed(_sums)(*p, shared) for p in parts])
-            team.advance(1)
+            pool.advance(1)
             return found
 
         centres = moved_to_rest(centres, plan.passes, read)[0]

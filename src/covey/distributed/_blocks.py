@@ -13,12 +13,12 @@ import numpy as np
 from dask.sizeof import sizeof
 
 from covey._data.centres import Means
-from covey._data.dataset import Coordinates, PairSpace, Space
-from covey._data.kinds import space_at
+from covey._data.dataset import Coordinates, Dataset, PairwiseDataset
+from covey._data.kinds import dataset_at
 from covey._data.pair_errors import PairError
 from covey._distance.grouping import Grouping, Reduction
 from covey._distance.metrics.table import SQUARES
-from covey._distance.pairwise import Pairs, fill, rectangle
+from covey._distance.pairwise import PairwiseDistances, fill, rectangle
 from covey._distance.scans import add_to_lists
 from covey._inputs.compact import CompactPoints
 from covey._inputs.points import PointSet
@@ -28,9 +28,9 @@ from covey._neighbors.quantized.index import QuantizedIndex
 from covey._neighbors.registry import index_of
 from covey._utils.arrays import Floats, Indices, Mask, index_full, index_range
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import widened
-from covey.distributed._tables import Measuring, size_of_fields
+from covey.distributed._tables import SentMetric, size_of_fields
 
 
 class Found(NamedTuple):
@@ -48,7 +48,7 @@ class Block:
     points: PointSet
     # Of its items among all, ascending.
     numbers: Indices
-    measuring: Measuring
+    measuring: SentMetric
 
     def own_copy(self) -> Self:
         return replace(self, points=self.points.take(index_range(len(self.points))))
@@ -57,19 +57,19 @@ class Block:
         numbers = np.concatenate([self.numbers, other.numbers])
         return replace(self, points=self.points.followed_by(other.points), numbers=numbers)
 
-    def space(self, team: Team) -> Space:
-        return self.measuring.measure.space(self.points, team)
+    def dataset(self, pool: ThreadPool) -> Dataset:
+        return self.measuring.measure.dataset(self.points, pool)
 
-    def index(self, order: Indices | None, team: Team) -> NeighborIndex:
+    def index(self, order: Indices | None, pool: ThreadPool) -> NeighborIndex:
         """Of its items in this order."""
         block = self if order is None else replace(self, points=self.points.take(order))
-        return index_of(block.space(team), team)
+        return index_of(block.dataset(pool), pool)
 
-    def pairs(self, team: Team) -> Pairs:
-        return self.space(team).pairs()
+    def pairs(self, pool: ThreadPool) -> PairwiseDistances:
+        return self.dataset(pool).pairs()
 
-    def fill(self, square: Floats, team: Team) -> None:
-        fill(self.pairs(team), square, team, symmetric=True)
+    def fill(self, square: Floats, pool: ThreadPool) -> None:
+        fill(self.pairs(pool), square, pool, symmetric=True)
 
 
 sizeof.register(Block, size_of_fields)
@@ -92,15 +92,15 @@ class GroupBlock(Block):
         labels = np.repeat(index_range(n), self.counts)
         return Groups(Grouping(labels, n, self.shares), self.reduction)
 
-    def index(self, order: Indices | None, team: Team) -> NeighborIndex:
+    def index(self, order: Indices | None, pool: ThreadPool) -> NeighborIndex:
         assert order is None
-        return index_of(PairSpace(self.pairs(team), is_symmetric=False), team)
+        return index_of(PairwiseDataset(self.pairs(pool), is_symmetric=False), pool)
 
-    def pairs(self, team: Team) -> Pairs:
-        return self._groups().pairs(self.space(team), team)
+    def pairs(self, pool: ThreadPool) -> PairwiseDistances:
+        return self._groups().pairs(self.dataset(pool), pool)
 
-    def fill(self, square: Floats, team: Team) -> None:
-        self._groups().fill(self.space(team), square, team)
+    def fill(self, square: Floats, pool: ThreadPool) -> None:
+        self._groups().fill(self.dataset(pool), square, pool)
 
 
 @dataclass
@@ -124,22 +124,22 @@ class CentreBlock(Block):
             spread=np.append(self.spread, other.spread),
         )
 
-    def _means(self, team: Team) -> Means:
+    def _means(self, pool: ThreadPool) -> Means:
         points = self.points
         dense = PointSet(points.floats) if isinstance(points, CompactPoints) else points
-        coordinates = self.measuring.measure.space(dense, team).coordinates()
+        coordinates = self.measuring.measure.dataset(dense, pool).coordinates()
         assert coordinates is not None
         rows, scale = coordinates.points, coordinates.formula.factor / self.factor
         means = Means(rows if scale == 1 else widened(rows) * scale, np.array(self.origin))
         means.put(np.flatnonzero(self.is_union), np.require(self.unions, requirements=["A", "W"]))
         return means
 
-    def index(self, order: Indices | None, team: Team) -> NeighborIndex:
+    def index(self, order: Indices | None, pool: ThreadPool) -> NeighborIndex:
         """A kd-tree would round the costs otherwise."""
         order = index_range(len(self.numbers)) if order is None else order
-        means = space_at(Coordinates(self._means(team).take(order), None, SQUARES))
+        means = dataset_at(Coordinates(self._means(pool).take(order), None, SQUARES))
         centres = means.as_centres(self.lightness[order], self.spread[order], has_offset=False)
-        return QuantizedIndex(centres, team, Budget.of(None))
+        return QuantizedIndex(centres, pool, Budget.of(None))
 
 
 @contextmanager
@@ -154,7 +154,7 @@ def _joined(first: Block, second: Block | None = None) -> Block:
     return first.own_copy() if second is None else first.followed_by(second)
 
 
-def neighbours(
+def neighbors(
     k: int,
     is_across: bool,
     blocks: list[Block],
@@ -172,8 +172,8 @@ def neighbours(
     rows = np.flatnonzero(reach >= 0)
     tags = None if labels is None else np.concatenate(labels)[order]
     in_order = None if np.array_equal(numbers, block.numbers) else order
-    with Team(1) as team, _numbered(numbers, numbers):
-        index = block.index(in_order, team)
+    with ThreadPool(1) as pool, _numbered(numbers, numbers):
+        index = block.index(in_order, pool)
         if is_across and (tags is not None or index.many_copies(k) is None):
             others, values = index.nearest_across(k, beyond, reach, tags)
         else:
@@ -208,12 +208,12 @@ def close_pairs(radius: float, budget: Budget, first: Block, second: Block | Non
     """Each once, from its lower row."""
     first, measure = first.own_copy(), first.measuring.measure
     columns = first if second is None else second.own_copy()
-    with Team(1) as team, _numbered(first.numbers, columns.numbers):
+    with ThreadPool(1) as pool, _numbered(first.numbers, columns.numbers):
         if second is None:
-            graph = index_of(first.space(team), team).within(radius, budget, once=True)
+            graph = index_of(first.dataset(pool), pool).within(radius, budget, once=True)
         else:
-            space = measure.space(columns.points, team, first.points)
-            graph = index_of(space, team).within(radius, budget)
+            dataset = measure.dataset(columns.points, pool, first.points)
+            graph = index_of(dataset, pool).within(radius, budget)
     rows, others = first.numbers[graph.rows], columns.numbers[graph.columns]
     is_once = rows < others
     return Found(rows[is_once], others[is_once], graph.distances[is_once])
@@ -223,10 +223,10 @@ def cells(first: Block, second: Block | None = None) -> Floats:
     """The distances from the first block's items to the second's, or among them."""
     block, n = _joined(first, second), len(first.numbers)
     result = np.empty((n, len((second or first).numbers)))
-    with Team(1) as team, _numbered(block.numbers, block.numbers):
+    with ThreadPool(1) as pool, _numbered(block.numbers, block.numbers):
         if second is None:
-            block.fill(result, team)
+            block.fill(result, pool)
         else:
             items = index_range(len(block.numbers))
-            fill(rectangle(block.pairs(team), items[:n], items[n:]), result, team)
+            fill(rectangle(block.pairs(pool), items[:n], items[n:]), result, pool)
     return result

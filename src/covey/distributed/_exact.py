@@ -11,7 +11,7 @@ from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._inputs.graphs import as_csr_array
 from covey._linkage.build import build_linkage
 from covey._linkage.methods import LanceWilliams, as_method
-from covey._linkage.params import Task
+from covey._linkage.params import LinkageParams
 from covey._proximity.graph import Limits
 from covey._tree.agglomerate import as_max_height, fitted_for
 from covey._tree.dendrogram import Dendrogram
@@ -19,9 +19,9 @@ from covey._tree.recipe import Recipe
 from covey._utils.arrays import index_range
 from covey._utils.extras import needs_extra
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
-from covey.distributed._index import DaskIndex, WorkersSpace
-from covey.distributed._tables import Measuring, Partitions
+from covey._utils.thread_pool import ThreadPool
+from covey.distributed._index import DaskDataset, DaskIndex
+from covey.distributed._tables import Partitions, SentMetric
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -53,10 +53,10 @@ def proximity_graph(
     budget, partitions = Budget.of(max_memory), Partitions(X, as_metric(metric), "proximity_graph")
     table = partitions.in_blocks()
     limits = Limits.of(len(table), k, radius, symmetric, budget)
-    workers = WorkersSpace(table, partitions.fitted(table, budget), index_range(len(table)))
+    workers = DaskDataset(table, partitions.fitted(table, budget), index_range(len(table)))
     del partitions
-    with table.blamed(workers.measuring), Team(1) as team:
-        graph = limits.search(partial(DaskIndex, workers, team))
+    with table.blamed(workers.measuring), ThreadPool(1) as pool:
+        graph = limits.search(partial(DaskIndex, workers, pool))
     graph = graph.both_ways() if symmetric else graph
     return as_csr_array(graph, graph.distances)
 
@@ -91,11 +91,18 @@ def agglomerate(
     points, sizes, measure = fitted_for(rule, partitions.gathered(), metric, budget, weights)
     del partitions
     n, budget = len(points), beside_copies(points, budget)
-    with Team(n_jobs, progress) as team:
-        space = measure.space(points, team)
-        workers = WorkersSpace(table, Measuring(measure), index_range(n))
-        task = Task(rule, n, budget, team, sizes, None, top, make_index=workers.index_for)
-        Z = build_linkage(task, space)
-    del space, task, workers, table  # so that its rows and the tree's copy are never held together
+    with ThreadPool(n_jobs, progress) as pool:
+        dataset = measure.dataset(points, pool)
+        workers = DaskDataset(table, SentMetric(measure), index_range(n))
+        params = LinkageParams(
+            rule, n, budget, pool, sizes, None, top, make_index=workers.index_for
+        )
+        Z = build_linkage(params, dataset)
+    del (
+        dataset,
+        params,
+        workers,
+        table,
+    )  # so that its rows and the tree's copy are never held together
     observations = Observations(points.copy(), measure)
     return Dendrogram(Z, points.names, rule.name, observations, sizes, max_height, Recipe.of(rule))

@@ -1,4 +1,4 @@
-"""The workers' rows as a `Space`, and their search as a `NeighborIndex`."""
+"""The workers' rows as a `Dataset`, and their search as a `NeighborIndex`."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,11 +9,11 @@ import dask
 import numpy as np
 
 from covey._data.centres import DenseCentres
-from covey._data.dataset import CentreSpace, Space
+from covey._data.dataset import CentreDataset, Dataset
 from covey._distance.grouping import Reduction
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._inputs.points import PointSet
-from covey._linkage.params import Task
+from covey._linkage.params import LinkageParams
 from covey._neighbors.components import Components, ListedComponents
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.groups import Groups
@@ -26,10 +26,10 @@ from covey._utils.memory import Budget
 from covey.distributed import _searches
 from covey.distributed._blocks import Block, CentreBlock, GroupBlock
 from covey.distributed._searches import Placed
-from covey.distributed._tables import Measuring, Rows, as_it_is
+from covey.distributed._tables import Rows, SentMetric, as_it_is
 
 # Of a block that is to be a side of a matrix, whose cells are then 134 MB.
-_MOST_SIDE = 1 << 12
+_MAX_SIDE = 1 << 12
 
 
 def _made(kind: type[Block], points: PointSet, fields: tuple[Any, ...]) -> Block:
@@ -37,11 +37,11 @@ def _made(kind: type[Block], points: PointSet, fields: tuple[Any, ...]) -> Block
 
 
 @dataclass
-class WorkersSpace(Space):
+class DaskDataset(Dataset):
     """Some rows of a table that the workers hold. Only their tasks can measure a pair."""
 
     table: Rows
-    measuring: Measuring
+    measuring: SentMetric
     # The table's row for each point.
     rows: Indices
 
@@ -49,10 +49,10 @@ class WorkersSpace(Space):
     def shape(self) -> tuple[int, int]:
         return len(self.rows), len(self.rows)
 
-    def pairs(self) -> Pairs:
+    def pairs(self) -> PairwiseDistances:
         raise NotImplementedError
 
-    def take(self, rows: Indices) -> "WorkersSpace":
+    def take(self, rows: Indices) -> "DaskDataset":
         return replace(self, rows=self.rows[rows])
 
     def placed(self, kind: type[Block], numbers: Indices, points: Indices, *more: Any) -> Placed:
@@ -61,11 +61,11 @@ class WorkersSpace(Space):
         block = dask.delayed(_made)(kind, self.table.take(self.rows[points]), fields)
         return Placed(block, numbers)
 
-    def index_for(self, task: Task, space: Space) -> NeighborIndex:
+    def index_for(self, params: LinkageParams, dataset: Dataset) -> NeighborIndex:
         """For a linkage, whose points are here too. What is far from quadratic stays here."""
-        local = index_of(space, task.team, task.budget)
-        given = self if task.rows is None else self.take(task.rows), task.team, task.budget
-        if space.centre_table is not None:
+        local = index_of(dataset, params.pool, params.budget)
+        given = self if params.rows is None else self.take(params.rows), params.pool, params.budget
+        if dataset.centre_table is not None:
             return DaskCentreIndex(*given, local) if local.is_batched else local
         return local if local.is_subquadratic else DaskIndex(*given, local)
 
@@ -74,18 +74,18 @@ class WorkersSpace(Space):
 class DaskIndex(NeighborIndex):
     """Among the points alone. Its tasks each search two blocks, by the local indexes."""
 
-    space: WorkersSpace
+    dataset: DaskDataset
     # The index that it stands in for, if the points are here too.
     local: NeighborIndex | None = None
 
     def _place(self, numbers: Indices) -> Placed:
-        return self.space.placed(Block, numbers, numbers)
+        return self.dataset.placed(Block, numbers, numbers)
 
     def _items(self) -> Indices:
-        return index_range(self.space.shape[1])
+        return index_range(self.dataset.shape[1])
 
     def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
-        items, in_blocks = self._items(), self.space.table.in_blocks
+        items, in_blocks = self._items(), self.dataset.table.in_blocks
         queries = items if rows is None else np.sort(rows)
         others = np.setdiff1d(items, queries, assume_unique=True)
         wanting, rest = (list(map(self._place, in_blocks(part))) for part in (queries, others))
@@ -95,7 +95,7 @@ class DaskIndex(NeighborIndex):
 
     def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
         items = self._items()
-        placed = list(map(self._place, self.space.table.in_blocks(items)))
+        placed = list(map(self._place, self.dataset.table.in_blocks(items)))
         graph = Graph.of_pairs(*_searches.close_pairs(placed, radius, budget), len(items))
         return graph if once else graph.both_ways()
 
@@ -104,45 +104,45 @@ class DaskIndex(NeighborIndex):
         assert self.local is not None
         if isinstance(self.local, KdTreeIndex):
             return self.local.components(radius)
-        return ListedComponents(self.in_half_the_budget(), radius, self.local.space)
+        return ListedComponents(self.in_half_the_budget(), radius, self.local.dataset)
 
     def share_measured(self, k: int) -> float:
         return 1.0 if self.local is None else self.local.share_measured(k)
 
-    def _cuts(self, starts: Indices, most_items: float) -> list[tuple[int, int]]:
+    def _cuts(self, starts: Indices, max_items: float) -> list[tuple[int, int]]:
         """Stretches of the points of some items, which start there. Only an item that is larger
         than a block is ever cut."""
-        table = self.space.table
+        table = self.dataset.table
         counts, size = np.diff(starts), table.block_size
-        loads = np.cumsum([0, *np.maximum(counts, size / most_items)])
+        loads = np.cumsum([0, *np.maximum(counts, size / max_items)])
         marks = np.linspace(0, loads[-1], table.count_blocks(loads[-1]), endpoint=False)
         items = loads.searchsorted(marks, "right") - 1
         inside = np.where(counts[items] > size, marks - loads[items], 0).astype(np.intp)
         return list(pairwise(np.unique([*(starts[items] + inside), starts[-1]])))
 
-    def _place_groups(self, groups: Groups, most_items: float) -> list[Placed]:
+    def _place_groups(self, groups: Groups, max_items: float) -> list[Placed]:
         labels, count, shares = groups.grouping
         (members, starts), placed = group_rows(labels, count), []
-        for first, end in self._cuts(starts, most_items):
+        for first, end in self._cuts(starts, max_items):
             points = members[first:end]
             numbers, counts = np.unique(labels[points], return_counts=True)
             about = counts, shares[points], groups.reduction
-            placed.append(self.space.placed(GroupBlock, numbers, points, *about))
+            placed.append(self.dataset.placed(GroupBlock, numbers, points, *about))
         return placed
 
     def nearest_groups(self, groups: Groups, k: int) -> Lists:
         largest = np.bincount(groups.grouping.labels + 1)[1:].max()
-        if self.local and largest > self.space.table.block_size:  # which no task could hold
+        if self.local and largest > self.dataset.table.block_size:  # which no task could hold
             return self.local.nearest_groups(groups, k)
         return _searches.nearest(self._place_groups(groups, math.inf), [], k)
 
     def fill(self, square: Floats, groups: Groups | None = None) -> None:
         if groups is None:
-            cuts = self._cuts(index_range(len(square) + 1), _MOST_SIDE)
+            cuts = self._cuts(index_range(len(square) + 1), _MAX_SIDE)
             placed, reduction = [self._place(np.arange(*cut)) for cut in cuts], Reduction.LEAST
         else:
-            placed, reduction = self._place_groups(groups, _MOST_SIDE), groups.reduction
-        _searches.fill(placed, reduction, square, self.team)
+            placed, reduction = self._place_groups(groups, _MAX_SIDE), groups.reduction
+        _searches.fill(placed, reduction, square, self.pool)
 
 
 @dataclass
@@ -154,20 +154,20 @@ class DaskCentreIndex(DaskIndex):
     is_batched = True
 
     def _place(self, numbers: Indices) -> Placed:
-        space, centres = self.local.space, self.local.space.centre_table
-        assert isinstance(space, CentreSpace)
+        dataset, centres = self.local.dataset, self.local.dataset.centre_table
+        assert isinstance(dataset, CentreDataset)
         assert isinstance(centres, DenseCentres)
         weights = centres.lightness[numbers], centres.spread[numbers]
-        about = *centres.means.unions_of(numbers), *weights, centres.origin, space.formula.factor
-        return self.space.placed(CentreBlock, numbers, numbers, *about)
+        about = *centres.means.unions_of(numbers), *weights, centres.origin, dataset.formula.factor
+        return self.dataset.placed(CentreBlock, numbers, numbers, *about)
 
     def _items(self) -> Indices:
-        assert self.local.space.centre_table is not None
-        return self.local.space.centre_table.live
+        assert self.local.dataset.centre_table is not None
+        return self.local.dataset.centre_table.live
 
     def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
-        count = self.space.shape[0] if rows is None else len(rows)
-        is_small = count <= 2 * self.space.table.block_size  # a task's worth, and nothing to send
+        count = self.dataset.shape[0] if rows is None else len(rows)
+        is_small = count <= 2 * self.dataset.table.block_size  # a task's worth, and nothing to send
         return self.local.nearest(k, rows) if is_small else super().nearest(k, rows)
 
     def dynamic(self, k: int) -> DynamicSearch:

@@ -15,13 +15,13 @@ from covey._distance.pairwise import mirror
 from covey._neighbors.index import Lists
 from covey._utils.arrays import Floats, Indices
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey.distributed import _blocks
 from covey.distributed._blocks import Found
 from covey.distributed._tables import FAN_IN, as_it_is, started
 
 # While the workers' pairs become a graph, in both directions.
-_BYTES_A_PAIR = 144
+_BYTES_PER_PAIR = 144
 _COMBINING: dict[Reduction, tuple[np.ufunc, float]] = {
     Reduction.LEAST: (np.minimum, math.inf),
     Reduction.GREATEST: (np.maximum, 0),
@@ -37,7 +37,7 @@ class Placed(NamedTuple):
 
 
 def _stages(n_wanting: int, n_blocks: int) -> list[list[tuple[int, ...]]]:
-    """The blocks that want neighbours in couples; then each with twice as many others a stage.
+    """The blocks that want neighbors in couples; then each with twice as many others a stage.
 
     A stage looks no farther than the lists of the last, so that each finds about k more for an
     item, however many tasks it has.
@@ -77,7 +77,7 @@ def nearest(
         found = defaultdict(list)
         for pair in stage:
             given = ([of[i] for i in pair] if of else None for of in (blocks, ceilings, tags))
-            task = dask.delayed(_blocks.neighbours)(k, number > 0, *given)
+            task = dask.delayed(_blocks.neighbors)(k, number > 0, *given)
             for side, i in enumerate(pair):
                 found[i].append((side, task))
         for i, block in enumerate(wanting):
@@ -85,12 +85,12 @@ def nearest(
                 sides, tasks = zip(*found[i][start : start + FAN_IN], strict=True)
                 shape = len(block.numbers), k
                 lists[i] = dask.delayed(_blocks.with_found)(shape, lists[i], sides, *tasks)
-    neighbours, values = map(np.vstack, zip(*dask.compute(*lists), strict=True))
-    return neighbours, values
+    neighbors, values = map(np.vstack, zip(*dask.compute(*lists), strict=True))
+    return neighbors, values
 
 
 def _for_all_pairs(
-    search: Any, placed: list[Placed], most_share: float
+    search: Any, placed: list[Placed], max_share: float
 ) -> Iterator[tuple[Indices, Indices, Any]]:
     """The items of each block or two, with their search's result.
 
@@ -98,7 +98,7 @@ def _for_all_pairs(
     """
     blocks, places = started([p.block for p in placed]), range(len(placed))
     pairs = [*zip(places), *combinations(places, 2)]
-    size, most = 2, max(2, int(most_share * len(pairs)))
+    size, most = 2, max(2, int(max_share * len(pairs)))
     while pairs:
         batch, pairs, size = pairs[:size], pairs[size:], min(2 * size, most)
         tasks = [search(*(blocks[i] for i in pair)) for pair in batch]
@@ -113,15 +113,15 @@ def close_pairs(placed: list[Placed], radius: float, budget: Budget) -> Found:
     for *_, found in _for_all_pairs(search, placed, 1):
         parts.append(found)
         count += len(found.rows)
-        budget.require(count * _BYTES_A_PAIR, f"a list of over {count} pairs", "lower the radius")
+        budget.require(count * _BYTES_PER_PAIR, f"a list of over {count} pairs", "lower the radius")
     return Found(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def fill(placed: list[Placed], reduction: Reduction, square: Floats, team: Team) -> None:
+def fill(placed: list[Placed], reduction: Reduction, square: Floats, pool: ThreadPool) -> None:
     """The blocks' items are its rows. One that spans blocks is reduced over those."""
     combine, neutral = _COMBINING[reduction]
     square.fill(neutral)
     for rows, columns, cells in _for_all_pairs(dask.delayed(_blocks.cells), placed, 1 / 8):
         part = square[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
         combine(part, cells, out=part)
-    mirror(square, team)
+    mirror(square, pool)

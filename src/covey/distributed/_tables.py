@@ -14,8 +14,8 @@ import dask.array as da
 import numpy as np
 from dask.sizeof import sizeof
 
-from covey._data.fitted_metric import Measure
-from covey._data.kinds import fit_measure, kind_for, refuse_lookalikes
+from covey._data.fitted_metric import FittedMetric
+from covey._data.kinds import fit_metric, kind_for, refuse_lookalikes
 from covey._distance.metrics.metric import Metric
 from covey._inputs.frames import is_lazy_frame
 from covey._inputs.labelled import Labelled, Points, labelled
@@ -26,13 +26,13 @@ from covey._utils.arrays import Indices, Names, Table, index_range
 from covey._utils.compact import BitRows, SparseRows
 from covey._utils.memory import Budget
 from covey._utils.saving import Saved
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 # A block has about this many cells, within these limits on its rows. Each task prepares its two
 # blocks afresh, which for 32,768 embeddings adds a fifth to their search.
-_BLOCK_CELLS, _FEWEST_ROWS, _MOST_ROWS = 1 << 24, 1 << 15, 1 << 18
+_BLOCK_CELLS, _MIN_ROWS, _MAX_ROWS = 1 << 24, 1 << 15, 1 << 18
 # With fewer, two workers would wait for each other.
-_FEWEST_BLOCKS = 4
+_MIN_BLOCKS = 4
 # Rows that show the columns, and whether those look like packed bits or ids.
 _HEAD_ROWS = 1000
 # The results that one task reduces.
@@ -40,10 +40,10 @@ FAN_IN = 8
 
 
 @dataclass
-class Measuring(Saved):
+class SentMetric(Saved):
     """A measure, in the form in which it pickles."""
 
-    measure: Measure
+    measure: FittedMetric
 
 
 def size_of_fields(item: Any) -> int:
@@ -106,12 +106,12 @@ class _Reading:
         return given if order is None else given.with_columns(order)
 
 
-def _kind_of(table: Table, reading: _Reading) -> type[Measure]:
+def _kind_of(table: Table, reading: _Reading) -> type[FittedMetric]:
     return kind_for(reading.metric, table) if table.shape[0] else kind_for(reading.metric)
 
 
 def _read(
-    number: int, table: Table, reading: _Reading, kinds: list[type[Measure]]
+    number: int, table: Table, reading: _Reading, kinds: list[type[FittedMetric]]
 ) -> PointSet | None:
     if not table.shape[0]:
         return None
@@ -123,9 +123,9 @@ def _survey(points: PointSet | None) -> tuple[int, int, bool]:
     return (0, 0, False) if points is None else (len(points), points.layout.count, points.has_gaps)
 
 
-def _check(points: PointSet, start: int, measuring: Measuring) -> None:
-    with _located(f"among the rows from {start} on"), Team(1) as team:
-        measuring.measure.space(points, team)
+def _check(points: PointSet, start: int, measuring: SentMetric) -> None:
+    with _located(f"among the rows from {start} on"), ThreadPool(1) as pool:
+        measuring.measure.dataset(points, pool)
 
 
 def _piece(points: PointSet, rows: Indices | slice) -> PointSet:
@@ -160,13 +160,13 @@ class Rows:
 
     @property
     def block_size(self) -> int:
-        most = min(max(_BLOCK_CELLS // self.n_columns, _FEWEST_ROWS), _MOST_ROWS)
-        return min(most, math.ceil(len(self) / _FEWEST_BLOCKS))
+        most = min(max(_BLOCK_CELLS // self.n_columns, _MIN_ROWS), _MAX_ROWS)
+        return min(most, math.ceil(len(self) / _MIN_BLOCKS))
 
     def count_blocks(self, n_rows: float) -> int:
         """Rows that need more than one make enough to keep two workers busy."""
         count = math.ceil(n_rows / self.block_size)
-        return max(count, _FEWEST_BLOCKS) if count > 1 else 1
+        return max(count, _MIN_BLOCKS) if count > 1 else 1
 
     def in_blocks(self, items: Indices) -> list[Indices]:
         return [part for part in np.array_split(items, self.count_blocks(len(items))) if len(part)]
@@ -193,7 +193,7 @@ class Rows:
         return replace(self, parts=started([self.take(rows) for rows in blocks]), starts=starts)
 
     @contextmanager
-    def blamed(self, measuring: Measuring) -> Iterator[None]:
+    def blamed(self, measuring: SentMetric) -> Iterator[None]:
         """A task that cannot measure a row knows only its place in some blocks. This finds it."""
         try:
             yield
@@ -223,7 +223,7 @@ class Partitions:
         return self.reading.labelled(join(parts, *arguments))
 
     @cached_property
-    def kind(self) -> type[Measure]:
+    def kind(self) -> type[FittedMetric]:
         """What any one partition needs, such as for its text, they all get."""
         usual, reading = kind_for(self.metric), as_it_is(self.reading)
         if kind_for(self.metric, ["text"]) is usual:
@@ -241,16 +241,16 @@ class Partitions:
         starts = np.cumsum([0, *lengths[numbers]])
         return Rows([parts[i] for i in numbers], starts, n_columns, bool(gaps.any())).evened()
 
-    def fitted(self, rows: Rows, budget: Budget) -> Measuring:
+    def fitted(self, rows: Rows, budget: Budget) -> SentMetric:
         """The measure of the whole, from as few of its rows as that needs."""
         is_square = len(rows) == rows.n_columns and not self.reading.is_declared
         kind, metric = self.kind, self.metric
         if is_square or kind.is_fitted_to_values(metric):
-            return Measuring(
-                fit_measure(self.gathered(), metric, None, budget, for_matrix=FOR_MATRIX)[2]
+            return SentMetric(
+                fit_metric(self.gathered(), metric, None, budget, for_matrix=FOR_MATRIX)[2]
             )
         points = rows.take(index_range(min(len(rows), _HEAD_ROWS))).compute()
         measure = kind.fitted(metric, points, None, budget)
         if not self.reading.is_declared:
             refuse_lookalikes(points, measure)
-        return Measuring(measure)
+        return SentMetric(measure)

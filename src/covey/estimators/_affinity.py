@@ -20,7 +20,7 @@ from covey._inputs.sparse import is_sparse
 from covey._proximity.distances import distance_matrix
 from covey._utils.arrays import Indices, Names, Table, index_range, index_zeros
 from covey._utils.saving import State
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.warn import convergence_category
 from covey.estimators._inputs import (
     WeightedEstimator,
@@ -120,8 +120,8 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
                 kept["_matrix"] = self.affinity_matrix_
             if is_frame(centres := labelled(self.cluster_centers_).values):
                 kept["cluster_centers_"] = centres.detached()
-            with Team(1) as team:
-                kept["_result"] = self._result._without_points(team)
+            with ThreadPool(1) as pool:
+                kept["_result"] = self._result._without_points(pool)
         return state
 
     def _preference(
@@ -214,8 +214,8 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
         return BestColumn("similarities", Layout(n, None), exemplars.astype(np.intp))
 
     def _predict(self, X: Table) -> Indices:
-        with Team(self.n_jobs) as team:
-            return self._predictor()(declared(X), team)
+        with ThreadPool(self.n_jobs) as pool:
+            return self._predictor()(declared(X), pool)
 
     def predict(self, X: Table) -> Indices:
         """The nearest exemplar; if precomputed, from similarities to the training rows."""

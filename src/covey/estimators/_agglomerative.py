@@ -27,7 +27,7 @@ from covey._tree.walks import flat_labels, subtree_max
 from covey._utils.arguments import as_count, as_real, the_one_given
 from covey._utils.arrays import Indices, Mask, Table, index_range, index_zeros, renumbered
 from covey._utils.saving import State
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.warn import warn
 from covey.estimators._connectivity import connected_graph
 from covey.estimators._inputs import (
@@ -146,8 +146,8 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
         else:
             is_kept = subtree_max(shape.children, heights) < threshold
         if lacks_sides:
-            with Team(self.n_jobs) as team:
-                children = prims_sides(shape, is_kept, tree._space(None, team).pairs(), team)
+            with ThreadPool(self.n_jobs) as pool:
+                children = prims_sides(shape, is_kept, tree._dataset(None, pool).pairs(), pool)
 
         for name in (*_OF_WHOLE_TREE, "_stopped_tree"):
             self.__dict__.pop(name, None)
@@ -228,8 +228,8 @@ def _without_rows(cut: TreeClustering) -> TreeClustering:
         slim._clustered = replace(kept, points=None, measure=measure)
     if hasattr(cut._predictor, "observations"):
         try:
-            with Team() as team:
-                slim._predictor = cut._predictor.without_points(team)
+            with ThreadPool() as pool:
+                slim._predictor = cut._predictor.without_points(pool)
         except ValueError:
             slim._predictor = Unpredictable(
                 "a pickled estimator holds no rows; save or pickle its clustering_ itself, or use "

@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from covey._birch.centres import Centres
-from covey._birch.settings import MOST_SLOTS
+from covey._birch.settings import MAX_SLOTS
 from covey._birch.storage import reweighted
 from covey._birch.tree import CFTree
 from covey._inputs.labelled import Points, labelled
@@ -19,7 +19,7 @@ from covey._proximity.distances import cdist
 from covey._tree.cuts import first_merges
 from covey._utils.arguments import as_count, as_real
 from covey._utils.arrays import Floats, Indices, Table, index_range, ones_for_none
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.warn import warn
 from covey.estimators._inputs import WeightedEstimator, validated, weighted_rows
 from covey.estimators._labels import sklearn_labels
@@ -115,7 +115,7 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
         names, X = given.names, self._checked(given, reset=is_new)
         rows, weights = weighted_rows(sample_weight, X.shape[0], names)
         if is_new:
-            capacity = as_count(self.branching_factor, "branching_factor", least=2, most=MOST_SLOTS)
+            capacity = as_count(self.branching_factor, "branching_factor", least=2, most=MAX_SLOTS)
             threshold = as_real(self.threshold, "threshold", least=0)
             self.tree_ = CFTree(
                 max_entries=None, threshold=threshold, branching=capacity, leaf_capacity=capacity
@@ -180,8 +180,8 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
                 f"subcluster_labels_ must have a label for each of the {len(centres.means)} "
                 f"subcluster_centers_, not shape {labels.shape}"
             )
-        with Team(self.n_jobs) as team:
-            return labels[centres(X, team)]
+        with ThreadPool(self.n_jobs) as pool:
+            return labels[centres(X, pool)]
 
     def predict(self, X: Table) -> Indices:
         """The label of the nearest subcluster."""

@@ -4,11 +4,11 @@ import heapq
 
 import numpy as np
 
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._distance.scans import nearest_column
 from covey._tree.shape import Shape
 from covey._utils.arrays import Indices, Mask, index_range
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 
 def sklearn_labels(shape: Shape, is_kept: Mask) -> Indices:
@@ -22,7 +22,7 @@ def sklearn_labels(shape: Shape, is_kept: Mask) -> Indices:
     return _numbered(shape, np.negative(heap))
 
 
-def prims_sides(shape: Shape, is_kept: Mask, pairs: Pairs, team: Team) -> Indices:
+def prims_sides(shape: Shape, is_kept: Mask, pairs: PairwiseDistances, pool: ThreadPool) -> Indices:
     """The children of an untied single linkage; above the cut, as Prim's algorithm reaches them.
 
     It enters the root at row 0, finishes the child that it is in, and then enters the other at
@@ -40,7 +40,7 @@ def prims_sides(shape: Shape, is_kept: Mask, pairs: Pairs, team: Team) -> Indice
             first, second = second, first
         children[merge], entry_of[first] = (first, second), entry
         if second >= n and not is_kept[second - n]:
-            places, distances = nearest_column(pairs, rows_of(first), rows_of(second), team)
+            places, distances = nearest_column(pairs, rows_of(first), rows_of(second), pool)
             entry_of[second] = rows_of(second)[places[distances.argmin()]]
     return children
 

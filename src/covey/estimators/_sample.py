@@ -9,18 +9,18 @@ from scipy.spatial.distance import squareform
 from sklearn.metrics import pairwise_distances
 
 from covey._clusters.by_linkage import CENTRE_METHODS
-from covey._data.kinds import fit_measure
-from covey._data.precomputed import StoredSpace
+from covey._data.kinds import fit_metric
+from covey._data.precomputed import PrecomputedDataset
 from covey._distance.metrics.metric import as_metric
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._distance.scans import nearest_column
 from covey._inputs.labelled import Labelled
 from covey._inputs.matrices import as_matrix, by_row_and_column
 from covey._inputs.sparse import is_sparse
-from covey._inputs.sparse_distances import as_known_pairs
+from covey._inputs.sparse_distances import as_sparse_distances
 from covey._inputs.tables import as_floats
 from covey._utils.arrays import Floats, Indices, Names, Table
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey.estimators._inputs import is_foreign, relabelled, require_precomputed, rows_of
 
 
@@ -107,27 +107,27 @@ class Sample:
         condensed = None if square is None else squareform(square, checks=False)
         return cls(X, names, given.columns, metric, condensed, n_jobs, given.is_declared)
 
-    def pairs(self, team: Team) -> Pairs:
+    def pairs(self, pool: ThreadPool) -> PairwiseDistances:
         if self.condensed is not None:
-            matrix = as_matrix(self.condensed, "distances", team)
-            return StoredSpace.of(matrix, is_symmetric=True).pairs()
-        points, _, measure = fit_measure(self.points(), as_metric(self.metric))
-        return measure.space(points, team).pairs()
+            matrix = as_matrix(self.condensed, "distances", pool)
+            return PrecomputedDataset.of(matrix, is_symmetric=True).pairs()
+        points, _, measure = fit_metric(self.points(), as_metric(self.metric))
+        return measure.dataset(points, pool).pairs()
 
     def nearest_among(self, rows: Indices, others: Indices) -> Indices:
         """For each of the others, the place of its nearest in `rows`, or -1 if it has none."""
         if self.is_graph:
-            graph = as_known_pairs(self.X, "distances", "skip").graph
+            graph = as_sparse_distances(self.X, "distances", "skip").graph
             return graph.both_ways().nearest_among(rows, 1)[0][:, 0].take(others)
-        with Team(self.n_jobs) as team:
-            return nearest_column(self.pairs(team), others, rows, team)[0]
+        with ThreadPool(self.n_jobs) as pool:
+            return nearest_column(self.pairs(pool), others, rows, pool)[0]
 
     def source(self, rows: Indices, absent: object) -> dict[str, Any]:
         """These rows alone, as arguments of `agglomerate`."""
         is_whole = len(rows) == len(self)
         if self.is_graph:
             if not is_whole:  # so that an error names a pair by its place in all of X
-                as_known_pairs(self.X, "distances", absent)
+                as_sparse_distances(self.X, "distances", absent)
             return {"distances": self.X if is_whole else self.X[rows][:, rows], "absent": absent}
         if absent is not None:
             raise ValueError("absent is for a sparse X with metric='precomputed'")
@@ -137,6 +137,8 @@ class Sample:
             square = squareform(self.condensed)[np.ix_(rows, rows)]
             return {"distances": squareform(square, checks=False)}
         if not is_whole:
-            with Team(self.n_jobs) as team:  # so that an error names a row by its place in all of X
-                self.pairs(team)
+            with ThreadPool(
+                self.n_jobs
+            ) as pool:  # so that an error names a row by its place in all of X
+                self.pairs(pool)
         return {"X": self.points(None if is_whole else rows), "metric": self.metric}

@@ -8,14 +8,14 @@ from sklearn.neighbors import BallTree
 from sklearn.utils.validation import check_memory
 
 from covey._clusters.clustered import Observations
-from covey._data.kinds import fit_measure
+from covey._data.kinds import fit_metric
 from covey._distance.metrics.metric import as_metric
 from covey._inputs.compact import SMALL_CELLS
 from covey._inputs.graphs import as_connectivity
 from covey._inputs.sparse import is_sparse
 from covey._linkage import plan
 from covey._linkage.methods import METHODS, as_method
-from covey._linkage.params import Task
+from covey._linkage.params import LinkageParams
 from covey._linkage.signed import SIGNED_METHODS, signed_linkage
 from covey._linkage.ties import scipys_linkage
 from covey._tree.agglomerate import agglomerate
@@ -23,7 +23,7 @@ from covey._tree.dendrogram import Dendrogram
 from covey._tree.recipe import Recipe
 from covey._utils.arrays import Floats, Indices
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 
 class Fitted(NamedTuple):
@@ -54,14 +54,16 @@ def _ties(method: Any, n: int, source: dict[str, Any]) -> str:
 def _in_prims_order(X: Any, metric: str, n_jobs: int | None) -> Fitted:
     """Of two children scikit-learn lists first the one that Prim's algorithm reached first, and its
     numbering follows from that. Under ties only that algorithm can tell which it is."""
-    points, _, measure = fit_measure(X, as_metric(metric))
-    with Team(n_jobs) as team:
-        task = Task(METHODS["single"], len(points), Budget.of(None), team)
-        pairs = partial(measure.scipys_pairs, points, team)
-        Z, is_chained = scipys_linkage(task, measure.space(points, team), pairs, keeps_sides=True)
+    points, _, measure = fit_metric(X, as_metric(metric))
+    with ThreadPool(n_jobs) as pool:
+        params = LinkageParams(METHODS["single"], len(points), Budget.of(None), pool)
+        pairs = partial(measure.scipys_pairs, points, pool)
+        Z, is_chained = scipys_linkage(
+            params, measure.dataset(points, pool), pairs, keeps_sides=True
+        )
     lower_first = np.column_stack([np.sort(Z[:, :2]), Z[:, 2:]])
     observations = Observations(points.copy(), measure)
-    tree = Dendrogram(lower_first, None, "single", observations, recipe=Recipe.of(task.method))
+    tree = Dendrogram(lower_first, None, "single", observations, recipe=Recipe.of(params.method))
     return Fitted.of(tree, Z)._replace(lacks_sides=not is_chained)
 
 
@@ -80,7 +82,7 @@ def cached_tree(
         return fitted_tree(*arguments)
     fitted: Fitted = check_memory(memory).cache(_without_points)(*arguments)
     if "X" in source:
-        points, _, measure = fit_measure(source["X"], as_metric(source["metric"]), weights)
+        points, _, measure = fit_metric(source["X"], as_metric(source["metric"]), weights)
         fitted.tree._observations = Observations(points.copy(), measure)
     return fitted
 

@@ -22,7 +22,7 @@ from covey.plot._keys import Key, Ramp, Swatches
 from covey.plot._style import DISTINCT, UNASSIGNED, palette
 
 # No reader could tell more apart.
-MOST_CATEGORIES = 60
+MAX_CATEGORIES = 60
 _RAMPS = ("Greens", "Purples", "Oranges", "Blues", "cividis", "RdPu")
 
 
@@ -116,10 +116,10 @@ def in_legend_order(categories: list[Any]) -> list[Any]:
 def _of_categories(title: str, column: Column, first_colour: int, argument: str) -> Strip:
     codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
     used = np.unique(codes[codes >= 0]).tolist()
-    if len(used) > MOST_CATEGORIES:
+    if len(used) > MAX_CATEGORIES:
         raise ValueError(
             f"{argument} has {len(used)} categories in {title!r}, and a legend holds up to "
-            f"{MOST_CATEGORIES}; group the rare ones, or leave that column out"
+            f"{MAX_CATEGORIES}; group the rare ones, or leave that column out"
         )
     if column.kind == CATEGORIES:
         with suppress(TypeError):

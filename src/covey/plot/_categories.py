@@ -7,12 +7,12 @@ import numpy as np
 
 from covey._inputs.mixed import CATEGORIES, MixedPoints
 from covey._utils.arrays import Floats, Indices, Names, index_full, index_zeros, renumbered
-from covey.plot._annotations import MOST_CATEGORIES, in_legend_order
+from covey.plot._annotations import MAX_CATEGORIES, in_legend_order
 from covey.plot._keys import Swatches
 from covey.plot._style import palette
 
 # With more such columns, as of alleles, they share one legend.
-_MOST_LEGENDS = 8
+_MAX_LEGENDS = 8
 
 
 @dataclass
@@ -63,11 +63,11 @@ class Categories:
         """None for a column with more categories than a reader could tell apart."""
         colours = self._colours(first_colour)
         groups = [("", self.codes)] if len(self.columns) else []
-        if titles is not None and len(self.columns) <= _MOST_LEGENDS:
+        if titles is not None and len(self.columns) <= _MAX_LEGENDS:
             groups = list(zip(map(str, titles[self.columns]), self.codes.T, strict=True))
         used = ((title, np.unique(codes[codes >= 0])) for title, codes in groups)
         return [
             Swatches(title, [(self.labels[code], colours[code]) for code in codes])
             for title, codes in used
-            if len(codes) <= MOST_CATEGORIES
+            if len(codes) <= MAX_CATEGORIES
         ]

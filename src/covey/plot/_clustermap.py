@@ -27,7 +27,7 @@ from covey._tree.dendrogram import Dendrogram
 from covey._utils.arguments import as_choice, as_real, require
 from covey._utils.arrays import Floats, Names, Table, index_zeros
 from covey._utils.compact import SparseRows
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey.plot._annotations import Annotator
 from covey.plot._keys import Ramp
 from covey.plot._page import lay_out
@@ -124,8 +124,8 @@ def _side(argument: str, tree: Any, split: Split, count: int, names: Names | Non
 
 def _of_matrix(matrix: Labelled, argument: str) -> Labelled:
     """The whole square, as a table to draw. Pairs that must stay apart are gaps."""
-    with Team() as team:
-        checked = as_matrix(matrix, argument, team)
+    with ThreadPool() as pool:
+        checked = as_matrix(matrix, argument, pool)
     square, n = checked.values, checked.n
     if square.ndim == 1:
         square = np.diag(np.full(n, float(argument == "similarities")))

@@ -20,8 +20,8 @@ from covey.plot._plane import Plane, plane_of
 from covey.plot._style import labels_for, legend_text, new_axes, palette
 from covey.plot._text import LITERAL
 
-_MOST_IN_LEGEND = 12
-_MOST_AS_VECTORS = 5000
+_MAX_IN_LEGEND = 12
+_MAX_AS_VECTORS = 5000
 _FOR_EACH_POINT = (
     "s",
     "sizes",
@@ -90,14 +90,14 @@ def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **opti
     style: dict[str, Any] = {
         "s": np.clip(300 / n**0.5, 0.6, 36),
         "linewidth": 0,
-        "rasterized": n > _MOST_AS_VECTORS,
+        "rasterized": n > _MAX_AS_VECTORS,
     }
     for name, value in normalize_kwargs(options, PathCollection).items():
         style[name] = _in_order(name, value, order, points)
     ax.scatter(xy[order, 0], xy[order, 1], c=colours[labels[order]], **style)
 
     keys: list[Artist] = []
-    if clustering.n_clusters <= _MOST_IN_LEGEND:
+    if clustering.n_clusters <= _MAX_IN_LEGEND:
         for label, size in zip(*np.unique(labels, return_counts=True), strict=True):
             text = legend_text(label, size)
             keys.append(Line2D([], [], color=colours[label], marker="o", ls="", label=text))
@@ -121,7 +121,7 @@ def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **opti
                 **mark,
             )
         )
-    if clustering.n_clusters <= _MOST_IN_LEGEND:
+    if clustering.n_clusters <= _MAX_IN_LEGEND:
         ax.legend(
             handles=keys,
             title="cluster (rows)",

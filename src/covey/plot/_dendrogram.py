@@ -19,13 +19,13 @@ from covey._utils.arrays import Floats, Indices, Table, index_full
 from covey.plot._style import INK, labels_for, new_axes, palette
 from covey.plot._text import name_ticks, room_for, thin_out
 
-_MOST_NAMED, _MOST_UNFOLDED = 100, 1000
+_MAX_NAMED, _MAX_UNFOLDED = 100, 1000
 _FOLDED_SHARE = 0.01
 # Shapes that coincide on a grid this fine are drawn once.
 _RESOLUTION = 1500
 # The strip of cluster colours, as a share of the tree's height.
 _STRIP = 0.03
-_MOST_NOTES, _SURE = 300, 0.95
+_MAX_NOTES, _SURE = 300, 0.95
 
 
 class _Canvas:
@@ -56,7 +56,7 @@ class _Canvas:
 
 
 def _usual_fold(n: int) -> int:
-    return 1 if n <= _MOST_UNFOLDED else int(n * _FOLDED_SHARE)
+    return 1 if n <= _MAX_UNFOLDED else int(n * _FOLDED_SHARE)
 
 
 def draw_tree(
@@ -133,7 +133,7 @@ def _draw_support(ax: Axes, shape: Shape, support: Table, orientation: str, fold
     merges = merges[np.argsort(-shape.counts[n + merges], kind="stable")]
     x, y = midpoints(shape.children, shape.starts[:n]), shape.node_heights(shape.stand_in_height)
     spots = np.column_stack([x, y] if is_upright else [y, x])[n + merges]
-    written = merges[:_MOST_NOTES]
+    written = merges[:_MAX_NOTES]
     notes = [f"{value:.3g}" for value in values[written]]
     if isinstance(support, Support):
         au = by_merge(support.au, shape)
@@ -200,7 +200,7 @@ def dendrogram(
     along = None if clustering is None else labels_for(clustering, n, tree._names)[0][shape.leaves]
     colours = palette(0 if clustering is None else clustering.n_clusters)
     if ax is None:
-        length = 8 if n > _MOST_NAMED else max(8, n / (8 if support is None else 5))
+        length = 8 if n > _MAX_NAMED else max(8, n / (8 if support is None else 5))
         room = room_for(leaves if names else None, n, length)
         ax = new_axes(length, 4 + room) if is_upright else new_axes(5 + room, length - 1)
 

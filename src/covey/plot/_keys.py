@@ -33,12 +33,12 @@ class Swatches:
     title: str
     entries: list[tuple[Any, Any]]
 
-    def draw(self, figure: Figure, most_height: float) -> Drawn:
+    def draw(self, figure: Figure, max_height: float) -> Drawn:
         legend = figure.legend(
             [Patch(facecolor=colour) for _, colour in self.entries],
             ["-"] * len(self.entries),  # as it would skip a name that starts with an underscore
             loc="upper left",
-            ncols=-(-len(self.entries) // max(int(most_height / _ENTRY) - 2, 1)),
+            ncols=-(-len(self.entries) // max(int(max_height / _ENTRY) - 2, 1)),
             alignment="left",
             fontsize=_FONT,
             frameon=False,
@@ -66,7 +66,7 @@ class Ramp:
     ticks: dict[float, str] | None = None
     has_missing: bool = False
 
-    def draw(self, figure: Figure, most_height: float) -> Drawn:
+    def draw(self, figure: Figure, max_height: float) -> Drawn:
         ax = add_axes(figure, 0, 0, _BAR_WIDTH, _BAR_HEIGHT)
         corner = ax.bbox.x0, ax.bbox.y1
         bar = figure.colorbar(self.scale, cax=ax, extend=self.extend)
@@ -103,11 +103,11 @@ class Ramp:
 Key: TypeAlias = Swatches | Ramp
 
 
-def in_columns(keys: list[Drawn], most_height: float) -> tuple[list[tuple[float, float]], float]:
+def in_columns(keys: list[Drawn], max_height: float) -> tuple[list[tuple[float, float]], float]:
     """Each one's top left corner, as they fill one column after another, and their whole width."""
     corners, left, top, right = [], 0.0, 0.0, 0.0
     for key in keys:
-        if top and top + key.height > most_height:
+        if top and top + key.height > max_height:
             left, top = right + _GAP, 0.0
         corners.append((left, top))
         top, right = top + key.height + _GAP, max(right, left + key.width)

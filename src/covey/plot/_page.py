@@ -8,7 +8,7 @@ from covey.plot._side import Side
 from covey.plot._style import add_axes
 from covey.plot._text import LONGEST_NAME, NO_LABELS
 
-_MARGIN, _PAD, _LEAST_LENGTH = 0.12, 0.08, 0.5
+_MARGIN, _PAD, _MIN_LENGTH = 0.12, 0.08, 0.5
 # Of a figure whose size is given, what the names on one side may take.
 _NAMES_SHARE = 0.4
 
@@ -31,8 +31,8 @@ def _fit(rows: Side, columns: Side, width: float, height: float) -> None:
     limits = [_NAMES_SHARE * width, _NAMES_SHARE * height]
     for turn in range(3):
         right, below = _beyond(rows, columns)
-        columns.length = max(width - right, _LEAST_LENGTH)
-        rows.length = max(height - below, _LEAST_LENGTH)
+        columns.length = max(width - right, _MIN_LENGTH)
+        rows.length = max(height - below, _MIN_LENGTH)
         if turn < 2:
             for at, side in enumerate((rows, columns)):
                 side.fit_names(limits[at])

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from covey._clusters.clustering import Clustering
-from covey._data.fitted_metric import Measure
-from covey._data.kinds import measure_for
+from covey._data.fitted_metric import FittedMetric
+from covey._data.kinds import fitted_metric_for
 from covey._distance.metrics.metric import as_metric
 from covey._distance.metrics.table import METRICS, Reads
 from covey._distance.pairwise import fill
@@ -17,13 +17,13 @@ from covey._inputs.places import are_named_places, as_places, latitude_first
 from covey._inputs.points import PointSet, as_points
 from covey._utils.arrays import Floats, Table, index_range
 from covey._utils.products import column_products
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 # The points that fix the plane, if distances alone are known; fewer where each is a Python call.
 _LANDMARKS, _COSTLY_LANDMARKS = 500, 50
-_ROWS_A_BLOCK = 8192
+_ROWS_PER_BLOCK = 8192
 # A map around a pole is stretched no more than this allows.
-_LEAST_COSINE = 0.1
+_MIN_COSINE = 0.1
 
 
 class Plane(NamedTuple):
@@ -56,17 +56,17 @@ def _of_columns(points: PointSet) -> Plane:
     return Plane(points, (rows - origin) @ axes, titles, (origin, axes))
 
 
-def _of_distances(points: PointSet, measure: Measure) -> Plane:
+def _of_distances(points: PointSet, measure: FittedMetric) -> Plane:
     """Classical scaling of some landmarks, to which the rest are fitted (de Silva and Tenenbaum,
     2004). Under the Euclidean distance its axes are the landmarks' principal components."""
     n = len(points)
-    with Team() as team:
+    with ThreadPool() as pool:
         count = _COSTLY_LANDMARKS if measure.reads_objects else _LANDMARKS
         landmarks = points.take(np.random.default_rng(0).permutation(n)[:count])
 
         def squares_from(queries: PointSet) -> Floats:
-            space = measure.space(landmarks, team, queries)
-            return fill(space.pairs(), np.empty(space.shape), team) ** 2
+            dataset = measure.dataset(landmarks, pool, queries)
+            return fill(dataset.pairs(), np.empty(dataset.shape), pool) ** 2
 
         squares = squares_from(landmarks)
         means = squares.mean(axis=0)
@@ -74,7 +74,7 @@ def _of_distances(points: PointSet, measure: Measure) -> Plane:
         axes = np.zeros((len(means), 2))
         for k in range(min(2, int(np.sum(variances > 1e-12 * abs(variances[-1]))))):
             axes[:, k] = vectors[:, -1 - k] / np.sqrt(variances[-1 - k])
-        blocks = np.array_split(index_range(n), -(-n // _ROWS_A_BLOCK))
+        blocks = np.array_split(index_range(n), -(-n // _ROWS_PER_BLOCK))
         xy = np.vstack([(means - squares_from(points.take(rows))) @ axes / 2 for rows in blocks])
     return Plane(points, xy, _titles("coordinate", variances))
 
@@ -95,11 +95,11 @@ def _of_places(places: PointSet, in_degrees: bool) -> Plane:
     if 2 * np.ptp(across) < np.ptp(longitude):
         longitude = across
     middle = (latitude.min() + latitude.max()) / 2 * np.pi / half_turn
-    xy, aspect = np.column_stack([longitude, latitude]), 1 / max(np.cos(middle), _LEAST_COSINE)
+    xy, aspect = np.column_stack([longitude, latitude]), 1 / max(np.cos(middle), _MIN_COSINE)
     return Plane(places, xy, ["longitude", "latitude"], aspect=aspect)
 
 
-def _as_places(given: Labelled, measure: Measure | None) -> Plane | None:
+def _as_places(given: Labelled, measure: FittedMetric | None) -> Plane | None:
     """If they were clustered as places, or their two columns are named so."""
     reads = (
         None
@@ -114,7 +114,9 @@ def _as_places(given: Labelled, measure: Measure | None) -> Plane | None:
     return None
 
 
-def _as_clustered(X: Labelled, measure: Measure | None) -> tuple[PointSet, Measure] | None:
+def _as_clustered(
+    X: Labelled, measure: FittedMetric | None
+) -> tuple[PointSet, FittedMetric] | None:
     """If it was clustered as something other than numbers, and these are such points."""
     if measure is None or measure.reads_numbers:
         return None
@@ -136,5 +138,5 @@ def plane_of(X: Table, clustering: Clustering) -> Plane:
     points = as_numeric_points(X, "X", allow_gaps=False, allow_empty=False)
     dims = points.layout.count
     if isinstance(points, CompactPoints) and dims > (_LANDMARKS if points.is_small else 2):
-        return _of_distances(points, measure_for(as_metric("euclidean"), points))
+        return _of_distances(points, fitted_metric_for(as_metric("euclidean"), points))
     return _of_columns(points)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from covey._clusters.clustering import Clustering
 from covey._tree.dendrogram import Dendrogram
 from covey._utils.arrays import Floats, Indices, Names, index_range, index_zeros
-from covey.plot._annotations import MOST_CATEGORIES, Strip
+from covey.plot._annotations import MAX_CATEGORIES, Strip
 from covey.plot._dendrogram import draw_tree
 from covey.plot._keys import Key, Swatches
 from covey.plot._style import LUMA, legend_text, palette
@@ -107,8 +107,8 @@ class Side:
         lines = max((text.count("\n") + 1 for text in self.written.texts), default=0)
         return self.written.inches if self.is_turned else 1.3 * lines * self.written.font / 72
 
-    def fit_names(self, most_inches: float) -> None:
-        self.written = fitted(self.names, self._cell_inches * len(self.order), most_inches)
+    def fit_names(self, max_inches: float) -> None:
+        self.written = fitted(self.names, self._cell_inches * len(self.order), max_inches)
 
     def _runs(self) -> list[tuple[int, float, bool]]:
         """Of each stretch between gaps: its label, its middle, and whether its number fits."""
@@ -128,7 +128,7 @@ class Side:
         if self.clustering is None or self.labels is None:
             return keys
         labels, sizes = np.unique(self.labels, return_counts=True)
-        if len(labels) > MOST_CATEGORIES or {k for k, _, fits in self._runs() if fits} >= {*labels}:
+        if len(labels) > MAX_CATEGORIES or {k for k, _, fits in self._runs() if fits} >= {*labels}:
             return keys
         colours, unit = palette(self.clustering.n_clusters), "row" if self.is_rows else "column"
         entries = [

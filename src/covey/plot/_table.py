@@ -16,8 +16,8 @@ from covey._utils.compact import SparseRows
 from covey.plot._categories import Categories
 from covey.plot._style import LUMA
 
-# Beyond this, neighbouring rows or columns are averaged: no page has more lines than that.
-_MOST_CELLS = 1500
+# Beyond this, neighboring rows or columns are averaged: no page has more lines than that.
+_MAX_CELLS = 1500
 
 
 def leaf_order(tree: Dendrogram | None, count: int, names: Names | None, argument: str) -> Indices:
@@ -34,7 +34,7 @@ def leaf_order(tree: Dendrogram | None, count: int, names: Names | None, argumen
 
 def names_along(order: Indices, names: Names | None, tree: Dendrogram | None) -> Names | None:
     """The table's own, or else its tree's, or else the positions. A mean has none."""
-    if len(order) > _MOST_CELLS:
+    if len(order) > _MAX_CELLS:
         return None
     names = tree._names if shown(names) is None and tree is not None else names
     return order if names is None else names[order]
@@ -64,7 +64,7 @@ def as_table(X: Table) -> tuple[PointSet, Categories]:
 
 
 def band_starts(count: int) -> Indices:
-    return index_range(min(count, _MOST_CELLS)) * count // min(count, _MOST_CELLS)
+    return index_range(min(count, _MAX_CELLS)) * count // min(count, _MAX_CELLS)
 
 
 def cells_of(

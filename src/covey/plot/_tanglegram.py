@@ -17,9 +17,9 @@ from covey.plot._text import LITERAL, LONGEST_NAME, fitted
 
 _ROUNDS = 4
 # More would only fill the space between the trees.
-_MOST_LINES = 1500
+_MAX_LINES = 1500
 # A common subtree with under one of this many leaves could not be seen.
-_MOST_COLOURED = 200
+_MAX_COLOURED = 200
 # In inches, what the titles and the axes of height take from the width and the height.
 _BORDERS = 0.1, 0.8
 # Of the width, what the names of one tree may take; and of the rest, one tree.
@@ -54,7 +54,7 @@ def _common_subtrees(ours: Shape, theirs: Shape, order: Indices) -> Cut:
     is_whole = subtree_max(ours.children, np.where(is_shared, 0.0, 1.0)) == 0
     return (
         Cut(*flat_labels(ours.children, is_whole))
-        .without_small(max(2, ours.n // _MOST_COLOURED))
+        .without_small(max(2, ours.n // _MAX_COLOURED))
         .by_falling_size()
     )
 
@@ -121,7 +121,7 @@ def tanglegram(
             )
         panel.tick_params(axis="y", length=0, pad=3)
 
-    drawn = np.random.default_rng(0).permutation(n)[:_MOST_LINES]
+    drawn = np.random.default_rng(0).permutation(n)[:_MAX_LINES]
     drawn = drawn[np.argsort(labels[drawn] >= 0, kind="stable")]
     ends = np.zeros((len(drawn), 2, 2))
     ends[:, :, 0] = share + names_share + 0.005, 1 - share - names_share - 0.005

@@ -66,13 +66,11 @@ def fitted(names: Names | None, along: float, across: float) -> Labels:
     if font * width > across:
         can_wrap = font_for(2 * len(names), along) >= _WRAPPED_FONT
         font = max(across / width, min(font, _WRAPPED_FONT if can_wrap else _SMALLEST_FONT))
-    most_lines = max(int(_FILL * 72 * along / len(names) / font), 1)
+    max_lines = max(int(_FILL * 72 * along / len(names) / font), 1)
     while font * width > across * (1 + 1e-9) and letters > 2:
         letters = max(int(letters * across / (font * width)), 2)
         lines = [textwrap.wrap(text, letters, break_on_hyphens=False) for text in texts]
-        wrapped = [
-            "\n".join(own[:most_lines]) + "\u2026" * (len(own) > most_lines) for own in lines
-        ]
+        wrapped = ["\n".join(own[:max_lines]) + "\u2026" * (len(own) > max_lines) for own in lines]
         width = width_of(line for text in wrapped for line in text.split("\n"))
     return Labels(wrapped, font, font * width)
 

@@ -11,18 +11,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from covey._data.kinds import NumberMeasure
+from covey._data.kinds import NumericMetric
 from covey._data.ranges import PLAIN_RANGE
 from covey._distance.metrics.metric import Metric, as_metric
 from covey._distance.metrics.table import CANONICAL_NAMES, METRICS
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._inputs.matrices import Matrix, as_matrix
 from covey._inputs.points import PointSet, as_points
 from covey._tree.shape import Shape
 from covey._utils.arguments import require
 from covey._utils.arrays import Table
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 UNMATCHED = (TypeError, ValueError)
 
@@ -31,7 +31,7 @@ class Counterpart(NamedTuple):
     """How one of SciPy's metrics relates to covey's of that name."""
 
     options: tuple[str, ...] = ("w",)
-    # Without options, `Measure.scipys_pairs` has its last bit.
+    # Without options, `FittedMetric.scipys_pairs` has its last bit.
     rounds_alike: bool = True
     # It divides 0 by 0 for two rows of zeros, where covey gives 0.
     fails_on_zeros: bool = False
@@ -81,8 +81,8 @@ def as_points_or_distances(y: Table) -> NDArray[Any]:
     return values
 
 
-def as_condensed(y: Table, team: Team) -> Matrix:
-    matrix = as_matrix(as_array(y), "y", team)
+def as_condensed(y: Table, pool: ThreadPool) -> Matrix:
+    matrix = as_matrix(as_array(y), "y", pool)
     require(matrix.values.ndim == 1 and matrix.n > 1, "y is no condensed matrix")
     require(max(-matrix.least, matrix.greatest) < PLAIN_RANGE[1], "y is infinite, or may overflow")
     return matrix
@@ -111,7 +111,7 @@ def _checked(table: NDArray[Any], metric: Metric) -> PointSet:
 class Measured(NamedTuple):
     """Checked tables, with one of SciPy's metrics fitted to them."""
 
-    measure: NumberMeasure
+    measure: NumericMetric
     points: PointSet
     queries: PointSet | None
 
@@ -130,11 +130,11 @@ class Measured(NamedTuple):
         queries = None if Y is None else _checked(as_array(Y), ours)
         if queries is not None:
             both = queries.aligned(points.layout).followed_by(points)
-        return cls(NumberMeasure.fitted(ours, both, None, Budget.of(None)), points, queries)
+        return cls(NumericMetric.fitted(ours, both, None, Budget.of(None)), points, queries)
 
     @property
     def rounds_alike(self) -> bool:
         return _COUNTERPARTS[str(self.measure.metric.name)].rounds_alike
 
-    def pairs(self, team: Team) -> Pairs:
-        return self.measure.scipys_pairs(self.points, team, self.queries)
+    def pairs(self, pool: ThreadPool) -> PairwiseDistances:
+        return self.measure.scipys_pairs(self.points, pool, self.queries)

@@ -11,7 +11,7 @@ from scipy.spatial.distance import *  # noqa: F403
 from covey._distance.pairwise import fill
 from covey._utils.arguments import require
 from covey._utils.arrays import Table
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey.scipy._calls import UNMATCHED, Measured
 
 __all__ = list(_theirs.__all__)
@@ -29,8 +29,8 @@ def _distances(tables: Measured, shape: tuple[int, ...], out: Any) -> Any:
         require(suits and out.flags.carray and out.flags.writeable, "out does not suit")
         read = (table.values for table in (tables.points, tables.queries) if table is not None)
         require(not any(np.may_share_memory(out, values) for values in read), "out is in use")
-    with Team() as team:
-        return fill(tables.pairs(team), out, team)
+    with ThreadPool() as pool:
+        return fill(tables.pairs(pool), out, pool)
 
 
 def pdist(X: Table, metric: Any = "euclidean", *, out: Any = None, **kwargs: Any) -> Any:

@@ -12,14 +12,14 @@ from scipy.cluster import hierarchy as _theirs
 from scipy.cluster.hierarchy import *  # noqa: F403
 
 from covey._clusters.by_linkage import CENTRE_METHODS
-from covey._data.precomputed import StoredSpace
-from covey._distance.pairwise import Pairs, fill
+from covey._data.precomputed import PrecomputedDataset
+from covey._distance.pairwise import PairwiseDistances, fill
 from covey._tree.ordering import optimal_flips
-from covey._tree.walks import TreePairs, correlation
+from covey._tree.walks import TreeDistances, correlation
 from covey._utils.arguments import require
 from covey._utils.arrays import Table
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey.scipy._calls import UNMATCHED, as_array, as_condensed, as_points_or_distances, as_tree
 from covey.scipy._cuts import cuts_of
 from covey.scipy._linkage import linkage_of
@@ -52,9 +52,9 @@ def linkage(
     array([[0., 1., 1., 2.],
            [2., 3., 2., 3.]])
     """
-    with Team(n_jobs, progress) as team:
-        Z = linkage_of(y, method, metric, Budget.of(max_memory), team)
-        return _in_optimal_order(Z, y, metric, team) if optimal_ordering else Z
+    with ThreadPool(n_jobs, progress) as pool:
+        Z = linkage_of(y, method, metric, Budget.of(max_memory), pool)
+        return _in_optimal_order(Z, y, metric, pool) if optimal_ordering else Z
 
 
 def single(y: Table) -> Any:
@@ -125,14 +125,14 @@ def cophenet(Z: Table, Y: Table | None = None) -> Any:
     >>> covey.scipy.hierarchy.cophenet([[0, 1, 1.0, 2], [2, 3, 4.0, 3]])
     array([1., 4., 4.])
     """
-    with suppress(*UNMATCHED), Team() as team:
-        tree = TreePairs(as_tree(Z))
+    with suppress(*UNMATCHED), ThreadPool() as pool:
+        tree = TreeDistances(as_tree(Z))
         heights = np.empty(math.comb(tree.n_rows, 2))
         if Y is None:
-            return fill(tree, heights, team)
-        agreement = correlation(tree, _stored(Y, tree.n_rows, team), team)
+            return fill(tree, heights, pool)
+        agreement = correlation(tree, _stored(Y, tree.n_rows, pool), pool)
         require(not math.isnan(agreement), "the correlation is undefined")
-        return np.float64(agreement), fill(tree, heights, team)
+        return np.float64(agreement), fill(tree, heights, pool)
     return _theirs.cophenet(Z, Y)
 
 
@@ -157,22 +157,22 @@ def optimal_leaf_ordering(Z: Table, y: Table, metric: Any = "euclidean") -> Any:
     array([[2., 0., 1., 2.],
            [1., 3., 8., 3.]])
     """
-    with Team() as team:
-        return _in_optimal_order(Z, y, metric, team)
+    with ThreadPool() as pool:
+        return _in_optimal_order(Z, y, metric, pool)
 
 
-def _stored(y: Table, n: int, team: Team) -> Pairs:
-    matrix = as_condensed(y, team)
+def _stored(y: Table, n: int, pool: ThreadPool) -> PairwiseDistances:
+    matrix = as_condensed(y, pool)
     require(matrix.n == n, "y is for another number of leaves")
-    return StoredSpace.of(matrix, is_symmetric=True).pairs()
+    return PrecomputedDataset.of(matrix, is_symmetric=True).pairs()
 
 
-def _in_optimal_order(Z: Table, y: Table, metric: Any, team: Team) -> Any:
+def _in_optimal_order(Z: Table, y: Table, metric: Any, pool: ThreadPool) -> Any:
     with suppress(*UNMATCHED):
         shape, values = as_tree(Z), as_points_or_distances(y)
         if values.ndim == 2:
             values = _pdist(np.ascontiguousarray(values, np.float64), metric)
-        flips, ordered = optimal_flips(shape, _stored(values, shape.n, team), team), np.array(Z)
+        flips, ordered = optimal_flips(shape, _stored(values, shape.n, pool), pool), np.array(Z)
         ordered[flips, :2] = ordered[flips, 1::-1]
         return ordered
     return _theirs.optimal_leaf_ordering(Z, y, metric)

@@ -10,7 +10,7 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy
 
 from covey._distance.metrics.counts cimport of_totals
-from covey._distance.pairwise cimport Pairs
+from covey._distance.pairwise cimport PairwiseDistances
 from covey._utils.scratch cimport allocate
 from covey._utils.simd cimport LANES, chunks_of, v_first, v_load, v_splat, v_store, vec
 
@@ -18,7 +18,7 @@ cdef enum:
     SLICED_ROWS = 64  # fewer are quicker word by word, and would leave a panel nearly empty
 
 
-cdef class BitPairs(Pairs):
+cdef class BitDistances(PairwiseDistances):
     cdef int term
     cdef BitTable rows, columns
     cdef Panels panels
@@ -40,7 +40,7 @@ cdef class BitPairs(Pairs):
         self, Query query, Py_ssize_t panel, Py_ssize_t start, Py_ssize_t stop, double* out
     ) noexcept nogil:
         """The columns from `start` to `stop`, counted from the panel's first."""
-        cdef Slice planes[MOST_PLANES]
+        cdef Slice planes[MAX_PLANES]
         cdef int32_t overlaps[WORDS]
         cdef double both[WORDS]
         cdef double others[WORDS]
@@ -72,7 +72,7 @@ cdef class BitPairs(Pairs):
         double** out,
     ) except -1 nogil:
         if self.panels is None:
-            return Pairs.block(self, rows, count, start, stop, out)
+            return PairwiseDistances.block(self, rows, count, start, stop, out)
         cdef int32_t* columns = <int32_t*>allocate(self.rows.n_bits + GROUP, sizeof(int32_t))
         cdef Py_ssize_t r, panel, first, low
         cdef Query query

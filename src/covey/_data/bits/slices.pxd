@@ -16,7 +16,7 @@ cdef enum:
     WORDS = 16
     PANEL_ROWS = 32 * WORDS
     GROUP = 8  # slices that are added together
-    MOST_PLANES = 31
+    MAX_PLANES = 31
 
 
 cdef struct Slice:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from covey._data.dense.tiles import UnfusedPairs
+from covey._data.dense.tiles import UnfusedDistances
 from covey._data.ranges import PLAIN_RANGE
 from covey._data.transform import Transform
 from covey._distance.metrics.formula import Formula
 from covey._distance.metrics.table import COSINE, EUCLIDEAN, PRODUCT, SQUARES
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._inputs.compact import CompactPoints
 from covey._inputs.points import PointSet
 from covey._utils.arrays import Floats
@@ -27,7 +27,9 @@ def _centred(rows: Floats) -> Floats:
     return np.asarray(rows - rows.mean(axis=1, keepdims=True))
 
 
-def unfused_pairs(transform: Transform, points: PointSet, queries: PointSet | None) -> Pairs | None:
+def unfused_pairs(
+    transform: Transform, points: PointSet, queries: PointSet | None
+) -> PairwiseDistances | None:
     """None for other metrics, and for what SciPy does not have or cannot measure."""
     definition, formula = transform.definition, transform.formula
     tables = [points] if queries is None else [queries, points]
@@ -39,7 +41,7 @@ def unfused_pairs(transform: Transform, points: PointSet, queries: PointSet | No
     rows = [_centred(table.floats) if definition.centre else table.floats for table in tables]
     if formula != COSINE:
         magnitude = max(table.magnitude for table in tables) ** (1 if formula.root else 2)
-        return UnfusedPairs(formula, rows[0], rows[-1], magnitude)
+        return UnfusedDistances(formula, rows[0], rows[-1], magnitude)
     if min(np.einsum("ij,ij->i", table, table).min() for table in rows) < PLAIN_RANGE[0] ** 2:
         return None
-    return UnfusedPairs(Formula(PRODUCT), rows[0], rows[-1], 1)
+    return UnfusedDistances(Formula(PRODUCT), rows[0], rows[-1], 1)

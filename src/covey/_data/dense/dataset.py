@@ -1,4 +1,4 @@
-"""Rows of floats as a space, prepared as their metric's definition says."""
+"""Rows of floats as a dataset, prepared as their metric's definition says."""
 
 import math
 from collections.abc import Callable
@@ -7,17 +7,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from covey._data.centres import DenseCentres
-from covey._data.dataset import CentreSpace, Coordinates, FormulaSpace, GroupMeans, Space, is_bulky
-from covey._data.dense.tiles import GappedPairs, TilePairs, VectorPairs
+from covey._data.dataset import (
+    CentreDataset,
+    Coordinates,
+    Dataset,
+    FormulaDataset,
+    GroupMeans,
+    is_bulky,
+)
+from covey._data.dense.tiles import GappedDistances, TileDistances, VectorDistances
 from covey._data.ranges import within_range
 from covey._data.transform import Transform
 from covey._distance.metrics.formula import Formula
 from covey._distance.metrics.table import EUCLIDEAN, PRODUCT, SQUARED, SQUARES, Definition
-from covey._distance.pairwise import Pairs, fill
+from covey._distance.pairwise import PairwiseDistances, fill
 from covey._inputs.points import PointSet
 from covey._utils.arrays import Floats, Indices
 from covey._utils.origin import exact_origin
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import (
     Rows,
     ShiftedVectors,
@@ -33,26 +40,28 @@ from covey._utils.vectors import (
 
 
 @dataclass
-class DenseSpace(FormulaSpace[Rows]):
+class DenseDataset(FormulaDataset[Rows]):
     """The formula alone gives the distances."""
 
     # The order of the largest distance.
     magnitude: float = 1.0
     feature_weights: Floats | None = None
 
-    def _pairs_of(self, formula: Formula, weights: Floats | None, magnitude: float) -> Pairs:
+    def _pairs_of(
+        self, formula: Formula, weights: Floats | None, magnitude: float
+    ) -> PairwiseDistances:
         sources, points = self._sources, self.points
         if isinstance(sources, Vectors) or isinstance(points, Vectors):
-            return VectorPairs(formula, sources, points, weights, magnitude)
-        return TilePairs(formula, sources, points, weights, magnitude)
+            return VectorDistances(formula, sources, points, weights, magnitude)
+        return TileDistances(formula, sources, points, weights, magnitude)
 
-    def _pairs(self) -> Pairs:
+    def _pairs(self) -> PairwiseDistances:
         return self._pairs_of(self.formula, self.feature_weights, self.magnitude)
 
-    def products(self) -> Pairs:
+    def products(self) -> PairwiseDistances:
         return self._pairs_of(Formula(PRODUCT), None, 1.0)
 
-    def among(self, rows: Indices) -> Space:
+    def among(self, rows: Indices) -> Dataset:
         """Bulky rows are read where they lie."""
         points = as_vectors(self.points) if is_bulky(self.points.shape) else self.points
         return replace(self, points=points).take(rows)
@@ -65,7 +74,7 @@ class DenseSpace(FormulaSpace[Rows]):
 
     def centres(self, labels: Indices, count: int, weights: Floats) -> GroupMeans:
         sizes, means, _ = group_moments(self.points, labels, count, weights)
-        return GroupMeans(sizes, DenseSpace(means, self.queries, self.formula))
+        return GroupMeans(sizes, DenseDataset(means, self.queries, self.formula))
 
     @property
     def has_spreads(self) -> bool:
@@ -73,22 +82,22 @@ class DenseSpace(FormulaSpace[Rows]):
 
     def as_centres(
         self, lightness: Floats | None, spread: Floats | None, has_offset: bool = True
-    ) -> CentreSpace:
+    ) -> CentreDataset:
         """Among themselves they lose their offset, as means are rounded at the size of that."""
         points, queries, formula = self.coordinates()
         is_shifted = has_offset and queries is None
         origin = exact_origin(points) if is_shifted else np.zeros(points.shape[1])
         table = DenseCentres(points, queries, origin, lightness, spread)
-        return CentreSpace(table, Coordinates(table.means, queries, formula))
+        return CentreDataset(table, Coordinates(table.means, queries, formula))
 
-    def squares(self) -> Pairs | None:
+    def squares(self) -> PairwiseDistances | None:
         if self.formula != EUCLIDEAN:
             return None
         return self._pairs_of(SQUARES, None, self.magnitude**2)
 
 
 @dataclass
-class GappedSpace(FormulaSpace[Rows]):
+class GappedDataset(FormulaDataset[Rows]):
     """Some rows hold NaN, so what is left of the transform is done pair by pair."""
 
     magnitude: float
@@ -99,10 +108,10 @@ class GappedSpace(FormulaSpace[Rows]):
 
     refuses_pairs = True
 
-    def _pairs(self) -> Pairs:
+    def _pairs(self) -> PairwiseDistances:
         rows = widened(self._sources), widened(self.points), self.feature_weights
         gaps = self.definition, self.rescale, self.far
-        return GappedPairs(self.formula, *rows, self.magnitude, *gaps)
+        return GappedDistances(self.formula, *rows, self.magnitude, *gaps)
 
 
 # Rows are recoded this many cells at a time, which bounds the scratch and the wait for Ctrl-C.
@@ -119,7 +128,7 @@ def _recoded(given: Rows, recode: Callable[[Floats], Floats]) -> Rows:
     return rows
 
 
-def dense_rows(transform: Transform, points: PointSet, gaps: bool, team: Team) -> Rows:
+def dense_rows(transform: Transform, points: PointSet, gaps: bool, pool: ThreadPool) -> Rows:
     table, axes, divisors = transform.selected(points).rows, transform.axes, transform.divisors
     if transform.definition.recode is not None:
         table = _recoded(table, transform.definition.recode)
@@ -133,8 +142,8 @@ def dense_rows(transform: Transform, points: PointSet, gaps: bool, team: Team) -
         if gaps:
             raise ValueError(f"{transform.metric.name} cannot skip gaps; fill them in")
         # By the tile rather than BLAS, whose rounding of a row depends on its position.
-        products = TilePairs(Formula(PRODUCT), widened(rows), axes)
-        rows = fill(products, np.empty((len(rows), len(axes))), team)
+        products = TileDistances(Formula(PRODUCT), widened(rows), axes)
+        rows = fill(products, np.empty((len(rows), len(axes))), pool)
     if divisors is not None and len(rows):
         _, largest, has_nan = magnitudes(rows)
         if largest == np.inf or (has_nan and not gaps):
@@ -157,21 +166,21 @@ def _gap_rescale(transform: Transform) -> float:
     return 1 if formula.term is SQUARED and not formula.root else 1 / formula.power
 
 
-def _right_angle(formula: Formula, team: Team) -> float:
-    return float(fill(TilePairs(formula, np.eye(2), np.eye(2)), np.empty(1), team)[0])
+def _right_angle(formula: Formula, pool: ThreadPool) -> float:
+    return float(fill(TileDistances(formula, np.eye(2), np.eye(2)), np.empty(1), pool)[0])
 
 
-def dense_space(
-    transform: Transform, points: PointSet, queries: PointSet | None, team: Team
-) -> Space:
+def dense_dataset(
+    transform: Transform, points: PointSet, queries: PointSet | None, pool: ThreadPool
+) -> Dataset:
     gaps = points.has_gaps or (queries is not None and queries.has_gaps)
-    rows = dense_rows(transform, points, gaps, team)
-    sources = None if queries is None else dense_rows(transform, queries, gaps, team)
+    rows = dense_rows(transform, points, gaps, pool)
+    sources = None if queries is None else dense_rows(transform, queries, gaps, pool)
     definition, formula, magnitude = transform.definition, transform.formula, 1.0
     if not (gaps and definition.normalise):  # where each pair finds its own scale
         rows, sources, formula, magnitude = within_range(rows, sources, formula)
     common = rows, sources, formula, magnitude, transform.feature_weights
     if not gaps:
-        return DenseSpace(*common)
-    far = _right_angle(formula, team) if transform.keeps_flat else math.nan
-    return GappedSpace(*common, definition, _gap_rescale(transform), far)
+        return DenseDataset(*common)
+    far = _right_angle(formula, pool) if transform.keeps_flat else math.nan
+    return GappedDataset(*common, definition, _gap_rescale(transform), far)

@@ -40,7 +40,7 @@ cdef void rank_again(double* lane, Py_ssize_t dims, double* below) noexcept nogi
             lane[k * LANES] = (below[doubled] + below[doubled + 1] - 1) / 2
 
 
-cdef class GappedPairs(PointPairs):
+cdef class GappedDistances(PointDistances):
     """`far` is the distance from a row with no direction to one with, or NaN to refuse those."""
 
     cdef double rescale, far

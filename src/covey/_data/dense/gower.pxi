@@ -67,12 +67,12 @@ cdef inline bint gower_tile(
     return undefined != 0
 
 
-cdef class GowerPairs(TilePairs):
+cdef class GowerDistances(TileDistances):
     cdef object scaled  # which owns the memory below
     cdef Columns about
 
     def __init__(self, formula, rows, columns, scaled):
-        TilePairs.__init__(self, formula, rows, columns)
+        TileDistances.__init__(self, formula, rows, columns)
         cdef const double[::1] weights = scaled.weights, absences = scaled.absences
         self.scaled = scaled
         self.about = Columns(

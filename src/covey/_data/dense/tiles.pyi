@@ -1,11 +1,11 @@
 from covey._data.mixed import ScaledColumns
 from covey._distance.metrics.formula import Formula
 from covey._distance.metrics.table import Definition
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._utils.arrays import Floats
 from covey._utils.vectors import Rows
 
-class TilePairs(Pairs):
+class TileDistances(PairwiseDistances):
     def __init__(
         self,
         formula: Formula,
@@ -15,7 +15,7 @@ class TilePairs(Pairs):
         magnitude: float = 1,
     ) -> None: ...
 
-class VectorPairs(Pairs):
+class VectorDistances(PairwiseDistances):
     def __init__(
         self,
         formula: Formula,
@@ -25,7 +25,7 @@ class VectorPairs(Pairs):
         magnitude: float = 1,
     ) -> None: ...
 
-class GappedPairs(Pairs):
+class GappedDistances(PairwiseDistances):
     def __init__(
         self,
         formula: Formula,
@@ -38,12 +38,12 @@ class GappedPairs(Pairs):
         far: float,
     ) -> None: ...
 
-class UnfusedPairs(Pairs):
+class UnfusedDistances(PairwiseDistances):
     def __init__(
         self, formula: Formula, rows: Floats, columns: Floats, magnitude: float
     ) -> None: ...
 
-class GowerPairs(Pairs):
+class GowerDistances(PairwiseDistances):
     def __init__(
         self, formula: Formula, rows: Floats, columns: Floats, scaled: ScaledColumns
     ) -> None: ...

@@ -11,7 +11,7 @@ from libc.stdlib cimport free
 from covey._distance.metrics.terms cimport (
     BLOCK, NARROW, ROWS, STRIP, Formula, Request, measure, pair_cost, read_formula, rows_in_tile,
 )
-from covey._distance.pairwise cimport BLOCK_ROWS, Pairs, value_by_cells
+from covey._distance.pairwise cimport BLOCK_ROWS, PairwiseDistances, value_by_cells
 from covey._utils.buffers cimport Cells, floats_of, packed_cells_of
 from covey._utils.scratch cimport LINE_DOUBLES, allocate, first_whole_line
 from covey._utils.simd cimport LANES, PANEL, VECS, chunks_of
@@ -21,7 +21,7 @@ cdef enum:
 
 
 cdef inline void point_to(
-    PointPairs self, const Py_ssize_t* rows, Py_ssize_t count, const double** points
+    PointDistances self, const Py_ssize_t* rows, Py_ssize_t count, const double** points
 ) noexcept nogil:
     """Spare places in the last tile repeat the last row."""
     cdef Py_ssize_t r
@@ -29,7 +29,7 @@ cdef inline void point_to(
         points[r] = self.rows + rows[min(r, count - 1)] * self.formula.dims
 
 
-cdef class PointPairs(Pairs):
+cdef class PointDistances(PairwiseDistances):
     """The points and the formula; a subclass defines `cells`."""
 
     cdef tuple arrays  # which own the memory below
@@ -58,7 +58,7 @@ cdef class PointPairs(Pairs):
         return value_by_cells(self, row, column)
 
 
-cdef class TilePairs(PointPairs):
+cdef class TileDistances(PointDistances):
     """The formula's value for each prepared row and column."""
 
     cdef object panel_array

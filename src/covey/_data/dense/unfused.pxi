@@ -12,7 +12,7 @@ from libc.math cimport sqrt
 from libc.string cimport memcpy
 
 from covey._distance.metrics.terms cimport PRODUCT, SQUARED, finished
-from covey._distance.pairwise cimport BLOCK_ROWS, Pairs, value_by_block
+from covey._distance.pairwise cimport BLOCK_ROWS, PairwiseDistances, value_by_block
 from covey._utils.simd cimport (
     LANES, PANEL, PANEL_ROWS, VECS, v_load, v_max, v_min, v_splat, v_store, vec,
 )
@@ -65,13 +65,13 @@ cdef lengths_of(const double[:, ::1] table):
     return lengths
 
 
-cdef class UnfusedPairs(TilePairs):
+cdef class UnfusedDistances(TileDistances):
     """Under the term SQUARED the formula finishes a distance; under PRODUCT it is 1 - cosine."""
 
     cdef double[::1] row_lengths, column_lengths
 
     def __init__(self, formula, rows, columns, double magnitude):
-        TilePairs.__init__(self, formula, rows, columns, None, magnitude)
+        TileDistances.__init__(self, formula, rows, columns, None, magnitude)
         if self.formula.term == PRODUCT:
             self.row_lengths = lengths_of(rows)
             self.column_lengths = self.row_lengths if rows is columns else lengths_of(columns)
@@ -97,11 +97,12 @@ cdef class UnfusedPairs(TilePairs):
         self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* columns,
         Py_ssize_t n_columns, double** out,
     ) except -1 nogil:
-        return Pairs.cells(self, rows, count, columns, n_columns, out)
+        return PairwiseDistances.cells(self, rows, count, columns, n_columns, out)
 
 
 cdef inline void finish_row(
-    UnfusedPairs self, int term, const vec* sums, Py_ssize_t row, Py_ssize_t column, double* target
+    UnfusedDistances self, int term, const vec* sums, Py_ssize_t row, Py_ssize_t column,
+    double* target,
 ) noexcept nogil:
     """The distances of a row to one panel, from its sums."""
     cdef vec distance, cosine
@@ -118,7 +119,7 @@ cdef inline void finish_row(
 
 
 cdef inline void measure_block(
-    UnfusedPairs self, int term, int n_rows, const Py_ssize_t* rows, Py_ssize_t count,
+    UnfusedDistances self, int term, int n_rows, const Py_ssize_t* rows, Py_ssize_t count,
     Py_ssize_t start, Py_ssize_t stop, double** out,
 ) noexcept nogil:
     cdef const double* points[BLOCK_ROWS]

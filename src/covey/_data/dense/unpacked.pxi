@@ -10,7 +10,7 @@ from covey._distance.metrics.terms cimport (
     BLOCK, LANEWISE, NARROW, ROWS, STRIP, Formula, Request, measure, pair_cost, read_formula,
     rows_in_tile,
 )
-from covey._distance.pairwise cimport BLOCK_ROWS, Pairs, value_by_cells
+from covey._distance.pairwise cimport BLOCK_ROWS, PairwiseDistances, value_by_cells
 from covey._utils.buffers cimport floats_of
 from covey._utils.scratch cimport LINE_DOUBLES, allocate, first_whole_line
 from covey._utils.simd cimport LANES, PANEL, VECS, chunks_of, interleave
@@ -57,7 +57,7 @@ cdef int measure_panel(
     return 0
 
 
-cdef class VectorPairs(Pairs):
+cdef class VectorDistances(PairwiseDistances):
     cdef Vectors rows, columns
     cdef object weights
     cdef Formula formula

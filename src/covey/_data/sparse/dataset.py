@@ -1,4 +1,4 @@
-"""Sparse rows as a space, prepared as their metric's definition says. Zeros stay zeros."""
+"""Sparse rows as a dataset, prepared as their metric's definition says. Zeros stay zeros."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from covey._data.centres import SparseCentres
-from covey._data.dataset import CentreSpace, FormulaSpace, GroupMeans, Space
+from covey._data.dataset import CentreDataset, Dataset, FormulaDataset, GroupMeans
 from covey._data.ranges import within_range
-from covey._data.sparse.sparse_table import OverlapPairs, WalkedPairs
+from covey._data.sparse.sparse_table import OverlapDistances, WalkedDistances
 from covey._data.transform import Transform
 from covey._distance.grouping import Grouping
 from covey._distance.metrics.formula import Formula, Overlap
 from covey._distance.metrics.sparse_coordinates import SparseCoordinates, WeighedRows
 from covey._distance.metrics.table import ANGLE, EUCLIDEAN, ON_BITS, PRODUCT, SQUARES
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._inputs.points import PointSet
 from covey._utils.arrays import Floats, Indices, index_range, index_zeros
 from covey._utils.compact import SparseRows
@@ -22,7 +22,7 @@ from covey._utils.vectors import widened
 
 
 @dataclass
-class SparseSpace(FormulaSpace[WeighedRows]):
+class SparseDataset(FormulaDataset[WeighedRows]):
     """Under any term."""
 
     # The order of the largest distance.
@@ -31,9 +31,9 @@ class SparseSpace(FormulaSpace[WeighedRows]):
     feature_weights: Floats | None
     total_weight: float
 
-    def _pairs(self) -> Pairs:
+    def _pairs(self) -> PairwiseDistances:
         weights = self.feature_weights, self.total_weight
-        return WalkedPairs(self.formula, self._sources, self.points, *weights, self.magnitude)
+        return WalkedDistances(self.formula, self._sources, self.points, *weights, self.magnitude)
 
     def _first_copies(self) -> Indices:
         return self.points.entries.first_copies()
@@ -52,15 +52,15 @@ class SparseSpace(FormulaSpace[WeighedRows]):
 
     def as_centres(
         self, lightness: Floats | None, spread: Floats | None, has_offset: bool = True
-    ) -> CentreSpace:
+    ) -> CentreDataset:
         """A spread must be 0."""
         means = SparseCoordinates(self.points, self.queries, self.formula, self.total_weight)
         table = SparseCentres(means._replace(formula=SQUARES), lightness, spread is not None)
-        return CentreSpace(table, means)
+        return CentreDataset(table, means)
 
 
 @dataclass
-class OverlapSpace(SparseSpace):
+class OverlapDataset(SparseDataset):
     """Under a term that follows from the rows' overlap."""
 
     # The distance of rows that share no column, if that is always the same, and the greatest.
@@ -69,16 +69,16 @@ class OverlapSpace(SparseSpace):
     def sparse_coordinates(self) -> SparseCoordinates:
         return SparseCoordinates(self.points, self.queries, self.formula, self.total_weight)
 
-    def _pairs_of(self, formula: Formula, magnitude: float) -> Pairs:
-        return OverlapPairs(self.sparse_coordinates()._replace(formula=formula), magnitude)
+    def _pairs_of(self, formula: Formula, magnitude: float) -> PairwiseDistances:
+        return OverlapDistances(self.sparse_coordinates()._replace(formula=formula), magnitude)
 
-    def _pairs(self) -> Pairs:
+    def _pairs(self) -> PairwiseDistances:
         return self._pairs_of(self.formula, self.magnitude)
 
-    def products(self) -> Pairs:
+    def products(self) -> PairwiseDistances:
         return self._pairs_of(Formula(PRODUCT), 1.0)
 
-    def squares(self) -> Pairs | None:
+    def squares(self) -> PairwiseDistances | None:
         return self._pairs_of(SQUARES, self.magnitude**2) if self.formula == EUCLIDEAN else None
 
     def greatest(self) -> float:
@@ -88,7 +88,7 @@ class OverlapSpace(SparseSpace):
 # By overlap, the share of its cells above which a table is quicker read as dense rows.
 _DENSE_SHARE = {Overlap.PRODUCTS: 1 / 40, Overlap.LEAST: 1 / 8, None: 1 / 80}
 # A centred row with more of the weight than this may be nearly constant, and so nearly cancel.
-_MOST_FILLED = 0.99
+_MAX_FILLED = 0.99
 # Above this, the sum of two masses could overflow though their distance does not.
 _GREATEST_MASS = 1e300
 
@@ -104,7 +104,7 @@ def _weights_of(transform: Transform, rows: SparseRows) -> tuple[Floats, float]:
 def _is_nearly_full(transform: Transform, points: PointSet) -> bool:
     rows = SparseRows.of(transform.selected(points).values)
     weights, total = _weights_of(transform, rows)
-    return bool(np.any(rows.sums(weights) > _MOST_FILLED * total))
+    return bool(np.any(rows.sums(weights) > _MAX_FILLED * total))
 
 
 def suits_sparse(transform: Transform, tables: list[PointSet]) -> bool:
@@ -224,7 +224,7 @@ def _in_range(
     return tables, formula, magnitude
 
 
-def sparse_space(transform: Transform, points: PointSet, queries: PointSet | None) -> Space:
+def sparse_dataset(transform: Transform, points: PointSet, queries: PointSet | None) -> Dataset:
     given, formula = [points] if queries is None else [points, queries], transform.formula
     if formula.term in ON_BITS and all(table.is_binary for table in given):
         formula = formula._replace(term=ON_BITS[formula.term])
@@ -243,9 +243,9 @@ def sparse_space(transform: Transform, points: PointSet, queries: PointSet | Non
     weighed = [WeighedRows.of(t, overlap, level) for t, level in zip(tables, levels, strict=True)]
     common = weighed[0], None if queries is None else weighed[1], formula, magnitude, w, total
     if overlap is None or any((rows.masses > _GREATEST_MASS).any() for rows in weighed):
-        return SparseSpace(*common)
+        return SparseDataset(*common)
     if are_units:
         for rows in weighed:
             rows.masses.fill(1)  # so that rows which share no column tie exactly
     is_bounded = formula.term.is_folded or not is_signed
-    return OverlapSpace(*common, _of_strangers(formula, are_units) if is_bounded else math.inf)
+    return OverlapDataset(*common, _of_strangers(formula, are_units) if is_bounded else math.inf)

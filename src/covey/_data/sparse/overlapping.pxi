@@ -15,7 +15,7 @@ from covey._distance.metrics.overlaps cimport (
     Row, Rule, cancels, of_overlap, overlap_of, part_of_overlap, read_rule, subtracted, term_of,
 )
 from covey._distance.metrics.terms cimport finished
-from covey._distance.pairwise cimport BLOCK_ROWS, Pairs
+from covey._distance.pairwise cimport BLOCK_ROWS, PairwiseDistances
 from covey._utils.scratch cimport allocate
 from covey._utils.simd cimport (
     LANES, chunks_of, first_lane, v_first, v_lanes, v_load, v_splat, v_store, vec,
@@ -23,7 +23,7 @@ from covey._utils.simd cimport (
 
 cdef enum:
     FEW_PAIRS = 6  # which do not repay a table
-    SLOTS_AN_ENTRY = 3
+    SLOTS_PER_ENTRY = 3
 
 
 cdef struct Entry:
@@ -61,7 +61,7 @@ cdef int index_block(Block* block) except -1 nogil:
     block.shift = 63
     for r in range(block.count):
         n_entries += block.rows[r].length
-    while n_slots < SLOTS_AN_ENTRY * n_entries:
+    while n_slots < SLOTS_PER_ENTRY * n_entries:
         n_slots, block.shift = 2 * n_slots, block.shift - 1
     n_slots += n_entries
     block.slots = <Slot*>allocate(n_slots * sizeof(Slot) + n_entries * sizeof(Entry), 1)
@@ -121,7 +121,7 @@ cdef inline void measure_column(
             )
 
 
-cdef class OverlapPairs(Pairs):
+cdef class OverlapDistances(PairwiseDistances):
     cdef SparseTable rows, columns
     cdef Rule rule
 
@@ -173,5 +173,5 @@ cdef class OverlapPairs(Pairs):
         Py_ssize_t n_columns, double** out,
     ) except -1 nogil:
         if n_columns == 1 or count * n_columns <= FEW_PAIRS:
-            return Pairs.cells(self, rows, count, columns, n_columns, out)
+            return PairwiseDistances.cells(self, rows, count, columns, n_columns, out)
         return self.measure_some(rows, count, columns, 0, n_columns, out)

@@ -1,12 +1,12 @@
 from covey._distance.metrics.formula import Formula
 from covey._distance.metrics.sparse_coordinates import SparseCoordinates, WeighedRows
-from covey._distance.pairwise import Pairs
+from covey._distance.pairwise import PairwiseDistances
 from covey._utils.arrays import Floats
 
-class OverlapPairs(Pairs):
+class OverlapDistances(PairwiseDistances):
     def __init__(self, coordinates: SparseCoordinates, magnitude: float) -> None: ...
 
-class WalkedPairs(Pairs):
+class WalkedDistances(PairwiseDistances):
     def __init__(
         self,
         formula: Formula,

@@ -10,13 +10,13 @@ from covey._distance.metrics.overlaps cimport Row, Walk, walk_on
 from covey._distance.metrics.terms cimport (
     LANEWISE, Formula, Request, measure, pair_cost, read_formula, weight_of,
 )
-from covey._distance.pairwise cimport Pairs
+from covey._distance.pairwise cimport PairwiseDistances
 from covey._utils.buffers cimport floats_of
 from covey._utils.scratch cimport allocate
 from covey._utils.simd cimport LANES, v_splat, v_store
 
 
-cdef class WalkedPairs(Pairs):
+cdef class WalkedDistances(PairwiseDistances):
     cdef SparseTable rows, columns
     cdef object weights
     cdef Formula formula

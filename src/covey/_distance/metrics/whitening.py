@@ -66,7 +66,7 @@ def _deviations(
     centred -= (centred * counts).sum(axis=0) / totals
     centred *= np.sqrt(counts)
     lengths = np.sqrt((centred**2).sum(axis=0))
-    with np.errstate(over="ignore"):  # Measure refuses an infinite divisor
+    with np.errstate(over="ignore"):  # the fitted metric refuses an infinite divisor
         deviations = lengths / np.sqrt(totals - ddof) * unit
     return centred / np.where(lengths > 0, lengths, 1), deviations
 

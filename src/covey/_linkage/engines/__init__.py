@@ -1,4 +1,4 @@
-"""The engines. Each takes a task and a space, and returns merges."""
+"""The engines. Each takes the parameters and a dataset, and returns merges."""
 
 from covey._utils.dispatch import load_vector_kernels
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey._data.dataset import CentreSpace, Space
+from covey._data.dataset import CentreDataset, Dataset
 from covey._linkage.engines.refill import merge_from_lists
 from covey._linkage.merges import Costs, Merges
 from covey._linkage.merging import Merger
 from covey._linkage.methods import Update
-from covey._linkage.params import BYTES_A_CLUSTER, Task
+from covey._linkage.params import BYTES_PER_CLUSTER, LinkageParams
 from covey._linkage.stores.centres import CentreStore, HeapLists
-from covey._linkage.stores.neighbor_lists import BYTES_AN_ENTRY, Shortlists
+from covey._linkage.stores.neighbor_lists import BYTES_PER_ENTRY, NeighborListStore
 from covey._neighbors.index import Lists, NeighborIndex
 from covey._utils.arrays import Floats, Indices
 
@@ -21,7 +21,7 @@ from covey._utils.arrays import Floats, Indices
 _LENGTH_IN_ROUNDS, _LENGTH_BY_HEAP = 12, 4
 # Lists are refilled for at most this many clusters a merge since the last time, the nearest to
 # merging first, or for this share of all. Around a hub, the others' would soon run out again.
-_REFILLED_A_MERGE, _REFILLED_SHARE = 2, 1 / 128
+_REFILLED_PER_MERGE, _REFILLED_SHARE = 2, 1 / 128
 
 
 @dataclass
@@ -33,55 +33,59 @@ class _CentreLists:
     def nearest(self, slots: Indices) -> Lists:
         return self.index.nearest(self.k, None if self.n_merges is None else slots)
 
-    def to_refill(self, lists: Shortlists, merger: Merger) -> Indices:
+    def to_refill(self, lists: NeighborListStore, merger: Merger) -> Indices:
         live, n_merges = lists.live(), len(merger.merges()[0])
-        for_merges = _REFILLED_A_MERGE * (n_merges - (self.n_merges or 0))
+        for_merges = _REFILLED_PER_MERGE * (n_merges - (self.n_merges or 0))
         slots = np.sort(lists.waiting()[: max(for_merges, int(_REFILLED_SHARE * len(live)) + 1)])
         self.n_merges = n_merges
         return live if 2 * len(slots) > len(live) else slots  # one pass serves both ends of a pair
 
 
-def costs_of_centres(space: Space) -> Costs:
-    coordinates = space.coordinates() or space.sparse_coordinates()
+def costs_of_centres(dataset: Dataset) -> Costs:
+    coordinates = dataset.coordinates() or dataset.sparse_coordinates()
     assert coordinates is not None
     return Costs(coordinates.formula.root, 1 / coordinates.formula.factor)
 
 
-def centres_of(task: Task, space: Space, spread: Floats | None = None) -> CentreSpace:
-    update = task.method.update
+def centres_of(
+    params: LinkageParams, dataset: Dataset, spread: Floats | None = None
+) -> CentreDataset:
+    update = params.method.update
     if spread is None and update in (Update.AVERAGE, Update.WEIGHTED):
-        spread = np.zeros(task.n)
-    return space.as_centres(0.5 / task.sizes if update == Update.WARD else None, spread)
+        spread = np.zeros(params.n)
+    return dataset.as_centres(0.5 / params.sizes if update == Update.WARD else None, spread)
 
 
-def merge_centres(task: Task, centres: CentreSpace, costs: Costs, limit: float) -> Merges:
-    method, index, table = task.method, task.index_of(centres), centres.centre_table
+def merge_centres(
+    params: LinkageParams, centres: CentreDataset, costs: Costs, limit: float
+) -> Merges:
+    method, index, table = params.method, params.index_of(centres), centres.centre_table
     k = (_LENGTH_IN_ROUNDS if method.reducible else _LENGTH_BY_HEAP) if index.is_batched else 0
     if need := index.dynamic_bytes(k):
-        task.budget.require(
-            need + task.n * (BYTES_AN_ENTRY * k + BYTES_A_CLUSTER),
-            f"{method.name} linkage of {task.n} points",
+        params.budget.require(
+            need + params.n * (BYTES_PER_ENTRY * k + BYTES_PER_CLUSTER),
+            f"{method.name} linkage of {params.n} points",
             "summarise the points with birch first",
         )
     search, order = index.dynamic(k), table.order
-    sizes = task.sizes if order is None or task.weights is None else task.weights.take(order)
-    given = method.update, sizes, task.team, table, search, limit
+    sizes = params.sizes if order is None or params.weights is None else params.weights.take(order)
+    given = method.update, sizes, params.pool, table, search, limit
     if not k:
-        merges = task.merge_all(CentreStore(*given), costs, limit)
+        merges = params.merge_all(CentreStore(*given), costs, limit)
     elif method.reducible:
         merges, _ = merge_from_lists(
-            task, CentreStore(*given), costs, limit, _CentreLists(index, k)
+            params, CentreStore(*given), costs, limit, _CentreLists(index, k)
         )
     else:
         store = HeapLists(*given)
         store.keep_lists(*index.nearest(k))
-        merges = task.merge_all(store, costs, limit)
+        merges = params.merge_all(store, costs, limit)
     return merges if order is None else merges.renamed(order)
 
 
-def by_centres(task: Task, space: Space) -> Merges:
-    greatest = math.inf if task.method.reduction is None else space.greatest()
-    costs = costs_of_centres(space)
-    limit = costs.limit_under(greatest, task.max_height)
-    merges = merge_centres(task, centres_of(task, space), costs, limit)
-    return merges if greatest == math.inf else merges.completed_at(greatest, task.n)
+def by_centres(params: LinkageParams, dataset: Dataset) -> Merges:
+    greatest = math.inf if params.method.reduction is None else dataset.greatest()
+    costs = costs_of_centres(dataset)
+    limit = costs.limit_under(greatest, params.max_height)
+    merges = merge_centres(params, centres_of(params, dataset), costs, limit)
+    return merges if greatest == math.inf else merges.completed_at(greatest, params.n)

@@ -1,12 +1,14 @@
-from covey._distance.pairwise import Pairs
-from covey._linkage.params import Task
+from covey._distance.pairwise import PairwiseDistances
+from covey._linkage.params import LinkageParams
 from covey._utils.arrays import Floats, Indices
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 def follow_chain(
-    pairs: Pairs, is_stored: bool, update: int, scale: float, team: Team
+    pairs: PairwiseDistances, is_stored: bool, update: int, scale: float, pool: ThreadPool
 ) -> tuple[Indices, Indices, Floats]: ...
 def grow_from_first(
-    pairs: Pairs, is_stored: bool, team: Team
+    pairs: PairwiseDistances, is_stored: bool, pool: ThreadPool
 ) -> tuple[Indices, Indices, Floats]: ...
-def merge_in_cache(pairs: Pairs, are_squares: bool, task: Task) -> Floats: ...
+def merge_in_cache(
+    pairs: PairwiseDistances, are_squares: bool, params: LinkageParams
+) -> Floats: ...

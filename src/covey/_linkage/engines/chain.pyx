@@ -1,4 +1,4 @@
-"""The nearest-neighbour chain and Prim's algorithm (Müllner, 2011, sections 3.2 and 3.3), with the
+"""The nearest-neighbor chain and Prim's algorithm (Müllner, 2011, sections 3.2 and 3.3), with the
 choices and the rounding that SciPy makes, so that ties break as they do there.
 
 An empty chain starts at the lowest live slot. The nearest cluster is the previous link if that is
@@ -18,13 +18,13 @@ from covey._utils.arrays import index_full, index_range, index_zeros
 from libc.math cimport INFINITY, NAN, sqrt
 from libc.string cimport memmove
 
-from covey._distance.pairwise cimport Pairs
+from covey._distance.pairwise cimport PairwiseDistances
 from covey._linkage.updates cimport AVERAGE, COMPLETE, WARD, WEIGHTED, Step
 from covey._utils.simd cimport (
     LANES, chunks_of, first_lane, prefetch, v_equal, v_lanes, v_least, v_less, v_load, v_min,
     v_select, v_splat, vec,
 )
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 
 cdef enum:
     SPAN = 1024  # slots in a chunk
@@ -47,24 +47,24 @@ cdef inline void strike_out(Py_ssize_t* listed, Py_ssize_t* count, Py_ssize_t sl
 cdef class Search(Job):
     """For the nearest cluster to the one in `slot`, a span at a time. A dead slot has size 0."""
 
-    cdef Pairs pairs
-    cdef Team team
+    cdef PairwiseDistances pairs
+    cdef ThreadPool pool
     cdef bint is_stored
     cdef Py_ssize_t n, width, n_spans, slot, count
     cdef double[::1] sizes, least, heights
     cdef Py_ssize_t[::1] points, n_points  # the live ones, listed from the start of their span
     cdef Py_ssize_t[::1] first, second
 
-    def __init__(self, Pairs pairs, bint is_stored, Team team):
+    def __init__(self, PairwiseDistances pairs, bint is_stored, ThreadPool pool):
         n = self.n = pairs.n_rows
-        self.pairs, self.is_stored, self.team = pairs, is_stored, team
+        self.pairs, self.is_stored, self.pool = pairs, is_stored, pool
         self.width, self.n_spans = chunks_of(n, 2 * LANES) * 2 * LANES, chunks_of(n, SPAN)
         self.sizes, self.least = np.zeros(self.width), np.empty(self.n_spans)
         self.sizes[:n] = 1
         self.points, self.n_points = index_range(n), index_full(self.n_spans, fill=SPAN)
         self.n_points[self.n_spans - 1] = (n - 1) % SPAN + 1
         self.first, self.second, self.heights = index_zeros(n), index_zeros(n), np.empty(n)
-        team.stage("merging", n - 1)
+        pool.stage("merging", n - 1)
 
     cdef merges(self):
         arrays = np.asarray(self.first), np.asarray(self.second), np.asarray(self.heights)
@@ -73,7 +73,7 @@ cdef class Search(Job):
     cdef int record(self, Py_ssize_t a, Py_ssize_t b, double height) except -1 nogil:
         self.first[self.count], self.second[self.count], self.heights[self.count] = a, b, height
         self.count += 1
-        return self.team.report(self.count)
+        return self.pool.report(self.count)
 
     cdef void drop_point(self, Py_ssize_t slot) noexcept nogil:
         self.sizes[slot] = 0
@@ -142,15 +142,15 @@ cdef class Prim(Search):
         return 0
 
 
-def grow_from_first(Pairs pairs, bint is_stored, Team team):
+def grow_from_first(PairwiseDistances pairs, bint is_stored, ThreadPool pool):
     """Single linkage's merges, unsorted: each point with the one that was added just before it."""
-    cdef Prim prim = Prim(pairs, is_stored, team)
+    cdef Prim prim = Prim(pairs, is_stored, pool)
     cdef Py_ssize_t added
     prim.reach, prim.row = np.full(prim.width, np.inf), np.zeros(prim.width)
     with nogil:
         while prim.slot < prim.n:
             prim.drop_point(prim.slot)
-            team.run(prim, prim.n_spans)
+            pool.run(prim, prim.n_spans)
             added = prim.first_least(&prim.reach[0])
             if added >= 0:
                 prim.record(prim.slot, added, prim.reach[added])
@@ -193,7 +193,7 @@ cdef class Chain(Search):
 
     cdef int update
     cdef double scale
-    cdef double[:, ::1] pool
+    cdef double[:, ::1] union_rows
     cdef Py_ssize_t[::1] free_rows, row_of  # a point may have none: -1
     cdef Py_ssize_t[::1] born, renewed  # by slot: points are born at 0, and a new row is at -1
     cdef Py_ssize_t[::1] unions, n_unions  # listed as the points are, but oldest first
@@ -201,17 +201,19 @@ cdef class Chain(Search):
     cdef Py_ssize_t n_free, length
     cdef const Step* step  # the merge under way, if any
 
-    def __init__(self, Pairs pairs, bint is_stored, int update, double scale, Team team):
-        Search.__init__(self, pairs, is_stored, team)
+    def __init__(
+        self, PairwiseDistances pairs, bint is_stored, int update, double scale, ThreadPool pool
+    ):
+        Search.__init__(self, pairs, is_stored, pool)
         self.update, self.scale, self.n_free = update, scale, self.n // 2 + KEPT_LINKS + 1
-        self.pool = np.empty((self.n_free, self.width + 8))  # a column then spreads in the cache
+        self.union_rows = np.empty((self.n_free, self.width + 8))  # so a column spreads in cache
         self.free_rows, self.row_of = index_range(self.n_free), index_full(self.n, fill=-1)
         self.born, self.renewed = index_zeros(self.n), index_zeros(self.n)
         self.unions, self.n_unions = index_zeros(self.n), index_zeros(self.n_spans)
         self.links = index_zeros(KEPT_LINKS)
 
     cdef inline double* row(self, Py_ssize_t slot) noexcept nogil:
-        return &self.pool[self.row_of[slot], 0]
+        return &self.union_rows[self.row_of[slot], 0]
 
     cdef void take_row(self, Py_ssize_t slot) noexcept nogil:
         """The one that was freed last, so that most of the pool is never touched."""
@@ -247,8 +249,8 @@ cdef class Chain(Search):
     cdef void fetch_younger(self, Py_ssize_t slot, Py_ssize_t span, double* row) noexcept nogil:
         cdef const Py_ssize_t* unions = &self.unions[span * SPAN]
         cdef const Py_ssize_t* row_of = &self.row_of[0]
-        cdef const double* column = &self.pool[0, slot]
-        cdef Py_ssize_t at, stop = self.n_unions[span], stride = self.pool.shape[1]
+        cdef const double* column = &self.union_rows[0, slot]
+        cdef Py_ssize_t at, stop = self.n_unions[span], stride = self.union_rows.shape[1]
         cdef Py_ssize_t start = stop if self.renewed[slot] >= 0 else 0
         while start and self.born[unions[start - 1]] > self.renewed[slot]:
             start -= 1
@@ -279,7 +281,7 @@ cdef class Chain(Search):
     cdef Py_ssize_t nearest_to(self, Py_ssize_t slot) except -2 nogil:
         self.take_row(slot)
         self.slot = slot
-        self.team.run(self, self.n_spans)
+        self.pool.run(self, self.n_spans)
         self.renewed[slot] = self.count
         return self.first_least(self.row(slot))
 
@@ -290,7 +292,7 @@ cdef class Chain(Search):
         self.drop(a)
         self.drop(b)
         self.step = &step
-        self.team.run(self, self.n_spans)
+        self.pool.run(self, self.n_spans)
         self.step = NULL
         self.free_row(a)
         self.sizes[b] = step.size_a + step.size_b
@@ -330,11 +332,13 @@ cdef class Chain(Search):
         return 0
 
 
-def follow_chain(Pairs pairs, bint is_stored, int update, double scale, Team team):
+def follow_chain(
+    PairwiseDistances pairs, bint is_stored, int update, double scale, ThreadPool pool
+):
     """The merges of complete, average, weighted or Ward linkage, unsorted."""
     if update not in (COMPLETE, AVERAGE, WEIGHTED, WARD):
         raise NotImplementedError(f"no chain for update {update}")
-    cdef Chain chain = Chain(pairs, is_stored, update, scale, team)
+    cdef Chain chain = Chain(pairs, is_stored, update, scale, pool)
     cdef Py_ssize_t start = 0
     with nogil:
         while start < chain.n:

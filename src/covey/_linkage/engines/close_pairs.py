@@ -11,28 +11,28 @@ from itertools import pairwise
 
 import numpy as np
 
-from covey._data.dataset import Space
-from covey._inputs.sparse_distances import KnownPairs
+from covey._data.dataset import Dataset
+from covey._inputs.sparse_distances import SparseDistances
 from covey._linkage import plan
 from covey._linkage.engines import connectivity
-from covey._linkage.engines.sparse_graph import by_known_pairs
+from covey._linkage.engines.sparse_graph import by_sparse_graph
 from covey._linkage.merges import Merges
-from covey._linkage.params import Task
+from covey._linkage.params import LinkageParams
 from covey._utils.arrays import Indices, index_range, index_zeros
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 # Small components are solved together, in parts of about this many rows, or else pairs.
 _PART_ROWS, _PART_PAIRS = 2048, 32_768
 
 
-def _search(task: Task, space: Space) -> Graph | None:
+def _search(params: LinkageParams, dataset: Dataset) -> Graph | None:
     """None if the pairs are far more than the sample promised."""
-    most = plan.most_close_pairs(task)
+    most = plan.max_close_pairs(params)
     try:
-        budget = Budget(most * plan.BYTES_A_CLOSE_PAIR)
-        found = task.index_of(space).within(task.radius, budget, once=True)
+        budget = Budget(most * plan.BYTES_PER_CLOSE_PAIR)
+        found = params.index_of(dataset).within(params.radius, budget, once=True)
     except MemoryError:
         return None
     # The search has room for more than these, and how much more depends on the threads.
@@ -54,31 +54,33 @@ def _in_parts(found: Graph) -> tuple[Indices, Graph, list[tuple[int, int]]]:
     return rows, graph, list(pairwise(ends.tolist()))
 
 
-def _merge_part(task: Task, space: Space, rows: Indices, graph: Graph, team: Team) -> Merges:
-    part = replace(task, n=len(rows), weights=task.weights_of(rows), team=team, make_index=None)
-    if task.method.is_extreme:
-        return by_known_pairs(part, KnownPairs(graph, math.inf)).renamed(rows)
-    part, points = replace(part, connectivity=graph, has_close_pairs=True), space.take(rows)
+def _merge_part(
+    params: LinkageParams, dataset: Dataset, rows: Indices, graph: Graph, pool: ThreadPool
+) -> Merges:
+    part = replace(params, n=len(rows), weights=params.weights_of(rows), pool=pool, make_index=None)
+    if params.method.is_extreme:
+        return by_sparse_graph(part, SparseDistances(graph, math.inf)).renamed(rows)
+    part, points = replace(part, connectivity=graph, has_close_pairs=True), dataset.take(rows)
     return connectivity.ENGINES[plan.connected_engine(part, points)](part, points).renamed(rows)
 
 
-def by_close_pairs(task: Task, space: Space) -> Merges | None:
-    """None if they turn out not to suit the task."""
-    found = _search(task, space)
+def by_close_pairs(params: LinkageParams, dataset: Dataset) -> Merges | None:
+    """None if they turn out not to suit the call."""
+    found = _search(params, dataset)
     if found is None:
         return None
     rows, graph, stretches = _in_parts(found)
     del found
-    if not plan.allows_part(task, space, max((b - a for a, b in stretches), default=0)):
+    if not plan.allows_part(params, dataset, max((b - a for a, b in stretches), default=0)):
         return None
 
-    def merge(stretch: tuple[int, int], team: Team) -> Merges:
-        return _merge_part(task, space, rows[slice(*stretch)], graph.among(*stretch), team)
+    def merge(stretch: tuple[int, int], pool: ThreadPool) -> Merges:
+        return _merge_part(params, dataset, rows[slice(*stretch)], graph.among(*stretch), pool)
 
     small = [(start, stop) for start, stop in stretches if stop - start <= _PART_ROWS]
     large = [(start, stop) for start, stop in stretches if stop - start > _PART_ROWS]
-    if task.method.is_extreme:  # which measures nothing, so only other parts can use the threads
+    if params.method.is_extreme:  # which measures nothing, so only other parts can use the threads
         large, small = [], large + small
-    parts = [merge(stretch, task.team) for stretch in large]
-    parts += task.team.side_by_side("merging", merge, small)
+    parts = [merge(stretch, params.pool) for stretch in large]
+    parts += params.pool.side_by_side("merging", merge, small)
     return Merges.joined([Merges.none(), *parts])

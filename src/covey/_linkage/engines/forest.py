@@ -8,18 +8,18 @@ import math
 
 import numpy as np
 
-from covey._data.dataset import Space
+from covey._data.dataset import Dataset
 from covey._distance.grouping import Grouping
-from covey._distance.scans import ListedGroupPairs
+from covey._distance.scans import ListedGroupDistances
 from covey._linkage import plan
 from covey._linkage.engines.matrix import clusters_on_square
 from covey._linkage.engines.refill import merge_from_lists
 from covey._linkage.merges import Costs, Merges
 from covey._linkage.merging import Merger, link_nearest, trace_slots
 from covey._linkage.methods import Update
-from covey._linkage.params import BYTES_A_CLUSTER, Task, empty_square, square_bytes
-from covey._linkage.stores.matrix import OutOfRows, RowClusters
-from covey._linkage.stores.neighbor_lists import BYTES_AN_ENTRY, Members, Shortlists
+from covey._linkage.params import BYTES_PER_CLUSTER, LinkageParams, empty_square, square_bytes
+from covey._linkage.stores.matrix import MatrixStore, OutOfRows
+from covey._linkage.stores.neighbor_lists import BYTES_PER_ENTRY, Members, NeighborListStore
 from covey._neighbors.groups import Groups
 from covey._neighbors.index import Lists
 from covey._utils.arrays import Floats, Indices, index_full, index_range, renumbered
@@ -31,9 +31,9 @@ _LIST_LENGTH = 32
 class Forest:
     """The clusters so far, numbered afresh after each batch of merges."""
 
-    def __init__(self, task: Task, space: Space, leaders: Indices) -> None:
-        assert task.method.reduction is not None
-        self.task, self.space, self.reduction = task, space, task.method.reduction
+    def __init__(self, params: LinkageParams, dataset: Dataset, leaders: Indices) -> None:
+        assert params.method.reduction is not None
+        self.params, self.dataset, self.reduction = params, dataset, params.method.reduction
         # A point of each cluster, by which its merges name it.
         self.leaders = leaders
         self.batches = [Merges.none()]
@@ -57,7 +57,7 @@ class Forest:
     def after(self, merges: Merges, kept: Indices | None = None) -> "Forest":
         """A copy with these merges, and only these of the present clusters' numbers left, as the
         others can merge no more."""
-        forest = Forest(self.task, self.space, self.leaders)
+        forest = Forest(self.params, self.dataset, self.leaders)
         forest.batches = self.batches.copy()
         forest.merge(merges)
         forest.leaders = forest.leaders if kept is None else self.leaders[kept]
@@ -65,28 +65,28 @@ class Forest:
 
     def grouping(self) -> Grouping:
         """With the label -1 for the points of retired clusters."""
-        last, depth = trace_slots(self.task.n, *self.merges[:2])
-        numbers = index_full(self.task.n, fill=-1)
+        last, depth = trace_slots(self.params.n, *self.merges[:2])
+        numbers = index_full(self.params.n, fill=-1)
         numbers[self.leaders] = index_range(len(self))
-        if self.task.method.update != Update.WEIGHTED:
-            return Grouping.of(numbers[last], len(self), self.task.weights)
+        if self.params.method.update != Update.WEIGHTED:
+            return Grouping.of(numbers[last], len(self), self.params.weights)
         # Each merge halves a share. The floor keeps share * inf infinite.
         return Grouping(numbers[last], len(self), np.maximum(0.5 ** np.minimum(depth, 500), 1e-150))
 
     def sizes(self, grouping: Grouping) -> Floats:
-        return np.bincount(grouping.labels + 1, self.task.weights)[1:].astype(np.float64)
+        return np.bincount(grouping.labels + 1, self.params.weights)[1:].astype(np.float64)
 
     def merge_on_rows(self, limit: float) -> bool:
         """With a row for each union, while those fit. Returns whether all up to the limit merged.
 
         A hub that takes in the others one by one needs a single row, and no further pass.
         """
-        grouping, task = self.grouping(), self.task
-        pairs = ListedGroupPairs(self.space.pairs(), grouping, self.reduction)
+        grouping, params = self.grouping(), self.params
+        pairs = ListedGroupDistances(self.dataset.pairs(), grouping, self.reduction)
         costs, sizes = Costs.within_range(False, pairs.magnitude), self.sizes(grouping)
-        most = int((task.budget.limit / len(self) - BYTES_A_CLUSTER) / 8)
-        clusters = RowClusters(task.method, sizes, task.team, costs.scale, pairs, most_rows=most)
-        merger = task.merger(clusters, costs, limit * costs.scale)
+        most = int((params.budget.limit / len(self) - BYTES_PER_CLUSTER) / 8)
+        clusters = MatrixStore(params.method, sizes, params.pool, costs.scale, pairs, max_rows=most)
+        merger = params.merger(clusters, costs, limit * costs.scale)
         try:
             merger.run_heap()
         except OutOfRows:
@@ -97,23 +97,23 @@ class Forest:
 
     def finish(self) -> Merges:
         """Every merge, with the last ones made on the clusters' matrix."""
-        grouping, costs = self.grouping(), Costs.within_range(False, self.space.pairs().magnitude)
-        self.task.budget.make_room(square_bytes(len(self)))
-        task, square = self.task.among(self.sizes(grouping)), empty_square(len(self))
-        self.task.index_of(self.space).fill(square, Groups(grouping, self.reduction))
-        merges = task.merge_by_heap(clusters_on_square(task, square, costs), costs)
+        grouping, costs = self.grouping(), Costs.within_range(False, self.dataset.pairs().magnitude)
+        self.params.budget.make_room(square_bytes(len(self)))
+        params, square = self.params.among(self.sizes(grouping)), empty_square(len(self))
+        self.params.index_of(self.dataset).fill(square, Groups(grouping, self.reduction))
+        merges = params.merge_by_heap(clusters_on_square(params, square, costs), costs)
         return Merges.joined([*self.batches, merges.renamed(self.leaders)])
 
 
-def by_spanning_tree(task: Task, space: Space) -> Merges:
+def by_spanning_tree(params: LinkageParams, dataset: Dataset) -> Merges:
     """Single linkage by the rounds of Boruvka (1926). Each at least halves the clusters."""
-    components = task.index_of(space).components(task.max_height)
-    forest = Forest(task, space, components.order)
-    task.team.stage("merging", task.n - 1)
-    while not plan.leaves_spanning_tree(task, len(forest), components):
-        merges = Merges(*link_nearest(*components.nearest(), task.max_height))
+    components = params.index_of(dataset).components(params.max_height)
+    forest = Forest(params, dataset, components.order)
+    params.pool.stage("merging", params.n - 1)
+    while not plan.leaves_spanning_tree(params, len(forest), components):
+        merges = Merges(*link_nearest(*components.nearest(), params.max_height))
         successor = forest.merge(merges)
-        task.team.advance(len(merges.heights))
+        params.pool.advance(len(merges.heights))
         if len(forest) == 1 or not len(merges.heights):
             return forest.merges
         components.join(successor)
@@ -130,55 +130,59 @@ class _GroupLists:
         self.k, self.has_hub = 0, False
 
     def nearest(self, slots: Indices) -> Lists:
-        forest, task, n = self.forest, self.start.task, len(slots)
-        fixed = len(self.start) * BYTES_A_CLUSTER
-        task.budget.require(
-            fixed + 2 * n * BYTES_AN_ENTRY,
-            f"{task.method.name} linkage of {task.n} points",
+        forest, params, n = self.forest, self.start.params, len(slots)
+        fixed = len(self.start) * BYTES_PER_CLUSTER
+        params.budget.require(
+            fixed + 2 * n * BYTES_PER_ENTRY,
+            f"{params.method.name} linkage of {params.n} points",
             "summarise the points with birch first",
         )
-        self.k = int(min(self.wanted, (task.budget.limit - fixed) / (n * BYTES_AN_ENTRY), n - 1))
-        task.budget.make_room(spent := fixed + n * self.k * BYTES_AN_ENTRY)
-        index = task.index_of(forest.space, spent)
-        if n == task.n:
+        self.k = int(min(self.wanted, (params.budget.limit - fixed) / (n * BYTES_PER_ENTRY), n - 1))
+        params.budget.make_room(spent := fixed + n * self.k * BYTES_PER_ENTRY)
+        index = params.index_of(forest.dataset, spent)
+        if n == params.n:
             return index.nearest(self.k)
         others, keys = index.nearest_groups(Groups(forest.grouping(), forest.reduction), self.k)
-        task.team.stage("merging", len(self.start) - 1)
+        params.pool.stage("merging", len(self.start) - 1)
         for part in np.array_split(others, 16):  # with no second copy of the lists
             part[:] = renumbered(part, slots)
         return others, keys
 
-    def to_refill(self, lists: Shortlists, merger: Merger) -> Indices | None:
-        before, slots, task = len(self.forest), lists.within_limit(), self.start.task
+    def to_refill(self, lists: NeighborListStore, merger: Merger) -> Indices | None:
+        before, slots, params = len(self.forest), lists.within_limit(), self.start.params
         self.forest, after = self.start.after(Costs().merges(merger), slots), len(slots)
         lists.clear()
-        if after < 2 or plan.leaves_shortlists(task, self.forest.space, before, after):
+        if after < 2 or plan.leaves_neighbor_lists(params, self.forest.dataset, before, after):
             return None
         self.has_hub = self.k < self.wanted and plan.has_hub(before, after, self.k)
         self.wanted = 2 * self.k if plan.is_stalled(before, after) else self.k
         return None if self.has_hub else slots
 
 
-def by_shortlists(task: Task, space: Space, made: Merges | None = None) -> Merges:
+def by_neighbor_lists(
+    params: LinkageParams, dataset: Dataset, made: Merges | None = None
+) -> Merges:
     """Merge from lists of each cluster's nearest; when they run out, a pass makes new ones.
 
     It goes on from any merges that have been made, each as (slot kept, slot absorbed). They must
     leave at least two clusters.
     """
-    greatest = space.greatest()
-    merges = _by_lists(task, space, made, Costs().limit_under(greatest, task.max_height))
-    return merges if greatest == math.inf else merges.completed_at(greatest, task.n)
+    greatest = dataset.greatest()
+    merges = _by_lists(params, dataset, made, Costs().limit_under(greatest, params.max_height))
+    return merges if greatest == math.inf else merges.completed_at(greatest, params.n)
 
 
-def _by_lists(task: Task, space: Space, made: Merges | None, limit: float) -> Merges:
-    forest, wanted = Forest(task, space, index_range(task.n)), _LIST_LENGTH
+def _by_lists(params: LinkageParams, dataset: Dataset, made: Merges | None, limit: float) -> Merges:
+    forest, wanted = Forest(params, dataset, index_range(params.n)), _LIST_LENGTH
     if made is not None:
         forest.merge(made)
     while True:
         grouping, source = forest.grouping(), _GroupLists(forest, wanted)
-        members = Members(task.method, forest.sizes(grouping), task.team, space.pairs(), grouping)
+        members = Members(
+            params.method, forest.sizes(grouping), params.pool, dataset.pairs(), grouping
+        )
         del grouping
-        merges, is_done = merge_from_lists(task, members, Costs(), limit, source)
+        merges, is_done = merge_from_lists(params, members, Costs(), limit, source)
         del members
         if is_done or len(source.forest) < 2:
             return forest.after(merges).merges

@@ -16,7 +16,7 @@ from covey._linkage.merging import Tied
 from libc.math cimport INFINITY, sqrt
 from libc.stdlib cimport free
 
-from covey._distance.pairwise cimport Pairs, fill_cells
+from covey._distance.pairwise cimport PairwiseDistances, fill_cells
 from covey._linkage.merging cimport Margin
 from covey._linkage.updates cimport SINGLE, WARD, Step, update_row
 from covey._utils.buffers cimport Cells, floats_of
@@ -26,11 +26,11 @@ from covey._utils.simd cimport (
     LANES, chunks_of, count_lanes, first_lane, mask, v_at_most, v_equal, v_lane, v_lanes, v_least,
     v_less, v_load, v_max, v_min, v_select, v_splat, v_store, vec,
 )
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 from covey._utils.union_find cimport find_root
 
 cdef enum:
-    MOST = 512  # points, for which there is room on the stack
+    MAX_POINTS = 512  # points, for which there is room on the stack
 
 
 cdef struct Least:
@@ -169,14 +169,14 @@ cdef inline bint is_tied(
 
 
 cdef int merge_closest_pairs(Square self) except -1 nogil:
-    cdef double floors[MOST]
-    cdef double sizes[MOST]
-    cdef double bounds[MOST]
-    cdef Node nodes[MOST]
-    cdef Py_ssize_t candidate[MOST]
-    cdef Py_ssize_t parent[MOST]
-    cdef Py_ssize_t live[MOST]  # the first n - n_merges, in any order
-    cdef Py_ssize_t place_of[MOST]
+    cdef double floors[MAX_POINTS]
+    cdef double sizes[MAX_POINTS]
+    cdef double bounds[MAX_POINTS]
+    cdef Node nodes[MAX_POINTS]
+    cdef Py_ssize_t candidate[MAX_POINTS]
+    cdef Py_ssize_t parent[MAX_POINTS]
+    cdef Py_ssize_t live[MAX_POINTS]  # the first n - n_merges, in any order
+    cdef Py_ssize_t place_of[MAX_POINTS]
     cdef Py_ssize_t a, b, k, n = self.n, width = self.width, stride = self.stride
     cdef double* costs = self.costs
     cdef double height
@@ -234,12 +234,12 @@ cdef bint merge_along_prims_order(Square self) noexcept nogil:
     """Every cluster is a stretch of the order in which Prim's algorithm adds the points, and the
     cost at which it adds one joins the stretches on either side. Writes nothing, and returns False,
     if two of those costs tie or one is not to be merged."""
-    cdef double floors[MOST]
-    cdef double reach[MOST]  # from the points so far
-    cdef double gaps[MOST]  # between each place and the next
-    cdef Node nodes[MOST]  # at both ends of a stretch
-    cdef Py_ssize_t other_end[MOST]
-    cdef Py_ssize_t by_rank[MOST]
+    cdef double floors[MAX_POINTS]
+    cdef double reach[MAX_POINTS]  # from the points so far
+    cdef double gaps[MAX_POINTS]  # between each place and the next
+    cdef Node nodes[MAX_POINTS]  # at both ends of a stretch
+    cdef Py_ssize_t other_end[MAX_POINTS]
+    cdef Py_ssize_t by_rank[MAX_POINTS]
     cdef Py_ssize_t at, v, rank, first, last, n = self.n, n_vecs = self.width // LANES
     cdef const double* row
     cdef vec low, cost
@@ -278,14 +278,14 @@ cdef bint merge_along_prims_order(Square self) noexcept nogil:
     return True
 
 
-def merge_in_cache(Pairs pairs, bint are_squares, task):
+def merge_in_cache(PairwiseDistances pairs, bint are_squares, params):
     """SciPy's Z for the distances that `pairs` are, or are the squares of."""
     cdef Square job = Square.__new__(Square)
-    cdef Team team = task.team
+    cdef ThreadPool pool = params.pool
     cdef Py_ssize_t n = pairs.n_rows
-    if n > MOST:
+    if n > MAX_POINTS:
         raise ValueError(f"{n} points are too many to merge in cache")
-    method, result = task.method, np.empty((n - 1, 4))
+    method, result = params.method, np.empty((n - 1, 4))
     job.update, job.beta, job.is_reducible = method.update, method.beta, method.reducible
     if are_squares:
         job.is_squared, job.scale = method.takes_squares, 1
@@ -293,15 +293,16 @@ def merge_in_cache(Pairs pairs, bint are_squares, task):
     else:
         job.is_squared = job.must_square = method.squared
         job.scale = safe_scale(job.is_squared, pairs.magnitude)
-    if task.slack is not None:
-        job.margin = Margin(task.slack * job.scale, job.is_squared)
-    job.weights, job.max_height, job.Z = floats_of(task.weights), task.max_height, floats_of(result)
+    if params.slack is not None:
+        job.margin = Margin(params.slack * job.scale, job.is_squared)
+    job.weights, job.Z = floats_of(params.weights), floats_of(result)
+    job.max_height = params.max_height
     # An odd number of cache lines, so that a column spreads over the cache's sets.
     job.n, job.width, job.stride = n, chunks_of(n, LANES) * LANES, chunks_of(n, 16) * 16 + 8
     job.block = allocate(n * job.stride + LINE_DOUBLES, sizeof(double))
     job.costs = first_whole_line(job.block)
-    fill_cells(pairs, Cells(job.costs, n, n * n, job.stride, False, False, False), team, True)
-    team.run_stage("merging", job, 1)
+    fill_cells(pairs, Cells(job.costs, n, n * n, job.stride, False, False, False), pool, True)
+    pool.run_stage("merging", job, 1)
     if job.n_merges < n - 1:
         raise Tied
     return result

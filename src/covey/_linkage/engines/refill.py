@@ -3,9 +3,9 @@
 from typing import Protocol
 
 from covey._linkage.merges import Costs, Merges
-from covey._linkage.merging import Clusters, Merger
-from covey._linkage.params import Task
-from covey._linkage.stores.neighbor_lists import Shortlists
+from covey._linkage.merging import ClusterStore, Merger
+from covey._linkage.params import LinkageParams
+from covey._linkage.stores.neighbor_lists import NeighborListStore
 from covey._neighbors.index import Lists
 from covey._utils.arrays import Indices, index_range
 
@@ -13,17 +13,17 @@ from covey._utils.arrays import Indices, index_range
 class ListSource(Protocol):
     def nearest(self, slots: Indices) -> Lists: ...
 
-    def to_refill(self, lists: Shortlists, merger: Merger) -> Indices | None:
+    def to_refill(self, lists: NeighborListStore, merger: Merger) -> Indices | None:
         """The clusters that are to have new lists, after its merges; or None, to give up."""
 
 
 def merge_from_lists(
-    task: Task, store: Clusters, costs: Costs, limit: float, source: ListSource
+    params: LinkageParams, store: ClusterStore, costs: Costs, limit: float, source: ListSource
 ) -> tuple[Merges, bool]:
     """For a reducible method. Returns the merges, and whether those are all up to the limit."""
-    lists, slots = Shortlists(store, limit), index_range(store.n)
+    lists, slots = NeighborListStore(store, limit), index_range(store.n)
     lists.refill(slots, *source.nearest(slots))
-    merger = task.merger(lists, costs, limit)
+    merger = params.merger(lists, costs, limit)
     while True:
         merger.run_rounds()
         merger.run_heap()

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from covey._inputs.sparse_distances import KnownPairs
+from covey._inputs.sparse_distances import SparseDistances
 from covey._linkage.merges import Costs, Merges
-from covey._linkage.merging import Clusters
+from covey._linkage.merging import ClusterStore
 from covey._linkage.methods import Update
-from covey._linkage.params import Task
+from covey._linkage.params import LinkageParams
 from covey._linkage.stores.graph import AbsentFilled, AbsentForbidden, AbsentSkipped
 from covey._utils.graph import Graph
 from covey._utils.graph_walks import spanning_edges
@@ -20,21 +20,21 @@ def _by_shortest_edges(graph: Graph) -> Merges:
     return edges.take(spanning_edges(graph.n_rows, edges.first, edges.second)[0])
 
 
-def _store(task: Task, graph: Graph, absent: float | None) -> Clusters:
-    given = task.method.update, task.sizes, task.team, graph
+def _store(params: LinkageParams, graph: Graph, absent: float | None) -> ClusterStore:
+    given = params.method.update, params.sizes, params.pool, graph
     if absent is None:
         return AbsentSkipped(*given)
-    if absent == math.inf or task.method.update == Update.COMPLETE:
+    if absent == math.inf or params.method.update == Update.COMPLETE:
         return AbsentForbidden(*given)
     return AbsentFilled(*given, absent)
 
 
-def by_known_pairs(task: Task, known: KnownPairs) -> Merges:
+def by_sparse_graph(params: LinkageParams, known: SparseDistances) -> Merges:
     graph, absent = known
-    if task.method.update == Update.SINGLE:
-        merges = _by_shortest_edges(graph.where(graph.distances <= task.max_height))
+    if params.method.update == Update.SINGLE:
+        merges = _by_shortest_edges(graph.where(graph.distances <= params.max_height))
     else:
-        merges = task.merge_by_heap(_store(task, graph, absent), Costs())
-    if absent is None or absent == math.inf or absent > task.max_height:
+        merges = params.merge_by_heap(_store(params, graph, absent), Costs())
+    if absent is None or absent == math.inf or absent > params.max_height:
         return merges
-    return merges.completed_at(absent, task.n)
+    return merges.completed_at(absent, params.n)

@@ -1,4 +1,4 @@
-"""The forms of Clusters, on which the merge loops run."""
+"""The forms of ClusterStore, on which the merge loops run."""
 
 from covey._utils.dispatch import load_vector_kernels
 

@@ -8,13 +8,13 @@ from libc.math cimport INFINITY, ldexp
 
 from covey._linkage.stores.links cimport Link
 from covey._linkage.updates cimport AVERAGE, Step, blended
-from covey._utils.thread_pool cimport Team
+from covey._utils.thread_pool cimport ThreadPool
 
 cdef enum:
     GRAIN = 4096
 
 
-cdef stamp_with_weights(Adjacent store, graph):
+cdef stamp_with_weights(GraphStore store, graph):
     """The product of the two ends' sizes."""
     cdef const Py_ssize_t[::1] starts = graph.starts, columns = graph.columns
     cdef Py_ssize_t row, at
@@ -23,29 +23,29 @@ cdef stamp_with_weights(Adjacent store, graph):
             store.edges[at + 1].stamp = store.sizes[row] * store.sizes[columns[at]]
 
 
-cdef class AbsentSkipped(Adjacent):
+cdef class AbsentSkipped(GraphStore):
     """Absent pairs do not count. Under average linkage a stamp is the stored pairs' weight."""
 
-    def __init__(self, int update, sizes, Team team, graph):
-        Adjacent.__init__(self, update, sizes, team, graph)
+    def __init__(self, int update, sizes, ThreadPool pool, graph):
+        GraphStore.__init__(self, update, sizes, pool, graph)
         self.values_are_costs, self.grain = True, GRAIN
         if update == AVERAGE:
             stamp_with_weights(self, graph)
 
     cdef void join(self, Edge* kept, const Edge* folded, const Node* other) noexcept nogil:
         if self.update != AVERAGE:
-            Adjacent.join(self, kept, folded, other)
+            GraphStore.join(self, kept, folded, other)
             return
         kept.value = blended(AVERAGE, kept.value, kept.stamp, folded.value, folded.stamp)
         kept.stamp += folded.stamp
 
 
-cdef class AbsentForbidden(Adjacent):
+cdef class AbsentForbidden(GraphStore):
     """Two clusters can merge only if all their pairs are stored, so a union keeps only the
-    neighbours of both its parts. A stamp counts merges."""
+    neighbors of both its parts. A stamp counts merges."""
 
-    def __init__(self, int update, sizes, Team team, graph):
-        Adjacent.__init__(self, update, sizes, team, graph, DBL_MAX)
+    def __init__(self, int update, sizes, ThreadPool pool, graph):
+        GraphStore.__init__(self, update, sizes, pool, graph, DBL_MAX)
         self.values_are_costs, self.grain = True, GRAIN
 
     cdef double cost_of(self, const Node* node, Link link) except? -1 nogil:
@@ -56,14 +56,14 @@ cdef class AbsentForbidden(Adjacent):
         return 0
 
     cdef void join(self, Edge* kept, const Edge* folded, const Node* other) noexcept nogil:
-        Adjacent.join(self, kept, folded, other)
+        GraphStore.join(self, kept, folded, other)
         kept.stamp = self.n_merges
 
     cdef bint carry(self, Edge* edge, const Node* other) noexcept nogil:
         return False
 
 
-cdef class AbsentFilled(Adjacent):
+cdef class AbsentFilled(GraphStore):
     """Means in which absent pairs have a finite value, which no stored pair exceeds.
 
     A merge moves the cost of each edge that only the host has towards that value, and writes none
@@ -74,8 +74,8 @@ cdef class AbsentFilled(Adjacent):
     cdef double absent
     cdef double of_host, of_guest, of_union  # growths, during a merge
 
-    def __init__(self, int update, sizes, Team team, graph, double absent):
-        Adjacent.__init__(self, update, sizes, team, graph)
+    def __init__(self, int update, sizes, ThreadPool pool, graph, double absent):
+        GraphStore.__init__(self, update, sizes, pool, graph)
         self.absent, self.grain = absent, GRAIN
         if update == AVERAGE:
             stamp_with_weights(self, graph)

@@ -1,15 +1,15 @@
 from covey._data.centres import CentreTable
-from covey._linkage.merging import Clusters
+from covey._linkage.merging import ClusterStore
 from covey._neighbors.dynamic import DynamicSearch
 from covey._utils.arrays import Floats, Indices
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
-class CentreStore(Clusters):
+class CentreStore(ClusterStore):
     def __init__(
         self,
         update: int,
         sizes: Floats,
-        team: Team,
+        pool: ThreadPool,
         centres: CentreTable,
         index: DynamicSearch | None = None,
         limit: float = ...,

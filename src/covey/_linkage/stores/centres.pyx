@@ -5,13 +5,13 @@ import numpy as np
 from libc.math cimport INFINITY, nextafter
 
 from covey._data.centres cimport CentreTable, Union
-from covey._linkage.merging cimport Clusters
+from covey._linkage.merging cimport ClusterStore
 from covey._linkage.updates cimport Step, lighter_share, lightness_after
 from covey._neighbors.dynamic cimport DynamicSearch
-from covey._utils.thread_pool cimport Team
+from covey._utils.thread_pool cimport ThreadPool
 
 
-cdef class CentreStore(Clusters):
+cdef class CentreStore(ClusterStore):
     """Nothing above `limit` is looked for. With no index, it only measures and merges."""
 
     cdef CentreTable centres
@@ -21,10 +21,10 @@ cdef class CentreStore(Clusters):
     cdef double[::1] found_costs
 
     def __init__(
-        self, int update, sizes, Team team, CentreTable centres, DynamicSearch index=None,
+        self, int update, sizes, ThreadPool pool, CentreTable centres, DynamicSearch index=None,
         double limit=INFINITY,
     ):
-        Clusters.__init__(self, update, sizes, team)
+        ClusterStore.__init__(self, update, sizes, pool)
         self.centres, self.index, self.bound = centres, index, nextafter(limit, INFINITY)
         self.found, self.found_costs = np.empty(2 * self.n, np.intp), np.empty(2 * self.n)
         self.batch = 1 if index is None else index.batch
@@ -50,7 +50,7 @@ cdef class CentreStore(Clusters):
         self.centres.unite(&joint)
         if self.index is not None:
             self.index.update(&joint)
-        return Clusters.merge(self, step)
+        return ClusterStore.merge(self, step)
 
 
 include "heap_lists.pxi"

@@ -7,18 +7,18 @@ import numpy as np
 
 from libc.math cimport INFINITY
 
-from covey._linkage.merging cimport Clusters
+from covey._linkage.merging cimport ClusterStore
 from covey._linkage.stores.links cimport Link
 from covey._linkage.updates cimport Step
 
 
-cdef class Connected(Adjacent):
+cdef class ConnectedStore(GraphStore):
     """A stamp is the number of merges until the cost was read."""
 
-    cdef Clusters inner
+    cdef ClusterStore inner
 
-    def __init__(self, Clusters inner, graph, double ceiling=INFINITY):
-        Adjacent.__init__(self, inner.update, np.asarray(inner.sizes), inner.team, graph, ceiling)
+    def __init__(self, ClusterStore inner, graph, double ceiling=INFINITY):
+        GraphStore.__init__(self, inner.update, np.asarray(inner.sizes), inner.pool, graph, ceiling)
         self.inner, self.keeps_queues = inner, False
         np.asarray(self.edge_cells)[:, 1] = -1
 

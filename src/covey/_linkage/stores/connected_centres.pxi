@@ -24,10 +24,10 @@ from covey._linkage.updates cimport (
     MEDIAN, WEIGHTED, Step, has_spread, lighter_share, lightness_after,
 )
 from covey._utils.simd cimport prefetch
-from covey._utils.thread_pool cimport Team
+from covey._utils.thread_pool cimport ThreadPool
 
 # A queue allows for its steepest slope and a little more, or for so many times the mean.
-cdef double HEADROOM = 1.25, MOST_OVER_MEAN = 8
+cdef double HEADROOM = 1.25, MAX_OVER_MEAN = 8
 
 cdef enum:  # a centre's cells
     LIGHTNESS
@@ -43,7 +43,7 @@ cdef enum:
     NONE = -1
 
 
-cdef class ConnectedCentres(Adjacent):
+cdef class ConnectedCentres(GraphStore):
     """A stamp is the number of merges until the cost was measured."""
 
     cdef double[:, ::1] centres  # by node
@@ -52,8 +52,8 @@ cdef class ConnectedCentres(Adjacent):
     cdef Py_ssize_t[:, ::1] next_twin  # by node
     cdef Py_ssize_t[::1] last_twin  # by hash, while a queue is made
 
-    def __init__(self, int update, sizes, Team team, table, graph, double ceiling=INFINITY):
-        Adjacent.__init__(self, update, sizes, team, graph, ceiling)
+    def __init__(self, int update, sizes, ThreadPool pool, table, graph, double ceiling=INFINITY):
+        GraphStore.__init__(self, update, sizes, pool, graph, ceiling)
         np.asarray(self.edge_cells)[:, 1] = -1
         self.keeps_queues = update != MEDIAN and update != WEIGHTED  # whose hubs move halfway
         self.dims, self.steepest = table.means.dims, np.zeros(self.n)
@@ -103,7 +103,7 @@ cdef class ConnectedCentres(Adjacent):
 
     cdef int merge(self, const Step* step) except -1 nogil:
         cdef Py_ssize_t a = self.node_of[step.a], b = self.node_of[step.b]
-        Adjacent.merge(self, step)
+        GraphStore.merge(self, step)
         if not self.n_queues:
             return 0
         self.hand_on(a)
@@ -135,10 +135,10 @@ cdef class ConnectedCentres(Adjacent):
             if node.links.cells[at].edge:
                 slope = self.slope(node, node.links.cells[at])
                 greatest, total = max(greatest, slope), total + slope
-        slope = min(HEADROOM * greatest, MOST_OVER_MEAN * total / node.links.count)
+        slope = min(HEADROOM * greatest, MAX_OVER_MEAN * total / node.links.count)
         self.steepest[node - self.nodes], node.growth = slope, 0
         self.last_twin[:node.links.count] = NONE
-        Adjacent.start_queue(self, node)
+        GraphStore.start_queue(self, node)
         return self.tell_hubs(node)
 
     cdef int tell_hubs(self, const Node* node) except -1 nogil:

@@ -1,7 +1,7 @@
 """Clusters under connectivity, whose costs are measured on their members.
 
 A stamp is the number of merges until an edge's value was last its cost. A merge keeps such edges
-so: it measures each part against those neighbours that only the other part knows, all at once. No
+so: it measures each part against those neighbors that only the other part knows, all at once. No
 pair is measured twice, unless its edge has been dropped for the ceiling.
 
 Single linkage needs far less, given its `Exits`. Any value is then a distance between two members,
@@ -23,7 +23,7 @@ cdef enum:
     SETTLED = -1
 
 
-cdef class ConnectedMembers(Adjacent):
+cdef class ConnectedMembers(GraphStore):
     """The graph's distances are those of its pairs."""
 
     cdef Members members
@@ -38,7 +38,7 @@ cdef class ConnectedMembers(Adjacent):
 
     def __init__(self, Members members, graph, double ceiling=INFINITY, Exits exits=None):
         sizes = np.asarray(members.sizes)
-        Adjacent.__init__(self, members.update, sizes, members.team, graph, ceiling)
+        GraphStore.__init__(self, members.update, sizes, members.pool, graph, ceiling)
         self.members, self.exits = members, exits
         self.values_are_costs, self.keeps_queues = True, exits is not None
         self.unsettled, self.place_in_list = index_range(self.n), index_range(self.n)
@@ -78,7 +78,7 @@ cdef class ConnectedMembers(Adjacent):
     cdef int search_one(self, Py_ssize_t slot) except -1 nogil:
         cdef Node* node = &self.nodes[self.node_of[slot]]
         cdef Py_ssize_t at, count = 0
-        Adjacent.search_one(self, slot)
+        GraphStore.search_one(self, slot)
         if self.exits is None or self.place_in_list[node - self.nodes] == SETTLED:
             return 0
         if self.cost[slot] <= self.exits.least(slot):
@@ -91,7 +91,7 @@ cdef class ConnectedMembers(Adjacent):
         for at in range(count):
             self.edges[self.links[at].edge] = Edge(self.measured[at], self.n_merges)
             self.requeue(node, self.links[at])
-        return Adjacent.search_one(self, slot) if count else 0
+        return GraphStore.search_one(self, slot) if count else 0
 
     cdef int extend(self, Node* part, Node* rest) except -1 nogil:
         """Give one part's edges that are known, and their twins, the costs of the coming union."""

@@ -1,40 +1,40 @@
 from covey._data.centres import CentreTable
 from covey._linkage.merges import Merges
-from covey._linkage.merging import Clusters
+from covey._linkage.merging import ClusterStore
 from covey._linkage.methods import Update
 from covey._linkage.stores.neighbor_lists import Members
 from covey._utils.arrays import Floats
 from covey._utils.graph import Graph
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
-BYTES_AN_EDGE: int
-BYTES_A_NODE: int
+BYTES_PER_EDGE: int
+BYTES_PER_NODE: int
 
-class Adjacent(Clusters):
+class GraphStore(ClusterStore):
     def __init__(
-        self, update: Update, sizes: Floats, team: Team, graph: Graph, ceiling: float = ...
+        self, update: Update, sizes: Floats, pool: ThreadPool, graph: Graph, ceiling: float = ...
     ) -> None: ...
 
-class AbsentSkipped(Adjacent):
-    def __init__(self, update: Update, sizes: Floats, team: Team, graph: Graph) -> None: ...
+class AbsentSkipped(GraphStore):
+    def __init__(self, update: Update, sizes: Floats, pool: ThreadPool, graph: Graph) -> None: ...
 
-class AbsentForbidden(Adjacent):
-    def __init__(self, update: Update, sizes: Floats, team: Team, graph: Graph) -> None: ...
+class AbsentForbidden(GraphStore):
+    def __init__(self, update: Update, sizes: Floats, pool: ThreadPool, graph: Graph) -> None: ...
 
-class AbsentFilled(Adjacent):
+class AbsentFilled(GraphStore):
     def __init__(
-        self, update: Update, sizes: Floats, team: Team, graph: Graph, absent: float
+        self, update: Update, sizes: Floats, pool: ThreadPool, graph: Graph, absent: float
     ) -> None: ...
 
-class Connected(Adjacent):
-    def __init__(self, inner: Clusters, graph: Graph, ceiling: float = ...) -> None: ...
+class ConnectedStore(GraphStore):
+    def __init__(self, inner: ClusterStore, graph: Graph, ceiling: float = ...) -> None: ...
 
-class ConnectedCentres(Adjacent):
+class ConnectedCentres(GraphStore):
     def __init__(
         self,
         update: Update,
         sizes: Floats,
-        team: Team,
+        pool: ThreadPool,
         table: CentreTable,
         graph: Graph,
         ceiling: float = ...,
@@ -43,7 +43,7 @@ class ConnectedCentres(Adjacent):
 class Exits:
     def __init__(self, n: int, merges: Merges, beyond: float) -> None: ...
 
-class ConnectedMembers(Adjacent):
+class ConnectedMembers(GraphStore):
     def __init__(
         self, members: Members, graph: Graph, ceiling: float = ..., exits: Exits | None = None
     ) -> None: ...

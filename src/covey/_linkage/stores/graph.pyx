@@ -19,7 +19,7 @@ from libc.stdint cimport int32_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from covey._linkage.merging cimport Clusters
+from covey._linkage.merging cimport ClusterStore
 from covey._linkage.stores.links cimport (
     Link, Links, add_link, cell_for, gather, home_of, make_room, remove_link, round_size,
 )
@@ -27,11 +27,11 @@ from covey._linkage.updates cimport Step, blended
 from covey._utils.nearest_list cimport is_nearer
 from covey._utils.scratch cimport allocate
 from covey._utils.simd cimport chunks_of, prefetch
-from covey._utils.thread_pool cimport Team
+from covey._utils.thread_pool cimport ThreadPool
 
 # An edge here and in its graph, with two links in tables that are half full and its share of the
 # queues; a node, with its part of the merge loop.
-BYTES_AN_EDGE, BYTES_A_NODE = 96, 250
+BYTES_PER_EDGE, BYTES_PER_NODE = 96, 250
 
 cdef enum:
     SCANS_BEFORE_QUEUE = 8
@@ -39,11 +39,11 @@ cdef enum:
     LOPSIDED = 4
     # One that brings far fewer foretells more of its kind, so it counts as several.
     SLIGHT = 32
-    SCANS_A_SLIGHT_MERGE = 4
+    SCANS_PER_SLIGHT_MERGE = 4
     # A queue is dropped after so many visits a link, or once it has grown by a quarter or so.
-    VISITS_A_LINK = 2
+    VISITS_PER_LINK = 2
     GATHERED = 256  # cells, whose links are fetched from memory together
-    MOST = 1 << 29  # nodes or edges
+    MAX_POINTS = 1 << 29  # nodes or edges
 
 cdef enum:
     HUB_DEGREE = 64  # a cluster with more links is a hub
@@ -81,16 +81,16 @@ cdef struct Nearest:
     Py_ssize_t slot
 
 
-cdef inline Link reverse_of(Adjacent self, const Node* node, Link link) noexcept nogil:
+cdef inline Link reverse_of(GraphStore self, const Node* node, Link link) noexcept nogil:
     return Link(node - self.nodes, link.edge)
 
 
-cdef inline bint is_current(Adjacent self, const Node* node, Link link) noexcept nogil:
+cdef inline bint is_current(GraphStore self, const Node* node, Link link) noexcept nogil:
     """For stamps that count merges: whether neither end has changed since."""
     return self.edges[link.edge].stamp >= max(node.born, self.nodes[link.other].born)
 
 
-cdef class Adjacent(Clusters):
+cdef class GraphStore(ClusterStore):
     """`graph` has each pair once, and its distances are the edges' first values.
 
     An edge is dropped once a merge takes its cost above the ceiling.
@@ -106,10 +106,10 @@ cdef class Adjacent(Clusters):
     cdef Py_ssize_t n_queues
     cdef double host_size, guest_size  # during a merge
 
-    def __init__(self, int update, sizes, Team team, graph, double ceiling=INFINITY):
-        Clusters.__init__(self, update, sizes, team)
-        if max(self.n, len(graph.columns)) >= MOST:
-            raise ValueError(f"a graph must have fewer than {MOST} rows, and as few pairs")
+    def __init__(self, int update, sizes, ThreadPool pool, graph, double ceiling=INFINITY):
+        ClusterStore.__init__(self, update, sizes, pool)
+        if max(self.n, len(graph.columns)) >= MAX_POINTS:
+            raise ValueError(f"a graph must have fewer than {MAX_POINTS} rows, and as few pairs")
         self.ceiling, self.node_of, self.keeps_queues = ceiling, index_range(self.n), True
         self.grain = self.n  # one thread, as a search may write
         self.edge_cells = cells = np.zeros((len(graph.columns) + 1, 2))
@@ -168,7 +168,7 @@ cdef class Adjacent(Clusters):
         cdef Link link
         cdef Link links[GATHERED]
         cdef Queue* queue = <Queue*>allocate(1, sizeof(Queue))
-        queue[0] = Queue(NULL, 0, round_size(count + count // 4), VISITS_A_LINK * count)
+        queue[0] = Queue(NULL, 0, round_size(count + count // 4), VISITS_PER_LINK * count)
         node.queue = queue
         queue.entries = <Queued*>allocate(queue.capacity, sizeof(Queued))
         self.n_queues += 1
@@ -215,7 +215,7 @@ cdef class Adjacent(Clusters):
         cdef Node* node = &self.nodes[self.node_of[slot]]
         cdef Nearest nearest = Nearest(INFINITY, -1)
         if slot % 256 == 0:
-            self.team.poll()
+            self.pool.poll()
         if node.queue == NULL and self.keeps_queues and node.links.count > HUB_DEGREE:
             node.scans += 1
             if node.scans > SCANS_BEFORE_QUEUE:
@@ -226,7 +226,7 @@ cdef class Adjacent(Clusters):
             descend(self, node, 0, &nearest)
             if node.queue.credit < 0:
                 self.drop_queue(node)
-        self.neighbour[slot], self.cost[slot] = nearest.slot, nearest.cost
+        self.neighbor[slot], self.cost[slot] = nearest.slot, nearest.cost
         return 0
 
     cdef int merge(self, const Step* step) except -1 nogil:
@@ -238,7 +238,7 @@ cdef class Adjacent(Clusters):
         if LOPSIDED * <Py_ssize_t>guest.links.count > host.links.count:
             self.drop_queue(host)
         elif SLIGHT * <Py_ssize_t>guest.links.count < host.links.count and host.queue == NULL:
-            host.scans += SCANS_A_SLIGHT_MERGE
+            host.scans += SCANS_PER_SLIGHT_MERGE
         self.drop_queue(guest)
         prefetch(host.links.cells)
         prefetch(guest.links.cells)
@@ -249,11 +249,11 @@ cdef class Adjacent(Clusters):
         fold(self, host, guest)
         if self.ceiling < INFINITY and host.queue == NULL:
             prune(self, host)
-        return Clusters.merge(self, step)
+        return ClusterStore.merge(self, step)
 
 
 cdef int link_all(
-    Adjacent self, const Py_ssize_t[::1] starts, const Py_ssize_t[::1] columns,
+    GraphStore self, const Py_ssize_t[::1] starts, const Py_ssize_t[::1] columns,
     const Py_ssize_t[::1] degrees,
 ) except -1:
     cdef Py_ssize_t row, at
@@ -268,7 +268,7 @@ cdef int link_all(
                 add_link(&self.nodes[row].links, Link(columns[at], at + 1))
                 add_link(&self.nodes[columns[at]].links, Link(row, at + 1))
             if row % 256 == 0:
-                self.team.poll()
+                self.pool.poll()
     return 0
 
 
@@ -282,7 +282,7 @@ cdef inline void foresee_entry(const Queue* queue) noexcept nogil:
         prefetch(queue.entries + queue.size // 2)
 
 
-cdef int fold(Adjacent self, Node* host, Node* guest) except -1 nogil:
+cdef int fold(GraphStore self, Node* host, Node* guest) except -1 nogil:
     cdef int32_t to_host = host - self.nodes, to_guest = guest - self.nodes
     cdef Link links[GATHERED]
     cdef Py_ssize_t at, part, count
@@ -310,7 +310,7 @@ cdef int fold(Adjacent self, Node* host, Node* guest) except -1 nogil:
     return 0
 
 
-cdef inline int move_link(Adjacent self, Node* host, int32_t guest, Link link) except -1 nogil:
+cdef inline int move_link(GraphStore self, Node* host, int32_t guest, Link link) except -1 nogil:
     cdef Node* other = &self.nodes[link.other]
     cdef Link* own = cell_for(&host.links, link.other)
     cdef double before = self.edges[own.edge].value
@@ -328,7 +328,7 @@ cdef inline int move_link(Adjacent self, Node* host, int32_t guest, Link link) e
     return self.requeue(host, own[0])
 
 
-cdef int prune(Adjacent self, Node* node) except -1 nogil:
+cdef int prune(GraphStore self, Node* node) except -1 nogil:
     cdef Py_ssize_t at = 0
     cdef Link link
     while at < node.links.capacity:
@@ -351,7 +351,7 @@ cdef inline void consider(
 
 
 cdef inline Py_ssize_t fetch(
-    Adjacent self, const Node* node, Py_ssize_t part, Link* links
+    GraphStore self, const Node* node, Py_ssize_t part, Link* links
 ) noexcept nogil:
     """List the links in a part of a table, and start to read what gives their costs."""
     cdef Py_ssize_t at, count = gather(&node.links, part * GATHERED, GATHERED, links)
@@ -361,7 +361,7 @@ cdef inline Py_ssize_t fetch(
     return count
 
 
-cdef int scan(Adjacent self, Node* node, Nearest* nearest) except -1 nogil:
+cdef int scan(GraphStore self, Node* node, Nearest* nearest) except -1 nogil:
     cdef Link links[GATHERED]
     cdef Py_ssize_t at, part
     cdef double cost
@@ -384,14 +384,14 @@ cdef void free_queue(Node* node) noexcept nogil:
     node.queue = NULL
 
 
-cdef inline double floor_now(Adjacent self, const Node* node, Py_ssize_t at) noexcept nogil:
+cdef inline double floor_now(GraphStore self, const Node* node, Py_ssize_t at) noexcept nogil:
     cdef const Queued* entry = &node.queue.entries[at]
     if entry.growth == node.growth:
         return entry.floor
     return self.aged(entry.floor, entry.growth, node.growth)
 
 
-cdef void sift_down(Adjacent self, Node* node, Py_ssize_t at) noexcept nogil:
+cdef void sift_down(GraphStore self, Node* node, Py_ssize_t at) noexcept nogil:
     cdef Queued* entries = node.queue.entries
     cdef Queued entry = entries[at]
     cdef double floor = floor_now(self, node, at)
@@ -406,7 +406,7 @@ cdef void sift_down(Adjacent self, Node* node, Py_ssize_t at) noexcept nogil:
     entries[at] = entry
 
 
-cdef int descend(Adjacent self, Node* node, Py_ssize_t at, Nearest* nearest) except -1 nogil:
+cdef int descend(GraphStore self, Node* node, Py_ssize_t at, Nearest* nearest) except -1 nogil:
     """Visit the entries from here down that could be nearer, and bring their floors up to date."""
     cdef double floor
     cdef Link link

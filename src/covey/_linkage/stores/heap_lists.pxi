@@ -24,9 +24,9 @@ from covey._utils.vectors cimport Vectors
 cdef enum:
     BATCH = 16
     TRAIL = 512
-    WORTH_A_TRAIL = 8  # merges
-    MOST_NEWER = 64  # unions that are younger than a trail
-    MOST_TRAILS = 16
+    WORTH_AN_ANCHOR = 8  # merges
+    MAX_NEWER = 64  # unions that are younger than a trail
+    MAX_TRAILS = 16
 
 cdef double ROUNDING = 1e-9
 
@@ -38,7 +38,7 @@ cdef struct Trail:
     double* anchor
     double keys[TRAIL]
     Py_ssize_t others[TRAIL]
-    Py_ssize_t newer[MOST_NEWER]
+    Py_ssize_t newer[MAX_NEWER]
 
 
 cdef class HeapLists(CentreStore):
@@ -51,7 +51,7 @@ cdef class HeapLists(CentreStore):
     cdef double slow  # the share of the way that a union may move, if it is to keep a trail
     cdef Py_ssize_t slow_union  # the last union, if it moved little; else -1
     cdef double[:, ::1] anchors
-    cdef Trail trails[MOST_TRAILS]
+    cdef Trail trails[MAX_TRAILS]
 
     def keep_lists(self, others, keys):
         """Those of all the points, from the index."""
@@ -60,10 +60,10 @@ cdef class HeapLists(CentreStore):
         self.cursor, self.changed, self.listed = index_zeros(3, self.n)
         self.new_others = index_zeros(BATCH, keys.shape[1])
         self.new_keys = np.empty((BATCH, keys.shape[1]))
-        self.anchors = np.empty((MOST_TRAILS, self.means.dims))
+        self.anchors = np.empty((MAX_TRAILS, self.means.dims))
         self.slow, self.slow_union = 1.0 / 256, -1
-        for at in range(MOST_TRAILS):
-            self.trails[at].owner, self.trails[at].anchored = -1, -WORTH_A_TRAIL
+        for at in range(MAX_TRAILS):
+            self.trails[at].owner, self.trails[at].anchored = -1, -WORTH_AN_ANCHOR
             self.trails[at].anchor = &self.anchors[at, 0]
 
     cdef int search(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:
@@ -101,7 +101,7 @@ cdef class HeapLists(CentreStore):
         """Its own, or else the first that is free, or else the oldest."""
         cdef Trail* trail = self.trails
         cdef Py_ssize_t at
-        for at in range(MOST_TRAILS):
+        for at in range(MAX_TRAILS):
             if self.trails[at].owner == slot:
                 return self.trails + at
             if trail.owner >= 0 and (
@@ -116,7 +116,7 @@ cdef class HeapLists(CentreStore):
             return True
         if slot != self.slow_union:
             return False
-        if self.n_merges < trail.anchored + WORTH_A_TRAIL:
+        if self.n_merges < trail.anchored + WORTH_AN_ANCHOR:
             self.slow *= 0.95
         self.index.nearest(&slot, 1, TRAIL, INFINITY, trail.others, trail.keys)
         trail.owner, trail.anchored, trail.n_newer = slot, self.n_merges, 0
@@ -130,26 +130,26 @@ cdef class HeapLists(CentreStore):
         cdef const double* mean = self.means.read(slot, NULL)
         cdef double drift = sqrt(square_between(mean, trail.anchor, self.means.dims))
         drift = drift * (1 + ROUNDING) + 1e-150
-        self.neighbour[slot], self.cost[slot] = -1, INFINITY
+        self.neighbor[slot], self.cost[slot] = -1, INFINITY
         for at in range(trail.n_newer):
-            self.try_neighbour(slot, trail.newer[at])
+            self.try_neighbor(slot, trail.newer[at])
         for at in range(TRAIL):
             if trail.others[at] < 0:
                 return True
             if sqrt(trail.keys[at]) * (1 - ROUNDING) - drift > sqrt(self.cost[slot]):
                 return True
             if self.changed[trail.others[at]] <= trail.anchored:
-                self.try_neighbour(slot, trail.others[at])
+                self.try_neighbor(slot, trail.others[at])
         return False
 
-    cdef int try_neighbour(self, Py_ssize_t slot, Py_ssize_t other) except -1 nogil:
+    cdef int try_neighbor(self, Py_ssize_t slot, Py_ssize_t other) except -1 nogil:
         if other == slot or not self.sizes[other]:
             return 0
         cdef double cost = self.between(slot, other)
-        if self.margin is not None and other != self.neighbour[slot]:
+        if self.margin is not None and other != self.neighbor[slot]:
             self.margin.require_lead(min(cost, self.cost[slot]), max(cost, self.cost[slot]))
-        if is_nearer(cost, other, self.cost[slot], self.neighbour[slot]):
-            self.neighbour[slot], self.cost[slot] = other, cost
+        if is_nearer(cost, other, self.cost[slot], self.neighbor[slot]):
+            self.neighbor[slot], self.cost[slot] = other, cost
         return 0
 
     cdef int merge(self, const Step* step) except -1 nogil:
@@ -158,7 +158,7 @@ cdef class HeapLists(CentreStore):
         self.cursor[step.a] = self.others.shape[1]
         self.slow_union = step.a if lighter_share(self.update, step) < self.slow else -1
         cdef Py_ssize_t at, heir = self.slow_union
-        for at in range(MOST_TRAILS):
+        for at in range(MAX_TRAILS):
             if self.trails[at].owner == step.a or self.trails[at].owner == step.b:
                 self.trails[at].owner, heir = heir, -1
             elif self.trails[at].owner >= 0:
@@ -171,7 +171,7 @@ cdef inline void add_newer(Trail* trail, Py_ssize_t slot) noexcept nogil:
     for at in range(trail.n_newer):
         if trail.newer[at] == slot:
             return
-    if trail.n_newer == MOST_NEWER:
+    if trail.n_newer == MAX_NEWER:
         trail.owner = -1
     else:
         trail.newer[trail.n_newer] = slot

@@ -1,4 +1,4 @@
-# A cluster's neighbours, as a hash table with linear probing (Knuth, 1998, section 6.4).
+# A cluster's neighbors, as a hash table with linear probing (Knuth, 1998, section 6.4).
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.stdlib cimport free

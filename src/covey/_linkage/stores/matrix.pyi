@@ -1,19 +1,19 @@
-from covey._distance.pairwise import Pairs
-from covey._linkage.merging import Clusters
+from covey._distance.pairwise import PairwiseDistances
+from covey._linkage.merging import ClusterStore
 from covey._linkage.methods import Method
 from covey._utils.arrays import Floats
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 class OutOfRows(Exception): ...
 
-class RowClusters(Clusters):
+class MatrixStore(ClusterStore):
     def __init__(
         self,
         method: Method,
         sizes: Floats,
-        team: Team,
+        pool: ThreadPool,
         scale: float,
-        pairs: Pairs,
+        pairs: PairwiseDistances,
         own_rows: Floats | None = None,
-        most_rows: int | None = None,
+        max_rows: int | None = None,
     ) -> None: ...

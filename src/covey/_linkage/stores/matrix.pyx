@@ -13,11 +13,11 @@ from covey._utils.arrays import index_range, index_zeros
 
 from libc.math cimport INFINITY, isnan
 
-from covey._distance.pairwise cimport Pairs
-from covey._linkage.merging cimport Clusters
+from covey._distance.pairwise cimport PairwiseDistances
+from covey._linkage.merging cimport ClusterStore
 from covey._linkage.updates cimport CUSTOM, WARD, Step, update_row
 from covey._utils.simd cimport LANES, chunks_of, prefetch, v_least, v_load, v_min, v_splat, vec
-from covey._utils.thread_pool cimport Team
+from covey._utils.thread_pool cimport ThreadPool
 
 cdef enum:
     SPAN = 1024  # places of the roster that are handled at once
@@ -58,19 +58,19 @@ class OutOfRows(Exception):
     """A merge was not made, as it needs one more row than the store may have."""
 
 
-cdef class RowClusters(Clusters):
+cdef class MatrixStore(ClusterStore):
     """A cost is scale * distance, or its square. `own_rows` is the square array behind `pairs`, if
-    unions may overwrite it; otherwise they have up to `most_rows` of their own.
+    unions may overwrite it; otherwise they have up to `max_rows` of their own.
 
     The roster lists the points in order and then the unions by age. A cluster that dies stays on it
     with size 0 until the next sweep.
     """
 
     cdef object method
-    cdef Pairs pairs
+    cdef PairwiseDistances pairs
     cdef double scale, beta
     cdef bint squared, by_size, in_place
-    cdef double[:, :] pool
+    cdef double[:, :] union_rows
     cdef Py_ssize_t[::1] free_rows, roster, place_of, row_at
     cdef double[::1] size_at
     cdef Py_ssize_t n_free, n_points, n_listed, n_dead
@@ -81,21 +81,22 @@ cdef class RowClusters(Clusters):
     cdef Py_ssize_t[::1] span_places
 
     def __init__(
-        self, method, sizes, Team team, double scale, Pairs pairs, own_rows=None, most_rows=None
+        self, method, sizes, ThreadPool pool, double scale, PairwiseDistances pairs, own_rows=None,
+        max_rows=None,
     ):
-        Clusters.__init__(self, method.update, sizes, team)
+        ClusterStore.__init__(self, method.update, sizes, pool)
         n = self.n_points = self.n_listed = self.n
         self.method, self.pairs, self.in_place = method, pairs, own_rows is not None
         self.scale, self.beta, self.squared = scale, method.beta, method.squared
         self.by_size = method.update == WARD and (sizes != 1).any()
-        self.n_free = n // 2 if most_rows is None else min(n // 2, most_rows)
-        self.pool = own_rows if self.in_place else np.empty((self.n_free, n))
+        self.n_free = n // 2 if max_rows is None else min(n // 2, max_rows)
+        self.union_rows = own_rows if self.in_place else np.empty((self.n_free, n))
         self.free_rows = index_range(self.n_free)[::-1].copy()
         self.roster, self.row_at = index_range(2 * n), index_zeros(2 * n)
         self.place_of = index_range(n)
         self.size_at = np.concatenate([sizes, sizes])
-        most_spans = 2 * n // SPAN + 1
-        self.span_costs, self.span_places = np.empty(most_spans), index_zeros(most_spans)
+        max_spans = 2 * n // SPAN + 1
+        self.span_costs, self.span_places = np.empty(max_spans), index_zeros(max_spans)
         self.newest = -1
         self.batch, self.grain = (32, 1) if n > SPAN else (1, 64)
 
@@ -108,8 +109,8 @@ cdef class RowClusters(Clusters):
         cdef const Py_ssize_t* roster = &self.roster[0]
         cdef const Py_ssize_t* row_at = &self.row_at[0]
         cdef const double* sizes = &self.size_at[start]
-        cdef const double* cells = &self.pool[row_at[place], 0]
-        cdef Py_ssize_t stride = self.pool.strides[0] // sizeof(double)
+        cdef const double* cells = &self.union_rows[row_at[place], 0]
+        cdef Py_ssize_t stride = self.union_rows.strides[0] // sizeof(double)
         cdef double scale = self.scale, size = self.sizes[slot]
         if place >= self.n_points:
             for at in range(start, middle):
@@ -126,7 +127,7 @@ cdef class RowClusters(Clusters):
             if self.by_size:  # a weight stands for copies
                 for at in range(middle - start):
                     out[at] *= 2 * size * sizes[at] / (size + sizes[at])
-        cells = &self.pool[0, slot]
+        cells = &self.union_rows[0, slot]
         for at in range(middle, min(middle + LOOKAHEAD, stop)):
             prefetch(cells + row_at[at] * stride)
         for at in range(middle, stop):
@@ -140,7 +141,7 @@ cdef class RowClusters(Clusters):
         return cost
 
     cdef inline void answer(self, Py_ssize_t slot, Nearest nearest) noexcept nogil:
-        self.neighbour[slot] = self.roster[nearest.place] if nearest.place >= 0 else -1
+        self.neighbor[slot] = self.roster[nearest.place] if nearest.place >= 0 else -1
         self.cost[slot] = nearest.cost
 
     cdef int search_one(self, Py_ssize_t slot) except -1 nogil:
@@ -172,13 +173,13 @@ cdef class RowClusters(Clusters):
         if self.update == CUSTOM:
             self.ask_coefficients(step)
         self.step = step
-        self.team.run(self, n_spans)
+        self.pool.run(self, n_spans)
         self.step = NULL
         for span in range(n_spans):
             if self.span_costs[span] < nearest.cost:
                 nearest = Nearest(self.span_costs[span], self.span_places[span])
         self.answer(step.a, nearest)
-        Clusters.merge(self, step)
+        ClusterStore.merge(self, step)
         self.enlist(step.a, self.new_row, self.sizes[step.a])
         self.newest = step.a
         self.n_dead += 2
@@ -213,13 +214,13 @@ cdef class RowClusters(Clusters):
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         if self.step == NULL:
-            return Clusters.run(self, chunk, worker)
+            return ClusterStore.run(self, chunk, worker)
         cdef double to_a[SPAN + 2 * LANES]
         cdef double to_b[SPAN + 2 * LANES]
         cdef Py_ssize_t at, start = chunk * SPAN, count = min(SPAN, self.n_listed - start)
         cdef const Py_ssize_t* roster = &self.roster[start]
         cdef const double* sizes = &self.size_at[start]
-        cdef double* row = &self.pool[self.new_row, 0]
+        cdef double* row = &self.union_rows[self.new_row, 0]
         cdef Nearest nearest = Nearest(INFINITY, -1), rival = nearest
         self.read(self.step.a, start, start + count, to_a)
         self.read(self.step.b, start, start + count, to_b)

@@ -15,13 +15,13 @@ from covey._distance.reduction cimport MEAN, neutral, reduced
 from covey._linkage.updates cimport WEIGHTED, Step
 from covey._utils.scratch cimport allocate
 from covey._utils.simd cimport chunks_of
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 
 cdef enum:
     HEIGHT = 64
     WIDTH = 64
     # A batch is cut into strips of WIDTH columns, and those into at most so many parts.
-    MOST_PARTS = 16
+    MAX_PARTS = 16
     PART_HEIGHT = 4 * HEIGHT
 
 
@@ -61,7 +61,7 @@ cdef int reduce_rows(Members self, Rectangle strip, double* totals) except -1 no
             for c in range(tile.n_columns):
                 totals[c] = reduced(reduction, totals[c], cells[r * WIDTH + c], share)
         if tile.n_rows == HEIGHT:
-            self.team.poll()
+            self.pool.poll()
     return 0
 
 
@@ -95,11 +95,11 @@ cdef int run_batch(
     double* costs,
 ) except -1 nogil:
     cdef Py_ssize_t at, part, size, column = 0
-    job.height = max(PART_HEIGHT, chunks_of(pairs.n_rows, MOST_PARTS))
+    job.height = max(PART_HEIGHT, chunks_of(pairs.n_rows, MAX_PARTS))
     job.members, job.pairs, job.n_parts = <void*>self, pairs, chunks_of(pairs.n_rows, job.height)
     job.totals = <double*>allocate(job.n_parts * pairs.n_columns, sizeof(double))
     try:
-        self.team.run(job, job.n_parts * chunks_of(pairs.n_columns, WIDTH))
+        self.pool.run(job, job.n_parts * chunks_of(pairs.n_columns, WIDTH))
         for at in range(count):
             costs[at], size = neutral(self.reduction), self.counts[others[at]]
             for part in range(job.n_parts):
@@ -113,9 +113,9 @@ cdef int run_batch(
     return 0
 
 
-cdef class Members(Clusters):
-    def __init__(self, method, sizes, Team team, Pairs pairs, grouping):
-        Clusters.__init__(self, method.update, sizes, team)
+cdef class Members(ClusterStore):
+    def __init__(self, method, sizes, ThreadPool pool, PairwiseDistances pairs, grouping):
+        ClusterStore.__init__(self, method.update, sizes, pool)
         self.pairs, self.reduction, self.batch_job = pairs, method.reduction, Batch()
         self.shares = grouping.shares.copy()
         members, starts = group_rows(grouping.labels, grouping.n_groups)
@@ -151,7 +151,7 @@ cdef class Members(Clusters):
     cdef int between_many(
         self, Py_ssize_t slot, const Py_ssize_t* others, Py_ssize_t count, double* costs
     ) except -1 nogil:
-        """On the team's threads, so not from inside a job."""
+        """On the pool's threads, so not from inside a job."""
         cdef Py_ssize_t at, r = self.counts[slot], end = r
         if not count:
             return 0
@@ -186,4 +186,4 @@ cdef class Members(Clusters):
         self.following[self.last[step.a]] = self.first[step.b]
         self.last[step.a] = self.last[step.b]
         self.counts[step.a] += self.counts[step.b]
-        return Clusters.merge(self, step)
+        return ClusterStore.merge(self, step)

@@ -1,9 +1,9 @@
-from covey._distance.pairwise cimport Pairs
-from covey._linkage.merging cimport Clusters
+from covey._distance.pairwise cimport PairwiseDistances
+from covey._linkage.merging cimport ClusterStore
 
 
-cdef class Members(Clusters):
-    cdef Pairs pairs
+cdef class Members(ClusterStore):
+    cdef PairwiseDistances pairs
     cdef int reduction
     cdef Py_ssize_t[::1] first, last, counts, following
     cdef double[::1] shares

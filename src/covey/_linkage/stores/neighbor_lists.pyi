@@ -1,21 +1,26 @@
 from covey._distance.grouping import Grouping
-from covey._distance.pairwise import Pairs
-from covey._linkage.merging import Clusters
+from covey._distance.pairwise import PairwiseDistances
+from covey._linkage.merging import ClusterStore
 from covey._linkage.methods import Method
 from covey._utils.arrays import Floats, Indices
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
-BYTES_AN_ENTRY: int
+BYTES_PER_ENTRY: int
 
-class Shortlists(Clusters):
-    def __init__(self, inner: Clusters, limit: float) -> None: ...
+class NeighborListStore(ClusterStore):
+    def __init__(self, inner: ClusterStore, limit: float) -> None: ...
     def live(self) -> Indices: ...
     def within_limit(self) -> Indices: ...
     def waiting(self) -> Indices: ...
     def clear(self) -> None: ...
     def refill(self, slots: Indices, others: Indices, keys: Floats) -> None: ...
 
-class Members(Clusters):
+class Members(ClusterStore):
     def __init__(
-        self, method: Method, sizes: Floats, team: Team, pairs: Pairs, grouping: Grouping
+        self,
+        method: Method,
+        sizes: Floats,
+        pool: ThreadPool,
+        pairs: PairwiseDistances,
+        grouping: Grouping,
     ) -> None: ...

@@ -1,4 +1,4 @@
-"""Reducible linkage from a shortlist of each cluster's nearest.
+"""Reducible linkage from a neighbor list of each cluster's nearest.
 
 A cluster has a bound, and any cluster with no part on its list is at least that far away. Keys on
 the list are lower bounds, measured exactly only when they come first. These methods are monotonic
@@ -13,11 +13,11 @@ from covey._utils.arrays import index_full, index_range, index_zeros
 
 from libc.math cimport INFINITY, frexp, ldexp
 
-from covey._linkage.merging cimport Clusters
+from covey._linkage.merging cimport ClusterStore
 from covey._linkage.updates cimport AVERAGE, WARD, Step, updated
 from covey._utils.nearest_list cimport offer
 
-BYTES_AN_ENTRY = 17
+BYTES_PER_ENTRY = 17
 
 cdef double TIE = 1 + 1e-14  # a tie must survive the rounding of a mean
 
@@ -30,11 +30,11 @@ cdef inline Step in_shares(Step step) noexcept nogil:
     return step
 
 
-cdef class Shortlists(Clusters):
+cdef class NeighborListStore(ClusterStore):
     """Lists for the clusters of another store, which measures them. None merges above `limit`."""
 
-    cdef Clusters inner
-    cdef double least_size, limit
+    cdef ClusterStore inner
+    cdef double min_size, limit
     # A row for each cluster that could merge when they were last cleared.
     cdef Py_ssize_t[:, ::1] others
     cdef double[:, ::1] keys
@@ -50,9 +50,9 @@ cdef class Shortlists(Clusters):
     cdef double[:, ::1] side_keys
     cdef unsigned char[:, ::1] side_exact
 
-    def __init__(self, Clusters inner, double limit):
-        Clusters.__init__(self, inner.update, np.asarray(inner.sizes), inner.team)
-        self.inner, self.least_size, self.limit, self.grain = inner, np.min(inner.sizes), limit, 64
+    def __init__(self, ClusterStore inner, double limit):
+        ClusterStore.__init__(self, inner.update, np.asarray(inner.sizes), inner.pool)
+        self.inner, self.min_size, self.limit, self.grain = inner, np.min(inner.sizes), limit, 64
         self.list_of, self.length, self.changed, self.checked = index_zeros(4, self.n)
         self.parent, self.row_of = index_range(self.n), index_full(self.n, fill=-1)
         self.bound, self.is_clear = np.empty(self.n), True
@@ -67,7 +67,7 @@ cdef class Shortlists(Clusters):
     def waiting(self):
         """Those of them whose lists have run out, the nearest to merging first."""
         slots = self.within_limit()
-        slots = slots[np.asarray(self.neighbour)[slots] < 0]
+        slots = slots[np.asarray(self.neighbor)[slots] < 0]
         return slots[np.argsort(np.asarray(self.cost)[slots], kind="stable")]
 
     def clear(self):
@@ -121,10 +121,10 @@ cdef class Shortlists(Clusters):
         cdef double doubtful = cost + self.margin.around(cost)
         cdef Py_ssize_t at, own = self.list_of[slot]
         for at in range(self.length[slot]):
-            if self.keys[own, at] <= doubtful and self.others[own, at] != self.neighbour[slot]:
+            if self.keys[own, at] <= doubtful and self.others[own, at] != self.neighbor[slot]:
                 self.margin.require_lead(cost, self.inner.between(slot, self.others[own, at]))
         if bound <= doubtful:
-            self.neighbour[slot], self.cost[slot] = -1, cost - 2 * self.margin.around(cost)
+            self.neighbor[slot], self.cost[slot] = -1, cost - 2 * self.margin.around(cost)
         return 0
 
     cdef inline int find_nearest(self, Py_ssize_t slot) except -1 nogil:
@@ -139,7 +139,7 @@ cdef class Shortlists(Clusters):
                     best = at
             other = self.others[own, best]
             if self.is_exact[own, best]:
-                self.neighbour[slot], self.cost[slot] = other, keys[best]
+                self.neighbor[slot], self.cost[slot] = other, keys[best]
                 return 0
             cost = self.inner.between(slot, other)
             for at in reversed(range(self.length[slot])):
@@ -150,7 +150,7 @@ cdef class Shortlists(Clusters):
                 self.others[own, at], self.keys[own, at] = other, cost
                 self.is_exact[own, at] = True
                 self.length[slot] += 1
-        self.neighbour[slot], self.cost[slot] = -1, self.bound[slot]
+        self.neighbor[slot], self.cost[slot] = -1, self.bound[slot]
         return 0
 
     cdef Py_ssize_t collect(self, const Step* step, int side, Py_ssize_t count) noexcept nogil:
@@ -176,7 +176,7 @@ cdef class Shortlists(Clusters):
     cdef double joined_bound(self, const Step* step) noexcept nogil:
         """Ward's update runs one way as the third cluster grows, so its least is at an end."""
         cdef double of_a = self.bound[step.a], of_b = self.bound[step.b]
-        cdef double bound = updated(self.update, step, 0, of_a, of_b, self.least_size)
+        cdef double bound = updated(self.update, step, 0, of_a, of_b, self.min_size)
         return min(bound, of_a + of_b - step.cost) if self.update == WARD else bound
 
     cdef int merge(self, const Step* step) except -1 nogil:
@@ -207,7 +207,7 @@ cdef class Shortlists(Clusters):
         self.length[a], self.parent[step.b] = length, a
         self.changed[a] = self.checked[a] = self.n_merges
         self.inner.merge(step)
-        return Clusters.merge(self, step)
+        return ClusterStore.merge(self, step)
 
 
 include "members.pxi"

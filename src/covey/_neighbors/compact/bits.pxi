@@ -11,12 +11,12 @@ from libc.stdint cimport int32_t, uint32_t
 from libc.stdlib cimport free
 
 from covey._data.bits.slices cimport (
-    GROUP, MOST_PLANES, PANEL_ROWS, WORDS, BitTable, Panels, Query, Slice, count_overlaps, listed,
+    GROUP, MAX_PLANES, PANEL_ROWS, WORDS, BitTable, Panels, Query, Slice, count_overlaps, listed,
 )
 from covey._distance.metrics.counts cimport of_totals
 from covey._utils.scratch cimport allocate
 from covey._utils.simd cimport first_bit, v_first, v_splat
-from covey._utils.thread_pool cimport Team
+from covey._utils.thread_pool cimport ThreadPool
 
 cdef enum:
     BIT_GRAIN = 256  # queries that share a panel while it is in cache
@@ -58,8 +58,8 @@ cdef class BitSearch(IndexSearch):
     cdef const Py_ssize_t[::1] point_at, place_of
     cdef const int32_t[::1] count_at
 
-    def __init__(self, formula, points, queries, Team team):
-        IndexSearch.__init__(self, points, queries, BIT_GRAIN, team)
+    def __init__(self, formula, points, queries, ThreadPool pool):
+        IndexSearch.__init__(self, points, queries, BIT_GRAIN, pool)
         table = BitTable(points)
         order = np.argsort(table.bits_set, kind="stable")
         self.term, self.sources = formula.term.code, table if queries is None else BitTable(queries)
@@ -90,7 +90,7 @@ cdef class BitSearch(IndexSearch):
         return seeker.need
 
     cdef int search_panel(self, Seeker* seeker, Py_ssize_t panel) except -1 nogil:
-        cdef Slice planes[MOST_PLANES]
+        cdef Slice planes[MAX_PLANES]
         cdef Slice hits
         cdef Py_ssize_t place, start = panel * PANEL_ROWS
         cdef Py_ssize_t stop = min(start + PANEL_ROWS, self.n_points)
@@ -132,7 +132,7 @@ cdef class BitSearch(IndexSearch):
             if 0 <= panel < n_panels:
                 for at in range(count):
                     self.search_panel(&seekers[at], panel)
-                self.team.poll()
+                self.pool.poll()
         return 0
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:

@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from functools import cached_property
 
-from covey._data.bits.dataset import BitSpace
-from covey._data.dataset import Space
+from covey._data.bits.dataset import BitDataset
+from covey._data.dataset import Dataset
 from covey._distance.pairwise import Edges
 from covey._neighbors.compact.search import (
     BitSearch,
@@ -14,18 +14,18 @@ from covey._neighbors.compact.search import (
     index_bytes,
 )
 from covey._neighbors.dynamic import DynamicSearch
-from covey._neighbors.index import PAIRS_AN_ENTRY, Lists, NeighborIndex
+from covey._neighbors.index import PAIRS_PER_ENTRY, Lists, NeighborIndex
 from covey._utils.arrays import Floats, Indices, Mask, index_range
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 # An inverted index repays its building only over more queries than this.
 _SCANNED_QUERIES = 16
 # Brute force searches this many rows of bits as quickly.
 _SCANNED_POINTS = 512
 # Of a union's own copy.
-_BYTES_AN_ENTRY = 16
+_BYTES_PER_ENTRY = 16
 
 
 class _CompactIndex(NeighborIndex, ABC):
@@ -37,8 +37,8 @@ class _CompactIndex(NeighborIndex, ABC):
         return self._new_search()
 
     def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
-        n_queries, n = self.space.shape
-        if rows is not None and labels is None and k * PAIRS_AN_ENTRY >= n:
+        n_queries, n = self.dataset.shape
+        if rows is not None and labels is None and k * PAIRS_PER_ENTRY >= n:
             return super().nearest(k, rows)
         self._search.keep_apart(labels)
         return self._search.nearest(index_range(n_queries) if rows is None else rows, k)
@@ -49,47 +49,47 @@ class _CompactIndex(NeighborIndex, ABC):
         return self.nearest(k, labels=labels)
 
     def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
-        edges = Edges(self.team.size, budget)
+        edges = Edges(self.pool.size, budget)
         self._search.keep_apart(None)
         self._search.within(radius, edges, once)
-        return edges.graph(*self.space.shape)
+        return edges.graph(*self.dataset.shape)
 
     def share_measured(self, k: int) -> float:
-        return k / self.space.shape[1]
+        return k / self.dataset.shape[1]
 
 
 class InvertedIndex(_CompactIndex):
     @classmethod
-    def suits(cls, space: Space, team: Team, budget: Budget) -> bool:
-        if (coordinates := space.sparse_coordinates()) is None:
+    def suits(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
+        if (coordinates := dataset.sparse_coordinates()) is None:
             return False
-        pays = space.shape[0] > _SCANNED_QUERIES
+        pays = dataset.shape[0] > _SCANNED_QUERIES
         fits = budget.fits(index_bytes(coordinates.points.entries))
-        return space.centre_table is not None or (pays and fits)
+        return dataset.centre_table is not None or (pays and fits)
 
     def _new_search(self) -> SparseSearch:
-        coordinates = self.space.sparse_coordinates()
+        coordinates = self.dataset.sparse_coordinates()
         assert coordinates is not None
-        return SparseSearch(coordinates, self.team, self.space.centre_table)
+        return SparseSearch(coordinates, self.pool, self.dataset.centre_table)
 
     def dynamic(self, k: int) -> DynamicSearch:
         return DynamicSparseSearch(self._search)
 
     def dynamic_bytes(self, k: int) -> float:
-        coordinates = self.space.sparse_coordinates()
+        coordinates = self.dataset.sparse_coordinates()
         assert coordinates is not None
         entries = coordinates.points.entries
-        return index_bytes(entries) + _BYTES_AN_ENTRY * len(entries.values)
+        return index_bytes(entries) + _BYTES_PER_ENTRY * len(entries.values)
 
 
 class BitIndex(_CompactIndex):
-    space: BitSpace
+    dataset: BitDataset
 
     @classmethod
-    def suits(cls, space: Space, team: Team, budget: Budget) -> bool:
-        if not isinstance(space, BitSpace):
+    def suits(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
+        if not isinstance(dataset, BitDataset):
             return False
-        return len(space.points) > _SCANNED_POINTS and budget.fits(space.points.packed.nbytes)
+        return len(dataset.points) > _SCANNED_POINTS and budget.fits(dataset.points.packed.nbytes)
 
     def _new_search(self) -> BitSearch:
-        return BitSearch(self.space.formula, self.space.points, self.space.queries, self.team)
+        return BitSearch(self.dataset.formula, self.dataset.points, self.dataset.queries, self.pool)

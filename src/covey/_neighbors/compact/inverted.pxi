@@ -31,15 +31,15 @@ from covey._utils.simd cimport (
     LANES, chunks_of, first_lane, v_abs, v_at_most, v_first, v_lanes, v_less, v_load, v_min,
     v_select, v_splat, vec,
 )
-from covey._utils.thread_pool cimport Team
+from covey._utils.thread_pool cimport ThreadPool
 
 cdef enum:
     GRAIN = 8
     BISECTIONS = 8
     # Work is counted in postings. Measuring a pair is this much, beside its entries.
     PAIR_WORK = 24
-    ROWS_A_POSTING = 3  # in a scan of exact overlaps
-    ROWS_A_VISIT = 16  # a scan of bounds passes over this many while one is reached at random
+    ROWS_PER_POSTING = 3  # in a scan of exact overlaps
+    ROWS_PER_VISIT = 16  # a scan of bounds passes over this many while one is reached at random
     BUILDING_WORK = 8  # for each entry
 
 # Far above the rounding of any sum, whatever its order.
@@ -281,7 +281,7 @@ cdef int search_by_bounds(SparseSearch self, Probe* probe) except -1 nogil:
     """Returns whether that settled it."""
     cdef int tier
     cdef double rest, usual
-    cdef Py_ssize_t at, column, length, exact_work = self.index.n_places // ROWS_A_POSTING
+    cdef Py_ssize_t at, column, length, exact_work = self.index.n_places // ROWS_PER_POSTING
     self.index.heads_of(probe.row, probe.heads)
     for at in range(probe.row.length):
         column = probe.row.columns[at]
@@ -295,13 +295,13 @@ cdef int search_by_bounds(SparseSearch self, Probe* probe) except -1 nogil:
         if tier < TIERS:
             rest = v_first(in_head(probe, tier, v_splat(self.index.nearest.heads[max(tier, 0)])))
             if rules_out(self, probe, &self.index.nearest, rest):
-                if ROWS_A_VISIT * probe.n_touched > self.index.n_places:
+                if ROWS_PER_VISIT * probe.n_touched > self.index.n_places:
                     return scan(self, probe, tier, False)
                 return measure_touched(self, probe, tier, rest)
             if tier < 0:
                 return False
             usual = v_first(in_head(probe, tier, v_splat(self.index.typical.heads[tier])))
-            if ROWS_A_VISIT * probe.postings[tier] > self.index.n_places:
+            if ROWS_PER_VISIT * probe.postings[tier] > self.index.n_places:
                 if rules_out(self, probe, &self.index.typical, CLEARANCE * usual):
                     return scan(self, probe, tier, False)
         if probe.rule.sums_products:
@@ -373,10 +373,10 @@ cdef class SparseSearch(IndexSearch):
     cdef Py_ssize_t n_served
     cdef double[:, ::1] spread_out  # by worker and column: its query
 
-    def __init__(self, coordinates, Team team, centres=None):
+    def __init__(self, coordinates, ThreadPool pool, centres=None):
         points, queries = coordinates.points, coordinates.queries
         n = len(points)
-        IndexSearch.__init__(self, points, queries, GRAIN, team)
+        IndexSearch.__init__(self, points, queries, GRAIN, pool)
         self.rule = allocate(1, sizeof(Rule))
         (<Rule*>self.rule)[0] = read_rule(coordinates)
         self.points = SparseTable(points) if centres is None else centres.table
@@ -386,10 +386,10 @@ cdef class SparseSearch(IndexSearch):
             self.points, (<Rule*>self.rule).sums_products,
             np.full(n, 0.5) if centres is None else centres.lightness,
         )
-        shape = team.size, n + 64  # which keeps the workers' cache lines apart
+        shape = pool.size, n + 64  # which keeps the workers' cache lines apart
         self.sums, self.touched = np.zeros(shape), np.empty(shape, np.int32)
         self.measured_for = index_full(*shape, fill=-1)
-        self.spread_out = np.zeros((team.size, self.points.n_columns + 64))
+        self.spread_out = np.zeros((pool.size, self.points.n_columns + 64))
 
     def __dealloc__(self):
         free(self.rule)
@@ -416,7 +416,7 @@ cdef class DynamicSparseSearch(DynamicSearch):
 
     cdef int nearest(
         self, const Py_ssize_t* slots, Py_ssize_t count, Py_ssize_t k, double bound,
-        Py_ssize_t* neighbours, double* costs,
+        Py_ssize_t* neighbors, double* costs,
     ) except -1 nogil:
         cdef Py_ssize_t at, each = 0, n_columns = self.search.points.n_columns
         cdef Py_ssize_t n_entries = self.search.index.starts[n_columns]
@@ -427,10 +427,10 @@ cdef class DynamicSparseSearch(DynamicSearch):
             self.search.index.build()
             self.loose_work = 0
         self.search.queries, self.search.count, self.search.k = slots, count, k
-        self.search.neighbours, self.search.distances = neighbours, costs
+        self.search.neighbors, self.search.distances = neighbors, costs
         self.search.ceiling, self.search.once = bound, False
         self.search.grain = GRAIN if count > GRAIN * GRAIN else 1
-        self.search.team.run(self.search, chunks_of(count, self.search.grain))
+        self.search.pool.run(self.search, chunks_of(count, self.search.grain))
         self.search.n_served += count
         return 0
 

@@ -7,10 +7,12 @@ from covey._distance.pairwise import Edges
 from covey._neighbors.dynamic import DynamicSearch
 from covey._utils.arrays import Floats, Indices
 from covey._utils.compact import BitRows, SparseRows
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 class IndexSearch:
-    def __init__(self, points: Sized, queries: Sized | None, grain: int, team: Team) -> None: ...
+    def __init__(
+        self, points: Sized, queries: Sized | None, grain: int, pool: ThreadPool
+    ) -> None: ...
     def keep_apart(self, labels: Indices | None) -> None: ...
     def nearest(self, queries: Indices, k: int) -> tuple[Indices, Floats]: ...
     def within(self, radius: float, edges: Edges, once: bool) -> None: ...
@@ -19,7 +21,7 @@ def index_bytes(entries: SparseRows) -> float: ...
 
 class SparseSearch(IndexSearch):
     def __init__(
-        self, coordinates: SparseCoordinates, team: Team, centres: CentreTable | None = None
+        self, coordinates: SparseCoordinates, pool: ThreadPool, centres: CentreTable | None = None
     ) -> None: ...
 
 class DynamicSparseSearch(DynamicSearch):
@@ -27,5 +29,5 @@ class DynamicSparseSearch(DynamicSearch):
 
 class BitSearch(IndexSearch):
     def __init__(
-        self, formula: Formula, points: BitRows, queries: BitRows | None, team: Team
+        self, formula: Formula, points: BitRows, queries: BitRows | None, pool: ThreadPool
     ) -> None: ...

@@ -14,7 +14,7 @@ from libc.math cimport INFINITY
 from covey._distance.pairwise cimport Edges
 from covey._utils.nearest_list cimport is_nearer, replace_farthest, sort_nearest
 from covey._utils.simd cimport chunks_of
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 
 
 cdef struct Wish:  # of one query
@@ -39,7 +39,7 @@ cdef class IndexSearch(Job):
     If `once`, it offers each pair to only one of its ends.
     """
 
-    cdef Team team
+    cdef ThreadPool pool
     cdef readonly Py_ssize_t n_queries, n_points
     cdef bint among_themselves
     cdef Py_ssize_t grain
@@ -48,16 +48,16 @@ cdef class IndexSearch(Job):
     # The search in progress. It fills lists of k, or else `edges`.
     cdef const Py_ssize_t* queries
     cdef Py_ssize_t count, k
-    cdef Py_ssize_t* neighbours
+    cdef Py_ssize_t* neighbors
     cdef double* distances
     cdef Edges edges
     cdef double ceiling
     cdef bint once
 
-    def __init__(self, points, queries, Py_ssize_t grain, Team team):
+    def __init__(self, points, queries, Py_ssize_t grain, ThreadPool pool):
         self.among_themselves = queries is None
         self.n_points, self.n_queries = len(points), len(points if queries is None else queries)
-        self.grain, self.team = grain, team
+        self.grain, self.pool = grain, pool
 
     def keep_apart(self, labels):
         self.labels, self.has_labels = labels, labels is not None
@@ -66,10 +66,10 @@ cdef class IndexSearch(Job):
         """For each of these queries, as `NeighborIndex.nearest`."""
         turns = self.in_turn(queries)
         found = index_zeros(len(turns), k), np.empty((len(turns), k))
-        cdef Py_ssize_t[:, ::1] neighbours = found[0]
+        cdef Py_ssize_t[:, ::1] neighbors = found[0]
         cdef double[:, ::1] distances = found[1]
         if len(turns):
-            self.neighbours, self.distances = &neighbours[0, 0], &distances[0, 0]
+            self.neighbors, self.distances = &neighbors[0, 0], &distances[0, 0]
             self.k, self.ceiling, self.once = k, INFINITY, False
             self.search(queries[turns])
             for lists in found:
@@ -88,12 +88,12 @@ cdef class IndexSearch(Job):
 
     cdef search(self, const Py_ssize_t[::1] queries):
         self.queries, self.count = &queries[0], queries.shape[0]
-        self.team.run_stage("neighbours", self, chunks_of(self.count, self.grain))
+        self.pool.run_stage("neighbors", self, chunks_of(self.count, self.grain))
 
     cdef Wish wish(self, Py_ssize_t turn, Py_ssize_t worker) noexcept nogil:
         cdef Py_ssize_t at
         for at in range(turn * self.k, (turn + 1) * self.k):
-            self.distances[at], self.neighbours[at] = self.ceiling, -1
+            self.distances[at], self.neighbors[at] = self.ceiling, -1
         return Wish(
             self.queries[turn], worker, turn * self.k, self.ceiling, -1 if self.k else self.n_points
         )
@@ -106,14 +106,14 @@ cdef class IndexSearch(Job):
                 return self.edges.add(wish.worker, point, wish.query, distance)
             return self.edges.add(wish.worker, wish.query, point, distance)
         replace_farthest(
-            self.distances + wish.answer, self.neighbours + wish.answer, self.k, distance, point
+            self.distances + wish.answer, self.neighbors + wish.answer, self.k, distance, point
         )
-        wish.reach, wish.last = self.distances[wish.answer], self.neighbours[wish.answer]
+        wish.reach, wish.last = self.distances[wish.answer], self.neighbors[wish.answer]
         return 0
 
     cdef void settle(self, const Wish* wish) noexcept nogil:
         if self.k:
-            sort_nearest(self.distances + wish.answer, self.neighbours + wish.answer, self.k)
+            sort_nearest(self.distances + wish.answer, self.neighbors + wish.answer, self.k)
 
 
 include "postings.pxi"

@@ -23,9 +23,9 @@ cdef class ForeignSearch:
     cdef KdTree tree
     cdef double bound
     cdef Py_ssize_t n_open  # the first of `places`
-    cdef Py_ssize_t[::1] component, neighbour, places  # by point
+    cdef Py_ssize_t[::1] component, neighbor, places  # by point
     cdef double[::1] cost
-    cdef Py_ssize_t[::1] best_neighbour, counts  # by component
+    cdef Py_ssize_t[::1] best_neighbor, counts  # by component
     cdef double[::1] best
 
     def __init__(self, KdSearch finder, double limit):
@@ -34,15 +34,15 @@ cdef class ForeignSearch:
         self.tree.set_ids(index_range(n))
         self.tree.tags = np.arange(n, dtype=np.float64)
         self.component, self.counts = index_range(n), index_full(n, fill=1)
-        self.neighbour, self.cost, self.places = index_full(n, fill=-1), np.zeros(n), index_zeros(n)
-        self.best, self.best_neighbour = np.full(n, self.bound), index_full(n, fill=-1)
+        self.neighbor, self.cost, self.places = index_full(n, fill=-1), np.zeros(n), index_zeros(n)
+        self.best, self.best_neighbor = np.full(n, self.bound), index_full(n, fill=-1)
         self.start_round()
 
     cdef inline void consider(self, Py_ssize_t place) noexcept nogil:
         cdef Py_ssize_t own = self.component[place]
-        if self.neighbour[place] >= 0 and self.cost[place] < self.best[own]:
+        if self.neighbor[place] >= 0 and self.cost[place] < self.best[own]:
             self.best[own] = self.cost[place]
-            self.best_neighbour[own] = self.component[self.neighbour[place]]
+            self.best_neighbor[own] = self.component[self.neighbor[place]]
 
     cdef int search(self, Py_ssize_t count) except -1 nogil:
         cdef Py_ssize_t at, place
@@ -50,7 +50,7 @@ cdef class ForeignSearch:
             place = self.places[at]
             self.cost[place] = min(FORESIGHT * self.best[self.component[place]], self.bound)
         cdef Query query = Query(
-            NEAREST, NULL, &self.places[0], count, 1, &self.neighbour[0], &self.cost[0], 0, NULL
+            NEAREST, NULL, &self.places[0], count, 1, &self.neighbor[0], &self.cost[0], 0, NULL
         )
         self.finder.find(query)
         for at in range(count):
@@ -61,7 +61,7 @@ cdef class ForeignSearch:
         return self.cost[place] < self.best[self.component[place]]
 
     cdef int send_scouts(self) except -1:
-        lost = (np.asarray(self.counts) > LARGE) & (np.asarray(self.best_neighbour) < 0)
+        lost = (np.asarray(self.counts) > LARGE) & (np.asarray(self.best_neighbor) < 0)
         if not lost.any():
             return 0
         cdef const unsigned char[::1] is_lost = lost
@@ -97,20 +97,20 @@ cdef class ForeignSearch:
         """For each component, the nearest other and the cost of the edge to it."""
         with nogil:
             self.search(self.n_open)
-        return np.asarray(self.best_neighbour), np.asarray(self.best)
+        return np.asarray(self.best_neighbor), np.asarray(self.best)
 
     def join(self, const Py_ssize_t[::1] successor):
         self.counts = np.bincount(successor, self.counts).astype(np.intp)
         cdef Py_ssize_t place, other, own, count = self.counts.shape[0]
-        self.best, self.best_neighbour = np.full(count, self.bound), index_full(count, fill=-1)
+        self.best, self.best_neighbor = np.full(count, self.bound), index_full(count, fill=-1)
         with nogil:
             for place in range(self.tree.n):
                 own = self.component[place] = successor[self.component[place]]
                 self.tree.tags[place] = own
             self.tree.summarise_tags()
             for place in range(self.tree.n):
-                other = self.neighbour[place]
+                other = self.neighbor[place]
                 if other >= 0 and self.component[other] == self.component[place]:
-                    self.neighbour[place] = -1
+                    self.neighbor[place] = -1
                 self.consider(place)
         self.start_round()

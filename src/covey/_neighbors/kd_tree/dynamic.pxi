@@ -8,7 +8,7 @@ from covey._utils.arrays import index_range, index_zeros
 from covey._data.centres cimport DenseCentres, Union
 from covey._neighbors.dynamic cimport DynamicSearch
 from covey._utils.simd cimport prefetch
-from covey._utils.thread_pool cimport Team
+from covey._utils.thread_pool cimport ThreadPool
 
 cdef double REBUILD_SHARE = 0.6  # of the tree's points that are still alive
 
@@ -22,15 +22,15 @@ cdef class DynamicKdSearch(DynamicSearch):
     cdef KdSearch search
     cdef object search_of
     cdef Py_ssize_t n_live
-    cdef double rows_a_cell  # which spares a division
+    cdef double rows_per_cell  # which spares a division
     cdef Py_ssize_t[::1] places, turns  # of the queries; `turns` has one more than each number
 
-    def __init__(self, DenseCentres centres, Team team, search_of):
-        cdef KdTree tree = KdTree(centres.first_means(), team)
+    def __init__(self, DenseCentres centres, ThreadPool pool, search_of):
+        cdef KdTree tree = KdTree(centres.first_means(), pool)
         centres.reorder(tree.order)
         self.centres, self.n_live, self.batch = centres, tree.n, 1 if tree.dims <= 6 else 64
         self.places, self.turns = index_zeros(2, tree.n)
-        self.search_of, self.rows_a_cell = search_of, 1.0 / tree.dims
+        self.search_of, self.rows_per_cell = search_of, 1.0 / tree.dims
         self.adopt(tree, index_range(tree.n))
 
     cdef adopt(self, KdTree tree, slots):
@@ -42,18 +42,18 @@ cdef class DynamicKdSearch(DynamicSearch):
 
     cdef inline Py_ssize_t place_of(self, Py_ssize_t slot) noexcept nogil:
         cdef Py_ssize_t cell = self.centres.means.read(slot, NULL) - &self.tree.points[0, 0]
-        return <Py_ssize_t>((cell + 0.5) * self.rows_a_cell)
+        return <Py_ssize_t>((cell + 0.5) * self.rows_per_cell)
 
     cdef int rebuild(self) except -1 with gil:
         alive = np.flatnonzero(np.asarray(self.tree.points)[:, 0] < np.inf)
-        tree = KdTree(self.tree.points, self.tree.team, alive)
+        tree = KdTree(self.tree.points, self.tree.pool, alive)
         slots = np.take(self.tree.ids, tree.order).astype(np.intp)
         self.adopt(tree, slots)
         return 0
 
     cdef int nearest(
         self, const Py_ssize_t* slots, Py_ssize_t count, Py_ssize_t k, double bound,
-        Py_ssize_t* neighbours, double* costs,
+        Py_ssize_t* neighbors, double* costs,
     ) except -1 nogil:
         cdef Py_ssize_t at, place
         cdef bint is_weighted = self.centres.has_lightness or self.centres.has_spread
@@ -72,7 +72,7 @@ cdef class DynamicKdSearch(DynamicSearch):
                 at += self.turns[place] > 0
                 place += 1
         self.search.find(
-            Query(kind, NULL, &self.places[0], count, k, neighbours, costs, 0, &self.turns[0])
+            Query(kind, NULL, &self.places[0], count, k, neighbors, costs, 0, &self.turns[0])
         )
         for at in range(count):
             self.turns[self.places[at]] = 0

@@ -4,21 +4,21 @@ from functools import cached_property
 
 import numpy as np
 
-from covey._data.dataset import Space, is_bulky
+from covey._data.dataset import Dataset, is_bulky
 from covey._distance.metrics.formula import Formula
 from covey._distance.pairwise import Edges
 from covey._distance.scans import nearest_in_regions
 from covey._neighbors.components import Components
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.groups import Groups
-from covey._neighbors.index import PAIRS_AN_ENTRY, Lists, NeighborIndex
+from covey._neighbors.index import PAIRS_PER_ENTRY, Lists, NeighborIndex
 from covey._neighbors.kd_tree.packets import PacketSearch
 from covey._neighbors.kd_tree.regions import regions_of
 from covey._neighbors.kd_tree.tree import DynamicKdSearch, ForeignSearch, KdTree
 from covey._utils.arrays import Floats, Indices, Mask, renumbered
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import Rows, float_blocks, sample_of, widened
 
 # A tree repays its building only over more queries than this.
@@ -30,54 +30,54 @@ _PRUNED_DIMS = 6
 # Shares of the pairs. Brute force measures half of those of one set of points, for both their ends.
 _SCAN_SHARE, _SUBQUADRATIC_SHARE = 0.6, 0.1
 # The rows on which pruning is tried, and the cells to which they are cut down.
-_LEAST_SAMPLE, _SAMPLED_SHARE = 2048, 1 / 8
-_MOST_SAMPLED_CELLS, _FEWEST_ROWS = 1 << 21, 256
+_MIN_SAMPLE, _SAMPLED_SHARE = 2048, 1 / 8
+_MAX_SAMPLED_CELLS, _MIN_ROWS = 1 << 21, 256
 
 
-def _search_of(points: Rows, formula: Formula, team: Team) -> PacketSearch:
+def _search_of(points: Rows, formula: Formula, pool: ThreadPool) -> PacketSearch:
     leaf_size = _ONE_LEAF if len(points) <= _ONE_LEAF else None
-    return PacketSearch(KdTree(widened(points), team, leaf_size=leaf_size), formula)
+    return PacketSearch(KdTree(widened(points), pool, leaf_size=leaf_size), formula)
 
 
-def boxes_prune(points: Rows, formula: Formula, team: Team, share: float) -> bool:
+def boxes_prune(points: Rows, formula: Formula, pool: ThreadPool, share: float) -> bool:
     """Whether a kd-tree of a sample measures less than this share of its pairs."""
     n, dims = points.shape
     if not formula.term.has_boxes:
         return False
-    affordable = max(_MOST_SAMPLED_CELLS // dims, _FEWEST_ROWS)
-    count = min(max(_LEAST_SAMPLE, int(_SAMPLED_SHARE * n)), affordable)
-    return _search_of(sample_of(points, count), formula, team).share_measured(1) < share
+    affordable = max(_MAX_SAMPLED_CELLS // dims, _MIN_ROWS)
+    count = min(max(_MIN_SAMPLE, int(_SAMPLED_SHARE * n)), affordable)
+    return _search_of(sample_of(points, count), formula, pool).share_measured(1) < share
 
 
 class KdTreeIndex(NeighborIndex):
     @classmethod
-    def suits(cls, space: Space, team: Team, budget: Budget) -> bool:
+    def suits(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
         """The tree copies the rows as float64, so for bulky ones it must earn that."""
-        if (coordinates := space.coordinates()) is None:
+        if (coordinates := dataset.coordinates()) is None:
             return False
         points, queries, formula = coordinates
-        if space.centre_table is not None or not is_bulky(points.shape):
+        if dataset.centre_table is not None or not is_bulky(points.shape):
             return formula.term.has_boxes
         are_few = queries is not None and len(queries) <= _SCANNED_QUERIES
-        return not are_few and boxes_prune(points, formula, team, _SCAN_SHARE)
+        return not are_few and boxes_prune(points, formula, pool, _SCAN_SHARE)
 
     @cached_property
     def _search(self) -> PacketSearch:
-        search = _search_of(self._coordinates.points, self._coordinates.formula, self.team)
-        if (centres := self.space.centre_table) is not None:
+        search = _search_of(self._coordinates.points, self._coordinates.formula, self.pool)
+        if (centres := self.dataset.centre_table) is not None:
             order = search.tree.order
             search.tree.set_weights(centres.lightness[order], centres.spread[order])
         return search
 
     def _order_of(self, queries: Floats | None) -> Indices | None:
         """One that keeps close queries together, where that matters."""
-        if queries is None or self.space.shape[1] <= _ONE_LEAF:
+        if queries is None or self.dataset.shape[1] <= _ONE_LEAF:
             return None
-        return KdTree(queries, self.team).order
+        return KdTree(queries, self.pool).order
 
     def _is_scan_quicker(self, k: int) -> bool:
-        if self.space.shape[0] <= _SCANNED_QUERIES:
-            return self.space.centre_table is None
+        if self.dataset.shape[0] <= _SCANNED_QUERIES:
+            return self.dataset.centre_table is None
         points, queries, _ = self._coordinates
         may_not_prune = queries is None and points.shape[1] > _PRUNED_DIMS
         return may_not_prune and self.share_measured(k) >= _SCAN_SHARE
@@ -90,8 +90,8 @@ class KdTreeIndex(NeighborIndex):
         queries = self._coordinates.queries
         parts = [None] if queries is None else float_blocks(queries)
         found = [self._search.nearest(k, part, self._order_of(part)) for part in parts]
-        neighbours, costs = map(np.vstack, zip(*found, strict=True)) if found[1:] else found[0]
-        return neighbours, costs
+        neighbors, costs = map(np.vstack, zip(*found, strict=True)) if found[1:] else found[0]
+        return neighbors, costs
 
     @cached_property
     def _share_spared(self) -> float:
@@ -100,8 +100,8 @@ class KdTreeIndex(NeighborIndex):
 
     def _nearest_to(self, rows: Indices, k: int) -> Lists:
         points = self._coordinates.points
-        entries = len(points) / PAIRS_AN_ENTRY
-        if k >= entries or k >= entries * self._share_spared or self.space.centre_table:
+        entries = len(points) / PAIRS_PER_ENTRY
+        if k >= entries or k >= entries * self._share_spared or self.dataset.centre_table:
             return super().nearest(k, rows)
         queries = widened(points.take(rows, axis=0))
         found, distances = self._search.nearest(k + 1, queries, self._order_of(queries))
@@ -119,35 +119,35 @@ class KdTreeIndex(NeighborIndex):
     def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
         if once and self._is_scan_quicker(1):
             return super().within(radius, budget, once)
-        (_, queries, formula), edges = self._coordinates, Edges(self.team.size, budget)
+        (_, queries, formula), edges = self._coordinates, Edges(self.pool.size, budget)
         rows = None if queries is None else widened(queries)
         self._search.within(formula.term_above(radius), edges, once, rows, self._order_of(rows))
-        found = edges.graph(*self.space.shape)
+        found = edges.graph(*self.dataset.shape)
         distances = formula.finish(found.distances)
         return found.where((distances <= radius) & (distances < np.inf))
 
     def dynamic(self, k: int) -> DynamicSearch:
-        assert self.space.centre_table is not None
-        return DynamicKdSearch(self.space.centre_table, self.team, PacketSearch)
+        assert self.dataset.centre_table is not None
+        return DynamicKdSearch(self.dataset.centre_table, self.pool, PacketSearch)
 
     def components(self, radius: float) -> Components:
         points, _, formula = self._coordinates
-        search = PacketSearch(KdTree(widened(points), self.team), formula)
+        search = PacketSearch(KdTree(widened(points), self.pool), formula)
         return _KdComponents(search, formula, radius)
 
     def nearest_groups(self, groups: Groups, k: int) -> Lists:
         if not self.is_subquadratic:
             return super().nearest_groups(groups, k)
         (points, _, formula), grouping = self._coordinates, groups.grouping
-        regions = regions_of(points, formula, grouping, self.team)
+        regions = regions_of(points, formula, grouping, self.pool)
         by_region = grouping._replace(labels=renumbered(grouping.labels, regions.order.argsort()))
-        pairs = Groups(by_region, groups.reduction).pairs(self.space, self.team)
-        return nearest_in_regions(pairs, regions, k, self.team)
+        pairs = Groups(by_region, groups.reduction).pairs(self.dataset, self.pool)
+        return nearest_in_regions(pairs, regions, k, self.pool)
 
     @cached_property
     def is_subquadratic(self) -> bool:
         points, _, formula = self._coordinates
-        return boxes_prune(points, formula, self.team, _SUBQUADRATIC_SHARE)
+        return boxes_prune(points, formula, self.pool, _SUBQUADRATIC_SHARE)
 
     def share_measured(self, k: int) -> float:
         return self._search.share_measured(k)
@@ -159,8 +159,8 @@ class _KdComponents(Components):
         self.foreign = ForeignSearch(search, formula.term_above(radius))
 
     def nearest(self) -> Lists:
-        neighbours, terms = self.foreign.nearest()
-        return neighbours, self.formula.finish(terms.copy())
+        neighbors, terms = self.foreign.nearest()
+        return neighbors, self.formula.finish(terms.copy())
 
     def join(self, successor: Indices) -> None:
         self.foreign.join(successor)

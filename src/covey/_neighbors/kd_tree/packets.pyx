@@ -14,7 +14,7 @@ from covey._distance.metrics.terms cimport (
     is_sum_of_gaps, rows_in_tile, tile, with_feature_gap,
 )
 from covey._neighbors.kd_tree.tree cimport (
-    CHEAPEST, K_CHEAPEST, K_NEAREST, MOST_DEPTH, NEAREST, WITHIN, KdSearch, Node, Query,
+    CHEAPEST, K_CHEAPEST, K_NEAREST, MAX_DEPTH, NEAREST, WITHIN, KdSearch, Node, Query,
     fills_lists, is_weighted,
 )
 from covey._utils.nearest_list cimport replace_farthest, sort_nearest
@@ -91,7 +91,7 @@ cdef inline void measure_box(
             totals[v] = with_feature_gap(of_box, formula, k, totals[v], x)
     for v in range(n_vecs):
         if is_weighted(kind):
-            totals[v] = weighted(&lanes[v], totals[v], node.most_lightness, node.least_spread)
+            totals[v] = weighted(&lanes[v], totals[v], node.max_lightness, node.min_spread)
         costs[v] = totals[v] if is_sum_of_gaps(term) else totals[v] * (1 - 1e-12)
 
 
@@ -110,11 +110,11 @@ cdef int record(
                 self.edges.add(worker, at, <Py_ssize_t>id, costs[lane - first])
             continue
         replace_farthest(
-            self.query.costs + at * k, self.query.neighbours + at * k, k, costs[lane - first],
+            self.query.costs + at * k, self.query.neighbors + at * k, k, costs[lane - first],
             <Py_ssize_t>id,
         )
         packet.bound[lane] = self.query.costs[at * k]
-        packet.bound_id[lane] = self.query.neighbours[at * k]
+        packet.bound_id[lane] = self.query.neighbors[at * k]
     return 0
 
 
@@ -189,8 +189,8 @@ cdef inline int descend(
     cdef const double* boxes = &self.tree.boxes[0, 0]
     cdef Formula formula = self.formula
     cdef Lanes lanes[VECS]
-    cdef Py_ssize_t waiting[MOST_DEPTH]
-    cdef vec waiting_costs[MOST_DEPTH * VECS]
+    cdef Py_ssize_t waiting[MAX_DEPTH]
+    cdef vec waiting_costs[MAX_DEPTH * VECS]
     cdef vec left[VECS]
     cdef vec right[VECS]
     cdef Py_ssize_t node = 0, child, size = 0, measured = 0
@@ -317,7 +317,7 @@ cdef class PacketSearch(KdSearch):
             self.unload(&packet)
             first += packet.count
             if self.query.k > 1 or self.query.kind == WITHIN:
-                self.team.poll()
+                self.pool.poll()
         return 0
 
     cdef void load(self, Packet* packet, Py_ssize_t first, Py_ssize_t width) noexcept nogil:
@@ -348,14 +348,14 @@ cdef class PacketSearch(KdSearch):
             packet.bound[lane] = query.costs[at * query.k]
             if fills_lists(query.kind):
                 for k in range(query.k):
-                    query.neighbours[at * query.k + k] = -1
+                    query.neighbors[at * query.k + k] = -1
 
     cdef void unload(self, const Packet* packet) noexcept nogil:
         cdef Py_ssize_t lane, at, k = self.query.k
         for lane in range(packet.count):
             at = packet.answer_at[lane]
             if fills_lists(self.query.kind):
-                sort_nearest(self.query.costs + at * k, self.query.neighbours + at * k, k)
+                sort_nearest(self.query.costs + at * k, self.query.neighbors + at * k, k)
             elif self.query.kind != WITHIN:
                 self.query.costs[at] = packet.bound[lane]
-                self.query.neighbours[at] = <Py_ssize_t>packet.bound_id[lane]
+                self.query.neighbors[at] = <Py_ssize_t>packet.bound_id[lane]

@@ -6,11 +6,11 @@ from covey._distance.grouping import Grouping, Regions
 from covey._distance.metrics.formula import Formula
 from covey._neighbors.kd_tree.tree import KdTree
 from covey._utils.arrays import Floats, group_rows, renumbered
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import Rows, widened
 
 # The groups in a region, unless there would be more regions than that.
-_LEAST_SIZE, _MOST_REGIONS = 64, 512
+_MIN_SIZE, _MAX_REGIONS = 64, 512
 
 
 def _terms(gaps: Floats, formula: Formula) -> Floats:
@@ -21,12 +21,12 @@ def _terms(gaps: Floats, formula: Formula) -> Floats:
     return np.asarray(gaps.max(axis=1) if power is None else (gaps**power).sum(axis=1))
 
 
-def regions_of(points: Rows, formula: Formula, grouping: Grouping, team: Team) -> Regions:
+def regions_of(points: Rows, formula: Formula, grouping: Grouping, pool: ThreadPool) -> Regions:
     """For a formula whose term `has_boxes`. Each group needs a point."""
     labels, count, _ = grouping
     rows, (members, starts) = widened(points), group_rows(labels, count)
-    order = KdTree(rows[members[starts[:-1]]], team).order
-    size = max(_LEAST_SIZE, -(-count // _MOST_REGIONS))
+    order = KdTree(rows[members[starts[:-1]]], pool).order
+    size = max(_MIN_SIZE, -(-count // _MAX_REGIONS))
     region_of = order.argsort() // size
     members, starts = group_rows(renumbered(labels, region_of), int(region_of.max()) + 1)
     rows = rows[members]

@@ -17,15 +17,15 @@ cdef enum:
 
 cdef class KdSearch(Job):
     def __init__(self, KdTree tree, formula):
-        self.tree, self.team = tree, tree.team
+        self.tree, self.pool = tree, tree.pool
         self.formula, self.given_formula = read_formula(formula, tree.dims, NULL), formula
         self.grain = 512 if tree.dims <= 4 or tree.n <= 256 else WIDEST_PACKET
-        self.panels = aligned_empty(self.team.size, tree.dims * WIDEST_PACKET)
-        self.measured = index_zeros(self.team.size, 16)  # a cache line or two for each worker
+        self.panels = aligned_empty(self.pool.size, tree.dims * WIDEST_PACKET)
+        self.measured = index_zeros(self.pool.size, 16)  # a cache line or two for each worker
 
     cdef int find(self, Query query) except -1 nogil:
         self.query, self.finishes = query, False
-        return self.team.run(self, chunks_of(query.count, self.grain))
+        return self.pool.run(self, chunks_of(query.count, self.grain))
 
     def nearest(self, Py_ssize_t k, const double[:, ::1] points=None, rows=None):
         """The k nearest to each of `points`, or to each of the tree's own but itself, by id.
@@ -48,10 +48,10 @@ cdef class KdSearch(Job):
 
     def _ask(
         self, int kind, const double[:, ::1] points, const Py_ssize_t[::1] rows,
-        Py_ssize_t[:, ::1] neighbours, double[:, ::1] costs, double radius, bint finishes=False,
+        Py_ssize_t[:, ::1] neighbors, double[:, ::1] costs, double radius, bint finishes=False,
     ):
         cdef Query query = Query(
-            kind, NULL, NULL, self.tree.n, costs.shape[1], &neighbours[0, 0], &costs[0, 0], radius,
+            kind, NULL, NULL, self.tree.n, costs.shape[1], &neighbors[0, 0], &costs[0, 0], radius,
             NULL,
         )
         if points is not None:
@@ -59,7 +59,7 @@ cdef class KdSearch(Job):
         if rows is not None:
             query.rows, query.count = &rows[0], rows.shape[0]
         self.query, self.finishes = query, finishes and self.given_formula.changes_terms
-        self.team.run_stage("neighbours", self, chunks_of(query.count, self.grain))
+        self.pool.run_stage("neighbors", self, chunks_of(query.count, self.grain))
 
     def share_measured(self, Py_ssize_t k, places=None):
         """The share of the tree that a search for k measures, sampled on its own points.

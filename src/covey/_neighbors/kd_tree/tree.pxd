@@ -1,9 +1,9 @@
 from covey._distance.metrics.terms cimport Formula
 from covey._distance.pairwise cimport Edges
-from covey._utils.thread_pool cimport Job, Team, counter
+from covey._utils.thread_pool cimport Job, ThreadPool, counter
 
 cdef enum:
-    MOST_DEPTH = 128
+    MAX_DEPTH = 128
     MIXED = -2  # the tag of a node whose points have different tags
 
 
@@ -14,13 +14,13 @@ cdef struct Node:
     Py_ssize_t stop
     double least_id
     double tag
-    double most_lightness
-    double least_spread
+    double max_lightness
+    double min_spread
 
 
 cdef class KdTree(Job):
     cdef readonly Py_ssize_t n, dims
-    cdef Team team
+    cdef ThreadPool pool
     cdef Py_ssize_t leaf_size, n_nodes
     cdef Node* nodes
     cdef double[:, ::1] boxes  # by node: the lows, then the highs
@@ -66,8 +66,8 @@ cdef struct Query:
     Py_ssize_t count
     Py_ssize_t k
     # The answers, at the query's id or row times k. Costs go in as bounds: only what is below
-    # them is found, and a query that finds nothing keeps its bound and has the neighbour -1.
-    Py_ssize_t* neighbours
+    # them is found, and a query that finds nothing keeps its bound and has the neighbor -1.
+    Py_ssize_t* neighbors
     double* costs
     double radius
     const Py_ssize_t* turns  # or NULL; by place, one more than what stands for the query's id
@@ -75,7 +75,7 @@ cdef struct Query:
 
 cdef class KdSearch(Job):
     cdef readonly KdTree tree
-    cdef Team team
+    cdef ThreadPool pool
     cdef Formula formula
     cdef object given_formula  # which owns any caps
     cdef Edges edges

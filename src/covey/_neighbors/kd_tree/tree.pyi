@@ -3,14 +3,18 @@ from covey._distance.metrics.formula import Formula
 from covey._distance.pairwise import Edges
 from covey._neighbors.dynamic import DynamicSearch
 from covey._utils.arrays import Floats, Indices
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 
 class KdTree:
     n: int
     dims: int
     order: Indices
     def __init__(
-        self, source: Floats, team: Team, rows: Indices | None = None, leaf_size: int | None = None
+        self,
+        source: Floats,
+        pool: ThreadPool,
+        rows: Indices | None = None,
+        leaf_size: int | None = None,
     ) -> None: ...
     def set_weights(self, lightness: Floats, spread: Floats) -> None: ...
 
@@ -41,4 +45,6 @@ class ForeignSearch:
     def join(self, successor: Indices) -> None: ...
 
 class DynamicKdSearch(DynamicSearch):
-    def __init__(self, centres: CentreTable, team: Team, search_of: type[KdSearch]) -> None: ...
+    def __init__(
+        self, centres: CentreTable, pool: ThreadPool, search_of: type[KdSearch]
+    ) -> None: ...

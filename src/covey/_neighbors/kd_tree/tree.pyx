@@ -25,14 +25,14 @@ cdef enum:
 cdef class KdTree(Job):
     """A copy of the given rows of `source`, each with its row number as its id and its tag."""
 
-    def __init__(self, const double[:, ::1] source, Team team, rows=None, leaf_size=None):
-        self.source, self.team, self.dims = source, team, source.shape[1]
+    def __init__(self, const double[:, ::1] source, ThreadPool pool, rows=None, leaf_size=None):
+        self.source, self.pool, self.dims = source, pool, source.shape[1]
         self.rows = index_range(source.shape[0]) if rows is None else rows.copy()
         n = self.n = self.rows.shape[0]
         self.leaf_size = leaf_size or (24 if self.dims <= 4 else 64)
-        most_nodes = 2 * (n // (self.leaf_size // 8)) + 1
-        self.nodes = <Node*>allocate(most_nodes, sizeof(Node))
-        self.boxes, self.points = np.empty((most_nodes, 2 * self.dims)), np.empty((n, self.dims))
+        max_nodes = 2 * (n // (self.leaf_size // 8)) + 1
+        self.nodes = <Node*>allocate(max_nodes, sizeof(Node))
+        self.boxes, self.points = np.empty((max_nodes, 2 * self.dims)), np.empty((n, self.dims))
         self.spare = self.leaf_of = np.empty(n, np.intp)
         self.nodes[0] = Node(0, 0, 0, n, 0, MIXED, 0, 0)
         counter_set(&self.allocated, 1)
@@ -43,7 +43,7 @@ cdef class KdTree(Job):
             self.finishing = n >> self.depth < SUBTREE_POINTS or self.depth >= 8
             first = counter_get(&self.allocated)
             with nogil:
-                team.run(self, self.frontier.shape[0])
+                pool.run(self, self.frontier.shape[0])
             self.frontier = np.arange(first, counter_get(&self.allocated), dtype=np.intp)
             self.depth += 1
         self.n_nodes = counter_get(&self.allocated)
@@ -68,8 +68,8 @@ cdef class KdTree(Job):
         return np.asarray(self.rows)
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-        cdef Py_ssize_t stack[MOST_DEPTH]
-        cdef Py_ssize_t depths[MOST_DEPTH]
+        cdef Py_ssize_t stack[MAX_DEPTH]
+        cdef Py_ssize_t depths[MAX_DEPTH]
         cdef Py_ssize_t node, depth, size = 1
         stack[0], depths[0] = self.frontier[chunk], self.depth
         while size:
@@ -82,7 +82,7 @@ cdef class KdTree(Job):
                 depths[size] = depths[size + 1] = depth + 1
                 size += 2
                 if self.nodes[node].stop - self.nodes[node].start > SUBTREE_POINTS:
-                    self.team.poll()
+                    self.pool.poll()
         return 0
 
     cdef bint _split(self, Py_ssize_t node, Py_ssize_t depth) noexcept nogil:
@@ -151,15 +151,15 @@ cdef class KdTree(Job):
         cdef Node* parent
         self.lightness, self.spread, self.has_weights = lightness, spread, True
         for at in range(self.n_nodes):
-            self.nodes[at].most_lightness, self.nodes[at].least_spread = 0, INFINITY
+            self.nodes[at].max_lightness, self.nodes[at].min_spread = 0, INFINITY
         for at in reversed(range(self.n_nodes)):
             node, parent = &self.nodes[at], &self.nodes[self.nodes[at].parent]
             if not node.child:
                 for place in range(node.start, node.stop):
-                    node.most_lightness = max(node.most_lightness, self.lightness[place])
-                    node.least_spread = min(node.least_spread, self.spread[place])
-            parent.most_lightness = max(parent.most_lightness, node.most_lightness)
-            parent.least_spread = min(parent.least_spread, node.least_spread)
+                    node.max_lightness = max(node.max_lightness, self.lightness[place])
+                    node.min_spread = min(node.min_spread, self.spread[place])
+            parent.max_lightness = max(parent.max_lightness, node.max_lightness)
+            parent.min_spread = min(parent.min_spread, node.min_spread)
 
     cdef void summarise_tags(self) noexcept nogil:
         """Call after writing tags. A point never finds one with its own tag."""
@@ -190,8 +190,8 @@ cdef class KdTree(Job):
             node, box = &self.nodes[at], &self.boxes[at, 0]
             covered = (
                 (node.least_id <= self.ids[place])
-                & (node.most_lightness >= self.lightness[place])
-                & (node.least_spread <= self.spread[place])
+                & (node.max_lightness >= self.lightness[place])
+                & (node.min_spread <= self.spread[place])
             )
             for k in range(dims):
                 covered &= (box[k] <= point[k]) & (point[k] <= box[dims + k])
@@ -199,8 +199,8 @@ cdef class KdTree(Job):
                 return
             enclose(box, point, dims)
             node.least_id = min(node.least_id, self.ids[place])
-            node.most_lightness = max(node.most_lightness, self.lightness[place])
-            node.least_spread = min(node.least_spread, self.spread[place])
+            node.max_lightness = max(node.max_lightness, self.lightness[place])
+            node.min_spread = min(node.min_spread, self.spread[place])
             if at == 0:
                 return
             at = node.parent

@@ -13,17 +13,17 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdlib cimport free
 
 from covey._neighbors.quantized.rows cimport Fine, cost_of
-from covey._neighbors.quantized.tile cimport MOST_COLUMNS
+from covey._neighbors.quantized.tile cimport MAX_COLUMNS
 from covey._utils.scratch cimport allocate
 from covey._utils.simd cimport chunks_of, prefetch_bytes
 
 cdef enum:
-    LEAST_PART = 1 << 19  # the products that are worth a thread
+    MIN_PART = 1 << 19  # the products that are worth a thread
     SPARE = 2
     LONG_LIST = 128  # whose insertions take too long to wait for a sweep's polls
     # Meeting this many pairs, and one in so many of all, takes about half as long as a sweep.
     PATIENCE = 256
-    PAIRS_A_MEETING = 64
+    PAIRS_PER_MEETING = 64
 
 cdef double DEVIATIONS = 2.5
 cdef double CROWD = 1.0 / 64  # of a point's squared length
@@ -123,7 +123,7 @@ cdef class Candidates(Sweep):
         open_lists(self, candidates_for(k))
         if not self.is_all_pairs:
             self.expect(<double>count * self.targets.n_places)
-            return self.team.run(self, chunks_of(count, self.block) * self.n_parts)
+            return self.pool.run(self, chunks_of(count, self.block) * self.n_parts)
         for place in range(count):
             self.reach[place] = self.targets.reach_of(self.searches[place].floor)
         self.sweep_all_pairs()
@@ -161,7 +161,7 @@ cdef class Candidates(Sweep):
         consider(
             self, stretch.first + at, bound, self.targets.points[place], n_seen, stretch.reach + at
         )
-        return self.team.poll() if self.lists.length > LONG_LIST else 0
+        return self.pool.poll() if self.lists.length > LONG_LIST else 0
 
     cdef double ceiling_of(self, Py_ssize_t query) noexcept nogil:
         return self.ceilings[query] if self.ceilings else INFINITY
@@ -192,13 +192,13 @@ cdef void share_out(Candidates self) noexcept nogil:
     self.block, self.n_parts = min(chunks_of(count, 4 * threads * BATCH) * BATCH, BLOCK), 1
     if not self.is_all_pairs and count < 2 * threads * BATCH:
         self.block = min(count, BLOCK)
-        self.n_parts = max(1, min(threads, count * n * self.targets.width // LEAST_PART))
-    self.part_size = chunks_of(n, self.n_parts * MOST_COLUMNS) * MOST_COLUMNS
+        self.n_parts = max(1, min(threads, count * n * self.targets.width // MIN_PART))
+    self.part_size = chunks_of(n, self.n_parts * MAX_COLUMNS) * MAX_COLUMNS
 
 
 cdef int open_lists(Candidates self, Py_ssize_t length) except -1 nogil:
     cdef Py_ssize_t at, owner, entry, count = self.n_queries * self.n_parts
-    cdef Py_ssize_t patience = PATIENCE + self.targets.n_places // PAIRS_A_MEETING
+    cdef Py_ssize_t patience = PATIENCE + self.targets.n_places // PAIRS_PER_MEETING
     cdef const Py_ssize_t* owners = self.queries
     cdef const Fine* own
     if self.is_all_pairs:
@@ -218,5 +218,5 @@ cdef int open_lists(Candidates self, Py_ssize_t length) except -1 nogil:
         for entry in range(at * length, (at + 1) * length):
             keys[entry], self.lists.points[entry] = INFINITY, -1
         if at % 4096 == 4095:
-            self.team.poll()
+            self.pool.poll()
     return 0

@@ -42,10 +42,10 @@ cdef class DynamicScreenSearch(DynamicSearch):
 
     cdef int nearest(
         self, const Py_ssize_t* slots, Py_ssize_t count, Py_ssize_t k, double bound,
-        Py_ssize_t* neighbours, double* costs,
+        Py_ssize_t* neighbors, double* costs,
     ) except -1 nogil:
         self.encode_moved()
-        return self.search.find(slots, count, Lists(costs, neighbours, k), True)
+        return self.search.find(slots, count, Lists(costs, neighbors, k), True)
 
     cdef int update(self, const Union* step) except -1 nogil:
         self.codes.remove(step.heavy + step.light - step.kept)

@@ -10,7 +10,7 @@ import numpy as np
 
 from covey._utils.arrays import index_zeros
 
-from covey._neighbors.quantized.tile cimport MOST_COLUMNS
+from covey._neighbors.quantized.tile cimport MAX_COLUMNS
 from covey._utils.nearest_list cimport offer, sort_nearest
 from covey._utils.simd cimport chunks_of
 
@@ -22,7 +22,7 @@ cdef enum:
 cdef struct Pending:  # the points that a group is yet to measure
     Py_ssize_t count
     Py_ssize_t points[PENDING]
-    Py_ssize_t latest[MOST_COLUMNS]  # the last place to be listed, by its column
+    Py_ssize_t latest[MAX_COLUMNS]  # the last place to be listed, by its column
 
 
 cdef class Settling(Sweep):
@@ -37,11 +37,11 @@ cdef class Settling(Sweep):
         self.queries, self.ceilings, (self.points, self.values) = queries, ceilings, result
         # Queries in one clump need the same points, and have about the same length.
         self.order = np.argsort(self.sources.lengths(queries))
-        self.pending = index_zeros(self.team.size, sizeof(Pending) // sizeof(Py_ssize_t))
+        self.pending = index_zeros(self.pool.size, sizeof(Pending) // sizeof(Py_ssize_t))
         self.meets_once = True
         self.expect(<double>len(queries) * self.targets.n_places)
         with nogil:
-            self.team.run(self, chunks_of(self.order.shape[0], GROUP))
+            self.pool.run(self, chunks_of(self.order.shape[0], GROUP))
         return result
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
@@ -68,9 +68,9 @@ cdef class Settling(Sweep):
         self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place, double bound
     ) except -1 nogil:
         cdef Pending* pending = <Pending*>&self.pending[stretch.worker, 0]
-        if pending.latest[place % MOST_COLUMNS] != place:
+        if pending.latest[place % MAX_COLUMNS] != place:
             if bound < self.ceilings[self.order[stretch.first + at]]:
-                pending.latest[place % MOST_COLUMNS] = place
+                pending.latest[place % MAX_COLUMNS] = place
                 pending.points[pending.count] = self.targets.points[place]
                 pending.count += 1
         return self.measure_pending(stretch) if pending.count == PENDING else 0
@@ -92,4 +92,4 @@ cdef class Settling(Sweep):
                         pending.points[c],
                     )
         pending.count = 0
-        return self.team.poll()
+        return self.pool.poll()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey._data.dataset import Space
+from covey._data.dataset import Dataset
 from covey._neighbors.dynamic import DynamicSearch, GroupedSearch
 from covey._neighbors.index import Lists
 from covey._neighbors.kd_tree.index import boxes_prune
@@ -18,14 +18,14 @@ from covey._neighbors.quantized.index import KD_SHARE, QuantizedIndex
 from covey._utils.arrays import Floats, Indices, group_rows, index_range, renumbered
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import Rows, as_vectors, sample_of
 
-_SAMPLED_ROWS, _MOST_GROUPS = 128, 16
+_SAMPLED_ROWS, _MAX_GROUPS = 128, 16
 # Groups are far if they are this many times as far apart as they are wide.
 _FAR = 4
 # Smaller groups are searched quickly enough by a kd-tree.
-_LEAST_ROWS = 2500
+_MIN_ROWS = 2500
 # The groups' codes, the projections and the caller's lists come beside the codes of the whole.
 _ROOM, _USUAL_K = 5, 16
 
@@ -41,7 +41,7 @@ def _far_rows(sample: Floats) -> Floats | None:
         return np.asarray(np.einsum("ij,ij->i", gaps := sample - sample[row], gaps))
 
     chosen, to_chosen = [0], squares_from(0)
-    while len(chosen) < _MOST_GROUPS:
+    while len(chosen) < _MAX_GROUPS:
         chosen.append(int(to_chosen.argmax()))
         apart, to_chosen = to_chosen.max(), np.minimum(to_chosen, squares_from(chosen[-1]))
         if to_chosen.max() < apart / _FAR**2:
@@ -68,21 +68,21 @@ class _Groups(NamedTuple):
 
 class FarGroupsIndex(QuantizedIndex):
     @classmethod
-    def suits(cls, space: Space, team: Team, budget: Budget) -> bool:
-        coordinates = space.coordinates()
-        if coordinates is None or space.has_queries or not cls.can_code(space):
+    def suits(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
+        coordinates = dataset.coordinates()
+        if coordinates is None or dataset.has_queries or not cls.can_code(dataset):
             return False
         points, _, formula = coordinates
-        need = _ROOM * QuantizedIndex(space, team, budget).dynamic_bytes(_USUAL_K)
+        need = _ROOM * QuantizedIndex(dataset, pool, budget).dynamic_bytes(_USUAL_K)
         if formula.term.is_folded or not budget.fits(need):
             return False
         if (far_rows := _far_rows(sample_of(points, _SAMPLED_ROWS))) is None:
             return False
-        sample = sample_of(points, _LEAST_ROWS)
+        sample = sample_of(points, _MIN_ROWS)
         labels = _nearest_of(sample, far_rows)
         largest = sample[labels == np.bincount(labels).argmax()]
-        is_large = len(largest) * len(points) >= _LEAST_ROWS * len(sample)
-        return is_large and not boxes_prune(largest, formula, team, KD_SHARE)
+        is_large = len(largest) * len(points) >= _MIN_ROWS * len(sample)
+        return is_large and not boxes_prune(largest, formula, pool, KD_SHARE)
 
     @cached_property
     def _groups(self) -> _Groups | None:
@@ -95,10 +95,10 @@ class FarGroupsIndex(QuantizedIndex):
         members = np.split(order, starts[1:-1])
         clearance = projection_bounds(points, labels, len(members)).min(axis=1)
         clearance = distances_under(clearance, formula)
-        if (centres := self.space.centre_table) is not None:
+        if (centres := self.dataset.centre_table) is not None:
             clearance /= 2 * centres.lightness.max()
         budget = self.in_half_the_budget().budget
-        indexes = [QuantizedIndex(self.space.among(rows), self.team, budget) for rows in members]
+        indexes = [QuantizedIndex(self.dataset.among(rows), self.pool, budget) for rows in members]
         return _Groups(members, indexes, labels, order.argsort() - starts[labels], clearance)
 
     def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
@@ -132,6 +132,6 @@ class FarGroupsIndex(QuantizedIndex):
         if self._groups is None:
             return super().dynamic(k)
         members, indexes, labels, numbers, clearance = self._groups
-        parts = [(index.dynamic(k), index.space.centre_table) for index in indexes]
-        whole, centres = super().dynamic(k), self.space.centre_table
+        parts = [(index.dynamic(k), index.dataset.centre_table) for index in indexes]
+        whole, centres = super().dynamic(k), self.dataset.centre_table
         return GroupedSearch(whole, centres, parts, members, labels, numbers, clearance)

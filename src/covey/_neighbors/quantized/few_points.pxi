@@ -14,9 +14,9 @@ from libc.stdint cimport int32_t, int8_t
 from libc.string cimport memcpy
 
 from covey._distance.metrics.terms cimport Formula, read_formula
-from covey._distance.pairwise cimport Pairs
+from covey._distance.pairwise cimport PairwiseDistances
 from covey._neighbors.quantized.rows cimport Coarse, Codes
-from covey._neighbors.quantized.tile cimport MOST_COLUMNS, row_bytes
+from covey._neighbors.quantized.tile cimport MAX_COLUMNS, row_bytes
 from covey._utils.nearest_list cimport is_nearer
 from covey._utils.simd cimport (
     LANES, chunks_of, first_lane, number_in, v_lanes, v_least, v_less, v_load, v_min, v_numbered,
@@ -28,8 +28,8 @@ from covey._utils.vectors cimport Vectors, as_vectors
 cdef enum:
     HEIGHT = 24  # queries in a chunk: whole batches of any tile
     WIDEST = 1024
-    PAIRS_A_DOUBT = 24  # so many pairs of a float64 tile take as long as one that is measured alone
-    MOST_DOUBTS = HEIGHT * WIDEST // PAIRS_A_DOUBT
+    PAIRS_PER_DOUBT = 24  # so many pairs of a float64 tile take as long as one measured alone
+    MAX_DOUBTS = HEIGHT * WIDEST // PAIRS_PER_DOUBT
 
 cdef enum:  # the fields of a Coarse
     ITS_SCALE
@@ -37,7 +37,7 @@ cdef enum:  # the fields of a Coarse
     ITS_SQUARE
     ITS_ERROR
 
-MOST_POINTS = WIDEST
+MAX_POINTS = WIDEST
 
 
 cdef struct Chunk:
@@ -48,9 +48,9 @@ cdef struct Chunk:
     double* squares[HEIGHT]
     # The pairs to measure, by their place in the worker's rows.
     Py_ssize_t n_pairs
-    Py_ssize_t rows[MOST_DOUBTS + WIDEST + 1]
-    Py_ssize_t points[MOST_DOUBTS + WIDEST + 1]
-    double values[MOST_DOUBTS]
+    Py_ssize_t rows[MAX_DOUBTS + WIDEST + 1]
+    Py_ssize_t points[MAX_DOUBTS + WIDEST + 1]
+    double values[MAX_DOUBTS]
 
 
 cdef class Leaders(Job):
@@ -59,12 +59,12 @@ cdef class Leaders(Job):
     cdef Codes codes
     cdef Vectors queries
     cdef double[:, ::1] rows
-    cdef Pairs pairs
+    cdef PairwiseDistances pairs
     cdef Formula formula
     cdef const double[:, ::1] about  # by field and point; a spare column is infinitely far
     cdef double[:, :, ::1] squares
     cdef double[:, ::1] scratch
-    cdef Py_ssize_t[::1] neighbours
+    cdef Py_ssize_t[::1] neighbors
     cdef double[::1] distances
 
     cdef int run(self, Py_ssize_t number, Py_ssize_t worker) except -1 nogil:
@@ -73,8 +73,8 @@ cdef class Leaders(Job):
         chunk.first, chunk.count, chunk.worker = first, min(HEIGHT, self.queries.n - first), worker
         self.fill_squares(&chunk, self.read(&chunk))
         for r in range(chunk.count):
-            chunk.rows[r], self.neighbours[first + r] = worker * HEIGHT + r, leader(&chunk, r, n)
-        self.pairs.values(chunk.rows, &self.neighbours[first], chunk.count, &self.distances[first])
+            chunk.rows[r], self.neighbors[first + r] = worker * HEIGHT + r, leader(&chunk, r, n)
+        self.pairs.values(chunk.rows, &self.neighbors[first], chunk.count, &self.distances[first])
         if self.list_doubts(&chunk):
             self.pairs.values(chunk.rows, chunk.points, chunk.n_pairs, chunk.values)
             for at in range(chunk.n_pairs):
@@ -106,7 +106,7 @@ cdef class Leaders(Job):
         return codes
 
     cdef void fill_squares(self, Chunk* chunk, const int8_t* rows) noexcept nogil:
-        cdef int32_t products[HEIGHT * MOST_COLUMNS]
+        cdef int32_t products[HEIGHT * MAX_COLUMNS]
         cdef Py_ssize_t part, r, c, start
         cdef const double* scales
         cdef const double* leads
@@ -115,15 +115,15 @@ cdef class Leaders(Job):
         cdef double product
         cdef bint is_folded = self.codes.is_folded
         cdef Coarse own
-        for part in range(self.about.shape[1] // MOST_COLUMNS):
-            start = part * MOST_COLUMNS
+        for part in range(self.about.shape[1] // MAX_COLUMNS):
+            start = part * MAX_COLUMNS
             self.codes.multiply(rows, chunk.count, start, products)
             scales, leads = &self.about[<int>ITS_SCALE, start], &self.about[<int>ITS_LEAD, start]
             squares = &self.about[<int>ITS_SQUARE, start]
             for r in range(chunk.count):
                 own, out = chunk.codes[r], chunk.squares[r] + start
-                for c in range(MOST_COLUMNS):
-                    product = own.scale * scales[c] * products[r * MOST_COLUMNS + c]
+                for c in range(MAX_COLUMNS):
+                    product = own.scale * scales[c] * products[r * MAX_COLUMNS + c]
                     product += own.lead * leads[c]
                     product = fabs(product) if is_folded else product
                     out[c] = max((own.square + squares[c]) - 2 * product, 0)
@@ -137,7 +137,7 @@ cdef class Leaders(Job):
         cdef unsigned lanes
         for r in range(chunk.count):
             radius = sqrt(cost_above(&self.formula, self.distances[chunk.first + r]))
-            radius, leading = radius + chunk.codes[r].error, self.neighbours[chunk.first + r]
+            radius, leading = radius + chunk.codes[r].error, self.neighbors[chunk.first + r]
             for v in range(chunks_of(n, LANES)):
                 far = v_load(errors + v * LANES) + radius
                 lanes = v_lanes(v_less(v_load(chunk.squares[r] + v * LANES), far * far))
@@ -145,14 +145,14 @@ cdef class Leaders(Job):
                     point, lanes = v * LANES + first_lane(lanes), lanes & (lanes - 1)
                     chunk.rows[count], chunk.points[count] = chunk.worker * HEIGHT + r, point
                     count += point < n and point != leading
-            if count * PAIRS_A_DOUBT > chunk.count * n:
+            if count * PAIRS_PER_DOUBT > chunk.count * n:
                 return False
         chunk.n_pairs = count
         return True
 
     cdef inline void offer(self, Py_ssize_t query, Py_ssize_t point, double value) noexcept nogil:
-        if is_nearer(value, point, self.distances[query], self.neighbours[query]):
-            self.distances[query], self.neighbours[query] = value, point
+        if is_nearer(value, point, self.distances[query], self.neighbors[query]):
+            self.distances[query], self.neighbors[query] = value, point
 
 
 cdef inline Py_ssize_t leader(const Chunk* chunk, Py_ssize_t r, Py_ssize_t n) noexcept nogil:
@@ -165,17 +165,17 @@ cdef inline Py_ssize_t leader(const Chunk* chunk, Py_ssize_t r, Py_ssize_t n) no
 
 
 def nearest_of_few(Codes codes, queries, pairs_of, formula):
-    """As `NeighborIndex.nearest` for k = 1, among up to MOST_POINTS points with two-sided codes."""
+    """As `NeighborIndex.nearest` for k = 1, among up to MAX_POINTS points with two-sided codes."""
     cdef Leaders job = Leaders()
-    cdef Py_ssize_t n = codes.n_places, width = chunks_of(n, MOST_COLUMNS) * MOST_COLUMNS
-    neighbours, distances = np.empty(len(queries), np.intp), np.empty(len(queries))
-    about, workers = np.zeros((4, width)), codes.team.size
+    cdef Py_ssize_t n = codes.n_places, width = chunks_of(n, MAX_COLUMNS) * MAX_COLUMNS
+    neighbors, distances = np.empty(len(queries), np.intp), np.empty(len(queries))
+    about, workers = np.zeros((4, width)), codes.pool.size
     about[ITS_SQUARE, n:], about[:, :n] = 1e308, codes.coarse_array.reshape(n, 4).T
     job.rows = rows = aligned_empty(workers * HEIGHT, queries.shape[1])
     job.codes, job.queries, job.pairs = codes, as_vectors(queries), pairs_of(rows, codes.vectors)
     job.formula, job.about = read_formula(formula, 0, NULL), about
     job.squares = aligned_empty(workers, HEIGHT, width)
     job.scratch = aligned_empty(workers, codes.width + HEIGHT * row_bytes(codes.width) // 8)
-    job.neighbours, job.distances = neighbours, distances
-    codes.team.run_stage("neighbours", job, chunks_of(len(queries), HEIGHT))
-    return np.where(distances < np.inf, neighbours, -1)[:, None], distances[:, None]
+    job.neighbors, job.distances = neighbors, distances
+    codes.pool.run_stage("neighbors", job, chunks_of(len(queries), HEIGHT))
+    return np.where(distances < np.inf, neighbors, -1)[:, None], distances[:, None]

@@ -19,7 +19,7 @@ from covey._utils.arrays import index_range
 from libc.math cimport INFINITY
 from libc.stdlib cimport free
 
-from covey._distance.pairwise cimport Pairs
+from covey._distance.pairwise cimport PairwiseDistances
 from covey._neighbors.quantized.rows cimport Codes
 from covey._utils.buffers cimport floats_of
 from covey._utils.nearest_list cimport offer, sort_nearest
@@ -34,14 +34,14 @@ cdef enum:  # the verdicts
 
 cdef enum:
     GRAIN = 32  # queries in a chunk
-    MOST_AT_ONCE = 64
+    MAX_AT_ONCE = 64
 
 
 cdef class Cheapest(Job):
     """The arguments are a Sweep's. `depth` counts the clumps that it is inside."""
 
     cdef readonly Codes sources, targets
-    cdef readonly Pairs pairs
+    cdef readonly PairwiseDistances pairs
     cdef readonly object formula, tags
     cdef readonly int depth
     cdef Candidates candidates
@@ -50,7 +50,7 @@ cdef class Cheapest(Job):
     cdef Lists answers
     cdef unsigned char* verdicts
 
-    def __init__(self, Codes targets, Codes sources, Pairs pairs, formula, int depth=0):
+    def __init__(self, Codes targets, Codes sources, PairwiseDistances pairs, formula, int depth=0):
         self.targets, self.sources = targets, targets if sources is None else sources
         self.pairs, self.formula, self.depth = pairs, formula, depth
         self.candidates = Candidates(targets, sources, pairs, formula)
@@ -90,7 +90,7 @@ cdef class Cheapest(Job):
         self.answers, self.verdicts = answers, verdicts
         try:
             self.candidates.gather(queries, count, answers.length, is_hopeful)
-            self.targets.team.run(self, chunks_of(count, GRAIN))
+            self.targets.pool.run(self, chunks_of(count, GRAIN))
             self.candidates.release()
             for at in range(count):
                 if verdicts[at] != CERTAIN:
@@ -110,12 +110,12 @@ cdef class Cheapest(Job):
         cdef double floor, ceiling = self.candidates.ceiling_of(self.candidates.queries[at])
         cdef Lists own = self.candidates.list_of(at, &floor), answer = list_at(self.answers, at)
         cdef Py_ssize_t c, stop, done = 0, k = answer.length
-        cdef double values[MOST_AT_ONCE]
+        cdef double values[MAX_AT_ONCE]
         cdef double* out = &values[0]
         for c in range(k):
             answer.keys[c], answer.points[c] = INFINITY, -1
         while done < own.length and own.keys[done] < ceiling:
-            stop = min(k if done < k else own.length, done + MOST_AT_ONCE)
+            stop = min(k if done < k else own.length, done + MAX_AT_ONCE)
             while own.keys[stop - 1] >= ceiling:
                 stop -= 1
             self.pairs.cells(self.candidates.queries + at, 1, own.points + done, stop - done, &out)

@@ -18,7 +18,7 @@ Singles: TypeAlias = NDArray[np.float32]
 
 _ROWS_FOR_ORIGIN, _ROWS_FOR_AXES, _TRIAL_QUERIES = 255, 2048, 128
 # Beyond these, the axes come from a subspace of half as many; beyond those, there are none.
-_MOST_DECOMPOSED, _MOST_PROJECTED = 1024, 4096
+_MAX_DECOMPOSED, _MAX_PROJECTED = 1024, 4096
 # The products of a whole sweep, over dims^3, from which the axes repay their making.
 _WORTH_AXES = 600
 _TRIED_WIDTHS = 32  # their step
@@ -88,7 +88,7 @@ def frame_for(
     """For a search of the k nearest, or of all whose square is under a ceiling."""
     frame, (n, dims) = plain_frame(points, is_folded), points.shape
     is_long = n * n_queries > _WORTH_AXES * max(dims, 256) ** 2 and min(n, n_queries) > 8 * dims
-    if not (is_long and 2 * _TRIED_WIDTHS <= dims <= _MOST_PROJECTED):
+    if not (is_long and 2 * _TRIED_WIDTHS <= dims <= _MAX_PROJECTED):
         return frame
     with np.errstate(over="ignore"):
         sample = (sample_of(points, _ROWS_FOR_AXES + _TRIAL_QUERIES) - frame.origin) * frame.unit
@@ -111,8 +111,8 @@ def _principal_axes(rows: Singles) -> Singles:
     """As rows, the leading one first. Every point has an equal say, however long it is."""
     units = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-15)
     basis: NDArray[Any] = np.eye(rows.shape[1], dtype=np.float32)
-    if rows.shape[1] > _MOST_DECOMPOSED:
-        basis = np.linalg.qr(units.T @ (units @ units[: _MOST_DECOMPOSED // 2].T))[0]
+    if rows.shape[1] > _MAX_DECOMPOSED:
+        basis = np.linalg.qr(units.T @ (units @ units[: _MAX_DECOMPOSED // 2].T))[0]
         units = units @ basis
     return np.asarray((basis @ np.linalg.eigh(units.T @ units)[1]).T[::-1])
 

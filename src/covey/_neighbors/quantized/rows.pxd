@@ -2,7 +2,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport int16_t, int32_t, int8_t, uint8_t
 
 from covey._neighbors.quantized.tile cimport WIDTH_STEP, Tile
-from covey._utils.thread_pool cimport Job, Team
+from covey._utils.thread_pool cimport Job, ThreadPool
 from covey._utils.vectors cimport Vectors
 
 cdef enum:
@@ -31,7 +31,7 @@ cdef struct Coarse:  # what goes with its bytes, in float64 and in the points' o
 
 cdef class Codes(Job):
     cdef readonly Vectors vectors
-    cdef Team team
+    cdef ThreadPool pool
     cdef readonly object frame
     cdef const Tile* tile
     cdef const double[::1] origin

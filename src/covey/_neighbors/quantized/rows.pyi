@@ -1,6 +1,6 @@
 from covey._neighbors.quantized.quantizer import Frame
 from covey._utils.arrays import Floats, Indices, Mask
-from covey._utils.thread_pool import Team
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import Rows, Vectors
 
 def tile_rates() -> dict[str, int]: ...
@@ -11,7 +11,7 @@ class Codes:
         self,
         rows: Rows,
         frame: Frame,
-        team: Team,
+        pool: ThreadPool,
         lightness: Floats | float = 0.5,
         spread: Floats | float = 0.0,
         two_sided: bool = False,

@@ -65,7 +65,7 @@ from covey._utils.arrays import aligned_empty, index_range
 from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy, memset
 
-from covey._neighbors.quantized.tile cimport MOST_COLUMNS, MOST_TILES, Batch, usable_tiles
+from covey._neighbors.quantized.tile cimport MAX_COLUMNS, MAX_TILES, Batch, usable_tiles
 from covey._utils.buffers cimport floats_of
 from covey._utils.simd cimport (
     LANES, chunks_of, largest_size, v_fma, v_load, v_splat, v_store, v_sum, vec,
@@ -84,7 +84,7 @@ cdef double TRADE = 1.0 / 32, UNEVEN_TRADE = 1.0 / 1024  # t
 cdef double BALANCE = 1.0 / 128  # l: about the error of the bytes, over the length
 cdef double SLACK = 2.0 ** -20
 
-cdef const Tile* TILES[MOST_TILES]
+cdef const Tile* TILES[MAX_TILES]
 cdef int N_TILES = usable_tiles(TILES)
 
 
@@ -138,10 +138,11 @@ cdef class Codes(Job):
     """
 
     def __init__(
-        self, rows, frame, Team team, lightness=0.5, spread=0.0, bint two_sided=False, beyond=None
+        self, rows, frame, ThreadPool pool, lightness=0.5, spread=0.0, bint two_sided=False,
+        beyond=None,
     ):
         self.tile = TILES[list(tile_rates()).index(frame.tile)]
-        self.vectors, self.frame, self.team = as_vectors(rows), frame, team
+        self.vectors, self.frame, self.pool = as_vectors(rows), frame, pool
         self.origin, self.unit, self.is_folded = frame.origin, frame.unit, frame.is_folded
         self.length = self.width = padded(self.vectors.dims)
         self.stretch, self.lead = frame.stretch, frame.lead
@@ -151,7 +152,7 @@ cdef class Codes(Job):
         self.group = self.tile.group or self.width
 
         cdef Py_ssize_t place, n = self.vectors.n
-        cdef Py_ssize_t n_cells = chunks_of(n, MOST_COLUMNS) * MOST_COLUMNS
+        cdef Py_ssize_t n_cells = chunks_of(n, MAX_COLUMNS) * MAX_COLUMNS
         self.fine = aligned_empty(n, self.length // 4).view(np.int16)
         self.about_array = np.empty(n, FINE_RECORD)
         self.about_array["lightness"], self.about_array["spread"] = lightness, spread
@@ -168,12 +169,12 @@ cdef class Codes(Job):
         np.asarray(self.place_of)[order] = index_range(n)
         self.panels = aligned_empty(n_cells * self.width // 8).view(np.uint8)
         self.terms = aligned_empty(N_TERMS, n_cells // 2 + 8).view(np.float32)
-        self.scratch = aligned_empty(team.size, self.length + TOGETHER * self.width)
+        self.scratch = aligned_empty(pool.size, self.length + TOGETHER * self.width)
         for place in range(n, n_cells):
             self._clear(place)
         self.wanted, self.n_wanted = &self.points[0], n
         with nogil:
-            self.team.run(self, chunks_of(n, GRAIN))
+            self.pool.run(self, chunks_of(n, GRAIN))
 
     @property
     def live(self):
@@ -182,7 +183,7 @@ cdef class Codes(Job):
     def part(self, points, frame):
         """Some of the points, coded in another frame."""
         rows, about = self.vectors.take(points), self.about_array[points]
-        return Codes(rows, frame, self.team, about["lightness"], about["spread"])
+        return Codes(rows, frame, self.pool, about["lightness"], about["spread"])
 
     def lengths(self, points):
         """About how far they are from the origin."""
@@ -207,7 +208,7 @@ cdef class Codes(Job):
 
     cdef int encode(self, const Py_ssize_t* points, Py_ssize_t count) except -1 nogil:
         self.wanted, self.n_wanted = points, count
-        return self.team.run(self, chunks_of(count, GRAIN))
+        return self.pool.run(self, chunks_of(count, GRAIN))
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         cdef Py_ssize_t at, first = chunk * GRAIN, stop = min(first + GRAIN, self.n_wanted)
@@ -346,12 +347,12 @@ cdef class Codes(Job):
     cdef void multiply(
         self, const int8_t* rows, Py_ssize_t count, Py_ssize_t first_place, int32_t* products
     ) noexcept nogil:
-        """Each row of a tile with up to MOST_COLUMNS places from the start of a panel. Products
+        """Each row of a tile with up to MAX_COLUMNS places from the start of a panel. Products
         past the last panel are left as they were."""
         cdef Batch batch
         cdef Py_ssize_t panel, columns = self.tile.columns
         batch.rows, batch.n_rows, batch.width = rows, count, self.width
-        for panel in range(chunks_of(min(MOST_COLUMNS, self.n_places - first_place), columns)):
+        for panel in range(chunks_of(min(MAX_COLUMNS, self.n_places - first_place), columns)):
             batch.panel = &self.panels[(first_place + panel * columns) * self.width]
             batch.products = products + panel * columns
             self.tile.sift(&batch)

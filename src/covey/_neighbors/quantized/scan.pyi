@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 from covey._data.centres import CentreTable
 from covey._distance.metrics.formula import Formula
-from covey._distance.pairwise import Edges, Pairs
+from covey._distance.pairwise import Edges, PairwiseDistances
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.quantized.rows import Codes
 from covey._utils.arrays import Floats, Indices
@@ -10,7 +10,7 @@ from covey._utils.vectors import Rows
 
 class Sweep:
     def __init__(
-        self, targets: Codes, sources: Codes | None, pairs: Pairs, formula: Formula
+        self, targets: Codes, sources: Codes | None, pairs: PairwiseDistances, formula: Formula
     ) -> None: ...
 
 class Within(Sweep):
@@ -20,7 +20,12 @@ def candidates_for(k: int) -> int: ...
 
 class Cheapest:
     def __init__(
-        self, targets: Codes, sources: Codes | None, pairs: Pairs, formula: Formula, depth: int = 0
+        self,
+        targets: Codes,
+        sources: Codes | None,
+        pairs: PairwiseDistances,
+        formula: Formula,
+        depth: int = 0,
     ) -> None: ...
     def keep_apart(self, tags: Indices | None) -> None: ...
     def nearest_across(self, k: int, radii: Floats) -> tuple[Indices, Floats]: ...
@@ -32,8 +37,11 @@ class DynamicScreenSearch(DynamicSearch):
     def __init__(self, search: Cheapest, centres: CentreTable) -> None: ...
     def catch_up(self) -> None: ...
 
-MOST_POINTS: int
+MAX_POINTS: int
 
 def nearest_of_few(
-    codes: Codes, queries: Rows, pairs_of: Callable[[Rows, Rows], Pairs], formula: Formula
+    codes: Codes,
+    queries: Rows,
+    pairs_of: Callable[[Rows, Rows], PairwiseDistances],
+    formula: Formula,
 ) -> tuple[Indices, Floats]: ...

@@ -12,19 +12,19 @@ from libc.math cimport INFINITY, M_PI, sin
 from libc.stdint cimport int8_t, uint64_t
 
 from covey._distance.metrics.terms cimport ANGLE, Formula, read_formula
-from covey._distance.pairwise cimport Edges, Pairs
+from covey._distance.pairwise cimport Edges, PairwiseDistances
 from covey._neighbors.quantized.rows cimport (
     BASE, LEAD, LIGHTNESS, N_TERMS, SCALE, TAIL, Codes, Fine, least_cost,
 )
-from covey._neighbors.quantized.tile cimport MOST_COLUMNS, Batch, Terms, row_bytes
+from covey._neighbors.quantized.tile cimport MAX_COLUMNS, Batch, Terms, row_bytes
 from covey._utils.simd cimport chunks_of, first_bit, prefetch_bytes
-from covey._utils.thread_pool cimport Job, Team, counter, counter_add, counter_set
+from covey._utils.thread_pool cimport Job, ThreadPool, counter, counter_add, counter_set
 
 cdef enum:
     BLOCK = 576  # the most queries in a sweep: whole panels, and whole batches, of any tile
     BATCH = 48  # those that meet a panel before any reach is read again
-    CELLS_A_POLL = 1 << 24
-    CHUNKS_A_THREAD = 8  # in each turn
+    CELLS_PER_POLL = 1 << 24
+    CHUNKS_PER_THREAD = 8  # in each turn
     LARGEST_BLOCK = 4 * BLOCK  # the fine codes of two such stay in the last cache
     HITS = 16  # whose fine bounds are taken together, so that their waits overlap
 
@@ -72,8 +72,8 @@ cdef class Sweep(Job):
     """
 
     cdef Codes sources, targets
-    cdef Pairs pairs
-    cdef Team team
+    cdef PairwiseDistances pairs
+    cdef ThreadPool pool
     cdef Formula formula
     cdef const Py_ssize_t[::1] tags
     cdef bint is_own, is_tagged
@@ -85,13 +85,13 @@ cdef class Sweep(Job):
     cdef counter swept
     cdef double to_sweep
 
-    def __init__(self, Codes targets, Codes sources, Pairs pairs, formula):
+    def __init__(self, Codes targets, Codes sources, PairwiseDistances pairs, formula):
         self.is_own = sources is None
         self.targets, self.sources = targets, targets if self.is_own else sources
-        self.pairs, self.team, self.formula = pairs, targets.team, read_formula(formula, 0, NULL)
+        self.pairs, self.pool, self.formula = pairs, targets.pool, read_formula(formula, 0, NULL)
         self.reach = np.full(targets.terms.shape[1], -np.inf, np.float32)
-        self.rows = aligned_empty(self.team.size, BLOCK * row_bytes(targets.width) // 8).view("i1")
-        self.terms = np.empty((self.team.size, N_TERMS, BLOCK), np.float32)
+        self.rows = aligned_empty(self.pool.size, BLOCK * row_bytes(targets.width) // 8).view("i1")
+        self.terms = np.empty((self.pool.size, N_TERMS, BLOCK), np.float32)
 
     def keep_apart(self, tags):
         """From now on, pair no two points with the same tag."""
@@ -158,7 +158,7 @@ cdef class Sweep(Job):
                 self.targets.tile.sift(&batch)
                 meet_hits(self, stretch, &batch, at, first, &waiting)
             work += count * columns * width
-            if work > CELLS_A_POLL:
+            if work > CELLS_PER_POLL:
                 self.count(stretch.worker, work // width)
                 work = 0
         meet_all(self, stretch, &waiting)
@@ -170,7 +170,7 @@ cdef class Sweep(Job):
 
     cdef int count(self, Py_ssize_t worker, Py_ssize_t n_pairs) except -1 nogil:
         n_pairs += counter_add(&self.swept, n_pairs)
-        return self.team.poll() if worker else self.team.report_share(n_pairs / self.to_sweep)
+        return self.pool.poll() if worker else self.pool.report_share(n_pairs / self.to_sweep)
 
     cdef int sweep_all_pairs(self) except -1 nogil:
         """Each pair of targets once, with the `reach` of both ends, if their places have no gaps.
@@ -181,20 +181,20 @@ cdef class Sweep(Job):
         If the targets are split, only pairs across the split are swept: block i with block t + i.
         """
         cdef Py_ssize_t n = self.targets.n_places, split = self.targets.split
-        cdef Py_ssize_t panels = n // (2 * CHUNKS_A_THREAD * self.terms.shape[0] * MOST_COLUMNS)
-        self.block = min(max(panels, 1) * MOST_COLUMNS, LARGEST_BLOCK)
+        cdef Py_ssize_t panels = n // (2 * CHUNKS_PER_THREAD * self.terms.shape[0] * MAX_COLUMNS)
+        self.block = min(max(panels, 1) * MAX_COLUMNS, LARGEST_BLOCK)
         if split:
             self.n_blocks = chunks_of(max(split, n - split), self.block)
             self.expect(<double>split * (n - split))
             for self.turn in range(self.n_blocks):
-                self.team.run(self, self.n_blocks)
+                self.pool.run(self, self.n_blocks)
             return 0
         self.n_blocks, self.turn = chunks_of(n, self.block) | 1, -1
         self.expect(0.5 * n * n)
-        self.team.run(self, self.n_blocks)
+        self.pool.run(self, self.n_blocks)
         while self.turn + 1 < self.n_blocks and self.n_blocks > 1:
             self.turn += 1
-            self.team.run(self, self.n_blocks // 2)
+            self.pool.run(self, self.n_blocks // 2)
         return 0
 
     cdef int sweep_two_blocks(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
@@ -304,7 +304,7 @@ cdef class Within(Sweep):
             if self.is_own:
                 self.sweep_all_pairs()
             else:
-                self.team.run(self, chunks_of(n, BLOCK))
+                self.pool.run(self, chunks_of(n, BLOCK))
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         if self.is_own:
@@ -327,7 +327,7 @@ cdef class Within(Sweep):
             self.edges.add(stretch.worker, self.offset + query, point, value)
             if self.is_own:
                 self.edges.add(stretch.worker, point, query, value)
-        return self.team.poll()
+        return self.pool.poll()
 
 
 include "candidates.pxi"

@@ -9,18 +9,18 @@ from typing import Protocol
 import numpy as np
 
 from covey._distance.metrics.formula import Formula
-from covey._distance.pairwise import Pairs, SubsetPairs
+from covey._distance.pairwise import PairwiseDistances, SubsetDistances
 from covey._neighbors.quantized.quantizer import plain_frame
 from covey._neighbors.quantized.rows import Codes
 from covey._utils.arrays import Floats, Indices, index_range, renumbered
 
 # Fewer queries do not repay the pass that finds their clump.
-_LEAST_QUERIES = 128
-_MOST_MISSES, _MOST_DEPTH = 8, 4
+_MIN_QUERIES = 128
+_MAX_MISSES, _MAX_DEPTH = 8, 4
 # Of its distance from the origin. A wider clump would gain little.
 _WIDEST = 1 / 4
 # Of the points. More would be the same search again.
-_MOST_SHARE = 0.6
+_MAX_SHARE = 0.6
 
 
 class Search(Protocol):
@@ -28,13 +28,18 @@ class Search(Protocol):
 
     sources: Codes
     targets: Codes
-    pairs: Pairs
+    pairs: PairwiseDistances
     formula: Formula
     tags: Indices | None
     depth: int
 
     def __init__(
-        self, targets: Codes, sources: Codes | None, pairs: Pairs, formula: Formula, depth: int
+        self,
+        targets: Codes,
+        sources: Codes | None,
+        pairs: PairwiseDistances,
+        formula: Formula,
+        depth: int,
     ) -> None: ...
     def keep_apart(self, tags: Indices) -> None: ...
     def nearest(self, queries: Indices, k: int) -> tuple[Indices, Floats]: ...
@@ -45,12 +50,12 @@ def nearest_in_clumps(
 ) -> Iterator[tuple[Indices, tuple[Indices, Floats]]]:
     """Some of the queries, by their number, with their answers. The k-th is under each ceiling."""
     sources, targets = search.sources, search.targets
-    if len(queries) < _LEAST_QUERIES or search.depth == _MOST_DEPTH or targets.frame.is_folded:
+    if len(queries) < _MIN_QUERIES or search.depth == _MAX_DEPTH or targets.frame.is_folded:
         return
     live, widths = targets.live, _WIDEST * sources.lengths(queries)
     radii = sources.radii(queries, ceilings, targets)
     left, misses = np.random.default_rng(0).permutation(np.flatnonzero(radii < np.inf)), 0
-    while len(left) >= _LEAST_QUERIES and misses < _MOST_MISSES:
+    while len(left) >= _MIN_QUERIES and misses < _MAX_MISSES:
         pivot = queries[left[0]]
         at_most = sources.distances(pivot, sources, queries[left])[1]
         is_inside = (at_most <= widths[left[0]]) & (radii[left] <= radii[left[0]] + widths[left[0]])
@@ -58,7 +63,7 @@ def nearest_in_clumps(
         inside, left = left[is_inside], left[~is_inside]
         reach = (at_most[is_inside] + radii[inside]).max() * (1 + 1e-9)
         points = live[sources.distances(pivot, targets, live)[0] <= reach]
-        if len(inside) >= _LEAST_QUERIES and len(points) <= _MOST_SHARE * len(live):
+        if len(inside) >= _MIN_QUERIES and len(points) <= _MAX_SHARE * len(live):
             yield inside, _nearest_among(search, queries[inside], points, k)
         else:
             misses += 1
@@ -73,7 +78,7 @@ def _nearest_among(
     inner = type(search)(
         search.targets.part(points, frame),
         None if is_own else search.sources.part(queries, frame),
-        SubsetPairs(search.pairs, points if is_own else queries, points),
+        SubsetDistances(search.pairs, points if is_own else queries, points),
         search.formula,
         search.depth + 1,
     )

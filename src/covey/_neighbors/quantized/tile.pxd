@@ -3,8 +3,8 @@ from libc.stdint cimport int32_t, int8_t, uint64_t, uint8_t
 cdef extern from "tiles.h" nogil:
     enum:
         WIDTH_STEP
-        MOST_COLUMNS
-        MOST_TILES
+        MAX_COLUMNS
+        MAX_TILES
 
     ctypedef struct Terms:
         float* base

@@ -10,7 +10,7 @@
 
 #include "simd.h"
 
-enum { WIDTH_STEP = 16, MOST_COLUMNS = 64 };
+enum { WIDTH_STEP = 16, MAX_COLUMNS = 64 };
 
 typedef struct { float *base, *scale, *lead, *tail, *lightness, *reach; } Terms;
 
@@ -21,7 +21,7 @@ typedef struct {
     Terms of_rows, of_columns;
     int is_folded;
     uint64_t *hits; /* for each row, a bit for each column that may be within reach */
-    int32_t *products; /* if given, these are wanted instead, in rows MOST_COLUMNS apart */
+    int32_t *products; /* if given, these are wanted instead, in rows MAX_COLUMNS apart */
 } Batch;
 
 typedef struct {
@@ -53,7 +53,7 @@ OP float multiply_add(float a, float b, float c) { return a * b + c; }
 OP int hands_over(const Batch *batch, ptrdiff_t first, int height, const void *products, int columns) {
     if (!batch->products) return 0;
     for (int r = 0; r < height; r++)
-        memcpy(batch->products + (first + r) * MOST_COLUMNS, (const char *)products + 4 * r * columns,
+        memcpy(batch->products + (first + r) * MAX_COLUMNS, (const char *)products + 4 * r * columns,
                4 * columns);
     return 1;
 }

@@ -16,7 +16,7 @@
 #include "dotprod.h"
 #endif
 
-enum { MOST_TILES = 4 };
+enum { MAX_TILES = 4 };
 
 /* Slowest first. Returns their number. Asking the CPU can take 0.1 ms in a virtual machine. */
 OP int usable_tiles(const Tile **tiles) {
