@@ -1,4 +1,4 @@
-"""How near the distance tile and the dense affinity sweep come to this machine's limits.
+"""How near the distance tile and the dense affinity engine come to this machine's limits.
 
 The limits are measured too: BLAS's multiply-adds, and NumPy's streaming on every core.
 """
@@ -31,8 +31,8 @@ def tile():
     print(f"tile: {work / ours:.0f} of {work / limit:.0f} G features/s, {limit / ours:.0%}")
 
 
-def sweep(n=3000, turns=200):
-    """A sweep reads three matrices and writes two; a += b reads two and writes one."""
+def messages(n=3000, turns=200):
+    """An iteration reads three matrices and writes two; a += b reads two and writes one."""
     X, cores = blobs(n, 8), usable_cores()
     options = {"algorithm": "matrix", "max_iter": turns, "convergence_iter": turns}
     parts = [np.ones((2, 3 * n * n // 2 // cores)) for _ in range(cores)]
@@ -46,9 +46,9 @@ def sweep(n=3000, turns=200):
             lambda: covey.affinity_propagation(X, **options), lambda: list(pool.map(stream, parts))
         )
     ours, limit = np.array([5, 4.5]) * turns * 8 * n * n / seconds / 1e9
-    print(f"dense sweep: {ours:.0f} of {limit:.0f} GB/s, {ours / limit:.0%}")
+    print(f"dense messages: {ours:.0f} of {limit:.0f} GB/s, {ours / limit:.0%}")
 
 
 warnings.simplefilter("ignore", covey.ConvergenceWarning)
-sweep()
+messages()
 tile()

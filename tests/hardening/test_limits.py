@@ -137,7 +137,7 @@ def test_a_local_cluster_of_dask_leaves_this_process_its_cores(first, is_capped,
     ("method", "metric"),
     [("ward", "chord"), ("average", "cosine"), ("complete", "euclidean"), ("single", "cosine")],
 )
-def test_rows_that_suit_the_screen_keep_to_max_memory(method, metric, dtype):
+def test_quantized_rows_keep_to_max_memory(method, metric, dtype):
     X, trees = embeddings(6000, 384).astype(dtype), []
     options = {"max_memory": 24e6, "n_jobs": 2}
     assert peak_bytes(lambda: trees.append(covey.linkage(X, method, metric, **options))) < 24e6

@@ -1,4 +1,4 @@
-"""Trees of long rows, which the screen builds."""
+"""Trees of long rows, which the quantized index builds."""
 
 import re
 import time
@@ -22,7 +22,7 @@ CASES = [(method, "euclidean") for method in METHODS] + SQUARED_MEANS
 
 
 @pytest.fixture
-def small_rows_screened(monkeypatch):
+def small_rows_quantized(monkeypatch):
     monkeypatch.setattr(quantized, "_MIN_PAIRS", 0)
     monkeypatch.setattr(quantized, "_MIN_SIDE", 0)
     monkeypatch.setattr(quantized, "_LONG_ROW", 16)
@@ -42,7 +42,7 @@ def test_trees_equal_scipys(method, metric):
 
 @pytest.mark.parametrize(("method", "metric"), CASES)
 @pytest.mark.parametrize("strain", STRAINS)
-def test_strained_trees_are_those_of_the_matrix(method, metric, strain, rng, small_rows_screened):
+def test_strained_trees_are_those_of_the_matrix(method, metric, strain, rng, small_rows_quantized):
     X = STRAINS[strain](embeddings(1100, 48), rng)
     weights = rng.uniform(0.5, 3, len(X))
     ours = tree(X, method, metric, weights=weights)
@@ -51,7 +51,7 @@ def test_strained_trees_are_those_of_the_matrix(method, metric, strain, rng, sma
 
 
 @pytest.mark.parametrize("method", ["single", "ward", "centroid", "complete"])
-def test_of_two_candidates_1e_12_apart_the_nearer_merges(method, rng, small_rows_screened):
+def test_of_two_candidates_1e_12_apart_the_nearer_merges(method, rng, small_rows_quantized):
     X = STRAINS["near ties"](10 * embeddings(1200, 48), rng)
     steps = np.linalg.norm(X[400:].reshape(2, 400, -1) - X[:400], axis=2)
     expected = np.column_stack([np.arange(400), np.arange(400) + 400 * (1 + steps.argmin(axis=0))])
@@ -62,7 +62,7 @@ def test_of_two_candidates_1e_12_apart_the_nearer_merges(method, rng, small_rows
 
 @pytest.mark.parametrize(("method", "metric"), CASES)
 def test_tied_trees_are_valid_and_the_same_on_every_tile_and_pool(
-    method, metric, rng, small_rows_screened, monkeypatch
+    method, metric, rng, small_rows_quantized, monkeypatch
 ):
     X = 1.0 + rng.integers(2, size=(1100, 20))
     expected = tree(X, method, metric, n_jobs=1)
@@ -74,7 +74,7 @@ def test_tied_trees_are_valid_and_the_same_on_every_tile_and_pool(
 
 @pytest.mark.parametrize(("power", "weight"), [(505, 1), (460, 1e30), (-480, 1e-30)])
 @pytest.mark.parametrize("metric", ["sqeuclidean", "cityblock"])
-def test_a_mean_near_the_ends_of_float64(power, weight, metric, rng, small_rows_screened):
+def test_a_mean_near_the_ends_of_float64(power, weight, metric, rng, small_rows_quantized):
     X, weights = rng.standard_normal((1000, 24)), np.full(1000, weight)
     scale = 2.0 ** (power if metric == "sqeuclidean" else 2 * power)
     expected = tree(X, "average", metric, "matrix") * [1, 1, 2.0 ** (2 * power), 1]
@@ -82,8 +82,8 @@ def test_a_mean_near_the_ends_of_float64(power, weight, metric, rng, small_rows_
 
 
 @pytest.mark.parametrize("heavy", [300, 1e4, 1e7])
-def test_a_heavy_centroid_that_takes_in_the_rest(heavy, rng, small_rows_screened):
-    """It hardly moves, so it follows a trail, while other unions come and go."""
+def test_a_heavy_centroid_that_takes_in_the_rest(heavy, rng, small_rows_quantized):
+    """It hardly moves, so it follows a long list, while other unions come and go."""
     X, weights = embeddings(2000, 48), np.ones(2000)
     X[0], weights[0] = 0.01 * X[0], heavy
     X[1:] *= rng.uniform(0.9, 1.1, (1999, 1)) * (1 + np.arange(1999) % 2)[:, None]
@@ -93,7 +93,9 @@ def test_a_heavy_centroid_that_takes_in_the_rest(heavy, rng, small_rows_screened
 
 @pytest.mark.parametrize(("method", "metric"), [("ward", "euclidean"), *SQUARED_MEANS])
 @pytest.mark.parametrize("length", [1, 2])
-def test_lists_that_keep_running_out(method, metric, length, rng, small_rows_screened, monkeypatch):
+def test_lists_that_keep_running_out(
+    method, metric, length, rng, small_rows_quantized, monkeypatch
+):
     monkeypatch.setattr(centres, "_LENGTH_IN_ROUNDS", length)
     X, weights = embeddings(500, 30), 10 ** rng.uniform(-3, 3, 500)
     expected = tree(X, method, metric, "matrix", weights=weights)
@@ -101,7 +103,7 @@ def test_lists_that_keep_running_out(method, metric, length, rng, small_rows_scr
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-def test_complete_linkage_from_short_lists(metric, small_rows_screened, monkeypatch):
+def test_complete_linkage_from_short_lists(metric, small_rows_quantized, monkeypatch):
     monkeypatch.setattr(forest, "_LIST_LENGTH", 4)
     X = embeddings(1500, 48)
     expected = hierarchy.linkage(X, "complete", metric)
@@ -112,7 +114,7 @@ def test_complete_linkage_from_short_lists(metric, small_rows_screened, monkeypa
 
 
 @pytest.mark.parametrize("budget", [8e6, 14e6, 24e6])
-def test_complete_linkage_stays_within_its_budget(budget, small_rows_screened):
+def test_complete_linkage_stays_within_its_budget(budget, small_rows_quantized):
     X, trees = embeddings(6000, 384).astype(np.float32), []
     options = {"max_memory": budget, "n_jobs": 2}
     assert peak_bytes(lambda: trees.append(covey.linkage(X, "complete", **options))) < budget
@@ -124,7 +126,7 @@ def test_predict(method, request):
     X = embeddings(2200, 40)
     cut = covey.agglomerate(X[:1500], method).cut(n_clusters=600)
     expected = cut.predict(X[1500:])
-    request.getfixturevalue("small_rows_screened")
+    request.getfixturevalue("small_rows_quantized")
     assert_array_equal(cut.predict(X[1500:]), expected)
 
 
@@ -139,7 +141,7 @@ def test_a_refusal_names_a_budget_that_is_enough(method, metric):
     )
 
 
-def test_a_search_that_cannot_afford_the_screen_scans():
+def test_a_search_that_cannot_afford_quantized_rows_uses_brute_force():
     X = embeddings(6000, 384).astype(np.float32)
     options = {"k": 2, "max_memory": 3e6, "n_jobs": 2}
     assert peak_bytes(lambda: covey.proximity_graph(X, **options)) < 3e6

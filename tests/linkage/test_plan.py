@@ -86,7 +86,7 @@ ROWS = {
         ("SPANNING_TREE", (513, 3), "single", {"metric": "canberra"}),
         ("SPANNING_TREE", (513, 3), "single", {"as_matrix": True}),
     ],
-    "screened centres": [
+    "quantized centres": [
         *[(BY_CODES, (2500, 16), m, {"centres": 1}) for m in ("ward", "median")],
         (BY_CODES, (2500, 48), "weighted", {"centres": 1, "metric": "cosine"}),
         (BY_CODES, (4000, 384), "ward", {"centres": 30}),
@@ -148,7 +148,7 @@ def test_the_rows_for_sparse_points(engine, n, method, options, plan_of):
     assert plan_of(texts(n, 4000, 20), method, **options) == engine
 
 
-def test_one_stall_of_the_shortlists_fills_no_large_matrix():
+def test_one_stall_of_the_neighbor_lists_fills_no_large_matrix():
     t = np.linspace(1, 100, 10_000)
     spiral = np.column_stack([t * np.cos(t), t * np.sin(t)])
     peak = peak_bytes(lambda: covey.linkage(spiral, "average"))

@@ -82,7 +82,7 @@ def case(request, monkeypatch, pool, natively):
 
 
 def test_one_tie_is_seen_though_the_heights_hide_it(case, monkeypatch, rng):
-    """In short lists a rival is often the first that is left out."""
+    """In short lists a runner-up is often the first that is left out."""
     method, metric, run = case
     monkeypatch.setattr(plan, "leaves_neighbor_lists", lambda *_: False)
     for X, length in zip(samples(method, metric), cycle([2, 3, 12])):

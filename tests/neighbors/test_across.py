@@ -34,7 +34,7 @@ SIDES = {
 
 
 @pytest.fixture(autouse=True)
-def small_screens(monkeypatch):
+def small_rows_quantized(monkeypatch):
     monkeypatch.setattr(quantized, "_MIN_PAIRS", 0)
     monkeypatch.setattr(quantized, "KD_SHARE", 0)
 

@@ -1,4 +1,4 @@
-"""The choice between a kd-tree and the screen."""
+"""The choice between a kd-tree and the quantized index."""
 
 import pytest
 
@@ -10,7 +10,7 @@ from samples import dataset_of
 
 
 @pytest.mark.parametrize(
-    ("n", "dims", "spanned", "is_screened"),
+    ("n", "dims", "spanned", "is_quantized"),
     [
         (20_000, 16, 3, False),
         (20_000, 16, 16, True),
@@ -19,7 +19,7 @@ from samples import dataset_of
         (20_000, 128, 5, True),
     ],
 )
-def test_a_small_table_needs_less_pruning_for_a_kd_tree(n, dims, spanned, is_screened, pool, rng):
+def test_a_small_table_needs_less_pruning_for_a_kd_tree(n, dims, spanned, is_quantized, pool, rng):
     X = rng.standard_normal((n, spanned)) @ rng.standard_normal((spanned, dims))
     index = index_of(dataset_of(X, "sqeuclidean", pool), pool)
-    assert type(index) is (QuantizedIndex if is_screened else KdTreeIndex)
+    assert type(index) is (QuantizedIndex if is_quantized else KdTreeIndex)

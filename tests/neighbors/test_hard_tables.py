@@ -10,7 +10,7 @@ from covey._neighbors.index import NeighborIndex
 from covey._neighbors.quantized import far_groups
 from covey._neighbors.quantized import index as quantized
 from covey._neighbors.quantized.far_groups import FarGroupsIndex
-from covey._neighbors.quantized.quantizer import plain_frame
+from covey._neighbors.quantized.quantizer import plain_quantizer
 from covey._neighbors.registry import index_of
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
@@ -27,7 +27,7 @@ COPIES = np.where(RNG.random(N) < 0.5, 7, RNG.integers(N // 2, size=N))
 @pytest.fixture(autouse=True)
 def as_for_many_points(monkeypatch):
     monkeypatch.setattr(quantized, "_MIN_PAIRS", 0)
-    monkeypatch.setattr(quantized, "_SWEPT_CELLS", 0)
+    monkeypatch.setattr(quantized, "_SCANNED_CELLS", 0)
     monkeypatch.setattr(far_groups, "_MIN_ROWS", 300)
 
 
@@ -129,8 +129,8 @@ UNEVEN = {
 @pytest.mark.parametrize("name", UNEVEN)
 def test_uneven_lengths(name, pool):
     dataset = dataset_of(UNEVEN[name], "euclidean", pool)
-    assert plain_frame(UNEVEN[name]).is_uneven
-    assert not plain_frame(PLAIN).is_uneven
+    assert plain_quantizer(UNEVEN[name]).is_uneven
+    assert not plain_quantizer(PLAIN).is_uneven
     assert_array_equal(index_of(dataset, pool).nearest(9), brute_force(dataset, pool).nearest(9))
 
 

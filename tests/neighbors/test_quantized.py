@@ -1,4 +1,4 @@
-"""The screen gives the answer of a scan to the last bit, on every tile and in every frame."""
+"""The quantized index gives the answer of brute force to the last bit, on every tile."""
 
 import numpy as np
 import pytest
@@ -28,10 +28,10 @@ def axes(request, monkeypatch):
     if request.param == "axes":
         monkeypatch.setattr(quantizer, "_WORTH_AXES", 0)
         monkeypatch.setattr(quantizer, "_quickest_width", lambda *_: 32)
-        assert quantizer.frame_for(EMBEDDINGS, 600).axes is not None
+        assert quantizer.quantizer_for(EMBEDDINGS, 600).axes is not None
 
 
-def screen_of(dataset, pool):
+def quantized_index(dataset, pool):
     index = index_as(QuantizedIndex, dataset, pool)
     assert index.share_measured(12) < 1  # so it hands no list to brute force
     return index
@@ -45,13 +45,13 @@ def edges(graph):
 def check(dataset, pool, ks=(1, 12)):
     scan = brute_force(dataset, pool)
     for k in ks:
-        screen, expected = screen_of(dataset, pool), scan.nearest(k)
-        for ours, theirs in zip(screen.nearest(k), expected, strict=True):
+        quantized, expected = quantized_index(dataset, pool), scan.nearest(k)
+        for ours, theirs in zip(quantized.nearest(k), expected, strict=True):
             assert_array_equal(ours, theirs)
         if dataset.queries is None:
-            assert_array_equal(screen.nearest(k, np.arange(9)), [a[:9] for a in expected])
+            assert_array_equal(quantized.nearest(k, np.arange(9)), [a[:9] for a in expected])
     for radius in (0, np.quantile(expected[1], 0.3, method="lower")):
-        found = (edges(form.within(radius, Budget.of(None))) for form in (screen, scan))
+        found = (edges(form.within(radius, Budget.of(None))) for form in (quantized, scan))
         for ours, theirs in zip(*found, strict=True):
             assert_array_equal(ours, theirs)
 
@@ -96,7 +96,7 @@ def test_awkward_points(points, metric, pool, rng):
 def test_axes_from_a_subspace(pool, monkeypatch):
     monkeypatch.setattr(quantizer, "_WORTH_AXES", 0)
     monkeypatch.setattr(quantizer, "_MAX_DECOMPOSED", 40)
-    assert len(quantizer.frame_for(EMBEDDINGS, 600).axes) == 32
+    assert len(quantizer.quantizer_for(EMBEDDINGS, 600).axes) == 32
     check(dataset_of(EMBEDDINGS, "euclidean", pool), pool)
 
 
@@ -109,7 +109,7 @@ def test_any_number_of_threads(n_jobs, rng):
 
 
 @pytest.mark.parametrize("strain", ["tight clumps", "loose clumps"])
-def test_a_clump_is_searched_in_a_frame_of_its_own(strain, pool, rng, monkeypatch):
+def test_a_tight_group_gets_a_quantizer_of_its_own(strain, pool, rng, monkeypatch):
     sizes, search = [], tight_groups._nearest_among
 
     def counted(outer, queries, points, k):
@@ -126,6 +126,6 @@ def test_a_clump_is_searched_in_a_frame_of_its_own(strain, pool, rng, monkeypatc
 def test_nearest_in_another_component(strain, pool, rng):
     X = STRAINS[strain](EMBEDDINGS, rng)
     D = covey.distance_matrix(X)
-    components = screen_of(dataset_of(X, "euclidean", pool), pool).components(np.inf)
+    components = quantized_index(dataset_of(X, "euclidean", pool), pool).components(np.inf)
     # Near points join, so that lists run out.
     check_rounds(components, D, lambda between: np.argsort(np.argsort(between[0])) // 4)

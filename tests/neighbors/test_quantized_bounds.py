@@ -1,4 +1,4 @@
-"""The screen's two bounds, on points whose rounding errors are as harmful as they can be."""
+"""The quantized index's two bounds, on points whose rounding errors are the most harmful."""
 
 from dataclasses import replace
 from functools import partial
@@ -10,8 +10,8 @@ import covey
 from covey._data.dense.tiles import VectorDistances
 from covey._distance.metrics.table import EUCLIDEAN
 from covey._distance.pairwise import Edges
-from covey._neighbors.quantized.quantizer import Frame
-from covey._neighbors.quantized.rows import Codes, tile_rates
+from covey._neighbors.quantized.quantizer import Quantizer
+from covey._neighbors.quantized.rows import QuantizedRows, tile_rates
 from covey._neighbors.quantized.scan import Within, nearest_of_few
 from covey._utils.memory import Budget
 
@@ -36,10 +36,12 @@ def opposed(pin, size, count=30):
     return X
 
 
-def finds_pair(X, frame, pool):
+def finds_pair(X, quantizer, pool):
     """At a radius of exactly their distance."""
     edges = Edges(pool.size, Budget.of(None))
-    search = Within(Codes(X, frame, pool), None, VectorDistances(EUCLIDEAN, X, X), EUCLIDEAN)
+    search = Within(
+        QuantizedRows(X, quantizer, pool), None, VectorDistances(EUCLIDEAN, X, X), EUCLIDEAN
+    )
     search.find(covey.pdist(X)[0], edges)
     return len(edges.graph(2, 2).columns) == 2
 
@@ -47,11 +49,11 @@ def finds_pair(X, frame, pool):
 @pytest.mark.parametrize("size", [1, 300, 5000])
 def test_the_fine_bound_holds_with_under_one_percent_of_its_error_to_spare(size, scale, tile, pool):
     X = opposed(32767, size - 0.4999) * scale  # each is rounded away from the other
-    frame = Frame(np.zeros(DIMS), 1 / scale, False, tile)
-    codes = Codes(X, frame, pool)
-    (low,), (high,) = codes.distances(0, codes, np.array([1]))
+    quantizer = Quantizer(np.zeros(DIMS), 1 / scale, False, tile)
+    quantized = QuantizedRows(X, quantizer, pool)
+    (low,), (high,) = quantized.distances(0, quantized, np.array([1]))
     assert low <= covey.pdist(X)[0] < low + 0.01 * (high - low) / 2
-    assert finds_pair(X, frame, pool)
+    assert finds_pair(X, quantizer, pool)
 
 
 @pytest.mark.parametrize("axes", [None, np.eye(DIMS)[:48]], ids=["plain", "axes"])
@@ -59,10 +61,10 @@ def test_the_coarse_bound_holds_and_would_not_with_one_percent_less_error(axes, 
     # 15.51 is rounded to 16, so the errors are 1/32 of the gap, where the bound is an equality.
     fine_step = LARGEST_BYTE[tile] / 32767
     X = opposed(LARGEST_BYTE[tile], round(15.51 / fine_step) * fine_step) * scale
-    frame = Frame(np.zeros(DIMS), 1 / scale, False, tile)
-    frame = frame if axes is None else frame.along(axes)
-    assert finds_pair(X, frame, pool)
-    assert not finds_pair(X, replace(frame, stretch=frame.stretch / (1 + 0.01 / 32)), pool)
+    quantizer = Quantizer(np.zeros(DIMS), 1 / scale, False, tile)
+    quantizer = quantizer if axes is None else quantizer.along(axes)
+    assert finds_pair(X, quantizer, pool)
+    assert not finds_pair(X, replace(quantizer, stretch=quantizer.stretch / (1 + 0.01 / 32)), pool)
 
 
 def test_a_nearest_point_that_is_rounded_farther_than_its_rival(scale, tile, pool):
@@ -73,10 +75,13 @@ def test_a_nearest_point_that_is_rounded_farther_than_its_rival(scale, tile, poo
     rival = opposed(pin, below)[1]
     rival[40] = 1.001 * np.sqrt(np.sum((query - nearest) ** 2) - np.sum((query - rival) ** 2))
     far = np.tile(opposed(pin, pin)[1], (62, 1))
-    points, frame = np.vstack([rival, nearest, far]), Frame(np.zeros(DIMS), 1 / scale, False, tile)
-    codes = Codes(points * scale, frame, pool, two_sided=True)
+    points, quantizer = (
+        np.vstack([rival, nearest, far]),
+        Quantizer(np.zeros(DIMS), 1 / scale, False, tile),
+    )
+    quantized = QuantizedRows(points * scale, quantizer, pool, two_sided=True)
     found = nearest_of_few(
-        codes, query[None] * scale, partial(VectorDistances, EUCLIDEAN), EUCLIDEAN
+        quantized, query[None] * scale, partial(VectorDistances, EUCLIDEAN), EUCLIDEAN
     )
     assert found[0].item() == 1
 
@@ -91,12 +96,12 @@ def full_rows():
 
 @pytest.mark.parametrize("signs", [(1, 1), (-1, -1), (1, -1)])
 def test_no_sum_of_a_tile_overflows(signs, tile, pool):
-    frame = Frame(np.zeros(DIMS), 1.0, False, tile, lead=DIMS - 1)
+    quantizer = Quantizer(np.zeros(DIMS), 1.0, False, tile, lead=DIMS - 1)
     for row in full_rows():
         X = np.outer(signs, row) * [[1], [1.001]]
-        assert finds_pair(X, frame, pool)
+        assert finds_pair(X, quantizer, pool)
         # The tile alone must see that a little less is out of reach.
-        assert signs[0] == signs[1] or not finds_pair(X, replace(frame, stretch=0.9), pool)
+        assert signs[0] == signs[1] or not finds_pair(X, replace(quantizer, stretch=0.9), pool)
 
 
 def test_the_bounds_hold_along_any_axes(tile, pool, rng):
@@ -104,11 +109,11 @@ def test_the_bounds_hold_along_any_axes(tile, pool, rng):
     for _ in range(200):
         directions = rng.standard_normal((3, DIMS))
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-        plain = Frame(rng.standard_normal(DIMS) * rng.integers(2), 1.0, False, tile)
-        frame = plain.along(directions[rng.integers(2, size=2)])
-        assert frame.axes is not None
-        X = frame.origin + rng.standard_normal((2, 1)) * directions[rng.integers(3)]
-        assert finds_pair(X, frame, pool)
+        plain = Quantizer(rng.standard_normal(DIMS) * rng.integers(2), 1.0, False, tile)
+        quantizer = plain.along(directions[rng.integers(2, size=2)])
+        assert quantizer.axes is not None
+        X = quantizer.origin + rng.standard_normal((2, 1)) * directions[rng.integers(3)]
+        assert finds_pair(X, quantizer, pool)
 
 
 @pytest.mark.parametrize("axes", [None, np.eye(DIMS)[:48]], ids=["plain", "axes"])
@@ -118,5 +123,5 @@ def test_the_bound_for_uneven_lengths_holds(size, ratio, axes, scale, tile, pool
     """Both points are rounded towards 0, so the bytes lose as much of their product as they can."""
     X = abs(opposed(LARGEST_BYTE[tile], size, 45)) * [[1], [ratio]]
     X[1, 1] *= -1
-    frame = Frame(np.zeros(DIMS), 1 / scale, False, tile, is_uneven=True)
-    assert finds_pair(X * scale, frame if axes is None else frame.along(axes), pool)
+    quantizer = Quantizer(np.zeros(DIMS), 1 / scale, False, tile, is_uneven=True)
+    assert finds_pair(X * scale, quantizer if axes is None else quantizer.along(axes), pool)

@@ -80,9 +80,9 @@ def test_retired_groups_and_lists_longer_than_a_region(retired, k, pool):
 def test_most_regions_lie_beyond_every_list(pool):
     index, groups = groups_of(blobs(20_000, 2, 20), "euclidean", Reduction.MEAN, pool)
     points, _, formula = index.dataset.coordinates()
-    floors = regions_of(points, formula, groups.grouping, pool).floors
+    lower_bounds = regions_of(points, formula, groups.grouping, pool).lower_bounds
     assert index.is_subquadratic
-    assert np.mean(floors > index.nearest_groups(groups, 9)[1].max()) > 0.7
+    assert np.mean(lower_bounds > index.nearest_groups(groups, 9)[1].max()) > 0.7
 
 
 def test_rows_that_fill_many_columns_are_scanned(pool, rng):

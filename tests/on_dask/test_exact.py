@@ -48,7 +48,7 @@ GAPPED[[4, 9], [0, 3]] = np.nan
 def as_for_many_points(monkeypatch):
     monkeypatch.setattr(quantized, "_MIN_PAIRS", 0)
     monkeypatch.setattr(quantized, "_MIN_SIDE", 100)
-    monkeypatch.setattr(quantized, "_SWEPT_CELLS", 0)
+    monkeypatch.setattr(quantized, "_SCANNED_CELLS", 0)
     monkeypatch.setattr(plan, "_UNLISTED_POINTS", 0)
     with dask.config.set(scheduler="synchronous"):
         yield

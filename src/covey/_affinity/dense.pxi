@@ -39,9 +39,9 @@ cdef class DenseMessages(Messages):
                 pool.poll()
 
     cdef int restart(self) except -1:
-        """The first sweep does that, with all its threads."""
+        """The first iteration does that, with all its threads."""
 
-    cdef int sweep(
+    cdef int update_rows(
         self, Py_ssize_t start, Py_ssize_t stop, double* sums, Py_ssize_t worker
     ) except -1 nogil:
         cdef Py_ssize_t i, v, width = self.s.shape[1]

@@ -1,4 +1,4 @@
-"""Pools: the points that pass messages. Many equal rows go on as one, with their weight.
+"""The distinct rows, which pass the messages. Many equal rows go on as one, with their weight.
 
 Equal rows all tie as exemplars, so each would store messages for all the others, and the tie rule
 would take long to choose. A few do no such harm, and stay as the textbook has them.
@@ -10,13 +10,13 @@ import numpy as np
 
 from covey._utils.arrays import Floats, Indices, index_range
 
-# Rows are pooled once there are this many equal pairs for each.
+# Equal rows go on as one once there are this many equal pairs for each.
 _EQUAL_PAIRS_PER_ROW = 1 / 2
 
 
 @dataclass(frozen=True)
 class DistinctRows:
-    # The first row of each, and each row's pool.
+    # The first row of each, and which of those each row is.
     firsts: Indices
     of_row: Indices
     weights: Floats
@@ -34,7 +34,7 @@ class DistinctRows:
         return len(self.firsts) == len(self.of_row)
 
     def greatest(self, values: Floats) -> Floats:
-        """By pool, from a value for each row."""
+        """By distinct row, from a value for each row."""
         greatest = values[self.firsts]
         np.maximum.at(greatest, self.of_row, values)
         return greatest

@@ -1,14 +1,14 @@
 """The implicit engine: the dense engine's iteration, with few of its messages stored.
 
-Until k has been row i's best or r(i,k) has been positive, the entry is asleep: both its messages
+Until k has been row i's best or r(i,k) has been positive, the entry is implicit: both its messages
 follow from one number a row and one a column. With damping L, after t iterations:
 
     r(i,k) = (1 - L^t) s(i,k) - M(i)    M(i) is the damped maximum of a + s over the row
     a(i,k) = B(k)                       B(k) is the damped min(0, support(k))
 
-A row lists its nearest in order, and stores messages up to the last that has woken. It reads on
+A row lists its nearest in order, and stores messages up to the last that needs them. It reads on
 only while s and the greatest B could enter its top two. If the list ends first, the row waits for
-the end of the sweep, when a search lengthens all such lists. Built for each instruction set.
+the end of the iteration, when a search lengthens all such lists. Built for each instruction set.
 """
 
 import numpy as np
@@ -20,7 +20,7 @@ from libc.stdlib cimport free
 from libc.string cimport memset
 
 from covey._affinity.rows cimport (
-    AWAKE_BYTES, LISTED_BYTES, STEP, ListedRow, awake_part, fetch_row, relist, wake,
+    STORED_BYTES, LISTED_BYTES, STEP, ListedRow, stored_part, fetch_row, relist, store_messages,
 )
 from covey._affinity.updates cimport (
     Row, TopTwo, damped, rank_in, update_availabilities, update_responsibilities,
@@ -36,13 +36,13 @@ cdef enum:
     # Each chunk has a sum for every column, so few entries must not be split into many chunks.
     MIN_CHUNKS = 4
     ENTRIES_PER_SUM = 4
-    EARLY = 8  # iterations, in which long lists foretell that half of them will wake
+    EARLY = 8  # iterations, in which long lists foretell that half of them will be stored
     ROWS_AHEAD = 4  # which are on their way from memory
 
 
 cdef class ImplicitMessages(Messages):
     """s(i, k) = -weights[i] * d(i, k). Lists come from the index, or all at once from `store`, and
-    outlast a run. It may hold this many bytes beside each row's first step, and wake this many
+    outlast a run. It may hold this many bytes beside each row's first step, and store this many
     entries."""
 
     cdef object index
@@ -53,15 +53,15 @@ cdef class ImplicitMessages(Messages):
     cdef double[::1] base  # B
     cdef double ceiling, share, last_share  # the greatest B; 1 - L^t now and an iteration ago
     cdef double[:, ::1] gathered
-    cdef counter n_listed, n_awake, n_waiting
-    cdef double max_bytes, max_awake
+    cdef counter n_listed, n_stored, n_waiting
+    cdef double max_bytes, max_stored
 
-    def __init__(self, index, weights, ThreadPool pool, double max_bytes, double max_awake):
+    def __init__(self, index, weights, ThreadPool pool, double max_bytes, double max_stored):
         Messages.__init__(self, len(weights), pool)
         cdef ListedRow* rows = <ListedRow*>allocate(self.n, sizeof(ListedRow))
         memset(rows, 0, self.n * sizeof(ListedRow))
         self.rows, self.index, self.weights = rows, index, weights
-        self.max_bytes, self.max_awake = max_bytes, max_awake
+        self.max_bytes, self.max_stored = max_bytes, max_stored
         self.is_waiting = np.zeros(self.n, np.uint8)
         self.gathered = aligned_empty(pool.size, padded(self.n))
         if index is not None:
@@ -75,13 +75,13 @@ cdef class ImplicitMessages(Messages):
                 free(self.rows[i].r)
         free(self.rows)
 
-    cdef int reserve(self, Py_ssize_t listed, Py_ssize_t awake) except -1 nogil:
+    cdef int reserve(self, Py_ssize_t listed, Py_ssize_t stored) except -1 nogil:
         listed += counter_add(&self.n_listed, listed)
-        awake += counter_add(&self.n_awake, awake)
-        cdef double size = LISTED_BYTES * listed + AWAKE_BYTES * max(awake - STEP * self.n, 0)
+        stored += counter_add(&self.n_stored, stored)
+        cdef double size = LISTED_BYTES * listed + STORED_BYTES * max(stored - STEP * self.n, 0)
         if self.n_iter < EARLY:
-            awake = max(awake, listed // 2)
-        if awake > self.max_awake or size > self.max_bytes:
+            stored = max(stored, listed // 2)
+        if stored > self.max_stored or size > self.max_bytes:
             with gil:
                 raise TooManyMessages
         return 0
@@ -117,7 +117,7 @@ cdef class ImplicitMessages(Messages):
             by_length.setdefault(self.rows[i].n_listed, []).append(i)
         for length, rows in by_length.items():
             # Near its share of the budget, a list grows by small steps.
-            affordable = self.max_bytes / self.n / (LISTED_BYTES + AWAKE_BYTES / 2)
+            affordable = self.max_bytes / self.n / (LISTED_BYTES + STORED_BYTES / 2)
             k = int(max(min(GROWTH * length, affordable), length + length // 8 + STEP))
             step = ENTRIES_PER_SEARCH // k + 1
             for start in range(0, len(rows), step):
@@ -129,11 +129,11 @@ cdef class ImplicitMessages(Messages):
         self.base, self.share = np.zeros(padded(self.n)), 0
         for i in range(self.n):
             free(self.rows[i].r)
-            counter_add(&self.n_awake, -self.rows[i].n_awake)
-            self.rows[i].r, self.rows[i].n_awake, self.rows[i].damped_best = NULL, 0, 0
+            counter_add(&self.n_stored, -self.rows[i].n_stored)
+            self.rows[i].r, self.rows[i].n_stored, self.rows[i].damped_best = NULL, 0, 0
         return 0
 
-    cdef int sweep_all(self) except -1 nogil:
+    cdef int update_all_rows(self) except -1 nogil:
         cdef Py_ssize_t k
         cdef double base, ceiling = -INFINITY
         for k in range(self.n):
@@ -144,17 +144,17 @@ cdef class ImplicitMessages(Messages):
         self.share, self.is_resuming = damped(self.share, 1, self.damping), False
         self.n_chunks = min(MIN_CHUNKS, self.partial_sums.shape[0])
         while self.n_chunks < self.partial_sums.shape[0] and (
-            ENTRIES_PER_SUM * self.n_chunks * self.n < counter_get(&self.n_awake)
+            ENTRIES_PER_SUM * self.n_chunks * self.n < counter_get(&self.n_stored)
         ):
             self.n_chunks *= 2
-        Messages.sweep_all(self)
+        Messages.update_all_rows(self)
         while counter_get(&self.n_waiting):
             self.lengthen()
             self.is_resuming = True
-            Messages.sweep_all(self)
+            Messages.update_all_rows(self)
         return 0
 
-    cdef int sweep(
+    cdef int update_rows(
         self, Py_ssize_t start, Py_ssize_t stop, double* sums, Py_ssize_t worker
     ) except -1 nogil:
         cdef Py_ssize_t i
@@ -187,31 +187,31 @@ cdef class ImplicitMessages(Messages):
                     r[i, at] = self.share * (-self.weights[i] * r[i, at]) - row.damped_best
                     a[i, at] = self.base[at]
                 r[i, i] = 0
-                for at in range(row.n_awake):
+                for at in range(row.n_stored):
                     if row.s[at] > -INFINITY:
                         r[i, row.columns[at]] = row.r[at]
-                        a[i, row.columns[at]] = row.r[row.n_awake + at]
+                        a[i, row.columns[at]] = row.r[row.n_stored + at]
                 self.pool.poll()
         return self._finished(*result)
 
 
 cdef inline void open_row(ImplicitMessages self, Py_ssize_t i, double* gathered) noexcept nogil:
-    """The availabilities of the entries that are awake."""
+    """The availabilities of the entries that are stored."""
     cdef ListedRow* row = self.rows + i
     cdef const double* support = &self.support[0]
     cdef Py_ssize_t at
-    for at in range(row.n_awake & -STEP):  # which it is, but now the compiler knows
+    for at in range(row.n_stored & -STEP):  # which it is, but now the compiler knows
         gathered[at] = support[row.columns[at]]
-    row.top = update_availabilities(awake_part(row), gathered, self.last_damping)
+    row.top = update_availabilities(stored_part(row), gathered, self.last_damping)
     include_diagonal(self, i, &row.top)
 
 
 cdef inline int finish_row(ImplicitMessages self, Py_ssize_t i, double* sums) except -1 nogil:
-    """Complete the top two, wake what they call for, and update the responsibilities; or wait."""
+    """Complete the top two, store what they call for, and update the responsibilities; or wait."""
     cdef ListedRow* row = self.rows + i
     cdef const double* base = &self.base[0]
     cdef TopTwo top = row.top
-    cdef Py_ssize_t v, at, read = row.n_awake, wanted = row.n_awake
+    cdef Py_ssize_t v, at, read = row.n_stored, wanted = row.n_stored
     cdef double first, damping = self.damping
     while row.s[read] + self.ceiling > top.second:
         first = top.first
@@ -226,17 +226,17 @@ cdef inline int finish_row(ImplicitMessages self, Py_ssize_t i, double* sums) ex
         return 0
     while self.share * row.s[wanted] > best:
         wanted += STEP
-    if wanted > row.n_awake:
-        self.reserve(0, wanted - row.n_awake)
-        wake(row, wanted, base, self.last_share)
+    if wanted > row.n_stored:
+        self.reserve(0, wanted - row.n_stored)
+        store_messages(row, wanted, base, self.last_share)
 
-    cdef Row awake = awake_part(row)
+    cdef Row stored = stored_part(row)
     cdef vec r
     cdef double positive[STEP]
     update_diagonal(self, i, top)
     row.damped_best = best
-    for v in range(awake.n_vecs):
-        r = update_responsibilities(awake, v * LANES, top, damping)
+    for v in range(stored.n_vecs):
+        r = update_responsibilities(stored, v * LANES, top, damping)
         if v_lanes(v_less(v_splat(0), r)):
             v_store(positive, v_max(r, v_splat(0)))
             for at in range(LANES):

@@ -1,8 +1,9 @@
 """What the engines share: the diagonal, the column sums and the stopping rule.
 
-An iteration is one sweep over the rows. It first finishes the previous iteration's availabilities
-from that iteration's column sums, then updates the responsibilities and adds them to the next sums.
-The diagonal, which alone decides the exemplars, is brought fully up to date after each sweep.
+An iteration is one pass over the rows. It first finishes the previous iteration's
+availabilities from that iteration's column sums, then updates the responsibilities and adds them to
+the next sums. The diagonal, which alone decides the exemplars, is brought fully up to date after
+each iteration.
 """
 
 import numpy as np
@@ -27,8 +28,8 @@ cdef inline void include_diagonal(Messages self, Py_ssize_t i, TopTwo* top) noex
 
 cdef inline void update_diagonal(Messages self, Py_ssize_t i, TopTwo top) noexcept nogil:
     cdef double own = self.preference[i]
-    cdef double rival = top.second if self.own_a[i] + own == top.first else top.first
-    self.own_r[i] = damped(self.own_r[i], own - rival, self.damping)
+    cdef double runner_up = top.second if self.own_a[i] + own == top.first else top.first
+    self.own_r[i] = damped(self.own_r[i], own - runner_up, self.damping)
 
 
 class TooManyMessages(Exception):
@@ -84,7 +85,7 @@ cdef class Messages(Job):
     cdef ThreadPool pool
     cdef readonly Py_ssize_t n_iter
     cdef Py_ssize_t n_steady  # the iterations that the exemplars have held
-    cdef double damping, last_damping  # the second is for the availabilities that a sweep finishes
+    cdef double damping, last_damping  # the second is for the availabilities of the last pass
     cdef const double[::1] preference
     cdef double[::1] own_r, own_a  # the diagonals
     cdef double[::1] support
@@ -101,20 +102,20 @@ cdef class Messages(Job):
         """Set every message off the diagonal to 0."""
         raise NotImplementedError
 
-    cdef int sweep(
+    cdef int update_rows(
         self, Py_ssize_t start, Py_ssize_t stop, double* sums, Py_ssize_t worker
     ) except -1 nogil:
         """Update these rows, and write the sums of their max(0, r) down each column."""
         with gil:
             raise NotImplementedError
 
-    cdef int sweep_all(self) except -1 nogil:
+    cdef int update_all_rows(self) except -1 nogil:
         return self.pool.run(self, self.n_chunks)
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         cdef Py_ssize_t start = self.n * chunk // self.n_chunks
         cdef Py_ssize_t stop = self.n * (chunk + 1) // self.n_chunks
-        return self.sweep(start, stop, &self.partial_sums[chunk, 0], worker)
+        return self.update_rows(start, stop, &self.partial_sums[chunk, 0], worker)
 
     def start(self, preference):
         """From zero messages."""
@@ -140,7 +141,7 @@ cdef class Messages(Job):
         with nogil:
             while turn < max_iter and not (converged or counter_get(&columns.n_swinging)):
                 columns.max_changes = max_changes if self.n_iter >= convergence_iter else 0
-                self.sweep_all()
+                self.update_all_rows()
                 counter_set(&columns.n_changed, 0)
                 counter_set(&columns.n_exemplars, 0)
                 self.pool.run(columns, chunks_of(self.n, STRIPE))
@@ -156,7 +157,7 @@ cdef class Messages(Job):
         return np.add(self.own_r, self.own_a)
 
     def _finished(self, responsibility, availability):
-        """Complete, in place, matrices that stand as the last sweep left them."""
+        """Complete, in place, matrices that stand as the last iteration left them."""
         for start in range(0, self.n, 256):
             rows = slice(start, start + 256)
             new = np.asarray(self.support)[:self.n] - np.maximum(responsibility[rows], 0)

@@ -1,4 +1,4 @@
-# A row of the implicit engine: a list of its nearest, of which the first few are awake.
+# A row of the implicit engine: a list of its nearest, of which the first few are stored.
 
 from libc.math cimport INFINITY
 from libc.stdlib cimport free
@@ -9,9 +9,9 @@ from covey._utils.scratch cimport allocate
 from covey._utils.simd cimport LANES, chunks_of, prefetch
 
 cdef enum:
-    STEP = 8  # entries are listed and woken so many at a time, on any instruction set
+    STEP = 8  # entries are listed and stored so many at a time, on any instruction set
     LISTED_BYTES = 12  # s and the column
-    AWAKE_BYTES = 16  # r and a
+    STORED_BYTES = 16  # r and a
 
 
 cdef struct ListedRow:
@@ -19,20 +19,20 @@ cdef struct ListedRow:
     int* columns
     double* r  # followed by a
     int n_listed
-    int n_awake
+    int n_stored
     double beyond  # no s off the list is greater
     double damped_best  # M
-    TopTwo top  # of a + s, over the diagonal and those that are awake
+    TopTwo top  # of a + s, over the diagonal and those that are stored
 
 
-cdef inline Row awake_part(const ListedRow* row) noexcept nogil:
-    return Row(row.s, row.r, row.r + row.n_awake, row.n_awake // LANES)
+cdef inline Row stored_part(const ListedRow* row) noexcept nogil:
+    return Row(row.s, row.r, row.r + row.n_stored, row.n_stored // LANES)
 
 
 cdef inline void fetch_row(const ListedRow* row) noexcept nogil:
     """Rows lie apart in memory."""
     cdef int line
-    for line in range(min(row.n_awake // STEP, 8) + 1):
+    for line in range(min(row.n_stored // STEP, 8) + 1):
         prefetch(row.s + 8 * line)
         prefetch(row.columns + 8 * line)
         prefetch(row.r + 16 * line)
@@ -56,12 +56,12 @@ cdef inline int relist(
     return 0
 
 
-cdef inline int wake(
+cdef inline int store_messages(
     ListedRow* row, Py_ssize_t count, const double* base, double share
 ) except -1 nogil:
     """Store the messages of the first `count` entries, which is whole steps."""
-    cdef Py_ssize_t at, old = row.n_awake
-    cdef double* r = <double*>allocate(count, AWAKE_BYTES)
+    cdef Py_ssize_t at, old = row.n_stored
+    cdef double* r = <double*>allocate(count, STORED_BYTES)
     if old:
         memcpy(r, row.r, old * sizeof(double))
         memcpy(r + count, row.r + old, old * sizeof(double))
@@ -69,5 +69,5 @@ cdef inline int wake(
         r[at] = (share * row.s[at] if share else 0) - row.damped_best
         r[count + at] = base[row.columns[at]]
     free(row.r)
-    row.r, row.n_awake = r, count
+    row.r, row.n_stored = r, count
     return 0

@@ -17,7 +17,7 @@ from covey._utils.arguments import as_count, as_real
 from covey._utils.arrays import Floats
 from covey._utils.memory import format_bytes
 
-# Below this many points, or past this share of the pairs awake, the dense sweep is the quicker.
+# Below this many points, or with this share of the messages stored, the dense engine is quicker.
 _DENSE_POINTS = 200
 _DENSE_SHARE = 0.3
 _BYTES_PER_POINT = 600
@@ -108,13 +108,13 @@ class Solver:
         problem, distinct, n = self.problem, self.distinct, len(self.distinct.firsts)
         if self.wants_dense:
             return DenseMessages(problem.dense_pairs(distinct), distinct.weights, problem.pool)
-        max_awake = _DENSE_SHARE * n * n if self.may_go_dense else math.inf
+        max_stored = _DENSE_SHARE * n * n if self.may_go_dense else math.inf
         return problem.implicit_messages(
-            distinct, problem.budget.limit - _BYTES_PER_POINT * n, max_awake
+            distinct, problem.budget.limit - _BYTES_PER_POINT * n, max_stored
         )
 
     def _iterate(self, diagonal: Floats) -> tuple[Floats, Ending]:
-        """With each pool's evidence."""
+        """With each distinct row's evidence."""
         try:
             self.engine = self.engine or self._new_engine()
             self.engine.start(diagonal)
@@ -152,7 +152,7 @@ class Solver:
         self.problem.budget.require(need, "keep_messages", "leave the messages out")
 
     def messages(self) -> tuple[Floats, Floats]:
-        """Those of the last run, which use up the engine. Pooled rows share theirs."""
+        """Those of the last run, which use up the engine. Equal rows share theirs."""
         engine, self.engine, distinct = self.engine, None, self.distinct
         if isinstance(engine, ImplicitMessages):
             pairs = self.problem.dense_pairs(distinct)

@@ -74,7 +74,9 @@ cdef inline vec update_responsibilities(
 ) noexcept nogil:
     """Updates and returns one vector of the row."""
     cdef vec s = v_load(row.s + at), first = v_splat(top.first)
-    cdef vec rival = v_select(v_equal(v_load(row.a + at) + s, first), v_splat(top.second), first)
-    cdef vec r = v_damped(v_load(row.r + at), s - rival, damping)
+    cdef vec runner_up = v_select(
+        v_equal(v_load(row.a + at) + s, first), v_splat(top.second), first
+    )
+    cdef vec r = v_damped(v_load(row.r + at), s - runner_up, damping)
     v_store(row.r + at, r)
     return r

@@ -6,7 +6,7 @@ from covey._birch.long_costs cimport long_cost, measure_closest
 from covey._birch.nodes cimport Nodes, Turn, merged_spread
 from covey._birch.slots cimport (
     D0, MAX_VECS, SQUARES, WEIGHT, Slots, Summary, add_to, costs_to, field, link_of, mean_of,
-    renew_shadow, stride_of,
+    requantize, stride_of,
 )
 from covey._utils.simd cimport (
     LANES, number_in, prefetch_bytes, v_at_most, v_first, v_least, v_load, v_min, v_numbered,
@@ -113,7 +113,7 @@ cdef inline void add_along(Nodes tree, Form form, Summary item, const Turn* path
     cdef Py_ssize_t level
     for level in range(tree.height):
         add_to(slots_in(tree, form, path[level].node), path[level].lane, item)
-        renew_shadow(slots_in(tree, form, path[level].node), path[level].lane)
+        requantize(slots_in(tree, form, path[level].node), path[level].lane)
 
 
 cdef inline bint absorb(
@@ -143,7 +143,7 @@ cdef inline bint absorb(
         gap = item.mean[k] - mean[k * stride_of(slots)]
         own[k] += gap * gap * (weight * share) + deviations[k]
         mean[k * stride_of(slots)] += gap * share
-    renew_shadow(slots, lane)
+    requantize(slots, lane)
     field(slots, lane, WEIGHT)[0] = weight + item.weight
     field(slots, lane, SQUARES)[0] += item.squares + square * (weight * share)
     return True

@@ -159,10 +159,10 @@ class Features(Saved, Sequence[ClusteringFeature]):
         is_first = first == index_range(len(self))
         if is_first.all():
             return self
-        pooled, places = self.take(is_first), (np.cumsum(is_first) - 1)[first[~is_first]]
-        np.add.at(pooled.weights, places, self.weights[~is_first])
-        np.add.at(pooled.deviations, places, self.deviations[~is_first])
-        return pooled
+        merged, places = self.take(is_first), (np.cumsum(is_first) - 1)[first[~is_first]]
+        np.add.at(merged.weights, places, self.weights[~is_first])
+        np.add.at(merged.deviations, places, self.deviations[~is_first])
+        return merged
 
     def __len__(self) -> int:
         return len(self.weights)

@@ -15,7 +15,7 @@ from covey._birch.long_costs cimport bound_costs, long_cost, measure_closest
 from covey._birch.nodes cimport Nodes, Turn, slots_of
 from covey._birch.quantized cimport Range
 from covey._birch.slots cimport (
-    D0, Slots, Summary, add_to, copy_slot, link_of, put, renew_shadow, slot_cells, summary_of,
+    D0, Slots, Summary, add_to, copy_slot, link_of, put, requantize, slot_cells, summary_of,
     vacate,
 )
 from covey._utils.simd cimport LANES, chunks_of, first_lane, v_lanes, v_less, v_load, v_splat
@@ -108,7 +108,7 @@ cdef void summarise(
     put(above, lane, summary_of(below, 0), child)
     for at in range(1, self.counts[child]):
         add_to(above, lane, summary_of(below, at))
-    renew_shadow(above, lane)
+    requantize(above, lane)
 
 
 cdef void measure(

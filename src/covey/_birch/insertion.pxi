@@ -15,7 +15,7 @@ from libc.stdint cimport int16_t
 
 from covey._birch.descent cimport Form, absorb, add_along, foresee_leaf, route
 from covey._birch.nodes cimport Turn, make_room, path_of
-from covey._birch.quantized cimport Shadow, cast_shadow, code_length
+from covey._birch.quantized cimport QuantizedMean, quantize, padded_length
 from covey._birch.slots cimport D0, Summary
 from covey._utils.simd cimport chunks_of, prefetch, prefetch_bytes
 from covey._utils.thread_pool cimport ThreadPool
@@ -90,22 +90,24 @@ cdef inline Py_ssize_t place_rows(
 cdef inline Summary row_summary(
     Tree tree, Form form, const double* rows, const double* weights, Py_ssize_t row
 ) noexcept nogil:
-    """Its shadow lasts until the row after next."""
-    cdef Shadow shadow = Shadow(&tree.shadows[row & 1, 0], <int16_t*>&tree.shadows[row & 1, 8])
+    """Its quantized mean lasts until the row after next."""
+    cdef QuantizedMean quantized = QuantizedMean(
+        &tree.quantized_means[row & 1, 0], <int16_t*>&tree.quantized_means[row & 1, 8]
+    )
     if form.is_long:
-        cast_shadow(rows + row * form.dims, &tree.origin[0], form.dims, shadow)
-    return Summary(rows + row * form.dims, 1, weights[row] if weights else 1, 0, shadow)
+        quantize(rows + row * form.dims, &tree.origin[0], form.dims, quantized)
+    return Summary(rows + row * form.dims, 1, weights[row] if weights else 1, 0, quantized)
 
 
 @cython.final
 cdef class Tree(Growing):
     cdef double[::1] zeros
-    cdef double[:, ::1] shadows
+    cdef double[:, ::1] quantized_means
 
     def __init__(self, settings, Py_ssize_t dims, double threshold):
         Growing.__init__(self, settings, dims, threshold)
         self.zeros = np.zeros(dims)
-        self.shadows = aligned_empty(2, 8 + code_length(dims) // 4)
+        self.quantized_means = aligned_empty(2, 8 + padded_length(dims) // 4)
 
     cdef inline Form form(self, int kind, bint is_long) noexcept nogil:
         return Form(kind, self.dims, self.width, is_long)

@@ -1,12 +1,14 @@
-# The costs from an item to slots with long means: bounds from the shadows, and exact values.
+# The costs from an item to slots with long means: bounds from 16 bits, and exact values.
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from covey._birch.quantized cimport TOGETHER, Range, Shadow, multiply, square_range, summed_gaps
+from covey._birch.quantized cimport (
+    TOGETHER, Range, QuantizedMean, multiply, square_range, summed_gaps,
+)
 from covey._birch.slots cimport (
-    D1, SQUARES, WEIGHT, Slots, Summary, cost_from, field, mean_of, shadow_of,
+    D1, SQUARES, WEIGHT, Slots, Summary, cost_from, field, mean_of, quantized_of,
 )
 from covey._utils.simd cimport chunks_of, v_first, v_splat
 
@@ -27,18 +29,18 @@ cdef inline void bound_costs(
     int kind, Slots slots, Py_ssize_t count, Summary item, Range* bounds
 ) noexcept nogil:
     """Those of D1 are left open."""
-    cdef Shadow shadows[TOGETHER]
+    cdef QuantizedMean quantized_means[TOGETHER]
     cdef int32_t products[TOGETHER]
     cdef Py_ssize_t part, at, lane
     cdef Range square = Range(0, INFINITY)
     for part in range(chunks_of(count, TOGETHER)):
         for at in range(TOGETHER):
-            shadows[at] = shadow_of(slots, min(part * TOGETHER + at, count - 1))
-        multiply(item.shadow, shadows, slots.dims, products)
+            quantized_means[at] = quantized_of(slots, min(part * TOGETHER + at, count - 1))
+        multiply(item.quantized, quantized_means, slots.dims, products)
         for at in range(min(TOGETHER, count - part * TOGETHER)):
             lane = part * TOGETHER + at
             if kind != D1:
-                square = square_range(item.shadow, shadows[at], products[at], slots.dims)
+                square = square_range(item.quantized, quantized_means[at], products[at], slots.dims)
             bounds[lane].low = slot_cost(kind, slots, lane, item, square.low)
             bounds[lane].high = slot_cost(kind, slots, lane, item, square.high)
 
@@ -48,13 +50,13 @@ cdef inline void measure_closest(
     double* costs,
 ) noexcept nogil:
     """Write the costs of the slots that may be closest, to 12 digits, and inf for the others. One
-    that has no rival is not measured, and gets 0.
+    with no other candidate is not measured, and gets 0.
 
     Slots heavier than `room` do not count, nor does one lane. `costs` needs three numbers a slot.
     """
     cdef Range* bounds = <Range*>(costs + count)
     cdef double ceiling = DBL_MAX
-    cdef Py_ssize_t lane, n_rivals = 0
+    cdef Py_ssize_t lane, n_candidates = 0
     bound_costs(kind, slots, count, item, bounds)
     for lane in range(count):
         if lane == skipped or field(slots, lane, WEIGHT)[0] > room:
@@ -62,8 +64,8 @@ cdef inline void measure_closest(
         ceiling = min(ceiling, bounds[lane].high * (1 + 1e-11))
     for lane in range(count):
         costs[lane] = 0 if bounds[lane].low <= ceiling else INFINITY
-        n_rivals += bounds[lane].low <= ceiling
-    if n_rivals > 1:
+        n_candidates += bounds[lane].low <= ceiling
+    if n_candidates > 1:
         for lane in range(count):
             if not costs[lane]:
                 costs[lane] = long_cost(kind, slots, lane, item)

@@ -20,7 +20,7 @@ cdef class Nodes:
     cdef Py_ssize_t branching, leaf_capacity, width, root, n_nodes, n_spare
     cdef double max_entries, max_memory, max_entry_weight, threshold_squared
     cdef double[:, ::1] cells, deviations
-    cdef const double[::1] origin  # of the shadows: any point near the others
+    cdef const double[::1] origin  # of the quantized means: any point near the others
     cdef Py_ssize_t[::1] counts, spare
     # Scratch, two of each.
     cdef Py_ssize_t[:, ::1] paths

@@ -14,7 +14,7 @@ from covey._utils.arrays import aligned_empty, index_full, index_range, index_ze
 from libc.string cimport memcpy
 
 from covey._birch.slots cimport (
-    EXTRA_ROWS, LINK, LONG_DIMS, SQUARES, WEIGHT, Summary, link_of, renew_shadow, slot_cells,
+    EXTRA_ROWS, LINK, LONG_DIMS, SQUARES, WEIGHT, Summary, link_of, requantize, slot_cells,
     summary_of, vacate,
 )
 from covey._utils.simd cimport chunks_of
@@ -167,4 +167,4 @@ cdef class Nodes:
         self.origin = means[0].copy() if len(means) else self.origin
         if self.is_long:
             for node, lane in zip(owners.tolist(), lanes.tolist()):
-                renew_shadow(slots_of(self, node), lane)
+                requantize(slots_of(self, node), lane)

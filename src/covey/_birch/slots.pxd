@@ -2,13 +2,13 @@
 # link is a child's number, or in a leaf the entry's number, which counts up with each new entry.
 #
 # Short means lie feature by feature, with a slot in each of `width` lanes, and a vacant lane is at
-# infinity. Long means lie slot by slot, each with its shadow (quantized.pxd).
+# infinity. Long means lie slot by slot, each with its quantized mean (quantized.pxd).
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int16_t
 from libc.string cimport memcpy
 
-from covey._birch.quantized cimport Shadow, cast_shadow, code_length, summed_gaps
+from covey._birch.quantized cimport QuantizedMean, quantize, padded_length, summed_gaps
 from covey._utils.simd cimport (
     LANES, chunks_of, mask, v_abs, v_fma, v_lane, v_load, v_select, v_splat, v_store, vec,
 )
@@ -44,15 +44,15 @@ cdef struct Summary:
     Py_ssize_t stride
     double weight
     double squares
-    Shadow shadow  # if it is long
+    QuantizedMean quantized  # if it is long
 
 
-cdef inline Py_ssize_t shadow_place(Py_ssize_t dims) noexcept nogil:
+cdef inline Py_ssize_t quantized_place(Py_ssize_t dims) noexcept nogil:
     return chunks_of(dims + EXTRA_ROWS + 1, 8) * 8
 
 
 cdef inline Py_ssize_t slot_cells(Py_ssize_t dims, bint is_long) noexcept nogil:
-    return shadow_place(dims) + code_length(dims) // 4 if is_long else dims + EXTRA_ROWS
+    return quantized_place(dims) + padded_length(dims) // 4 if is_long else dims + EXTRA_ROWS
 
 
 cdef inline double* mean_of(Slots slots, Py_ssize_t lane) noexcept nogil:
@@ -67,20 +67,20 @@ cdef inline double* field(Slots slots, Py_ssize_t lane, int extra) noexcept nogi
     return mean_of(slots, lane) + (slots.dims + extra) * stride_of(slots)
 
 
-cdef inline Shadow shadow_of(Slots slots, Py_ssize_t lane) noexcept nogil:
-    cdef double* code = mean_of(slots, lane) + shadow_place(slots.dims)
-    return Shadow(code - 1, <int16_t*>code)
+cdef inline QuantizedMean quantized_of(Slots slots, Py_ssize_t lane) noexcept nogil:
+    cdef double* ints = mean_of(slots, lane) + quantized_place(slots.dims)
+    return QuantizedMean(ints - 1, <int16_t*>ints)
 
 
-cdef inline void renew_shadow(Slots slots, Py_ssize_t lane) noexcept nogil:
+cdef inline void requantize(Slots slots, Py_ssize_t lane) noexcept nogil:
     if slots.is_long:
-        cast_shadow(mean_of(slots, lane), slots.origin, slots.dims, shadow_of(slots, lane))
+        quantize(mean_of(slots, lane), slots.origin, slots.dims, quantized_of(slots, lane))
 
 
 cdef inline Summary summary_of(Slots slots, Py_ssize_t lane) noexcept nogil:
     return Summary(
         mean_of(slots, lane), stride_of(slots), field(slots, lane, WEIGHT)[0],
-        field(slots, lane, SQUARES)[0], shadow_of(slots, lane),
+        field(slots, lane, SQUARES)[0], quantized_of(slots, lane),
     )
 
 
@@ -98,7 +98,7 @@ cdef inline void put(Slots slots, Py_ssize_t lane, Summary item, Py_ssize_t link
             mean[k * slots.width] = item.mean[k * item.stride]
     field(slots, lane, WEIGHT)[0], field(slots, lane, SQUARES)[0] = item.weight, item.squares
     field(slots, lane, LINK)[0] = link
-    renew_shadow(slots, lane)
+    requantize(slots, lane)
 
 
 cdef inline void copy_slot(Slots to, Py_ssize_t lane, Slots source, Py_ssize_t at) noexcept nogil:
@@ -151,7 +151,7 @@ cdef inline double shift_long_mean(
 
 
 cdef inline void add_to(Slots slots, Py_ssize_t lane, Summary item) noexcept nogil:
-    """It leaves the shadow to be renewed."""
+    """It leaves the quantized mean to be renewed."""
     cdef double weight = field(slots, lane, WEIGHT)[0], share = item.weight / (weight + item.weight)
     cdef double square
     if slots.is_long:

@@ -44,7 +44,7 @@ class GowerDataset(FormulaDataset[Floats]):
         return GowerDistances(self.formula, self._sources, self.points, self.scaled)
 
     def _first_copies(self) -> Indices | None:
-        """With gaps, errors name rows, which pooling would renumber."""
+        """With gaps, errors name rows, which merging copies would renumber."""
         return None if np.isnan(self.points).any() else first_copies(self.points)
 
 

@@ -39,7 +39,7 @@ class PrecomputedDataset(PairwiseDataset):
 
     @classmethod
     def of_square(cls, square: Floats) -> "PrecomputedDataset":
-        """Of symmetric distances that covey has measured, and so need no survey."""
+        """Of symmetric distances that covey has measured, and so need no check."""
         n, top = len(square), min(float(square.max()), 1e308)
         dataset = cls(MatrixDistances(square, n, False, top))
         dataset.matrix = Matrix(square, n, "distances", None, 0.0, top, top, 0.0)

@@ -37,4 +37,4 @@ class Regions(NamedTuple):
     order: Indices
     size: int
     # For each two regions, a bound under every distance between their points.
-    floors: Floats
+    lower_bounds: Floats

@@ -1,7 +1,8 @@
 """Each row's k nearest, by a scan that goes from region to region and skips the far ones.
 
-A row meets the regions in the order of their floors, until the floor is above its k-th. So its list
-is that of nearest.pxi, ties included, and it takes no longer. Built for each instruction set.
+A row meets the regions in the order of their lower bounds, until one is above its k-th.
+So its list is that of nearest.pxi, ties included, and it takes no longer. Built for each
+instruction set.
 """
 
 import numpy as np
@@ -23,7 +24,7 @@ cdef class NearRegions(Job):
     cdef PairwiseDistances pairs
     cdef Py_ssize_t size, chunks_per_region
     cdef const Py_ssize_t[::1] names
-    cdef const double[:, ::1] floors
+    cdef const double[:, ::1] lower_bounds
     cdef const Py_ssize_t[:, ::1] turns
     cdef double[:, :, ::1] values
     cdef double[:, ::1] distances  # by name
@@ -40,7 +41,7 @@ cdef class NearRegions(Job):
             region, count = self.turns[own, turn], 0
             for row in range(first, last):
                 rows[count], parts[count] = row, &self.values[worker, count, 0]
-                count += self.floors[own, region] <= self.distances[self.names[row], 0]
+                count += self.lower_bounds[own, region] <= self.distances[self.names[row], 0]
             if not count:
                 break
             start, stop = region * self.size, min((region + 1) * self.size, n)
@@ -67,11 +68,12 @@ cdef class NearRegions(Job):
 def nearest_in_regions(PairwiseDistances pairs, regions, Py_ssize_t k, ThreadPool pool):
     """The pairs are in the regions' order. The lists are by the items' own numbers, and of them."""
     cdef NearRegions job = NearRegions()
-    job.pairs, job.names, job.size, job.floors = pairs, regions.order, regions.size, regions.floors
-    job.turns, job.chunks_per_region = regions.floors.argsort(axis=1), chunks_of(job.size, AT_ONCE)
+    job.pairs, job.names, job.size = pairs, regions.order, regions.size
+    job.lower_bounds, job.turns = regions.lower_bounds, regions.lower_bounds.argsort(axis=1)
+    job.chunks_per_region = chunks_of(job.size, AT_ONCE)
     job.values = np.empty((pool.size, AT_ONCE, job.size))
     neighbors = index_full(pairs.n_rows, k, fill=-1)
     distances = np.full((pairs.n_rows, k), INFINITY)
     job.neighbors, job.distances = neighbors, distances
-    pool.run_stage("neighbors", job, len(regions.floors) * job.chunks_per_region)
+    pool.run_stage("neighbors", job, len(regions.lower_bounds) * job.chunks_per_region)
     return neighbors, distances

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._inputs.labelled import Labelled
-from covey._inputs.matrix_stats import survey
+from covey._inputs.matrix_stats import matrix_stats
 from covey._inputs.names import in_order_of, square_names
 from covey._inputs.pair_tables import as_pair_matrix, mirrored
 from covey._inputs.rounding import ROOT_SHARE, half_rounding, rounding, typical_rounding
@@ -140,7 +140,7 @@ def as_matrix(
             values = mirrored(values, argument, is_symmetric)
         values, own = in_order_of(values, own, names, argument)
     names = own
-    least, greatest, magnitude, asymmetry, has_nan = survey(values, pool)
+    least, greatest, magnitude, asymmetry, has_nan = matrix_stats(values, pool)
     matrix = Matrix(values, n, argument, names, least, greatest, magnitude, asymmetry)
     if has_nan:
         matrix.refuse(np.isnan, "NaN and masked cells are not allowed; fill them in")

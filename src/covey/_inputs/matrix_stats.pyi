@@ -4,4 +4,6 @@ from numpy.typing import NDArray
 
 from covey._utils.thread_pool import ThreadPool
 
-def survey(matrix: NDArray[Any], pool: ThreadPool) -> tuple[float, float, float, float, bool]: ...
+def matrix_stats(
+    matrix: NDArray[Any], pool: ThreadPool
+) -> tuple[float, float, float, float, bool]: ...

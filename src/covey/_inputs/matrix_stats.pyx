@@ -38,7 +38,7 @@ cdef inline void take_in(double* found, Py_ssize_t stride, double value) noexcep
     found[HAS_NAN * stride] = 1 if value != value else found[HAS_NAN * stride]
 
 
-cdef void survey_span(const real* values, Py_ssize_t count, double* found) noexcept nogil:
+cdef void read_span(const real* values, Py_ssize_t count, double* found) noexcept nogil:
     cdef double lanes[ASYMMETRY * PANEL]
     cdef Py_ssize_t at, lane
     cdef vec most
@@ -58,17 +58,17 @@ cdef void survey_span(const real* values, Py_ssize_t count, double* found) noexc
         found[at] = -v_least(-most)
 
 
-cdef void survey_chunk(
+cdef void read_chunk(
     const real* matrix, Py_ssize_t n, bint square, Py_ssize_t chunk, double* found
 ) noexcept nogil:
     cdef Py_ssize_t i, j, first = chunk * SIDE, stop = min(first + SIDE, n)
     cdef double gaps[SIDE]
     if not square:
-        survey_span(matrix + chunk * SPAN, min(SPAN, n - chunk * SPAN), found)
+        read_span(matrix + chunk * SPAN, min(SPAN, n - chunk * SPAN), found)
         return
     for i in range(first, stop):
-        survey_span(matrix + i * n, i, found)
-        survey_span(matrix + i * n + i + 1, n - i - 1, found)
+        read_span(matrix + i * n, i, found)
+        read_span(matrix + i * n + i + 1, n - i - 1, found)
         gaps[i - first] = 0
     for j in range(stop):
         for i in range(first, stop):  # inf - inf is NaN, which max passes over
@@ -77,7 +77,7 @@ cdef void survey_chunk(
         found[ASYMMETRY] = max(found[ASYMMETRY], gaps[i - first])
 
 
-cdef class Survey(Job):
+cdef class MatrixStats(Job):
     cdef Cells matrix
     cdef double* findings  # N_FINDINGS for each chunk
 
@@ -90,9 +90,9 @@ cdef class Survey(Job):
         cdef int kind
         start_findings(found)
         if matrix.is_single:
-            survey_chunk(<const float*>matrix.data, matrix.n_rows, not matrix.is_flat, chunk, found)
+            read_chunk(<const float*>matrix.data, matrix.n_rows, not matrix.is_flat, chunk, found)
         else:
-            survey_chunk(
+            read_chunk(
                 <const double*>matrix.data, matrix.n_rows, not matrix.is_flat, chunk, found
             )
         for kind in range(N_FINDINGS):
@@ -105,9 +105,9 @@ cdef inline void start_findings(double* found) noexcept nogil:
     found[MAGNITUDE] = found[HAS_NAN] = found[ASYMMETRY] = 0
 
 
-def survey(matrix, ThreadPool pool):
+def matrix_stats(matrix, ThreadPool pool):
     """The least and greatest value, the largest finite size, the worst asymmetry, and any NaN."""
-    cdef Survey job = Survey.__new__(Survey)
+    cdef MatrixStats job = MatrixStats.__new__(MatrixStats)
     cdef double found[N_FINDINGS]
     job.matrix = cells_of(matrix)
     cdef Py_ssize_t at, step = SPAN if job.matrix.is_flat else SIDE

@@ -1,4 +1,4 @@
-"""A user's sparse matrix as the known pairs of a linkage, and what the absent ones count as."""
+"""A user's sparse matrix as the stored pairs of a linkage, and what the absent ones count as."""
 
 import math
 from typing import NamedTuple, NoReturn

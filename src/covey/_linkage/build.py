@@ -76,11 +76,11 @@ def _copies_first(params: LinkageParams, dataset: Dataset) -> Merges:
     if params.slack is not None and len(copies.heights) > 1:
         raise Tied
     distinct = np.flatnonzero(first == index_range(params.n))
-    pooled = params.among(np.bincount(first, params.weights)[distinct].astype(np.float64))
-    pooled.rows = distinct
+    merged = params.among(np.bincount(first, params.weights)[distinct].astype(np.float64))
+    merged.rows = distinct
     if params.connectivity is not None:
-        pooled.connectivity = params.connectivity.renamed(distinct.searchsorted(first), pooled.n)
-    return Merges.joined([copies, _by_engine(pooled, dataset.take(distinct)).renamed(distinct)])
+        merged.connectivity = params.connectivity.renamed(distinct.searchsorted(first), merged.n)
+    return Merges.joined([copies, _by_engine(merged, dataset.take(distinct)).renamed(distinct)])
 
 
 def up_to_max_height(params: LinkageParams, merges: Merges, keeps_sides: bool = False) -> Floats:
@@ -105,15 +105,15 @@ def build_linkage(params: LinkageParams, dataset: Dataset) -> Floats:
     return up_to_max_height(params, merges_of(params, dataset))
 
 
-def linkage_of_sparse(params: LinkageParams, known: SparseDistances) -> Floats:
-    n_pairs = len(known.graph.columns)
+def linkage_of_sparse(params: LinkageParams, stored: SparseDistances) -> Floats:
+    n_pairs = len(stored.graph.columns)
     params.budget.require(
         BYTES_PER_EDGE * n_pairs + BYTES_PER_NODE * params.n,
         f"{params.method.name} linkage of {n_pairs} stored pairs",
         "store fewer",
     )
     return up_to_max_height(
-        params, by_height(by_sparse_graph(params, known), params.method, params.n)
+        params, by_height(by_sparse_graph(params, stored), params.method, params.n)
     )
 
 

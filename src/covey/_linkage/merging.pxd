@@ -2,19 +2,19 @@ from covey._linkage.updates cimport Step
 from covey._utils.thread_pool cimport Job, ThreadPool
 
 
-cdef class Margin:
+cdef class TieTolerance:
     cdef double relative, absolute
     cdef bint squared
 
     cdef double around(self, double cost) noexcept nogil
-    cdef int require_lead(self, double cost, double rival) except -1 nogil
+    cdef int require_lead(self, double cost, double runner_up) except -1 nogil
 
 
 cdef class ClusterStore(Job):
     cdef readonly Py_ssize_t n
     cdef ThreadPool pool
     cdef int update
-    cdef Margin margin
+    cdef TieTolerance tolerance
     cdef double[::1] sizes
     cdef Py_ssize_t[::1] neighbor
     cdef double[::1] cost

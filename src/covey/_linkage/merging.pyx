@@ -36,7 +36,7 @@ cdef enum:
 
 
 cdef class Merger:
-    """Merges while the cost is at most `limit`. With a margin, a tie raises `Tied`, unless it is
+    """Merges while the cost is at most `limit`. With a tolerance, a tie raises `Tied`, unless it is
     between two merges that are both made."""
 
     cdef ClusterStore clusters
@@ -47,8 +47,8 @@ cdef class Merger:
     cdef double[::1] costs
     cdef readonly bint blocked
 
-    def __init__(self, ClusterStore clusters, double limit, Margin margin=None):
-        n, clusters.margin = clusters.n, margin
+    def __init__(self, ClusterStore clusters, double limit, TieTolerance tolerance=None):
+        n, clusters.tolerance = clusters.n, tolerance
         self.clusters, self.limit = clusters, min(limit, DBL_MAX)
         self.live, self.n_live, self.wanted = index_range(n), n, index_zeros(n)
         self.kept, self.absorbed, self.costs = index_zeros(n), index_zeros(n), np.empty(n)
@@ -147,7 +147,7 @@ cdef class Merger:
                     break
                 else:
                     set_key(heap, max(slot, self.clusters.neighbor[slot]), INFINITY)
-                    if self.clusters.margin is not None:
+                    if self.clusters.tolerance is not None:
                         self.require_lead(heap, slot)
                     self.wanted[0] = slot = self.merge(slot)
                     self.search(1)
@@ -160,10 +160,10 @@ cdef class Merger:
         """Over the pairs of the other clusters' searches, which an inversion could undo."""
         cdef Py_ssize_t other = self.clusters.neighbor[slot]
         set_key(heap, min(slot, other), INFINITY)
-        cdef double rival = heap.entries[1].key
+        cdef double runner_up = heap.entries[1].key
         if self.is_fresh(other) and self.clusters.neighbor[other] != slot:
-            rival = min(rival, self.clusters.cost[other])
-        return self.clusters.margin.require_lead(self.clusters.cost[slot], rival)
+            runner_up = min(runner_up, self.clusters.cost[other])
+        return self.clusters.tolerance.require_lead(self.clusters.cost[slot], runner_up)
 
     cdef int search_front(self, Tournament heap, Py_ssize_t* front) except -1 nogil:
         """Search the top of the heap, and with it whatever is stale among the next in line."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from covey._data.dataset import Dataset
 from covey._linkage.merges import Costs, Merges
-from covey._linkage.merging import ClusterStore, Margin, Merger
+from covey._linkage.merging import ClusterStore, Merger, TieTolerance
 from covey._linkage.methods import Method, Update
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.registry import index_of
@@ -78,8 +78,10 @@ class LinkageParams:
         return index_of(dataset, self.pool, self.budget.less(spent))
 
     def merger(self, clusters: ClusterStore, costs: Costs, limit: float) -> Merger:
-        margin = None if self.slack is None else Margin(self.slack * costs.scale, costs.squared)
-        return Merger(clusters, limit, margin)
+        tolerance = (
+            None if self.slack is None else TieTolerance(self.slack * costs.scale, costs.squared)
+        )
+        return Merger(clusters, limit, tolerance)
 
     def merge_by_heap(self, clusters: ClusterStore, costs: Costs) -> Merges:
         merger = self.merger(clusters, costs, costs.limit(self.max_height))

@@ -1,8 +1,7 @@
 """The whole choice of engine, in the order in which it is made. docs/linkage.md has it as a table.
 
-Nothing here merges, and no choice depends on the threads or the clock. The figures were measured on
-the machine and the data of docs/benchmarks.md. Engines break ties differently, so moving a limit
-changes the tied trees that cross it.
+Nothing here merges, and no choice depends on the threads or the clock. Each limit is about where
+two engines take equally long.
 """
 
 import math
@@ -22,63 +21,42 @@ from covey._neighbors.registry import index_of
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 
-# Their square of 2 MB stays in cache. Average linkage of 512x8 takes 0.9 ms there, and else 2 ms.
-_CACHED_POINTS = 512
+# Up to these many points: the square of costs stays in cache; the matrix beats a search; and it
+# beats neighbor lists.
+_CACHED_POINTS, _MATRIX_POINTS, _UNLISTED_POINTS = 512, 300, 2500
 _CACHED_BYTES = square_bytes(_CACHED_POINTS)
-# Single linkage of 300x8 takes 0.6 ms by the matrix and 1.1 ms by a search; of 512x8, 1.8 and 1.3.
-_MATRIX_POINTS = 300
-# Average linkage of 1,500x8 takes 13 ms by the matrix and 15 ms by neighbor lists; of 2,500x8, 32
-# and 13, as they are blobs, which suit the lists best.
-_UNLISTED_POINTS = 2500
-
-# The features of each pair that a search for centres may measure, on average, before the matrix is
-# more than twice as quick. On 6,000 Gaussian rows the search takes, over the matrix's time:
-# under Ward, which merges in rounds, 1.1 at 48 columns, 2.3 at 100 and 6 at 384;
-# under centroid, which merges by a heap, 1.8 at 16 columns, 2.4 at 24 and 9 at 48.
+# The features of each pair that a search for centres may measure before a matrix is twice as quick.
 _FEATURES_IN_ROUNDS, _FEATURES_BY_HEAP = 100, 24
-
-# What "low_memory" may spend on a matrix: about as much as on a point's neighbor list and cluster.
+# What "low_memory" may spend on a matrix: about as much as on a point's list and cluster.
 _LOW_MEMORY_BYTES_PER_POINT = 1000
 
-# The clusters' matrix costs one pass over half of the pairs, and ends the search. A small one, of
-# under a third of the points, replaces a round that would measure a quarter of the pairs; a larger
-# one only a round that would measure them all.
+# The clusters' matrix costs half a pass. A small one replaces a round of the spanning tree that
+# would measure a quarter of the pairs; a large one only a round that would measure them all.
 _SMALL_SHARE, _ROUND_FOR_SMALL, _ROUND_FOR_LARGE = 1 / 3, 0.25, 0.99
 
-# Lists that leave this share of the clusters have stalled. Those of a spiral leave 0.84, and those
-# of 15,000x64 Gaussian rows 0.69.
+# Lists that leave this share of the clusters have stalled.
 _STALLED_SHARE = 0.7
 # Where all the lists hold the same few clusters, a pass makes about one merge for each entry.
 # Reading the pairs a row at a time instead takes as long as this many passes.
 _MERGES_PER_ENTRY, _HUB_PASSES = 4, 8
-# One stall says little: on a spiral of 20,000 points the next lists leave 820 clusters, in 0.7 s
-# against 1.4 to 5 s for the matrix. Below these bytes it makes little odds: 0.08 s against 0.09 s
-# on a spiral of 5,000.
-_MATRIX_AFTER_ONE_STALL = 3e8
-# Above these bytes, new lists that skip far regions beat the matrix: 50,000x8 clumped points take
-# 2.1 s against 6.7 s. At a hundredth of them, the lists' further rounds make that 3.7 s.
-_MATRIX_AFTER_PRUNED_LISTS = 3e8
-# A cell of the matrix, in the units of `PairwiseDistances.cost`. It sends those Gaussian rows to
-# the matrix after one pass, in 1.8 s against 9 s.
-_CELL_COST = 1.5
+# Above these bytes new lists beat the matrix, after just one stall or if they skip far regions.
+_LARGE_MATRIX = 3e8
+# In the units of `PairwiseDistances.cost`: a cell of the matrix; and the cost above which Prim's
+# algorithm is quicker by the matrix than a row at a time.
+_CELL_COST, _COST_BY_ROWS = 1.5, 0.9
 
-# The share of all pairs that may be close. With 1/1,000 of those of 20,000 embeddings, single
-# linkage takes as long by them as by a spanning tree, and average under cosine as by its centres.
+# With more than this share of all pairs close, the engines for all pairs are as quick.
 _CLOSE_SHARE = 1 / 700
-# A lot of random pairs would hold one close pair at half of that share. Small inputs get fewer
-# lots, as the most would add a quarter to single linkage of 2,600 embeddings.
-_POINTS_PER_LOT, _MAX_LOTS = 500, 16
+# A sample would hold one close pair at half of that share. Small inputs afford fewer samples.
+_POINTS_PER_SAMPLE, _MAX_SAMPLES = 500, 16
 # A search holds both directions, in lists with room to grow; the merges need less.
 BYTES_PER_CLOSE_PAIR = 200
-# The share of the budget that they may take. A search's codes have the rest.
+# The share of the budget that close pairs may take. The index has the rest.
 _CLOSE_BUDGET = 0.6
 # A part's rows, and two copies of its centres.
 _BYTES_PER_PART_CELL = 24
 # Single linkage under connectivity finds the spanning tree if this share of all pairs is connected.
 _CONNECTED_SHARE = 1 / 32
-# In the units of `PairwiseDistances.cost`. Prim's algorithm on 15,000x16, which costs 0.6, takes 1
-# s a row at a time and 3 s by the matrix; on 64 columns, which cost 1.8, it takes 5 s and 2.7 s.
-_COST_BY_ROWS = 0.9
 
 
 class Engine(Enum):
@@ -182,16 +160,16 @@ def _has_few_close_pairs(params: LinkageParams, dataset: Dataset) -> bool:
 
 
 def _samples_few(params: LinkageParams, pairs: PairwiseDistances) -> bool:
-    """Whether random pairs show at most half of the most. They are drawn in lots, to end early."""
+    """Whether random pairs show at most half of the most. They come in batches, to end early."""
     most, n, rng, found = max_close_pairs(params), params.n, np.random.default_rng(0), 0
     if most < n:
         return False
-    lots = min(n // _POINTS_PER_LOT, _MAX_LOTS)
-    for _ in range(lots):
+    n_samples = min(n // _POINTS_PER_SAMPLE, _MAX_SAMPLES)
+    for _ in range(n_samples):
         rows = rng.integers(n, size=int(n * n / most))
         sample = pairs.to_random_others(rows, rng, params.pool)
         found += int(np.count_nonzero(sample <= params.radius))
-        if found > lots:
+        if found > n_samples:
             return False
     return True
 
@@ -261,7 +239,7 @@ def allows_part(params: LinkageParams, dataset: Dataset, n_rows: int) -> bool:
     return params.budget.fits(need / (1 - _CLOSE_BUDGET))
 
 
-def finds_exits(params: LinkageParams, dataset: Dataset, graph: Graph) -> bool:
+def bounds_by_spanning_tree(params: LinkageParams, dataset: Dataset, graph: Graph) -> bool:
     """Whether single linkage under connectivity would measure more than a spanning tree does."""
     if params.method.update != Update.SINGLE or dataset.is_costly:
         return False
@@ -302,7 +280,7 @@ def has_hub(before: int, after: int, k: int) -> bool:
 
 def _is_matrix_cheaper(params: LinkageParams, dataset: Dataset, n_clusters: int) -> bool:
     """Whether the clusters' matrix would take less time now than after new lists."""
-    if square_bytes(n_clusters) > _MATRIX_AFTER_PRUNED_LISTS and _is_pruned(params, dataset):
+    if square_bytes(n_clusters) > _LARGE_MATRIX and _is_pruned(params, dataset):
         return False
     return _CELL_COST * n_clusters**2 < dataset.pairs().cost * params.n**2
 
@@ -314,6 +292,4 @@ def leaves_neighbor_lists(params: LinkageParams, dataset: Dataset, before: int, 
     if _is_matrix_cheaper(params, dataset, after):
         return True
     is_first_pass = before == params.n
-    return is_stalled(before, after) and (
-        not is_first_pass or square_bytes(after) <= _MATRIX_AFTER_ONE_STALL
-    )
+    return is_stalled(before, after) and (not is_first_pass or square_bytes(after) <= _LARGE_MATRIX)

@@ -4,7 +4,7 @@ A cluster lives in a slot, and a union keeps the slot of `step.a`. A search sets
 `neighbor` to a nearest other cluster and `cost` to the cost of merging the two. A store that
 cannot tell sets the neighbor to -1 and the cost to a lower bound; inf means that there is none.
 
-Given a `margin`, a store raises `Tied` rather than choose between two clusters that are about as
+Given a `tolerance`, a store raises `Tied` rather than choose between two clusters that are about as
 near. The stores for graphs cannot, and are never given one.
 """
 
@@ -44,10 +44,10 @@ cdef class ClusterStore(Job):
     cdef int answer_from(
         self, Py_ssize_t slot, const Py_ssize_t* nearest, const double* costs
     ) except -1 nogil:
-        """The nearest of a list, which under a margin has a second entry; -1 is none."""
+        """The nearest of a list, which under a tie tolerance has a second entry; -1 is none."""
         self.neighbor[slot], self.cost[slot] = nearest[0], costs[0]
-        if self.margin is not None and nearest[0] >= 0 and nearest[1] >= 0:
-            self.margin.require_lead(costs[0], costs[1])
+        if self.tolerance is not None and nearest[0] >= 0 and nearest[1] >= 0:
+            self.tolerance.require_lead(costs[0], costs[1])
         return 0
 
     cdef void foresee(self, Py_ssize_t slot) noexcept nogil:

@@ -14,7 +14,7 @@ from covey._linkage import plan
 from covey._linkage.build import build_linkage, up_to_max_height
 from covey._linkage.engines.chain import follow_chain, grow_from_first
 from covey._linkage.merges import Merges, safe_scale
-from covey._linkage.merging import Margin, Tied
+from covey._linkage.merging import Tied, TieTolerance
 from covey._linkage.methods import Update
 from covey._linkage.params import LinkageParams
 from covey._utils.arrays import Floats
@@ -28,7 +28,7 @@ def untied_linkage(params: LinkageParams, dataset: Dataset) -> Floats | None:
     slack = 0 if dataset.is_stored else _SLACK_PER_MAGNITUDE * dataset.pairs().magnitude
     try:
         Z = build_linkage(replace(params, slack=slack), dataset)
-        Margin(slack).require_distinct(Z[:, 2])
+        TieTolerance(slack).require_distinct(Z[:, 2])
     except Tied:
         return None
     return Z

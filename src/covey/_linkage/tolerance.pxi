@@ -1,8 +1,8 @@
-"""Margin: how far apart two costs must be for every way of computing them to order them alike.
+"""TieTolerance: how far apart two costs must be for any rounding to order them alike.
 
-If each merge leads its rivals by that much, there is only one tree, and any engine gives it. A
-rival is another merge, which shows in the heights, or a third cluster that is as close to one of
-the two, which only the store can see.
+If each merge leads its runners-up by that much, there is only one tree, and any engine gives it. A
+runner-up is another merge, which shows in the heights, or a third cluster that is as close to one
+of the two, which only the store can see.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ class Tied(Exception):
     """A choice between two merges was tied, or within rounding of it."""
 
 
-cdef class Margin:
+cdef class TieTolerance:
     """A height may also be off by `slack`. A cost is a height, or its square."""
 
     def __init__(self, double slack, bint squared=False):
@@ -30,9 +30,9 @@ cdef class Margin:
         cdef double slope = 2 * sqrt(cost) + self.absolute if self.squared else 1
         return self.relative * cost + slope * self.absolute
 
-    cdef int require_lead(self, double cost, double rival) except -1 nogil:
-        """`rival` may be a lower bound. Clusters that are infinitely far apart never merge."""
-        if rival <= cost + self.around(cost) < INFINITY:
+    cdef int require_lead(self, double cost, double runner_up) except -1 nogil:
+        """`runner_up` may be a lower bound. Clusters that are infinitely far apart never merge."""
+        if runner_up <= cost + self.around(cost) < INFINITY:
             with gil:
                 raise Tied
         return 0

@@ -37,7 +37,7 @@ class Limits(NamedTuple):
 
     n: int
     k: int | None
-    reach: float
+    limit: float
     budget: Budget
 
     @classmethod
@@ -51,22 +51,22 @@ class Limits(NamedTuple):
         sign: int = 1,
     ) -> "Limits":
         """Distances are `sign` times the user's values."""
-        reach, need = math.inf, 0
+        limit, need = math.inf, 0
         if radius is not None:
-            reach = sign * as_real(radius, "radius", least=0 if sign > 0 else None, infinite=True)
+            limit = sign * as_real(radius, "radius", least=0 if sign > 0 else None, infinite=True)
         if k is not None:
             k = as_count(k, "k", most=n - 1)
         if k is not None or radius is None:
             need = n * (k or n) * _BYTES_PER_EDGE * (3 if symmetric else 1)
             budget.require(need, f"a graph of {n} points", "set a smaller k, or a radius")
-        return cls(n, k, reach, budget if k is None else budget.less(need))
+        return cls(n, k, limit, budget if k is None else budget.less(need))
 
     def search(self, index_within: Callable[[Budget], NeighborIndex]) -> Graph:
         index = index_within(self.budget)
         if self.k is None:
-            return index.within(self.reach, self.budget)
+            return index.within(self.limit, self.budget)
         graph = Graph.of_lists(*index.lists(self.k), self.n)
-        return graph.where(graph.distances <= self.reach)
+        return graph.where(graph.distances <= self.limit)
 
 
 def _complete(dataset: Dataset, pool: ThreadPool) -> Graph:
@@ -79,7 +79,7 @@ def _complete(dataset: Dataset, pool: ThreadPool) -> Graph:
 def _of_stored(graph: Graph, limits: Limits) -> Graph:
     if limits.k is not None:
         graph = Graph.of_lists(*graph.nearest_among(index_range(limits.n), limits.k), limits.n)
-    return graph.where(graph.distances <= limits.reach)
+    return graph.where(graph.distances <= limits.limit)
 
 
 def proximity_graph(
@@ -130,8 +130,8 @@ def proximity_graph(
     )
     if matrix is not None and is_sparse(matrix.values):
         graph = stored_distances(matrix.values, given, given, is_square=True)
-        reach = math.inf * sign if radius is None else radius
-        graph = _of_stored(graph, Limits.of(graph.n_rows, k, reach, symmetric, budget, sign))
+        limit = math.inf * sign if radius is None else radius
+        graph = _of_stored(graph, Limits.of(graph.n_rows, k, limit, symmetric, budget, sign))
     else:
         with ThreadPool(n_jobs, progress) as pool:
             if matrix is None:

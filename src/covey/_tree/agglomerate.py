@@ -136,7 +136,7 @@ def agglomerate(
     algorithm
         "auto", "matrix" to store every pair, or "low_memory".
     max_memory
-        The bytes that matrices, neighbor lists and a search's codes may take; by default half of
+        The bytes that matrices, neighbor lists and a search's index may take; by default half of
         the machine's.
     n_jobs, progress
         The threads to use (default all), and whether to show a progress bar.

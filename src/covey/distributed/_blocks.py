@@ -168,19 +168,19 @@ def neighbors(
     block, n_first = _joined(*blocks), len(blocks[0].numbers)
     # Of equal distances the lower number is nearer, so the search must see them in order.
     order = np.argsort(block.numbers, kind="stable")
-    numbers, beyond, reach = block.numbers[order], order >= n_first, np.concatenate(ceilings)[order]
-    rows = np.flatnonzero(reach >= 0)
+    numbers, beyond, radii = block.numbers[order], order >= n_first, np.concatenate(ceilings)[order]
+    rows = np.flatnonzero(radii >= 0)
     tags = None if labels is None else np.concatenate(labels)[order]
     in_order = None if np.array_equal(numbers, block.numbers) else order
     with ThreadPool(1) as pool, _numbered(numbers, numbers):
         index = block.index(in_order, pool)
         if is_across and (tags is not None or index.many_copies(k) is None):
-            others, values = index.nearest_across(k, beyond, reach, tags)
+            others, values = index.nearest_across(k, beyond, radii, tags)
         else:
             others, values = index.lists(k) if tags is None else index.nearest(k, labels=tags)
     others, values = others[rows], values[rows]
 
-    is_new = (others >= 0) & (values <= reach[rows, None])
+    is_new = (others >= 0) & (values <= radii[rows, None])
     if is_across:
         is_new &= beyond[others] != beyond[rows, None]
     found = []

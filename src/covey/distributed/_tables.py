@@ -119,7 +119,7 @@ def _read(
         return kinds[0].read(reading.labelled(table), reading.metric)
 
 
-def _survey(points: PointSet | None) -> tuple[int, int, bool]:
+def _summary(points: PointSet | None) -> tuple[int, int, bool]:
     return (0, 0, False) if points is None else (len(points), points.layout.count, points.has_gaps)
 
 
@@ -234,7 +234,7 @@ class Partitions:
     def in_blocks(self) -> Rows:
         given = as_it_is(self.reading), as_it_is([self.kind])
         parts = started([dask.delayed(_read)(i, t, *given) for i, t in enumerate(self.tables)])
-        lengths, widths, gaps = np.transpose(dask.compute(*map(dask.delayed(_survey), parts)))
+        lengths, widths, gaps = np.transpose(dask.compute(*map(dask.delayed(_summary), parts)))
         n_columns = int(widths.max())
         require_table((int(lengths.sum()), n_columns), "X", allow_empty=False)
         numbers = np.flatnonzero(lengths).tolist()

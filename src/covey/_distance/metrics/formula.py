@@ -31,7 +31,7 @@ class Term:
     is_ratio: bool = False
     # The distance to a box bounds those to the points inside, so a kd-tree can search it.
     has_boxes: bool = False
-    # It rises with |x - y|, which x.y gives, so the screen can search it.
+    # It rises with |x - y|, which x.y gives, so the quantized index can search it.
     has_products: bool = False
     # It takes the nearer of y and -y.
     is_folded: bool = False

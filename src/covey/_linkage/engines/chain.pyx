@@ -129,16 +129,16 @@ cdef class Search(Job):
 
 
 cdef class Prim(Search):
-    cdef double[::1] reach, row  # from all the points so far, and from the last
+    cdef double[::1] keys, row  # from all the points so far, and from the last
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-        cdef double* reach = &self.reach[0]
+        cdef double* keys = &self.keys[0]
         cdef double* row = &self.row[0]
         cdef Py_ssize_t at
         self.read(self.slot, chunk, row + chunk * SPAN)
         for at in range(chunk * SPAN, min((chunk + 1) * SPAN, self.n)):
-            reach[at] = min(reach[at], row[at])
-        self.search_span(reach, chunk)
+            keys[at] = min(keys[at], row[at])
+        self.search_span(keys, chunk)
         return 0
 
 
@@ -146,14 +146,14 @@ def grow_from_first(PairwiseDistances pairs, bint is_stored, ThreadPool pool):
     """Single linkage's merges, unsorted: each point with the one that was added just before it."""
     cdef Prim prim = Prim(pairs, is_stored, pool)
     cdef Py_ssize_t added
-    prim.reach, prim.row = np.full(prim.width, np.inf), np.zeros(prim.width)
+    prim.keys, prim.row = np.full(prim.width, np.inf), np.zeros(prim.width)
     with nogil:
         while prim.slot < prim.n:
             prim.drop_point(prim.slot)
             pool.run(prim, prim.n_spans)
-            added = prim.first_least(&prim.reach[0])
+            added = prim.first_least(&prim.keys[0])
             if added >= 0:
-                prim.record(prim.slot, added, prim.reach[added])
+                prim.record(prim.slot, added, prim.keys[added])
             prim.slot = added if added >= 0 else prim.lowest_live(0)
     return prim.merges()
 

@@ -14,7 +14,12 @@ from covey._linkage.merges import Costs, Merges
 from covey._linkage.params import LinkageParams
 from covey._linkage.plan import Engine
 from covey._linkage.stores.centres import CentreStore
-from covey._linkage.stores.graph import ConnectedCentres, ConnectedMembers, ConnectedStore, Exits
+from covey._linkage.stores.graph import (
+    ConnectedCentres,
+    ConnectedMembers,
+    ConnectedStore,
+    OutgoingEdges,
+)
 from covey._linkage.stores.neighbor_lists import Members
 from covey._utils.graph import Graph
 
@@ -34,15 +39,15 @@ def _on_centres(params: LinkageParams, dataset: Dataset) -> Merges:
 
 
 def _on_members(params: LinkageParams, dataset: Dataset) -> Merges:
-    (graph, ceiling), pairs, exits = _edges(params, Costs()), dataset.pairs(), None
+    (graph, ceiling), pairs, outgoing = _edges(params, Costs()), dataset.pairs(), None
     if not params.has_close_pairs:
         graph = replace(graph, distances=pairs.at(graph.rows, graph.columns, params.pool))
-    if plan.finds_exits(params, dataset, graph):
-        exits = Exits(params.n, by_spanning_tree(params, dataset), params.max_height)
+    if plan.bounds_by_spanning_tree(params, dataset, graph):
+        outgoing = OutgoingEdges(params.n, by_spanning_tree(params, dataset), params.max_height)
     members = Members(
         params.method, params.sizes, params.pool, pairs, Grouping.singletons(params.n)
     )
-    return params.merge_by_heap(ConnectedMembers(members, graph, ceiling, exits), Costs())
+    return params.merge_by_heap(ConnectedMembers(members, graph, ceiling, outgoing), Costs())
 
 
 def _on_sparse_centres(params: LinkageParams, dataset: Dataset) -> Merges:

@@ -31,15 +31,15 @@ _LIST_LENGTH = 32
 class Forest:
     """The clusters so far, numbered afresh after each batch of merges."""
 
-    def __init__(self, params: LinkageParams, dataset: Dataset, leaders: Indices) -> None:
+    def __init__(self, params: LinkageParams, dataset: Dataset, roots: Indices) -> None:
         assert params.method.reduction is not None
         self.params, self.dataset, self.reduction = params, dataset, params.method.reduction
         # A point of each cluster, by which its merges name it.
-        self.leaders = leaders
+        self.roots = roots
         self.batches = [Merges.none()]
 
     def __len__(self) -> int:
-        return len(self.leaders)
+        return len(self.roots)
 
     @property
     def merges(self) -> Merges:
@@ -49,25 +49,25 @@ class Forest:
         """Returns each cluster's new number."""
         last = trace_slots(len(self), merges.first, merges.second)[0]
         survives = last == index_range(len(self))
-        self.batches.append(merges.renamed(self.leaders))
-        self.leaders = self.leaders.compress(survives)
+        self.batches.append(merges.renamed(self.roots))
+        self.roots = self.roots.compress(survives)
         numbers: Indices = np.cumsum(survives) - 1
         return numbers.take(last)
 
     def after(self, merges: Merges, kept: Indices | None = None) -> "Forest":
         """A copy with these merges, and only these of the present clusters' numbers left, as the
         others can merge no more."""
-        forest = Forest(self.params, self.dataset, self.leaders)
+        forest = Forest(self.params, self.dataset, self.roots)
         forest.batches = self.batches.copy()
         forest.merge(merges)
-        forest.leaders = forest.leaders if kept is None else self.leaders[kept]
+        forest.roots = forest.roots if kept is None else self.roots[kept]
         return forest
 
     def grouping(self) -> Grouping:
         """With the label -1 for the points of retired clusters."""
         last, depth = trace_slots(self.params.n, *self.merges[:2])
         numbers = index_full(self.params.n, fill=-1)
-        numbers[self.leaders] = index_range(len(self))
+        numbers[self.roots] = index_range(len(self))
         if self.params.method.update != Update.WEIGHTED:
             return Grouping.of(numbers[last], len(self), self.params.weights)
         # Each merge halves a share. The floor keeps share * inf infinite.
@@ -102,7 +102,7 @@ class Forest:
         params, square = self.params.among(self.sizes(grouping)), empty_square(len(self))
         self.params.index_of(self.dataset).fill(square, Groups(grouping, self.reduction))
         merges = params.merge_by_heap(clusters_on_square(params, square, costs), costs)
-        return Merges.joined([*self.batches, merges.renamed(self.leaders)])
+        return Merges.joined([*self.batches, merges.renamed(self.roots)])
 
 
 def by_spanning_tree(params: LinkageParams, dataset: Dataset) -> Merges:

@@ -3,9 +3,9 @@
 This is the generic algorithm of Müllner (2011, section 3.1), with a vector scan in place of its
 priority queue: each cluster keeps a candidate for its nearest and a lower bound on that cost, and
 is searched again only when its bound is the least but stale. Of equal costs the lower slot goes
-first, but under a margin a tie raises `Tied`. Single linkage first tries Prim's algorithm (his
-section 3.3), whose tree is the only one if its heights are distinct. Built for each instruction
-set.
+first, but under a tie tolerance a tie raises `Tied`. Single linkage first tries Prim's algorithm
+(his section 3.3), whose tree is the only one if its heights are distinct. Built for each
+instruction set.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdlib cimport free
 
 from covey._distance.pairwise cimport PairwiseDistances, fill_cells
-from covey._linkage.merging cimport Margin
+from covey._linkage.merging cimport TieTolerance
 from covey._linkage.updates cimport SINGLE, WARD, Step, update_row
 from covey._utils.buffers cimport Cells, floats_of
 from covey._utils.nearest_list cimport is_nearer
@@ -43,33 +43,33 @@ cdef struct Node:  # a cluster, as a row of Z names it
     double count
 
 
-cdef inline vec if_live(const double* values, const double* floors, Py_ssize_t at) noexcept nogil:
-    """The floor of a dead slot is inf, and else -inf."""
-    return v_max(v_load(values + at), v_load(floors + at))
+cdef inline vec if_live(const double* values, const double* dead, Py_ssize_t at) noexcept nogil:
+    """`dead` is inf for a dead slot, and else -inf."""
+    return v_max(v_load(values + at), v_load(dead + at))
 
 
 cdef inline Least first_equal(
-    const double* values, const double* floors, double cost
+    const double* values, const double* dead, double cost
 ) noexcept nogil:
     cdef Py_ssize_t at = 0
     cdef unsigned hits
     while True:
-        hits = v_lanes(v_equal(if_live(values, floors, at), v_splat(cost)))
+        hits = v_lanes(v_equal(if_live(values, dead, at), v_splat(cost)))
         if hits:
             return Least(cost, at + first_lane(hits))
         at += LANES
 
 
 cdef inline Least least_of(
-    const double* values, const double* floors, Py_ssize_t width
+    const double* values, const double* dead, Py_ssize_t width
 ) noexcept nogil:
     """The first least of the live slots. From both ends, as each minimum waits for the last."""
     cdef vec front = v_splat(INFINITY), back = front
     cdef Py_ssize_t v
     for v in range(chunks_of(width, 2 * LANES)):
-        front = v_min(front, if_live(values, floors, v * LANES))
-        back = v_min(back, if_live(values, floors, width - (v + 1) * LANES))
-    return first_equal(values, floors, v_least(v_min(front, back)))
+        front = v_min(front, if_live(values, dead, v * LANES))
+        back = v_min(back, if_live(values, dead, width - (v + 1) * LANES))
+    return first_equal(values, dead, v_least(v_min(front, back)))
 
 
 cdef inline void set_cell(double* values, Py_ssize_t slot, double value) noexcept nogil:
@@ -92,7 +92,7 @@ cdef class Square(Job):
     cdef int update
     cdef double beta, scale, max_height, last_height
     cdef bint is_squared, must_square, must_root, is_reducible
-    cdef Margin margin
+    cdef TieTolerance tolerance
     cdef double* Z
     cdef Py_ssize_t n_merges
 
@@ -145,31 +145,31 @@ cdef inline Node written_union(Square self, Node a, Node b, double height) noexc
     return Node(self.n + self.n_merges - 1, a.count + b.count)
 
 
-cdef inline void start_floors(Square self, double* floors) noexcept nogil:
+cdef inline void start_dead(Square self, double* dead) noexcept nogil:
     cdef Py_ssize_t slot
     for slot in range(self.width):
-        floors[slot] = -INFINITY if slot < self.n else INFINITY
+        dead[slot] = -INFINITY if slot < self.n else INFINITY
 
 
 cdef inline bint is_tied(
-    Square self, Py_ssize_t a, Py_ssize_t b, const double* bounds, const double* floors
+    Square self, Py_ssize_t a, Py_ssize_t b, const double* bounds, const double* dead
 ) noexcept nogil:
     """Whether another pair may be as close as the closest. It shows in the row of a or b, or as a
     third cluster's bound."""
     cdef const double* to_a = self.costs + a * self.stride
     cdef const double* to_b = self.costs + b * self.stride
     cdef Py_ssize_t v, at, count = 0
-    cdef double tie = to_a[b] + self.margin.around(to_a[b])
+    cdef double tie = to_a[b] + self.tolerance.around(to_a[b])
     cdef vec cost
     for v in range(self.width // LANES):
         at = v * LANES
         cost = v_min(v_min(v_load(to_a + at), v_load(to_b + at)), v_load(bounds + at))
-        count += count_lanes(v_lanes(v_at_most(v_max(cost, v_load(floors + at)), v_splat(tie))))
+        count += count_lanes(v_lanes(v_at_most(v_max(cost, v_load(dead + at)), v_splat(tie))))
     return count > 2  # the slots a and b
 
 
 cdef int merge_closest_pairs(Square self) except -1 nogil:
-    cdef double floors[MAX_POINTS]
+    cdef double dead[MAX_POINTS]
     cdef double sizes[MAX_POINTS]
     cdef double bounds[MAX_POINTS]
     cdef Node nodes[MAX_POINTS]
@@ -182,15 +182,15 @@ cdef int merge_closest_pairs(Square self) except -1 nogil:
     cdef double height
     cdef Least top, own
     cdef bint is_fresh
-    start_floors(self, floors)
+    start_dead(self, dead)
     for a in range(width):
         sizes[a], bounds[a] = self.weights[a] if self.weights and a < n else 1, 0
     for a in range(n):
-        own = least_of(costs + a * stride, floors, width)
+        own = least_of(costs + a * stride, dead, width)
         nodes[a], bounds[a], candidate[a] = Node(a, 1), own.cost, own.slot
         parent[a] = live[a] = place_of[a] = a
 
-    top = least_of(bounds, floors, width)
+    top = least_of(bounds, dead, width)
     while top.cost < INFINITY:
         a, b = top.slot, find_root(parent, candidate[top.slot])
         is_fresh = costs[a * stride + b] == top.cost
@@ -198,7 +198,7 @@ cdef int merge_closest_pairs(Square self) except -1 nogil:
             height = height_of(self, top.cost)
             if height > self.max_height:
                 break
-            if self.margin is not None and is_tied(self, a, b, bounds, floors):
+            if self.tolerance is not None and is_tied(self, a, b, bounds, dead):
                 return 0
             a, b = min(a, b), max(a, b)
             update_row(
@@ -207,7 +207,7 @@ cdef int merge_closest_pairs(Square self) except -1 nogil:
             )
             nodes[a], parent[b] = written_union(self, nodes[a], nodes[b], height), a
             set_cell(sizes, a, sizes[a] + sizes[b])
-            set_cell(floors, b, INFINITY)
+            set_cell(dead, b, INFINITY)
             if self.update == SINGLE:  # every other update keeps the diagonal's inf
                 set_cell(costs + a * stride, a, INFINITY)
             k = live[n - self.n_merges]
@@ -215,7 +215,7 @@ cdef int merge_closest_pairs(Square self) except -1 nogil:
 
         # Neither search waits for the other, as the second leaves this cluster out.
         set_cell(bounds, a, INFINITY)
-        own, top = least_of(costs + a * stride, floors, width), least_of(bounds, floors, width)
+        own, top = least_of(costs + a * stride, dead, width), least_of(bounds, dead, width)
         set_cell(bounds, a, own.cost)
         candidate[a] = own.slot
         if is_nearer(own.cost, a, top.cost, top.slot):
@@ -234,8 +234,8 @@ cdef bint merge_along_prims_order(Square self) noexcept nogil:
     """Every cluster is a stretch of the order in which Prim's algorithm adds the points, and the
     cost at which it adds one joins the stretches on either side. Writes nothing, and returns False,
     if two of those costs tie or one is not to be merged."""
-    cdef double floors[MAX_POINTS]
-    cdef double reach[MAX_POINTS]  # from the points so far
+    cdef double dead[MAX_POINTS]
+    cdef double keys[MAX_POINTS]  # from the points so far
     cdef double gaps[MAX_POINTS]  # between each place and the next
     cdef Node nodes[MAX_POINTS]  # at both ends of a stretch
     cdef Py_ssize_t other_end[MAX_POINTS]
@@ -244,18 +244,18 @@ cdef bint merge_along_prims_order(Square self) noexcept nogil:
     cdef const double* row
     cdef vec low, cost
     cdef Least added = Least(0, 0)
-    start_floors(self, floors)
+    start_dead(self, dead)
     for at in range(self.width):
-        reach[at], gaps[at], other_end[at], by_rank[at] = INFINITY, INFINITY, at, -1
+        keys[at], gaps[at], other_end[at], by_rank[at] = INFINITY, INFINITY, at, -1
     nodes[0] = Node(0, 1)
     for at in range(n - 1):
-        set_cell(floors, added.slot, INFINITY)
+        set_cell(dead, added.slot, INFINITY)
         row, low = self.costs + added.slot * self.stride, v_splat(INFINITY)
         for v in range(n_vecs):
-            cost = v_min(v_load(reach + v * LANES), v_load(row + v * LANES))
-            v_store(reach + v * LANES, cost)
-            low = v_min(low, v_max(cost, v_load(floors + v * LANES)))
-        added = first_equal(reach, floors, v_least(low))
+            cost = v_min(v_load(keys + v * LANES), v_load(row + v * LANES))
+            v_store(keys + v * LANES, cost)
+            low = v_min(low, v_max(cost, v_load(dead + v * LANES)))
+        added = first_equal(keys, dead, v_least(low))
         if added.cost == INFINITY:
             return False
         gaps[at], nodes[at + 1] = added.cost, Node(added.slot, 1)
@@ -294,7 +294,7 @@ def merge_in_cache(PairwiseDistances pairs, bint are_squares, params):
         job.is_squared = job.must_square = method.squared
         job.scale = safe_scale(job.is_squared, pairs.magnitude)
     if params.slack is not None:
-        job.margin = Margin(params.slack * job.scale, job.is_squared)
+        job.tolerance = TieTolerance(params.slack * job.scale, job.is_squared)
     job.weights, job.Z = floats_of(params.weights), floats_of(result)
     job.max_height = params.max_height
     # An odd number of cache lines, so that a column spreads over the cache's sets.

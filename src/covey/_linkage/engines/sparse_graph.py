@@ -1,4 +1,4 @@
-"""The engine for a graph of known pairs, in memory linear in their number."""
+"""The engine for a graph of stored pairs, in memory linear in their number."""
 
 import math
 
@@ -29,8 +29,8 @@ def _store(params: LinkageParams, graph: Graph, absent: float | None) -> Cluster
     return AbsentFilled(*given, absent)
 
 
-def by_sparse_graph(params: LinkageParams, known: SparseDistances) -> Merges:
-    graph, absent = known
+def by_sparse_graph(params: LinkageParams, stored: SparseDistances) -> Merges:
+    graph, absent = stored
     if params.method.update == Update.SINGLE:
         merges = _by_shortest_edges(graph.where(graph.distances <= params.max_height))
     else:

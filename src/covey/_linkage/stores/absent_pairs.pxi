@@ -51,8 +51,8 @@ cdef class AbsentForbidden(GraphStore):
     cdef double cost_of(self, const Node* node, Link link) except? -1 nogil:
         return self.edges[link.edge].value if is_current(self, node, link) else INFINITY
 
-    cdef int begin_merge(self, const Step* step, Node* host, Node* guest) except -1 nogil:
-        self.drop_queue(host)
+    cdef int begin_merge(self, const Step* step, Node* larger, Node* smaller) except -1 nogil:
+        self.drop_queue(larger)
         return 0
 
     cdef void join(self, Edge* kept, const Edge* folded, const Node* other) noexcept nogil:
@@ -66,13 +66,13 @@ cdef class AbsentForbidden(GraphStore):
 cdef class AbsentFilled(GraphStore):
     """Means in which absent pairs have a finite value, which no stored pair exceeds.
 
-    A merge moves the cost of each edge that only the host has towards that value, and writes none
-    of them. A node's growth is its size, or under weighted linkage the number of its merges; a
-    stamp is that of an edge's ends together, when its value was its cost.
+    A merge moves the cost of each edge that only the larger cluster has towards that value, and
+    writes none of them. A node's growth is its size, or under weighted linkage the number of its
+    merges; a stamp is that of an edge's ends together, when its value was its cost.
     """
 
     cdef double absent
-    cdef double of_host, of_guest, of_union  # growths, during a merge
+    cdef double of_larger, of_smaller, of_union  # growths, during a merge
 
     def __init__(self, int update, sizes, ThreadPool pool, graph, double absent):
         GraphStore.__init__(self, update, sizes, pool, graph)
@@ -103,20 +103,23 @@ cdef class AbsentFilled(GraphStore):
     cdef double cost_of(self, const Node* node, Link link) except? -1 nogil:
         return self.cost_at(&self.edges[link.edge], node.growth, &self.nodes[link.other])
 
-    cdef int begin_merge(self, const Step* step, Node* host, Node* guest) except -1 nogil:
-        self.of_host, self.of_guest = host.growth, guest.growth
-        host.growth = self.of_union = host.growth + (guest.growth if self.update == AVERAGE else 1)
+    cdef int begin_merge(self, const Step* step, Node* larger, Node* smaller) except -1 nogil:
+        self.of_larger, self.of_smaller = larger.growth, smaller.growth
+        larger.growth += smaller.growth if self.update == AVERAGE else 1
+        self.of_union = larger.growth
         return 0
 
     cdef inline Edge united(
-        self, double to_host, const Edge* of_guest, const Node* other
+        self, double to_larger, const Edge* of_smaller, const Node* other
     ) noexcept nogil:
-        cdef double to_guest = self.cost_at(of_guest, self.of_guest, other)
-        cdef double cost = blended(self.update, to_host, self.host_size, to_guest, self.guest_size)
+        cdef double to_smaller = self.cost_at(of_smaller, self.of_smaller, other)
+        cdef double cost = blended(
+            self.update, to_larger, self.larger_size, to_smaller, self.smaller_size
+        )
         return Edge(cost, self.together(self.of_union, other))
 
     cdef void join(self, Edge* kept, const Edge* folded, const Node* other) noexcept nogil:
-        kept[0] = self.united(self.cost_at(kept, self.of_host, other), folded, other)
+        kept[0] = self.united(self.cost_at(kept, self.of_larger, other), folded, other)
 
     cdef bint carry(self, Edge* edge, const Node* other) noexcept nogil:
         edge[0] = self.united(self.absent, edge, other)

@@ -30,7 +30,7 @@ cdef class CentreStore(ClusterStore):
         self.batch = 1 if index is None else index.batch
 
     cdef int search(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:
-        cdef Py_ssize_t at, k = 1 if self.margin is None else 2
+        cdef Py_ssize_t at, k = 1 if self.tolerance is None else 2
         self.index.nearest(slots, count, k, self.bound, &self.found[0], &self.found_costs[0])
         for at in range(count):
             self.answer_from(slots[at], &self.found[k * at], &self.found_costs[k * at])

@@ -29,5 +29,5 @@ cdef class ConnectedStore(GraphStore):
             )
         return self.edges[link.edge].value
 
-    cdef int begin_merge(self, const Step* step, Node* host, Node* guest) except -1 nogil:
+    cdef int begin_merge(self, const Step* step, Node* larger, Node* smaller) except -1 nogil:
         return self.inner.merge(step)

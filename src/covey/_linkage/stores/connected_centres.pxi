@@ -1,13 +1,13 @@
 """Clusters under connectivity as a weight, a mean and a spread, with the costs of centres.pyx.
 
-Floors let a hub merge in about logarithmic time. The root of a cost is a distance between centres
-times a slope, if the root of a spread counts as one more coordinate. So it falls by no more than
-the slope times the path of a hub's centre, which is the hub's growth; its rising weight only raises
-the cost. Any other cluster that moves is queued afresh. There is no floor for another hub, or for a
-steeper slope.
+Lower bounds let a hub merge in about logarithmic time. The root of a cost is a distance between
+centres times a slope, if the root of a spread counts as one more coordinate. So it falls by no more
+than the slope times the path of a hub's centre, which is the hub's growth; its rising weight only
+raises the cost. Any other cluster that moves is queued afresh. There is no lower bound for another
+hub, or for a steeper slope.
 
-No floor can tell twins apart, such as the equal specks of an image. So a queue takes the first, and
-each hands on to the next when it merges.
+No lower bound can tell twins apart, such as the equal specks of an image. So a queue takes the
+first, and each hands on to the next when it merges.
 """
 
 import numpy as np
@@ -82,8 +82,8 @@ cdef class ConnectedCentres(GraphStore):
             )
         return self.edges[link.edge].value
 
-    cdef int begin_merge(self, const Step* step, Node* host, Node* guest) except -1 nogil:
-        cdef double* own = self.centre(host)
+    cdef int begin_merge(self, const Step* step, Node* larger, Node* smaller) except -1 nogil:
+        cdef double* own = self.centre(larger)
         cdef const double* heavy = &self.centres[self.node_of[step.a], 0]
         cdef const double* light = &self.centres[self.node_of[step.b], 0]
         cdef double square = square_between(heavy + MEAN, light + MEAN, self.dims)
@@ -94,8 +94,8 @@ cdef class ConnectedCentres(GraphStore):
         own[LIGHTNESS] = lightness_after(self.update, step)
         if has_spread(self.update):
             own[SPREAD] = joined_spread(share, square, heavy[SPREAD], light[SPREAD])
-        if host.queue:
-            host.growth += self.steepest[host - self.nodes] * (
+        if larger.queue:
+            larger.growth += self.steepest[larger - self.nodes] * (
                 (share if own == heavy else 1 - share) * sqrt(square)
                 + fabs(sqrt(own[SPREAD]) - radius)
             )
@@ -111,21 +111,21 @@ cdef class ConnectedCentres(GraphStore):
         cdef const Node* node = &self.nodes[self.node_of[step.a]]
         return 0 if node.queue else self.tell_hubs(node)
 
-    # The floors.
+    # The lower bounds.
 
     cdef inline double slope(self, const Node* node, Link link) noexcept nogil:
         return 1 / sqrt(self.centre(node)[LIGHTNESS] + self.centres[link.other, LIGHTNESS])
 
-    cdef double floor_of(self, const Node* node, Link link) except? -1 nogil:
+    cdef double bound_of(self, const Node* node, Link link) except? -1 nogil:
         cdef double cost = self.cost_of(node, link), steepest = self.steepest[node - self.nodes]
         if cost < INFINITY and (self.nodes[link.other].queue or self.slope(node, link) > steepest):
             return -INFINITY
         return cost
 
-    cdef double aged(self, double floor, double then, double now) noexcept nogil:
-        if floor <= 0:
-            return floor
-        cdef double root = max(sqrt(floor) - (now - then), 0)
+    cdef double aged(self, double lower_bound, double then, double now) noexcept nogil:
+        if lower_bound <= 0:
+            return lower_bound
+        cdef double root = max(sqrt(lower_bound) - (now - then), 0)
         return root * root
 
     cdef int start_queue(self, Node* node) except -1 nogil:

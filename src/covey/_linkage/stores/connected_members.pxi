@@ -4,9 +4,10 @@ A stamp is the number of merges until an edge's value was last its cost. A merge
 so: it measures each part against those neighbors that only the other part knows, all at once. No
 pair is measured twice, unless its edge has been dropped for the ceiling.
 
-Single linkage needs far less, given its `Exits`. Any value is then a distance between two members,
-so a cluster with a value as low as its exit is settled: it knows its nearest, and its cost is a
-floor under all its others until it merges. Only edges between unsettled clusters are measured.
+Single linkage needs far less, given its `OutgoingEdges`. Any value is then a distance between two
+members, so a cluster with a value as low as its shortest of those is settled: it knows its nearest,
+and its cost is a lower bound under all its others until it merges. Only edges between unsettled
+clusters are measured.
 """
 
 import numpy as np
@@ -27,7 +28,7 @@ cdef class ConnectedMembers(GraphStore):
     """The graph's distances are those of its pairs."""
 
     cdef Members members
-    cdef Exits exits
+    cdef OutgoingEdges outgoing
     cdef Py_ssize_t[::1] unsettled, place_in_list  # of nodes; and by node, or else SETTLED
     cdef Py_ssize_t n_unsettled
     # The links that are to be measured, their slots and their costs.
@@ -36,11 +37,13 @@ cdef class ConnectedMembers(GraphStore):
     cdef Py_ssize_t[::1] slots
     cdef double[::1] measured
 
-    def __init__(self, Members members, graph, double ceiling=INFINITY, Exits exits=None):
+    def __init__(
+        self, Members members, graph, double ceiling=INFINITY, OutgoingEdges outgoing=None
+    ):
         sizes = np.asarray(members.sizes)
         GraphStore.__init__(self, members.update, sizes, members.pool, graph, ceiling)
-        self.members, self.exits = members, exits
-        self.values_are_costs, self.keeps_queues = True, exits is not None
+        self.members, self.outgoing = members, outgoing
+        self.values_are_costs, self.keeps_queues = True, outgoing is not None
         self.unsettled, self.place_in_list = index_range(self.n), index_range(self.n)
         self.n_unsettled, self.link_cells = self.n, np.empty(self.n, np.longlong)
         self.links = <Link*>&self.link_cells[0]
@@ -79,9 +82,9 @@ cdef class ConnectedMembers(GraphStore):
         cdef Node* node = &self.nodes[self.node_of[slot]]
         cdef Py_ssize_t at, count = 0
         GraphStore.search_one(self, slot)
-        if self.exits is None or self.place_in_list[node - self.nodes] == SETTLED:
+        if self.outgoing is None or self.place_in_list[node - self.nodes] == SETTLED:
             return 0
-        if self.cost[slot] <= self.exits.least(slot):
+        if self.cost[slot] <= self.outgoing.least(slot):
             self.mark(node, True)
             return 0
         for at in range(self.list_unsettled(node)):
@@ -124,11 +127,11 @@ cdef class ConnectedMembers(GraphStore):
             self.edges[twin] = edge[0]
         return self.requeue(part, link)
 
-    cdef int begin_merge(self, const Step* step, Node* host, Node* guest) except -1 nogil:
-        self.extend(host, guest)
-        self.extend(guest, host)
-        self.mark(guest, True)
-        self.mark(host, False)
-        if self.exits is not None:
-            self.exits.merge(step.a, step.b)
+    cdef int begin_merge(self, const Step* step, Node* larger, Node* smaller) except -1 nogil:
+        self.extend(larger, smaller)
+        self.extend(smaller, larger)
+        self.mark(smaller, True)
+        self.mark(larger, False)
+        if self.outgoing is not None:
+            self.outgoing.merge(step.a, step.b)
         return self.members.merge(step)

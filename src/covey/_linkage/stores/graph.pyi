@@ -40,10 +40,14 @@ class ConnectedCentres(GraphStore):
         ceiling: float = ...,
     ) -> None: ...
 
-class Exits:
+class OutgoingEdges:
     def __init__(self, n: int, merges: Merges, beyond: float) -> None: ...
 
 class ConnectedMembers(GraphStore):
     def __init__(
-        self, members: Members, graph: Graph, ceiling: float = ..., exits: Exits | None = None
+        self,
+        members: Members,
+        graph: Graph,
+        ceiling: float = ...,
+        outgoing: OutgoingEdges | None = None,
     ) -> None: ...

@@ -1,9 +1,9 @@
 """Clusters that may merge only along the edges of a graph. Subclasses say what an edge costs.
 
-Each cluster is a node with a hash table of links, and a merge folds the smaller table, the
-guest's, into the host's: m log n steps in all for m edges. A search scans the table. A hub, which
-is scanned again and again while it changes little, keeps a queue of floors under its edges' costs,
-and looks only at those that could be the least (compare Dhulipala et al., 2021).
+Each cluster is a node with a hash table of links, and a merge folds the smaller table into
+the larger: m log n steps in all for m edges. A search scans the table. A hub, which
+is scanned again and again while it changes little, keeps a queue of lower bounds under its edges'
+costs, and looks only at those that could be the least (compare Dhulipala et al., 2021).
 
 A search passes over hubs that are newer than the cluster, as the heap loop leaves each pair to its
 newer end; so these stores do not suit rounds. Of equal costs a scan takes the lower slot, and a
@@ -35,7 +35,7 @@ BYTES_PER_EDGE, BYTES_PER_NODE = 96, 250
 
 cdef enum:
     SCANS_BEFORE_QUEUE = 8
-    # A merge that brings a link for every so many of the host's has paid for a scan.
+    # A merge that brings a link for every so many of the larger cluster's has paid for a scan.
     LOPSIDED = 4
     # One that brings far fewer foretells more of its kind, so it counts as several.
     SLIGHT = 32
@@ -55,7 +55,7 @@ cdef struct Edge:
 
 
 cdef struct Queued:
-    double floor  # under the link's cost, when the hub had this growth
+    double lower_bound  # under the link's cost, when the hub had this growth
     double growth
     Link link
 
@@ -104,7 +104,7 @@ cdef class GraphStore(ClusterStore):
     cdef bint values_are_costs, keeps_queues
     cdef int32_t n_merges
     cdef Py_ssize_t n_queues
-    cdef double host_size, guest_size  # during a merge
+    cdef double larger_size, smaller_size  # during a merge
 
     def __init__(self, int update, sizes, ThreadPool pool, graph, double ceiling=INFINITY):
         ClusterStore.__init__(self, update, sizes, pool)
@@ -138,23 +138,25 @@ cdef class GraphStore(ClusterStore):
     cdef double cost_of(self, const Node* node, Link link) except? -1 nogil:
         return self.edges[link.edge].value
 
-    cdef double floor_of(self, const Node* node, Link link) except? -1 nogil:
+    cdef double bound_of(self, const Node* node, Link link) except? -1 nogil:
         """As it ages, it holds until the link is queued again."""
         return self.cost_of(node, link)
 
-    cdef double aged(self, double floor, double then, double now) noexcept nogil:
-        """What growth has made of a floor. It must keep the order of any two."""
-        return floor
+    cdef double aged(self, double lower_bound, double then, double now) noexcept nogil:
+        """What growth has made of a lower bound. It must keep the order of any two."""
+        return lower_bound
 
-    cdef int begin_merge(self, const Step* step, Node* host, Node* guest) except -1 nogil:
+    cdef int begin_merge(self, const Step* step, Node* larger, Node* smaller) except -1 nogil:
         return 0
 
     cdef void join(self, Edge* kept, const Edge* folded, const Node* other) noexcept nogil:
-        """The host's and the guest's edges to another cluster become one."""
-        kept.value = blended(self.update, kept.value, self.host_size, folded.value, self.guest_size)
+        """The two clusters' edges to another cluster become one."""
+        kept.value = blended(
+            self.update, kept.value, self.larger_size, folded.value, self.smaller_size
+        )
 
     cdef bint carry(self, Edge* edge, const Node* other) noexcept nogil:
-        """Whether the union takes over an edge that only the guest has."""
+        """Whether the union takes over an edge that only the smaller cluster has."""
         return True
 
     cdef bint waits(self, const Node* node, Link link) noexcept nogil:
@@ -175,7 +177,7 @@ cdef class GraphStore(ClusterStore):
         for part in range(chunks_of(node.links.capacity, GATHERED)):
             for link in links[:fetch(self, node, part, links)]:
                 if not self.waits(node, link):
-                    queue.entries[queue.size] = Queued(self.floor_of(node, link), node.growth, link)
+                    queue.entries[queue.size] = Queued(self.bound_of(node, link), node.growth, link)
                     queue.size += 1
         for at in reversed(range(queue.size // 2)):
             sift_down(self, node, at)
@@ -187,16 +189,16 @@ cdef class GraphStore(ClusterStore):
         node.scans = 0
 
     cdef int enqueue(self, Node* node, Link link) except -1 nogil:
-        """If the node has a queue. An older entry for the link may stay, as a lower floor."""
+        """If the node has a queue. An older entry for the link may stay, as a lower bound."""
         cdef Queue* queue = node.queue
         if queue == NULL:
             return 0
         if queue.size == queue.capacity:
             self.drop_queue(node)
             return 0
-        cdef Queued entry = Queued(self.floor_of(node, link), node.growth, link)
+        cdef Queued entry = Queued(self.bound_of(node, link), node.growth, link)
         cdef Py_ssize_t at = queue.size
-        while at and entry.floor < floor_now(self, node, (at - 1) >> 1):
+        while at and entry.lower_bound < bound_now(self, node, (at - 1) >> 1):
             queue.entries[at], at = queue.entries[(at - 1) >> 1], (at - 1) >> 1
         queue.entries[at] = entry
         queue.size += 1
@@ -230,25 +232,25 @@ cdef class GraphStore(ClusterStore):
         return 0
 
     cdef int merge(self, const Step* step) except -1 nogil:
-        cdef Node* host = &self.nodes[self.node_of[step.a]]
-        cdef Node* guest = &self.nodes[self.node_of[step.b]]
-        if host.links.count < guest.links.count:
-            host, guest = guest, host
-        self.host_size, self.guest_size = self.sizes[host.slot], self.sizes[guest.slot]
-        if LOPSIDED * <Py_ssize_t>guest.links.count > host.links.count:
-            self.drop_queue(host)
-        elif SLIGHT * <Py_ssize_t>guest.links.count < host.links.count and host.queue == NULL:
-            host.scans += SCANS_PER_SLIGHT_MERGE
-        self.drop_queue(guest)
-        prefetch(host.links.cells)
-        prefetch(guest.links.cells)
-        self.begin_merge(step, host, guest)
+        cdef Node* larger = &self.nodes[self.node_of[step.a]]
+        cdef Node* smaller = &self.nodes[self.node_of[step.b]]
+        if larger.links.count < smaller.links.count:
+            larger, smaller = smaller, larger
+        self.larger_size, self.smaller_size = self.sizes[larger.slot], self.sizes[smaller.slot]
+        if LOPSIDED * <Py_ssize_t>smaller.links.count > larger.links.count:
+            self.drop_queue(larger)
+        elif SLIGHT * <Py_ssize_t>smaller.links.count < larger.links.count and larger.queue == NULL:
+            larger.scans += SCANS_PER_SLIGHT_MERGE
+        self.drop_queue(smaller)
+        prefetch(larger.links.cells)
+        prefetch(smaller.links.cells)
+        self.begin_merge(step, larger, smaller)
         self.n_merges += 1
-        host.slot, host.born, guest.slot = step.a, self.n_merges, -1
-        self.node_of[step.a] = host - self.nodes
-        fold(self, host, guest)
-        if self.ceiling < INFINITY and host.queue == NULL:
-            prune(self, host)
+        larger.slot, larger.born, smaller.slot = step.a, self.n_merges, -1
+        self.node_of[step.a] = larger - self.nodes
+        fold(self, larger, smaller)
+        if self.ceiling < INFINITY and larger.queue == NULL:
+            prune(self, larger)
         return ClusterStore.merge(self, step)
 
 
@@ -282,50 +284,52 @@ cdef inline void foresee_entry(const Queue* queue) noexcept nogil:
         prefetch(queue.entries + queue.size // 2)
 
 
-cdef int fold(GraphStore self, Node* host, Node* guest) except -1 nogil:
-    cdef int32_t to_host = host - self.nodes, to_guest = guest - self.nodes
+cdef int fold(GraphStore self, Node* larger, Node* smaller) except -1 nogil:
+    cdef int32_t to_larger = larger - self.nodes, to_smaller = smaller - self.nodes
     cdef Link links[GATHERED]
     cdef Py_ssize_t at, part, count
-    remove_link(&host.links, to_guest)
-    remove_link(&guest.links, to_host)
-    make_room(&host.links, guest.links.count)
-    for part in range(chunks_of(guest.links.capacity, GATHERED)):
-        count = gather(&guest.links, part * GATHERED, GATHERED, links)
+    remove_link(&larger.links, to_smaller)
+    remove_link(&smaller.links, to_larger)
+    make_room(&larger.links, smaller.links.count)
+    for part in range(chunks_of(smaller.links.capacity, GATHERED)):
+        count = gather(&smaller.links, part * GATHERED, GATHERED, links)
         for at in range(count):
             prefetch(&self.nodes[links[at].other])
             prefetch(&self.edges[links[at].edge])
-            foresee(host, links[at].other)
+            foresee(larger, links[at].other)
         for at in range(count):
-            foresee(&self.nodes[links[at].other], to_guest)
-            foresee(&self.nodes[links[at].other], to_host)
-            prefetch(&self.edges[cell_for(&host.links, links[at].other).edge])
+            foresee(&self.nodes[links[at].other], to_smaller)
+            foresee(&self.nodes[links[at].other], to_larger)
+            prefetch(&self.edges[cell_for(&larger.links, links[at].other).edge])
             prefetch(self.nodes[links[at].other].queue)
         if self.n_queues:
             for at in range(count):
                 foresee_entry(self.nodes[links[at].other].queue)
         for at in range(count):
-            move_link(self, host, to_guest, links[at])
-    free(guest.links.cells)
-    guest.links = Links(NULL, 0, 0)
+            move_link(self, larger, to_smaller, links[at])
+    free(smaller.links.cells)
+    smaller.links = Links(NULL, 0, 0)
     return 0
 
 
-cdef inline int move_link(GraphStore self, Node* host, int32_t guest, Link link) except -1 nogil:
+cdef inline int move_link(
+    GraphStore self, Node* larger, int32_t smaller, Link link
+) except -1 nogil:
     cdef Node* other = &self.nodes[link.other]
-    cdef Link* own = cell_for(&host.links, link.other)
+    cdef Link* own = cell_for(&larger.links, link.other)
     cdef double before = self.edges[own.edge].value
-    remove_link(&other.links, guest)
+    remove_link(&other.links, smaller)
     if own.edge:
         self.join(&self.edges[own.edge], &self.edges[link.edge], other)
-        if self.values_are_costs and self.edges[own.edge].value >= before:  # so its floors hold
+        if self.values_are_costs and self.edges[own.edge].value >= before:  # so its bounds hold
             return 0
     elif self.carry(&self.edges[link.edge], other):
         own[0] = link
-        host.links.count += 1
-        add_link(&other.links, reverse_of(self, host, link))
+        larger.links.count += 1
+        add_link(&other.links, reverse_of(self, larger, link))
     else:
         return 0
-    return self.requeue(host, own[0])
+    return self.requeue(larger, own[0])
 
 
 cdef int prune(GraphStore self, Node* node) except -1 nogil:
@@ -384,42 +388,42 @@ cdef void free_queue(Node* node) noexcept nogil:
     node.queue = NULL
 
 
-cdef inline double floor_now(GraphStore self, const Node* node, Py_ssize_t at) noexcept nogil:
+cdef inline double bound_now(GraphStore self, const Node* node, Py_ssize_t at) noexcept nogil:
     cdef const Queued* entry = &node.queue.entries[at]
     if entry.growth == node.growth:
-        return entry.floor
-    return self.aged(entry.floor, entry.growth, node.growth)
+        return entry.lower_bound
+    return self.aged(entry.lower_bound, entry.growth, node.growth)
 
 
 cdef void sift_down(GraphStore self, Node* node, Py_ssize_t at) noexcept nogil:
     cdef Queued* entries = node.queue.entries
     cdef Queued entry = entries[at]
-    cdef double floor = floor_now(self, node, at)
+    cdef double lower_bound = bound_now(self, node, at)
     cdef Py_ssize_t child, size = node.queue.size
     while 2 * at + 1 < size:
         child = 2 * at + 1
         if child + 1 < size:
-            child += floor_now(self, node, child + 1) < floor_now(self, node, child)
-        if floor <= floor_now(self, node, child):
+            child += bound_now(self, node, child + 1) < bound_now(self, node, child)
+        if lower_bound <= bound_now(self, node, child):
             break
         entries[at], at = entries[child], child
     entries[at] = entry
 
 
 cdef int descend(GraphStore self, Node* node, Py_ssize_t at, Nearest* nearest) except -1 nogil:
-    """Visit the entries from here down that could be nearer, and bring their floors up to date."""
-    cdef double floor
+    """Visit the entries from here down that could be nearer, and update their lower bounds."""
+    cdef double lower_bound
     cdef Link link
-    while at < node.queue.size and floor_now(self, node, at) < nearest.cost:
-        link, floor = node.queue.entries[at].link, INFINITY
+    while at < node.queue.size and bound_now(self, node, at) < nearest.cost:
+        link, lower_bound = node.queue.entries[at].link, INFINITY
         node.queue.credit -= 1
         if self.nodes[link.other].slot >= 0:
             consider(node, &self.nodes[link.other], self.cost_of(node, link), nearest)
-            floor = self.floor_of(node, link)
-        if floor <= floor_now(self, node, at):
+            lower_bound = self.bound_of(node, link)
+        if lower_bound <= bound_now(self, node, at):
             descend(self, node, 2 * at + 1, nearest)
             return descend(self, node, 2 * at + 2, nearest)
-        node.queue.entries[at] = Queued(floor, node.growth, link)
+        node.queue.entries[at] = Queued(lower_bound, node.growth, link)
         sift_down(self, node, at)
     return 0
 

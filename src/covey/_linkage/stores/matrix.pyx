@@ -20,7 +20,7 @@ from covey._utils.simd cimport LANES, chunks_of, prefetch, v_least, v_load, v_mi
 from covey._utils.thread_pool cimport ThreadPool
 
 cdef enum:
-    SPAN = 1024  # places of the roster that are handled at once
+    SPAN = 1024  # places of the active list that are handled at once
     LOOKAHEAD = 64
 
 
@@ -62,8 +62,8 @@ cdef class MatrixStore(ClusterStore):
     """A cost is scale * distance, or its square. `own_rows` is the square array behind `pairs`, if
     unions may overwrite it; otherwise they have up to `max_rows` of their own.
 
-    The roster lists the points in order and then the unions by age. A cluster that dies stays on it
-    with size 0 until the next sweep.
+    The active list has the points in order and then the unions by age. A cluster that dies stays
+    on it with size 0 until `drop_dead`.
     """
 
     cdef object method
@@ -71,7 +71,7 @@ cdef class MatrixStore(ClusterStore):
     cdef double scale, beta
     cdef bint squared, by_size, in_place
     cdef double[:, :] union_rows
-    cdef Py_ssize_t[::1] free_rows, roster, place_of, row_at
+    cdef Py_ssize_t[::1] free_rows, active, place_of, row_at
     cdef double[::1] size_at
     cdef Py_ssize_t n_free, n_points, n_listed, n_dead
     cdef const double[:, ::1] coefficients
@@ -92,7 +92,7 @@ cdef class MatrixStore(ClusterStore):
         self.n_free = n // 2 if max_rows is None else min(n // 2, max_rows)
         self.union_rows = own_rows if self.in_place else np.empty((self.n_free, n))
         self.free_rows = index_range(self.n_free)[::-1].copy()
-        self.roster, self.row_at = index_range(2 * n), index_zeros(2 * n)
+        self.active, self.row_at = index_range(2 * n), index_zeros(2 * n)
         self.place_of = index_range(n)
         self.size_at = np.concatenate([sizes, sizes])
         max_spans = 2 * n // SPAN + 1
@@ -106,7 +106,7 @@ cdef class MatrixStore(ClusterStore):
         """The costs from a cluster to those at the places from `start` to `stop`."""
         cdef Py_ssize_t at, place = self.place_of[slot]
         cdef Py_ssize_t middle = max(start, min(stop, max(place + 1, self.n_points)))
-        cdef const Py_ssize_t* roster = &self.roster[0]
+        cdef const Py_ssize_t* active = &self.active[0]
         cdef const Py_ssize_t* row_at = &self.row_at[0]
         cdef const double* sizes = &self.size_at[start]
         cdef const double* cells = &self.union_rows[row_at[place], 0]
@@ -114,10 +114,10 @@ cdef class MatrixStore(ClusterStore):
         cdef double scale = self.scale, size = self.sizes[slot]
         if place >= self.n_points:
             for at in range(start, middle):
-                prefetch(cells + roster[at] + 8 * LOOKAHEAD)
-                out[at - start] = cells[roster[at]]
+                prefetch(cells + active[at] + 8 * LOOKAHEAD)
+                out[at - start] = cells[active[at]]
         elif middle > start:
-            self.pairs.cells(&slot, 1, roster + start, middle - start, &out)
+            self.pairs.cells(&slot, 1, active + start, middle - start, &out)
             if scale != 1:
                 for at in range(middle - start):
                     out[at] *= scale
@@ -141,7 +141,7 @@ cdef class MatrixStore(ClusterStore):
         return cost
 
     cdef inline void answer(self, Py_ssize_t slot, Nearest nearest) noexcept nogil:
-        self.neighbor[slot] = self.roster[nearest.place] if nearest.place >= 0 else -1
+        self.neighbor[slot] = self.active[nearest.place] if nearest.place >= 0 else -1
         self.cost[slot] = nearest.cost
 
     cdef int search_one(self, Py_ssize_t slot) except -1 nogil:
@@ -184,7 +184,7 @@ cdef class MatrixStore(ClusterStore):
         self.newest = step.a
         self.n_dead += 2
         if self.n_dead > self.n_listed // 64 + 16:
-            self.sweep()
+            self.drop_dead()
         return 0
 
     cdef Py_ssize_t take_row(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
@@ -200,16 +200,16 @@ cdef class MatrixStore(ClusterStore):
 
     cdef inline void enlist(self, Py_ssize_t slot, Py_ssize_t row, double size) noexcept nogil:
         cdef Py_ssize_t place = self.n_listed
-        self.roster[place], self.row_at[place], self.size_at[place] = slot, row, size
+        self.active[place], self.row_at[place], self.size_at[place] = slot, row, size
         self.place_of[slot] = place
         self.n_listed += 1
 
-    cdef void sweep(self) noexcept nogil:
+    cdef void drop_dead(self) noexcept nogil:
         cdef Py_ssize_t place, n_listed = self.n_listed, n_points = self.n_points
         self.n_listed = self.n_points = self.n_dead = 0
         for place in range(n_listed):
             if self.size_at[place] > 0:
-                self.enlist(self.roster[place], self.row_at[place], self.size_at[place])
+                self.enlist(self.active[place], self.row_at[place], self.size_at[place])
                 self.n_points += place < n_points
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
@@ -218,16 +218,16 @@ cdef class MatrixStore(ClusterStore):
         cdef double to_a[SPAN + 2 * LANES]
         cdef double to_b[SPAN + 2 * LANES]
         cdef Py_ssize_t at, start = chunk * SPAN, count = min(SPAN, self.n_listed - start)
-        cdef const Py_ssize_t* roster = &self.roster[start]
+        cdef const Py_ssize_t* active = &self.active[start]
         cdef const double* sizes = &self.size_at[start]
         cdef double* row = &self.union_rows[self.new_row, 0]
-        cdef Nearest nearest = Nearest(INFINITY, -1), rival = nearest
+        cdef Nearest nearest = Nearest(INFINITY, -1), runner_up = nearest
         self.read(self.step.a, start, start + count, to_a)
         self.read(self.step.b, start, start + count, to_b)
-        if self.margin is not None:
-            keep_nearest(&rival, to_a, sizes, start, count)
-            keep_nearest(&rival, to_b, sizes, start, count)
-            self.margin.require_lead(self.step.cost, rival.cost)
+        if self.tolerance is not None:
+            keep_nearest(&runner_up, to_a, sizes, start, count)
+            keep_nearest(&runner_up, to_b, sizes, start, count)
+            self.tolerance.require_lead(self.step.cost, runner_up.cost)
         if self.update == CUSTOM:
             for at in range(count):
                 if sizes[at] > 0:
@@ -236,7 +236,7 @@ cdef class MatrixStore(ClusterStore):
             update_row(self.update, self.step[0], self.beta, to_a, to_b, sizes, count)
         for at in range(count):
             if sizes[at] > 0:  # a dead cluster's slot may be a live one's
-                row[roster[at]] = to_a[at]
+                row[active[at]] = to_a[at]
         keep_nearest(&nearest, to_a, sizes, start, count)
         self.span_costs[chunk], self.span_places[chunk] = nearest.cost, nearest.place
         return 0

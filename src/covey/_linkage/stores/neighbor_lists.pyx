@@ -112,19 +112,19 @@ cdef class NeighborListStore(ClusterStore):
 
     cdef int search_one(self, Py_ssize_t slot) except -1 nogil:
         self.find_nearest(slot)
-        return 0 if self.margin is None else self.require_lead(slot)
+        return 0 if self.tolerance is None else self.require_lead(slot)
 
     cdef int require_lead(self, Py_ssize_t slot) except -1 nogil:
-        """Near the bound a rival may be off the list. The cluster then waits for a new one, at a
+        """Near the bound a runner-up may be unlisted. The cluster then waits for a new list, at a
         cost so low that no other takes it for its partner."""
         cdef double cost = self.cost[slot], bound = self.bound[slot]
-        cdef double doubtful = cost + self.margin.around(cost)
+        cdef double doubtful = cost + self.tolerance.around(cost)
         cdef Py_ssize_t at, own = self.list_of[slot]
         for at in range(self.length[slot]):
             if self.keys[own, at] <= doubtful and self.others[own, at] != self.neighbor[slot]:
-                self.margin.require_lead(cost, self.inner.between(slot, self.others[own, at]))
+                self.tolerance.require_lead(cost, self.inner.between(slot, self.others[own, at]))
         if bound <= doubtful:
-            self.neighbor[slot], self.cost[slot] = -1, cost - 2 * self.margin.around(cost)
+            self.neighbor[slot], self.cost[slot] = -1, cost - 2 * self.tolerance.around(cost)
         return 0
 
     cdef inline int find_nearest(self, Py_ssize_t slot) except -1 nogil:

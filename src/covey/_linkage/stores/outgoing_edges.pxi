@@ -14,7 +14,7 @@ cdef enum:
     NO_EDGE = -1
 
 
-cdef class Exits:
+cdef class OutgoingEdges:
     """`merges` are those of single linkage up to the height `beyond`.
 
     Edge e has the halves 2e and 2e + 1, each in the heap of one end and leading to the other.

@@ -1,8 +1,9 @@
 """Searching rows of bits under any binary metric, in panels that are sorted by count.
 
-A panel's least count and a query's reach give the overlap that a row there needs. If no row can
-have that much, the panel is skipped (Swamidass and Baldi, 2007). Otherwise the planes are compared
-with it, and only the rows that pass are divided. Quadratic time. Built for each instruction set.
+A panel's least count and a query's search radius give the overlap that a row there needs. If no row
+can have that much, the panel is skipped (Swamidass and Baldi, 2007). Otherwise the planes are
+compared with it, and only the rows that pass are divided. Quadratic time. Built for each
+instruction set.
 """
 
 import numpy as np
@@ -22,14 +23,14 @@ cdef enum:
     BIT_GRAIN = 256  # queries that share a panel while it is in cache
 
 
-cdef struct Seeker:
-    Wish wish
+cdef struct BitQuery:
+    QueryState state
     Query query
     Py_ssize_t first_place
-    # The overlap that it needs, as of that reach and that least count.
+    # The overlap that it needs, as of that search radius and that least count.
     int32_t need
     int32_t least
-    double reach
+    double search_radius
 
 
 cdef inline bint at_least(
@@ -74,36 +75,39 @@ cdef class BitSearch(IndexSearch):
             of_totals(self.term, v_splat(own), v_splat(other), v_splat(both), self.sources.n_bits)
         )
 
-    cdef inline bint suffices(self, const Seeker* seeker, int32_t both) noexcept nogil:
-        return self.distance(seeker.query.count, max(seeker.least, both), both) <= seeker.reach
+    cdef inline bint suffices(self, const BitQuery* current, int32_t both) noexcept nogil:
+        return self.distance(
+            current.query.count, max(current.least, both), both
+        ) <= current.search_radius
 
-    cdef inline int32_t need_of(self, Seeker* seeker, int32_t least) noexcept nogil:
+    cdef inline int32_t need_of(self, BitQuery* current, int32_t least) noexcept nogil:
         """More than the query's count, if no overlap would do. It moves little between calls."""
-        cdef int32_t forced = max(0, seeker.query.count + least - self.sources.n_bits)
-        if least == seeker.least and seeker.wish.reach == seeker.reach:
-            return seeker.need
-        seeker.least, seeker.reach, seeker.need = least, seeker.wish.reach, max(seeker.need, forced)
-        while seeker.need > forced and self.suffices(seeker, seeker.need - 1):
-            seeker.need -= 1
-        while seeker.need <= seeker.query.count and not self.suffices(seeker, seeker.need):
-            seeker.need += 1
-        return seeker.need
+        cdef int32_t forced = max(0, current.query.count + least - self.sources.n_bits)
+        if least == current.least and current.state.search_radius == current.search_radius:
+            return current.need
+        current.least, current.search_radius = least, current.state.search_radius
+        current.need = max(current.need, forced)
+        while current.need > forced and self.suffices(current, current.need - 1):
+            current.need -= 1
+        while current.need <= current.query.count and not self.suffices(current, current.need):
+            current.need += 1
+        return current.need
 
-    cdef int search_panel(self, Seeker* seeker, Py_ssize_t panel) except -1 nogil:
+    cdef int search_panel(self, BitQuery* current, Py_ssize_t panel) except -1 nogil:
         cdef Slice planes[MAX_PLANES]
         cdef Slice hits
         cdef Py_ssize_t place, start = panel * PANEL_ROWS
         cdef Py_ssize_t stop = min(start + PANEL_ROWS, self.n_points)
-        cdef int32_t both, own = seeker.query.count, least = self.count_at[start]
+        cdef int32_t both, own = current.query.count, least = self.count_at[start]
         cdef int p, word, bit, n_planes
-        if stop <= seeker.first_place:
+        if stop <= current.first_place:
             return 0
-        if self.need_of(seeker, least) > min(own, self.count_at[stop - 1]):
+        if self.need_of(current, least) > min(own, self.count_at[stop - 1]):
             return 0
         n_planes = count_overlaps(
-            seeker.query, self.panels.slices + panel * self.panels.n_slices, planes
+            current.query, self.panels.slices + panel * self.panels.n_slices, planes
         )
-        if not at_least(planes, n_planes, seeker.need, &hits):
+        if not at_least(planes, n_planes, current.need, &hits):
             return 0
         for word in range(WORDS):
             while hits.words[word]:
@@ -112,48 +116,48 @@ cdef class BitSearch(IndexSearch):
                 place = start + bit * WORDS + word
                 for p in range(n_planes):
                     both |= (planes[p].words[word] >> bit & 1) << p
-                if both < self.need_of(seeker, least) or not seeker.first_place <= place < stop:
+                if both < self.need_of(current, least) or not current.first_place <= place < stop:
                     continue
-                if is_foreign(self, &seeker.wish, self.point_at[place]):
+                if is_foreign(self, &current.state, self.point_at[place]):
                     self.offer(
-                        &seeker.wish, self.point_at[place],
+                        &current.state, self.point_at[place],
                         self.distance(own, self.count_at[place], both),
                     )
         return 0
 
-    cdef int search_panels(self, Seeker* seekers, Py_ssize_t count) except -1 nogil:
+    cdef int search_panels(self, BitQuery* bit_queries, Py_ssize_t count) except -1 nogil:
         """Outwards from the queries' own counts, where their nearest are likeliest."""
         cdef Py_ssize_t turn, at, panel, home = 0, n_panels = self.panels.n_panels
-        cdef int32_t middle = seekers[count // 2].query.count
+        cdef int32_t middle = bit_queries[count // 2].query.count
         while home + 1 < n_panels and self.count_at[(home + 1) * PANEL_ROWS] < middle:
             home += 1
         for turn in range(2 * n_panels):
             panel = home + (turn + 1) // 2 if turn % 2 else home - turn // 2
             if 0 <= panel < n_panels:
                 for at in range(count):
-                    self.search_panel(&seekers[at], panel)
+                    self.search_panel(&bit_queries[at], panel)
                 self.pool.poll()
         return 0
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-        cdef Seeker seekers[BIT_GRAIN]
+        cdef BitQuery bit_queries[BIT_GRAIN]
         cdef Py_ssize_t at, room = 0, count = min(BIT_GRAIN, self.count - chunk * BIT_GRAIN)
-        cdef Wish wish
+        cdef QueryState state
         for at in range(count):
             room += self.sources.counts[self.queries[chunk * BIT_GRAIN + at]] + GROUP
         cdef int32_t* columns = <int32_t*>allocate(room, sizeof(int32_t))
         room = 0
         for at in range(count):
-            wish = self.wish(chunk * BIT_GRAIN + at, worker)
-            seekers[at] = Seeker(
-                wish, listed(self.sources, wish.query, columns + room),
-                self.place_of[wish.query] + 1 if self.once else 0, 0, -1, 0,
+            state = self.state(chunk * BIT_GRAIN + at, worker)
+            bit_queries[at] = BitQuery(
+                state, listed(self.sources, state.query, columns + room),
+                self.place_of[state.query] + 1 if self.once else 0, 0, -1, 0,
             )
-            room += seekers[at].query.count + GROUP
+            room += bit_queries[at].query.count + GROUP
         try:
-            self.search_panels(seekers, count)
+            self.search_panels(bit_queries, count)
         finally:
             free(columns)
         for at in range(count):
-            self.settle(&seekers[at].wish)
+            self.settle(&bit_queries[at].state)
         return 0

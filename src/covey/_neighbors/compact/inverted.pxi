@@ -1,11 +1,11 @@
 """Searching sparse rows under a term that follows from their overlap (overlaps.pxd).
 
 A query adds up its overlaps a tier of columns at a time, the rarest first, and measures the rows
-that stand out, which lowers its reach. What the commoner columns could still add is bounded by the
-two rows' norms there (Turtle and Flood, 1995; Anastasiu and Karypis, 2014). Once that bound leaves
-few rows in doubt, those are measured, and the common columns are never read. If it leaves too many,
-as under ties, all the overlaps are summed exactly. So a query costs at most a few times its
-columns' postings and the rows. Built for each instruction set.
+that stand out, which lowers its search radius. What the commoner columns could still add is bounded
+by the two rows' norms there (Turtle and Flood, 1995; Anastasiu and Karypis, 2014). Once that bound
+leaves few rows in doubt, those are measured, and the common columns are never read. If it leaves
+too many, as under ties, all the overlaps are summed exactly. So a query costs at most a few times
+its columns' postings and the rows. Built for each instruction set.
 """
 
 import numpy as np
@@ -44,12 +44,12 @@ cdef enum:
 
 # Far above the rounding of any sum, whatever its order.
 cdef double ABOVE = 1 + 1e-9, BELOW = 1 - 1e-9
-# A scan is tried if a row would be beyond reach with this many times the usual bound.
+# A scan is tried if a row would be beyond the radius with this many times the usual bound.
 cdef double CLEARANCE = 4
 
 
 cdef struct Probe:  # one query's search
-    Wish wish
+    QueryState state
     Rule rule
     const Row* row
     double* dense  # the row
@@ -98,13 +98,13 @@ cdef inline vec in_head(const Probe* probe, int tier, vec heads) noexcept nogil:
 cdef inline bint rules_out(
     SparseSearch self, const Probe* probe, const Traits* traits, double most
 ) noexcept nogil:
-    """Whether a row with these traits is beyond reach, with at most that overlap."""
+    """Whether a row with these traits is beyond the radius, with at most that overlap."""
     cdef double mass = traits.mass
     if not probe.rule.sums_products:  # whose overlap neither mass is below
         most = min(most, probe.row.mass)
         mass = max(mass, min(most * ABOVE, probe.row.mass))
     cdef double level = -traits.level if probe.row.level > 0 else traits.level
-    return probe.wish.reach < v_first(
+    return probe.state.search_radius < v_first(
         least_cost(
             self, probe, v_splat(mass), v_splat(level), v_splat(traits.lightness), v_splat(most)
         )
@@ -127,7 +127,7 @@ cdef double too_little(SparseSearch self, const Probe* probe, double known) noex
 cdef inline bint may_be_near(
     SparseSearch self, const Probe* probe, Py_ssize_t place, double most
 ) noexcept nogil:
-    return probe.wish.reach >= v_first(
+    return probe.state.search_radius >= v_first(
         least_cost(
             self, probe, v_splat(self.index.masses[place]), v_splat(self.index.levels[place]),
             v_splat(self.index.lightness[place]), v_splat(most),
@@ -158,7 +158,7 @@ cdef int measure_point(SparseSearch self, Probe* probe, Py_ssize_t point) except
             )
     probe.allowance -= PAIR_WORK + min(other.length, LOPSIDED * probe.row.length)
     return self.offer(
-        &probe.wish, point, exact_cost(self, probe.row, probe.lightness, point, overlap)
+        &probe.state, point, exact_cost(self, probe.row, probe.lightness, point, overlap)
     )
 
 
@@ -167,7 +167,7 @@ cdef int measure(SparseSearch self, Probe* probe, Py_ssize_t place) except -1 no
     if point < 0 or probe.measured_for[place] == probe.serial or place < probe.first_place:
         return 0
     probe.measured_for[place] = probe.serial
-    return measure_point(self, probe, point) if is_foreign(self, &probe.wish, point) else 0
+    return measure_point(self, probe, point) if is_foreign(self, &probe.state, point) else 0
 
 
 cdef inline int add_tier_as(
@@ -234,7 +234,7 @@ cdef inline int scan(SparseSearch self, Probe* probe, int tier, bint is_exact) e
     cdef const double* lightness = &self.index.lightness[0]
     cdef Py_ssize_t part, at, place, n = self.index.n_places
     cdef Probe own = probe[0]  # which the compiler may keep in registers
-    cdef vec sums, mass, level, cost, reach = v_splat(own.wish.reach)
+    cdef vec sums, mass, level, cost, search_radius = v_splat(own.state.search_radius)
     cdef bint ties_count = True
     cdef unsigned hits
     cdef vec needed = v_splat(too_little(self, probe, 0))
@@ -251,15 +251,17 @@ cdef inline int scan(SparseSearch self, Probe* probe, int tier, bint is_exact) e
             cost = cost_of(self, &own, mass, v_load(lightness + at), sums)
         else:
             cost = least_cost(self, &own, mass, level, v_load(lightness + at), sums)
-        hits = v_lanes(v_at_most(cost, reach) if ties_count else v_less(cost, reach))
+        hits = v_lanes(
+            v_at_most(cost, search_radius) if ties_count else v_less(cost, search_radius)
+        )
         while hits:
             place, hits = at + first_lane(hits), hits & (hits - 1)
             if probe.allowance < 0 and not is_exact:
                 return False
             if place < n:
                 measure(self, probe, place)
-                reach = v_splat(probe.wish.reach)
-                ties_count = self.index.row_at[place] < probe.wish.last or probe.wish.last < 0
+                search_radius = v_splat(probe.state.search_radius)
+                ties_count = self.index.row_at[place] < probe.state.last or probe.state.last < 0
     return True
 
 
@@ -333,10 +335,10 @@ cdef int search_one(SparseSearch self, Py_ssize_t turn, Py_ssize_t worker) excep
     cdef Py_ssize_t at, point
     cdef bint is_settled
     memset(&probe, 0, sizeof(Probe))
-    probe.wish, probe.rule = self.wish(turn, worker), (<Rule*>self.rule)[0]
-    probe.row, probe.serial = self.sources.rows + probe.wish.query, self.n_served + turn
-    probe.lightness = self.index.lightness_of[probe.wish.query] if self.among_themselves else 0.5
-    probe.first_place = probe.wish.query + 1 if self.once else 0
+    probe.state, probe.rule = self.state(turn, worker), (<Rule*>self.rule)[0]
+    probe.row, probe.serial = self.sources.rows + probe.state.query, self.n_served + turn
+    probe.lightness = self.index.lightness_of[probe.state.query] if self.among_themselves else 0.5
+    probe.first_place = probe.state.query + 1 if self.once else 0
     probe.sums, probe.touched = &self.sums[worker, 0], &self.touched[worker, 0]
     probe.measured_for = &self.measured_for[worker, 0]
     probe.dense = &self.spread_out[worker, 0]
@@ -345,7 +347,7 @@ cdef int search_one(SparseSearch self, Py_ssize_t turn, Py_ssize_t worker) excep
 
     for at in range(self.index.n_loose):
         point = self.index.loose[at]
-        if point != probe.wish.query:
+        if point != probe.state.query:
             measure_point(self, &probe, point)
     # Bounds take a pass over the query for each tier.
     is_settled = TIERS * probe.row.length < self.index.n_places and search_by_bounds(self, &probe)
@@ -355,7 +357,7 @@ cdef int search_one(SparseSearch self, Py_ssize_t turn, Py_ssize_t worker) excep
         search_exactly(self, &probe)
     for at in range(probe.row.length):
         probe.dense[probe.row.columns[at]] = 0
-    self.settle(&probe.wish)
+    self.settle(&probe.state)
     return 0
 
 

@@ -1,7 +1,7 @@
 """IndexSearch: what the searches of an index share. They differ only in how they find candidates.
 
-Each query has a wish: the reach within which it still wants points, which falls as its list fills.
-Of equal distances the lower point is nearer. Built for each instruction set.
+Each query has a search radius, which falls as its list fills. Of equal distances the lower point is
+nearer. Built for each instruction set.
 """
 
 import numpy as np
@@ -17,24 +17,26 @@ from covey._utils.simd cimport chunks_of
 from covey._utils.thread_pool cimport Job, ThreadPool
 
 
-cdef struct Wish:  # of one query
+cdef struct QueryState:
     Py_ssize_t query
     Py_ssize_t worker
     Py_ssize_t answer  # where its list starts
-    # A point must precede (reach, last).
-    double reach
+    # A point must precede (search_radius, last).
+    double search_radius
     Py_ssize_t last
 
 
-cdef inline bint is_foreign(IndexSearch self, const Wish* wish, Py_ssize_t point) noexcept nogil:
+cdef inline bint is_foreign(
+    IndexSearch self, const QueryState* state, Py_ssize_t point
+) noexcept nogil:
     """Whether the query may find this point."""
     if self.has_labels:
-        return self.labels[point] != self.labels[wish.query]
-    return point != wish.query or not self.among_themselves
+        return self.labels[point] != self.labels[state.query]
+    return point != state.query or not self.among_themselves
 
 
 cdef class IndexSearch(Job):
-    """A subclass's `run` serves `grain` queries: it makes each a wish, offers points, and settles.
+    """A subclass's `run` serves `grain` queries: it opens each one, offers points, and settles.
 
     If `once`, it offers each pair to only one of its ends.
     """
@@ -90,30 +92,30 @@ cdef class IndexSearch(Job):
         self.queries, self.count = &queries[0], queries.shape[0]
         self.pool.run_stage("neighbors", self, chunks_of(self.count, self.grain))
 
-    cdef Wish wish(self, Py_ssize_t turn, Py_ssize_t worker) noexcept nogil:
+    cdef QueryState state(self, Py_ssize_t turn, Py_ssize_t worker) noexcept nogil:
         cdef Py_ssize_t at
         for at in range(turn * self.k, (turn + 1) * self.k):
             self.distances[at], self.neighbors[at] = self.ceiling, -1
-        return Wish(
+        return QueryState(
             self.queries[turn], worker, turn * self.k, self.ceiling, -1 if self.k else self.n_points
         )
 
-    cdef int offer(self, Wish* wish, Py_ssize_t point, double distance) except -1 nogil:
-        if not is_nearer(distance, point, wish.reach, wish.last):
+    cdef int offer(self, QueryState* state, Py_ssize_t point, double distance) except -1 nogil:
+        if not is_nearer(distance, point, state.search_radius, state.last):
             return 0
         if not self.k:
-            if self.once and point < wish.query:
-                return self.edges.add(wish.worker, point, wish.query, distance)
-            return self.edges.add(wish.worker, wish.query, point, distance)
+            if self.once and point < state.query:
+                return self.edges.add(state.worker, point, state.query, distance)
+            return self.edges.add(state.worker, state.query, point, distance)
         replace_farthest(
-            self.distances + wish.answer, self.neighbors + wish.answer, self.k, distance, point
+            self.distances + state.answer, self.neighbors + state.answer, self.k, distance, point
         )
-        wish.reach, wish.last = self.distances[wish.answer], self.neighbors[wish.answer]
+        state.search_radius, state.last = self.distances[state.answer], self.neighbors[state.answer]
         return 0
 
-    cdef void settle(self, const Wish* wish) noexcept nogil:
+    cdef void settle(self, const QueryState* state) noexcept nogil:
         if self.k:
-            sort_nearest(self.distances + wish.answer, self.neighbors + wish.answer, self.k)
+            sort_nearest(self.distances + state.answer, self.neighbors + state.answer, self.k)
 
 
 include "postings.pxi"

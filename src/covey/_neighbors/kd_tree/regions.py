@@ -1,4 +1,4 @@
-"""Regions of groups, in a kd-tree's order, with the gaps between their boxes as floors."""
+"""Regions of groups, in a kd-tree's order, with the gaps between their boxes as lower bounds."""
 
 import numpy as np
 
@@ -34,5 +34,5 @@ def regions_of(points: Rows, formula: Formula, grouping: Grouping, pool: ThreadP
     gaps = (np.maximum(lows - highs[at], lows[at] - highs).clip(0) for at in range(len(lows)))
     terms = np.array([_terms(from_one, formula) for from_one in gaps])
     # These sums, and a mean over members, round otherwise than a distance does.
-    floors = formula.finish((terms * (1 - 1e-9) - 1e-300).clip(0)) * (1 - 1e-9) - 1e-300
-    return Regions(order, size, floors)
+    lower_bounds = formula.finish((terms * (1 - 1e-9) - 1e-300).clip(0)) * (1 - 1e-9) - 1e-300
+    return Regions(order, size, lower_bounds)

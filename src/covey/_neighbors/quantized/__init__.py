@@ -1,4 +1,4 @@
-"""The screen: integer products prove most pairs of long rows far, and float64 decides the rest."""
+"""The quantized index: integer products prove most pairs far, and float64 decides the rest."""
 
 from covey._utils.dispatch import load_vector_kernels
 

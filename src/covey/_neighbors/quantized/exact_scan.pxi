@@ -1,6 +1,6 @@
-"""The last rung, for queries with more points within the fine error of their k-th than candidates.
+"""For queries with more points within the fine error of their k-th than candidates.
 
-They sweep again in groups of like ones, and a float64 tile measures a group against every point
+They scan again in groups of like ones, and a float64 tile measures a group against every point
 that may be within any member's k-th value. At worst that is a plain scan.
 
 Built for each instruction set.
@@ -25,7 +25,7 @@ cdef struct Pending:  # the points that a group is yet to measure
     Py_ssize_t latest[MAX_COLUMNS]  # the last place to be listed, by its column
 
 
-cdef class Settling(Sweep):
+cdef class ExactScan(QuantizedScan):
     cdef const Py_ssize_t[::1] queries, order
     cdef const double[::1] ceilings
     cdef Py_ssize_t[:, ::1] points, pending
@@ -35,7 +35,7 @@ cdef class Settling(Sweep):
         """Each ceiling is above the cost of its query's k-th nearest."""
         result = np.full((len(queries), k), -1, np.intp), np.full((len(queries), k), np.inf)
         self.queries, self.ceilings, (self.points, self.values) = queries, ceilings, result
-        # Queries in one clump need the same points, and have about the same length.
+        # Queries in one tight group need the same points, and have about the same length.
         self.order = np.argsort(self.sources.lengths(queries))
         self.pending = index_zeros(self.pool.size, sizeof(Pending) // sizeof(Py_ssize_t))
         self.meets_once = True
@@ -46,18 +46,19 @@ cdef class Settling(Sweep):
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         cdef Py_ssize_t queries[GROUP]
-        cdef float reach[GROUP]
+        cdef float search_radius[GROUP]
         cdef Py_ssize_t at, row, first = chunk * GROUP
         cdef Py_ssize_t count = min(GROUP, self.order.shape[0] - first)
         for at in range(count):
             row = self.order[first + at]
-            queries[at], reach[at] = self.queries[row], self.targets.reach_of(self.ceilings[row])
+            queries[at] = self.queries[row]
+            search_radius[at] = self.targets.radius_of(self.ceilings[row])
         self.pending[worker, :] = -1
         self.pending[worker, 0] = 0
         cdef Stretch stretch = Stretch(
-            worker, &queries[0], count, &reach[0], 0, self.targets.n_places, first, False
+            worker, &queries[0], count, &search_radius[0], 0, self.targets.n_places, first, False
         )
-        self.sweep(&stretch)
+        self.scan(&stretch)
         self.measure_pending(&stretch)
         for at in range(count):
             row = self.order[first + at]

@@ -1,7 +1,7 @@
 """Groups that lie far apart, each searched alone.
 
-A code's error grows with the distance from the origin, so one origin cannot serve two such groups.
-A group's own answer stands if it is nearer than the projections let any other group be.
+Quantization error grows with the distance from the origin, so one origin cannot serve two such
+groups. A group's own answer stands if it is nearer than the projections let any other group be.
 """
 
 from functools import cached_property
@@ -26,7 +26,7 @@ _SAMPLED_ROWS, _MAX_GROUPS = 128, 16
 _FAR = 4
 # Smaller groups are searched quickly enough by a kd-tree.
 _MIN_ROWS = 2500
-# The groups' codes, the projections and the caller's lists come beside the codes of the whole.
+# The groups' indexes, the projections and the caller's lists come beside the index of the whole.
 _ROOM, _USUAL_K = 5, 16
 
 
@@ -70,7 +70,7 @@ class FarGroupsIndex(QuantizedIndex):
     @classmethod
     def suits(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
         coordinates = dataset.coordinates()
-        if coordinates is None or dataset.has_queries or not cls.can_code(dataset):
+        if coordinates is None or dataset.has_queries or not cls.can_quantize(dataset):
             return False
         points, _, formula = coordinates
         need = _ROOM * QuantizedIndex(dataset, pool, budget).dynamic_bytes(_USUAL_K)

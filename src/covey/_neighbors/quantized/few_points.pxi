@@ -1,6 +1,6 @@
 """Each of many queries' nearest among a few points, such as centres.
 
-A sweep's lists would change at every few points. Here the bytes rank all the points at once.
+A scan's lists would change at every few points. Here the bytes rank all the points at once.
 Float64 measures the one that leads, and then any that the two-sided bound (rows.pyx) leaves in
 doubt. Of equal values the lower point is nearer. Built for each instruction set.
 """
@@ -15,7 +15,7 @@ from libc.string cimport memcpy
 
 from covey._distance.metrics.terms cimport Formula, read_formula
 from covey._distance.pairwise cimport PairwiseDistances
-from covey._neighbors.quantized.rows cimport Coarse, Codes
+from covey._neighbors.quantized.rows cimport Coarse, QuantizedRows
 from covey._neighbors.quantized.tile cimport MAX_COLUMNS, row_bytes
 from covey._utils.nearest_list cimport is_nearer
 from covey._utils.simd cimport (
@@ -44,7 +44,7 @@ cdef struct Chunk:
     Py_ssize_t first  # query
     Py_ssize_t count
     Py_ssize_t worker
-    Coarse codes[HEIGHT]
+    Coarse quantized[HEIGHT]
     double* squares[HEIGHT]
     # The pairs to measure, by their place in the worker's rows.
     Py_ssize_t n_pairs
@@ -53,10 +53,10 @@ cdef struct Chunk:
     double values[MAX_DOUBTS]
 
 
-cdef class Leaders(Job):
+cdef class FewPointsSearch(Job):
     """A worker reads its queries once, into its part of `rows`, from where `pairs` measures."""
 
-    cdef Codes codes
+    cdef QuantizedRows quantized
     cdef Vectors queries
     cdef double[:, ::1] rows
     cdef PairwiseDistances pairs
@@ -69,11 +69,11 @@ cdef class Leaders(Job):
 
     cdef int run(self, Py_ssize_t number, Py_ssize_t worker) except -1 nogil:
         cdef Chunk chunk
-        cdef Py_ssize_t at, r, first = number * HEIGHT, n = self.codes.n_places
+        cdef Py_ssize_t at, r, first = number * HEIGHT, n = self.quantized.n_places
         chunk.first, chunk.count, chunk.worker = first, min(HEIGHT, self.queries.n - first), worker
         self.fill_squares(&chunk, self.read(&chunk))
         for r in range(chunk.count):
-            chunk.rows[r], self.neighbors[first + r] = worker * HEIGHT + r, leader(&chunk, r, n)
+            chunk.rows[r], self.neighbors[first + r] = worker * HEIGHT + r, best_point(&chunk, r, n)
         self.pairs.values(chunk.rows, &self.neighbors[first], chunk.count, &self.distances[first])
         if self.list_doubts(&chunk):
             self.pairs.values(chunk.rows, chunk.points, chunk.n_pairs, chunk.values)
@@ -91,7 +91,7 @@ cdef class Leaders(Job):
     cdef const int8_t* read(self, Chunk* chunk) noexcept nogil:
         """Returns the queries as rows of a tile."""
         cdef double* values = &self.scratch[chunk.worker, 0]
-        cdef int8_t* codes = <int8_t*>(values + self.codes.width)
+        cdef int8_t* quantized = <int8_t*>(values + self.quantized.width)
         cdef Py_ssize_t r
         cdef double* row
         cdef const double* given
@@ -101,9 +101,11 @@ cdef class Leaders(Job):
             given = self.queries.read(chunk.first + r, row)
             if given != row:
                 memcpy(row, given, self.queries.dims * sizeof(double))
-            chunk.codes[r] = self.codes.as_row(row, values, codes + r * row_bytes(self.codes.width))
+            chunk.quantized[r] = self.quantized.as_row(
+                row, values, quantized + r * row_bytes(self.quantized.width)
+            )
             chunk.squares[r] = &self.squares[chunk.worker, r, 0]
-        return codes
+        return quantized
 
     cdef void fill_squares(self, Chunk* chunk, const int8_t* rows) noexcept nogil:
         cdef int32_t products[HEIGHT * MAX_COLUMNS]
@@ -113,15 +115,15 @@ cdef class Leaders(Job):
         cdef const double* squares
         cdef double* out
         cdef double product
-        cdef bint is_folded = self.codes.is_folded
+        cdef bint is_folded = self.quantized.is_folded
         cdef Coarse own
         for part in range(self.about.shape[1] // MAX_COLUMNS):
             start = part * MAX_COLUMNS
-            self.codes.multiply(rows, chunk.count, start, products)
+            self.quantized.multiply(rows, chunk.count, start, products)
             scales, leads = &self.about[<int>ITS_SCALE, start], &self.about[<int>ITS_LEAD, start]
             squares = &self.about[<int>ITS_SQUARE, start]
             for r in range(chunk.count):
-                own, out = chunk.codes[r], chunk.squares[r] + start
+                own, out = chunk.quantized[r], chunk.squares[r] + start
                 for c in range(MAX_COLUMNS):
                     product = own.scale * scales[c] * products[r * MAX_COLUMNS + c]
                     product += own.lead * leads[c]
@@ -130,14 +132,14 @@ cdef class Leaders(Job):
 
     cdef bint list_doubts(self, Chunk* chunk) noexcept nogil:
         """Returns whether they are few enough to be measured alone."""
-        cdef Py_ssize_t r, v, point, leading, count = 0, n = self.codes.n_places
+        cdef Py_ssize_t r, v, point, leading, count = 0, n = self.quantized.n_places
         cdef const double* errors = &self.about[<int>ITS_ERROR, 0]
         cdef double radius
         cdef vec far
         cdef unsigned lanes
         for r in range(chunk.count):
             radius = sqrt(cost_above(&self.formula, self.distances[chunk.first + r]))
-            radius, leading = radius + chunk.codes[r].error, self.neighbors[chunk.first + r]
+            radius, leading = radius + chunk.quantized[r].error, self.neighbors[chunk.first + r]
             for v in range(chunks_of(n, LANES)):
                 far = v_load(errors + v * LANES) + radius
                 lanes = v_lanes(v_less(v_load(chunk.squares[r] + v * LANES), far * far))
@@ -155,7 +157,7 @@ cdef class Leaders(Job):
             self.distances[query], self.neighbors[query] = value, point
 
 
-cdef inline Py_ssize_t leader(const Chunk* chunk, Py_ssize_t r, Py_ssize_t n) noexcept nogil:
+cdef inline Py_ssize_t best_point(const Chunk* chunk, Py_ssize_t r, Py_ssize_t n) noexcept nogil:
     cdef vec squares, least = v_splat(INFINITY)
     cdef Py_ssize_t v
     for v in range(chunks_of(n, LANES)):
@@ -164,18 +166,19 @@ cdef inline Py_ssize_t leader(const Chunk* chunk, Py_ssize_t r, Py_ssize_t n) no
     return number_in(v_least(least), WIDEST - 1)
 
 
-def nearest_of_few(Codes codes, queries, pairs_of, formula):
-    """As `NeighborIndex.nearest` for k = 1, among up to MAX_POINTS points with two-sided codes."""
-    cdef Leaders job = Leaders()
-    cdef Py_ssize_t n = codes.n_places, width = chunks_of(n, MAX_COLUMNS) * MAX_COLUMNS
+def nearest_of_few(QuantizedRows quantized, queries, pairs_of, formula):
+    """As `NeighborIndex.nearest` for k = 1, among up to MAX_POINTS points that are `two_sided`."""
+    cdef FewPointsSearch job = FewPointsSearch()
+    cdef Py_ssize_t n = quantized.n_places, width = chunks_of(n, MAX_COLUMNS) * MAX_COLUMNS
     neighbors, distances = np.empty(len(queries), np.intp), np.empty(len(queries))
-    about, workers = np.zeros((4, width)), codes.pool.size
-    about[ITS_SQUARE, n:], about[:, :n] = 1e308, codes.coarse_array.reshape(n, 4).T
+    about, workers = np.zeros((4, width)), quantized.pool.size
+    about[ITS_SQUARE, n:], about[:, :n] = 1e308, quantized.coarse_array.reshape(n, 4).T
     job.rows = rows = aligned_empty(workers * HEIGHT, queries.shape[1])
-    job.codes, job.queries, job.pairs = codes, as_vectors(queries), pairs_of(rows, codes.vectors)
+    job.quantized, job.queries = quantized, as_vectors(queries)
+    job.pairs = pairs_of(rows, quantized.vectors)
     job.formula, job.about = read_formula(formula, 0, NULL), about
     job.squares = aligned_empty(workers, HEIGHT, width)
-    job.scratch = aligned_empty(workers, codes.width + HEIGHT * row_bytes(codes.width) // 8)
+    job.scratch = aligned_empty(workers, quantized.width + HEIGHT * row_bytes(quantized.width) // 8)
     job.neighbors, job.distances = neighbors, distances
-    codes.pool.run_stage("neighbors", job, chunks_of(len(queries), HEIGHT))
+    quantized.pool.run_stage("neighbors", job, chunks_of(len(queries), HEIGHT))
     return np.where(distances < np.inf, neighbors, -1)[:, None], distances[:, None]

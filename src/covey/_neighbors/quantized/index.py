@@ -1,4 +1,4 @@
-"""The indexes of long rows, by their codes. They hand to brute force what would not pay, or fit."""
+"""The indexes of long rows, quantized. They hand to brute force what would not pay, or fit."""
 
 import math
 from collections.abc import Iterator
@@ -14,12 +14,12 @@ from covey._distance.pairwise import Edges, PairwiseDistances, SubsetDistances
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.index import Lists, NeighborIndex
 from covey._neighbors.kd_tree.index import boxes_prune
-from covey._neighbors.quantized.quantizer import frame_for, plain_frame
-from covey._neighbors.quantized.rows import Codes, padded
+from covey._neighbors.quantized.quantizer import plain_quantizer, quantizer_for
+from covey._neighbors.quantized.rows import QuantizedRows, padded
 from covey._neighbors.quantized.scan import (
     MAX_POINTS,
-    Cheapest,
-    DynamicScreenSearch,
+    DynamicQuantizedSearch,
+    KNearest,
     Within,
     candidates_for,
     nearest_of_few,
@@ -30,7 +30,7 @@ from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import as_vectors
 
-# Under these, coding the rows takes longer than it saves.
+# Under these, quantizing the rows takes longer than it saves.
 _MIN_DIMS, _MIN_SIDE, _MIN_PAIRS = 16, 500, 2500**2
 # Under these, one pass of an integer tile is no quicker than one of float64.
 _MIN_FINE_DIMS, _MIN_RANKED = 96, 64
@@ -38,11 +38,11 @@ _MIN_FINE_DIMS, _MIN_RANKED = 96, 64
 _MAX_DIMS = 1 << 16
 # A kd-tree that measures more of a sample than this is slower. Under so many cells the share grows,
 # up to that factor, as the lists then take as long as the tile.
-KD_SHARE, _SWEPT_CELLS, _MAX_GROWTH = 0.3, 1.2e6, 1.8
+KD_SHARE, _SCANNED_CELLS, _MAX_GROWTH = 0.3, 1.2e6, 1.8
 # For long rows a kd-tree pays only with this many points a column.
 _LONG_ROW, _POINTS_PER_COLUMN = 256, 200
 
-# Queries are coded this many at a time.
+# Queries are quantized this many at a time.
 _QUERIES_AT_ONCE = 1 << 12
 # The threads' scratch takes about as much memory as this many points.
 _SCRATCH_POINTS = 1024
@@ -55,12 +55,12 @@ _SAMPLED_PAIRS = 1024
 _BESIDE_EDGES = 0.4
 
 
-def _code_bytes(n: int, dims: int, k: int) -> int:
-    """The codes of n points, at three bytes a feature, and their candidates for the k nearest."""
+def _quantized_bytes(n: int, dims: int, k: int) -> int:
+    """n quantized points, at three bytes a feature, and their candidates for the k nearest."""
     return (n + _SCRATCH_POINTS) * (3 * padded(dims) + 128 + 16 * candidates_for(k))
 
 
-def _can_be_coded(dataset: Dataset, min_dims: int) -> bool:
+def _is_quantizable(dataset: Dataset, min_dims: int) -> bool:
     if (coordinates := dataset.coordinates()) is None:
         return False
     points, _, formula = coordinates
@@ -75,54 +75,56 @@ class FewPointsIndex(NeighborIndex):
         n_queries, n = dataset.shape
         are_few = _MIN_RANKED <= n <= MAX_POINTS and n_queries >= _MIN_SIDE
         is_plain = dataset.has_queries and dataset.centre_table is None
-        return are_few and is_plain and _can_be_coded(dataset, _MIN_FINE_DIMS)
+        return are_few and is_plain and _is_quantizable(dataset, _MIN_FINE_DIMS)
 
     def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
         if k > 1:
             return super().nearest(k)
         points, queries, formula = self._coordinates
         assert queries is not None
-        frame = plain_frame(points, formula.term.is_folded)
-        codes = Codes(points, frame, self.pool, two_sided=True)
-        return nearest_of_few(codes, queries, partial(VectorDistances, formula), formula)
+        quantizer = plain_quantizer(points, formula.term.is_folded)
+        quantized = QuantizedRows(points, quantizer, self.pool, two_sided=True)
+        return nearest_of_few(quantized, queries, partial(VectorDistances, formula), formula)
 
 
 @dataclass
 class QuantizedIndex(NeighborIndex):
-    _kept_search: Cheapest | None = field(default=None, init=False)
-    _dynamic: DynamicScreenSearch | None = field(default=None, init=False)
+    _kept_search: KNearest | None = field(default=None, init=False)
+    _dynamic: DynamicQuantizedSearch | None = field(default=None, init=False)
 
     is_batched = True
 
     @classmethod
-    def can_code(cls, dataset: Dataset) -> bool:
+    def can_quantize(cls, dataset: Dataset) -> bool:
         is_large = min(dataset.shape) >= _MIN_SIDE and math.prod(dataset.shape) >= _MIN_PAIRS
-        return is_large and _can_be_coded(dataset, _MIN_DIMS)
+        return is_large and _is_quantizable(dataset, _MIN_DIMS)
 
     @classmethod
     def suits(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
-        if (coordinates := dataset.coordinates()) is None or not cls.can_code(dataset):
+        if (coordinates := dataset.coordinates()) is None or not cls.can_quantize(dataset):
             return False
         points, _, formula = coordinates
         n, dims = points.shape
         is_long = dims >= _LONG_ROW and n < _POINTS_PER_COLUMN * dims
-        growth = min(math.sqrt(max(_SWEPT_CELLS / (n * dims), 1)), _MAX_GROWTH)
+        growth = min(math.sqrt(max(_SCANNED_CELLS / (n * dims), 1)), _MAX_GROWTH)
         return is_long or not boxes_prune(points, formula, pool, growth * KD_SHARE)
 
     def _pays(self, k: int, share_of_budget: float = 1) -> bool:
         points, queries, _ = self._coordinates
         n, dims = points.shape
-        coded = n if queries is None else n + min(len(queries), _QUERIES_AT_ONCE)
-        fits = self.budget.fits(_code_bytes(coded, dims, k) / share_of_budget)
+        approximate = n if queries is None else n + min(len(queries), _QUERIES_AT_ONCE)
+        fits = self.budget.fits(_quantized_bytes(approximate, dims, k) / share_of_budget)
         is_short = k * max(_LONE_PAIR, k * _LIST_STEP) < n
         return self.dataset.centre_table is not None or (is_short and fits)
 
-    def _codes(self, k: int = 1, ceiling: float | None = None, beyond: Mask | None = None) -> Codes:
+    def _quantized(
+        self, k: int = 1, ceiling: float | None = None, beyond: Mask | None = None
+    ) -> QuantizedRows:
         (points, queries, formula), centres = self._coordinates, self.dataset.centre_table
         n_queries = len(points) / 2 if queries is None else len(queries)
-        frame = frame_for(points, n_queries, formula.term.is_folded, k=k, ceiling=ceiling)
+        quantizer = quantizer_for(points, n_queries, formula.term.is_folded, k=k, ceiling=ceiling)
         lightness, spread = (0.5, 0.0) if centres is None else (centres.lightness, centres.spread)
-        return Codes(points, frame, self.pool, lightness, spread, beyond=beyond)
+        return QuantizedRows(points, quantizer, self.pool, lightness, spread, beyond=beyond)
 
     def _exact(self, rows: Indices | None = None) -> PairwiseDistances:
         """From all the queries or from these, with no copy of any row."""
@@ -139,21 +141,29 @@ class QuantizedIndex(NeighborIndex):
         )
 
     def _parts(
-        self, codes: Codes
-    ) -> Iterator[tuple[Indices, tuple[Codes, Codes, PairwiseDistances, Formula]]]:
-        """Some of the queries at a time, with the arguments of their sweep."""
+        self, quantized: QuantizedRows
+    ) -> Iterator[tuple[Indices, tuple[QuantizedRows, QuantizedRows, PairwiseDistances, Formula]]]:
+        """Some of the queries at a time, with the arguments of their scan."""
         _, queries, formula = self._coordinates
         assert queries is not None
         self.pool.stage("neighbors", len(queries))
         for start in range(0, len(queries), _QUERIES_AT_ONCE):
             rows = np.arange(start, min(start + _QUERIES_AT_ONCE, len(queries)))
             part = as_vectors(queries).take(rows)
-            yield rows, (codes, Codes(part, codes.frame, self.pool), self._exact(rows), formula)
+            yield (
+                rows,
+                (
+                    quantized,
+                    QuantizedRows(part, quantized.quantizer, self.pool),
+                    self._exact(rows),
+                    formula,
+                ),
+            )
             self.pool.advance(len(rows))
 
-    def _new_search(self, k: int, beyond: Mask | None = None) -> Cheapest:
-        codes = self._codes(k, beyond=beyond)
-        return Cheapest(codes, None, self._exact(), self._coordinates.formula)
+    def _new_search(self, k: int, beyond: Mask | None = None) -> KNearest:
+        quantized = self._quantized(k, beyond=beyond)
+        return KNearest(quantized, None, self._exact(), self._coordinates.formula)
 
     def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
         if not self._pays(k):
@@ -172,9 +182,9 @@ class QuantizedIndex(NeighborIndex):
     def _nearest_to_queries(self, k: int) -> Lists:
         shape = self.dataset.shape[0], k
         neighbors, distances = np.empty(shape, np.intp), np.empty(shape)
-        for rows, given in self._parts(self._codes(k)):
-            neighbors[rows], distances[rows] = Cheapest(*given).nearest(index_range(len(rows)), k)
-            del given  # before the next part is coded
+        for rows, given in self._parts(self._quantized(k)):
+            neighbors[rows], distances[rows] = KNearest(*given).nearest(index_range(len(rows)), k)
+            del given  # before the next part is quantized
         return neighbors, distances
 
     def nearest_across(
@@ -196,25 +206,25 @@ class QuantizedIndex(NeighborIndex):
 
     def _edges(self, pairs: PairwiseDistances, radius: float, budget: Budget) -> Edges:
         edges, formula = Edges(self.pool.size, budget), self._coordinates.formula
-        codes = self._codes(ceiling=formula.term_above(radius))
+        quantized = self._quantized(ceiling=formula.term_above(radius))
         if self.dataset.has_queries:
-            for rows, given in self._parts(codes):
+            for rows, given in self._parts(quantized):
                 Within(*given).find(radius, edges, rows[0])
         else:
             self.pool.stage("neighbors", pairs.n_rows, by_share=True)
-            Within(codes, None, pairs, formula).find(radius, edges)
+            Within(quantized, None, pairs, formula).find(radius, edges)
         return edges
 
     def dynamic(self, k: int) -> DynamicSearch:
         assert self.dataset.centre_table is not None
         self._kept_search = self._new_search(k)
-        self._dynamic = DynamicScreenSearch(self._kept_search, self.dataset.centre_table)
+        self._dynamic = DynamicQuantizedSearch(self._kept_search, self.dataset.centre_table)
         return self._dynamic
 
     def dynamic_bytes(self, k: int) -> float:
         """With float64 rows, should half of the points be in pairs at once."""
         n, dims = self._coordinates.points.shape
-        return float(_code_bytes(n, dims, k) + 4 * n * dims)
+        return float(_quantized_bytes(n, dims, k) + 4 * n * dims)
 
     def share_measured(self, k: int) -> float:
         return candidates_for(k) / self.dataset.shape[1] if self._pays(k) else 1.0

@@ -1,11 +1,11 @@
-"""Each query's k cheapest points, exactly, by a ladder: bytes, 16 bits, float64.
+"""Each query's k nearest points, exactly: by bytes, then 16 bits, then float64.
 
-A sweep gives each query a few more than k candidates, and a floor under all other points
-(candidates.pxi). Float64 measures them, and if the k-th is under the floor, the answer stands.
-Otherwise the query is in doubt, and the first of these that suits it decides:
+A scan gives each query a few more than k candidates, and a lower bound on all other points
+(candidates.pxi). Float64 measures them, and if the k-th is under the bound, the answer stands.
+Otherwise the first of these that suits the query decides:
 
-1. In a large clump, it is screened again around the clump's own centre (tight_groups.py).
-2. If its list stopped short, it sweeps again with a list that does not.
+1. In a large tight group, it is scanned again around the group's own centre (tight_groups.py).
+2. If its list stopped short, it is scanned again with a list that does not.
 3. Float64 measures all that the bounds leave (exact_scan.pxi).
 
 Of equal values the lower point is nearer. Built for each instruction set.
@@ -13,14 +13,14 @@ Of equal values the lower point is nearer. Built for each instruction set.
 
 import numpy as np
 
-from covey._neighbors.quantized.tight_groups import nearest_in_clumps
+from covey._neighbors.quantized.tight_groups import nearest_in_tight_groups
 from covey._utils.arrays import index_range
 
 from libc.math cimport INFINITY
 from libc.stdlib cimport free
 
 from covey._distance.pairwise cimport PairwiseDistances
-from covey._neighbors.quantized.rows cimport Codes
+from covey._neighbors.quantized.rows cimport QuantizedRows
 from covey._utils.buffers cimport floats_of
 from covey._utils.nearest_list cimport offer, sort_nearest
 from covey._utils.scratch cimport allocate
@@ -37,30 +37,33 @@ cdef enum:
     MAX_AT_ONCE = 64
 
 
-cdef class Cheapest(Job):
-    """The arguments are a Sweep's. `depth` counts the clumps that it is inside."""
+cdef class KNearest(Job):
+    """The arguments are a QuantizedScan's. `depth` counts the tight groups that it is inside."""
 
-    cdef readonly Codes sources, targets
+    cdef readonly QuantizedRows sources, targets
     cdef readonly PairwiseDistances pairs
     cdef readonly object formula, tags
     cdef readonly int depth
     cdef Candidates candidates
-    cdef object settling
+    cdef object exact_scan
     # While it measures: by query, the answer, and how that stands.
     cdef Lists answers
     cdef unsigned char* verdicts
 
-    def __init__(self, Codes targets, Codes sources, PairwiseDistances pairs, formula, int depth=0):
+    def __init__(
+        self, QuantizedRows targets, QuantizedRows sources, PairwiseDistances pairs, formula,
+        int depth=0,
+    ):
         self.targets, self.sources = targets, targets if sources is None else sources
         self.pairs, self.formula, self.depth = pairs, formula, depth
         self.candidates = Candidates(targets, sources, pairs, formula)
-        self.settling = Settling(targets, sources, pairs, formula)
+        self.exact_scan = ExactScan(targets, sources, pairs, formula)
 
     def keep_apart(self, tags):
         """From now on, pair no two points with the same tag."""
         self.tags = tags
         self.candidates.keep_apart(tags)
-        self.settling.keep_apart(tags)
+        self.exact_scan.keep_apart(tags)
 
     def nearest(self, const Py_ssize_t[::1] queries, Py_ssize_t k, bint is_hopeful=True):
         """For distinct queries, the k cheapest and their values, rising; (-1, inf) fills a lack."""
@@ -74,7 +77,7 @@ cdef class Cheapest(Job):
         return result
 
     def nearest_across(self, Py_ssize_t k, radii):
-        """As an index's, among targets that were coded with those of the second block `beyond`."""
+        """As an index's, if the targets of the second block were given as `beyond`."""
         ceilings = np.where(radii < 0, 0, self.candidates.costs_above(radii))
         self.candidates.ceilings = floats_of(ceilings)
         try:
@@ -107,8 +110,9 @@ cdef class Cheapest(Job):
 
     cdef int _measure(self, Py_ssize_t at) except -1 nogil:
         """The first k candidates, and then those that might still beat the k-th."""
-        cdef double floor, ceiling = self.candidates.ceiling_of(self.candidates.queries[at])
-        cdef Lists own = self.candidates.list_of(at, &floor), answer = list_at(self.answers, at)
+        cdef double lower_bound, ceiling = self.candidates.ceiling_of(self.candidates.queries[at])
+        cdef Lists own = self.candidates.list_of(at, &lower_bound)
+        cdef Lists answer = list_at(self.answers, at)
         cdef Py_ssize_t c, stop, done = 0, k = answer.length
         cdef double values[MAX_AT_ONCE]
         cdef double* out = &values[0]
@@ -124,9 +128,9 @@ cdef class Cheapest(Job):
             done, ceiling = stop, min(ceiling, cost_above(&self.candidates.formula, answer.keys[0]))
         sort_nearest(answer.keys, answer.points, k)
         self.verdicts[at] = CERTAIN
-        if ceiling > floor:
+        if ceiling > lower_bound:
             self.verdicts[at] = TOO_CLOSE
-            if floor < own.keys[own.length - 1] and not is_flat(own):
+            if lower_bound < own.keys[own.length - 1] and not is_flat(own):
                 self.verdicts[at] = STOPPED_SHORT
         return 0
 
@@ -142,11 +146,11 @@ cdef class Cheapest(Job):
             self.candidates.ceilings = NULL
         if is_hopeful:
             rows = np.flatnonzero(verdicts)
-            for done, lists in nearest_in_clumps(self, queries[rows], ceilings[rows], k):
+            for done, lists in nearest_in_tight_groups(self, queries[rows], ceilings[rows], k):
                 points[rows[done]], values[rows[done]] = lists
                 verdicts[rows[done]] = CERTAIN
         if len(rows := np.flatnonzero(verdicts == STOPPED_SHORT)):
             points[rows], values[rows] = self.nearest(queries[rows], k, False)
         if len(rows := np.flatnonzero(verdicts == TOO_CLOSE)):
-            points[rows], values[rows] = self.settling.nearest(queries[rows], ceilings[rows], k)
+            points[rows], values[rows] = self.exact_scan.nearest(queries[rows], ceilings[rows], k)
         return 0

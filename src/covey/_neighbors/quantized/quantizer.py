@@ -1,6 +1,6 @@
-"""The frame in which points are coded: an origin, a unit, and perhaps the leading principal axes.
+"""Quantizer: the origin, the unit and any principal axes from which rows are rounded.
 
-It is chosen on a sample, and decides only the speed: the bounds hold in any frame.
+It is chosen on a sample, and decides only the speed: the bounds hold under any.
 """
 
 import math
@@ -19,7 +19,7 @@ Singles: TypeAlias = NDArray[np.float32]
 _ROWS_FOR_ORIGIN, _ROWS_FOR_AXES, _TRIAL_QUERIES = 255, 2048, 128
 # Beyond these, the axes come from a subspace of half as many; beyond those, there are none.
 _MAX_DECOMPOSED, _MAX_PROJECTED = 1024, 4096
-# The products of a whole sweep, over dims^3, from which the axes repay their making.
+# The products of a whole scan, over dims^3, from which the axes repay their making.
 _WORTH_AXES = 600
 _TRIED_WIDTHS = 32  # their step
 # In nanoseconds: the fine bound, once and for each feature.
@@ -31,7 +31,7 @@ _UNEVEN = 2
 
 
 @dataclass(frozen=True)
-class Frame:
+class Quantizer:
     origin: Floats
     # A power of two that brings the points near 1.
     unit: float
@@ -45,7 +45,7 @@ class Frame:
     # The points' lengths differ widely, and the nearest to a long one are short.
     is_uneven: bool = False
 
-    def along(self, directions: NDArray[Any]) -> "Frame":
+    def along(self, directions: NDArray[Any]) -> "Quantizer":
         """With these rows of length 1 as axes, which need be only roughly orthogonal."""
         axes = np.zeros((padded(len(directions)), padded(len(self.origin))), np.int16)
         axes[: len(directions), : len(self.origin)] = np.rint(32000 * directions)
@@ -55,7 +55,7 @@ class Frame:
         return replace(self, lead=0, axes=axes, stretch=stretch) if 0 < stretch <= 46000 else self
 
 
-def plain_frame(points: Rows, is_folded: bool = False) -> Frame:
+def plain_quantizer(points: Rows, is_folded: bool = False) -> Quantizer:
     """Around the median, which outliers do not move."""
     sample = sample_of(points, _ROWS_FOR_ORIGIN)
     median = np.sort(sample, axis=0)[len(sample) // 2].copy()
@@ -67,7 +67,7 @@ def plain_frame(points: Rows, is_folded: bool = False) -> Frame:
     unit = 2.0 ** -min(max(exponent, -460), 460)
     is_uneven = len(sizes) > 0 and sizes[3 * len(sizes) // 4] > _UNEVEN * sizes[len(sizes) // 4]
     is_uneven = is_uneven and _are_solitary(sample - origin)
-    return Frame(origin, unit, is_folded, list(tile_rates())[-1], lead, is_uneven=is_uneven)
+    return Quantizer(origin, unit, is_folded, list(tile_rates())[-1], lead, is_uneven=is_uneven)
 
 
 @np.errstate(all="ignore")
@@ -78,33 +78,35 @@ def _are_solitary(rows: Floats) -> bool:
     return bool(np.mean(2 * squares.min(axis=1) > (rows * rows).sum(axis=1)) > 3 / 4)
 
 
-def frame_for(
+def quantizer_for(
     points: Rows,
     n_queries: float,
     is_folded: bool = False,
     k: int = 1,
     ceiling: float | None = None,
-) -> Frame:
+) -> Quantizer:
     """For a search of the k nearest, or of all whose square is under a ceiling."""
-    frame, (n, dims) = plain_frame(points, is_folded), points.shape
+    quantizer, (n, dims) = plain_quantizer(points, is_folded), points.shape
     is_long = n * n_queries > _WORTH_AXES * max(dims, 256) ** 2 and min(n, n_queries) > 8 * dims
     if not (is_long and 2 * _TRIED_WIDTHS <= dims <= _MAX_PROJECTED):
-        return frame
+        return quantizer
     with np.errstate(over="ignore"):
-        sample = (sample_of(points, _ROWS_FOR_AXES + _TRIAL_QUERIES) - frame.origin) * frame.unit
+        sample = (
+            sample_of(points, _ROWS_FOR_AXES + _TRIAL_QUERIES) - quantizer.origin
+        ) * quantizer.unit
     rng = np.random.default_rng(0)
     rows = rng.permutation(sample.clip(-1e9, 1e9).astype(np.float32))
     queries, others = rows[:_TRIAL_QUERIES], rows[_TRIAL_QUERIES:]
     axes = _principal_axes(others)
     if ceiling is None:  # a list takes in about 3 k + 20 points, as if it held the least of so many
         others = others[: math.ceil(n / (3 * k + 20))]
-        reach = _squares(queries, others).min(axis=1, keepdims=True)
+        search_radius = _squares(queries, others).min(axis=1, keepdims=True)
     else:
-        reach = np.array(min(ceiling * frame.unit * frame.unit, 1e30), np.float32)
-    width = _quickest_width(queries @ axes.T, others @ axes.T, reach, dims, frame.tile)
+        search_radius = np.array(min(ceiling * quantizer.unit * quantizer.unit, 1e30), np.float32)
+    width = _quickest_width(queries @ axes.T, others @ axes.T, search_radius, dims, quantizer.tile)
     # Bytes suit features of equal size, so all axes but the lead are mixed at random.
     mixing = np.linalg.qr(rng.normal(size=(width - 1, width - 1)))[0]
-    return frame.along(np.vstack([axes[:1], mixing @ axes[1:width]]))
+    return quantizer.along(np.vstack([axes[:1], mixing @ axes[1:width]]))
 
 
 def _principal_axes(rows: Singles) -> Singles:
@@ -121,13 +123,15 @@ def _squares(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
     return np.asarray((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T)
 
 
-def _quickest_width(queries: Singles, others: Singles, reach: Singles, dims: int, tile: str) -> int:
+def _quickest_width(
+    queries: Singles, others: Singles, search_radius: Singles, dims: int, tile: str
+) -> int:
     """Fewer axes shorten the tile's products, and let more pairs pass."""
     times, squares = {}, np.zeros((len(queries), len(others)), np.float32)
     for start in range(0, queries.shape[1], _TRIED_WIDTHS):
         width = min(start + _TRIED_WIDTHS, queries.shape[1])
         squares += _squares(queries[:, start:width], others[:, start:width])
         own, theirs = (np.linalg.norm(rows[:, width:], axis=1) for rows in (queries, others))
-        passing = np.mean(_KEPT * (squares + (own[:, None] - theirs) ** 2) < reach)
+        passing = np.mean(_KEPT * (squares + (own[:, None] - theirs) ** 2) < search_radius)
         times[width] = width / tile_rates()[tile] + passing * (_FINE_BOUND + _FINE_FEATURE * dims)
     return min(times, key=times.__getitem__)

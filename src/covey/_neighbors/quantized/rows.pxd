@@ -14,7 +14,7 @@ cdef enum:
     N_TERMS
 
 
-cdef struct Fine:  # what goes with a point's 16-bit code
+cdef struct Fine:  # what goes with a point's 16-bit row
     double scale
     double square
     double error
@@ -29,17 +29,17 @@ cdef struct Coarse:  # what goes with its bytes, in float64 and in the points' o
     double error
 
 
-cdef class Codes(Job):
+cdef class QuantizedRows(Job):
     cdef readonly Vectors vectors
     cdef ThreadPool pool
-    cdef readonly object frame
+    cdef readonly object quantizer
     cdef const Tile* tile
     cdef const double[::1] origin
     cdef const int16_t[:, ::1] axes
     cdef double unit, stretch
     cdef Py_ssize_t lead
     cdef bint is_projected, is_folded, is_uneven
-    cdef Py_ssize_t length, width, group  # of a fine code, of a coarse one, and of its pieces
+    cdef Py_ssize_t length, width, group  # of a 16-bit row, of a coarse one, and of its pieces
     # By point.
     cdef int16_t[:, ::1] fine
     cdef object about_array  # as records
@@ -53,7 +53,7 @@ cdef class Codes(Job):
     cdef Py_ssize_t split  # where the points that are `beyond` begin, or 0
     cdef Py_ssize_t[::1] points
     cdef uint8_t[::1] panels
-    cdef float[:, ::1] terms  # a row for each of a tile's terms but the reach
+    cdef float[:, ::1] terms  # a row for each of a tile's terms but the search radius
     # While a job runs.
     cdef const Py_ssize_t* wanted
     cdef Py_ssize_t n_wanted
@@ -71,7 +71,7 @@ cdef class Codes(Job):
     cdef void multiply(
         self, const int8_t* rows, Py_ssize_t count, Py_ssize_t first_place, int32_t* products
     ) noexcept nogil
-    cdef float reach_of(self, double cost) noexcept nogil
+    cdef float radius_of(self, double cost) noexcept nogil
 
 
 cdef inline int32_t product_of(
@@ -88,8 +88,8 @@ cdef inline double cost_of(double square, const Fine* a, const Fine* b) noexcept
     return (square + (a.spread + b.spread)) / (a.lightness + b.lightness)
 
 
-cdef inline double coded_distance(
-    Codes own, Py_ssize_t i, Codes other, Py_ssize_t j
+cdef inline double quantized_distance(
+    QuantizedRows own, Py_ssize_t i, QuantizedRows other, Py_ssize_t j
 ) noexcept nogil:
     cdef const Fine* a = own.about + i
     cdef const Fine* b = other.about + j
@@ -99,9 +99,11 @@ cdef inline double coded_distance(
     return sqrt(max((a.square + b.square) - 2 * (a.scale * b.scale) * product, 0))
 
 
-cdef inline double least_cost(Codes own, Py_ssize_t i, Codes other, Py_ssize_t j) noexcept nogil:
+cdef inline double least_cost(
+    QuantizedRows own, Py_ssize_t i, QuantizedRows other, Py_ssize_t j
+) noexcept nogil:
     """The fine bound."""
     cdef const Fine* a = own.about + i
     cdef const Fine* b = other.about + j
-    cdef double gap = max(coded_distance(own, i, other, j) - (a.error + b.error), 0)
+    cdef double gap = max(quantized_distance(own, i, other, j) - (a.error + b.error), 0)
     return cost_of(gap * gap, a, b)

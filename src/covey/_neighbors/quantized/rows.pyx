@@ -1,4 +1,4 @@
-"""Codes: points as small integers, which give two proved lower bounds on the cost of a pair.
+"""QuantizedRows: points as small integers, which give two proved lower bounds on a pair's cost.
 
 With q the squared distance of two points as float64 computes it, their cost is
 
@@ -6,8 +6,8 @@ With q the squared distance of two points as float64 computes it, their cost is
 
 which is q itself by default. Below, u = 2^-53, and points have at most 2^16 features.
 
-The fine bound. A point x, less the frame's origin, is stored as a scale times 16-bit integers, f,
-with an error e >= |x - f|. By the triangle inequality,
+The fine bound. A point x, less the quantizer's origin, is stored as a scale times 16-bit integers,
+f, with an error e >= |x - f|. By the triangle inequality,
 
     |x - x'| >= |f - f'| - e - e',    where |f - f'|^2 = |f|^2 + |f'|^2 - 2 f.f'.
 
@@ -16,13 +16,14 @@ exact. Rounding is paid for in e. The measured error is raised by 2^-20 of itsel
 own sum and root; by 2^-24 |f|; and by 1e-137, which covers every underflow. The sum for |f - f'|^2
 is off by at most 8u (|f|^2 + |f'|^2), and so its root by less than 2^-25 (|f| + |f'|). The other
 half of 2^-24 |f| exceeds the rest together: u |x| for subtracting the origin, as much for each
-product with the scale, a few u for the bound's last steps, and 2^16 u |x - x'| for float64's own
-q. Rounding is monotonic, so the same formula turns a bound on q into one on the cost.
+product with the scale, a few u for the bound's last steps, and 2^16 u |x - x'| for float64's own q.
+Rounding is monotonic, so the same formula turns a bound on q into one on the cost.
 
-The coarse bound. The frame may have axes: an integer matrix A, which stretches no vector by more
-than its `stretch` (frame.py). The head h = A f / stretch is exact but for that one division. The
-tail sqrt(|f|^2 - |h|^2) is then a seminorm of f, so two tails differ by no more than the tail of
-f - f', and the points (h, tail) are no farther apart than f and f'. Without axes, h = f.
+The coarse bound. The quantizer may have axes: an integer matrix A, which stretches no vector by
+more than its `stretch` (quantizer.py). The head h = A f / stretch is exact but for that one
+division. The tail sqrt(|f|^2 - |h|^2) is then a seminorm of f, so two tails differ by no more than
+the tail of f - f', and the points (h, tail) are no farther apart than f and f'. Without axes,
+h = f.
 
 The head is stored as a scale times bytes, but for its lead: the widest feature, which would coarsen
 the scale of all. Call the whole, with the lead and the tail, c. Its error E is e, plus that of the
@@ -34,26 +35,27 @@ max(a - b, 0)^2 >= (1 - t) (a^2 - b^2 / t), and (E + E')^2 <= 2 E^2 + 2 E'^2. He
     base = (1 - t) (|c|^2 - 2 E^2 / t) + spread,
 
 which needs one integer product and no root. It is an equality when the errors are alike, lie along
-c - c', and add up to t of its length. A tile (tiles/tile.h) compares it with reach * (lightness +
-lightness') in float32, in the frame's unit. Its roundings come to less than 2^-20 of the terms'
-sizes, so base is lowered by that, and by 2^-90 for underflow; reach is raised likewise. A point too
-large for float32 has the base -inf, and passes on to the fine bound.
+c - c', and add up to t of its length. A tile (tiles/tile.h) compares it with the search radius
+times (lightness + lightness') in float32, in the quantizer's unit. Its roundings come to less than
+2^-20 of the terms' sizes, so base is lowered by that, and by 2^-90 for underflow; the radius is
+raised likewise. A point too large for float32 has the base -inf, and passes on to the fine bound.
 
 Uneven lengths. From a long point all the short ones are about equally far, and t of that hides
-which is nearest. A frame that is `uneven` has a small t, which pays for e and the tail alone. With
-g the point before its bytes are rounded, B their error and M = |g| + B, Cauchy and Schwarz give
+which is nearest. A quantizer that is `uneven` has a small t, which pays for e and the tail alone.
+With g the point before its bytes are rounded, B their error and M = |g| + B, Cauchy and Schwarz
+give
 
     g.g' <= c.c' + B M' + M B' <= c.c' + v v',    v^2 = l M^2 + B^2 / l,
 
-for any l > 0. So base has |g| for |c|, and v joins the tail. What is lost is then a share of |g|
-|g'|.
+for any l > 0. So base has |g| for |c|, and v joins the tail. What is lost is then a share of
+|g| |g'|.
 
 Upper bounds. The fine bound's steps hold as well for |x - x'| <= |f - f'| + e + e'. Without axes,
 so do they for c and E, from both sides and in float64, where a further 2^-20 |f| in E pays for the
 sum's few more roundings.
 
-A folded frame has its origin at 0, and takes the nearer of x' and -x': both bounds hold for each,
-and the absolute value of the product picks the lesser.
+A folded quantizer has its origin at 0, and takes the nearer of x' and -x': both bounds hold for
+each, and the absolute value of the product picks the lesser.
 
 Built for each instruction set.
 """
@@ -94,7 +96,7 @@ def tile_rates():
 
 
 def padded(Py_ssize_t dims):
-    """The length of a code of that many features."""
+    """The length of a quantized row of that many features."""
     return chunks_of(dims, WIDTH_STEP) * WIDTH_STEP
 
 
@@ -118,8 +120,8 @@ cdef inline Rounded rounded(double* values, Py_ssize_t count, double gain) noexc
     return Rounded(scale, square, sqrt(v_sum(errors)) * (1 + SLACK) + 2.0 ** -24 * sqrt(square))
 
 
-cdef inline Coarse unscaled(Rounded code, double factor, double lead, double error) noexcept nogil:
-    return Coarse(code.scale * factor, lead, code.square * factor * factor + lead * lead, error)
+cdef inline Coarse unscaled(Rounded ints, double factor, double lead, double error) noexcept nogil:
+    return Coarse(ints.scale * factor, lead, ints.square * factor * factor + lead * lead, error)
 
 
 cdef inline double length_of(const double* values, Py_ssize_t count) noexcept nogil:
@@ -130,25 +132,26 @@ cdef inline double length_of(const double* values, Py_ssize_t count) noexcept no
     return sqrt(v_sum(squares))
 
 
-cdef class Codes(Job):
+cdef class QuantizedRows(Job):
     """The owner may change a point's vector, lightness or spread, and then `encode` it again.
 
-    `two_sided` codes are for a frame with no axes. Their places are in the points' order.
-    The points that a mask says are `beyond` come after the others.
+    `two_sided` quantized rows are for a quantizer with no axes. Their places are in the points'
+    order. The points that a mask says are `beyond` come after the others.
     """
 
     def __init__(
-        self, rows, frame, ThreadPool pool, lightness=0.5, spread=0.0, bint two_sided=False,
+        self, rows, quantizer, ThreadPool pool, lightness=0.5, spread=0.0, bint two_sided=False,
         beyond=None,
     ):
-        self.tile = TILES[list(tile_rates()).index(frame.tile)]
-        self.vectors, self.frame, self.pool = as_vectors(rows), frame, pool
-        self.origin, self.unit, self.is_folded = frame.origin, frame.unit, frame.is_folded
+        self.tile = TILES[list(tile_rates()).index(quantizer.tile)]
+        self.vectors, self.quantizer, self.pool = as_vectors(rows), quantizer, pool
+        self.origin, self.unit = quantizer.origin, quantizer.unit
+        self.is_folded = quantizer.is_folded
         self.length = self.width = padded(self.vectors.dims)
-        self.stretch, self.lead = frame.stretch, frame.lead
-        self.is_projected, self.is_uneven = frame.axes is not None, frame.is_uneven
+        self.stretch, self.lead = quantizer.stretch, quantizer.lead
+        self.is_projected, self.is_uneven = quantizer.axes is not None, quantizer.is_uneven
         if self.is_projected:
-            self.axes, self.width = frame.axes, len(frame.axes)
+            self.axes, self.width = quantizer.axes, len(quantizer.axes)
         self.group = self.tile.group or self.width
 
         cdef Py_ssize_t place, n = self.vectors.n
@@ -180,31 +183,31 @@ cdef class Codes(Job):
     def live(self):
         return np.flatnonzero(np.asarray(self.place_of) >= 0)
 
-    def part(self, points, frame):
-        """Some of the points, coded in another frame."""
+    def part(self, points, quantizer):
+        """Some of the points, under another quantizer."""
         rows, about = self.vectors.take(points), self.about_array[points]
-        return Codes(rows, frame, self.pool, about["lightness"], about["spread"])
+        return QuantizedRows(rows, quantizer, self.pool, about["lightness"], about["spread"])
 
     def lengths(self, points):
         """About how far they are from the origin."""
         return np.sqrt(self.about_array["square"][points])
 
-    def radii(self, points, costs, Codes others):
+    def radii(self, points, costs, QuantizedRows others):
         """For each, the distance within which lie all the others at up to that cost."""
         lightness = self.about_array["lightness"][points] + others.about_array["lightness"].max()
         with np.errstate(over="ignore"):
             return np.sqrt(costs * lightness)
 
-    def distances(self, Py_ssize_t point, Codes others, const Py_ssize_t[::1] points):
+    def distances(self, Py_ssize_t point, QuantizedRows others, const Py_ssize_t[::1] points):
         """The fine bounds from below and from above on its distances to some of the others."""
-        coded = np.empty(points.shape[0])
-        cdef double[::1] values = coded
+        approximate = np.empty(points.shape[0])
+        cdef double[::1] values = approximate
         cdef Py_ssize_t at
         with nogil:
             for at in range(points.shape[0]):
-                values[at] = coded_distance(self, point, others, points[at])
+                values[at] = quantized_distance(self, point, others, points[at])
         errors = self.about[point].error + others.about_array["error"][points]
-        return coded - errors, coded + errors
+        return approximate - errors, approximate + errors
 
     cdef int encode(self, const Py_ssize_t* points, Py_ssize_t count) except -1 nogil:
         self.wanted, self.n_wanted = points, count
@@ -213,14 +216,14 @@ cdef class Codes(Job):
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         cdef Py_ssize_t at, first = chunk * GRAIN, stop = min(first + GRAIN, self.n_wanted)
         cdef double* heads = &self.scratch[worker, self.length]
-        cdef const int16_t* codes[TOGETHER]
+        cdef const int16_t* quantized[TOGETHER]
         while first < stop:
             for at in range(TOGETHER):
                 if first + at < stop:
                     self._encode_fine(self.wanted[first + at], &self.scratch[worker, 0])
-                codes[at] = &self.fine[self.wanted[min(first + at, stop - 1)], 0]
+                quantized[at] = &self.fine[self.wanted[min(first + at, stop - 1)], 0]
             if self.is_projected:
-                project(self, codes, heads)
+                project(self, quantized, heads)
             for at in range(min(TOGETHER, stop - first)):
                 self._encode_coarse(self.wanted[first + at], heads + at * self.width)
             first += TOGETHER
@@ -229,7 +232,7 @@ cdef class Codes(Job):
     cdef void _encode_fine(self, Py_ssize_t point, double* values) noexcept nogil:
         cdef const double* given = self.vectors.read(point, values)
         cdef const double* origin = &self.origin[0]
-        cdef int16_t* code = &self.fine[point, 0]
+        cdef int16_t* ints = &self.fine[point, 0]
         cdef Fine* about = self.about + point
         cdef Py_ssize_t k, dims = self.vectors.dims
         for k in range(dims):
@@ -247,12 +250,12 @@ cdef class Codes(Job):
             for k in range(dims):
                 values[k] = 0
         for k in range(self.length):
-            code[k] = <int16_t>values[k]
+            ints[k] = <int16_t>values[k]
         about.scale, about.square, about.error = fine.scale, fine.square, fine.error + 1e-137
 
     cdef void _encode_coarse(self, Py_ssize_t point, double* values) noexcept nogil:
         """With axes, the values come as its products with those."""
-        cdef const int16_t* code = &self.fine[point, 0]
+        cdef const int16_t* ints = &self.fine[point, 0]
         cdef const Fine* about = self.about + point
         cdef Py_ssize_t k, piece, place = self.place_of[point], group = self.group
         cdef Rounded coarse = Rounded(0, 0, 0)
@@ -264,7 +267,7 @@ cdef class Codes(Job):
             tail, error = sqrt(max(length * length - head * head, 0)), error + 2 * SLACK * length
         else:
             for k in range(self.width):
-                values[k] = code[k]
+                values[k] = ints[k]
         cdef double lead = values[self.lead] * factor
         values[self.lead] = 0
         if largest_size(values, self.width):
@@ -303,7 +306,7 @@ cdef class Codes(Job):
             self.terms[TAIL, place] = sqrt(2 * (1 - trade)) * tail
 
     cdef Coarse as_row(self, const double* point, double* values, int8_t* row) noexcept nogil:
-        """Any point as a row of a tile, for two-sided codes. Its f is the point itself."""
+        """Any point as a row of a tile, for two-sided quantized rows. Its f is the point itself."""
         cdef const double* origin = &self.origin[0]
         cdef Py_ssize_t k, width = self.width, dims = self.vectors.dims
         for k in range(dims):
@@ -313,30 +316,30 @@ cdef class Codes(Job):
         cdef double lead = values[self.lead]
         values[self.lead] = 0
         cdef double largest = largest_size(values, width)
-        cdef Rounded code = Rounded(0, 0, 0)
+        cdef Rounded ints = Rounded(0, 0, 0)
         if max(largest, fabs(lead)) >= 1e140:
-            lead, code.error = 0, INFINITY
+            lead, ints.error = 0, INFINITY
         elif largest > 1e-140:
-            code = rounded(values, width, self.tile.gain(values, width))
-        if not code.scale:
+            ints = rounded(values, width, self.tile.gain(values, width))
+        if not ints.scale:
             memset(values, 0, width * sizeof(double))
         for k in range(width):
             row[k] = <int>values[k]
         self.tile.open(row, width)
-        cdef double length = sqrt(code.square + lead * lead) + code.error
-        return unscaled(code, 1, lead, code.error + 2 * SLACK * length + 1e-137)
+        cdef double length = sqrt(ints.square + lead * lead) + ints.error
+        return unscaled(ints, 1, lead, ints.error + 2 * SLACK * length + 1e-137)
 
-    cdef float reach_of(self, double cost) noexcept nogil:
+    cdef float radius_of(self, double cost) noexcept nogil:
         """What a tile needs in order to pass every pair that costs less, which none does than 0."""
-        cdef double reach = max(cost * self.unit * self.unit * (1 + SLACK), 2.0 ** -120)
-        return -INFINITY if cost <= 0 else INFINITY if reach > 2.0 ** 120 else reach
+        cdef double search_radius = max(cost * self.unit * self.unit * (1 + SLACK), 2.0 ** -120)
+        return -INFINITY if cost <= 0 else INFINITY if search_radius > 2.0 ** 120 else search_radius
 
     cdef uint8_t* _bytes_at(self, Py_ssize_t place) noexcept nogil:
         cdef Py_ssize_t column = place % self.tile.columns
         return &self.panels[(place - column) * self.width + column * self.group]
 
     cdef void unpack(self, Py_ssize_t place, int8_t* row) noexcept nogil:
-        """The coarse code as a row of a tile."""
+        """The bytes as a row of a tile."""
         cdef Py_ssize_t k
         cdef int offset = self.tile.offset
         copy_pieces(self, <uint8_t*>row, self.group, self._bytes_at(place))
@@ -386,7 +389,9 @@ cdef class Codes(Job):
         self.n_places = self.n_live
 
 
-cdef inline void project(Codes self, const int16_t** codes, double* heads) noexcept nogil:
+cdef inline void project(
+    QuantizedRows self, const int16_t** quantized, double* heads
+) noexcept nogil:
     cdef int32_t sums[TOGETHER]
     cdef const int16_t* axis
     cdef Py_ssize_t row, k, at
@@ -396,17 +401,17 @@ cdef inline void project(Codes self, const int16_t** codes, double* heads) noexc
             sums[at] = 0
         for k in range(self.length & -WIDTH_STEP):
             for at in range(TOGETHER):
-                sums[at] += axis[k] * codes[at][k]
+                sums[at] += axis[k] * quantized[at][k]
         for at in range(TOGETHER):
             heads[at * self.width + row] = sums[at]
 
 
 cdef inline void copy_pieces(
-    Codes codes, uint8_t* target, Py_ssize_t step, const uint8_t* source
+    QuantizedRows quantized, uint8_t* target, Py_ssize_t step, const uint8_t* source
 ) noexcept nogil:
     """A point's bytes out of a panel, with its pieces `step` apart."""
-    cdef Py_ssize_t _piece, group = codes.group, stride = group * codes.tile.columns
-    for _piece in range(codes.width // group):
+    cdef Py_ssize_t _piece, group = quantized.group, stride = group * quantized.tile.columns
+    for _piece in range(quantized.width // group):
         if group == 4:  # a constant size is one move
             memcpy(target, source, 4)
         else:

@@ -4,25 +4,29 @@ from covey._data.centres import CentreTable
 from covey._distance.metrics.formula import Formula
 from covey._distance.pairwise import Edges, PairwiseDistances
 from covey._neighbors.dynamic import DynamicSearch
-from covey._neighbors.quantized.rows import Codes
+from covey._neighbors.quantized.rows import QuantizedRows
 from covey._utils.arrays import Floats, Indices
 from covey._utils.vectors import Rows
 
-class Sweep:
+class QuantizedScan:
     def __init__(
-        self, targets: Codes, sources: Codes | None, pairs: PairwiseDistances, formula: Formula
+        self,
+        targets: QuantizedRows,
+        sources: QuantizedRows | None,
+        pairs: PairwiseDistances,
+        formula: Formula,
     ) -> None: ...
 
-class Within(Sweep):
+class Within(QuantizedScan):
     def find(self, radius: float, edges: Edges, offset: int = 0) -> None: ...
 
 def candidates_for(k: int) -> int: ...
 
-class Cheapest:
+class KNearest:
     def __init__(
         self,
-        targets: Codes,
-        sources: Codes | None,
+        targets: QuantizedRows,
+        sources: QuantizedRows | None,
         pairs: PairwiseDistances,
         formula: Formula,
         depth: int = 0,
@@ -33,14 +37,14 @@ class Cheapest:
         self, queries: Indices, k: int, is_hopeful: bool = True
     ) -> tuple[Indices, Floats]: ...
 
-class DynamicScreenSearch(DynamicSearch):
-    def __init__(self, search: Cheapest, centres: CentreTable) -> None: ...
+class DynamicQuantizedSearch(DynamicSearch):
+    def __init__(self, search: KNearest, centres: CentreTable) -> None: ...
     def catch_up(self) -> None: ...
 
 MAX_POINTS: int
 
 def nearest_of_few(
-    codes: Codes,
+    quantized: QuantizedRows,
     queries: Rows,
     pairs_of: Callable[[Rows, Rows], PairwiseDistances],
     formula: Formula,

@@ -1,4 +1,4 @@
-"""Sweep: a job that runs a tile over pairs of codes, and meets those that it cannot prove far.
+"""QuantizedScan: a job that runs a tile over pairs, and meets those that it cannot prove far.
 
 Its answers are exact, so they depend neither on the tile nor on the order of the work. That may
 therefore follow the number of threads. Built for each instruction set.
@@ -14,18 +14,18 @@ from libc.stdint cimport int8_t, uint64_t
 from covey._distance.metrics.terms cimport ANGLE, Formula, read_formula
 from covey._distance.pairwise cimport Edges, PairwiseDistances
 from covey._neighbors.quantized.rows cimport (
-    BASE, LEAD, LIGHTNESS, N_TERMS, SCALE, TAIL, Codes, Fine, least_cost,
+    BASE, LEAD, LIGHTNESS, N_TERMS, SCALE, TAIL, QuantizedRows, Fine, least_cost,
 )
 from covey._neighbors.quantized.tile cimport MAX_COLUMNS, Batch, Terms, row_bytes
 from covey._utils.simd cimport chunks_of, first_bit, prefetch_bytes
 from covey._utils.thread_pool cimport Job, ThreadPool, counter, counter_add, counter_set
 
 cdef enum:
-    BLOCK = 576  # the most queries in a sweep: whole panels, and whole batches, of any tile
-    BATCH = 48  # those that meet a panel before any reach is read again
+    BLOCK = 576  # the most queries in a scan: whole panels, and whole batches, of any tile
+    BATCH = 48  # those that meet a panel before any search radius is read again
     CELLS_PER_POLL = 1 << 24
     CHUNKS_PER_THREAD = 8  # in each turn
-    LARGEST_BLOCK = 4 * BLOCK  # the fine codes of two such stay in the last cache
+    LARGEST_BLOCK = 4 * BLOCK  # the 16-bit rows of two such stay in the last cache
     HITS = 16  # whose fine bounds are taken together, so that their waits overlap
 
 
@@ -33,7 +33,7 @@ cdef struct Stretch:  # some queries, against the points in some places
     Py_ssize_t worker
     const Py_ssize_t* queries
     Py_ssize_t count
-    float* reach  # of each query
+    float* search_radius  # of each query
     Py_ssize_t start  # at a panel
     Py_ssize_t stop
     Py_ssize_t first  # the first query's number in the job
@@ -52,44 +52,46 @@ cdef inline double cost_above(const Formula* formula, double value) noexcept nog
     return value + 1e-300
 
 
-cdef struct Hits:  # whose fine codes are on their way from memory
+cdef struct Hits:  # whose 16-bit rows are on their way from memory
     Py_ssize_t count
     Py_ssize_t at[HITS]
     Py_ssize_t place[HITS]
 
 
-cdef inline Terms terms_from(float* terms, Py_ssize_t stride, float* reach) noexcept nogil:
+cdef inline Terms terms_from(float* terms, Py_ssize_t stride, float* search_radius) noexcept nogil:
     return Terms(
         terms + BASE * stride, terms + SCALE * stride, terms + LEAD * stride,
-        terms + TAIL * stride, terms + LIGHTNESS * stride, reach,
+        terms + TAIL * stride, terms + LIGHTNESS * stride, search_radius,
     )
 
 
-cdef class Sweep(Job):
+cdef class QuantizedScan(Job):
     """`pairs` gives the exact value from a source to a target, which `formula` makes of their cost.
 
     Without sources of its own it pairs the targets with each other. A subclass defines `meet`.
     """
 
-    cdef Codes sources, targets
+    cdef QuantizedRows sources, targets
     cdef PairwiseDistances pairs
     cdef ThreadPool pool
     cdef Formula formula
     cdef const Py_ssize_t[::1] tags
     cdef bint is_own, is_tagged
     cdef bint meets_once  # a point that every query of a batch may reach, and with the bound 0
-    cdef float[::1] reach  # by place; -inf where only the queries look
+    cdef float[::1] search_radius  # by place; -inf where only the queries look
     cdef int8_t[:, ::1] rows
     cdef float[:, :, ::1] terms
     cdef Py_ssize_t block, n_blocks, turn
-    cdef counter swept
-    cdef double to_sweep
+    cdef counter scanned
+    cdef double to_scan
 
-    def __init__(self, Codes targets, Codes sources, PairwiseDistances pairs, formula):
+    def __init__(
+        self, QuantizedRows targets, QuantizedRows sources, PairwiseDistances pairs, formula
+    ):
         self.is_own = sources is None
         self.targets, self.sources = targets, targets if self.is_own else sources
         self.pairs, self.pool, self.formula = pairs, targets.pool, read_formula(formula, 0, NULL)
-        self.reach = np.full(targets.terms.shape[1], -np.inf, np.float32)
+        self.search_radius = np.full(targets.terms.shape[1], -np.inf, np.float32)
         self.rows = aligned_empty(self.pool.size, BLOCK * row_bytes(targets.width) // 8).view("i1")
         self.terms = np.empty((self.pool.size, N_TERMS, BLOCK), np.float32)
 
@@ -121,7 +123,7 @@ cdef class Sweep(Job):
         with gil:
             raise NotImplementedError
 
-    cdef int sweep(self, const Stretch* stretch) except -1 nogil:
+    cdef int scan(self, const Stretch* stretch) except -1 nogil:
         cdef Py_ssize_t at, term, panel, first, part, count, work = 0
         cdef Py_ssize_t width = self.targets.width, stride = row_bytes(width)
         cdef Py_ssize_t columns = self.targets.tile.columns
@@ -145,7 +147,8 @@ cdef class Sweep(Job):
             first = stretch.start + panel * columns
             batch.panel = &self.targets.panels[first * width]
             batch.of_columns = terms_from(
-                &self.targets.terms[0, first], self.targets.terms.shape[1], &self.reach[first]
+                &self.targets.terms[0, first], self.targets.terms.shape[1],
+                &self.search_radius[first],
             )
             prefetch_bytes(&self.targets.points[first], columns * sizeof(Py_ssize_t))
             count = stretch.count
@@ -154,7 +157,7 @@ cdef class Sweep(Job):
             for part in range(chunks_of(count, BATCH)):
                 at = part * BATCH
                 batch.rows, batch.n_rows = rows + at * stride, min(BATCH, count - at)
-                batch.of_rows = terms_from(terms + at, BLOCK, stretch.reach + at)
+                batch.of_rows = terms_from(terms + at, BLOCK, stretch.search_radius + at)
                 self.targets.tile.sift(&batch)
                 meet_hits(self, stretch, &batch, at, first, &waiting)
             work += count * columns * width
@@ -165,20 +168,20 @@ cdef class Sweep(Job):
         return self.count(stretch.worker, work // width)
 
     cdef void expect(self, double n_pairs) noexcept nogil:
-        counter_set(&self.swept, 0)
-        self.to_sweep = n_pairs
+        counter_set(&self.scanned, 0)
+        self.to_scan = n_pairs
 
     cdef int count(self, Py_ssize_t worker, Py_ssize_t n_pairs) except -1 nogil:
-        n_pairs += counter_add(&self.swept, n_pairs)
-        return self.pool.poll() if worker else self.pool.report_share(n_pairs / self.to_sweep)
+        n_pairs += counter_add(&self.scanned, n_pairs)
+        return self.pool.poll() if worker else self.pool.report_share(n_pairs / self.to_scan)
 
-    cdef int sweep_all_pairs(self) except -1 nogil:
-        """Each pair of targets once, with the `reach` of both ends, if their places have no gaps.
+    cdef int scan_all_pairs(self) except -1 nogil:
+        """Each pair of targets once, with the radius of both ends, if their places have no gaps.
 
-        `run` is to call `sweep_two_blocks`.
+        `run` is to call `scan_two_blocks`.
         First each block meets itself. In turn t, blocks t + i and t - i meet, modulo their count.
         As that is odd, every two meet once, and no two threads ever have the same block.
-        If the targets are split, only pairs across the split are swept: block i with block t + i.
+        If the targets are split, only pairs across the split are scanned: block i with block t + i.
         """
         cdef Py_ssize_t n = self.targets.n_places, split = self.targets.split
         cdef Py_ssize_t panels = n // (2 * CHUNKS_PER_THREAD * self.terms.shape[0] * MAX_COLUMNS)
@@ -197,7 +200,7 @@ cdef class Sweep(Job):
             self.pool.run(self, self.n_blocks // 2)
         return 0
 
-    cdef int sweep_two_blocks(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
+    cdef int scan_two_blocks(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         cdef Py_ssize_t n = self.targets.n_places, split = self.targets.split
         cdef Py_ssize_t first = chunk, start = chunk
         if split:
@@ -211,20 +214,21 @@ cdef class Sweep(Job):
         cdef Stretch stretch
         while first < last and start < stop:
             stretch = Stretch(
-                worker, &self.targets.points[first], min(BLOCK, last - first), &self.reach[first],
+                worker, &self.targets.points[first], min(BLOCK, last - first),
+                &self.search_radius[first],
                 first if self.turn < 0 else start, stop, first, self.turn < 0,
             )
-            self.sweep(&stretch)
+            self.scan(&stretch)
             first += BLOCK
         return 0
 
 
-cdef inline void fetch(Codes codes, Py_ssize_t point) noexcept nogil:
-    prefetch_bytes(codes.about + point, sizeof(Fine))
-    prefetch_bytes(&codes.fine[point, 0], 2 * codes.length)
+cdef inline void fetch(QuantizedRows quantized, Py_ssize_t point) noexcept nogil:
+    prefetch_bytes(quantized.about + point, sizeof(Fine))
+    prefetch_bytes(&quantized.fine[point, 0], 2 * quantized.length)
 
 
-cdef int meet_all(Sweep self, const Stretch* stretch, Hits* hits) except -1 nogil:
+cdef int meet_all(QuantizedScan self, const Stretch* stretch, Hits* hits) except -1 nogil:
     cdef double bounds[HITS]
     cdef Py_ssize_t hit
     for hit in range(hits.count):
@@ -241,7 +245,8 @@ cdef int meet_all(Sweep self, const Stretch* stretch, Hits* hits) except -1 nogi
 
 
 cdef int meet_common(
-    Sweep self, const Stretch* stretch, const Batch* batch, Py_ssize_t first_place, Hits* waiting
+    QuantizedScan self, const Stretch* stretch, const Batch* batch, Py_ssize_t first_place,
+    Hits* waiting,
 ) except -1 nogil:
     cdef uint64_t common = batch.hits[0] if batch.n_rows > 1 else 0
     cdef Py_ssize_t row
@@ -258,7 +263,7 @@ cdef int meet_common(
 
 
 cdef inline int meet_hits(
-    Sweep self, const Stretch* stretch, const Batch* batch, Py_ssize_t first_row,
+    QuantizedScan self, const Stretch* stretch, const Batch* batch, Py_ssize_t first_row,
     Py_ssize_t first_place, Hits* waiting,
 ) except -1 nogil:
     cdef Py_ssize_t row, at, place
@@ -284,12 +289,12 @@ cdef inline int meet_hits(
     return 0
 
 
-cdef class Within(Sweep):
+cdef class Within(QuantizedScan):
     """All pairs whose value is at most a radius."""
 
     cdef Edges edges
     cdef double radius, ceiling
-    cdef float[::1] own_reach
+    cdef float[::1] own_radius
     cdef Py_ssize_t offset
 
     def find(self, double radius, Edges edges, Py_ssize_t offset=0):
@@ -297,24 +302,24 @@ cdef class Within(Sweep):
         cdef Py_ssize_t n = self.sources.n_places
         self.edges, self.radius, self.offset = edges, radius, offset
         self.ceiling = cost_above(&self.formula, radius)
-        self.own_reach = self.reach if self.is_own else np.empty(n, np.float32)
-        self.own_reach[:] = self.targets.reach_of(self.ceiling)
+        self.own_radius = self.search_radius if self.is_own else np.empty(n, np.float32)
+        self.own_radius[:] = self.targets.radius_of(self.ceiling)
         self.expect(<double>n * self.targets.n_places)
         with nogil:
             if self.is_own:
-                self.sweep_all_pairs()
+                self.scan_all_pairs()
             else:
                 self.pool.run(self, chunks_of(n, BLOCK))
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         if self.is_own:
-            return self.sweep_two_blocks(chunk, worker)
+            return self.scan_two_blocks(chunk, worker)
         cdef Py_ssize_t first = chunk * BLOCK
         cdef Stretch stretch = Stretch(
             worker, &self.sources.points[first], min(BLOCK, self.sources.n_places - first),
-            &self.own_reach[first], 0, self.targets.n_places, first, False,
+            &self.own_radius[first], 0, self.targets.n_places, first, False,
         )
-        return self.sweep(&stretch)
+        return self.scan(&stretch)
 
     cdef int meet(
         self, const Stretch* stretch, Py_ssize_t at, Py_ssize_t place, double bound

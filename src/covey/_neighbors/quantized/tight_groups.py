@@ -1,6 +1,8 @@
-"""Searching inside a clump. A code's error grows with the distance from the frame's origin, so in
-a frame of its own a tight clump is as easy as any other points. And only the points within reach of
-the clump need be in that search.
+"""Searching inside a tight group.
+
+Quantization error grows with the distance from the origin, so with a quantizer of its own a tight
+group is as easy as any other points. Only the points within its search radius need be in that
+search.
 """
 
 from collections.abc import Iterator
@@ -10,24 +12,24 @@ import numpy as np
 
 from covey._distance.metrics.formula import Formula
 from covey._distance.pairwise import PairwiseDistances, SubsetDistances
-from covey._neighbors.quantized.quantizer import plain_frame
-from covey._neighbors.quantized.rows import Codes
+from covey._neighbors.quantized.quantizer import plain_quantizer
+from covey._neighbors.quantized.rows import QuantizedRows
 from covey._utils.arrays import Floats, Indices, index_range, renumbered
 
-# Fewer queries do not repay the pass that finds their clump.
+# Fewer queries do not repay the pass that finds their tight group.
 _MIN_QUERIES = 128
 _MAX_MISSES, _MAX_DEPTH = 8, 4
-# Of its distance from the origin. A wider clump would gain little.
+# Of its distance from the origin. A wider tight group would gain little.
 _WIDEST = 1 / 4
 # Of the points. More would be the same search again.
 _MAX_SHARE = 0.6
 
 
 class Search(Protocol):
-    """What scan.pyx's `Cheapest` is, which calls this file."""
+    """What scan.pyx's `KNearest` is, which calls this file."""
 
-    sources: Codes
-    targets: Codes
+    sources: QuantizedRows
+    targets: QuantizedRows
     pairs: PairwiseDistances
     formula: Formula
     tags: Indices | None
@@ -35,8 +37,8 @@ class Search(Protocol):
 
     def __init__(
         self,
-        targets: Codes,
-        sources: Codes | None,
+        targets: QuantizedRows,
+        sources: QuantizedRows | None,
         pairs: PairwiseDistances,
         formula: Formula,
         depth: int,
@@ -45,12 +47,12 @@ class Search(Protocol):
     def nearest(self, queries: Indices, k: int) -> tuple[Indices, Floats]: ...
 
 
-def nearest_in_clumps(
+def nearest_in_tight_groups(
     search: Search, queries: Indices, ceilings: Floats, k: int
 ) -> Iterator[tuple[Indices, tuple[Indices, Floats]]]:
     """Some of the queries, by their number, with their answers. The k-th is under each ceiling."""
     sources, targets = search.sources, search.targets
-    if len(queries) < _MIN_QUERIES or search.depth == _MAX_DEPTH or targets.frame.is_folded:
+    if len(queries) < _MIN_QUERIES or search.depth == _MAX_DEPTH or targets.quantizer.is_folded:
         return
     live, widths = targets.live, _WIDEST * sources.lengths(queries)
     radii = sources.radii(queries, ceilings, targets)
@@ -61,8 +63,8 @@ def nearest_in_clumps(
         is_inside = (at_most <= widths[left[0]]) & (radii[left] <= radii[left[0]] + widths[left[0]])
         is_inside[0] = True
         inside, left = left[is_inside], left[~is_inside]
-        reach = (at_most[is_inside] + radii[inside]).max() * (1 + 1e-9)
-        points = live[sources.distances(pivot, targets, live)[0] <= reach]
+        search_radius = (at_most[is_inside] + radii[inside]).max() * (1 + 1e-9)
+        points = live[sources.distances(pivot, targets, live)[0] <= search_radius]
         if len(inside) >= _MIN_QUERIES and len(points) <= _MAX_SHARE * len(live):
             yield inside, _nearest_among(search, queries[inside], points, k)
         else:
@@ -74,10 +76,10 @@ def _nearest_among(
 ) -> tuple[Indices, Floats]:
     """The points ascend, so ties fall as they would among all."""
     is_own = search.sources is search.targets
-    frame = plain_frame(search.sources.vectors.take(queries))
+    quantizer = plain_quantizer(search.sources.vectors.take(queries))
     inner = type(search)(
-        search.targets.part(points, frame),
-        None if is_own else search.sources.part(queries, frame),
+        search.targets.part(points, quantizer),
+        None if is_own else search.sources.part(queries, quantizer),
         SubsetDistances(search.pairs, points if is_own else queries, points),
         search.formula,
         search.depth + 1,

@@ -12,7 +12,7 @@ cdef extern from "tiles.h" nogil:
         float* lead
         float* tail
         float* lightness
-        float* reach
+        float* search_radius
 
     ctypedef struct Batch:
         const uint8_t* panel

@@ -12,7 +12,7 @@
 
 enum { WIDTH_STEP = 16, MAX_COLUMNS = 64 };
 
-typedef struct { float *base, *scale, *lead, *tail, *lightness, *reach; } Terms;
+typedef struct { float *base, *scale, *lead, *tail, *lightness, *search_radius; } Terms;
 
 typedef struct {
     const uint8_t *panel;
@@ -20,7 +20,7 @@ typedef struct {
     ptrdiff_t n_rows, width;
     Terms of_rows, of_columns;
     int is_folded;
-    uint64_t *hits; /* for each row, a bit for each column that may be within reach */
+    uint64_t *hits; /* for each row, a bit for each column that may be within the search radius */
     int32_t *products; /* if given, these are wanted instead, in rows MAX_COLUMNS apart */
 } Batch;
 
@@ -58,15 +58,17 @@ OP int hands_over(const Batch *batch, ptrdiff_t first, int height, const void *p
     return 1;
 }
 
-/* Negative for the columns that the row's products cannot prove out of reach of both ends. */
+/* Negative for the columns that the row's products cannot prove beyond the radius of both ends.
+ * */
 OP void margins_of(const Batch *batch, ptrdiff_t row, const int32_t *products, int columns,
                    float *restrict margins) {
     Terms own = batch->of_rows, others = batch->of_columns;
     float base = own.base[row], scale = own.scale[row], lead = own.lead[row], tail = own.tail[row];
-    float lightness = own.lightness[row], reach = own.reach[row];
+    float lightness = own.lightness[row], search_radius = own.search_radius[row];
     int is_folded = batch->is_folded;
     for (int c = 0; c < columns; c++) {
-        float theirs = others.reach[c], farther = reach > theirs ? reach : theirs;
+        float theirs = others.search_radius[c];
+        float farther = search_radius > theirs ? search_radius : theirs;
         float head = multiply_add(scale * others.scale[c], (float)products[c], lead * others.lead[c]);
         float least = multiply_add(-tail, others.tail[c], base + others.base[c]);
         least -= is_folded ? fabsf(head) : head;
