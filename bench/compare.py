@@ -1,7 +1,8 @@
 """Print covey's time beside its peers', as a Markdown table.
 
-    python bench/compare.py             every row
-    python bench/compare.py D H3        the rows whose names start so
+    python bench/compare.py                     every row
+    python bench/compare.py pdist linkage-2d    the rows whose names start with these words
+    python bench/compare.py --write             and put the figures into docs/benchmarks.md
 
 Each side runs in a process of its own, with default settings, every core and its input checks, and
 the best of three runs counts. The results are compared. The exit status is 1 if a floor or a
@@ -11,7 +12,6 @@ comparison fails.
 import argparse
 import os
 import pickle
-import re
 import resource
 import subprocess
 import sys
@@ -21,6 +21,7 @@ import warnings
 from importlib import import_module
 from pathlib import Path
 
+from page import HEADER, write_row
 from workloads import ROWS
 from workloads.row import named
 
@@ -62,7 +63,7 @@ def measure(row, side):
 
 
 def report(row, measured):
-    """Print one row, and return whether it holds. A peer that rows share is `measured` once."""
+    """One row's line, and whether it holds. A peer that rows share is `measured` once."""
     seconds, memory, summary = measure(row, "covey")
     cells, holds, notes = [row.name, f"{seconds:.3g}", "", "", "", ""], True, []
     peers = {}
@@ -76,34 +77,38 @@ def report(row, measured):
         cells[2:] = fastest, f"{peers[fastest][0]:.3g}", f"{ratio:.3g}", targets
         agree = row.agree is None or all(row.agree(summary, peer[2]) for peer in peers.values())
         holds = agree and ratio >= row.floor
-        notes += ["RESULTS DIFFER"] * (not agree) + ["under the aim"] * (ratio < row.aim)
+        notes += ["**results differ**"] * (not agree)
+        notes += ["**under the floor**"] * (ratio < row.floor)
     if limit := row.max_extra or row.max_gb:
         notes.append(f"{memory:.2f} of {limit:g} " + ("x input" if row.max_extra else "GB"))
         holds &= memory <= limit
-    notes += ["FAILS"] * (not holds)
-    print("|", " | ".join([*cells, ", ".join(notes)]), "|", flush=True)
-    return holds
+        notes += ["**over the limit**"] * (memory > limit)
+    return f"| {' | '.join([*cells, ', '.join(notes)])} |", holds
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("prefixes", nargs="*", default=[""])
+    parser.add_argument("prefixes", nargs="*")
+    parser.add_argument("--write", action="store_true", help="update docs/benchmarks.md")
     parser.add_argument("--child", nargs=3, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.child:
         name, side, path = options.child
         Path(path).write_bytes(pickle.dumps(measure_here(named(ROWS, name), side)))
         return
-    # A number must be whole, so that S1 is not also S10.
-    starts = [re.escape(prefix) + r"\b" * prefix[-1:].isdigit() for prefix in options.prefixes]
-    rows = [row for row in ROWS if re.match("|".join(starts), row.name)]
+    starts = tuple(f"{prefix}-" for prefix in options.prefixes) or ""
+    rows = [row for row in ROWS if f"{row.name}-".startswith(starts)]
     if not rows:
         parser.error("no row starts with that")
-    print("| row | covey, s | peer | peer, s | ratio | floor / aim | notes |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
-    measured = {}
-    held = [report(row, measured) for row in rows]
-    sys.exit(not all(held))
+    print(HEADER)
+    measured, all_hold = {}, True
+    for row in rows:
+        line, holds = report(row, measured)
+        print(line, flush=True)
+        if options.write:
+            write_row(row.name, line)
+        all_hold &= holds
+    sys.exit(not all_hold)
 
 
 if __name__ == "__main__":

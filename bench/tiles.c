@@ -1,7 +1,7 @@
 /* How near each integer tile comes to a loop of its multiplication and addition alone, on one core.
  *
- *     cc -O3 -march=native -Isrc/covey/_utils -Isrc/covey/_neighbors/quantized/tiles bench/tiles.c
- * -lm
+ *     cc -O3 -march=native -Isrc/covey/_utils -Isrc/covey/_neighbors/quantized/tiles \
+ *         bench/tiles.c -lm
  *     ./a.out
  */
 #include <stdio.h>

@@ -1,4 +1,4 @@
-"""The rows of compare.py."""
+"""The rows of compare.py, by their table in docs/benchmarks.md."""
 
 from .affinity import affinity_rows
 from .birch import birch_rows
@@ -6,28 +6,31 @@ from .drop_in import drop_in_rows
 from .embeddings import embedding_rows
 from .explaining import explaining_rows
 from .graphs import connectivity_rows, graph_rows, threshold_rows
-from .hierarchy import image_row, linkage_rows, small_call_rows, tree_rows, unfriendly_rows
 from .kinds import kind_rows
+from .linkage import hard_rows, image_row, linkage_rows, small_call_rows, tree_rows
 from .on_dask import dask_rows
 from .proximity import distance_rows, neighbor_rows
 from .scale import growth_rows, scale_rows
-from .variants import other_input_rows, variant_rows
+from .variants import public_rows, small_rows, variant_rows
 
-ROWS = [*distance_rows(), *neighbor_rows(), *linkage_rows(), image_row(), *tree_rows()]
-ROWS += [*affinity_rows(), *birch_rows()]
-ROWS += [
-    *scale_rows(),
-    *growth_rows(),
-    *unfriendly_rows(),
-    *small_call_rows(),
-    *variant_rows(ROWS),
-    *other_input_rows(ROWS),
-    *embedding_rows(),
-    *threshold_rows(),
-    *graph_rows(),
-    *connectivity_rows(),
-    *kind_rows(),
-    *drop_in_rows(),
-    *explaining_rows(),
-    *dask_rows(),
-]
+TABLES = {
+    "embeddings": [*embedding_rows()],
+    "kinds": [*kind_rows()],
+    "graphs": [*threshold_rows(), *graph_rows(), image_row(), *connectivity_rows()],
+    "distances": [*distance_rows(), *neighbor_rows()],
+    "linkage": [*linkage_rows()],
+    "scipy": [*drop_in_rows()],
+    "affinity": [*affinity_rows()],
+    "birch": [*birch_rows()],
+    "results": [*tree_rows(), *explaining_rows()],
+    "dask": [*dask_rows()],
+    "memory": [*scale_rows(), *growth_rows()],
+    "hard": [*hard_rows()],
+}
+_plain = [row for rows in TABLES.values() for row in rows]
+TABLES |= {
+    "public": [*public_rows(_plain)],
+    "small": [*small_rows(_plain), *small_call_rows()],
+    "variants": [*variant_rows(_plain)],
+}
+ROWS = [row for rows in TABLES.values() for row in rows]

@@ -39,7 +39,7 @@ def affinity_rows():
         "covey": lambda S: by_covey(similarities=S, algorithm="matrix"),
         "scikit-learn": by_sklearn,
     }
-    yield Row("A1", partial(similarities, 3000, 8), sides, 5, 10)
+    yield Row("affinity-matrix", partial(similarities, 3000, 8), sides, 5, 10)
     data = partial(blobs, 3000, 8)
     sides = {
         "covey": lambda X: by_covey(X=X),
@@ -47,24 +47,24 @@ def affinity_rows():
             -resolve_name("sklearn.metrics:euclidean_distances")(X, squared=True)
         ),
     }
-    yield Row("A2 scikit-learn", data, sides, 30, 100)
+    yield Row("affinity-sklearn", data, sides, 30, 100)
     sides = {
         "covey": sides["covey"],
         "naffprop": partial(by_estimator, "naffprop:AffinityPropagation", random_state=0),
     }
-    yield Row("A2 naffprop", data, sides, 20, 100)
+    yield Row("affinity-naffprop", data, sides, 20, 100)
 
     side = call("covey:affinity_propagation", metric="cosine")
-    row = product_row("A3 cosine", partial(first_glosses, 30_000), side, 0.25, 1)
+    row = product_row("affinity-embeddings", partial(first_glosses, 30_000), side, 0.25, 1)
     yield replace(row, floor=0.25)  # on any instruction set
-    yield memory_row("S11 affinity, cosine", glosses, side, max_gb=3)
+    yield memory_row("affinity-all-embeddings", glosses, side, max_gb=3)
 
     for name, data, options in (
-        ("three blobs", partial(blobs, 3000, 2, centres=3), {"preference": "min"}),
-        ("n=100", partial(blobs, 100, 8), {}),
+        ("blobs", partial(blobs, 3000, 2, centres=3), {"preference": "min"}),
+        ("small", partial(blobs, 100, 8), {}),
     ):
         sides = {
             "covey": lambda X, options=options: by_covey(X=X, **options),
             "covey, dense": lambda X, options=options: by_covey(X=X, algorithm="matrix", **options),
         }
-        yield Row(f"A4 {name}", data, sides, 1 / 1.2)
+        yield Row(f"affinity-engines-{name}", data, sides, 1 / 1.2)

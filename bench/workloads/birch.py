@@ -37,11 +37,13 @@ def birch_rows():
             "covey": lambda X: resolve_name("covey:CFTree")().insert(X),
             "betulars": call("betulars:Betula", maxleaves=2000),
         }
-        yield Row(f"B1 {shape[1]}-D", partial(blobs, *shape), sides, 1.5, 4, summary=weight_held)
+        yield Row(
+            f"cf-tree-{shape[1]}d", partial(blobs, *shape), sides, 1.5, 4, summary=weight_held
+        )
         # The clusters differ, so ours must be at least as tight.
         sides = birch_sides(50)
         yield Row(
-            f"B2 {shape[1]}-D",
+            f"birch-{shape[1]}d",
             partial(blobs, *shape),
             sides,
             1.5,
@@ -67,7 +69,7 @@ def cosine_row():
         "faiss": by_faiss,
     }
     return Row(
-        "B3 cosine",
+        "birch-embeddings",
         glosses,
         sides,
         1,

@@ -19,11 +19,11 @@ def distances_of(make, n, dims):
 
 def drop_in_rows():
     inputs = {
-        "X1 untied": (partial(blobs, 15_000, 16), 3),
-        "X2 tied": (partial(ratings, 15_000, 16), 1),
-        "X3 n=50 untied": (partial(blobs, 50, 8), 0.7),
-        "X3 n=50 tied": (partial(ratings, 50, 8), 0.7),
-        "X3 n=50 condensed": (partial(distances_of, blobs, 50, 8), 0.7),
+        "scipy-untied": (partial(blobs, 15_000, 16), 3),
+        "scipy-tied": (partial(ratings, 15_000, 16), 1),
+        "scipy-50-untied": (partial(blobs, 50, 8), 0.7),
+        "scipy-50-tied": (partial(ratings, 50, 8), 0.7),
+        "scipy-50-matrix": (partial(distances_of, blobs, 50, 8), 0.7),
     }
     for name, (data, floor) in inputs.items():
         for method in METHODS:
@@ -31,4 +31,4 @@ def drop_in_rows():
                 "covey": call("covey.scipy.hierarchy:linkage", method),
                 "SciPy": call("scipy.cluster.hierarchy:linkage", method),
             }
-            yield Row(f"{name} {method}", data, sides, floor, agree=same_merges)
+            yield Row(f"{name}-{method}", data, sides, floor, agree=same_merges)

@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.data import METHODS
 from datasets import glosses, images, mixed_glosses
 
-from .hierarchy import linkage_row
+from .linkage import linkage_row
 from .row import Row, call, nothing
 
 # With AVX2 alone the floors are half, as it has no instruction for products of bytes.
@@ -46,7 +46,7 @@ def graph_row():
         return resolve_name("covey:proximity_graph")(X, metric="cosine", k=16).data.reshape(-1, 16)
 
     return Row(
-        "E3 16-nearest graph",
+        "embeddings-graph",
         glosses,
         {"covey": by_covey, "faiss": by_faiss},
         8 * FLOOR_SHARE,
@@ -58,18 +58,21 @@ def graph_row():
 
 def embedding_rows():
     ward, cells = call("covey:linkage", "ward"), 117_659 * 384
-    yield product_row("E1 ward", glosses, ward, 3, 8, cells)
+    yield product_row("embeddings-ward", glosses, ward, 3, 8, cells)
     for method in ("single", "average"):
         side = call("covey:linkage", method, "cosine")
-        yield product_row(f"E1 {method}, cosine", glosses, side, 3, 8, cells)
-    yield product_row("E1 ward, images", images, ward, 3, 8, 70_000 * 784)
+        yield product_row(f"embeddings-{method}", glosses, side, 3, 8, cells)
+    yield product_row("images-ward", images, ward, 3, 8, 70_000 * 784)
     half = partial(first_glosses, 60_000)
     for method in ("complete", "weighted", "centroid", "median"):
-        yield product_row(f"E2 {method}", half, call("covey:linkage", method), 0.8, 3)
+        yield product_row(f"embeddings-60k-{method}", half, call("covey:linkage", method), 0.8, 3)
     yield graph_row()
+    few = partial(first_glosses, 20_000)
     for method in METHODS:
-        yield replace(linkage_row("E4", partial(first_glosses, 20_000), method, "linkage"), runs=1)
+        yield replace(linkage_row("embeddings-20k", few, method, "linkage"), runs=1)
 
-    sides = {"covey": ward, "covey, E1 ward": lambda X: ward(glosses())}
+    sides = {"covey": ward, "covey, 117,659 rows": lambda X: ward(glosses())}
     million = partial(mixed_glosses, 1_000_000)
-    yield Row("S10 ward", million, sides, 0.01, summary=nothing, agree=None, runs=1, max_gb=5.5)
+    yield Row(
+        "embeddings-million", million, sides, 0.01, summary=nothing, agree=None, runs=1, max_gb=5.5
+    )

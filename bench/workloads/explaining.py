@@ -33,7 +33,7 @@ def silhouette_row(metric):
         "scikit-learn, all jobs": partial(by_sklearn, n_jobs=-1),
     }
     agree = partial(np.allclose, atol=1e-5)  # scikit-learn works in float32
-    return Row(f"Q1 silhouettes, {metric}", labelled_glosses, sides, agree=agree, max_gb=0.5)
+    return Row(f"silhouettes-{metric}", labelled_glosses, sides, agree=agree, max_gb=0.5)
 
 
 def profiles():
@@ -67,7 +67,7 @@ def support_row(metric):
         return counts[10] / N_RESAMPLES
 
     sides, agree = {"covey": by_covey, "SciPy": by_scipy}, partial(np.allclose, atol=0.08)
-    return Row(f"Q2 support, {metric}", profiles, sides, 10, agree=agree, runs=1)
+    return Row(f"support-{metric}", profiles, sides, 10, agree=agree, runs=1)
 
 
 def two_trees(are_related):
@@ -82,5 +82,5 @@ def compared(trees):
 def explaining_rows():
     yield from map(silhouette_row, ("euclidean", "cosine"))
     yield from map(support_row, ("euclidean", "correlation"))
-    yield memory_row("Q3 compare, related", partial(two_trees, True), compared, max_gb=1)
-    yield memory_row("Q3 compare, unrelated", partial(two_trees, False), compared, max_gb=1)
+    yield memory_row("compare-related", partial(two_trees, True), compared, max_gb=1)
+    yield memory_row("compare-unrelated", partial(two_trees, False), compared, max_gb=1)

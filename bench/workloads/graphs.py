@@ -19,12 +19,12 @@ def beside_itself(name, data, side, peer_name, peer, floor, **options):
 def threshold_rows():
     for method in ("average", "complete"):
         side = call("covey:agglomerate", method, metric="cosine", max_height=0.1)
-        yield product_row(f"T1 {method}", glosses, side, 5, 25)
+        yield product_row(f"threshold-{method}", glosses, side, 5, 25)
     for method in ("single", "complete", "average"):
         whole = call("covey:agglomerate", method, metric="cosine")
         for height in (0.6, 1.0):
             side = call("covey:agglomerate", method, metric="cosine", max_height=height)
-            name, data = f"T3 {method}, to {height}", partial(first_glosses, 20_000)
+            name, data = f"threshold-{height}-{method}", partial(first_glosses, 20_000)
             yield beside_itself(name, data, side, "whole", whole, 0.83)
 
 
@@ -45,7 +45,7 @@ def higra_row():
         return higra.binary_partition_tree_average_linkage(graph, edges.data)[1][edges.shape[0] :]
 
     sides = {"covey": lambda data: of_graph(data[0]).linkage_matrix[:, 2], "higra": by_higra}
-    return Row("T2 average", graphs, sides, 20, 100, summary=lambda heights, _: np.sort(heights))
+    return Row("graph-average", graphs, sides, 20, 100, summary=lambda heights, _: np.sort(heights))
 
 
 def near_pairs(n):
@@ -70,7 +70,7 @@ def graph_rows():
     yield higra_row()
     for name, graph in (("near", near_pairs), ("random", random_pairs), ("star", star)):
         yield beside_itself(
-            f"T4 {name}",
+            f"graph-scaling-{name}",
             lambda graph=graph: (graph(10**6), graph(10**5)),
             lambda data: of_graph(data[0]),
             "a tenth",
@@ -91,7 +91,7 @@ def connectivity_rows():
         return resolve_name("covey:agglomerate")(data[which], connectivity=data[0])
 
     yield beside_itself(
-        "C2 ward, mostly 0", images, partial(ward, 2), "noise", partial(ward, 1), 0.5
+        "connectivity-zeros", images, partial(ward, 2), "noise", partial(ward, 1), 0.5
     )
 
     def neighbors():
@@ -104,4 +104,6 @@ def connectivity_rows():
 
     for method in ("single", "complete"):
         connected, free = (partial(linked, method, is_connected) for is_connected in (True, False))
-        yield beside_itself(f"C3 {method}", neighbors, connected, "unconnected", free, 0.5)
+        yield beside_itself(
+            f"connectivity-{method}", neighbors, connected, "unconnected", free, 0.5
+        )

@@ -34,13 +34,18 @@ def summed_similarity(graph, X):
 def text_rows():
     peer = {"sparse_dot_topn": top_products}
     graph = call("covey:proximity_graph", metric="cosine", k=K)
-    yield Row("W1 16-nearest graph", words, {"covey": graph} | peer, 1.5, 8, summed_similarity)
+    yield Row("text-graph", words, {"covey": graph} | peer, 1.5, 8, summed_similarity)
     low = call("covey:agglomerate", "average", metric="cosine", max_height=0.3)
     yield racing(
-        "W2 average", words, low, {"sparse_dot_topn": partial(top_products, threshold=0.7)}, 4, 40
+        "text-threshold",
+        words,
+        low,
+        {"sparse_dot_topn": partial(top_products, threshold=0.7)},
+        4,
+        40,
     )
     whole = call("covey:agglomerate", "average", metric="cosine")
-    yield racing("W3 average", words, whole, peer, 0.25, 1, max_gb=1.5)
+    yield racing("text-average", words, whole, peer, 0.25, 1, max_gb=1.5)
 
 
 def bits(n):
@@ -55,9 +60,9 @@ def fingerprint_rows():
     some, peer = partial(bits, 50_000), {"faiss": by_faiss}
     graph = call("covey:proximity_graph", metric="tanimoto", k=K)
     series = call("covey:agglomerate", "complete", metric="tanimoto", max_height=0.4)
-    yield racing("F1 16-nearest graph", some, graph, peer, 3 * FLOOR_SHARE, 20)
-    yield racing("F1 complete", some, series, peer, 3 * FLOOR_SHARE, 20)
-    yield memory_row("S9 complete", partial(bits, 200_000), series, max_gb=1)
+    yield racing("fingerprints-graph", some, graph, peer, 3 * FLOOR_SHARE, 20)
+    yield racing("fingerprints-threshold", some, series, peer, 3 * FLOOR_SHARE, 20)
+    yield memory_row("fingerprints-200k", partial(bits, 200_000), series, max_gb=1)
 
 
 def place_row():
@@ -67,7 +72,7 @@ def place_row():
         return tree.query_radius(X, 25 / EARTH, return_distance=True)
 
     towns = call("covey:agglomerate", "complete", metric="great_circle", max_height=25)
-    return racing("P1 complete", places, towns, {"scikit-learn": by_ball_tree}, 1, 5)
+    return racing("places-threshold", places, towns, {"scikit-learn": by_ball_tree}, 1, 5)
 
 
 def mixed_row():
@@ -80,7 +85,7 @@ def mixed_row():
         return lambda data: resolve_name("covey:agglomerate")(data[which], "average", metric=metric)
 
     peer = {"covey, cityblock": tree(1, "cityblock")}
-    return racing("G1 average", tables, tree(0, "gower"), peer, 0.4, 1)
+    return racing("mixed-average", tables, tree(0, "gower"), peer, 0.4, 1)
 
 
 def kind_rows():

@@ -45,5 +45,5 @@ def dask_rows():
     def edges(graph, X):
         return np.stack([graph.indices, graph.data])
 
-    yield dask_row("Y1 16-nearest graph", "proximity_graph", edges, metric="cosine", k=16)
-    yield dask_row("Y2 ward", "agglomerate", lambda tree, X: tree.linkage_matrix)
+    yield dask_row("dask-graph", "proximity_graph", edges, metric="cosine", k=16)
+    yield dask_row("dask-ward", "agglomerate", lambda tree, X: tree.linkage_matrix)

@@ -27,20 +27,22 @@ def pdist_row(name, data, metric, peers, *targets, **params):
         "scikit-learn, one job": by_sklearn(),
     }
     sides = {side: run for side, run in sides.items() if side.startswith(("covey", *peers))}
-    return Row(f"{name} {metric}", data, sides, *targets, summary=some_distances)
+    return Row(
+        f"pdist-{name}-{metric}{params.get('p', '')}", data, sides, *targets, summary=some_distances
+    )
 
 
 def distance_rows():
     for metric in ("euclidean", "cityblock", "chebyshev", "cosine"):
-        yield pdist_row("D1", partial(blobs, 8000, 8), metric, ["SciPy"], 3, 8)
+        yield pdist_row("8d", partial(blobs, 8000, 8), metric, ["SciPy"], 3, 8)
     for metric in ("euclidean", "cityblock", "chebyshev", "cosine"):
-        yield pdist_row("D2", partial(blobs, 8000, 64), metric, ["SciPy", "scikit-learn"], 4, 15)
+        yield pdist_row("64d", partial(blobs, 8000, 64), metric, ["SciPy", "scikit-learn"], 4, 15)
     for metric in ("euclidean", "cosine"):
-        yield pdist_row("D3", partial(blobs, 3000, 768), metric, ["scikit-learn"], 1, 2)
+        yield pdist_row("768d", partial(blobs, 3000, 768), metric, ["scikit-learn"], 1, 2)
     data = partial(blobs, 2000, 32)
-    yield pdist_row("D4", data, "mahalanobis", ["SciPy"], 30, 100)
-    yield pdist_row("D4 p=3", data, "minkowski", ["SciPy"], 30, 100, p=3)
-    yield pdist_row("D5 p=2.5", data, "minkowski", ["SciPy"], 4, 15, p=2.5)
+    yield pdist_row("32d", data, "mahalanobis", ["SciPy"], 30, 100)
+    yield pdist_row("32d", data, "minkowski", ["SciPy"], 30, 100, p=3)
+    yield pdist_row("32d", data, "minkowski", ["SciPy"], 4, 15, p=2.5)
 
 
 def neighbor_rows():
@@ -59,7 +61,7 @@ def neighbor_rows():
     graph = call("covey:proximity_graph", k=10)
     sides = {"covey": lambda X: graph(X).data, "SciPy": by_scipy, "scikit-learn": by_sklearn}
     for shape in ((200_000, 3), (30_000, 64)):
-        yield Row(f"K1 blobs {shape[1]}-D", partial(blobs, *shape), sides, summary=summary)
+        yield Row(f"neighbors-{shape[1]}d", partial(blobs, *shape), sides, summary=summary)
     # SciPy's kd-tree cannot prune on one Gaussian, and is far the slower peer there.
     sides = {side: sides[side] for side in ("covey", "scikit-learn")}
-    yield Row("K1 Gaussian 64-D", partial(gaussian, 30_000, 64), sides, summary=summary)
+    yield Row("neighbors-gaussian", partial(gaussian, 30_000, 64), sides, summary=summary)

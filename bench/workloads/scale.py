@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 import numpy as np
 from benchmarks.data import METHODS, blobs
 
-from .hierarchy import condensed, spanning_tree
+from .linkage import condensed, spanning_tree
 from .row import Row, call, memory_row, nothing
 
 
@@ -24,7 +24,7 @@ def from_distances(distances, **options):
 def scale_rows():
     sides = {"covey": call("covey:linkage", "ward"), "quitefastmst (single)": spanning_tree}
     yield Row(
-        "S1 ward",
+        "memory-million-ward",
         partial(blobs, 1_000_000, 2),
         sides,
         0.5,
@@ -34,20 +34,20 @@ def scale_rows():
     )
     for method in ("complete", "average"):
         side = call("covey:agglomerate", method, max_memory=2e9)
-        yield memory_row(f"S2 {method}", partial(blobs, 100_000, 8), side, max_gb=2.3)
+        yield memory_row(f"memory-8d-{method}", partial(blobs, 100_000, 8), side, max_gb=2.3)
     side = call("covey:agglomerate", "average", metric="cosine")
     yield memory_row(
-        "S3 average, cosine", lambda: blobs(60_000, 384).astype(np.float32), side, max_gb=1
+        "memory-384d-average", lambda: blobs(60_000, 384).astype(np.float32), side, max_gb=1
     )
     yield memory_row(
-        "S5 affinity", partial(blobs, 50_000, 8), call("covey:affinity_propagation"), max_gb=3
+        "memory-affinity", partial(blobs, 50_000, 8), call("covey:affinity_propagation"), max_gb=3
     )
-    for name, n_batches in (("S6 BIRCH, 1e7 rows", 100), ("S6 BIRCH, 1e8 rows", 1000)):
+    for name, n_batches in (("memory-birch-1e7", 100), ("memory-birch-1e8", 1000)):
         yield memory_row(name, partial(int, n_batches), stream, max_gb=0.2)
     data = partial(condensed, 15_000, 16)
     for method in METHODS:
         side = partial(from_distances, method=method, max_memory=1.1 * 9e8)
-        yield memory_row(f"S4 {method}", data, side, max_extra=1.1)
+        yield memory_row(f"memory-matrix-{method}", data, side, max_extra=1.1)
 
 
 def growth_rows():
@@ -60,5 +60,5 @@ def growth_rows():
     ):
         for size in (n, 10 * n):
             side = call("covey:agglomerate", method, algorithm="low_memory")
-            name, data = f"G {method}, {size:,}x{dims}", partial(blobs, size, dims)
+            name, data = f"growth-{method}-{size // 1000}k", partial(blobs, size, dims)
             yield Row(name, data, {"covey": side}, summary=nothing, max_gb=1)

@@ -18,22 +18,22 @@ def linkage_row(name, data, method, peer, *targets, **options):
         "covey": call("covey:linkage", method, **options),
         "fastcluster": call(f"fastcluster:{peer}", method, **options),
     }
-    return Row(f"{name} {method}", data, sides, *targets)
+    return Row(f"{name}-{method}", data, sides, *targets)
 
 
 def linkage_rows():
     for method in METHODS:
-        yield linkage_row("H1", partial(condensed, 15_000, 16), method, "linkage", 3, 8)
+        yield linkage_row("linkage-matrix", partial(condensed, 15_000, 16), method, "linkage", 3, 8)
     for method in ("complete", "average", "weighted"):
-        yield linkage_row("H2", partial(blobs, 15_000, 16), method, "linkage", 6, 20)
-    yield linkage_row("H3", partial(blobs, 40_000, 2), "ward", "linkage_vector", 60, 200)
-    yield linkage_row("H4", partial(blobs, 30_000, 32), "ward", "linkage_vector", 10, 200)
+        yield linkage_row("linkage-16d", partial(blobs, 15_000, 16), method, "linkage", 6, 20)
+    yield linkage_row("linkage-2d", partial(blobs, 40_000, 2), "ward", "linkage_vector", 60, 200)
+    yield linkage_row("linkage-32d", partial(blobs, 30_000, 32), "ward", "linkage_vector", 10, 200)
     for method in ("centroid", "median"):
-        yield linkage_row("H5", partial(blobs, 40_000, 2), method, "linkage_vector", 20, 60)
+        yield linkage_row("linkage-2d", partial(blobs, 40_000, 2), method, "linkage_vector", 20, 60)
 
     sides = {"covey": call("covey:linkage", "single"), "quitefastmst": spanning_tree}
-    yield Row("H6 single", partial(blobs, 1_000_000, 2), sides, 1, 3, summary=heights)
-    yield Row("H7 single", partial(blobs, 20_000, 64), sides, 4, 15, summary=heights)
+    yield Row("linkage-million-single", partial(blobs, 1_000_000, 2), sides, 1, 3, summary=heights)
+    yield Row("linkage-64d-single", partial(blobs, 20_000, 64), sides, 4, 15, summary=heights)
 
 
 def spanning_tree(X):
@@ -44,17 +44,17 @@ def heights(result, data):
     return np.sort(result[:, 2] if result.ndim == 2 else result)
 
 
-def unfriendly_rows():
+def hard_rows():
     """Against the quicker of fastcluster's routines. Tied trees may differ, but not at first.
 
     Copies tie only at height 0, where their order changes no later height.
     """
     inputs = {
-        "Gaussian": (partial(gaussian, 6000, 128), False),
+        "gaussian": (partial(gaussian, 6000, 128), False),
         "duplicates": (partial(duplicates, 10_000, 8), False),
         "grid": (partial(grid, 100), True),
-        "growing gaps": (partial(growing_gaps, 10_000), True),
-        "n=100": (partial(blobs, 100, 8), False),
+        "line": (partial(growing_gaps, 10_000), True),
+        "100": (partial(blobs, 100, 8), False),
     }
     for name, (data, has_ties) in inputs.items():
         for method in METHODS:
@@ -66,7 +66,7 @@ def unfriendly_rows():
                 sides["fastcluster, vector"] = call("fastcluster:linkage_vector", method)
             count = 1 if has_ties and method != "single" else None
             yield Row(
-                f"U {name} {method}",
+                f"hard-{name}-{method}",
                 data,
                 sides,
                 summary=lambda Z, X, count=count: heights(Z, X)[:count],
@@ -82,18 +82,18 @@ def small_call_rows():
         data = partial(blobs, n, 8)
         for method in METHODS:
             yield linkage_row(
-                f"N1 n={n} condensed", partial(condensed, n, 8), method, "linkage", 0.7, 1.5
+                f"small-{n}-matrix", partial(condensed, n, 8), method, "linkage", 0.7, 1.5
             )
         for method in ("single", "complete", "average", "weighted"):
             yield linkage_row(
-                f"N1 n={n} cosine", data, method, "linkage", 0.7, 1.5, metric="cosine"
+                f"small-{n}-cosine", data, method, "linkage", 0.7, 1.5, metric="cosine"
             )
         for method in METHODS:
             sides = {
                 "covey": partial(spelled_out, method=method),
                 "fastcluster": call("fastcluster:linkage", method),
             }
-            yield Row(f"N1 n={n} options {method}", data, sides, 0.7, 1.5)
+            yield Row(f"small-{n}-options-{method}", data, sides, 0.7, 1.5)
 
 
 def image_row():
@@ -108,7 +108,7 @@ def image_row():
         return ward_tree(data[0], connectivity=data[1], return_distance=True)[-1]
 
     return Row(
-        "C1 ward, 512x512 image",
+        "connectivity-image",
         pixels,
         {"covey": by_covey, "scikit-learn": by_sklearn},
         5,
@@ -133,7 +133,7 @@ def tree_rows():
     }
     # SciPy's order is not always optimal, so ours must be no longer.
     yield Row(
-        "O1 leaf order",
+        "leaf-order",
         lambda: tree_of(blobs(2000, 8), "average"),
         sides,
         5,
@@ -145,13 +145,13 @@ def tree_rows():
         "SciPy": call("scipy.cluster.hierarchy:fcluster", 50, "maxclust"),
     }
     yield Row(
-        "O2 cut",
+        "cut",
         lambda: tree_of(blobs(1_000_000, 2), "ward")[0],
         sides,
         summary=lambda labels, Z: np.sort(np.unique(labels, return_counts=True)[1]),
     )
     yield memory_row(
-        "O3 hybrid cut",
+        "cut-dynamic",
         partial(blobs, 100_000, 8),
         lambda X: resolve_name("covey:agglomerate")(X).cut_dynamic(),
         max_gb=1,
