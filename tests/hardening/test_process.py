@@ -143,7 +143,7 @@ def test_a_forked_child_after_its_parent():
 
 @linux
 @unsanitized
-def test_under_an_address_dataset_cap():
+def test_under_an_address_space_cap():
     code = """
         import resource, numpy as np, psutil, scipy.sparse, covey
         X = np.random.default_rng(0).random((30_000, 2))

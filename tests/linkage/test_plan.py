@@ -1,4 +1,4 @@
-"""The plan for each row of the table of engines in docs/linkage.md, and for the cliffs."""
+"""The plan for each row of the table of engines in docs/performance.md, and for the cliffs."""
 
 import numpy as np
 import pytest

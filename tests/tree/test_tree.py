@@ -192,7 +192,7 @@ def test_condensed_indices_pass_two_to_the_31st():
 
 
 @pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r", "\u2028"])
-def test_a_line_break_in_a_name_is_written_as_a_dataset(line_break):
+def test_a_line_break_in_a_name_is_written_as_a_space(line_break):
     names = [f"a;{line_break}b", f"c{line_break}d"]
     text = covey.Dendrogram.from_linkage([[0, 1, 1, 2]], names=names).to_newick()
     leaves = Phylo.read(io.StringIO(text), "newick").get_terminals()

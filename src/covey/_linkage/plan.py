@@ -1,4 +1,4 @@
-"""The whole choice of engine, in the order in which it is made. docs/linkage.md has it as a table.
+"""The whole choice of engine, in the order in which it is made. docs/performance.md has the table.
 
 Nothing here merges, and no choice depends on the threads or the clock. Each limit is about where
 two engines take equally long.

@@ -581,7 +581,7 @@ class Dendrogram(Saved):
         """The tree as Newick text, with the rows' names or numbers, quoted where they need it.
 
         A branch's length is the difference of the heights at its ends. A line break in a name is
-        written as a dataset.
+        written as a space.
 
         Parameters
         ----------

@@ -1,7 +1,7 @@
 """The one thread primitive: a pool that runs jobs for the length of one public call.
 
 The caller and its helpers draw a job's chunks from a counter. The input alone fixes the chunks,
-and `worker` only selects scratch dataset, so results never depend on the number of threads.
+and `worker` only selects scratch space, so results never depend on the number of threads.
 Between jobs a helper spins for a moment before it sleeps, which makes a hand-off cost about a
 microsecond inside a kernel's loop. Signals and the progress bar are served on the caller's thread.
 """

@@ -58,8 +58,7 @@ OP int hands_over(const Batch *batch, ptrdiff_t first, int height, const void *p
     return 1;
 }
 
-/* Negative for the columns that the row's products cannot prove beyond the radius of both ends.
- * */
+/* Negative for the columns that the products cannot prove beyond the radius of both ends. */
 OP void margins_of(const Batch *batch, ptrdiff_t row, const int32_t *products, int columns,
                    float *restrict margins) {
     Terms own = batch->of_rows, others = batch->of_columns;
