@@ -1,4 +1,4 @@
-"""The examples in the docstrings, the manual and examples/ all run."""
+"""The examples in the docstrings, the manual and examples/ run, and print what is shown."""
 
 import doctest
 import inspect
@@ -71,9 +71,12 @@ def test_the_reference_has_every_public_name():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_page(page):
-    text = page.read_text("utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+def test_page(page, capsys):
+    """What an example prints is the block of text right under it."""
+    text, names = page.read_text("utf-8"), {}
+    for code, shown in re.findall(r"```python\n(.*?)```(?:\n\n```text\n(.*?)```)?", text, re.DOTALL):
+        exec(code, names)
+        assert capsys.readouterr().out.split() == shown.split(), code
     for target in re.findall(r"\]\(([\w./-]+)[)#]", text):
         assert (page.parent / target).exists()
 

@@ -1,4 +1,4 @@
-"""The saved form of a tree: plain arrays, in a .npz file or a pickle. See docs/birch.md."""
+"""The saved form of a tree: plain arrays, in a .npz file or a pickle. See docs/saving.md."""
 
 import json
 import math
