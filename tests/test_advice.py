@@ -24,6 +24,7 @@ X, NAMES = blobs(12, 4), list("abcdefghijkl")
 FRAME = pd.DataFrame(X, NAMES, list("wxyz"))
 D, S = covey.distance_matrix(X), covey.cosine_similarity(X)
 GRAPH, TREE = covey.proximity_graph(X, k=4), agglomerate(X)
+FLEXIBLE = covey.LanceWilliams.flexible(-0.25)
 CUT, OF_MATRIX = TREE.cut(n_clusters=3), agglomerate(distances=D)
 
 
@@ -382,8 +383,18 @@ IN_WORDS = [
     ),
     (
         lambda: agglomerate(X, metric="cosine"),
-        "metric='chord'.*or average linkage",
-        lambda: (agglomerate(X, metric="chord"), cut_of(X, "cosine")),
+        r"metric='chord'.*or method=LanceWilliams.flexible\(-0.25\)",
+        lambda: (agglomerate(X, metric="chord"), agglomerate(X, FLEXIBLE, metric="cosine")),
+    ),
+    (
+        lambda: agglomerate(X, "flexible"),
+        r"method=covey.LanceWilliams.flexible\(-0.25\)",
+        lambda: agglomerate(X, FLEXIBLE),
+    ),
+    (
+        lambda: agglomerate(X, FLEXIBLE).cut(n_clusters=3, predict="linkage").predict(X),
+        "predict='nearest'",
+        lambda: agglomerate(X, FLEXIBLE).cut(n_clusters=3, predict="nearest").predict(X),
     ),
     (
         lambda: agglomerate(X, metric="correlation"),

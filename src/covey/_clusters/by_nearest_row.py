@@ -91,5 +91,8 @@ def predictor_for(
     if predict == "nearest":
         return NearestRow(observations, labels, standard, weights, depths)
     if standard is None:
-        return Unpredictable(f"the tree's method is {method or 'not known'}")
+        return Unpredictable(
+            "predict='linkage' needs one of the seven named methods, and the tree's method is "
+            f"{method or 'not known'}; cut it with predict='nearest'"
+        )
     return LinkagePredictor(observations, standard, labels, weights, depths)

@@ -103,7 +103,8 @@ class FittedMetric(ABC):
         way = f"metric={form}, which orders pairs as it does" if form else "one of those"
         raise ValueError(
             f"{method} linkage needs a metric that is Euclidean after a transform (euclidean, "
-            f"seuclidean, mahalanobis or chord), not {name!r}; use {way}, or average linkage"
+            f"seuclidean, mahalanobis or chord), not {name!r}; use {way}, or "
+            "method=LanceWilliams.flexible(-0.25), which takes any metric"
         )
 
     def admit(self, X: Table, name: str = "X_new", allow_empty: bool = True) -> PointSet:

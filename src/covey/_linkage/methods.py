@@ -142,6 +142,7 @@ OTHER_NAMES = {
     # Ward's recurrence, on distances that are not squared.
     "ward.d": "covey.LanceWilliams(lambda i, j, k: "
     "((i + k) / (i + j + k), (j + k) / (i + j + k), -k / (i + j + k), 0))",
+    "flexible": "covey.LanceWilliams.flexible(-0.25)",
     "upgma": "'average'",
     "wpgma": "'weighted'",
     "mcquitty": "'weighted'",
