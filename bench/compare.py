@@ -57,7 +57,9 @@ def measure(row, side):
     environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "result"
-        command = [sys.executable, __file__, "--child", row.name, side, path]
+        # A direct child would start from this process's peak memory, so a shell comes between.
+        shell = ["sh", "-c", '"$@"; exit', "sh"]
+        command = [*shell, sys.executable, __file__, "--child", row.name, side, path]
         subprocess.run(command, env=environment | row.environment, check=True)
         return pickle.loads(path.read_bytes())
 

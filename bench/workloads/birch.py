@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.data import blobs
 from datasets import glosses
 
-from .embeddings import HAS_AVX512
+from .embeddings import FOR_FAISS
 from .row import Row, call, no_greater
 
 
@@ -76,6 +76,5 @@ def cosine_row():
         3,
         summary=mean_cosine,
         agree=lambda ours, theirs: ours >= 0.99 * theirs,
-        # faiss has an OpenBLAS of its own, which takes newer CPUs for old ones unless it is told.
-        environment={"OPENBLAS_CORETYPE": "SkylakeX" if HAS_AVX512 else "Haswell"},
+        environment=FOR_FAISS,
     )

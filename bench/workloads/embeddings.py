@@ -15,6 +15,8 @@ from .row import Row, call, nothing
 _SIMD = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
 HAS_AVX512 = any(name.startswith("AVX512") for name in _SIMD)
 FLOOR_SHARE = 1 if HAS_AVX512 else 0.5
+# faiss has an OpenBLAS of its own, which takes newer CPUs for old ones unless it is told.
+FOR_FAISS = {"OPENBLAS_CORETYPE": "SkylakeX" if HAS_AVX512 else "Haswell"}
 
 
 def product(X):
@@ -53,6 +55,7 @@ def graph_row():
         20,
         summary=lambda distances, X: np.sort(distances),
         agree=partial(np.allclose, atol=1e-5),  # faiss works in float32
+        environment=FOR_FAISS,
     )
 
 
