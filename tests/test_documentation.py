@@ -74,7 +74,9 @@ def test_the_reference_has_every_public_name():
 def test_page(page, capsys):
     """What an example prints is the block of text right under it."""
     text, names = page.read_text("utf-8"), {}
-    for code, shown in re.findall(r"```python\n(.*?)```(?:\n\n```text\n(.*?)```)?", text, re.DOTALL):
+    for code, shown in re.findall(
+        r"```python\n(.*?)```(?:\n\n```text\n(.*?)```)?", text, re.DOTALL
+    ):
         exec(code, names)
         assert capsys.readouterr().out.split() == shown.split(), code
     for target in re.findall(r"\]\(([\w./-]+)[)#]", text):

@@ -14,8 +14,9 @@ from covey._utils.thread_pool import ThreadPool
 LIST_LENGTH = 8
 # With the copies that a search and a round make.
 _BYTES_PER_ENTRY = 64
-# Projections are tried if over one in so many of the points would search.
-_WORTH_AXES = 16
+# Projections are tried if over one in so many of the points would search, and over this many for
+# each piece. With fewer, the search takes hardly longer than they do.
+_WORTH_AXES, _SEARCHES_PER_PIECE = 16, 100
 
 
 class Components(ABC):
@@ -80,7 +81,9 @@ class ListedComponents(Components):
         is_open = (bounds < self.best[1][self.labels]) & (bounds <= self.radius)
         if self.pieces is None and can_project(self.points, len(self.best[1]), self.index.budget):
             self.pieces = self.labels
-        if self.pieces is not None and _WORTH_AXES * is_open.sum() > len(is_open):
+        if self.pieces is not None and is_open.sum() > max(
+            len(is_open) / _WORTH_AXES, _SEARCHES_PER_PIECE * (self.pieces.max() + 1)
+        ):
             given = self.pieces, self.labels, self.best[1], self.index.pool
             is_open &= may_be_nearest(self.points, *given)
         # The others will find the component that has most to search, for less than it would take.
