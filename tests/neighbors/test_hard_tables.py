@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import covey
+from covey._neighbors import components
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.quantized import far_groups
 from covey._neighbors.quantized import index as quantized
@@ -26,6 +27,7 @@ COPIES = np.where(RNG.random(N) < 0.5, 7, RNG.integers(N // 2, size=N))
 
 @pytest.fixture(autouse=True)
 def as_for_many_points(monkeypatch):
+    monkeypatch.setattr(components, "_SEARCHES_PER_PIECE", 0)
     monkeypatch.setattr(quantized, "_MIN_PAIRS", 0)
     monkeypatch.setattr(quantized, "_SCANNED_CELLS", 0)
     monkeypatch.setattr(far_groups, "_MIN_ROWS", 300)
