@@ -7,7 +7,7 @@ import numpy as np
 
 from covey._data.dataset import Dataset
 from covey._neighbors.projections import can_project, may_be_nearest
-from covey._utils.arrays import Floats, Indices, index_range, least_in_groups, renumbered
+from covey._utils.arrays import Floats, Indices, Mask, index_range, least_in_groups, renumbered
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 
@@ -52,6 +52,11 @@ class _Index(Protocol):
     def share_measured(self, k: int) -> float: ...
 
 
+def _projecting_pays(is_open: Mask, pieces: Indices) -> bool:
+    fewest = max(len(is_open) / _WORTH_AXES, _SEARCHES_PER_PIECE * (pieces.max() + 1))
+    return bool(is_open.sum() > fewest)
+
+
 class ListedComponents(Components):
     """From a list of each point's nearest, whose first entry in another component is the point's
     nearest such. If there is none, the last entry bounds them all, and the point searches again
@@ -81,9 +86,7 @@ class ListedComponents(Components):
         is_open = (bounds < self.best[1][self.labels]) & (bounds <= self.radius)
         if self.pieces is None and can_project(self.points, len(self.best[1]), self.index.budget):
             self.pieces = self.labels
-        if self.pieces is not None and is_open.sum() > max(
-            len(is_open) / _WORTH_AXES, _SEARCHES_PER_PIECE * (self.pieces.max() + 1)
-        ):
+        if self.pieces is not None and _projecting_pays(is_open, self.pieces):
             given = self.pieces, self.labels, self.best[1], self.index.pool
             is_open &= may_be_nearest(self.points, *given)
         # The others will find the component that has most to search, for less than it would take.

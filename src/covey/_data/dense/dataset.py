@@ -38,6 +38,9 @@ from covey._utils.vectors import (
     widened,
 )
 
+# Rows are recoded this many cells at a time, which bounds the scratch and the wait for Ctrl-C.
+_RECODED_CELLS = 1 << 18
+
 
 @dataclass
 class DenseDataset(FormulaDataset[Rows]):
@@ -112,10 +115,6 @@ class GappedDataset(FormulaDataset[Rows]):
         rows = widened(self._sources), widened(self.points), self.feature_weights
         gaps = self.definition, self.rescale, self.far
         return GappedDistances(self.formula, *rows, self.magnitude, *gaps)
-
-
-# Rows are recoded this many cells at a time, which bounds the scratch and the wait for Ctrl-C.
-_RECODED_CELLS = 1 << 18
 
 
 def _recoded(given: Rows, recode: Callable[[Floats], Floats]) -> Rows:

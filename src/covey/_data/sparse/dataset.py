@@ -20,6 +20,13 @@ from covey._utils.arrays import Floats, Indices, index_range, index_zeros
 from covey._utils.compact import SparseRows
 from covey._utils.vectors import widened
 
+# By overlap, the share of its cells above which a table is quicker read as dense rows.
+_DENSE_SHARE = {Overlap.PRODUCTS: 1 / 40, Overlap.LEAST: 1 / 8, None: 1 / 80}
+# A centred row with more of the weight than this may be nearly constant, and so nearly cancel.
+_MAX_FILLED = 0.99
+# Above this, the sum of two masses could overflow though their distance does not.
+_GREATEST_MASS = 1e300
+
 
 @dataclass
 class SparseDataset(FormulaDataset[WeighedRows]):
@@ -83,14 +90,6 @@ class OverlapDataset(SparseDataset):
 
     def greatest(self) -> float:
         return self.of_strangers
-
-
-# By overlap, the share of its cells above which a table is quicker read as dense rows.
-_DENSE_SHARE = {Overlap.PRODUCTS: 1 / 40, Overlap.LEAST: 1 / 8, None: 1 / 80}
-# A centred row with more of the weight than this may be nearly constant, and so nearly cancel.
-_MAX_FILLED = 0.99
-# Above this, the sum of two masses could overflow though their distance does not.
-_GREATEST_MASS = 1e300
 
 
 def _weights_of(transform: Transform, rows: SparseRows) -> tuple[Floats, float]:
