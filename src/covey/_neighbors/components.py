@@ -53,7 +53,7 @@ class _Index(Protocol):
 
 
 def _projecting_pays(is_open: Mask, pieces: Indices) -> bool:
-    fewest = max(len(is_open) / _WORTH_AXES, _SEARCHES_PER_PIECE * (pieces.max() + 1))
+    fewest = max(len(is_open) / _WORTH_AXES, _SEARCHES_PER_PIECE * (int(pieces.max()) + 1))
     return bool(is_open.sum() > fewest)
 
 
