@@ -27,6 +27,12 @@ from workloads.row import named
 
 # Calls shorter than this are repeated until it has passed, and the best of them all counts.
 MIN_SECONDS = 1.5
+# A row with any of these notes does not hold.
+FAULTS = DIFFERS, TOO_SLOW, TOO_LARGE = (
+    "**results differ**",
+    "**under the floor**",
+    "**over the limit**",
+)
 
 
 def peak_bytes():
@@ -67,7 +73,7 @@ def measure(row, side):
 def report(row, measured):
     """One row's line, and whether it holds. A peer that rows share is `measured` once."""
     seconds, memory, summary = measure(row, "covey")
-    cells, holds, notes = [row.name, f"{seconds:.3g}", "", "", "", ""], True, []
+    cells, notes = [row.name, f"{seconds:.3g}", "", "", "", ""], []
     peers = {}
     for side in (side for side in row.sides if side != "covey"):
         work = row.data, row.sides[side], row.summary, *row.environment.items()
@@ -78,14 +84,11 @@ def report(row, measured):
         targets = f"{round(row.floor, 2):g}" + (f" / {row.aim:g}" if row.aim else "")
         cells[2:] = fastest, f"{peers[fastest][0]:.3g}", f"{ratio:.3g}", targets
         agree = row.agree is None or all(row.agree(summary, peer[2]) for peer in peers.values())
-        holds = agree and ratio >= row.floor
-        notes += ["**results differ**"] * (not agree)
-        notes += ["**under the floor**"] * (ratio < row.floor)
+        notes += [DIFFERS] * (not agree) + [TOO_SLOW] * (ratio < row.floor)
     if limit := row.max_extra or row.max_gb:
         notes.append(f"{memory:.2f} of {limit:g} " + ("x input" if row.max_extra else "GB"))
-        holds &= memory <= limit
-        notes += ["**over the limit**"] * (memory > limit)
-    return f"| {' | '.join([*cells, ', '.join(notes)])} |", holds
+        notes += [TOO_LARGE] * (memory > limit)
+    return f"| {' | '.join([*cells, ', '.join(notes)])} |", set(notes).isdisjoint(FAULTS)
 
 
 def main():

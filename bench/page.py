@@ -11,12 +11,11 @@ HEADER = "| row | covey, s | peer | peer, s | ratio | floor / aim | notes |\n" +
 
 def write_row(name: str, line: str) -> None:
     """The table's other rows keep their figures, so a run may stop and go on."""
-    orders = {table: [row.name for row in rows] for table, rows in TABLES.items()}
-    ((table, order),) = ((table, order) for table, order in orders.items() if name in order)
+    (table,) = (table for table, rows in TABLES.items() for row in rows if row.name == name)
     before, mark, rest = PAGE.read_text("utf-8").partition(f"<!-- table: {table} -->\n")
     if not mark:
         raise ValueError(f"{PAGE.name} has no place for the table {table!r}")
     old = re.match(r"\n?(\|.*\n)*", rest)[0]
-    lines = {line.split()[1]: line for line in old.strip().splitlines()} | {name: line}
-    new = "\n".join([HEADER, *(lines[name] for name in order if name in lines)])
+    lines = {kept.split()[1]: kept for kept in old.strip().splitlines()} | {name: line}
+    new = "\n".join([HEADER, *(lines[row.name] for row in TABLES[table] if row.name in lines)])
     PAGE.write_text(f"{before}{mark}\n{new}\n{rest[len(old) :]}", "utf-8")

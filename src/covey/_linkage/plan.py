@@ -1,7 +1,8 @@
 """The whole choice of engine, in the order in which it is made. docs/performance.md has the table.
 
 Nothing here merges, and no choice depends on the threads or the clock. Each limit is about where
-two engines take equally long.
+two engines take equally long. Engines break ties differently, so moving a limit changes the tied
+trees that cross it.
 """
 
 import math
