@@ -37,6 +37,7 @@ vector_kernels = [
   '_inputs/matrix_stats',
   '_linkage/engines/chain',
   '_linkage/stores/matrix',
+  '_neighbors/cells/joins',
   '_neighbors/compact/search',
   '_neighbors/kd_tree/packets',
   '_neighbors/quantized/rows',

@@ -137,7 +137,7 @@ cdef class Messages(Job):
         cdef Py_ssize_t turn = 0
         cdef bint converged = False
         columns.messages, columns.changes, self.damping = self, index_zeros(self.n), damping
-        self.pool.stage("iterations", None)
+        self.pool.stage("iterations", self.n_iter + max_iter)
         with nogil:
             while turn < max_iter and not (converged or counter_get(&columns.n_swinging)):
                 columns.max_changes = max_changes if self.n_iter >= convergence_iter else 0

@@ -85,7 +85,7 @@ def affinity_propagation(
     schedule = Schedule.of(damping, raise_damping, max_iter, convergence_iter)
     budget = Budget.of(max_memory)
 
-    with ThreadPool(n_jobs, progress) as pool:
+    with ThreadPool(n_jobs, progress, leading=0.1) as pool:
         problem, names, predictor, clustered = read_input(
             X, similarities, distances, metric, weights, pool, budget
         )

@@ -117,7 +117,7 @@ def birch(
     """
     plan = Plan(n_clusters, method, treat_as, refine_passes, outlier_factor, tree_options)
     blocks = as_blocks(X, weights, Reading(None, plan.settings.metric))
-    with ThreadPool(n_jobs, progress) as pool:
+    with ThreadPool(n_jobs, progress, leading=0.5) as pool:
         if blocks.whole is not None and plan.keeps_rows_apart(len(blocks.whole.rows)):
             rows, counts, layout = blocks.whole
             entries, n_seen = Features.of_rows(widened(rows), counts), len(rows)

@@ -8,6 +8,8 @@ from covey._utils.vectors import Rows, Vectors
 class CentreTable(PairwiseDistances):
     lightness: Floats
     spread: Floats
+    has_lightness: bool
+    has_spread: bool
     order: Indices | None
     def __init__(
         self,
@@ -22,6 +24,8 @@ class CentreTable(PairwiseDistances):
 
 class Means(Vectors):
     def __init__(self, rows: Rows, origin: Floats) -> None: ...
+    def replay_under(self, count: int) -> None: ...
+    def store(self, slots: Indices) -> None: ...
     def unions_of(self, slots: Indices) -> tuple[Mask, Floats]: ...
     def put(self, slots: Indices, unions: Floats) -> None: ...
 

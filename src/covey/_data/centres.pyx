@@ -16,6 +16,7 @@ import numpy as np
 from covey._utils.vectors import widened
 
 from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
@@ -72,6 +73,12 @@ cdef class CentreTable(PairwiseDistances):
             raise NotImplementedError
 
 
+cdef struct Part:  # how a union was made, of points or of ~(the slots that other unions absorbed)
+    int32_t heavy
+    int32_t light
+    double share
+
+
 cdef class Means(DerivedVectors):
     """By slot, less an origin. A point is read from its table, in whatever type that has, and only
     a live union has a float64 row of its own."""
@@ -83,6 +90,11 @@ cdef class Means(DerivedVectors):
     cdef void** blocks
     cdef Py_ssize_t n_blocks
     cdef double[:, ::1] lent
+    # If small unions are replayed. By slot: what it holds, and how many points; or how it was absorbed.
+    cdef Py_ssize_t min_stored
+    cdef int32_t[::1] held
+    cdef unsigned char[::1] counts
+    cdef Part* parts
 
     def __init__(self, rows, origin):
         DerivedVectors.__init__(self, rows)
@@ -95,6 +107,17 @@ cdef class Means(DerivedVectors):
             free(self.blocks[at])
         free(self.blocks)
         free(self.unions)
+        free(self.parts)
+
+    def replay_under(self, Py_ssize_t count):
+        """Before any merge. A union of fewer points is to have no row. Its merges are made again
+        whenever it is read, so it is the same to the last bit."""
+        self.held, self.counts = np.arange(self.n, dtype=np.int32), np.ones(self.n, np.uint8)
+        self.parts, self.min_stored = <Part*>allocate(self.n, sizeof(Part)), count
+
+    def store(self, const Py_ssize_t[::1] slots):
+        """Give these a row each, which is quicker to read. None may merge here afterwards."""
+        self.put(slots, self.take(slots).array(0, slots.shape[0]))
 
     def unions_of(self, const Py_ssize_t[::1] slots):
         """Which of these slots hold a union, and those unions' means."""
@@ -117,6 +140,24 @@ cdef class Means(DerivedVectors):
     cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:
         if self.unions[row]:
             return self.unions[row]
+        if not self.parts or self.held[row] >= 0:
+            return self.read_point(row, scratch)
+        cdef double* levels = <double*>allocate((self.counts[row] - 1) * self.dims, sizeof(double))
+        self.replay(self.held[row], scratch, levels)
+        free(levels)
+        return scratch
+
+    cdef const double* replay(self, int32_t held, double* mean, double* scratch) noexcept nogil:
+        if held >= 0:
+            return self.read_point(held, mean)
+        cdef const Part* part = self.parts + ~held
+        cdef const double* heavy = self.replay(part.heavy, mean, scratch)
+        move_mean(
+            mean, heavy, self.replay(part.light, scratch, scratch + self.dims), part.share, self.dims
+        )
+        return mean
+
+    cdef inline const double* read_point(self, Py_ssize_t row, double* scratch) noexcept nogil:
         cdef const double* values = self.source.read(row, scratch)
         if not self.has_origin:
             return values
@@ -130,7 +171,22 @@ cdef class Means(DerivedVectors):
         if self.unions[row]:
             prefetch_bytes(self.unions[row], self.dims * sizeof(double))
         else:
-            self.source.foresee(row)
+            self.foresee_parts(self.held[row] if self.parts else row)
+
+    cdef void foresee_parts(self, Py_ssize_t held) noexcept nogil:
+        while held < 0:
+            self.foresee_parts(self.parts[~held].light)
+            held = self.parts[~held].heavy
+        self.source.foresee(held)
+
+    cdef inline bint is_replayed(self, const Union* step) noexcept nogil:
+        return self.counts[step.heavy] + self.counts[step.light] < self.min_stored if self.parts else 0
+
+    cdef inline void record(self, const Union* step) noexcept nogil:
+        cdef Py_ssize_t absorbed = step.heavy + step.light - step.kept
+        cdef Py_ssize_t count = self.counts[step.heavy] + self.counts[step.light]
+        self.parts[absorbed] = Part(self.held[step.heavy], self.held[step.light], step.share)
+        self.held[step.kept], self.counts[step.kept] = ~absorbed, min(count, self.min_stored)
 
     cdef double* claim(self, Py_ssize_t slot) except NULL nogil:
         cdef Py_ssize_t at, count
@@ -177,16 +233,22 @@ cdef class DenseCentres(CentreTable):
     cdef int unite_means(self, const Union* step) except -1 nogil:
         cdef Py_ssize_t dims = self.means.dims
         cdef double* spare = (<Means>self.means).unions[step.light]
-        cdef const double* heavy = self.means.read(step.heavy, &self.scratch[0, 0])
-        cdef const double* light = self.means.read(step.light, &self.scratch[1, 0])
+        cdef bint is_replayed = (<Means>self.means).is_replayed(step)
+        cdef const double* heavy = NULL
+        cdef const double* light = NULL
+        if self.has_spread or not is_replayed:
+            heavy = self.means.read(step.heavy, &self.scratch[0, 0])
+            light = self.means.read(step.light, &self.scratch[1, 0])
         if self.has_spread:
             self.spread_of[step.kept] = joined_spread(
                 step.share, square_between(heavy, light, dims),
                 self.spread_of[step.heavy], self.spread_of[step.light],
             )
-        cdef double* mean = (<Means>self.means).unite(step)
-        move_mean(mean, heavy, light, step.share, dims)
-        (<Means>self.means).release(spare)
+        if (<Means>self.means).parts:
+            (<Means>self.means).record(step)
+        if not is_replayed:
+            move_mean((<Means>self.means).unite(step), heavy, light, step.share, dims)
+            (<Means>self.means).release(spare)
         return 0
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:

@@ -213,12 +213,14 @@ class CentreDataset(PairwiseDataset):
     def centre_table(self) -> CentreTable:
         return self._table
 
-    def among(self, rows: Indices) -> Dataset:
+    def among(self, rows: Indices) -> "CentreDataset":
         """Of dense centres. They go on reading their means from these, as those move."""
         table, means = self._table, self.coordinates()
         assert means is not None
         points, origin = as_vectors(means.points).take(rows), np.zeros(means.points.shape[1])
-        part = DenseCentres(points, None, origin, table.lightness[rows], table.spread[rows])
+        lightness = table.lightness[rows] if table.has_lightness else None
+        spread = table.spread[rows] if table.has_spread else None
+        part = DenseCentres(points, None, origin, lightness, spread)
         return CentreDataset(part, Coordinates(part.means, None, self.formula))
 
     def coordinates(self) -> Coordinates | None:
@@ -287,3 +289,10 @@ class FormulaDataset(RowDataset[Stored]):
         own = pairs.at(index_range(len(labels)), labels, pool)
         spreads = np.bincount(labels, shares * own, count).astype(np.float64)
         return SpreadCentres(pairs, own, spreads)
+
+
+def coordinates_of(dataset: Dataset) -> Coordinates:
+    """Of one that is known to have them."""
+    coordinates = dataset.coordinates()
+    assert coordinates is not None
+    return coordinates

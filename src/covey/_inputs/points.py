@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.layout import Layout
+from covey._inputs.mapped import MappedTable, read_only_map
 from covey._inputs.names import Renamed, checked_names, name_order, shown
 from covey._inputs.tables import as_numbers
 from covey._utils.arguments import require
@@ -41,6 +42,19 @@ class PointSet:
 
     # Set for a call whose budget has no room for copies. It is no field, so no result keeps it.
     is_read_in_place = False
+    # In place of the values, in a result's `copy` of a read-only memory map.
+    _mapped = cast(MappedTable | None, None)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name != "values" or self._mapped is None:
+                raise AttributeError(name)
+            return self._mapped.checked()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape if self._mapped is None else self._mapped.shape
 
     def _check_values(self) -> None:
         is_table = self.values.ndim == 2 and self.values.dtype in (np.float64, *NARROW_TYPES)
@@ -57,11 +71,11 @@ class PointSet:
         self._check_values()
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.values) if self._mapped is None else self._mapped.shape[0]
 
     @property
     def layout(self) -> Layout:
-        return Layout(self.values.shape[1], self.columns)
+        return Layout(self.shape[1], self.columns)
 
     def aligned(self, layout: Layout, renamed: Renamed = "case") -> "PointSet":
         """With its columns in the layout's order."""
@@ -104,8 +118,12 @@ class PointSet:
         return divmod(int(is_found.argmax()), self.layout.count)
 
     def copy(self) -> "PointSet":
-        """One that shares nothing with the user."""
+        """One that the user cannot change unnoticed."""
         about = self.names, self.columns, self.argument, self.has_gaps, self.magnitude
+        if (mapped := read_only_map(self.values)) is not None:
+            points = PointSet(self.values, *about)
+            points._mapped = MappedTable(vars(points).pop("values"), mapped.filename)
+            return points
         if self.values.size <= _COPIED_CELLS:
             return PointSet(self.values.copy(), *about)
         values, step = np.empty_like(self.values), _COPIED_CELLS // self.values.shape[1] + 1

@@ -9,6 +9,7 @@ from covey._data.dataset import Dataset
 from covey._inputs.sparse_distances import SparseDistances
 from covey._linkage import plan
 from covey._linkage.engines import connectivity
+from covey._linkage.engines.approximate import by_found_centres, by_found_edges
 from covey._linkage.engines.centres import by_centres, centres_of, merge_centres
 from covey._linkage.engines.close_pairs import by_close_pairs
 from covey._linkage.engines.forest import by_neighbor_lists, by_spanning_tree
@@ -29,9 +30,11 @@ from covey._utils.thread_pool import ThreadPool
 
 def _by_close_pairs(params: LinkageParams, dataset: Dataset) -> Merges:
     merges = by_close_pairs(params, dataset)
-    if merges is None:
-        return _ENGINES[plan.engine_for_all_pairs(params, dataset)](params, dataset)
-    return merges
+    if merges is not None:
+        return merges
+    if params.recall is not None:  # of pairs that are not used
+        params.recall.reached = 1.0
+    return _run(plan.engine_for_all_pairs(params, dataset), params, dataset)
 
 
 _ENGINES: dict[Engine, Callable[[LinkageParams, Dataset], Merges]] = {
@@ -44,13 +47,22 @@ _ENGINES: dict[Engine, Callable[[LinkageParams, Dataset], Merges]] = {
 }
 
 
+_AT_A_RECALL = {Engine.CENTRES: by_found_centres, Engine.SPANNING_TREE: by_found_edges}
+
+
+def _run(engine: Engine, params: LinkageParams, dataset: Dataset) -> Merges:
+    may_miss = engine in _AT_A_RECALL and plan.may_miss_pairs(params, dataset)
+    merges = _AT_A_RECALL[engine](params, dataset) if may_miss else None
+    return _ENGINES[engine](params, dataset) if merges is None else merges
+
+
 def _by_engine(params: LinkageParams, dataset: Dataset) -> Merges:
     if params.n == 1:
         return Merges.none()
     engine = plan.choose_engine(params, dataset)
     if plan.remembers_pairs(params, engine):
         dataset = dataset.remembering(params.budget)
-    merges = _ENGINES[engine](params, dataset)
+    merges = _run(engine, params, dataset)
     is_any_order = params.method.reducible and params.connectivity is None
     return by_height(merges, params.method, params.n) if is_any_order else merges
 

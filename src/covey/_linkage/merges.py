@@ -89,7 +89,9 @@ class Costs:
         return min(self.limit(height), greatest * self.scale * (1 - 1e-14))
 
     def merges(self, merger: Merger) -> Merges:
-        kept, absorbed, costs = merger.merges()
+        return self.merges_at(*merger.merges())
+
+    def merges_at(self, kept: Indices, absorbed: Indices, costs: Floats) -> Merges:
         costs = np.maximum(costs, self.least)
         with np.errstate(over="ignore"):  # a height beyond float64 is inf, as a distance is
             return Merges(kept, absorbed, (np.sqrt(costs) if self.squared else costs) / self.scale)

@@ -125,8 +125,11 @@ cdef class Merger:
                 if (self.count - before) * SEARCHES_PER_MERGE <= effort:
                     break
 
-    def run_heap(self):
-        """Ends with `blocked` set if the store could not name the closest pair."""
+    def run_heap(self, bint passes_over=False):
+        """Ends with `blocked` set if the store could not name the closest pair.
+
+        Under a reducible method it may pass over those clusters, and any that wait for them.
+        """
         cdef Py_ssize_t at, slot, n = self.clusters.n, width = 1 << int(n).bit_length()
         cdef unsigned char[::1] entries = np.empty(2 * width * sizeof(Entry), np.uint8)
         cdef Py_ssize_t[::1] front = index_zeros(self.clusters.batch)
@@ -142,6 +145,8 @@ cdef class Merger:
                 slot = heap.entries[1].item
                 if not self.is_fresh(slot):
                     self.search_front(heap, &front[0])
+                elif passes_over and self.waits(slot):
+                    set_key(heap, slot, INFINITY)
                 elif self.clusters.neighbor[slot] < 0:
                     self.blocked = True
                     break
@@ -155,6 +160,10 @@ cdef class Merger:
                     if self.count % HEAP_MERGES_PER_REPORT == 0:
                         self.clusters.pool.report(self.count)
             self.clusters.pool.report(self.count)
+
+    cdef inline bint waits(self, Py_ssize_t slot) noexcept nogil:
+        cdef Py_ssize_t other = self.clusters.neighbor[slot]
+        return other < 0 or self.clusters.cost[other] < self.clusters.cost[slot]
 
     cdef int require_lead(self, Tournament heap, Py_ssize_t slot) except -1 nogil:
         """Over the pairs of the other clusters' searches, which an inversion could undo."""

@@ -10,6 +10,7 @@ from covey._data.dataset import Dataset
 from covey._linkage.merges import Costs, Merges
 from covey._linkage.merging import ClusterStore, Merger, TieTolerance
 from covey._linkage.methods import Method, Update
+from covey._neighbors.recall import Recall
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.registry import index_of
 from covey._utils.arrays import Floats, Indices, ones_for_none
@@ -50,6 +51,7 @@ class LinkageParams:
     # In place of the registry's choice. `rows` are then its points' rows in the whole, unless all.
     make_index: "Callable[[LinkageParams, Dataset], NeighborIndex] | None" = None
     rows: Indices | None = None
+    recall: Recall | None = None
 
     @property
     def sizes(self) -> Floats:
@@ -71,11 +73,14 @@ class LinkageParams:
         """The same for clusters of these sizes."""
         return replace(self, n=len(sizes), weights=sizes)
 
-    def index_of(self, dataset: Dataset, spent: float = 0) -> NeighborIndex:
+    def index_of(
+        self, dataset: Dataset, spent: float = 0, is_approximate: bool = False
+    ) -> NeighborIndex:
         """With these bytes gone from the budget."""
+        budget, recall = self.budget.less(spent), self.recall if is_approximate else None
         if self.make_index is not None:
-            return self.make_index(replace(self, budget=self.budget.less(spent)), dataset)
-        return index_of(dataset, self.pool, self.budget.less(spent))
+            return self.make_index(replace(self, budget=budget, recall=recall), dataset)
+        return index_of(dataset, self.pool, budget, recall)
 
     def merger(self, clusters: ClusterStore, costs: Costs, limit: float) -> Merger:
         tolerance = (

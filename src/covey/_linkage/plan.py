@@ -10,7 +10,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from covey._data.dataset import Dataset
+from covey._data.dataset import Dataset, coordinates_of
 from covey._distance.metrics.formula import Formula
 from covey._distance.metrics.table import SQUARED
 from covey._distance.pairwise import PairwiseDistances
@@ -119,6 +119,13 @@ def choose_engine(params: LinkageParams, dataset: Dataset) -> Engine:
     return engine_for_all_pairs(params, dataset)
 
 
+def may_miss_pairs(params: LinkageParams, dataset: Dataset) -> bool:
+    """Whether its search is to be at the recall, under an engine that has such a form."""
+    if params.recall is None or params.slack is not None or dataset.coordinates() is None:
+        return False
+    return params.method.is_extreme or (params.method.reducible and _has_centres(params, dataset))
+
+
 def connected_engine(params: LinkageParams, dataset: Dataset) -> Engine:
     if params.algorithm == "matrix":
         return Engine.CONNECTED_MATRIX
@@ -217,9 +224,7 @@ def _is_pruned(params: LinkageParams, dataset: Dataset) -> bool:
 
 def _is_search_slow(params: LinkageParams, dataset: Dataset) -> bool:
     """Whether searching for centres would take much longer than a small matrix, by a sample."""
-    coordinates = dataset.coordinates()
-    assert coordinates is not None
-    dims = coordinates.points.shape[1]
+    dims = coordinates_of(dataset).points.shape[1]
     most = _FEATURES_IN_ROUNDS if params.method.reducible else _FEATURES_BY_HEAP
     return (
         dims > most

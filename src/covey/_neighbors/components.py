@@ -62,14 +62,21 @@ class ListedComponents(Components):
     nearest such. If there is none, the last entry bounds them all, and the point searches again
     only when that is below its component's best edge, and the `points` do not rule it out."""
 
-    def __init__(self, index: _Index, radius: float, points: Dataset) -> None:
+    def __init__(
+        self,
+        index: _Index,
+        radius: float,
+        points: Dataset,
+        lists: tuple[Indices, Floats] | None = None,
+    ) -> None:
         n = points.shape[1]
         self.index, self.radius, self.points = index, radius, points
-        self.k = int(np.clip(index.budget.limit / (_BYTES_PER_ENTRY * n), 1, LIST_LENGTH))
+        k = int(np.clip(index.budget.limit / (_BYTES_PER_ENTRY * n), 1, LIST_LENGTH))
         self.order = self.labels = index_range(n)
         # The components of the first round that had few enough to project.
         self.pieces: Indices | None = None
-        self.others, self.distances = index.nearest(self.k)
+        self.others, self.distances = lists or index.nearest(k)
+        self.k = self.others.shape[1]
         self._start_round()
 
     def _best_edges(self) -> tuple[Indices, Floats]:
@@ -79,6 +86,8 @@ class ListedComponents(Components):
         first = foreign.argmin(axis=1)
         least = foreign[self.order, first]
         rows = least_in_groups(least, self.labels, int(self.labels.max()) + 1)
+        # The points at the ends of those edges.
+        self.ends = rows, self.others[rows, first[rows]]
         return np.where(least[rows] < np.inf, reached[rows, first[rows]], -1), least[rows]
 
     def _start_round(self) -> None:

@@ -7,7 +7,7 @@ from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from covey._data.dataset import Coordinates, Dataset
+from covey._data.dataset import Coordinates, Dataset, coordinates_of
 from covey._distance.pairwise import ApartDistances, Edges, PairwiseDistances, fill, rectangle
 from covey._distance.scans import (
     long_lists,
@@ -86,6 +86,21 @@ class NeighborIndex:
     def update(self, kept: int, absorbed: int) -> None:
         """Two centres have merged: the first has moved, and the second is gone."""
 
+    # An index for a stated recall may miss neighbors. It gives None where that is no quicker.
+
+    def may_approximate(self, k: int) -> bool:
+        """Whether the next two are worth trying, by the shape alone."""
+        return False
+
+    def approximate(self, k: int) -> Lists | None:
+        """As `nearest`."""
+        return None
+
+    def approximate_dynamic(self, slots: Indices, is_limited: bool) -> DynamicSearch | None:
+        """Of these centres, which at first are all. It estimates costs, and names no nearest for a
+        centre whose list has run out. If merging `is_limited`, its bounds may retire a centre."""
+        return None
+
     # The rest follows from those, or from the pairs.
 
     def lists(self, k: int) -> Lists:
@@ -162,9 +177,7 @@ class NeighborIndex:
     @cached_property
     def _coordinates(self) -> Coordinates:
         """For an index that suits only the datasets that have them."""
-        coordinates = self.dataset.coordinates()
-        assert coordinates is not None
-        return coordinates
+        return coordinates_of(self.dataset)
 
     def _pairs(self, labels: Indices | None) -> PairwiseDistances:
         return (

@@ -16,6 +16,7 @@ from covey._inputs.graphs import as_csr_array, as_neighbor_lists, stored_distanc
 from covey._inputs.lookalikes import matrix_advice
 from covey._inputs.pair_tables import as_pair_matrix
 from covey._inputs.sparse import is_sparse
+from covey._neighbors.recall import Recall
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.registry import index_of
 from covey._utils.arguments import as_count, as_real, the_one_given
@@ -91,13 +92,14 @@ def proximity_graph(
     k: int | None = None,
     radius: float | None = None,
     symmetric: bool = False,
+    recall: float = 1,
     max_memory: float | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> "csr_array":
     """A sparse matrix whose row i holds the distances, or similarities, to i's neighbors.
 
-    The graph is exact, has no self-loops, and is complete unless ``k`` or ``radius`` limits it.
+    The graph has no self-loops, and is complete unless ``k`` or ``radius`` limits it.
     Edges of weight 0 are stored; pairs that are infinitely distant have no edge. Needs SciPy.
 
     Parameters
@@ -113,6 +115,10 @@ def proximity_graph(
     symmetric
         Also keep the reverse of each edge. If the two directions differ in weight, both get the
         closer one.
+    recall
+        By default the graph is exact. Under 1, the search may miss neighbors, so long as it finds
+        this share of each row's on average. That is many times quicker for many long dense rows
+        under a Euclidean metric or an angle. The distances stay exact.
 
     Examples
     --------
@@ -125,6 +131,7 @@ def proximity_graph(
         import scipy.sparse  # noqa: F401
     given = the_one_given(X=X, distances=distances, similarities=similarities)
     sign, budget = -1 if given == "similarities" else 1, Budget.of(max_memory)
+    wanted = Recall.of(recall)
     matrix = (
         None if given == "X" else as_pair_matrix(distances if sign > 0 else similarities, given)
     )
@@ -146,7 +153,7 @@ def proximity_graph(
             if k is None and radius is None:
                 graph = _complete(dataset, pool)
             else:
-                graph = limits.search(partial(index_of, dataset, pool))
+                graph = limits.search(partial(index_of, dataset, pool, recall=wanted))
     if symmetric:
         graph = graph.both_ways()
     return as_csr_array(graph, graph.distances if sign > 0 else 0.0 - graph.distances)

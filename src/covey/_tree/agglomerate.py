@@ -23,6 +23,7 @@ from covey._linkage.build import build_linkage, linkage_of_sparse
 from covey._linkage.methods import METHODS, LanceWilliams, Method, as_method
 from covey._linkage.params import LinkageParams
 from covey._linkage.ties import scipys_linkage
+from covey._neighbors.recall import Recall
 from covey._tree.dendrogram import Dendrogram
 from covey._tree.recipe import Recipe
 from covey._utils.arguments import as_algorithm, as_choice, as_real, the_one_given
@@ -31,6 +32,8 @@ from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import is_ready
 
+# About the share of its time that a linkage spends before it merges.
+SEARCH_SHARE = 0.55
 # By method.
 _FOR_MATRIX = {name: matrix_advice("agglomerate", f"method={name!r}") for name in METHODS}
 _FOR_MATRIX |= dict.fromkeys(("flexible", "custom"), matrix_advice("agglomerate", "method=method"))
@@ -96,6 +99,7 @@ def agglomerate(
     weights: Table | None = None,
     connectivity: Table | None = None,
     max_height: float | None = None,
+    recall: float = 1,
     absent: float | str | None = None,
     ties: str = "any",
     algorithm: str = "auto",
@@ -103,7 +107,7 @@ def agglomerate(
     n_jobs: int | None = None,
     progress: bool = False,
 ) -> Dendrogram:
-    """Merge the closest two clusters until one is left, and return the exact tree.
+    """Merge the closest two clusters until one is left. Returns the tree, by default the exact one.
 
     Parameters
     ----------
@@ -125,6 +129,11 @@ def agglomerate(
     max_height
         Stop at the first merge above this. Clusters that never join, for this or any other reason,
         end with merges at height inf. If few pairs are this close, most work is saved.
+    recall
+        Under 1, the search may miss neighbors, so long as it finds this share of each row's 15
+        nearest on average, or of the pairs within a low ``max_height``. That is many times quicker
+        for many long rows under Ward and single linkage, average and weighted under cosine, and
+        with ``max_height``, complete. Any other call stays exact. See `Dendrogram.recall`.
     absent
         What the pairs that a sparse matrix does not store count as: a value in its units, and no
         nearer than any stored; "skip", to leave them out of the least, greatest or mean; or None,
@@ -151,7 +160,7 @@ def agglomerate(
     """
     given = the_one_given(X=X, distances=distances, similarities=similarities)
     rule, algorithm, budget = as_method(method), as_algorithm(algorithm), Budget.of(max_memory)
-    max_height, top = as_max_height(max_height)
+    (max_height, top), wanted = as_max_height(max_height), Recall.for_tree(recall)
     table = similarities if distances is None else distances
     matrix = None if table is None or is_ready(table) else as_pair_matrix(table, given)
     is_graph = matrix is not None and is_sparse(matrix.values)
@@ -172,7 +181,7 @@ def agglomerate(
         raise ValueError(f"absent is for sparse distances or similarities, not for this {given}")
 
     dataset: Dataset
-    with ThreadPool(n_jobs, progress) as pool:
+    with ThreadPool(n_jobs, progress, SEARCH_SHARE) as pool:
         if X is None:
             dataset = symmetric_dataset(matrix or table, given, pool, as_chords=rule.squared)
             n, names = dataset.matrix.n, dataset.matrix.names
@@ -182,7 +191,7 @@ def agglomerate(
             budget = beside_copies(points, budget)
             dataset, n, names = measure.dataset(points, pool), len(points), points.names
         graph = None if connectivity is None else as_connectivity(connectivity, n, names)
-        params = LinkageParams(rule, n, budget, pool, sizes, graph, top, algorithm)
+        params = LinkageParams(rule, n, budget, pool, sizes, graph, top, algorithm, recall=wanted)
         if as_scipy:
             pairs = dataset.pairs if X is None else partial(measure.scipys_pairs, points, pool)
             Z = scipys_linkage(params, dataset, pairs).Z
@@ -192,9 +201,8 @@ def agglomerate(
     if X is not None and points.is_read_in_place:
         budget.make_room(budget.limit)
     observations = None if X is None else Observations(points.copy(), measure)
-    return Dendrogram(
-        Z, names, rule.name, observations, sizes, max_height, Recipe.of(rule, connectivity=graph)
-    )
+    recipe = Recipe.of(rule, wanted, connectivity=graph)
+    return Dendrogram(Z, names, rule.name, observations, sizes, max_height, recipe)
 
 
 def _points_or_distances(y: Table, metric: MetricLike) -> tuple[Table | None, Table | None]:
@@ -241,7 +249,7 @@ def linkage(
         return tree.optimally_ordered(distances=distances, **shared).linkage_matrix
     rule, budget = as_method(method), Budget.of(max_memory)
     dataset: Dataset
-    with ThreadPool(n_jobs, progress) as pool:
+    with ThreadPool(n_jobs, progress, SEARCH_SHARE) as pool:
         if X is None:
             dataset = symmetric_dataset(distances, "distances", pool)
             n = dataset.matrix.n

@@ -246,6 +246,16 @@ class Dendrogram(Saved):
         return self._clustering(shape, cut, rule, predict)
 
     @property
+    def recall(self) -> float:
+        """The share of each row's 15 nearest that the search found, on average; or of its pairs
+        within a low ``max_height``. It is measured on a sample, and is 1 for an exact tree.
+
+        >>> covey.agglomerate([[0], [9], [1]], recall=0.9).recall
+        1.0
+        """
+        return 1.0 if self._recipe is None else self._recipe.reached
+
+    @property
     def leaves(self) -> Indices:
         """The rows in the order in which they are drawn.
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from covey._linkage.methods import METHODS, Method, Update
 from covey._linkage.params import LinkageParams
+from covey._neighbors.recall import Recall
 from covey._utils.arguments import as_real, require
 from covey._utils.arrays import Floats, Indices
 from covey._utils.graph import Graph
@@ -27,6 +28,9 @@ class Recipe:
     absent: float | str | None = None
     # Similarities are read as chords. Trees of formats before 7 read them as 1 - s.
     takes_chords: bool = False
+    # The recall that was asked for, and that which was measured.
+    recall: float = 1.0
+    reached: float = 1.0
 
     def __post_init__(self) -> None:
         # A user's own coefficients are a function, which is kept only while the process lasts.
@@ -36,13 +40,17 @@ class Recipe:
 
     def _check(self) -> None:
         as_real(self.beta, "beta", least=-1, below=1)
+        Recall.of(self.recall)
+        as_real(self.reached, "the measured recall", least=0, most=1)
 
     @classmethod
-    def of(cls, method: Method, **others: Any) -> "Recipe":
+    def of(cls, method: Method, recall: Recall | None = None, **others: Any) -> "Recipe":
         recipe = cls(
             method.name, method.squared, method.beta, takes_chords=method.squared, **others
         )
         recipe.method = method
+        if recall is not None:
+            recipe.recall, recipe.reached = recall.asked, recall.reached
         return recipe
 
     def check_rows(self, n: int) -> None:
@@ -60,7 +68,8 @@ class Recipe:
                 "a LanceWilliams function is not saved with its tree, so the tree cannot be built "
                 "again; call agglomerate first"
             )
-        return LinkageParams(self.method, n, budget, pool, weights, self.connectivity)
+        recall = Recall.for_tree(self.recall, is_judged=False)
+        return LinkageParams(self.method, n, budget, pool, weights, self.connectivity, recall=recall)
 
 
 def known_recipe(recipe: Recipe | None) -> Recipe:

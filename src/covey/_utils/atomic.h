@@ -28,4 +28,11 @@ static inline ptrdiff_t counter_take(counter *c) {
     return seen;
 }
 
+/* A counter at 0 as a lock, which is held for a few nanoseconds. */
+static inline void counter_lock(counter *c) {
+    for (int tries = 1; atomic_exchange_explicit(&c->value, 1, memory_order_acquire); tries++)
+        if (tries % 64 == 0) yield_core();
+}
+static inline void counter_unlock(counter *c) { atomic_store_explicit(&c->value, 0, memory_order_release); }
+
 #endif

@@ -5,6 +5,8 @@ cdef extern from "atomic.h" nogil:
     void counter_set(counter* c, Py_ssize_t n)
     Py_ssize_t counter_add(counter* c, Py_ssize_t n)
     Py_ssize_t counter_take(counter* c)
+    void counter_lock(counter* c)
+    void counter_unlock(counter* c)
     void yield_core()
 
 
@@ -18,12 +20,12 @@ cdef class ThreadPool:
     cdef void* job
     cdef Py_ssize_t n_chunks
     cdef counter unclaimed, helped, unfinished, awake, failed, closing
-    cdef object summons, bar
+    cdef object summons, progress
     cdef object errors  # a list that helpers append to at once, so not for unchecked access
     cdef list helpers
     cdef ThreadPool outer  # whose chunk this pool is at work on
-    cdef bint shows_progress, counts_chunks
-    cdef Py_ssize_t done, shared_total
+    cdef bint counts_chunks
+    cdef Py_ssize_t done, total, shared_total
     cdef double share, next_poll, solo_until
 
     cdef int run(self, Job job, Py_ssize_t n_chunks) except -1 nogil

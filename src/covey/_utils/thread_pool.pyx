@@ -6,9 +6,11 @@ Between jobs a helper spins for a moment before it sleeps, which makes a hand-of
 microsecond inside a kernel's loop. Signals and the progress bar are served on the caller's thread.
 """
 
+from contextlib import nullcontext
 from queue import SimpleQueue
 from threading import Thread
 
+from covey._utils.progress import Progress
 from covey._utils.threads import thread_count
 
 from cpython.exc cimport PyErr_CheckSignals
@@ -49,12 +51,16 @@ cdef class Calls(Job):
 
 
 cdef class ThreadPool:
-    """A context manager that owns the threads and the progress bar of one call."""
+    """A context manager that owns the threads and the progress bar of one call.
 
-    def __init__(self, n_jobs=None, progress=False):
+    `leading` is as for `Progress`.
+    """
+
+    def __init__(self, n_jobs=None, progress=False, leading=1.0):
         if n_jobs is not None:
             self.n_threads = thread_count(n_jobs)
-        self.shows_progress = progress
+        if progress:
+            self.progress = Progress(leading)
         self.caller = PyThread_get_thread_ident()
         cdef double now = monotonic()
         self.next_poll, self.solo_until = now + POLL_SECONDS, now + SOLO_SECONDS
@@ -74,38 +80,35 @@ cdef class ThreadPool:
             self.summons.put(False)
         while self.helpers:
             self.helpers.pop().join()
-        if self.bar is not None:
-            self.bar.set_postfix_str("", False)
-            self.bar.update(self.done - self.bar.n)
-            self.bar.close()
+        if self.progress is not None:
+            self.progress.close(error is None)
 
     def stage(self, str name, total, bint by_share=False):
-        """Restart the progress bar for a step of `total` units (None if unknown).
+        """Begin a step of `total` units (None if unknown) on the progress bar.
 
         With `by_share` the step is one search, which reports the share that it has done.
         """
-        self.done, self.share, self.shared_total = 0, 0, total if by_share else 0
-        if not self.shows_progress:
-            return
-        if self.bar is None:
-            from tqdm import tqdm  # slow to import, and seldom wanted
-            self.bar = tqdm(desc=name, total=total, miniters=0)
-        else:
-            self.bar.set_description_str(name, refresh=False)
-            self.bar.total = total
-            self.bar.reset()
+        if self.progress is not None:
+            self._show()
+            self.progress.stage(name)
+        self.done, self.total = 0, total or 0
+        self.share, self.shared_total = 0, total if by_share else 0
+
+    def part(self, double share):
+        """A context for steps that together take this share of what is left on the bar."""
+        return nullcontext() if self.progress is None else self.progress.part(share)
 
     def advance(self, Py_ssize_t units):
         self.report(self.done + units)
 
     def unseen(self, function, *arguments):
         """Call it with the progress bar left as it stands."""
-        shown = self.shows_progress, self.bar, self.done
-        self.shows_progress, self.bar = False, None
+        shown = self.progress, self.done, self.total
+        self.progress = None
         try:
             return function(*arguments)
         finally:
-            self.shows_progress, self.bar, self.done = shown
+            self.progress, self.done, self.total = shown
             self.share = self.shared_total = 0
 
     def side_by_side(self, str name, function, list items):
@@ -140,18 +143,23 @@ cdef class ThreadPool:
         PyErr_CheckSignals()
         if self.outer is not None:
             self.outer.poll()
-        if self.bar is not None:
-            search = f"search {min(self.share, 1):.0%}" if self.share else ""
-            self.bar.set_postfix_str(search, refresh=False)
-            self.bar.update(self.done - self.bar.n)
+        if self.progress is not None:
+            self._show()
         return 0
+
+    def _show(self):
+        note = f"search {min(self.share, 1):.0%}" if self.share else ""
+        if self.total:
+            self.progress.show(self.done / <double>self.total, note)
+        else:
+            self.progress.show(0, f"{self.done} so far" if self.done else note)
 
     cdef int _raise_error(self) except -1 with gil:
         raise self.errors[0] if PyThread_get_thread_ident() == self.caller else Abandoned
 
     cdef int run_stage(self, str name, Job job, Py_ssize_t n_chunks) except -1:
         """Run a job as a step of its own on the progress bar."""
-        if self.shows_progress:
+        if self.progress is not None:
             self.stage(name, n_chunks)
         self.counts_chunks = True
         with nogil:

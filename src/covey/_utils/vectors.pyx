@@ -8,7 +8,7 @@ import numpy as np
 
 from covey._utils.arrays import NARROW_TYPES
 
-from libc.stdint cimport int8_t, uint16_t, uint8_t
+from libc.stdint cimport int32_t, int8_t, uint16_t, uint8_t
 from libc.string cimport memcpy
 
 from covey._utils.buffers cimport floats_of
@@ -70,11 +70,20 @@ cdef class Vectors:
 Rows = np.ndarray | Vectors
 
 
+cdef inline float from_half(int32_t half) noexcept nogil:
+    """With no branch, so that a loop of these is vectorized."""
+    cdef int32_t size = half & 0x7FFF, bits = (size << 13) + (112 << 23)
+    cdef float value, small = <float>size * <float>(2.0 ** -24)
+    bits += (112 << 23) if size >= 0x7C00 else 0
+    memcpy(&value, &bits, 4)
+    value = small if size < 0x400 else value
+    return -value if half & 0x8000 else value
+
+
 cdef class TableVectors(Vectors):
     cdef const char* cells
     cdef Py_ssize_t row_bytes
     cdef int kind
-    cdef const float[::1] halves  # the value of each pattern of 16 bits
 
     def __init__(self, table):
         cdef const double[:, ::1] doubles
@@ -87,9 +96,6 @@ cdef class TableVectors(Vectors):
             self.cells = <char*>&doubles[0, 0] if table.size else NULL
         self.table, (self.n, self.dims) = table, table.shape
         self.row_bytes = self.dims * table.itemsize
-        if self.kind == FLOAT16:
-            with np.errstate(invalid="ignore"):
-                self.halves = np.arange(1 << 16, dtype=np.uint16).view(np.half).astype(np.float32)
 
     cdef const double* read(self, Py_ssize_t row, double* scratch) noexcept nogil:
         cdef Py_ssize_t k, dims = self.dims, first = row * dims
@@ -101,7 +107,7 @@ cdef class TableVectors(Vectors):
                 scratch[k] = (<float*>cells)[first + k]
         elif self.kind == FLOAT16:
             for k in range(dims):
-                scratch[k] = self.halves[(<uint16_t*>cells)[first + k]]
+                scratch[k] = from_half((<uint16_t*>cells)[first + k])
         elif self.kind == INT8:
             for k in range(dims):
                 scratch[k] = (<int8_t*>cells)[first + k]

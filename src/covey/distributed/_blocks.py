@@ -13,7 +13,7 @@ import numpy as np
 from dask.sizeof import sizeof
 
 from covey._data.centres import Means
-from covey._data.dataset import Coordinates, Dataset, PairwiseDataset
+from covey._data.dataset import Coordinates, Dataset, PairwiseDataset, coordinates_of
 from covey._data.kinds import dataset_at
 from covey._data.pair_errors import PairError
 from covey._distance.grouping import Grouping, Reduction
@@ -59,6 +59,12 @@ class Block:
 
     def dataset(self, pool: ThreadPool) -> Dataset:
         return self.measuring.measure.dataset(self.points, pool)
+
+    def items(self, pool: ThreadPool) -> Dataset:
+        """With dense coordinates."""
+        points = self.points
+        dense = PointSet(points.floats) if isinstance(points, CompactPoints) else points
+        return self.measuring.measure.dataset(dense, pool)
 
     def index(self, order: Indices | None, pool: ThreadPool) -> NeighborIndex:
         """Of its items in this order."""
@@ -125,21 +131,20 @@ class CentreBlock(Block):
         )
 
     def _means(self, pool: ThreadPool) -> Means:
-        points = self.points
-        dense = PointSet(points.floats) if isinstance(points, CompactPoints) else points
-        coordinates = self.measuring.measure.dataset(dense, pool).coordinates()
-        assert coordinates is not None
+        coordinates = coordinates_of(super().items(pool))
         rows, scale = coordinates.points, coordinates.formula.factor / self.factor
         means = Means(rows if scale == 1 else widened(rows) * scale, np.array(self.origin))
         means.put(np.flatnonzero(self.is_union), np.require(self.unions, requirements=["A", "W"]))
         return means
 
-    def index(self, order: Indices | None, pool: ThreadPool) -> NeighborIndex:
-        """A kd-tree would round the costs otherwise."""
+    def items(self, pool: ThreadPool, order: Indices | None = None) -> Dataset:
         order = index_range(len(self.numbers)) if order is None else order
         means = dataset_at(Coordinates(self._means(pool).take(order), None, SQUARES))
-        centres = means.as_centres(self.lightness[order], self.spread[order], has_offset=False)
-        return QuantizedIndex(centres, pool, Budget.of(None))
+        return means.as_centres(self.lightness[order], self.spread[order], has_offset=False)
+
+    def index(self, order: Indices | None, pool: ThreadPool) -> NeighborIndex:
+        """A kd-tree would round the costs otherwise."""
+        return QuantizedIndex(self.items(pool, order), pool, Budget.of(None))
 
 
 @contextmanager

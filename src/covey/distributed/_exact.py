@@ -6,20 +6,24 @@ from typing import TYPE_CHECKING, Any
 import dask
 
 from covey._clusters.clustered import Observations
+from covey._data.dataset import Dataset
 from covey._data.kinds import beside_copies
 from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._inputs.graphs import as_csr_array
 from covey._linkage.build import build_linkage
 from covey._linkage.methods import LanceWilliams, as_method
 from covey._linkage.params import LinkageParams
+from covey._neighbors.index import NeighborIndex
+from covey._neighbors.recall import Recall
 from covey._proximity.graph import Limits
-from covey._tree.agglomerate import as_max_height, fitted_for
+from covey._tree.agglomerate import SEARCH_SHARE, as_max_height, fitted_for
 from covey._tree.dendrogram import Dendrogram
 from covey._tree.recipe import Recipe
 from covey._utils.arrays import index_range
 from covey._utils.extras import needs_extra
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
+from covey.distributed._cells import at_recall
 from covey.distributed._index import DaskDataset, DaskIndex
 from covey.distributed._tables import Partitions, SentMetric
 
@@ -34,12 +38,14 @@ def proximity_graph(
     k: int | None = None,
     radius: float | None = None,
     symmetric: bool = False,
+    recall: float = 1,
     max_memory: float | None = None,
 ) -> "csr_array":
     """`covey.proximity_graph` of a Dask array or frame, with the same result. Needs SciPy.
 
-    The workers search pairs of blocks, and only the graph comes here, within ``max_memory``. A
-    metric that is fitted to the table, such as seuclidean or gower, fetches it once for that.
+    The workers search pairs of blocks, or at a ``recall``, shares of the cells. Only the graph comes
+    here, within ``max_memory``, and at a recall a sample of the rows. A metric that is fitted to
+    the table, such as seuclidean or gower, fetches it once for that.
 
     >>> import dask.array as da
     >>> X = da.from_array(np.array([[0], [1], [5]]), chunks=2)
@@ -50,15 +56,20 @@ def proximity_graph(
     """
     with needs_extra("sparse", "proximity_graph"):
         import scipy.sparse  # noqa: F401
-    budget, partitions = Budget.of(max_memory), Partitions(X, as_metric(metric), "proximity_graph")
+    budget, wanted = Budget.of(max_memory), Recall.of(recall)
+    partitions = Partitions(X, as_metric(metric), "proximity_graph")
     table = partitions.in_blocks()
     limits = Limits.of(len(table), k, radius, symmetric, budget)
     workers = DaskDataset(table, partitions.fitted(table, budget), index_range(len(table)))
     del partitions
     with table.blamed(workers.measuring), ThreadPool(1) as pool:
-        graph = limits.search(partial(DaskIndex, workers, pool))
+        graph = limits.search(lambda left: at_recall(DaskIndex(workers, pool, left), wanted))
     graph = graph.both_ways() if symmetric else graph
     return as_csr_array(graph, graph.distances)
+
+
+def _index_for(workers: DaskDataset, params: LinkageParams, dataset: Dataset) -> NeighborIndex:
+    return at_recall(workers.index_for(params, dataset), params.recall)
 
 
 def agglomerate(
@@ -68,6 +79,7 @@ def agglomerate(
     metric: MetricLike = "euclidean",
     weights: Any = None,
     max_height: float | None = None,
+    recall: float = 1,
     max_memory: float | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
@@ -84,25 +96,21 @@ def agglomerate(
     array([1. , 2. , 5.5])
     """
     rule, budget = as_method(method), Budget.of(max_memory)
-    max_height, top = as_max_height(max_height)
+    (max_height, top), wanted = as_max_height(max_height), Recall.for_tree(recall)
     partitions = Partitions(X, as_metric(metric), "agglomerate")
     (weights,) = dask.compute(weights, traverse=False)
     table = partitions.in_blocks()
     points, sizes, measure = fitted_for(rule, partitions.gathered(), metric, budget, weights)
     del partitions
     n, budget = len(points), beside_copies(points, budget)
-    with ThreadPool(n_jobs, progress) as pool:
+    with ThreadPool(n_jobs, progress, SEARCH_SHARE) as pool:
         dataset = measure.dataset(points, pool)
         workers = DaskDataset(table, SentMetric(measure), index_range(n))
-        params = LinkageParams(
-            rule, n, budget, pool, sizes, None, top, make_index=workers.index_for
-        )
+        params = LinkageParams(rule, n, budget, pool, sizes, None, top, recall=wanted)
+        params.make_index = partial(_index_for, workers)
         Z = build_linkage(params, dataset)
-    del (
-        dataset,
-        params,
-        workers,
-        table,
-    )  # so that its rows and the tree's copy are never held together
+    # So that its rows and the tree's copy are never held together.
+    del dataset, params, workers, table
     observations = Observations(points.copy(), measure)
-    return Dendrogram(Z, points.names, rule.name, observations, sizes, max_height, Recipe.of(rule))
+    recipe = Recipe.of(rule, wanted)
+    return Dendrogram(Z, points.names, rule.name, observations, sizes, max_height, recipe)

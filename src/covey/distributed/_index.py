@@ -78,7 +78,7 @@ class DaskIndex(NeighborIndex):
     # The index that it stands in for, if the points are here too.
     local: NeighborIndex | None = None
 
-    def _place(self, numbers: Indices) -> Placed:
+    def place(self, numbers: Indices) -> Placed:
         return self.dataset.placed(Block, numbers, numbers)
 
     def _items(self) -> Indices:
@@ -88,14 +88,14 @@ class DaskIndex(NeighborIndex):
         items, in_blocks = self._items(), self.dataset.table.in_blocks
         queries = items if rows is None else np.sort(rows)
         others = np.setdiff1d(items, queries, assume_unique=True)
-        wanting, rest = (list(map(self._place, in_blocks(part))) for part in (queries, others))
+        wanting, rest = (list(map(self.place, in_blocks(part))) for part in (queries, others))
         found, distances = _searches.nearest(wanting, rest, k, labels)
         back = slice(None) if rows is None else queries.searchsorted(rows)
         return found[back], distances[back]
 
     def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
         items = self._items()
-        placed = list(map(self._place, self.dataset.table.in_blocks(items)))
+        placed = list(map(self.place, self.dataset.table.in_blocks(items)))
         graph = Graph.of_pairs(*_searches.close_pairs(placed, radius, budget), len(items))
         return graph if once else graph.both_ways()
 
@@ -139,7 +139,7 @@ class DaskIndex(NeighborIndex):
     def fill(self, square: Floats, groups: Groups | None = None) -> None:
         if groups is None:
             cuts = self._cuts(index_range(len(square) + 1), _MAX_SIDE)
-            placed, reduction = [self._place(np.arange(*cut)) for cut in cuts], Reduction.LEAST
+            placed, reduction = [self.place(np.arange(*cut)) for cut in cuts], Reduction.LEAST
         else:
             placed, reduction = self._place_groups(groups, _MAX_SIDE), groups.reduction
         _searches.fill(placed, reduction, square, self.pool)
@@ -153,7 +153,7 @@ class DaskCentreIndex(DaskIndex):
 
     is_batched = True
 
-    def _place(self, numbers: Indices) -> Placed:
+    def place(self, numbers: Indices) -> Placed:
         dataset, centres = self.local.dataset, self.local.dataset.centre_table
         assert isinstance(dataset, CentreDataset)
         assert isinstance(centres, DenseCentres)

@@ -106,6 +106,10 @@ def _for_all_pairs(
             yield placed[pair[0]].numbers, placed[pair[-1]].numbers, result
 
 
+def require_pairs(budget: Budget, count: int) -> None:
+    budget.require(count * _BYTES_PER_PAIR, f"a list of over {count} pairs", "lower the radius")
+
+
 def close_pairs(placed: list[Placed], radius: float, budget: Budget) -> Found:
     """Each once."""
     search = partial(dask.delayed(_blocks.close_pairs), radius, as_it_is(budget))
@@ -113,7 +117,7 @@ def close_pairs(placed: list[Placed], radius: float, budget: Budget) -> Found:
     for *_, found in _for_all_pairs(search, placed, 1):
         parts.append(found)
         count += len(found.rows)
-        budget.require(count * _BYTES_PER_PAIR, f"a list of over {count} pairs", "lower the radius")
+        require_pairs(budget, count)
     return Found(*map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -31,6 +31,7 @@ from covey._utils.thread_pool import ThreadPool
 # A block has about this many cells, within these limits on its rows. Each task prepares its two
 # blocks afresh, which for 32,768 embeddings adds a fifth to their search.
 _BLOCK_CELLS, _MIN_ROWS, _MAX_ROWS = 1 << 24, 1 << 15, 1 << 18
+_COARSE_GROWTH = 16
 # With fewer, two workers would wait for each other.
 _MIN_BLOCKS = 4
 # Rows that show the columns, and whether those look like packed bits or ids.
@@ -154,6 +155,7 @@ class Rows:
     starts: Indices
     n_columns: int
     has_gaps: bool
+    growth: int = 1
 
     def __len__(self) -> int:
         return int(self.starts[-1])
@@ -161,7 +163,7 @@ class Rows:
     @property
     def block_size(self) -> int:
         most = min(max(_BLOCK_CELLS // self.n_columns, _MIN_ROWS), _MAX_ROWS)
-        return min(most, math.ceil(len(self) / _MIN_BLOCKS))
+        return min(self.growth * most, math.ceil(len(self) / _MIN_BLOCKS))
 
     def count_blocks(self, n_rows: float) -> int:
         """Rows that need more than one make enough to keep two workers busy."""
@@ -191,6 +193,12 @@ class Rows:
         blocks = self.in_blocks(index_range(len(self)))
         starts = np.cumsum([0, *map(len, blocks)])
         return replace(self, parts=started([self.take(rows) for rows in blocks]), starts=starts)
+
+    @cached_property
+    def coarse(self) -> "Rows":
+        """For tasks that each take rows from every part."""
+        rows = replace(self, growth=_COARSE_GROWTH)
+        return self if rows.block_size == self.block_size else rows.evened()
 
     @contextmanager
     def blamed(self, measuring: SentMetric) -> Iterator[None]:

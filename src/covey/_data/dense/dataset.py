@@ -21,6 +21,7 @@ from covey._data.transform import Transform
 from covey._distance.metrics.formula import Formula
 from covey._distance.metrics.table import EUCLIDEAN, PRODUCT, SQUARED, SQUARES, Definition
 from covey._distance.pairwise import PairwiseDistances, fill
+from covey._inputs.mapped import is_mapped
 from covey._inputs.points import PointSet
 from covey._utils.arrays import Floats, Indices
 from covey._utils.origin import exact_origin
@@ -131,7 +132,7 @@ def dense_rows(transform: Transform, points: PointSet, gaps: bool, pool: ThreadP
     table, axes, divisors = transform.selected(points).rows, transform.axes, transform.divisors
     if transform.definition.recode is not None:
         table = _recoded(table, transform.definition.recode)
-    spares_copies = points.is_read_in_place or not is_ready(table)
+    spares_copies = points.is_read_in_place or not is_ready(table) or is_mapped(table)
     is_lazy = spares_copies and is_bulky(table.shape) and not gaps and axes is None
     rows = as_vectors(table) if is_lazy else widened(table) if spares_copies else table
     if transform.origin is not None and divisors is not None:

@@ -32,7 +32,8 @@ def _search(params: LinkageParams, dataset: Dataset) -> Graph | None:
     most = plan.max_close_pairs(params)
     try:
         budget = Budget(most * plan.BYTES_PER_CLOSE_PAIR)
-        found = params.index_of(dataset).within(params.radius, budget, once=True)
+        index = params.index_of(dataset, is_approximate=plan.may_miss_pairs(params, dataset))
+        found = index.within(params.radius, budget, once=True)
     except MemoryError:
         return None
     # The search has room for more than these, and how much more depends on the threads.

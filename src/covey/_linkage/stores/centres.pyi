@@ -5,6 +5,7 @@ from covey._utils.arrays import Floats, Indices
 from covey._utils.thread_pool import ThreadPool
 
 class CentreStore(ClusterStore):
+    index: DynamicSearch | None
     def __init__(
         self,
         update: int,
@@ -17,3 +18,10 @@ class CentreStore(ClusterStore):
 
 class HeapLists(CentreStore):
     def keep_lists(self, others: Indices, keys: Floats) -> None: ...
+
+class EstimatedCentres(CentreStore):
+    def __init__(
+        self, update: int, sizes: Floats, pool: ThreadPool, centres: CentreTable
+    ) -> None: ...
+    def costs_of(self, absorbed: Indices) -> Floats: ...
+    def live(self, limit: float) -> tuple[Indices, Floats]: ...

@@ -15,7 +15,7 @@ cdef class CentreStore(ClusterStore):
     """Nothing above `limit` is looked for. With no index, it only measures and merges."""
 
     cdef CentreTable centres
-    cdef DynamicSearch index
+    cdef public DynamicSearch index
     cdef double bound
     cdef Py_ssize_t[::1] found
     cdef double[::1] found_costs
@@ -51,6 +51,35 @@ cdef class CentreStore(ClusterStore):
         if self.index is not None:
             self.index.update(&joint)
         return ClusterStore.merge(self, step)
+
+
+cdef class EstimatedCentres(CentreStore):
+    """For an index that only estimates costs. It keeps each merge's true one, by absorbed slot."""
+
+    cdef double[::1] true_costs
+
+    def __init__(self, int update, sizes, ThreadPool pool, CentreTable centres):
+        CentreStore.__init__(self, update, sizes, pool, centres)
+        self.true_costs = np.empty(self.n)
+
+    def costs_of(self, absorbed):
+        return np.asarray(self.true_costs)[absorbed]
+
+    def live(self, double limit):
+        """The clusters that may yet merge, and their sizes."""
+        sizes = np.asarray(self.sizes)
+        slots = np.flatnonzero((np.asarray(self.cost) <= limit) & (sizes > 0))
+        return slots, sizes[slots]
+
+    cdef void foresee(self, Py_ssize_t slot) noexcept nogil:
+        cdef Py_ssize_t other = self.neighbor[slot]
+        if other > slot and self.neighbor[other] == slot:
+            self.index.foresee(slot)
+            self.index.foresee(other)
+
+    cdef int merge(self, const Step* step) except -1 nogil:
+        self.true_costs[step.b] = self.centres.value(step.a, step.b)
+        return CentreStore.merge(self, step)
 
 
 include "heap_lists.pxi"

@@ -39,14 +39,18 @@ def _search_of(points: Rows, formula: Formula, pool: ThreadPool) -> PacketSearch
     return PacketSearch(KdTree(widened(points), pool, leaf_size=leaf_size), formula)
 
 
-def boxes_prune(points: Rows, formula: Formula, pool: ThreadPool, share: float) -> bool:
-    """Whether a kd-tree of a sample measures less than this share of its pairs."""
+def share_in_boxes(points: Rows, formula: Formula, pool: ThreadPool) -> float:
+    """The share of a sample's pairs that a kd-tree measures."""
     n, dims = points.shape
     if not formula.term.has_boxes:
-        return False
+        return 1.0
     affordable = max(_MAX_SAMPLED_CELLS // dims, _MIN_ROWS)
     count = min(max(_MIN_SAMPLE, int(_SAMPLED_SHARE * n)), affordable)
-    return _search_of(sample_of(points, count), formula, pool).share_measured(1) < share
+    return _search_of(sample_of(points, count), formula, pool).share_measured(1)
+
+
+def boxes_prune(points: Rows, formula: Formula, pool: ThreadPool, share: float) -> bool:
+    return share_in_boxes(points, formula, pool) < share
 
 
 class KdTreeIndex(NeighborIndex):

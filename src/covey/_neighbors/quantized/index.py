@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from covey._data.dataset import Dataset
+from covey._data.dataset import Dataset, coordinates_of
 from covey._data.dense.tiles import VectorDistances
 from covey._distance.metrics.formula import Formula
 from covey._distance.pairwise import Edges, PairwiseDistances, SubsetDistances
@@ -60,11 +60,22 @@ def _quantized_bytes(n: int, dims: int, k: int) -> int:
     return (n + _SCRATCH_POINTS) * (3 * padded(dims) + 128 + 16 * candidates_for(k))
 
 
-def _is_quantizable(dataset: Dataset, min_dims: int) -> bool:
+def is_quantizable(dataset: Dataset, min_dims: int = _MIN_DIMS) -> bool:
     if (coordinates := dataset.coordinates()) is None:
         return False
     points, _, formula = coordinates
     return formula.term.has_products and min_dims <= points.shape[1] <= _MAX_DIMS
+
+
+def pairs_in_place(dataset: Dataset, rows: Indices | None = None) -> PairwiseDistances:
+    """Of its coordinates, from all the queries or from these, with no copy of any row."""
+    (points, queries, formula), centres = coordinates_of(dataset), dataset.centre_table
+    if centres is not None:
+        return centres if rows is None else SubsetDistances(centres, rows, index_range(len(points)))
+    sources = points if queries is None else queries
+    return VectorDistances(
+        formula, sources if rows is None else as_vectors(sources).take(rows), points
+    )
 
 
 class FewPointsIndex(NeighborIndex):
@@ -75,7 +86,7 @@ class FewPointsIndex(NeighborIndex):
         n_queries, n = dataset.shape
         are_few = _MIN_RANKED <= n <= MAX_POINTS and n_queries >= _MIN_SIDE
         is_plain = dataset.has_queries and dataset.centre_table is None
-        return are_few and is_plain and _is_quantizable(dataset, _MIN_FINE_DIMS)
+        return are_few and is_plain and is_quantizable(dataset, _MIN_FINE_DIMS)
 
     def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
         if k > 1:
@@ -97,7 +108,7 @@ class QuantizedIndex(NeighborIndex):
     @classmethod
     def can_quantize(cls, dataset: Dataset) -> bool:
         is_large = min(dataset.shape) >= _MIN_SIDE and math.prod(dataset.shape) >= _MIN_PAIRS
-        return is_large and _is_quantizable(dataset, _MIN_DIMS)
+        return is_large and is_quantizable(dataset)
 
     @classmethod
     def suits(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
@@ -126,20 +137,6 @@ class QuantizedIndex(NeighborIndex):
         lightness, spread = (0.5, 0.0) if centres is None else (centres.lightness, centres.spread)
         return QuantizedRows(points, quantizer, self.pool, lightness, spread, beyond=beyond)
 
-    def _exact(self, rows: Indices | None = None) -> PairwiseDistances:
-        """From all the queries or from these, with no copy of any row."""
-        points, queries, formula = self._coordinates
-        if (centres := self.dataset.centre_table) is not None:
-            return (
-                centres
-                if rows is None
-                else SubsetDistances(centres, rows, index_range(len(points)))
-            )
-        sources = points if queries is None else queries
-        return VectorDistances(
-            formula, sources if rows is None else as_vectors(sources).take(rows), points
-        )
-
     def _parts(
         self, quantized: QuantizedRows
     ) -> Iterator[tuple[Indices, tuple[QuantizedRows, QuantizedRows, PairwiseDistances, Formula]]]:
@@ -155,7 +152,7 @@ class QuantizedIndex(NeighborIndex):
                 (
                     quantized,
                     QuantizedRows(part, quantized.quantizer, self.pool),
-                    self._exact(rows),
+                    pairs_in_place(self.dataset, rows),
                     formula,
                 ),
             )
@@ -163,7 +160,7 @@ class QuantizedIndex(NeighborIndex):
 
     def _new_search(self, k: int, beyond: Mask | None = None) -> KNearest:
         quantized = self._quantized(k, beyond=beyond)
-        return KNearest(quantized, None, self._exact(), self._coordinates.formula)
+        return KNearest(quantized, None, pairs_in_place(self.dataset), self._coordinates.formula)
 
     def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
         if not self._pays(k):
@@ -197,7 +194,7 @@ class QuantizedIndex(NeighborIndex):
         return search.nearest_across(k, radii)
 
     def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
-        pairs, rng = self._exact(), np.random.default_rng(0)
+        pairs, rng = pairs_in_place(self.dataset), np.random.default_rng(0)
         rows, columns = (rng.integers(end, size=_SAMPLED_PAIRS) for end in self.dataset.shape)
         is_sparse = np.mean(pairs.at(rows, columns, self.pool) <= radius) * _LONE_PAIR < 1
         if not (is_sparse and self._pays(1, _BESIDE_EDGES)):

@@ -1,6 +1,7 @@
-from libc.math cimport sqrt
+from libc.math cimport INFINITY, M_PI, sin, sqrt
 from libc.stdint cimport int16_t, int32_t, int8_t, uint8_t
 
+from covey._distance.metrics.terms cimport ANGLE, Formula
 from covey._neighbors.quantized.tile cimport WIDTH_STEP, Tile
 from covey._utils.thread_pool cimport Job, ThreadPool
 from covey._utils.vectors cimport Vectors
@@ -86,6 +87,18 @@ cdef inline int32_t product_of(
 
 cdef inline double cost_of(double square, const Fine* a, const Fine* b) noexcept nogil:
     return (square + (a.spread + b.spread)) / (a.lightness + b.lightness)
+
+
+cdef inline double cost_above(const Formula* formula, double value) noexcept nogil:
+    """A little more than the cost of any pair with this value or less."""
+    if value >= formula.limit or (formula.term == ANGLE and value >= M_PI):
+        return INFINITY
+    value = value / formula.factor * (1 + 1e-9)
+    if formula.term == ANGLE:
+        value = 2 * sin(value / 2) * (1 + 1e-9)
+    if formula.root or formula.term == ANGLE:
+        value *= value
+    return value + 1e-300
 
 
 cdef inline double quantized_distance(

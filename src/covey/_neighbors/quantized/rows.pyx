@@ -354,7 +354,7 @@ cdef class QuantizedRows(Job):
         past the last panel are left as they were."""
         cdef Batch batch
         cdef Py_ssize_t panel, columns = self.tile.columns
-        batch.rows, batch.n_rows, batch.width = rows, count, self.width
+        batch.rows, batch.n_rows, batch.width, batch.hits = rows, count, self.width, NULL
         for panel in range(chunks_of(min(MAX_COLUMNS, self.n_places - first_place), columns)):
             batch.panel = &self.panels[(first_place + panel * columns) * self.width]
             batch.products = products + panel * columns

@@ -8,13 +8,13 @@ import numpy as np
 
 from covey._utils.arrays import aligned_empty
 
-from libc.math cimport INFINITY, M_PI, sin
+from libc.math cimport INFINITY
 from libc.stdint cimport int8_t, uint64_t
 
-from covey._distance.metrics.terms cimport ANGLE, Formula, read_formula
+from covey._distance.metrics.terms cimport Formula, read_formula
 from covey._distance.pairwise cimport Edges, PairwiseDistances
 from covey._neighbors.quantized.rows cimport (
-    BASE, LEAD, LIGHTNESS, N_TERMS, SCALE, TAIL, QuantizedRows, Fine, least_cost,
+    BASE, LEAD, LIGHTNESS, N_TERMS, SCALE, TAIL, QuantizedRows, Fine, cost_above, least_cost,
 )
 from covey._neighbors.quantized.tile cimport MAX_COLUMNS, Batch, Terms, row_bytes
 from covey._utils.simd cimport chunks_of, first_bit, prefetch_bytes
@@ -38,18 +38,6 @@ cdef struct Stretch:  # some queries, against the points in some places
     Py_ssize_t stop
     Py_ssize_t first  # the first query's number in the job
     bint is_diagonal  # the queries are the places from `start`, and each pair is met once
-
-
-cdef inline double cost_above(const Formula* formula, double value) noexcept nogil:
-    """A little more than the cost of any pair with this value or less."""
-    if value >= formula.limit or (formula.term == ANGLE and value >= M_PI):
-        return INFINITY
-    value = value / formula.factor * (1 + 1e-9)
-    if formula.term == ANGLE:
-        value = 2 * sin(value / 2) * (1 + 1e-9)
-    if formula.root or formula.term == ANGLE:
-        value *= value
-    return value + 1e-300
 
 
 cdef struct Hits:  # whose 16-bit rows are on their way from memory

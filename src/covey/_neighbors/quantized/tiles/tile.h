@@ -21,7 +21,7 @@ typedef struct {
     Terms of_rows, of_columns;
     int is_folded;
     uint64_t *hits; /* for each row, a bit for each column that may be within the search radius */
-    int32_t *products; /* if given, these are wanted instead, in rows MAX_COLUMNS apart */
+    int32_t *products; /* if given, these are wanted, in rows MAX_COLUMNS apart */
 } Batch;
 
 typedef struct {
@@ -49,13 +49,13 @@ OP float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c
 OP float multiply_add(float a, float b, float c) { return a * b + c; }
 #endif
 
-/* Whether the batch wants only these products, of `height` rows. */
+/* Gives the batch the products of `height` rows, if it wants them. Returns whether that is all. */
 OP int hands_over(const Batch *batch, ptrdiff_t first, int height, const void *products, int columns) {
     if (!batch->products) return 0;
     for (int r = 0; r < height; r++)
         memcpy(batch->products + (first + r) * MAX_COLUMNS, (const char *)products + 4 * r * columns,
                4 * columns);
-    return 1;
+    return !batch->hits;
 }
 
 /* Negative for the columns that the products cannot prove beyond the radius of both ends. */
