@@ -21,12 +21,14 @@ import warnings
 from importlib import import_module
 from pathlib import Path
 
+from datasets import CACHE
 from page import HEADER, write_row
 from workloads import ROWS
 from workloads.row import named
 
 # Calls shorter than this are repeated until it has passed, and the best of them all counts.
 MIN_SECONDS = 1.5
+WARMING_ROWS = 20_000
 # A row with any of these notes does not hold.
 FAULTS = DIFFERS, TOO_SLOW, TOO_LARGE = (
     "**results differ**",
@@ -46,6 +48,8 @@ def measure_here(row, side):
     if row.runs == 1:  # which then must not count the import
         import_module("covey")
     call, data = row.sides[side], row.data()
+    if side in row.compiled:
+        call(data[:WARMING_ROWS])
     before, times, result = peak_bytes(), [], None
     # The first call also imports its library.
     while len(times) < row.runs or (row.runs > 1 and sum(times[1:]) < MIN_SECONDS):
@@ -70,6 +74,14 @@ def measure(row, side):
         return pickle.loads(path.read_bytes())
 
 
+def measure_peer(row, side):
+    if side not in row.kept:
+        return measure(row, side)
+    if not (path := CACHE / f"{row.name}, {side}.pickle").exists():
+        path.write_bytes(pickle.dumps(measure(row, side)))
+    return pickle.loads(path.read_bytes())
+
+
 def report(row, measured):
     """One row's line, and whether it holds. A peer that rows share is `measured` once."""
     seconds, memory, summary = measure(row, "covey")
@@ -77,13 +89,14 @@ def report(row, measured):
     peers = {}
     for side in (side for side in row.sides if side != "covey"):
         work = row.data, row.sides[side], row.summary, *row.environment.items()
-        peers[side] = measured[work] = measured.get(work) or measure(row, side)
+        peers[side] = measured[work] = measured.get(work) or measure_peer(row, side)
     if peers:
         fastest = min(peers, key=lambda side: peers[side][0])
         ratio = peers[fastest][0] / seconds
-        targets = f"{round(row.floor, 2):g}" + (f" / {row.aim:g}" if row.aim else "")
+        targets = f"{round(row.floor, 3):g}" + (f" / {row.aim:g}" if row.aim else "")
         cells[2:] = fastest, f"{peers[fastest][0]:.3g}", f"{ratio:.3g}", targets
         agree = row.agree is None or all(row.agree(summary, peer[2]) for peer in peers.values())
+        notes += [row.remark(summary, peers[fastest][2])] if row.remark else []
         notes += [DIFFERS] * (not agree) + [TOO_SLOW] * (ratio < row.floor)
     if limit := row.max_extra or row.max_gb:
         notes.append(f"{memory:.2f} of {limit:g} " + ("x input" if row.max_extra else "GB"))

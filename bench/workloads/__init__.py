@@ -10,11 +10,13 @@ from .kinds import kind_rows
 from .linkage import hard_rows, image_row, linkage_rows, small_call_rows, tree_rows
 from .on_dask import dask_rows
 from .proximity import distance_rows, neighbor_rows
+from .recall import recall_rows
 from .scale import growth_rows, scale_rows
 from .variants import public_rows, small_rows, variant_rows
 
 TABLES = {
     "embeddings": [*embedding_rows()],
+    "recall": [*recall_rows()],
     "kinds": [*kind_rows()],
     "graphs": [*threshold_rows(), *graph_rows(), image_row(), *connectivity_rows()],
     "distances": [*distance_rows(), *neighbor_rows()],

@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 
 import numpy as np
 from benchmarks.data import METHODS
-from datasets import glosses, images, mixed_glosses
+from datasets import glosses, images
 
 from .linkage import linkage_row
 from .row import Row, call, nothing
@@ -73,9 +73,3 @@ def embedding_rows():
     few = partial(first_glosses, 20_000)
     for method in METHODS:
         yield replace(linkage_row("embeddings-20k", few, method, "linkage"), runs=1)
-
-    sides = {"covey": ward, "covey, 117,659 rows": lambda X: ward(glosses())}
-    million = partial(mixed_glosses, 1_000_000)
-    yield Row(
-        "embeddings-million", million, sides, 0.01, summary=nothing, agree=None, runs=1, max_gb=5.5
-    )

@@ -29,6 +29,12 @@ class Row:
     max_gb: float = 0
     max_extra: float = 0
     environment: dict[str, str] = field(default_factory=dict)
+    # What the notes say of covey's summary and the fastest peer's.
+    remark: Callable | None = None
+    # Sides that compile at their first call, which is then on a few rows.
+    compiled: tuple[str, ...] = ()
+    # Sides that take so long that their figures are kept beside the data sets.
+    kept: tuple[str, ...] = ()
 
 
 def named(rows, name):

@@ -29,6 +29,7 @@ from covey._proximity.scatter import Scatter, scatter
 from covey._tree.agglomerate import agglomerate, linkage
 from covey._tree.comparison import Comparison
 from covey._tree.dendrogram import Dendrogram, TreeClustering
+from covey._tree.estimate import Estimate, estimate
 from covey._tree.support import Support
 from covey._utils.dispatch import show_config
 from covey._utils.saving import publish
@@ -43,6 +44,7 @@ __all__ = [
     "Comparison",
     "ConvergenceWarning",
     "Dendrogram",
+    "Estimate",
     "ExemplarClustering",
     "Features",
     "LanceWilliams",
@@ -58,6 +60,7 @@ __all__ = [
     "cluster_distance",
     "cosine_similarity",
     "distance_matrix",
+    "estimate",
     "linkage",
     "load",
     "neighbor_graph",

@@ -33,7 +33,7 @@ def _by_close_pairs(params: LinkageParams, dataset: Dataset) -> Merges:
     if merges is not None:
         return merges
     if params.recall is not None:  # of pairs that are not used
-        params.recall.reached = 1.0
+        params.recall.reached, params.recall.is_used = 1.0, False
     return _run(plan.engine_for_all_pairs(params, dataset), params, dataset)
 
 

@@ -10,8 +10,8 @@ from covey._data.dataset import Dataset
 from covey._linkage.merges import Costs, Merges
 from covey._linkage.merging import ClusterStore, Merger, TieTolerance
 from covey._linkage.methods import Method, Update
-from covey._neighbors.recall import Recall
 from covey._neighbors.index import NeighborIndex
+from covey._neighbors.recall import Recall
 from covey._neighbors.registry import index_of
 from covey._utils.arrays import Floats, Indices, ones_for_none
 from covey._utils.graph import Graph

@@ -16,6 +16,10 @@ class Recall:
     # Whether the search is to measure what it reached, and to write that here.
     is_judged: bool = False
     reached: float = 1.0
+    # The search sets this, unless it was exact.
+    is_used: bool = False
+    # For a trial on a sample: the whole has this many times its rows, which slows the exact search.
+    scale: float = 1.0
 
     @classmethod
     def of(cls, recall: float, n_nearest: int = 1, is_judged: bool = False) -> "Recall | None":

@@ -5,12 +5,12 @@ It rests on the shape and on a sample, never on the threads or the type of the t
 
 from covey._data.dataset import Dataset
 from covey._neighbors.cells.index import CellIndex
-from covey._neighbors.recall import Recall
 from covey._neighbors.compact.index import BitIndex, InvertedIndex
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.kd_tree.index import KdTreeIndex
 from covey._neighbors.quantized.far_groups import FarGroupsIndex
 from covey._neighbors.quantized.index import FewPointsIndex, QuantizedIndex, is_quantizable
+from covey._neighbors.recall import Recall
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 

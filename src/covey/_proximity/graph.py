@@ -16,8 +16,8 @@ from covey._inputs.graphs import as_csr_array, as_neighbor_lists, stored_distanc
 from covey._inputs.lookalikes import matrix_advice
 from covey._inputs.pair_tables import as_pair_matrix
 from covey._inputs.sparse import is_sparse
-from covey._neighbors.recall import Recall
 from covey._neighbors.index import NeighborIndex
+from covey._neighbors.recall import Recall
 from covey._neighbors.registry import index_of
 from covey._utils.arguments import as_count, as_real, the_one_given
 from covey._utils.arrays import Table, index_range

@@ -1,92 +1,23 @@
 """The public functions of agglomerative clustering."""
 
-import math
-from functools import partial
 from typing import Any
 
-from covey._clusters.clustered import Observations
 from covey._data.dataset import Dataset
-from covey._data.fitted_metric import FittedMetric
-from covey._data.kinds import beside_copies, fit_metric
+from covey._data.kinds import beside_copies
 from covey._data.precomputed import symmetric_dataset
 from covey._distance.metrics.metric import MetricLike, as_metric
-from covey._inputs.graphs import as_connectivity
 from covey._inputs.labelled import labelled
-from covey._inputs.lookalikes import matrix_advice
-from covey._inputs.pair_tables import as_pair_matrix, is_ragged_triangle
-from covey._inputs.points import PointSet
-from covey._inputs.sparse import is_sparse
-from covey._inputs.sparse_distances import as_sparse_distances
+from covey._inputs.pair_tables import is_ragged_triangle
 from covey._inputs.tables import as_numbers
-from covey._inputs.weights import as_weights
-from covey._linkage.build import build_linkage, linkage_of_sparse
-from covey._linkage.methods import METHODS, LanceWilliams, Method, as_method
+from covey._linkage.build import build_linkage
+from covey._linkage.methods import LanceWilliams, as_method
 from covey._linkage.params import LinkageParams
-from covey._linkage.ties import scipys_linkage
-from covey._neighbors.recall import Recall
 from covey._tree.dendrogram import Dendrogram
-from covey._tree.recipe import Recipe
-from covey._utils.arguments import as_algorithm, as_choice, as_real, the_one_given
+from covey._tree.problem import SEARCH_SHARE, Problem, fitted_for
 from covey._utils.arrays import Floats, Table
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import is_ready
-
-# About the share of its time that a linkage spends before it merges.
-SEARCH_SHARE = 0.55
-# By method.
-_FOR_MATRIX = {name: matrix_advice("agglomerate", f"method={name!r}") for name in METHODS}
-_FOR_MATRIX |= dict.fromkeys(("flexible", "custom"), matrix_advice("agglomerate", "method=method"))
-
-
-def as_max_height(max_height: float | None) -> tuple[float | None, float]:
-    """For the tree, and for the engines."""
-    if max_height is None:
-        return None, math.inf
-    height = as_real(max_height, "max_height", least=0, infinite=True)
-    return height, height
-
-
-def fitted_for(
-    rule: Method, X: Table, metric: MetricLike, budget: Budget, weights: Table | None = None
-) -> tuple[PointSet, Floats | None, FittedMetric]:
-    advice = _FOR_MATRIX[rule.name]
-    points, sizes, measure = fit_metric(X, as_metric(metric), weights, budget, for_matrix=advice)
-    if rule.squared and rule.is_standard:
-        measure.require_euclidean(rule.name)
-    return points, sizes, measure
-
-
-def _require_meaning_on_graph(
-    rule: Method, absent: object, connectivity: object, name: str
-) -> None:
-    if rule.reduction is None:
-        raise ValueError(
-            f"{rule.name} linkage needs every pair, but {name} lacks some; pass the points as X, "
-            "with the graph as connectivity=, or use single, complete, average or weighted linkage"
-        )
-    if connectivity is not None:
-        raise ValueError(
-            f"sparse {name} are a graph already, and take no connectivity; leave out the pairs "
-            "that must not merge, or pass points or a dense matrix"
-        )
-    if absent is None and not rule.is_extreme:
-        raise ValueError(
-            f"{rule.name} linkage must know what the pairs that {name} does not store count as: "
-            "pass absent='skip' to take the mean of the stored pairs alone, or their value as "
-            "absent=, such as 1 for cosine distances or 0 for similarities"
-        )
-
-
-def _require_meaning_in_scipy(rule: Method, others: dict[str, bool]) -> None:
-    if not rule.reducible:
-        raise ValueError(
-            "ties='scipy' is for single, complete, average, weighted and Ward linkage, "
-            f"not {rule.name}; use ties='any'"
-        )
-    for name, is_given in others.items():
-        if is_given:
-            raise ValueError(f"SciPy has no linkage with {name}, and so no ties; use ties='any'")
 
 
 def agglomerate(
@@ -158,51 +89,25 @@ def agglomerate(
     >>> tree.cut(n_clusters=2).labels
     array([0, 0, 1, 1])
     """
-    given = the_one_given(X=X, distances=distances, similarities=similarities)
-    rule, algorithm, budget = as_method(method), as_algorithm(algorithm), Budget.of(max_memory)
-    (max_height, top), wanted = as_max_height(max_height), Recall.for_tree(recall)
-    table = similarities if distances is None else distances
-    matrix = None if table is None or is_ready(table) else as_pair_matrix(table, given)
-    is_graph = matrix is not None and is_sparse(matrix.values)
-    if as_scipy := ties != "any":
-        as_choice(ties, "ties", ("any", "scipy"))
-        extras = {"weights": weights is not None, "connectivity": connectivity is not None}
-        _require_meaning_in_scipy(rule, extras | {f"sparse {given}": is_graph})
-    if matrix is not None and is_graph:
-        known = as_sparse_distances(matrix.values, given, absent)
-        _require_meaning_on_graph(rule, absent, connectivity, given)
-        n = known.graph.n_rows
-        sizes = as_weights(weights, n, matrix.names)
-        with ThreadPool(n_jobs, progress) as pool:
-            Z = linkage_of_sparse(LinkageParams(rule, n, budget, pool, sizes, None, top), known)
-        recipe = Recipe.of(rule, graph_argument=given, absent=absent)
-        return Dendrogram(Z, matrix.names, rule.name, None, sizes, max_height, recipe)
-    if absent is not None and not (matrix is not None and matrix.lists_pairs):
-        raise ValueError(f"absent is for sparse distances or similarities, not for this {given}")
-
-    dataset: Dataset
     with ThreadPool(n_jobs, progress, SEARCH_SHARE) as pool:
-        if X is None:
-            dataset = symmetric_dataset(matrix or table, given, pool, as_chords=rule.squared)
-            n, names = dataset.matrix.n, dataset.matrix.names
-            sizes = as_weights(weights, n, names)
-        else:
-            points, sizes, measure = fitted_for(rule, X, metric, budget, weights)
-            budget = beside_copies(points, budget)
-            dataset, n, names = measure.dataset(points, pool), len(points), points.names
-        graph = None if connectivity is None else as_connectivity(connectivity, n, names)
-        params = LinkageParams(rule, n, budget, pool, sizes, graph, top, algorithm, recall=wanted)
-        if as_scipy:
-            pairs = dataset.pairs if X is None else partial(measure.scipys_pairs, points, pool)
-            Z = scipys_linkage(params, dataset, pairs).Z
-        else:
-            Z = build_linkage(params, dataset)
-    del dataset  # so that its rows and the tree's copy are never held together
-    if X is not None and points.is_read_in_place:
-        budget.make_room(budget.limit)
-    observations = None if X is None else Observations(points.copy(), measure)
-    recipe = Recipe.of(rule, wanted, connectivity=graph)
-    return Dendrogram(Z, names, rule.name, observations, sizes, max_height, recipe)
+        problem = Problem.of(
+            pool,
+            X,
+            method,
+            distances=distances,
+            similarities=similarities,
+            metric=metric,
+            weights=weights,
+            connectivity=connectivity,
+            max_height=max_height,
+            recall=recall,
+            absent=absent,
+            ties=ties,
+            algorithm=algorithm,
+            max_memory=max_memory,
+        )
+        Z = problem.linkage_matrix()
+    return problem.tree(Z)
 
 
 def _points_or_distances(y: Table, metric: MetricLike) -> tuple[Table | None, Table | None]:

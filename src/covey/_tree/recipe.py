@@ -69,7 +69,9 @@ class Recipe:
                 "again; call agglomerate first"
             )
         recall = Recall.for_tree(self.recall, is_judged=False)
-        return LinkageParams(self.method, n, budget, pool, weights, self.connectivity, recall=recall)
+        return LinkageParams(
+            self.method, n, budget, pool, weights, self.connectivity, recall=recall
+        )
 
 
 def known_recipe(recipe: Recipe | None) -> Recipe:

@@ -28,6 +28,10 @@ class CompactRows(ABC):
     def shape(self) -> tuple[int, int]:
         return len(self), self.n_columns
 
+    @property
+    def nbytes(self) -> int:
+        return sum(getattr(part, "nbytes", 0) for part in vars(self).values())
+
     @abstractmethod
     def take(self, places: Indices, axis: int = 0) -> Self:
         """As an array's."""

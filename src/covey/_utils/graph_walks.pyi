@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from covey._utils.arrays import Floats, Indices
 
 def spanning_edges(n: int, rows: Indices, columns: Indices) -> tuple[Indices, Indices]: ...
+def breadth_first(n: int, rows: Indices, columns: Indices) -> Indices: ...
 def pairs_once(
     n: int,
     rows: NDArray[Any],

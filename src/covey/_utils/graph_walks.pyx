@@ -1,4 +1,4 @@
-"""Linear passes over the edges of a graph: its components, and each of its pairs once."""
+"""Linear passes over the edges of a graph: its components, an order, and each pair once."""
 
 import numpy as np
 
@@ -28,6 +28,29 @@ def spanning_edges(Py_ssize_t n, const Py_ssize_t[::1] rows, const Py_ssize_t[::
         for at in range(n):
             parent[at] = parent[parent[at]]
     return result[0][:count], result[1]
+
+
+def breadth_first(Py_ssize_t n, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] columns):
+    """The rows of an undirected graph, a component at a time."""
+    result = index_zeros(n)
+    cdef Py_ssize_t at, row, end, other, m = rows.shape[0], done = 0, count = 0
+    # For each row a linked list of its edges' ends, numbered 2 e from the row and 2 e + 1 back.
+    cdef Py_ssize_t[::1] order = result, first = index_full(n, fill=-1), after = index_zeros(2 * m)
+    cdef unsigned char[::1] is_seen = np.zeros(n, np.uint8)
+    with nogil:
+        for end in range(2 * m):
+            row = columns[end // 2] if end % 2 else rows[end // 2]
+            after[end], first[row] = first[row], end
+        for at in range(n):
+            if not is_seen[at]:
+                is_seen[at], order[count], count = True, at, count + 1
+            while done < count:
+                end, done = first[order[done]], done + 1
+                while end >= 0:
+                    other, end = rows[end // 2] if end % 2 else columns[end // 2], after[end]
+                    if not is_seen[other]:
+                        is_seen[other], order[count], count = True, other, count + 1
+    return result
 
 
 def pairs_once(

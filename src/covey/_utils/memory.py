@@ -5,7 +5,7 @@ import ctypes
 import functools
 import platform
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import NoReturn
@@ -69,7 +69,7 @@ class Budget:
             ctypes.CDLL(None).malloc_trim(0)
 
     def less(self, spent: float) -> "Budget":
-        return Budget(self.limit - spent, self.spent + spent)
+        return replace(self, limit=self.limit - spent, spent=self.spent + spent)
 
     def require(self, need: float, purpose: str, way_out: str) -> None:
         if not self.fits(need):

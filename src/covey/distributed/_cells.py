@@ -158,7 +158,9 @@ class DaskScanner(Scanner):
             rows, alone = _alone(meetings, meetings.groups[batch])
             return rows, (radius, alone, budget)
 
-        parts: list[tuple[Indices, Indices, Floats]] = [(index_range(0), index_range(0), np.empty(0))]
+        parts: list[tuple[Indices, Indices, Floats]] = [
+            (index_range(0), index_range(0), np.empty(0))
+        ]
         for rows, _, found in self._map(Scanner.within, self._of_groups(meetings), prepare):
             parts.append((rows[found.rows], rows[found.columns], found.distances))
             require_pairs(budget, sum(len(part[0]) for part in parts))

@@ -16,9 +16,8 @@ from covey._linkage.params import LinkageParams
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.recall import Recall
 from covey._proximity.graph import Limits
-from covey._tree.agglomerate import SEARCH_SHARE, as_max_height, fitted_for
 from covey._tree.dendrogram import Dendrogram
-from covey._tree.recipe import Recipe
+from covey._tree.problem import SEARCH_SHARE, Problem, as_max_height, fitted_for
 from covey._utils.arrays import index_range
 from covey._utils.extras import needs_extra
 from covey._utils.memory import Budget
@@ -110,7 +109,6 @@ def agglomerate(
         params.make_index = partial(_index_for, workers)
         Z = build_linkage(params, dataset)
     # So that its rows and the tree's copy are never held together.
-    del dataset, params, workers, table
-    observations = Observations(points.copy(), measure)
-    recipe = Recipe.of(rule, wanted)
-    return Dendrogram(Z, points.names, rule.name, observations, sizes, max_height, recipe)
+    del dataset, workers, table
+    params.make_index = None
+    return Problem(params, Observations(points, measure), points.names, max_height).tree(Z)

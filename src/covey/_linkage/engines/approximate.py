@@ -10,6 +10,7 @@ import numpy as np
 
 from covey._data.centres import DenseCentres
 from covey._data.dataset import Dataset, coordinates_of
+from covey._linkage import plan
 from covey._linkage.engines.centres import centres_of, costs_of_centres, merge_centres
 from covey._linkage.merges import Merges
 from covey._linkage.methods import Method
@@ -69,7 +70,9 @@ def by_found_centres(params: LinkageParams, dataset: Dataset) -> Merges | None:
         with pool.part(0.3):
             pool.stage("merging", params.n - len(live) // 2)
             merger.run_rounds()
-            merger.run_heap(passes_over=True)
+            merger.run_rounds()  # as the first round, which searches all, may seem not to pay
+            if plan.is_stalled(before, len(store.live(math.inf)[0])):
+                merger.run_heap(passes_over=True)
         store.index, (live, sizes) = None, store.live(_ESTIMATE_ERROR * limit)
         if 1 < len(live) <= _STALLED_SHARE * before:
             with pool.part(0.3):
@@ -82,7 +85,9 @@ def by_found_centres(params: LinkageParams, dataset: Dataset) -> Merges | None:
     if len(live) * _MIN_STORED < params.n:
         table.means.store(live)
     rest = replace(params.among(sizes), make_index=None)
-    return Merges.joined([merges, merge_centres(rest, centres.among(live), costs, limit).renamed(live)])
+    return Merges.joined(
+        [merges, merge_centres(rest, centres.among(live), costs, limit).renamed(live)]
+    )
 
 
 def by_found_edges(params: LinkageParams, dataset: Dataset) -> Merges | None:

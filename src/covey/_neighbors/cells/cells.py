@@ -17,11 +17,13 @@ Numbers: TypeAlias = NDArray[np.int32]
 # A cell is split in at most so many at once, if it has over twice the rows that it should.
 _MAX_CHILDREN, _ITERATIONS, _EXTRA_ROUNDS = 64, 3, 1
 # More centres than this are themselves put in cells, of which a row searches at least so many.
-_MAX_FLAT, _CENTRES_PER_CELL, _MIN_SEARCHED = 4096, 32, 8
+_MAX_FLAT, _CENTRES_PER_CELL, _MIN_SEARCHED = 4096, 44, 4
 # A cell's nearest row is farther than its centre, and nearer than its rows are on average.
 _VARIANCE_SHARE = 0.25
 # Of a chunk of work.
 _MAX_VISITORS = 2048
+# Their bytes stay in the last cache while they visit cells of centres.
+_CACHED_ROWS = 1 << 15
 
 
 def numbers(n: int) -> Numbers:
@@ -41,7 +43,9 @@ def groups_of(visitors: Indices, members: Indices) -> Indices:
 def shared_labels(labels: Numbers, members: Numbers, starts: Indices) -> Numbers:
     """By cell, the label of all its members; or -1."""
     shared, filled = np.full(len(starts) - 1, -1, np.int32), np.diff(starts) > 0
-    low, high = (end.reduceat(labels[members], starts[:-1][filled]) for end in (np.minimum, np.maximum))
+    low, high = (
+        end.reduceat(labels[members], starts[:-1][filled]) for end in (np.minimum, np.maximum)
+    )
     shared[filled] = np.where(low == high, low, -1)
     return shared
 
@@ -56,10 +60,14 @@ class Centres(NamedTuple):
 
     def in_bytes(self, quantizer: Quantizer, pool: ThreadPool) -> ByteRows:
         plain = replace(quantizer, origin=np.zeros_like(quantizer.origin), unit=1.0)
-        return ByteRows(self.means, plain, pool, 0.5, _VARIANCE_SHARE * self.variances + self.spreads)
+        return ByteRows(
+            self.means, plain, pool, 0.5, _VARIANCE_SHARE * self.variances + self.spreads
+        )
 
 
-def _grouped(rows: Numbers, cells: Numbers, n_cells: int, pool: ThreadPool) -> tuple[Numbers, Indices]:
+def _grouped(
+    rows: Numbers, cells: Numbers, n_cells: int, pool: ThreadPool
+) -> tuple[Numbers, Indices]:
     """The rows by cell, and where each cell that has any starts."""
     places, starts = by_cell(cells, n_cells, pool)
     return rows[places], np.unique(starts)
@@ -76,7 +84,9 @@ def _split(table: ByteRows, rows: Numbers, starts: Indices, size: int) -> tuple[
     for _ in range(_ITERATIONS):
         centres = Centres(*table.moments(members, ends)).in_bytes(table.quantizer, pool)
         lists, children = KeyedLists(len(rows), 1), parent.searchsorted(index_range(len(starts)))
-        Nearest(centres, table, lists, rows).scan(rows, numbers(centres.n), groups_of(starts, children))
+        Nearest(centres, table, lists, rows).scan(
+            rows, numbers(centres.n), groups_of(starts, children)
+        )
         parent = parent[np.unique(lists.points)]
         members, ends = _grouped(rows, lists.points, centres.n, pool)
     return members, ends
@@ -100,7 +110,9 @@ class Cells:
         members, starts = rows, np.array([0, len(rows)])
         for _ in range(_EXTRA_ROUNDS + int(np.log(len(rows) / size) / np.log(_MAX_CHILDREN)) + 1):
             cells = cls._around(table, *_split(table, members, starts, size))
-            members, starts = _grouped(rows, cells.nearest(table, rows, 1).points, len(cells), table.pool)
+            members, starts = _grouped(
+                rows, cells.nearest(table, rows, 1).points, len(cells), table.pool
+            )
         return cls._around(table, members, starts), np.diff(starts)
 
     @classmethod
@@ -114,18 +126,28 @@ class Cells:
         return cls(centres, (outer, *by_cell(homes, len(outer), table.pool)))
 
     def nearest(
-        self, table: ByteRows, rows: Numbers, count: int, tags: tuple[Numbers, Numbers] | None = None
+        self,
+        table: ByteRows,
+        rows: Numbers,
+        count: int,
+        tags: tuple[Numbers, Numbers] | None = None,
     ) -> KeyedLists:
         """For each of these rows. `tags` are by row of the table and by cell, as for a `Join`."""
-        lists, centres = KeyedLists(len(rows), count), self.centres.in_bytes(table.quantizer, table.pool)
-        visitors, starts = rows, np.array([0, len(rows)])
-        members, ends = numbers(len(self)), np.array([0, len(self)])
-        if self.outer is not None:
-            outer, members, ends = self.outer
-            outer_tags = tags and (tags[0], shared_labels(tags[1], members, ends))
-            searched = outer.nearest(table, rows, min(max(count, _MIN_SEARCHED), len(outer)), outer_tags)
-            places, starts = by_cell(searched.points, len(outer), table.pool)
-            visitors = rows[places]
+        lists, pool = KeyedLists(len(rows), count), table.pool
+        centres = self.centres.in_bytes(table.quantizer, pool)
         join = Nearest(centres, table, lists, rows, tags, is_first=self.outer is None)
-        join.scan(visitors, members, groups_of(starts, ends))
+        if self.outer is None:
+            whole = np.array([0, len(rows)]), np.array([0, len(self)])
+            join.scan(rows, numbers(len(self)), groups_of(*whole))
+            return lists
+        outer, members, ends = self.outer
+        outer_tags = tags and (tags[0], shared_labels(tags[1], members, ends))
+        depth = min(max(2 * count, _MIN_SEARCHED), len(outer))
+        searched = outer.nearest(table, rows, depth, outer_tags).points
+        for start in range(0, len(rows), _CACHED_ROWS):
+            part = slice(start, start + _CACHED_ROWS)
+            # After the nearest two, few centres beat those on a list.
+            for cells in np.hsplit(searched[part], [2]):
+                places, starts = by_cell(cells, len(outer), pool)
+                join.scan(rows[part][places], members, groups_of(starts, ends))
         return lists

@@ -12,14 +12,17 @@ import numpy as np
 
 from covey._utils.arrays import Floats
 
+_MIN_CELL, _MAX_CELL = 64, 512
 # Where the share m is missed, a join leaves about this times m^2, and a second that share of those.
 _LEFT_BY_JOIN, _LEFT_BY_SECOND = 3.3, 0.7
 # Of a join: its pairs, and what does not depend on the features. And the share that it takes to list.
 _JOINED_PAIRS, _JOIN_NS, _LISTING_SHARE = 2200, 3000, 0.15
 # The exact search has fewer features in its tile, and more to do beside it.
-_EXACT_PAIR_SHARE, _EXACT_NS = 0.8, 12_000
+_EXACT_PAIR_SHARE, _EXACT_NS = 0.8, 5000
 # An exact result is worth waiting this much longer for.
 _MIN_GAIN = 1.4
+# And this much longer again, if joins are needed, as they may fail.
+_RISK = 1.3
 
 
 class Plan(NamedTuple):
@@ -44,7 +47,7 @@ class Effort:
     @property
     def cell_size(self) -> int:
         """Smaller cells are quicker to search, and slower to find."""
-        return int(np.clip(math.sqrt(self.n) / 2, 64, 512))
+        return int(np.clip(math.sqrt(self.n) / 2, _MIN_CELL, _MAX_CELL))
 
     @property
     def pair_ns(self) -> float:
@@ -71,7 +74,9 @@ class Effort:
     def probing_ns(self, visited: Floats) -> Floats:
         """For 1, 2, ... probes, which hold that many rows in all."""
         n_probes = np.arange(1, len(visited) + 1)
-        return np.asarray((visited + 150 * n_probes) * self.pair_ns + n_probes**2 / 4)
+        return np.asarray(
+            (visited + 100 * n_probes) * self.pair_ns + n_probes * (100 + n_probes / 4)
+        )
 
     def plan(self, visited: Floats, misses: Floats, allowed: float, may_join: bool) -> Plan | None:
         """The quickest, given what each number of probes would miss; None if none is enough."""
@@ -83,4 +88,4 @@ class Effort:
             joining[at] = (_LISTING_SHARE + joins) * self.join_ns
         best = int((probing + joining).argmin())
         plan = Plan(best + 1, probing[best], joining[best])
-        return plan if plan.ns < self.most_ns else None
+        return plan if plan.ns * (_RISK if plan.joining_ns else 1) < self.most_ns else None

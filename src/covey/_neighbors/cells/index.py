@@ -12,7 +12,7 @@ from covey._neighbors.cells.cells import Cells, numbers
 from covey._neighbors.cells.effort import Effort
 from covey._neighbors.cells.joins import KeyedLists, ListedSearch
 from covey._neighbors.cells.partition import Partition
-from covey._neighbors.cells.sample import sample_size
+from covey._neighbors.cells.sample import SEED, sample_size
 from covey._neighbors.cells.scanner import Rounding, Scanner
 from covey._neighbors.cells.search import CellSearch, search_bytes
 from covey._neighbors.dynamic import DynamicSearch
@@ -33,8 +33,8 @@ _BOXED_PAIR = 10
 _MAX_TIGHT_SHARE = 0.9
 # Beyond these, rows have no 32-bit number, and weights no float32.
 _MAX_ROWS, _MAX_WEIGHT_RATIO = 1 << 31, 2.0**30
-# So few clusters are searched exactly: this many, or twice those in a cluster's probes.
-_FEW_CLUSTERS = 5000
+# So few are always searched exactly.
+_FEW_ROWS = 5000
 # A centre may merge beyond its list's last cost, by this many times the share that may be missed,
 # up to that. Each search then serves half as many merges again.
 _SLACK_PER_MISS, _MAX_SLACK = 3, 0.3
@@ -70,9 +70,9 @@ class CellIndex(NeighborIndex):
     def _effort(self) -> Effort | None:
         """None unless the points can be bytes."""
         n, one = self.dataset.shape[0], self._part(index_range(1))
-        if n >= _MAX_ROWS or not is_quantizable(one):
+        if not _FEW_ROWS < n < _MAX_ROWS or not is_quantizable(one):
             return None
-        return Effort(n, coordinates_of(one).points.shape[1], n / 2)
+        return Effort(n, coordinates_of(one).points.shape[1], self.recall.scale * n / 2)
 
     def may_approximate(self, k: int) -> bool:
         return self._effort is not None and self._effort.may_pay(sample_size(self.recall.asked), k)
@@ -82,18 +82,19 @@ class CellIndex(NeighborIndex):
         n, effort = self.dataset.shape[0], self._effort
         if effort is None:
             return None
-        are_many = n > max(_FEW_CLUSTERS, 4 * n_probes * effort.cell_size)
-        if not (are_many if n_probes else self.may_approximate(k)):
+        if not (n > 4 * n_probes * effort.cell_size if n_probes else self.may_approximate(k)):
             return None
         size = min(_TRAINED_PER_CELL, int(_MAX_TRAINED_SHARE * effort.cell_size))
-        drawn = np.random.default_rng(0).choice(n, n * size // effort.cell_size, replace=False)
+        drawn = np.random.default_rng([SEED, 0]).choice(
+            n, n * size // effort.cell_size, replace=False
+        )
         trained = self._part(np.sort(drawn))
         if not is_quantizable(trained):
             return None
         if not n_probes:
             (points, _, formula), centres = coordinates_of(trained), trained.centre_table
             boxed = _BOXED_PAIR * share_in_boxes(points, formula, self.pool)
-            effort = replace(effort, exact_pairs=n * min(boxed, 1 / 2))
+            effort = replace(effort, exact_pairs=effort.exact_pairs * min(2 * boxed, 1))
             weights = np.ones(1) if centres is None else centres.lightness
             if not effort.may_pay(0, k) or weights.max() > _MAX_WEIGHT_RATIO * weights.min():
                 return None
@@ -107,7 +108,7 @@ class CellIndex(NeighborIndex):
             self.pool.stage("cells", None)
             table = rounding.bytes_of(trained, self.pool)
             cells, counts = Cells.of(table, numbers(len(drawn)), size)
-        partition = Partition(scanner, cells, counts * (n / len(drawn)))
+        partition = Partition(scanner, cells, counts * (n / len(drawn)), effort.cell_size)
         if partition.largest_tight_group > _MAX_TIGHT_SHARE * n:
             return None
         return CellSearch(partition, effort, self.recall.asked, self.recall.is_judged)
@@ -116,6 +117,7 @@ class CellIndex(NeighborIndex):
         return [(rows, self._among(rows)) for rows in search.partition.tight_rows()]
 
     def _record(self, search: CellSearch, tight: list[tuple[Indices, "CellIndex"]]) -> None:
+        self.recall.is_used = True
         if self.recall.is_judged:
             gains = (len(rows) * (part.recall.reached - search.reached) for rows, part in tight)
             self.recall.reached = min(search.reached + sum(gains) / self.dataset.shape[0], 1.0)

@@ -48,7 +48,7 @@ cdef struct Side:  # some queries or points, as a tile and a meeting need them
     const int32_t* numbers
     Py_ssize_t count
     About about[BLOCK]
-    int32_t tags[BLOCK]
+    int32_t tags[BLOCK + MAX_COLUMNS]
     float terms[N_TERMS + 1][BLOCK]
 
 
@@ -230,6 +230,13 @@ cdef inline uint64_t bits_below(Py_ssize_t count) noexcept nogil:
     return ~<uint64_t>0 if count >= 64 else (<uint64_t>1 << max(count, 0)) - 1
 
 
+cdef inline uint64_t equal_tags(const int32_t* tags, int32_t tag) noexcept nogil:
+    cdef uint64_t bits = 0, at
+    for at in range(MAX_COLUMNS):
+        bits |= <uint64_t>(tags[at] == tag) << at
+    return bits
+
+
 cdef int sift(Join self, Room* room, Py_ssize_t diagonal) except -1 nogil:
     """The query in row r meets only the points in columns above diagonal + r."""
     cdef Py_ssize_t panel, row, first, columns = TILE.columns
@@ -248,6 +255,8 @@ cdef int sift(Join self, Room* room, Py_ssize_t diagonal) except -1 nogil:
         while rows:
             row, rows = first_bit(rows), rows & (rows - 1)
             hits = room.hits[row] & bits_below(room.points.count - first)
+            if self.is_tagged:  # and so most of a tight group's pairs may have passed
+                hits &= ~equal_tags(room.points.tags + first, room.queries.tags[row])
             self.meet(room, row, first, hits & ~bits_below(diagonal + row + 1 - first))
     return 0
 

@@ -35,13 +35,15 @@ def _depth_for_homes(depth: int) -> int:
 class Partition:
     """`sizes` are the cells' expected ones. A row is in one piece of its cell, and probes one."""
 
-    def __init__(self, scanner: Scanner, cells: Cells, sizes: Floats) -> None:
+    def __init__(self, scanner: Scanner, cells: Cells, sizes: Floats, usual: int) -> None:
         self.scanner, self.cells, self.n = scanner, cells, scanner.dataset.shape[0]
-        self.n_pieces = np.ceil(sizes / (_MAX_GROWTH * sizes.mean())).astype(np.int32)
+        self.n_pieces = np.ceil(sizes / (_MAX_GROWTH * usual)).astype(np.int32)
         self.first_piece = np.append(0, np.cumsum(self.n_pieces)).astype(np.int32)
         self.piece_sizes = np.repeat(sizes / self.n_pieces, self.n_pieces)
-        self.tight_groups = np.repeat(self._tight_groups(sizes), self.n_pieces)
-        self.largest_tight_group = np.bincount(self.tight_groups + 1, self.piece_sizes)[1:].max(initial=0)
+        self.tight_groups = np.repeat(self._tight_groups(sizes).astype(np.int32), self.n_pieces)
+        self.largest_tight_group = np.bincount(self.tight_groups + 1, self.piece_sizes)[1:].max(
+            initial=0
+        )
 
     def _tight_groups(self, sizes: Floats) -> Indices:
         """By cell, its group of tight cells that touch; or -1."""
@@ -57,16 +59,22 @@ class Partition:
         is_large = np.bincount(first, sizes * is_tight, n_cells) >= _MIN_TIGHT_ROWS
         return np.where(is_large[first], np.cumsum(is_large)[first] - 1, -1)
 
-    def probes(self, rows: Numbers, depth: int, tags: tuple[Numbers, Numbers] | None = None) -> Numbers:
+    def probes(
+        self, rows: Numbers, depth: int, tags: tuple[Numbers, Numbers] | None = None
+    ) -> Numbers:
         """For each, a piece of each of its nearest cells, or -1."""
         cells = self.scanner.route(self.cells, rows, depth, tags)
         if len(self.piece_sizes) == len(self.cells):
             return cells
-        return np.where(cells < 0, -1, self.first_piece[cells] + rows[:, None] % self.n_pieces[cells])
+        return np.where(
+            cells < 0, -1, self.first_piece[cells] + rows[:, None] % self.n_pieces[cells]
+        )
 
     def _batches(self, rows: Numbers, depth: int) -> Iterator[tuple[Numbers, float]]:
         """With each one's share of those that are left."""
-        batches = np.array_split(rows, -(-len(rows) * depth // (PROBES_AT_ONCE * self.scanner.breadth)))
+        batches = np.array_split(
+            rows, -(-len(rows) * depth // (PROBES_AT_ONCE * self.scanner.breadth))
+        )
         return ((batch, 1 / (len(batches) - at)) for at, batch in enumerate(batches))
 
     def settle(self, n_probes: int) -> Numbers | None:
@@ -87,7 +95,7 @@ class Partition:
         return probes[:, 1:] if n_probes <= depth else None
 
     def tight_rows(self) -> list[Indices]:
-        groups = self.tight_groups.astype(np.int32)[self.homes, None]
+        groups = self.tight_groups[self.homes, None]
         rows, starts = by_cell(groups, int(self.tight_groups.max()) + 1, self.scanner.pool)
         return [part for part in np.split(rows.astype(np.intp), starts[1:]) if len(part) > 1]
 
@@ -110,14 +118,20 @@ class Partition:
         sizes = np.append(self.piece_sizes, 0)[own[:, 1:]]
         return np.cumsum(sizes.sum(axis=0)) / max(len(own), 1), needed
 
-    def visits(self, probes: Numbers, tags: Numbers | None, rows: Numbers | None = None) -> Meetings:
-        """Of all the rows, or of these."""
+    def visits(
+        self, probes: Numbers, tags: Numbers | None, rows: Numbers | None = None
+    ) -> Meetings:
+        """Of all the rows, or of these. None visits its own tight group."""
+        if self.largest_tight_group:
+            own = self.tight_groups[self.homes if rows is None else self.homes[rows], None]
+            probes = np.where((self.tight_groups[probes] == own) & (own >= 0), -1, probes)
         places, starts = by_cell(probes, len(self.piece_sizes), self.scanner.pool)
         visitors = places if rows is None else rows[places]
         return Meetings(visitors, self.members, groups_of(starts, self.starts), tags)
 
     def at_home(self) -> Meetings:
-        stretches = np.column_stack([self.starts[:-1], self.starts[1:]])[np.diff(self.starts) > 1]
+        is_open = (np.diff(self.starts) > 1) & (self.tight_groups < 0)
+        stretches = np.column_stack([self.starts[:-1], self.starts[1:]])[is_open]
         return Meetings(self.members, self.members, np.tile(stretches, 2), self.tags, is_first=True)
 
     def away(self, n_probes: int) -> Iterator[Meetings]:
@@ -132,6 +146,10 @@ class Partition:
 
     def abroad(self, rows: Numbers, n_probes: int, labels: Numbers) -> Iterator[Meetings]:
         """These rows in their nearest cells that hold another label than their own."""
-        tags = labels, shared_labels(labels, self.members, self.starts[self.first_piece])
+        starts = self.starts[self.first_piece]
+        shared = shared_labels(labels, self.members, starts)
+        is_tight = (self.tight_groups[self.first_piece[:-1]] >= 0) & (np.diff(starts) > 0)
+        shared[is_tight] = labels[self.members[starts[:-1][is_tight]]]  # but for a few strays
+        tags = labels, shared
         for batch, _ in self._batches(rows, n_probes):
             yield self.visits(self.probes(batch, n_probes, tags), labels, batch)

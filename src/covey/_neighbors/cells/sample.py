@@ -11,6 +11,8 @@ from covey._neighbors.cells.cells import Numbers
 from covey._utils.arrays import Floats, Indices, index_range
 from covey._utils.graph import Graph
 
+# Not one with which a user may have drawn some rows to change.
+SEED = 0x5EED_CE11
 # A search aims this many standard errors above the recall, so that it seldom falls short.
 _MARGIN = 2
 # Enough rows for a small error, and to see some misses.
@@ -43,7 +45,9 @@ class Sample:
         np.maximum.at(radii, owners, found.distances)
         # In order of the neighbor, as a graph's own order may depend on the threads.
         others = found.columns[np.lexsort((found.columns, owners))]
-        is_kept = (index_range(len(owners)) - found.starts[owners]) % -(-counts // _MAX_PAIRS)[owners] == 0
+        is_kept = (index_range(len(owners)) - found.starts[owners]) % -(-counts // _MAX_PAIRS)[
+            owners
+        ] == 0
         places = (np.cumsum(has_any) - 1)[owners[is_kept]]
         return cls(rows[has_any], counts[has_any], radii[has_any], places, others[is_kept], share)
 
@@ -66,4 +70,6 @@ class Sample:
 
         if not len(missed):
             return 0.0
-        return max(bound(np.full(len(missed), 1 / len(missed))), bound(self.counts / self.counts.sum()))
+        return max(
+            bound(np.full(len(missed), 1 / len(missed))), bound(self.counts / self.counts.sum())
+        )

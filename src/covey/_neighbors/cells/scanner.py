@@ -11,7 +11,14 @@ from covey._data.dataset import Dataset, coordinates_of
 from covey._distance.metrics.formula import Formula
 from covey._distance.pairwise import Edges
 from covey._neighbors.cells.cells import Cells, Numbers
-from covey._neighbors.cells.joins import ByteRows, KeyedLists, ListedSearch, Nearest, Within, nearest_among
+from covey._neighbors.cells.joins import (
+    ByteRows,
+    KeyedLists,
+    ListedSearch,
+    Nearest,
+    Within,
+    nearest_among,
+)
 from covey._neighbors.index import Lists
 from covey._neighbors.quantized.index import pairs_in_place
 from covey._neighbors.quantized.quantizer import Quantizer, plain_quantizer
@@ -99,7 +106,9 @@ class Scanner:
         factor, edges = coordinates_of(self.dataset).formula.factor, Edges(self.pool.size, budget)
         formula = self.rounding.formula._replace(factor=factor)
         given = pairs_in_place(self.dataset), formula, radius, edges
-        Within(self._table, *given, meetings.both_tags, meetings.is_proved).scan(*meetings[:3], is_stage=True)
+        Within(self._table, *given, meetings.both_tags, meetings.is_proved).scan(
+            *meetings[:3], is_stage=True
+        )
         return edges.graph(*self.dataset.shape)
 
     def listed(self, lists: KeyedLists, centres: CentreTable, slots: Indices) -> ListedSearch:

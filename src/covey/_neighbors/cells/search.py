@@ -16,7 +16,7 @@ from covey._neighbors.cells.cells import Numbers, numbers
 from covey._neighbors.cells.effort import Effort, Plan
 from covey._neighbors.cells.joins import KeyedLists, list_bytes, record_bytes
 from covey._neighbors.cells.partition import FIRST_DEPTH, PROBES_AT_ONCE, Partition
-from covey._neighbors.cells.sample import Sample, sample_size
+from covey._neighbors.cells.sample import SEED, Sample, sample_size
 from covey._neighbors.cells.scanner import Meetings, Scanner
 from covey._neighbors.index import Lists
 from covey._utils.arrays import Floats, Indices, index_range
@@ -65,7 +65,11 @@ class CellSearch:
 
     def __post_init__(self) -> None:
         self.scanner: Scanner = self.partition.scanner
-        self.n, self.pool, self.rng = self.effort.n, self.scanner.pool, np.random.default_rng(1)
+        self.n, self.pool, self.rng = (
+            self.effort.n,
+            self.scanner.pool,
+            np.random.default_rng([SEED, 1]),
+        )
 
     def _with_all(self, rows: Numbers, labels: Numbers | None = None) -> Meetings:
         ends = np.append(np.arange(0, self.n, _POINTS_TOGETHER), self.n)
@@ -135,7 +139,10 @@ class CellSearch:
 
     def probed(self, n_probes: int) -> KeyedLists:
         """With no sample, and no join."""
-        lists, ns = KeyedLists(self.n, _JOINED), n_probes * self.effort.cell_size * self.effort.pair_ns
+        lists, ns = (
+            KeyedLists(self.n, _JOINED),
+            n_probes * self.effort.cell_size * self.effort.pair_ns,
+        )
         self._probe(Plan(n_probes, ns, 0), partial(self.scanner.offer, lists))
         return lists
 
@@ -201,7 +208,9 @@ class CellSearch:
         self.scanner.free()
         neighbors, distances = np.empty((self.n, k), np.intp), np.empty((self.n, k))
         self.pool.stage("neighbors", self.n)
-        for rows in np.array_split(self.partition.members, -(-self.n // (_MEASURED_AT_ONCE * self.scanner.breadth))):
+        for rows in np.array_split(
+            self.partition.members, -(-self.n // (_MEASURED_AT_ONCE * self.scanner.breadth))
+        ):
             neighbors[rows], distances[rows] = self.scanner.measure(rows, candidates[rows], k)
             self.pool.advance(len(rows))
         neighbors[short], distances[short] = exact
