@@ -22,6 +22,7 @@ from importlib import import_module
 from pathlib import Path
 
 from datasets import CACHE
+
 from page import HEADER, write_row
 from workloads import ROWS
 from workloads.row import named

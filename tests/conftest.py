@@ -11,6 +11,8 @@ from hypothesis import HealthCheck, settings
 from covey._data.bits import dataset as bits
 from covey._data.sparse import dataset as sparse
 from covey._inputs import compact
+from covey._neighbors.cells import effort
+from covey._neighbors.cells import index as cells
 from covey._neighbors.compact import index as indexes
 from covey._utils.thread_pool import ThreadPool
 
@@ -74,3 +76,10 @@ def natively(monkeypatch):
     monkeypatch.setattr(bits, "_PACKED_SHARE", 2)
     monkeypatch.setattr(indexes, "_SCANNED_QUERIES", 0)
     monkeypatch.setattr(sparse, "_DENSE_SHARE", dict.fromkeys(sparse._DENSE_SHARE, 2))
+
+
+@pytest.fixture
+def in_cells(monkeypatch):
+    """At a recall, even a few thousand rows are searched in cells."""
+    monkeypatch.setattr(effort, "_EXACT_NS", 1e6)
+    monkeypatch.setattr(cells, "_FEW_ROWS", 300)

@@ -221,6 +221,17 @@ STRAINS = {
     "near ties": _near_ties,
     "sorted": lambda X, rng: X + np.linspace(0, 30, len(X))[:, None] * X[0],
 }
+# And one that cuts them into cells.
+HARD_FOR_CELLS = {name: STRAINS[name] for name in STRAINS if name not in ("clean", "copies")} | {
+    "copies of one row": lambda X, rng: _edited(X, rng.random(len(X)) < 0.3, X[1]),
+    "copies of many rows": lambda X, rng: X[rng.integers(len(X), size=len(X))],
+    "a clump": lambda X, rng: np.where(rng.random((len(X), 1)) < 0.4, X[1] + 1e-4 * X, X),
+    "sorted by topic": lambda X, rng: X[np.argsort((X @ X[:30].T).argmax(axis=1))],
+    "far groups": lambda X, rng: X + 100 * (rng.random((len(X), 1)) < 0.5),
+    "no structure": lambda X, rng: rng.normal(size=X.shape),
+    "ties": lambda X, rng: np.sign(X),
+    "all equal": lambda X, rng: np.ones_like(X),
+}
 
 
 def index_as(kind, dataset, pool):

@@ -72,6 +72,20 @@ class LinkageOfEmbeddings:
         covey.agglomerate(self.X, method)
 
 
+class StatedRecall:
+    def setup(self):
+        self.X = embeddings(100_000, 128)
+
+    def time_graph(self):
+        covey.proximity_graph(self.X, k=15, recall=0.9)
+
+    def time_ward(self):
+        covey.agglomerate(self.X, recall=0.9)
+
+    def peakmem_ward(self):
+        covey.agglomerate(self.X, recall=0.9)
+
+
 KINDS = {
     "sparse": (lambda: words(10_000, 20_000, 12), "cosine"),
     "bits": (lambda: words(10_000, 2048, 50).astype(bool).toarray(), "tanimoto"),

@@ -4,6 +4,7 @@ from .affinity import affinity_rows
 from .birch import birch_rows
 from .drop_in import drop_in_rows
 from .embeddings import embedding_rows
+from .estimates import estimate_rows
 from .explaining import explaining_rows
 from .graphs import connectivity_rows, graph_rows, threshold_rows
 from .kinds import kind_rows
@@ -17,6 +18,7 @@ from .variants import public_rows, small_rows, variant_rows
 TABLES = {
     "embeddings": [*embedding_rows()],
     "recall": [*recall_rows()],
+    "estimates": [*estimate_rows()],
     "kinds": [*kind_rows()],
     "graphs": [*threshold_rows(), *graph_rows(), image_row(), *connectivity_rows()],
     "distances": [*distance_rows(), *neighbor_rows()],

@@ -9,7 +9,7 @@ from datasets import glosses, images, lines, sentences
 from .row import Row, call
 
 K, N_JUDGED = 15, 2000
-# The smallest `n_neighbors`, in steps of four, with which PyNNDescent reaches each recall less 0.01.
+# About the smallest `n_neighbors` with which PyNNDescent reaches each recall.
 DESCENT_NEIGHBORS = {0.9: 24, 0.97: 40}
 LINES_GB = 5.12
 

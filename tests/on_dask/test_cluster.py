@@ -15,6 +15,7 @@ from distributed import Client, LocalCluster, WorkerPlugin, get_task_stream
 from numpy.testing import assert_array_equal
 
 import covey
+from covey._neighbors.cells import effort
 
 from samples import embeddings, run_python, tied
 
@@ -75,6 +76,10 @@ def on_a_cluster(folder):
         assert_same_graph(tied(50, 2), metric=lambda u, v: abs(u - v).max())
         for method in ("single", "complete", "average", "centroid"):
             assert_same_tree(X, method)
+        effort._EXACT_NS = 1e6  # so that so few rows are searched in cells
+        assert_same_graph(X, k=5, recall=0.8)
+        assert_same_graph(X, radius=0.8, recall=0.8)
+        assert_same_tree(X, "ward", recall=0.8)
 
         gapped = tied(300, 2)
         gapped[[20, 250], [0, 1]] = np.nan
@@ -85,6 +90,7 @@ def on_a_cluster(folder):
 
         for task, call in {
             "neighbors": lambda: assert_same_graph(X, k=10),
+            "on_block": lambda: assert_same_graph(X, k=10, recall=0.8),
             "with_found": lambda: assert_same_tree(X, "ward"),
             "summarise": lambda: assert_same_birch(np.random.default_rng(0).random((80_000, 3))),
         }.items():

@@ -90,7 +90,7 @@ cdef class Means(DerivedVectors):
     cdef void** blocks
     cdef Py_ssize_t n_blocks
     cdef double[:, ::1] lent
-    # If small unions are replayed. By slot: what it holds, and how many points; or how it was absorbed.
+    # If small unions are replayed. By slot: what it holds, its points, and how it was absorbed.
     cdef Py_ssize_t min_stored
     cdef int32_t[::1] held
     cdef unsigned char[::1] counts
@@ -152,9 +152,8 @@ cdef class Means(DerivedVectors):
             return self.read_point(held, mean)
         cdef const Part* part = self.parts + ~held
         cdef const double* heavy = self.replay(part.heavy, mean, scratch)
-        move_mean(
-            mean, heavy, self.replay(part.light, scratch, scratch + self.dims), part.share, self.dims
-        )
+        cdef const double* light = self.replay(part.light, scratch, scratch + self.dims)
+        move_mean(mean, heavy, light, part.share, self.dims)
         return mean
 
     cdef inline const double* read_point(self, Py_ssize_t row, double* scratch) noexcept nogil:
@@ -180,7 +179,9 @@ cdef class Means(DerivedVectors):
         self.source.foresee(held)
 
     cdef inline bint is_replayed(self, const Union* step) noexcept nogil:
-        return self.counts[step.heavy] + self.counts[step.light] < self.min_stored if self.parts else 0
+        if not self.parts:
+            return False
+        return self.counts[step.heavy] + self.counts[step.light] < self.min_stored
 
     cdef inline void record(self, const Union* step) noexcept nogil:
         cdef Py_ssize_t absorbed = step.heavy + step.light - step.kept

@@ -48,9 +48,9 @@ class MappedTable:
         """The size comes first, as to read beyond the end of a file would end the process."""
         if self._identity() != self._file or self._summed() != self._checksum:
             raise ValueError(
-                f"the points have changed since the call: their memory map, {self._path or 'a file'}"
-                ", has been written to, moved or deleted. Cluster them again; a result of "
-                "np.array(X) keeps a copy of its own"
+                f"the points have changed since the call, as {self._path or 'their file'} has been "
+                "written to, moved or deleted. Cluster them again; a result of np.array(X) keeps a "
+                "copy of its own"
             )
         return self._values
 

@@ -1,9 +1,8 @@
 """About how much memory an engine takes for each row, beside any matrix or graph."""
 
 from covey._data.dataset import Dataset, coordinates_of
-from covey._linkage.engines.approximate import approximate_bytes
 from covey._linkage.params import BYTES_PER_CLUSTER, LinkageParams
-from covey._linkage.plan import Engine
+from covey._linkage.plan import Engine, approximate_bytes
 from covey._neighbors.cells.search import search_bytes
 from covey._neighbors.registry import index_of
 

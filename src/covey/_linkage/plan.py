@@ -78,6 +78,11 @@ def chain_bytes(method: Method, n: int) -> float:
     return n * (BYTES_PER_CLUSTER + (0 if method.update == Update.SINGLE else 4 * (n + 64)))
 
 
+def approximate_bytes(method: Method, n: int, dims: int) -> float:
+    """At a recall: a byte a cell and the large unions' rows, and the lists with their clusters."""
+    return n * (1.2 * dims + (500 if method.is_extreme else 440))
+
+
 def affords_scipys_ties(method: Method, n: int, is_stored: bool, budget: Budget) -> bool:
     """Whether the matrix fits too. If not, the adapters leave ties free."""
     return budget.fits(chain_bytes(method, n) + (0 if is_stored else 4 * n * n))

@@ -1,1 +1,1 @@
-"""NeighborIndex, the exact search, and its forms."""
+"""NeighborIndex, the search, and its forms."""

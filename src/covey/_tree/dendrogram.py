@@ -79,8 +79,9 @@ class TreeClustering(CutClusters):
 class Dendrogram(Saved):
     """A hierarchy of clusters, from `agglomerate` or `Dendrogram.from_linkage`.
 
-    A tree keeps a copy of its points, and never a matrix. If it was built from a matrix, methods
-    that need distances take them again as ``distances=``, square or condensed.
+    A tree keeps a copy of its points, or refers to their read-only memory map, and never keeps a
+    matrix. If it was built from a matrix, methods that need distances take them again as
+    ``distances=``, square or condensed.
 
     Attributes
     ----------

@@ -2,8 +2,8 @@
 
 import inspect
 import math
-import time
 from dataclasses import dataclass, field, replace
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -120,9 +120,9 @@ def _trials(problem: Problem, n: int, at_a_recall: bool) -> list[_Trial]:
         part.params.budget = budget = _Watched(limit)
         recall = params.recall if at_a_recall else None
         part.params.recall = recall and replace(recall, scale=n / count)
-        start = time.perf_counter()
+        start = perf_counter()
         part.linkage_matrix()
-        trials.append(_Trial(part, _size(part), time.perf_counter() - start, max(budget.needs)))
+        trials.append(_Trial(part, _size(part), perf_counter() - start, max(budget.needs)))
         is_exact = at_a_recall and not _is_approximate(trials[-1])
         if count == params.n or is_exact or (trials[-1].seconds > _LONG_ENOUGH and trials[1:]):
             return trials
@@ -210,11 +210,11 @@ def estimate(
     given = dict(bound.arguments)
     del given["progress"]
     with ThreadPool(given.pop("n_jobs")) as pool:
-        n, start = _sampled(given), time.perf_counter()
+        n, start = _sampled(given), perf_counter()
         problem = Problem.of(pool, **given)
         n = n or problem.params.n
         growth = n / problem.params.n
-        reading, size = growth * (time.perf_counter() - start), round(growth * _size(problem))
+        reading, size = growth * (perf_counter() - start), round(growth * _size(problem))
         seconds, power, last = math.inf, math.inf, None
         if problem.params.recall is not None:
             trials = _trials(problem, n, at_a_recall=True)

@@ -11,8 +11,8 @@ _SHARES |= dict.fromkeys(("merging", "iterations", "resamples", "ordering", "sim
 
 
 class Progress:
-    """Places on the bar are shares of the call. A stage that leads up to another takes the `leading`
-    share of what is left, but within a `part` it takes all of that."""
+    """Places on the bar are shares of the call. A stage that leads up to another takes the
+    `leading` share of what is left, but within a `part` it takes all of that."""
 
     def __init__(self, leading: float) -> None:
         from tqdm import tqdm  # slow to import, and seldom wanted

@@ -12,7 +12,7 @@ import dask
 import numpy as np
 
 from covey._data.dataset import Dataset
-from covey._neighbors.cells.cells import Cells, Numbers, numbers
+from covey._neighbors.cells.cells import Cells, Numbers, Tags, numbers
 from covey._neighbors.cells.index import CellIndex
 from covey._neighbors.cells.joins import KeyedLists
 from covey._neighbors.cells.scanner import Meetings, Rounding, Scanner
@@ -122,9 +122,7 @@ class DaskScanner(Scanner):
         sizes = meetings.groups[:, 1::2] - meetings.groups[:, ::2]
         return self._batches(sizes[:, 0] if meetings.visitors is meetings.members else sizes.sum(1))
 
-    def route(
-        self, cells: Cells, rows: Numbers, count: int, tags: tuple[Numbers, Numbers] | None = None
-    ) -> Numbers:
+    def route(self, cells: Cells, rows: Numbers, count: int, tags: Tags = None) -> Numbers:
         order, found = np.argsort(rows), np.empty((len(rows), count), np.int32)
 
         def prepare(batch: Indices) -> tuple[Indices, tuple[Any, ...]]:
@@ -197,7 +195,8 @@ class DaskCellIndex(CellIndex):
     def _part(self, rows: Indices) -> Dataset:
         if self.blocks.local is not None:
             return super()._part(rows)
-        return self.blocks.place(rows).block.compute().own_copy().dataset(self.pool)
+        block: Block = self.blocks.place(rows).block.compute()
+        return block.own_copy().dataset(self.pool)
 
     def _among(self, rows: Indices) -> CellIndex:
         """What is here already takes less time to search than to send."""

@@ -42,9 +42,9 @@ def proximity_graph(
 ) -> "csr_array":
     """`covey.proximity_graph` of a Dask array or frame, with the same result. Needs SciPy.
 
-    The workers search pairs of blocks, or at a ``recall``, shares of the cells. Only the graph comes
-    here, within ``max_memory``, and at a recall a sample of the rows. A metric that is fitted to
-    the table, such as seuclidean or gower, fetches it once for that.
+    The workers search pairs of blocks, or at a ``recall``, shares of the cells. Only the graph
+    comes here, within ``max_memory``, and at a recall a sample of the rows. A metric that is fitted
+    to the table, such as seuclidean or gower, fetches it once for that.
 
     >>> import dask.array as da
     >>> X = da.from_array(np.array([[0], [1], [5]]), chunks=2)

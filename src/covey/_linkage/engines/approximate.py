@@ -13,7 +13,6 @@ from covey._data.dataset import Dataset, coordinates_of
 from covey._linkage import plan
 from covey._linkage.engines.centres import centres_of, costs_of_centres, merge_centres
 from covey._linkage.merges import Merges
-from covey._linkage.methods import Method
 from covey._linkage.params import LinkageParams
 from covey._linkage.stores.centres import EstimatedCentres
 from covey._neighbors.components import LIST_LENGTH, ListedComponents
@@ -24,17 +23,10 @@ from covey._utils.graph_walks import spanning_edges
 
 # A union of fewer points has no row of its own, and is worked out from theirs when it is read.
 _MIN_STORED = 8
-# For each row: beside each of its features, and in all.
-_BYTES_PER_CELL, _BYTES_PER_ROW, _BYTES_PER_ROW_IN_ROUNDS = 1.2, 440, 500
 # Estimates up to this many times the limit may be of costs within it.
 _ESTIMATE_ERROR = 1.02
 # Lists that leave this share of the clusters have stalled.
 _STALLED_SHARE = 0.95
-
-
-def approximate_bytes(method: Method, n: int, dims: int) -> float:
-    by_row = _BYTES_PER_ROW_IN_ROUNDS if method.is_extreme else _BYTES_PER_ROW
-    return n * (_BYTES_PER_CELL * dims + by_row)
 
 
 def _index_of(params: LinkageParams, dataset: Dataset) -> NeighborIndex | None:
@@ -42,7 +34,7 @@ def _index_of(params: LinkageParams, dataset: Dataset) -> NeighborIndex | None:
     if not index.may_approximate(TREE_NEAREST):
         return None
     params.budget.require(
-        approximate_bytes(params.method, params.n, coordinates_of(dataset).points.shape[1]),
+        plan.approximate_bytes(params.method, params.n, coordinates_of(dataset).points.shape[1]),
         f"{params.method.name} linkage of {params.n} points at a recall",
         "summarise the points with birch first",
     )

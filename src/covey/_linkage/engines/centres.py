@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey._data.dataset import CentreDataset, Dataset
+from covey._data.dataset import CentreDataset, Dataset, coordinates_of
 from covey._linkage.engines.refill import merge_from_lists
 from covey._linkage.merges import Costs, Merges
 from covey._linkage.merging import Merger
 from covey._linkage.methods import Update
 from covey._linkage.params import BYTES_PER_CLUSTER, LinkageParams
+from covey._linkage.plan import approximate_bytes
 from covey._linkage.stores.centres import CentreStore, HeapLists
 from covey._linkage.stores.neighbor_lists import BYTES_PER_ENTRY, NeighborListStore
 from covey._neighbors.index import Lists, NeighborIndex
@@ -56,6 +57,12 @@ def centres_of(
     return dataset.as_centres(0.5 / params.sizes if update == Update.WARD else None, spread)
 
 
+def _way_out(params: LinkageParams, centres: CentreDataset) -> str:
+    need = approximate_bytes(params.method, *coordinates_of(centres).points.shape)
+    may_miss = params.method.reducible and params.recall is None and params.budget.fits(need)
+    return "pass recall=0.9" if may_miss else "summarise the points with birch first"
+
+
 def merge_centres(
     params: LinkageParams, centres: CentreDataset, costs: Costs, limit: float
 ) -> Merges:
@@ -65,7 +72,7 @@ def merge_centres(
         params.budget.require(
             need + params.n * (BYTES_PER_ENTRY * k + BYTES_PER_CLUSTER),
             f"{method.name} linkage of {params.n} points",
-            "summarise the points with birch first",
+            _way_out(params, centres),
         )
     search, order = index.dynamic(k), table.order
     sizes = params.sizes if order is None or params.weights is None else params.weights.take(order)

@@ -23,6 +23,9 @@ cdef enum:
     MAX_RUN = 178
     RUN_BLOCK = 64
 
+# Bytes cannot rank a pair whose square is under this many times the sum of their errors.
+TIGHT = 36
+cdef double TIGHT_SQUARE = TIGHT
 cdef double MAX_SIZE = 2.0 ** 30  # in the quantizer's unit, so that every cost is within float32
 
 
@@ -123,12 +126,14 @@ cdef class ByteRows(Job):
         )
 
     def moments(self, const int32_t[::1] members, const Py_ssize_t[::1] starts):
-        """For each group, none empty: the mean of its points; and the means of their squared
-        distances from that, of their spreads and of their errors. All are in the unit."""
+        """For each group, none empty: the mean of its points; the means of their squared distances
+        from that, of their spreads and of their errors, all in the unit; and the share of them that
+        bytes can hardly tell from the one before."""
         cdef Moments job = Moments()
         cdef Py_ssize_t count = starts.shape[0] - 1
-        means, others = np.zeros((count, self.vectors.dims), np.float32), np.zeros((3, count))
-        job.rows, job.members, job.starts, job.means, job.others = self, members, starts, means, others
+        means, others = np.zeros((count, self.vectors.dims), np.float32), np.zeros((4, count))
+        job.rows, job.members, job.starts = self, members, starts
+        job.means, job.others = means, others
         with nogil:
             self.pool.run(job, count)
         return means, *others
@@ -167,6 +172,9 @@ cdef class Moments(Job):
             lead += side * about.lead
             squares += about.square + <double>about.lead * about.lead
             spreads, errors = spreads + about.spread, errors + about.error
+            if at > start:
+                self.others[3, group] += is_tight(self.rows, self.members[at - 1], self.members[at])
+        self.others[3, group] /= max(count - 1, 1)
         squares = squares / count - (lead / count) ** 2
         for k in range(dims):
             squares -= <double>mean[k] * mean[k]
@@ -188,3 +196,19 @@ cdef inline int32_t product_of(ByteRows rows, Py_ssize_t a, Py_ssize_t b) noexce
     for k in range(rows.width & -WIDTH_STEP):  # which it is, but now the compiler knows
         total += own[k] * other[k]
     return total
+
+
+cdef inline float square_of(
+    ByteRows rows, const About* a, const About* b, int32_t product
+) noexcept nogil:
+    cdef float twice = 2 * (a.scale * b.scale) * <float>product, gap = a.lead - b.lead
+    cdef float square = ((a.square + b.square) - twice) + gap * gap
+    if rows.is_folded:
+        gap = a.lead + b.lead
+        return min(square, ((a.square + b.square) + twice) + gap * gap)
+    return square
+
+
+cdef inline bint is_tight(ByteRows rows, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    cdef float square = square_of(rows, rows.about(a), rows.about(b), product_of(rows, a, b))
+    return square < TIGHT_SQUARE * (rows.about(a).error + rows.about(b).error)

@@ -13,6 +13,8 @@ from covey._utils.thread_pool import ThreadPool
 
 # Of rows or cells, at half the size of an index.
 Numbers: TypeAlias = NDArray[np.int32]
+# For the queries and for the points. No pair with equal ones meets.
+Tags: TypeAlias = tuple[Numbers, Numbers] | None
 
 # A cell is split in at most so many at once, if it has over twice the rows that it should.
 _MAX_CHILDREN, _ITERATIONS, _EXTRA_ROUNDS = 64, 3, 1
@@ -57,6 +59,7 @@ class Centres(NamedTuple):
     variances: Floats
     spreads: Floats
     errors: Floats
+    tight_shares: Floats
 
     def in_bytes(self, quantizer: Quantizer, pool: ThreadPool) -> ByteRows:
         plain = replace(quantizer, origin=np.zeros_like(quantizer.origin), unit=1.0)
@@ -130,7 +133,7 @@ class Cells:
         table: ByteRows,
         rows: Numbers,
         count: int,
-        tags: tuple[Numbers, Numbers] | None = None,
+        tags: Tags = None,
     ) -> KeyedLists:
         """For each of these rows. `tags` are by row of the table and by cell, as for a `Join`."""
         lists, pool = KeyedLists(len(rows), count), table.pool

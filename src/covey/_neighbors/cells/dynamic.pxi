@@ -34,8 +34,7 @@ cdef class Refresh(Job):
 
 
 cdef class ListedSearch(DynamicSearch):
-    """The table's points are the centres in these slots, and read their means. Only their bounds
-    are stretched by `slack`, so it should be 1 if a centre that is beyond a limit is to retire."""
+    """The table's points are the centres in these slots, and read their means."""
 
     cdef ByteRows table
     cdef KeyedLists lists
@@ -73,7 +72,7 @@ cdef class ListedSearch(DynamicSearch):
         self.job.search = <void*>self
 
     def begin(self, double slack):
-        """Once the lists are filled. A short one bounds nothing beyond its last."""
+        """Once the lists are filled. A bound is `slack` times its list's last key."""
         cdef Py_ssize_t point, at
         for point in range(self.table.n):
             at = self.lists.length
@@ -94,9 +93,11 @@ cdef class ListedSearch(DynamicSearch):
         cdef const About* b = self.table.about(light)
         cdef double share = step.share, lightness = step.lightness / self.lightness
         cdef double of_a = self.listed[heavy].bound, of_b = self.listed[light].bound
-        cdef double bound = (1 - share) * of_a * (a.lightness + 0.5) + share * of_b * (b.lightness + 0.5)
+        cdef double square, bound = (1 - share) * of_a * (a.lightness + 0.5)
+        bound += share * of_b * (b.lightness + 0.5)
         if self.centres.has_lightness:
-            bound -= share * (1 - share) * self.keys.square_of(a, b, product_of(self.table, heavy, light))
+            square = square_of(self.table, a, b, product_of(self.table, heavy, light))
+            bound -= share * (1 - share) * square
         self.listed[kept].bound = max(bound / (lightness + 0.5), min(of_a, of_b))
         self.n_merges += 1
         self.fates[absorbed].parent = kept
@@ -159,7 +160,9 @@ cdef class ListedSearch(DynamicSearch):
         cdef Py_ssize_t at, k, n_kept = 0, n_found = 0, n_stale = 0, length = self.lists.length
         cdef int32_t other, is_there
         for at in range(length if own.absorbed < 0 else 2 * length):
-            other = point_of(cells + at if at < length else &self.lists.cells[own.absorbed, 1 + at - length])
+            other = point_of(
+                cells + at if at < length else &self.lists.cells[own.absorbed, 1 + at - length]
+            )
             if other < 0:
                 continue
             if own.absorbed < 0 and self.fates[other].changed <= own.checked:

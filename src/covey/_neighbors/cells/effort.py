@@ -15,7 +15,7 @@ from covey._utils.arrays import Floats
 _MIN_CELL, _MAX_CELL = 64, 512
 # Where the share m is missed, a join leaves about this times m^2, and a second that share of those.
 _LEFT_BY_JOIN, _LEFT_BY_SECOND = 3.3, 0.7
-# Of a join: its pairs, and what does not depend on the features. And the share that it takes to list.
+# Of a join: its pairs, its time beside those, and the share more that it takes to list its groups.
 _JOINED_PAIRS, _JOIN_NS, _LISTING_SHARE = 2200, 3000, 0.15
 # The exact search has fewer features in its tile, and more to do beside it.
 _EXACT_PAIR_SHARE, _EXACT_NS = 0.8, 5000

@@ -35,6 +35,8 @@ _MAX_TIGHT_SHARE = 0.9
 _MAX_ROWS, _MAX_WEIGHT_RATIO = 1 << 31, 2.0**30
 # So few are always searched exactly.
 _FEW_ROWS = 5000
+# Enough for a tight group that has become too small to be searched apart.
+_MIN_LATER_PROBES = 4
 # A centre may merge beyond its list's last cost, by this many times the share that may be missed,
 # up to that. Each search then serves half as many merges again.
 _SLACK_PER_MISS, _MAX_SLACK = 3, 0.3
@@ -42,7 +44,7 @@ _SLACK_PER_MISS, _MAX_SLACK = 3, 0.3
 
 @dataclass
 class CellIndex(NeighborIndex):
-    """Among the points alone. What would be as quick exactly goes to the index that `exact` gives."""
+    """Among the points alone. `exact` gives the index for what it would do no quicker."""
 
     recall: Recall
     exact: Callable[[Dataset, ThreadPool, Budget], NeighborIndex]
@@ -108,7 +110,9 @@ class CellIndex(NeighborIndex):
             self.pool.stage("cells", None)
             table = rounding.bytes_of(trained, self.pool)
             cells, counts = Cells.of(table, numbers(len(drawn)), size)
-        partition = Partition(scanner, cells, counts * (n / len(drawn)), effort.cell_size)
+        partition = Partition(
+            scanner, cells, counts.astype(float) * (n / len(drawn)), effort.cell_size
+        )
         if partition.largest_tight_group > _MAX_TIGHT_SHARE * n:
             return None
         return CellSearch(partition, effort, self.recall.asked, self.recall.is_judged)
@@ -182,7 +186,7 @@ class CellIndex(NeighborIndex):
             _add_keys(lists, dynamic, part.lists(min(lists.length, len(rows) - 1)), rows)
         if is_first:
             self._record(search, tight)
-            self._n_probes = search.n_probes
+            self._n_probes = max(search.n_probes, _MIN_LATER_PROBES)
         slack = min(_SLACK_PER_MISS * (1 - self.recall.asked), _MAX_SLACK)
         dynamic.begin(1 if is_limited else 1 + slack)
         return dynamic

@@ -129,14 +129,6 @@ cdef class Join(Job):
         with gil:
             raise NotImplementedError
 
-    cdef inline float square_of(self, const About* a, const About* b, int32_t product) noexcept nogil:
-        cdef float twice = 2 * (a.scale * b.scale) * <float>product, gap = a.lead - b.lead
-        cdef float square = ((a.square + b.square) - twice) + gap * gap
-        if self.points.is_folded:
-            gap = a.lead + b.lead
-            return min(square, ((a.square + b.square) + twice) + gap * gap)
-        return square
-
     cdef inline float least_of(self, float square, const About* a, const About* b) noexcept nogil:
         return self.kept * square - self.doubt * (a.error + b.error)
 
@@ -147,7 +139,8 @@ cdef class Join(Job):
         room.worker = worker
         for block in range(chunks_of(group[3] - group[2], BLOCK)):
             start = group[2] + block * BLOCK
-            room.points.numbers, room.points.count = &self.members[start], min(BLOCK, group[3] - start)
+            room.points.numbers = &self.members[start]
+            room.points.count = min(BLOCK, group[3] - start)
             pack_points(self, room)
             stop = min(group[1], start + BLOCK) if self.is_square else group[1]
             for part in range(chunks_of(stop - group[0], BATCH)):
@@ -244,7 +237,8 @@ cdef int sift(Join self, Room* room, Py_ssize_t diagonal) except -1 nogil:
     cdef Batch batch
     batch.rows, batch.n_rows = &self.rows[room.worker, 0], room.queries.count
     batch.width, batch.is_folded = self.points.width, self.points.is_folded
-    batch.of_rows, batch.hits, batch.products = terms_at(&room.queries, 0), room.hits, room.products[0]
+    batch.of_rows = terms_at(&room.queries, 0)
+    batch.hits, batch.products = room.hits, room.products[0]
     for panel in range(max(diagonal, 0) // columns, chunks_of(room.points.count, columns)):
         first, rows = panel * columns, 0
         batch.panel = &self.panels[room.worker, first * batch.width]
@@ -276,7 +270,8 @@ cdef class Within(Join):
         Join.__init__(self, points, points, tags, is_proved)
         cdef Formula read = read_formula(formula, 0, NULL)
         self.pairs, self.radius, self.edges = pairs, radius, edges
-        self.ceiling = min(max(cost_above(&read, radius) * points.unit ** 2, 2.0 ** -100), 2.0 ** 100)
+        cdef double ceiling = cost_above(&read, radius) * points.unit * points.unit
+        self.ceiling = min(max(ceiling, 2.0 ** -100), 2.0 ** 100)
 
     cdef float radius_of(self, Py_ssize_t query) noexcept nogil:
         return self.ceiling * (1 + SLACK)
@@ -294,7 +289,7 @@ cdef class Within(Join):
         while columns:
             at, columns = first + first_bit(columns), columns & (columns - 1)
             other = room.points.about + at
-            square = self.square_of(own, other, room.products[row][at - first])
+            square = square_of(self.points, own, other, room.products[row][at - first])
             if self.least_of(square, own, other) <= self.ceiling:
                 points[count] = room.points.numbers[at]
                 count += room.queries.tags[row] != room.points.tags[at]

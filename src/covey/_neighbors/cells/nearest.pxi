@@ -81,7 +81,8 @@ cdef class Nearest(Join):
         """Of two points, with no tile. Any key above the radius may stand for another."""
         cdef const About* own = self.points.about(query)
         cdef const About* other = self.points.about(point)
-        cdef float square = self.square_of(own, other, product_of(self.points, query, point))
+        cdef int32_t product = product_of(self.points, query, point)
+        cdef float square = square_of(self.points, own, other, product)
         if self.is_near(square, own, other):
             square = self.least_of(square, own, other)
             if cost_of(square, own, other) <= radius:
@@ -103,7 +104,7 @@ cdef class Nearest(Join):
             if room.queries.tags[row] == room.points.tags[at]:
                 continue
             point, other = room.points.numbers[at], room.points.about + at
-            square = self.square_of(own, other, room.products[row][at - first])
+            square = square_of(self.points, own, other, room.products[row][at - first])
             key = cost_of(square, own, other)
             if self.is_near(square, own, other):
                 square = self.least_of(square, own, other)

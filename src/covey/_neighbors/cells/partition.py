@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from covey._neighbors.cells.cells import Cells, Numbers, groups_of, numbers, shared_labels
-from covey._neighbors.cells.joins import by_cell
+from covey._neighbors.cells.cells import Cells, Numbers, Tags, groups_of, numbers, shared_labels
+from covey._neighbors.cells.joins import TIGHT, by_cell
 from covey._neighbors.cells.sample import Sample
 from covey._neighbors.cells.scanner import Meetings, Scanner
 from covey._utils.arrays import Floats, Indices, index_range
@@ -15,10 +15,8 @@ from covey._utils.graph_walks import spanning_edges
 FIRST_DEPTH, _KEPT_DEPTH = 8, 16
 # A cell with more than this many times the usual rows is dealt out into pieces.
 _MAX_GROWTH = 16
-# Bytes cannot see into a cell whose variance is under this many times their error.
-_TIGHT = 36
-# A smaller group of such cells is quicker to measure than to search apart.
-_MIN_TIGHT_ROWS = 1024
+# Tight cells with fewer rows than this many usual ones are quicker to measure than to search apart.
+_MIN_TIGHT_CELLS = 2
 # The probes that are listed at once.
 PROBES_AT_ONCE = 1 << 23
 
@@ -32,6 +30,23 @@ def _depth_for_homes(depth: int) -> int:
     return depth if depth <= _KEPT_DEPTH else FIRST_DEPTH
 
 
+def _tight_groups(scanner: Scanner, cells: Cells, sizes: Floats) -> Numbers:
+    """By cell, its group, or -1: cells whose rows bytes cannot rank, and all that touch them."""
+    centres, none = cells.centres, np.zeros(len(cells))
+    is_tight = centres.tight_shares > 1 / 2
+    if not is_tight.any():
+        return np.full(len(cells), -1, np.int32)
+    bare = centres._replace(variances=none, spreads=none)
+    table = bare.in_bytes(scanner.rounding.quantizer, scanner.pool)
+    near = Cells(bare, cells.outer).nearest(table, numbers(len(cells)), FIRST_DEPTH)
+    may_link = is_tight | (centres.variances <= TIGHT * centres.errors)  # as a single row's is
+    touch = may_link[near.points] & (near.keys < 4 * TIGHT * centres.errors[:, None])
+    ends = np.flatnonzero(touch) // FIRST_DEPTH, near.points[touch].astype(np.intp)
+    first = spanning_edges(len(cells), *ends)[1]
+    is_large = np.bincount(first, sizes * is_tight, len(cells)) >= _MIN_TIGHT_CELLS
+    return np.where(is_large[first], np.cumsum(is_large)[first] - 1, -1).astype(np.int32)
+
+
 class Partition:
     """`sizes` are the cells' expected ones. A row is in one piece of its cell, and probes one."""
 
@@ -40,28 +55,12 @@ class Partition:
         self.n_pieces = np.ceil(sizes / (_MAX_GROWTH * usual)).astype(np.int32)
         self.first_piece = np.append(0, np.cumsum(self.n_pieces)).astype(np.int32)
         self.piece_sizes = np.repeat(sizes / self.n_pieces, self.n_pieces)
-        self.tight_groups = np.repeat(self._tight_groups(sizes).astype(np.int32), self.n_pieces)
+        self.tight_groups = np.repeat(_tight_groups(scanner, cells, sizes / usual), self.n_pieces)
         self.largest_tight_group = np.bincount(self.tight_groups + 1, self.piece_sizes)[1:].max(
             initial=0
         )
 
-    def _tight_groups(self, sizes: Floats) -> Indices:
-        """By cell, its group of tight cells that touch; or -1."""
-        centres, n_cells = self.cells.centres, len(self.cells)
-        is_tight = centres.variances < _TIGHT * centres.errors
-        tight = np.flatnonzero(is_tight).astype(np.int32)
-        bare = centres._replace(spreads=np.zeros(n_cells))
-        table = bare.in_bytes(self.scanner.rounding.quantizer, self.scanner.pool)
-        near = Cells(bare, self.cells.outer).nearest(table, tight, FIRST_DEPTH)
-        touch = (near.keys < 4 * _TIGHT * centres.errors[tight, None]) & is_tight[near.points]
-        ends = tight[np.nonzero(touch)[0]].astype(np.intp), near.points[touch].astype(np.intp)
-        first = spanning_edges(n_cells, *ends)[1]
-        is_large = np.bincount(first, sizes * is_tight, n_cells) >= _MIN_TIGHT_ROWS
-        return np.where(is_large[first], np.cumsum(is_large)[first] - 1, -1)
-
-    def probes(
-        self, rows: Numbers, depth: int, tags: tuple[Numbers, Numbers] | None = None
-    ) -> Numbers:
+    def probes(self, rows: Numbers, depth: int, tags: Tags = None) -> Numbers:
         """For each, a piece of each of its nearest cells, or -1."""
         cells = self.scanner.route(self.cells, rows, depth, tags)
         if len(self.piece_sizes) == len(self.cells):

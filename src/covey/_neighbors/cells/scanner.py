@@ -10,7 +10,7 @@ from covey._data.centres import CentreTable
 from covey._data.dataset import Dataset, coordinates_of
 from covey._distance.metrics.formula import Formula
 from covey._distance.pairwise import Edges
-from covey._neighbors.cells.cells import Cells, Numbers
+from covey._neighbors.cells.cells import Cells, Numbers, Tags
 from covey._neighbors.cells.joins import (
     ByteRows,
     KeyedLists,
@@ -64,7 +64,7 @@ class Meetings(NamedTuple):
     is_first: bool = False
 
     @property
-    def both_tags(self) -> tuple[Numbers, Numbers] | None:
+    def both_tags(self) -> Tags:
         return None if self.tags is None else (self.tags, self.tags)
 
 
@@ -89,9 +89,7 @@ class Scanner:
         """The bytes, until they are needed again."""
         vars(self).pop("_table", None)
 
-    def route(
-        self, cells: Cells, rows: Numbers, count: int, tags: tuple[Numbers, Numbers] | None = None
-    ) -> Numbers:
+    def route(self, cells: Cells, rows: Numbers, count: int, tags: Tags = None) -> Numbers:
         return cells.nearest(self._table, rows, count, tags).points
 
     def offer(self, lists: KeyedLists, meetings: Meetings, owners: Numbers | None = None) -> None:

@@ -1,8 +1,8 @@
 """The search at a stated recall: probe the nearest cells, and then join neighbors' neighbors.
 
 Probes are those of an inverted file (Sivic and Zisserman, 2003), but each pair serves both its
-ends. A join measures all pairs among a row's neighbors (Dong, Charikar and Li, 2011). A sample shows
-beforehand what each number of probes would find, and afterwards when joins have found enough.
+ends. A join measures all pairs among a row's neighbors (Dong, Charikar and Li, 2011). A sample
+shows beforehand what each number of probes would find, and afterwards when joins are enough.
 """
 
 import math
