@@ -6,8 +6,8 @@ from pkgutil import resolve_name
 
 import numpy as np
 import psutil
-from benchmarks.data import blobs, gaussian
-from datasets import diamonds, glosses, molecules, places, sentences, words
+from benchmarks.data import blobs, gaussian, mixed_table
+from datasets import glosses, molecules, places, sentences, words
 
 from .row import Row
 
@@ -40,7 +40,8 @@ def estimate_row(name, data, method, wrap=lambda X: X, **options):
         return measured(lambda: resolve_name("covey:agglomerate")(wrap(X), method, **options))
 
     def remark(ours, real):
-        return f"{ours[0]:.3g} s, {ours[0] / real[0]:.2f}x; {ours[1] / 1e9:.2f} GB, {ours[1] / real[1]:.2f}x"
+        (seconds, size), ratios = ours, np.divide(ours, real)
+        return f"{seconds:.3g} s and {size / 1e9:.2f} GB: {ratios[0]:.2f}x and {ratios[1]:.2f}x"
 
     return Row(
         f"estimate-{name}",
@@ -71,6 +72,6 @@ def estimate_rows():
     yield estimate_row("text", words, "ward", metric="chord")
     yield estimate_row("fingerprints", molecules, "single", bits, metric="tanimoto")
     yield estimate_row("places", places, "average", metric="great_circle")
-    yield estimate_row("mixed", diamonds, "average", metric="gower", n_jobs=1, max_memory=1e8)
+    yield estimate_row("mixed", lambda: mixed_table(250_000), "average", metric="gower")
     yield estimate_row("plane", lambda: blobs(15_000_000, 2), "ward")
     yield estimate_row("function", lambda: blobs(5000, 4), "average", metric=largest_gap)

@@ -29,4 +29,5 @@ def bytes_per_row(params: LinkageParams, dataset: Dataset, engine: Engine) -> fl
         # rows may be unions.
         by_feature = (3 if index.is_batched else 8) + 2 * (engine in _WITH_UNIONS)
         need += by_feature * coordinates.points.shape[1]
-    return need + (0 if index.is_subquadratic else _LISTED.get(engine, 0))
+    has_lists = engine == Engine.NEIGHBOR_LISTS or not index.is_subquadratic
+    return need + has_lists * _LISTED.get(engine, 0)

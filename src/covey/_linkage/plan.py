@@ -41,7 +41,7 @@ _STALLED_SHARE = 0.7
 # Reading the pairs a row at a time instead takes as long as this many passes.
 _MERGES_PER_ENTRY, _HUB_PASSES = 4, 8
 # Above these bytes new lists beat the matrix, after just one stall or if they skip far regions.
-_LARGE_MATRIX = 3e8
+LARGE_MATRIX = 3e8
 # In the units of `PairwiseDistances.cost`: a cell of the matrix; and the cost above which Prim's
 # algorithm is quicker by the matrix than a row at a time.
 _CELL_COST, _COST_BY_ROWS = 1.5, 0.9
@@ -291,7 +291,7 @@ def has_hub(before: int, after: int, k: int) -> bool:
 
 def _is_matrix_cheaper(params: LinkageParams, dataset: Dataset, n_clusters: int) -> bool:
     """Whether the clusters' matrix would take less time now than after new lists."""
-    if square_bytes(n_clusters) > _LARGE_MATRIX and _is_pruned(params, dataset):
+    if square_bytes(n_clusters) > LARGE_MATRIX and _is_pruned(params, dataset):
         return False
     return _CELL_COST * n_clusters**2 < dataset.pairs().cost * params.n**2
 
@@ -303,4 +303,4 @@ def leaves_neighbor_lists(params: LinkageParams, dataset: Dataset, before: int, 
     if _is_matrix_cheaper(params, dataset, after):
         return True
     is_first_pass = before == params.n
-    return is_stalled(before, after) and (not is_first_pass or square_bytes(after) <= _LARGE_MATRIX)
+    return is_stalled(before, after) and (not is_first_pass or square_bytes(after) <= LARGE_MATRIX)

@@ -28,17 +28,20 @@ from covey._utils.memory import Budget, format_bytes
 from covey._utils.thread_pool import ThreadPool
 
 # Trials grow until one takes the first of these times, and aim at no more than the second.
-_LONG_ENOUGH, _LONGEST = 0.6, 1.1
-_FIRST_ROWS, _FIRST_AT_A_RECALL = 64, 6000
+_LONG_ENOUGH, _LONGEST = 1.0, 1.6
+_FIRST_ROWS = 64
 # Of a larger array, only a sample of so many cells is read.
 _MAX_CELLS = 1 << 25
 # The least share of the last trial that is taken to grow with the pairs, if all are searched.
 _MIN_QUADRATIC = 0.3
-# Otherwise time grows as a power of the rows, within these. Under the third it is nearly linear.
-_MIN_POWER, _MAX_POWER, _LINEAR_POWER = 1.07, 1.7, 1.25
-# A trial's budget shrinks as a matrix would, but leaves these bytes for each row.
-_MIN_BYTES_PER_ROW = 4000
+# For centres that share grows a little more slowly, as their later searches fill the tile better.
+_CENTRES_POWER = 1.88
+# Otherwise time grows as a power of the rows, within these. At a recall it is the least.
+_MIN_POWER, _MAX_POWER = 1.03, 1.7
+# A trial's budget shrinks as a matrix would, but leaves these bytes for each row. Lists take less.
+_MIN_BYTES_PER_ROW, _MAX_LISTED_BYTES = 1500, 1000
 _COPIED_BYTES_PER_SECOND, _RESULT_BYTES_PER_ROW = 2e9, 64
+_SCRATCH_BYTES = 2e7
 
 
 @dataclass(frozen=True, repr=False)
@@ -108,24 +111,28 @@ def _engine(problem: Problem) -> Engine | None:
     return plan.choose_engine(problem.params, problem.dataset())
 
 
-def _trials(problem: Problem, n: int, at_a_recall: bool) -> list[_Trial]:
+def _matrix_limit(problem: Problem, budget: Budget) -> float:
+    """The most that the matrix on which it finishes may take."""
+    is_pruned = index_of(problem.dataset(), problem.params.pool).is_subquadratic
+    return min(budget.limit, plan.LARGE_MATRIX) if is_pruned else budget.limit
+
+
+def _trials(problem: Problem, n: int) -> list[_Trial]:
     """`problem` is a sample of a call on n rows, or the whole."""
-    order, trials, params = _order(problem), [], problem.params
-    count = _FIRST_AT_A_RECALL if at_a_recall else _FIRST_ROWS
+    order, trials, params, count = _order(problem), [], problem.params, _FIRST_ROWS
     while True:
         count = min(count, params.n)
         part, limit = problem.take(np.sort(order[:count])), math.inf
         if _engine(part) == Engine.NEIGHBOR_LISTS:  # which fits its passes to the budget
-            limit = max(params.budget.limit * (count / n) ** 2, _MIN_BYTES_PER_ROW * count)
+            scaled = _matrix_limit(part, params.budget) * (count / n) ** 2
+            limit = max(scaled, _MIN_BYTES_PER_ROW * count)
         part.params.budget = budget = _Watched(limit)
-        recall = params.recall if at_a_recall else None
-        part.params.recall = recall and replace(recall, scale=n / count)
+        part.params.recall = params.recall and replace(params.recall, scale=n / count)
         start = perf_counter()
         part.linkage_matrix()
         trials.append(_Trial(part, _size(part), perf_counter() - start, max(budget.needs)))
-        is_exact = at_a_recall and not _is_approximate(trials[-1])
-        if count == params.n or is_exact or (trials[-1].seconds > _LONG_ENOUGH and trials[1:]):
-            return trials
+        if count == params.n or trials[-1].seconds > _LONG_ENOUGH:
+            return [one for one in trials if _is_approximate(one) == _is_approximate(trials[-1])]
         count = int(count * np.clip(math.sqrt(_LONGEST / trials[-1].seconds), 1.3, 2.5))
 
 
@@ -146,18 +153,17 @@ def _has_matrix(problem: Problem) -> bool:
     return _engine(problem) in (Engine.MATRIX, Engine.CONNECTED_MATRIX)
 
 
-def _seconds(trials: list[_Trial], size: int) -> tuple[float, float]:
-    """For that size, and the power of the size with which that grows."""
+def _seconds(trials: list[_Trial], size: int) -> float:
     last = trials[-1]
     first = next((one for one in trials[::-1] if 3 * one.size <= last.size), trials[0])
     growth, sizes, times = size / last.size, first.size / last.size, first.seconds / last.seconds
-    if first is last:
-        return last.seconds * growth, 1
     if _is_quadratic(last):
-        share = min(max((sizes - times) / (sizes - sizes**2), _MIN_QUADRATIC), 1)
-        return last.seconds * growth * (1 - share + share * growth), 2
-    power = min(max(math.log(times) / math.log(sizes), _MIN_POWER), _MAX_POWER)
-    return last.seconds * growth**power, power
+        share = 1 if first is last else (sizes - times) / (sizes - sizes**2)
+        share = min(max(share, _MIN_QUADRATIC), 1)
+        power = _CENTRES_POWER if _engine(last.problem) == Engine.CENTRES else 2
+        return float(last.seconds * ((1 - share) * growth + share * growth**power))
+    power = _MIN_POWER if first is last or _is_approximate(last) else math.log(times, sizes)
+    return float(last.seconds * growth ** min(max(power, _MIN_POWER), _MAX_POWER))
 
 
 def _working_bytes(trial: _Trial, whole: Problem, n: int) -> float:
@@ -171,11 +177,10 @@ def _working_bytes(trial: _Trial, whole: Problem, n: int) -> float:
     if _has_matrix(problem):
         return need + square_bytes(n) / (2 if dataset.is_stored else 1)
     # That is the matrix on which it finishes, or else lists, which are counted already.
-    if trial.largest_need > problem.params.n * _MIN_BYTES_PER_ROW / 2:
-        return max(
-            need, min(trial.largest_need * (n / problem.params.n) ** 2, whole.params.budget.limit)
-        )
-    return need
+    if trial.largest_need < problem.params.n * _MAX_LISTED_BYTES:
+        return need
+    matrix = trial.largest_need * (n / problem.params.n) ** 2
+    return max(need, min(matrix, _matrix_limit(problem, whole.params.budget)))
 
 
 def _sampled(arguments: dict[str, Any]) -> int | None:
@@ -215,18 +220,10 @@ def estimate(
         n = n or problem.params.n
         growth = n / problem.params.n
         reading, size = growth * (perf_counter() - start), round(growth * _size(problem))
-        seconds, power, last = math.inf, math.inf, None
-        if problem.params.recall is not None:
-            trials = _trials(problem, n, at_a_recall=True)
-            if _is_approximate(trials[-1]):
-                (seconds, power), last = _seconds(trials, size), trials[-1]
-        if last is None or power > _LINEAR_POWER:
-            trials = _trials(problem, n, at_a_recall=False)
-            if (exact := _seconds(trials, size)[0]) < seconds or last is None:
-                seconds, last = exact, trials[-1]
-        working = _working_bytes(last, problem, n)
+        trials = _trials(problem, n)
+        seconds, working = _seconds(trials, size), _working_bytes(trials[-1], problem, n)
     copy = 0.0
     if isinstance(problem.given, Observations) and not is_mapped(X):
         copy = growth * problem.given.points.values.nbytes
     seconds += reading + copy / _COPIED_BYTES_PER_SECOND
-    return Estimate(seconds, round(max(working, copy) + _RESULT_BYTES_PER_ROW * n))
+    return Estimate(seconds, round(max(working, copy) + _RESULT_BYTES_PER_ROW * n + _SCRATCH_BYTES))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey._data.dataset import CentreDataset, Dataset, coordinates_of
+from covey._data.dataset import CentreDataset, Dataset
 from covey._linkage.engines.refill import merge_from_lists
 from covey._linkage.merges import Costs, Merges
 from covey._linkage.merging import Merger
@@ -58,9 +58,12 @@ def centres_of(
 
 
 def _way_out(params: LinkageParams, centres: CentreDataset) -> str:
-    need = approximate_bytes(params.method, *coordinates_of(centres).points.shape)
-    may_miss = params.method.reducible and params.recall is None and params.budget.fits(need)
-    return "pass recall=0.9" if may_miss else "summarise the points with birch first"
+    coordinates, method = centres.coordinates(), params.method
+    if coordinates is not None and method.reducible and params.recall is None:
+        need = approximate_bytes(method, *coordinates.points.shape)
+        if params.budget.fits(need):
+            return "pass recall=0.9"
+    return "summarise the points with birch first"
 
 
 def merge_centres(

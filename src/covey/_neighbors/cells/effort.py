@@ -43,6 +43,8 @@ class Effort:
     dims: int
     # The pairs of each row that the exact search would put through a tile, or as long a time.
     exact_pairs: float
+    # As in a `Recall`.
+    scale: float = 1.0
 
     @property
     def cell_size(self) -> int:
@@ -60,7 +62,7 @@ class Effort:
     @property
     def most_ns(self) -> float:
         """For probes and joins. With more, the exact search is about as quick."""
-        exact = _EXACT_PAIR_SHARE * self.exact_pairs * self.pair_ns + _EXACT_NS
+        exact = _EXACT_PAIR_SHARE * self.scale * self.exact_pairs * self.pair_ns + _EXACT_NS
         return exact / _MIN_GAIN - self.routing_ns
 
     @property
@@ -88,4 +90,6 @@ class Effort:
             joining[at] = (_LISTING_SHARE + joins) * self.join_ns
         best = int((probing + joining).argmin())
         plan = Plan(best + 1, probing[best], joining[best])
-        return plan if plan.ns * (_RISK if plan.joining_ns else 1) < self.most_ns else None
+        # Probes that take a large share of the rows would grow with the rows.
+        ns = plan.probing_ns * self.scale ** min(2 * visited[best] / self.n, 1) + plan.joining_ns
+        return plan if ns * (_RISK if plan.joining_ns else 1) < self.most_ns else None

@@ -74,7 +74,7 @@ class CellIndex(NeighborIndex):
         n, one = self.dataset.shape[0], self._part(index_range(1))
         if not _FEW_ROWS < n < _MAX_ROWS or not is_quantizable(one):
             return None
-        return Effort(n, coordinates_of(one).points.shape[1], self.recall.scale * n / 2)
+        return Effort(n, coordinates_of(one).points.shape[1], n / 2, self.recall.scale)
 
     def may_approximate(self, k: int) -> bool:
         return self._effort is not None and self._effort.may_pay(sample_size(self.recall.asked), k)
