@@ -10,7 +10,7 @@ from .row import Row, call
 
 K, N_JUDGED = 15, 2000
 # About the smallest `n_neighbors` with which PyNNDescent reaches each recall.
-DESCENT_NEIGHBORS = {0.9: 24, 0.97: 40}
+DESCENT_NEIGHBORS = {0.9: 18, 0.97: 30}
 LINES_GB = 5.12
 
 

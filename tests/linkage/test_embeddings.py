@@ -151,7 +151,7 @@ def test_a_search_that_cannot_afford_quantized_rows_uses_brute_force():
 def test_progress_rises_through_the_search_and_then_the_merges(capsys):
     covey.agglomerate(embeddings(3000, 256), progress=True)
     shown = re.findall(r"(\w+): +(\d+)%", capsys.readouterr().err)
-    assert shown[0] == ("neighbors", "0")
+    assert shown[:2] == [("starting", "0"), ("neighbors", "0")]
     assert shown[-1] == ("merging", "100")
     assert shown == sorted(shown, key=lambda step: (step[0] == "merging", int(step[1])))
 

@@ -83,6 +83,14 @@ class TestInCells:
         assert counts.sum() >= 0.89 * wanted.sum()
         assert np.mean(counts[wanted > 0] / wanted[wanted > 0]) >= 0.89
 
+    def test_pairs_between_tight_groups(self, rng):
+        centres = np.vstack([X[:5], X[:5] + 0.03 * rng.normal(size=(5, 40))])
+        rows = centres.repeat(300, axis=0) + 1e-6 * rng.normal(size=X.shape)
+        wanted = covey.proximity_graph(rows, radius=0.3).nnz
+        assert wanted > 1.9 * N * 299
+        assert covey.proximity_graph(rows, radius=0.3, recall=0.9).nnz >= 0.89 * wanted
+        check_graph(covey.proximity_graph(rows, k=450, recall=0.9), rows, "euclidean", 450, 0.9)
+
     def test_centres_that_are_in_cells_themselves(self, monkeypatch):
         monkeypatch.setattr(cells, "_MAX_FLAT", 20)
         monkeypatch.setattr(cells, "_CENTRES_PER_CELL", 4)

@@ -75,7 +75,8 @@ def test_every_public_class_has_a_pickle():
     items = [pickle.loads(path.read_bytes()) for path in PICKLES if path.stem != "birch_lazy"]
     for module in (covey, covey.estimators):
         for kind in (getattr(module, name) for name in module.__all__):
-            if isinstance(kind, type) and not issubclass(kind, Warning):
+            is_released = kind is not covey.Estimate
+            if isinstance(kind, type) and not issubclass(kind, Warning) and is_released:
                 assert any(isinstance(item, kind) for item in items), kind
 
 

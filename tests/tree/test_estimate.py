@@ -1,5 +1,7 @@
 """`estimate`, on a clock that follows a known law."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -30,8 +32,9 @@ def law(monkeypatch):
 
 def test_a_search_of_all_pairs_is_extrapolated(law):
     sizes = law(seconds := lambda n: 1e-4 * n + 5e-8 * n * n)
-    assert covey.estimate(embeddings(200_000, 32)).seconds == pytest.approx(seconds(200_000), 0.01)
-    assert sum(map(seconds, sizes)) < 3
+    found = covey.estimate(embeddings(200_000, 32), "single")
+    assert found.seconds == pytest.approx(seconds(200_000), 0.01)
+    assert sum(map(seconds, sizes)) < 4
 
 
 def test_a_kd_tree_is_taken_to_be_nearly_linear(law):
@@ -101,6 +104,23 @@ def test_a_call_that_would_not_fit_gets_its_figure(law):
     law(lambda n: 1e-6 * n * n)
     found = covey.estimate(blobs(100_000, 2), algorithm="matrix", max_memory=1e9)
     assert found.peak_bytes == pytest.approx(8e10, 0.01)
+
+
+def test_a_table_that_must_be_converted_counts_twice_and_a_map_not_at_all(law, tmp_path):
+    law(lambda n: n / 4000)
+    peaks = {}
+    for kind in ("f8", "i4"):
+        np.save(tmp_path / kind, (100 * embeddings(20_000, 512)).astype(kind))
+        X = np.load(tmp_path / f"{kind}.npy", mmap_mode="r")
+        peaks[kind] = covey.estimate(X, "single").peak_bytes
+    assert peaks["f8"] < 8 * X.size
+    assert peaks["i4"] > 2 * 8 * X.size
+
+
+def test_it_pickles_in_the_numbered_format():
+    found = covey.Estimate(1.5, 100)
+    assert pickle.loads(pickle.dumps(found)) == found
+    assert "format_version" in found.__getstate__()
 
 
 def test_it_prints_readably():

@@ -225,6 +225,11 @@ def require_rows(count: int, n: int, name: str) -> None:
     require(count == n, f"{name} is for {count} points, not {n}")
 
 
+def is_stored(numbers: NDArray[Any]) -> bool:
+    """Whether `as_stored` makes no copy."""
+    return numbers.flags.c_contiguous and numbers.dtype in (np.float64, *NARROW_TYPES)
+
+
 def as_stored(numbers: NDArray[Any]) -> NDArray[Any]:
     kind = numbers.dtype.newbyteorder("=")
     return contiguous(numbers, kind if kind in NARROW_TYPES else np.float64)

@@ -3,7 +3,6 @@
 from covey._data.dataset import Dataset, coordinates_of
 from covey._linkage.params import BYTES_PER_CLUSTER, LinkageParams
 from covey._linkage.plan import Engine, approximate_bytes
-from covey._neighbors.cells.search import search_bytes
 from covey._neighbors.registry import index_of
 
 # By engine, for lists and the copies that are made of them.
@@ -15,11 +14,8 @@ _BYTES_PER_ENTRY = 60
 
 def bytes_per_row(params: LinkageParams, dataset: Dataset, engine: Engine) -> float:
     """After a run of these `params`."""
-    if (recall := params.recall) is not None and recall.is_used:
-        dims = coordinates_of(dataset).points.shape[1]
-        if engine == Engine.CLOSE_PAIRS:
-            return search_bytes(1, dims, 0, recall.asked)
-        return approximate_bytes(params.method, 1, dims)
+    if params.recall is not None and params.recall.is_used:
+        return approximate_bytes(params.method, 1, coordinates_of(dataset).points.shape[1])
     need: float = BYTES_PER_CLUSTER
     index = index_of(dataset, params.pool)
     if (sparse := dataset.sparse_coordinates()) is not None:

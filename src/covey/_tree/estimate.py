@@ -10,6 +10,7 @@ import numpy as np
 
 from covey._clusters.clustered import Observations
 from covey._inputs.mapped import is_mapped
+from covey._inputs.points import is_stored
 from covey._inputs.sparse_distances import SparseDistances
 from covey._inputs.weights import as_weights
 from covey._linkage import plan
@@ -25,6 +26,7 @@ from covey._utils.arrays import Indices, Table
 from covey._utils.graph import Graph
 from covey._utils.graph_walks import breadth_first
 from covey._utils.memory import Budget, format_bytes
+from covey._utils.saving import Saved
 from covey._utils.thread_pool import ThreadPool
 
 # Trials grow until one takes the first of these times, and aim at no more than the second.
@@ -44,8 +46,8 @@ _COPIED_BYTES_PER_SECOND, _RESULT_BYTES_PER_ROW = 2e9, 64
 _SCRATCH_BYTES = 2e7
 
 
-@dataclass(frozen=True, repr=False)
-class Estimate:
+@dataclass(repr=False)
+class Estimate(Saved):
     """What a call would take, from `estimate`.
 
     Attributes
@@ -222,8 +224,11 @@ def estimate(
         reading, size = growth * (perf_counter() - start), round(growth * _size(problem))
         trials = _trials(problem, n)
         seconds, working = _seconds(trials, size), _working_bytes(trials[-1], problem, n)
-    copy = 0.0
-    if isinstance(problem.given, Observations) and not is_mapped(X):
-        copy = growth * problem.given.points.values.nbytes
-    seconds += reading + copy / _COPIED_BYTES_PER_SECOND
-    return Estimate(seconds, round(max(working, copy) + _RESULT_BYTES_PER_ROW * n + _SCRATCH_BYTES))
+    copy = converted = 0.0
+    if isinstance(problem.given, Observations):
+        table = growth * problem.given.points.values.nbytes
+        converted = table * (isinstance(X, np.ndarray) and not is_stored(X))
+        copy = table * bool(converted or not is_mapped(X))
+    seconds += reading + (copy + converted) / _COPIED_BYTES_PER_SECOND
+    peak = converted + max(working, copy) + _RESULT_BYTES_PER_ROW * n + _SCRATCH_BYTES
+    return Estimate(seconds, round(peak))

@@ -23,8 +23,8 @@ from covey._utils.graph_walks import spanning_edges
 
 # A union of fewer points has no row of its own, and is worked out from theirs when it is read.
 _MIN_STORED = 8
-# Estimates up to this many times the limit may be of costs within it.
-_ESTIMATE_ERROR = 1.02
+# An estimate exceeds its cost by at most this share of it, over the root of the features.
+_ESTIMATE_ERROR = 0.6
 # Lists that leave this share of the clusters have stalled.
 _STALLED_SHARE = 0.95
 
@@ -55,7 +55,8 @@ def by_found_centres(params: LinkageParams, dataset: Dataset) -> Merges | None:
         return None
     table.means.replay_under(_MIN_STORED)
     store = EstimatedCentres(params.method.update, params.sizes, pool, table)
-    merger = params.merger(store, costs, _ESTIMATE_ERROR * limit)
+    ceiling = limit * (1 + _ESTIMATE_ERROR / math.sqrt(table.means.shape[1]))
+    merger = params.merger(store, costs, ceiling)
     while search is not None:
         store.index, before, search = search, len(live), None
         merger.reopen(live)
@@ -65,7 +66,7 @@ def by_found_centres(params: LinkageParams, dataset: Dataset) -> Merges | None:
             merger.run_rounds()  # as the first round, which searches all, may seem not to pay
             if plan.is_stalled(before, len(store.live(math.inf)[0])):
                 merger.run_heap(passes_over=True)
-        store.index, (live, sizes) = None, store.live(_ESTIMATE_ERROR * limit)
+        store.index, (live, sizes) = None, store.live(ceiling)
         if 1 < len(live) <= _STALLED_SHARE * before:
             with pool.part(0.3):
                 search = index.approximate_dynamic(live, limit < math.inf)

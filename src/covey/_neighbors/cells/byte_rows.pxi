@@ -128,7 +128,10 @@ cdef class ByteRows(Job):
     def moments(self, const int32_t[::1] members, const Py_ssize_t[::1] starts):
         """For each group, none empty: the mean of its points; the means of their squared distances
         from that, of their spreads and of their errors, all in the unit; and the share of them that
-        bytes can hardly tell from the one before."""
+        bytes can hardly tell from the one before.
+
+        If that is most, and strays would move the mean, one of those points stands for them all.
+        """
         cdef Moments job = Moments()
         cdef Py_ssize_t count = starts.shape[0] - 1
         means, others = np.zeros((count, self.vectors.dims), np.float32), np.zeros((4, count))
@@ -153,7 +156,7 @@ cdef class Moments(Job):
     cdef int run(self, Py_ssize_t group, Py_ssize_t worker) except -1 nogil:
         cdef float* mean = &self.means[group, 0]
         cdef Py_ssize_t at, k, start = self.starts[group], stop = self.starts[group + 1]
-        cdef Py_ssize_t dims = self.means.shape[1]
+        cdef Py_ssize_t dims = self.means.shape[1], typical = 0
         cdef double lead = 0, squares = 0, spreads = 0, errors = 0, side = 1, count = stop - start
         cdef const int8_t* cells
         cdef const About* about
@@ -172,14 +175,20 @@ cdef class Moments(Job):
             lead += side * about.lead
             squares += about.square + <double>about.lead * about.lead
             spreads, errors = spreads + about.spread, errors + about.error
-            if at > start:
-                self.others[3, group] += is_tight(self.rows, self.members[at - 1], self.members[at])
+            if at > start and is_tight(self.rows, self.members[at - 1], self.members[at]):
+                self.others[3, group] += 1
+                typical = self.members[at]
         self.others[3, group] /= max(count - 1, 1)
         squares = squares / count - (lead / count) ** 2
         for k in range(dims):
             squares -= <double>mean[k] * mean[k]
         mean[self.rows.lead] = lead / count
         self.others[0, group] = max(squares, 0)
+        if self.others[3, group] > 0.5 and squares > TIGHT_SQUARE * errors / count:
+            cells, about = self.rows.bytes_of(typical), self.rows.about(typical)
+            for k in range(dims):
+                mean[k] = about.scale * cells[k]
+            mean[self.rows.lead], self.others[0, group] = about.lead, 0
         self.others[1, group], self.others[2, group] = spreads / count, errors / count
         return 0
 

@@ -49,6 +49,7 @@ cdef class ListedSearch(DynamicSearch):
     cdef Listed* listed
     cdef Fate* fates
     cdef double lightness  # its unit
+    cdef double thirds[2]  # the ends of the lightness of a centre that is on no list
     cdef readonly double key_per_cost
     # While it searches.
     cdef const Py_ssize_t* wanted
@@ -72,8 +73,14 @@ cdef class ListedSearch(DynamicSearch):
         self.job.search = <void*>self
 
     def begin(self, double slack):
-        """Once the lists are filled. A bound is `slack` times its list's last key."""
+        """Once the lists are filled. A bound is `slack` times its list's last key.
+
+        With no slack, bounds hold for centres of any weight; and else for those of the usual one.
+        """
         cdef Py_ssize_t point, at
+        self.thirds[0] = self.thirds[1] = 0.5
+        if slack == 1:
+            self.thirds[0], self.thirds[1] = 0, self.centres.lightness.max() / self.lightness
         for point in range(self.table.n):
             at = self.lists.length
             while at and point_of(&self.lists.cells[point, at]) < 0:
@@ -85,7 +92,7 @@ cdef class ListedSearch(DynamicSearch):
         self.table.vectors.foresee(self.point_in[slot])
 
     cdef int update(self, const Union* step) except -1 nogil:
-        """The bound is that of the update formula, from a centre of the unit weight at both."""
+        """The bound is that of the update formula, for a centre at both of its parts' bounds."""
         cdef int32_t kept = self.point_in[step.kept]
         cdef int32_t absorbed = self.point_in[step.heavy + step.light - step.kept]
         cdef int32_t heavy = self.point_in[step.heavy], light = self.point_in[step.light]
@@ -93,12 +100,16 @@ cdef class ListedSearch(DynamicSearch):
         cdef const About* b = self.table.about(light)
         cdef double share = step.share, lightness = step.lightness / self.lightness
         cdef double of_a = self.listed[heavy].bound, of_b = self.listed[light].bound
-        cdef double square, bound = (1 - share) * of_a * (a.lightness + 0.5)
-        bound += share * of_b * (b.lightness + 0.5)
+        cdef double third, joint, square = 0, bound = INFINITY
+        cdef int end
         if self.centres.has_lightness:
             square = square_of(self.table, a, b, product_of(self.table, heavy, light))
-            bound -= share * (1 - share) * square
-        self.listed[kept].bound = max(bound / (lightness + 0.5), min(of_a, of_b))
+        for end in range(2):
+            third = self.thirds[end]
+            joint = (1 - share) * of_a * (a.lightness + third)
+            joint += share * of_b * (b.lightness + third)
+            bound = min(bound, (joint - share * (1 - share) * square) / (lightness + third))
+        self.listed[kept].bound = max(bound, min(of_a, of_b))
         self.n_merges += 1
         self.fates[absorbed].parent = kept
         self.fates[kept].changed = self.fates[absorbed].changed = self.n_merges

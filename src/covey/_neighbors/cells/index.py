@@ -11,7 +11,7 @@ from covey._distance.scans import add_to_lists
 from covey._neighbors.cells.cells import Cells, numbers
 from covey._neighbors.cells.effort import Effort
 from covey._neighbors.cells.joins import KeyedLists, ListedSearch
-from covey._neighbors.cells.partition import Partition
+from covey._neighbors.cells.partition import Partition, tight_groups
 from covey._neighbors.cells.sample import SEED, sample_size
 from covey._neighbors.cells.scanner import Rounding, Scanner
 from covey._neighbors.cells.search import CellSearch, search_bytes
@@ -29,6 +29,8 @@ from covey._utils.thread_pool import ThreadPool
 _TRAINED_PER_CELL, _MAX_TRAINED_SHARE = 48, 1 / 8
 # A pair that a kd-tree measures takes as long as this many in a tile.
 _BOXED_PAIR = 10
+# A tight group with fewer rows than so many cells, or lists, is not searched apart.
+_MIN_TIGHT_CELLS, _MIN_TIGHT_LISTS = 2, 4
 # A tight group with more than this share of the rows would be no clearer from its own origin.
 _MAX_TIGHT_SHARE = 0.9
 # Beyond these, rows have no 32-bit number, and weights no float32.
@@ -79,7 +81,7 @@ class CellIndex(NeighborIndex):
     def may_approximate(self, k: int) -> bool:
         return self._effort is not None and self._effort.may_pay(sample_size(self.recall.asked), k)
 
-    def _opened(self, k: int, n_probes: int = 0) -> CellSearch | None:
+    def _opened(self, k: int, n_probes: int = 0, radius: float = 0) -> CellSearch | None:
         """For the k nearest, or with 0, for a radius. The probes may be known already."""
         n, effort = self.dataset.shape[0], self._effort
         if effort is None:
@@ -110,14 +112,15 @@ class CellIndex(NeighborIndex):
             self.pool.stage("cells", None)
             table = rounding.bytes_of(trained, self.pool)
             cells, counts = Cells.of(table, numbers(len(drawn)), size)
-        partition = Partition(
-            scanner, cells, counts.astype(float) * (n / len(drawn)), effort.cell_size
-        )
+        sizes = counts.astype(float) * (n / len(drawn))
+        min_size = max(_MIN_TIGHT_CELLS * effort.cell_size, _MIN_TIGHT_LISTS * k)
+        groups = tight_groups(scanner, cells, sizes, min_size, radius)
+        partition = Partition(scanner, cells, sizes, effort.cell_size, groups)
         if partition.largest_tight_group > _MAX_TIGHT_SHARE * n:
             return None
         return CellSearch(partition, effort, self.recall.asked, self.recall.is_judged)
 
-    def _tight_groups(self, search: CellSearch) -> list[tuple[Indices, "CellIndex"]]:
+    def _parts(self, search: CellSearch) -> list[tuple[Indices, "CellIndex"]]:
         return [(rows, self._among(rows)) for rows in search.partition.tight_rows()]
 
     def _record(self, search: CellSearch, tight: list[tuple[Indices, "CellIndex"]]) -> None:
@@ -131,7 +134,7 @@ class CellIndex(NeighborIndex):
         search = self._opened(sought)
         if search is None or (lists := search.nearest(sought, k)) is None:
             return None
-        self._search, self._tight = search, self._tight_groups(search)
+        self._search, self._tight = search, self._parts(search)
         for rows, part in self._tight:
             _add(lists, rows, part.lists(min(k, len(rows) - 1)), rows)
         self._record(search, self._tight)
@@ -157,10 +160,10 @@ class CellIndex(NeighborIndex):
         return lists
 
     def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
-        search = self._opened(0)
+        search = self._opened(0, radius=radius)
         if search is None or (graph := search.within(radius, budget)) is None:
             return self._exact.within(radius, budget, once)
-        parts, tight = [(graph.rows, graph.columns, graph.distances)], self._tight_groups(search)
+        parts, tight = [(graph.rows, graph.columns, graph.distances)], self._parts(search)
         for rows, part in tight:
             budget = budget.less(3 * sum(array.nbytes for array in parts[-1]))
             found = part.within(radius, budget, once=True)
@@ -179,7 +182,7 @@ class CellIndex(NeighborIndex):
             return None
         if (lists := search.keyed(k) if is_first else search.probed(self._n_probes)) is None:
             return None
-        tight, centres = index._tight_groups(search), self.dataset.centre_table
+        tight, centres = index._parts(search), self.dataset.centre_table
         assert centres is not None
         dynamic = search.scanner.listed(lists, centres, slots)
         for rows, part in tight:

@@ -15,8 +15,6 @@ from covey._utils.graph_walks import spanning_edges
 FIRST_DEPTH, _KEPT_DEPTH = 8, 16
 # A cell with more than this many times the usual rows is dealt out into pieces.
 _MAX_GROWTH = 16
-# Tight cells with fewer rows than this many usual ones are quicker to measure than to search apart.
-_MIN_TIGHT_CELLS = 2
 # The probes that are listed at once.
 PROBES_AT_ONCE = 1 << 23
 
@@ -30,10 +28,16 @@ def _depth_for_homes(depth: int) -> int:
     return depth if depth <= _KEPT_DEPTH else FIRST_DEPTH
 
 
-def _tight_groups(scanner: Scanner, cells: Cells, sizes: Floats) -> Numbers:
-    """By cell, its group, or -1: cells whose rows bytes cannot rank, and all that touch them."""
+def tight_groups(
+    scanner: Scanner, cells: Cells, sizes: Floats, min_size: float, radius: float
+) -> Numbers:
+    """By cell, its group, or -1: cells whose rows bytes cannot rank, and all that touch them.
+
+    A group is to hold its rows' neighbors: it has `min_size` rows, and is wider than the `radius`.
+    """
     centres, none = cells.centres, np.zeros(len(cells))
-    is_tight = centres.tight_shares > 1 / 2
+    square = scanner.rounding.formula.term_above(radius) * scanner.rounding.quantizer.unit**2
+    is_tight = (centres.tight_shares > 1 / 2) & (square <= 2 * TIGHT * centres.errors)
     if not is_tight.any():
         return np.full(len(cells), -1, np.int32)
     bare = centres._replace(variances=none, spreads=none)
@@ -43,19 +47,22 @@ def _tight_groups(scanner: Scanner, cells: Cells, sizes: Floats) -> Numbers:
     touch = may_link[near.points] & (near.keys < 4 * TIGHT * centres.errors[:, None])
     ends = np.flatnonzero(touch) // FIRST_DEPTH, near.points[touch].astype(np.intp)
     first = spanning_edges(len(cells), *ends)[1]
-    is_large = np.bincount(first, sizes * is_tight, len(cells)) >= _MIN_TIGHT_CELLS
+    is_large = np.bincount(first, sizes * is_tight, len(cells)) >= min_size
     return np.where(is_large[first], np.cumsum(is_large)[first] - 1, -1).astype(np.int32)
 
 
 class Partition:
-    """`sizes` are the cells' expected ones. A row is in one piece of its cell, and probes one."""
+    """The cells come with their expected sizes and their tight groups. A row is in one piece of its
+    cell, and probes one."""
 
-    def __init__(self, scanner: Scanner, cells: Cells, sizes: Floats, usual: int) -> None:
+    def __init__(
+        self, scanner: Scanner, cells: Cells, sizes: Floats, usual: int, groups: Numbers
+    ) -> None:
         self.scanner, self.cells, self.n = scanner, cells, scanner.dataset.shape[0]
         self.n_pieces = np.ceil(sizes / (_MAX_GROWTH * usual)).astype(np.int32)
         self.first_piece = np.append(0, np.cumsum(self.n_pieces)).astype(np.int32)
         self.piece_sizes = np.repeat(sizes / self.n_pieces, self.n_pieces)
-        self.tight_groups = np.repeat(_tight_groups(scanner, cells, sizes / usual), self.n_pieces)
+        self.tight_groups = np.repeat(groups, self.n_pieces)
         self.largest_tight_group = np.bincount(self.tight_groups + 1, self.piece_sizes)[1:].max(
             initial=0
         )
@@ -142,6 +149,11 @@ class Partition:
                     probes = self.probes(rows, depth)[:, :n_probes]
                 probes = np.where(probes == self.homes[rows, None], -1, probes)
                 yield self.visits(probes, self.tags, rows)
+
+    def outside(self, n_probes: int) -> Iterator[Meetings]:
+        """The rows of tight groups in the nearest other cells, which their own may have hidden."""
+        if self.tags is not None and len(rows := np.flatnonzero(self.tags < 0).astype(np.int32)):
+            yield from self.abroad(rows, max(n_probes, FIRST_DEPTH), self.tags)
 
     def abroad(self, rows: Numbers, n_probes: int, labels: Numbers) -> Iterator[Meetings]:
         """These rows in their nearest cells that hold another label than their own."""

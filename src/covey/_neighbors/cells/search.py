@@ -131,6 +131,9 @@ class CellSearch:
             probes = self.partition.settle(plan.n_probes)
         with self.pool.part(home / (left - routing)):
             meet(self.partition.at_home())
+        with self.pool.part(0):
+            for meetings in self.partition.outside(plan.n_probes):
+                meet(meetings)
         with self.pool.part(plan.probing_ns / (left - routing - home)):
             if probes is not None:
                 return meet(self.partition.visits(probes, self.partition.tags))
