@@ -61,6 +61,11 @@ class Centres(NamedTuple):
     errors: Floats
     tight_shares: Floats
 
+    def bare(self, chosen: Indices) -> "Centres":
+        """These, to be ranked by their distances alone."""
+        none, part = np.zeros(len(chosen)), Centres(*(values[chosen] for values in self))
+        return part._replace(variances=none, spreads=none)
+
     def in_bytes(self, quantizer: Quantizer, pool: ThreadPool) -> ByteRows:
         plain = replace(quantizer, origin=np.zeros_like(quantizer.origin), unit=1.0)
         return ByteRows(

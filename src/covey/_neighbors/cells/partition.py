@@ -35,18 +35,21 @@ def tight_groups(
 
     A group is to hold its rows' neighbors: it has `min_size` rows, and is wider than the `radius`.
     """
-    centres, none = cells.centres, np.zeros(len(cells))
+    centres = cells.centres
     square = scanner.rounding.formula.term_above(radius) * scanner.rounding.quantizer.unit**2
     is_tight = (centres.tight_shares > 1 / 2) & (square <= 2 * TIGHT * centres.errors)
     if not is_tight.any():
         return np.full(len(cells), -1, np.int32)
-    bare = centres._replace(variances=none, spreads=none)
-    table = bare.in_bytes(scanner.rounding.quantizer, scanner.pool)
-    near = Cells(bare, cells.outer).nearest(table, numbers(len(cells)), FIRST_DEPTH)
+    table = centres.bare(index_range(len(cells))).in_bytes(scanner.rounding.quantizer, scanner.pool)
     may_link = is_tight | (centres.variances <= TIGHT * centres.errors)  # as a single row's is
-    touch = may_link[near.points] & (near.keys < 4 * TIGHT * centres.errors[:, None])
-    ends = np.flatnonzero(touch) // FIRST_DEPTH, near.points[touch].astype(np.intp)
-    first = spanning_edges(len(cells), *ends)[1]
+    first, n_links = index_range(len(cells)), 1
+    while n_links:  # as a cell's few nearest may all be in its part of a group
+        targets = np.unique(first[may_link])
+        near = Cells(centres.bare(targets)).nearest(table, numbers(len(cells)), FIRST_DEPTH)
+        touch = near.keys < 4 * TIGHT * centres.errors[:, None]
+        ends = first[np.flatnonzero(touch) // FIRST_DEPTH], targets[near.points[touch]]
+        links, merged = spanning_edges(len(cells), *ends)
+        first, n_links = merged[first], len(links)
     is_large = np.bincount(first, sizes * is_tight, len(cells)) >= min_size
     return np.where(is_large[first], np.cumsum(is_large)[first] - 1, -1).astype(np.int32)
 
