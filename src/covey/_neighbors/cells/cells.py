@@ -63,7 +63,7 @@ class Centres(NamedTuple):
 
     def bare(self, chosen: Indices) -> "Centres":
         """These, to be ranked by their distances alone."""
-        none, part = np.zeros(len(chosen)), Centres(*(values[chosen] for values in self))
+        none, part = np.zeros(len(chosen)), Centres._make(values[chosen] for values in self)
         return part._replace(variances=none, spreads=none)
 
     def in_bytes(self, quantizer: Quantizer, pool: ThreadPool) -> ByteRows:

@@ -11,6 +11,7 @@ from covey._utils.thread_pool cimport counter, counter_lock, counter_unlock
 
 cdef enum:
     LIST_STEP = 8  # the most lanes in a vector
+    ROWS_PER_POLL = 64  # which may each touch several new pages
     MAX_GROUP = 96  # of a neighborhood
 
 cdef float MIN_KEY = 2.0 ** -120  # so that no entry is subnormal
@@ -138,7 +139,7 @@ cdef class KeyedLists:
                     other = point_of(&self.cells[row, 1 + at])
                     if other >= 0:
                         sizes[other] += sizes[other] < MAX_GROUP
-                if row % 4096 == 0:
+                if row % ROWS_PER_POLL == 0:
                     pool.poll()
         cdef Neighborhoods job = Neighborhoods()
         starts = np.append(0, np.cumsum(np.asarray(sizes)[order], dtype=np.intp))
@@ -184,7 +185,7 @@ cdef class Neighborhoods(Job):
                     self.sizes[other] -= 1
                     self.cursors[other] -= 1
                     self.points[self.cursors[other]] = row
-            if row % 4096 == 0:
+            if row % ROWS_PER_POLL == 0:
                 self.pool.poll()
         return 0
 
@@ -215,6 +216,8 @@ def by_cell(const int32_t[:, :] cells, Py_ssize_t n_cells, ThreadPool pool):
         for row in range(cells.shape[0]):
             for at in range(cells.shape[1]):
                 cursors[cells[row, at] + 2] += cells[row, at] >= 0
+            if row % ROWS_PER_POLL == 0:
+                pool.poll()
     np.cumsum(counts, out=counts)
     cdef int32_t[::1] rows = np.empty(cursors[n_cells + 1], np.int32)
     with nogil:
@@ -224,6 +227,6 @@ def by_cell(const int32_t[:, :] cells, Py_ssize_t n_cells, ThreadPool pool):
                 if cell >= 0:
                     rows[cursors[cell + 1]] = row
                     cursors[cell + 1] += 1
-            if row % 4096 == 0:
+            if row % ROWS_PER_POLL == 0:
                 pool.poll()
     return np.asarray(rows), counts[:n_cells + 1]
