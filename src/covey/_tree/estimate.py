@@ -36,8 +36,8 @@ _FIRST_ROWS = 64
 _MAX_CELLS = 1 << 25
 # The least share of the last trial that is taken to grow with the pairs, if all are searched.
 _MIN_QUADRATIC = 0.3
-# For centres that share grows a little more slowly, as their later searches fill the tile better.
-_CENTRES_POWER = 1.88
+# For centres, the most that it is, and its power: their later searches fill the tile ever better.
+_FOR_CENTRES = 0.6, 1.88
 # Otherwise time grows as a power of the rows, within these. At a recall it is the least.
 _MIN_POWER, _MAX_POWER = 1.03, 1.7
 # A trial's budget shrinks as a matrix would, but leaves these bytes for each row. Lists take less.
@@ -161,8 +161,8 @@ def _seconds(trials: list[_Trial], size: int) -> float:
     growth, sizes, times = size / last.size, first.size / last.size, first.seconds / last.seconds
     if _is_quadratic(last):
         share = 1 if first is last else (sizes - times) / (sizes - sizes**2)
-        share = min(max(share, _MIN_QUADRATIC), 1)
-        power = _CENTRES_POWER if _engine(last.problem) == Engine.CENTRES else 2
+        most, power = _FOR_CENTRES if _engine(last.problem) == Engine.CENTRES else (1, 2)
+        share = min(max(share, _MIN_QUADRATIC), most)
         return float(last.seconds * ((1 - share) * growth + share * growth**power))
     power = _MIN_POWER if first is last or _is_approximate(last) else math.log(times, sizes)
     return float(last.seconds * growth ** min(max(power, _MIN_POWER), _MAX_POWER))
