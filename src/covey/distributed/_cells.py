@@ -57,7 +57,7 @@ def _gathered(rows: Numbers, stretches: Indices) -> tuple[Numbers, Indices]:
     """Those in the stretches, one after another, and where each then starts and stops."""
     counts = stretches[:, 1] - stretches[:, 0]
     stops = np.cumsum(counts)
-    places = index_range(stops[-1]) + np.repeat(stretches[:, 1] - stops, counts)
+    places = index_range(int(stops[-1])) + np.repeat(stretches[:, 1] - stops, counts)
     return rows[places], np.column_stack([stops - counts, stops])
 
 
