@@ -61,6 +61,16 @@ def index_range(n: int) -> Indices:
     return np.arange(n, dtype=np.intp)
 
 
+def run_starts(lengths: NDArray[Any]) -> Indices:
+    return np.concatenate([[0], np.cumsum(lengths)], dtype=np.intp)
+
+
+def runs(firsts: Indices, lengths: Indices) -> Indices:
+    """One after another, the runs of whole numbers that start there."""
+    starts = run_starts(lengths)
+    return np.repeat(firsts - starts[:-1], lengths) + index_range(int(starts[-1]))
+
+
 def renumbered(places: Indices, numbers: Indices) -> Indices:
     """``numbers[places]``, except that the place -1, which is none, stays -1."""
     return np.asarray(np.append(numbers, -1).take(places))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._utils.arguments import require
-from covey._utils.arrays import Floats, Indices, index_range
+from covey._utils.arrays import Floats, Indices, index_range, run_starts, runs
 from covey._utils.saving import saved_as
 from covey._utils.vectors import BitVectors, SparseVectors, Vectors, first_copies, widened
 
@@ -53,16 +53,6 @@ def _blocks(table: Numbers) -> list[Indices]:
     return np.array_split(index_range(n), min(n, n * dims // _CELLS_PER_BLOCK) + 1)
 
 
-def _starts(lengths: NDArray[Any]) -> Indices:
-    return np.concatenate([[0], np.cumsum(lengths)], dtype=np.intp)
-
-
-def _runs(firsts: Indices, lengths: Indices) -> Indices:
-    """One after another, the runs of whole numbers that start there."""
-    starts = _starts(lengths)
-    return np.repeat(firsts - starts[:-1], lengths) + index_range(starts[-1])
-
-
 @saved_as("sparse_rows")
 @dataclass
 class SparseRows(CompactRows):
@@ -102,7 +92,7 @@ class SparseRows(CompactRows):
     ) -> "SparseRows":
         """From entries that are in order, with each place once."""
         is_kept = values != 0
-        starts = _starts(np.bincount(rows[is_kept], minlength=shape[0]))
+        starts = run_starts(np.bincount(rows[is_kept], minlength=shape[0]))
         kept = columns[is_kept].astype(np.intp, copy=False), values[is_kept].astype(np.float64)
         return cls(starts, *kept, int(shape[1]))
 
@@ -110,7 +100,7 @@ class SparseRows(CompactRows):
     def stacked(cls, parts: "list[SparseRows]") -> "SparseRows":
         arrays = zip(*((part.lengths, part.columns, part.values) for part in parts), strict=True)
         lengths, columns, values = map(np.concatenate, arrays)
-        return cls(_starts(lengths), columns, values, parts[0].n_columns)
+        return cls(run_starts(lengths), columns, values, parts[0].n_columns)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -137,7 +127,7 @@ class SparseRows(CompactRows):
         if axis:
             return self._with_columns(places)
         lengths = self.starts[places + 1] - self.starts[places]
-        starts, entries = _starts(lengths), _runs(self.starts[places], lengths)
+        starts, entries = run_starts(lengths), runs(self.starts[places], lengths)
         return SparseRows(starts, self.columns[entries], self.values[entries], self.n_columns)
 
     def _with_columns(self, chosen: Indices) -> "SparseRows":
@@ -145,7 +135,7 @@ class SparseRows(CompactRows):
         first, stop = (chosen[sorter].searchsorted(self.columns, s) for s in ("left", "right"))
         # Each entry comes once for each time that its column is chosen.
         entries = np.repeat(index_range(len(first)), stop - first)
-        columns = sorter[_runs(first, stop - first)]
+        columns = sorter[runs(first, stop - first)]
         rows, values = self.rows[entries], self.values[entries]
         order = np.lexsort((columns, rows))
         return SparseRows.of_entries(rows, columns[order], values[order], (len(self), len(chosen)))

@@ -53,6 +53,12 @@ class Graph:
         """Each pair once, from its lower row, in order, and with no loops: an undirected graph."""
         return cls(*pairs_once(n, rows, columns, distances, (np.inf, 0, 0))[0], n)
 
+    @classmethod
+    def of_parts(cls, parts: list[tuple[Indices, Indices, Floats]], n: int) -> "Graph":
+        """As `of_pairs`, from several lists of those."""
+        rows, columns, distances = map(np.concatenate, zip(*parts, strict=True))
+        return cls.of_pairs(rows, columns, distances, n)
+
     @property
     def n_rows(self) -> int:
         return len(self.starts) - 1

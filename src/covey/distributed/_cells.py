@@ -20,7 +20,15 @@ from covey._neighbors.index import Lists, NeighborIndex
 from covey._neighbors.quantized.quantizer import Singles
 from covey._neighbors.recall import Recall
 from covey._neighbors.registry import index_of
-from covey._utils.arrays import Floats, Indices, group_rows, index_range, renumbered
+from covey._utils.arrays import (
+    Floats,
+    Indices,
+    group_rows,
+    index_range,
+    renumbered,
+    run_starts,
+    runs,
+)
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
@@ -56,9 +64,8 @@ def _offer(
 def _gathered(rows: Numbers, stretches: Indices) -> tuple[Numbers, Indices]:
     """Those in the stretches, one after another, and where each then starts and stops."""
     counts = stretches[:, 1] - stretches[:, 0]
-    stops = np.cumsum(counts)
-    places = index_range(int(stops[-1])) + np.repeat(stretches[:, 1] - stops, counts)
-    return rows[places], np.column_stack([stops - counts, stops])
+    starts = run_starts(counts)
+    return rows[runs(stretches[:, 0], counts)], np.column_stack([starts[:-1], starts[1:]])
 
 
 def _alone(meetings: Meetings, groups: Indices) -> tuple[Indices, Meetings]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from covey._neighbors.cells.joins import ByteRows, KeyedLists, Nearest, by_cell
 from covey._neighbors.quantized.quantizer import Quantizer, Singles
-from covey._utils.arrays import Floats, Indices, index_range
+from covey._utils.arrays import Floats, Indices, index_range, index_zeros, runs
 from covey._utils.thread_pool import ThreadPool
 
 # Of rows or cells, at half the size of an index.
@@ -36,7 +36,7 @@ def groups_of(visitors: Indices, members: Indices) -> Indices:
     """For `Join.scan`, from where each cell's visitors and members start."""
     counts = -(-np.diff(visitors) // _MAX_VISITORS) * (np.diff(members) > 0)
     cell = np.repeat(index_range(len(counts)), counts)
-    part = index_range(len(cell)) - (np.cumsum(counts) - counts)[cell]
+    part = runs(index_zeros(len(counts)), counts)
     first = visitors[cell] + part * _MAX_VISITORS
     last = np.minimum(first + _MAX_VISITORS, visitors[cell + 1])
     return np.column_stack([first, last, members[cell], members[cell + 1]])
@@ -86,7 +86,7 @@ def _split(table: ByteRows, rows: Numbers, starts: Indices, size: int) -> tuple[
     counts, pool, is_large = np.diff(starts), table.pool, np.diff(starts) > 2 * size
     n_children = np.where(is_large, np.minimum(counts // size, _MAX_CHILDREN), 1)
     parent = np.repeat(index_range(len(counts)), n_children)
-    rank = index_range(len(parent)) - (np.cumsum(n_children) - n_children)[parent]
+    rank = runs(index_zeros(len(counts)), n_children)
     members = rows[starts[parent] + rank * counts[parent] // n_children[parent]]
     ends = index_range(len(members) + 1)
     for _ in range(_ITERATIONS):

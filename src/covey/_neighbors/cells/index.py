@@ -169,8 +169,7 @@ class CellIndex(NeighborIndex):
             found = part.within(radius, budget, once=True)
             parts.append((rows[found.rows], rows[found.columns], found.distances))
         if tight:
-            firsts, seconds, distances = map(np.concatenate, zip(*parts, strict=True))
-            graph = Graph.of_pairs(firsts, seconds, distances, graph.n_rows)
+            graph = Graph.of_parts(parts, graph.n_rows)
         self._record(search, tight)
         return graph if once else graph.both_ways()
 

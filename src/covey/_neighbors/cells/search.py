@@ -102,7 +102,7 @@ class CellSearch:
         self, sample: Sample, may_join: bool, is_cautious: bool = True, missed: Floats | None = None
     ) -> Plan | None:
         """Probes can only lower what the sample's rows have `missed` so far."""
-        depth, plan = FIRST_DEPTH, None
+        depth = FIRST_DEPTH
         while True:
             visited, needed = self.partition.foresee(sample, depth)
             by_row = (sample.by_row(needed > n_probes) for n_probes in range(1, depth + 1))
@@ -253,8 +253,7 @@ class CellSearch:
             parts.append((found.rows, found.columns, found.distances))
 
         self._probe(planned[1], meet)
-        rows, columns, distances = map(np.concatenate, zip(*parts, strict=True))
-        graph = Graph.of_pairs(rows, columns, distances, self.n)
+        graph = Graph.of_parts(parts, self.n)
         if self.is_judged:
             sample = self._sample_within(radius, budget, int(sample_size(self.recall) / paired))
             self._judge(1 - graph.degrees[sample.rows] / sample.counts)

@@ -124,8 +124,7 @@ class FarGroupsIndex(QuantizedIndex):
             found = index.within(radius, budget, once=True)
             parts.append((members[found.rows], members[found.columns], found.distances))
             budget = budget.less(2 * sum(array.nbytes for array in parts[-1]))
-        rows, columns, distances = map(np.concatenate, zip(*parts, strict=True))
-        graph = Graph.of_pairs(rows, columns, distances, len(groups.labels))
+        graph = Graph.of_parts(parts, len(groups.labels))
         return graph if once else graph.both_ways()
 
     def dynamic(self, k: int) -> DynamicSearch:
