@@ -42,6 +42,9 @@ class KeyedLists:
     ) -> tuple[Numbers, Indices, Indices]: ...
 
 class Join:
+    def __init__(
+        self, points: ByteRows, queries: ByteRows, tags: Tags, is_proved: bool
+    ) -> None: ...
     def scan(
         self, visitors: Numbers, members: Numbers, groups: Indices, is_stage: bool = False
     ) -> None: ...
