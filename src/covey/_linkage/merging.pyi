@@ -10,6 +10,7 @@ class TieTolerance:
 class ClusterStore:
     n: int
     def __init__(self, update: int, sizes: Floats, pool: ThreadPool) -> None: ...
+    def live(self, limit: float = ...) -> Indices: ...
 
 class Merger:
     blocked: bool

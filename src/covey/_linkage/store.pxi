@@ -24,6 +24,10 @@ cdef class ClusterStore(Job):
         self.neighbor, self.cost = index_zeros(self.n), np.zeros(self.n)
         self.batch, self.grain = 1, 16
 
+    def live(self, double limit=np.inf):
+        """The slots of the clusters that may yet merge at this cost or less."""
+        return np.flatnonzero((np.asarray(self.cost) <= limit) & (np.asarray(self.sizes) > 0))
+
     cdef int search(self, const Py_ssize_t* slots, Py_ssize_t count) except -1 nogil:
         if count == 1:
             return self.search_one(slots[0])

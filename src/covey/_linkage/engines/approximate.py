@@ -64,14 +64,14 @@ def by_found_centres(params: LinkageParams, dataset: Dataset) -> Merges | None:
             pool.stage("merging", params.n - len(live) // 2)
             merger.run_rounds()
             merger.run_rounds()  # as the first round, which searches all, may seem not to pay
-            if plan.is_stalled(before, len(store.live(math.inf)[0])):
+            if plan.is_stalled(before, len(store.live())):
                 merger.run_heap(passes_over=True)
-        store.index, (live, sizes) = None, store.live(ceiling)
+        store.index, live = None, store.live(ceiling)
         if 1 < len(live) <= _STALLED_SHARE * before:
             with pool.part(0.3):
                 search = index.approximate_dynamic(live, limit < math.inf)
     kept, absorbed, _ = merger.merges()
-    merges = costs.merges_at(kept, absorbed, store.costs_of(absorbed))
+    merges, sizes = costs.merges_at(kept, absorbed, store.costs_of(absorbed)), store.sizes_of(live)
     del merger, store
     if len(live) < 2:
         return merges

@@ -65,11 +65,8 @@ cdef class EstimatedCentres(CentreStore):
     def costs_of(self, absorbed):
         return np.asarray(self.true_costs)[absorbed]
 
-    def live(self, double limit):
-        """The clusters that may yet merge, and their sizes."""
-        sizes = np.asarray(self.sizes)
-        slots = np.flatnonzero((np.asarray(self.cost) <= limit) & (sizes > 0))
-        return slots, sizes[slots]
+    def sizes_of(self, slots):
+        return np.asarray(self.sizes)[slots]
 
     cdef void foresee(self, Py_ssize_t slot) noexcept nogil:
         cdef Py_ssize_t other = self.neighbor[slot]

@@ -57,15 +57,11 @@ cdef class NeighborListStore(ClusterStore):
         self.parent, self.row_of = index_range(self.n), index_full(self.n, fill=-1)
         self.bound, self.is_clear = np.empty(self.n), True
 
-    def live(self):
-        return np.flatnonzero(self.sizes)
-
     def within_limit(self):
-        """The clusters that may yet merge."""
-        return np.flatnonzero((np.asarray(self.cost) <= self.limit) & (np.asarray(self.sizes) > 0))
+        return self.live(self.limit)
 
     def waiting(self):
-        """Those of them whose lists have run out, the nearest to merging first."""
+        """Those that may yet merge but whose lists have run out, the nearest to merging first."""
         slots = self.within_limit()
         slots = slots[np.asarray(self.neighbor)[slots] < 0]
         return slots[np.argsort(np.asarray(self.cost)[slots], kind="stable")]

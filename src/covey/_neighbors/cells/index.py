@@ -81,27 +81,37 @@ class CellIndex(NeighborIndex):
     def may_approximate(self, k: int) -> bool:
         return self._effort is not None and self._effort.may_pay(sample_size(self.recall.asked), k)
 
-    def _opened(self, k: int, n_probes: int = 0, radius: float = 0) -> CellSearch | None:
-        """For the k nearest, or with 0, for a radius. The probes may be known already."""
-        n, effort = self.dataset.shape[0], self._effort
-        if effort is None:
+    def _trained(self, effort: Effort) -> Dataset | None:
+        """The rows from which the cells are made, unless they cannot be bytes."""
+        count = effort.n * _trained_per_cell(effort) // effort.cell_size
+        drawn = np.random.default_rng([SEED, 0]).choice(effort.n, count, replace=False)
+        return trained if is_quantizable(trained := self._part(np.sort(drawn))) else None
+
+    def _steered(self, k: int, radius: float = 0) -> CellSearch | None:
+        """For the k nearest, or with 0, for a radius. A sample will choose its probes."""
+        if (effort := self._effort) is None or not self.may_approximate(k):
             return None
-        if not (n > 4 * n_probes * effort.cell_size if n_probes else self.may_approximate(k)):
+        if (trained := self._trained(effort)) is None:
             return None
-        size = min(_TRAINED_PER_CELL, int(_MAX_TRAINED_SHARE * effort.cell_size))
-        drawn = np.random.default_rng([SEED, 0]).choice(
-            n, n * size // effort.cell_size, replace=False
-        )
-        trained = self._part(np.sort(drawn))
-        if not is_quantizable(trained):
+        (points, _, formula), centres = coordinates_of(trained), trained.centre_table
+        boxed = _BOXED_PAIR * share_in_boxes(points, formula, self.pool)
+        effort = replace(effort, exact_pairs=effort.exact_pairs * min(2 * boxed, 1))
+        weights = np.ones(1) if centres is None else centres.lightness
+        if not effort.may_pay(0, k) or weights.max() > _MAX_WEIGHT_RATIO * weights.min():
             return None
-        if not n_probes:
-            (points, _, formula), centres = coordinates_of(trained), trained.centre_table
-            boxed = _BOXED_PAIR * share_in_boxes(points, formula, self.pool)
-            effort = replace(effort, exact_pairs=effort.exact_pairs * min(2 * boxed, 1))
-            weights = np.ones(1) if centres is None else centres.lightness
-            if not effort.may_pay(0, k) or weights.max() > _MAX_WEIGHT_RATIO * weights.min():
-                return None
+        return self._in_cells(trained, effort, k, radius)
+
+    def _with_probes(self, k: int, n_probes: int) -> CellSearch | None:
+        """None if so many would cover a quarter of the rows."""
+        if (effort := self._effort) is None or effort.n <= 4 * n_probes * effort.cell_size:
+            return None
+        trained = self._trained(effort)
+        return None if trained is None else self._in_cells(trained, effort, k)
+
+    def _in_cells(
+        self, trained: Dataset, effort: Effort, k: int, radius: float = 0
+    ) -> CellSearch | None:
+        n, n_trained = effort.n, trained.shape[0]
         scanner = self._scanner(rounding := Rounding.of(trained))
         self.budget.require(
             search_bytes(n, effort.dims * scanner.holds_rows, k, self.recall.asked),
@@ -111,8 +121,8 @@ class CellIndex(NeighborIndex):
         with self.pool.part(0.05):
             self.pool.stage("cells", None)
             table = rounding.bytes_of(trained, self.pool)
-            cells, counts = Cells.of(table, numbers(len(drawn)), size)
-        sizes = counts.astype(float) * (n / len(drawn))
+            cells, counts = Cells.of(table, numbers(n_trained), _trained_per_cell(effort))
+        sizes = counts.astype(float) * (n / n_trained)
         min_size = max(_MIN_TIGHT_CELLS * effort.cell_size, _MIN_TIGHT_LISTS * k)
         groups = tight_groups(scanner, cells, sizes, min_size, radius)
         partition = Partition(scanner, cells, sizes, effort.cell_size, groups)
@@ -131,7 +141,7 @@ class CellIndex(NeighborIndex):
 
     def approximate(self, k: int) -> Lists | None:
         sought = max(k, self.recall.n_nearest)
-        search = self._opened(sought)
+        search = self._steered(sought)
         if search is None or (lists := search.nearest(sought, k)) is None:
             return None
         self._search, self._tight = search, self._parts(search)
@@ -160,7 +170,7 @@ class CellIndex(NeighborIndex):
         return lists
 
     def within(self, radius: float, budget: Budget, once: bool = False) -> Graph:
-        search = self._opened(0, radius=radius)
+        search = self._steered(0, radius)
         if search is None or (graph := search.within(radius, budget)) is None:
             return self._exact.within(radius, budget, once)
         parts, tight = [(graph.rows, graph.columns, graph.distances)], self._parts(search)
@@ -177,7 +187,8 @@ class CellIndex(NeighborIndex):
         """Only the first search is steered by a sample. The later ones take as many probes."""
         is_first, k = not self._n_probes, self.recall.n_nearest
         index = self if is_first else self._among(slots)
-        if (search := index._opened(k, self._n_probes)) is None:
+        search = index._steered(k) if is_first else index._with_probes(k, self._n_probes)
+        if search is None:
             return None
         if (lists := search.keyed(k) if is_first else search.probed(self._n_probes)) is None:
             return None
@@ -192,6 +203,10 @@ class CellIndex(NeighborIndex):
         slack = min(_SLACK_PER_MISS * (1 - self.recall.asked), _MAX_SLACK)
         dynamic.begin(1 if is_limited else 1 + slack)
         return dynamic
+
+
+def _trained_per_cell(effort: Effort) -> int:
+    return min(_TRAINED_PER_CELL, int(_MAX_TRAINED_SHARE * effort.cell_size))
 
 
 def _add(lists: Lists, places: Indices, found: Lists, rows: Indices) -> None:
