@@ -4,6 +4,7 @@ import numpy as np
 
 from covey._utils.arrays import index_full, index_range, index_zeros
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 
 from covey._utils.simd cimport prefetch
@@ -11,6 +12,7 @@ from covey._utils.union_find cimport find_root
 
 cdef enum:
     LOOKAHEAD = 16
+    MERGES_PER_CHECK = 1 << 18  # between two looks for Ctrl-C
 
 
 def trace_slots(Py_ssize_t n, const Py_ssize_t[::1] kept, const Py_ssize_t[::1] absorbed):
@@ -78,6 +80,9 @@ def linkage_matrix(
         for at in range(n):
             about[at, 0] = at
         for at in range(n - 1):
+            if (at + 1) % MERGES_PER_CHECK == 0:
+                with gil:
+                    PyErr_CheckSignals()
             if at + LOOKAHEAD < count:
                 a, b = first[at + LOOKAHEAD], second[at + LOOKAHEAD]
                 prefetch(&parent[a])

@@ -31,6 +31,7 @@ cdef enum:
     VISITS_PER_SEARCH = 8
     MERGES_PER_REPORT = 256
     HEAP_MERGES_PER_REPORT = 8
+    VISITS_PER_POLL = 1 << 14
     AHEAD = 24  # the clusters that are on their way from memory
     CACHED_CLUSTERS = 1 << 16  # so few need no fetching
 
@@ -41,7 +42,7 @@ cdef class Merger:
 
     cdef ClusterStore clusters
     cdef double limit
-    cdef Py_ssize_t count, n_live
+    cdef Py_ssize_t count, n_live, n_visits
     cdef Py_ssize_t[::1] live, wanted, kept, absorbed
     cdef Py_ssize_t[::1] changed, searched  # by slot, as the number of merges until then
     cdef double[::1] costs
@@ -68,6 +69,11 @@ cdef class Merger:
         cdef Py_ssize_t other = self.clusters.neighbor[slot], when = self.searched[slot]
         return self.changed[slot] <= when and (other < 0 or self.changed[other] <= when)
 
+    cdef inline int visit(self) except -1 nogil:
+        """Millions of clusters may go by with no search or merge, which would poll."""
+        self.n_visits += 1
+        return 0 if self.n_visits % VISITS_PER_POLL else self.clusters.pool.poll()
+
     cdef int search(self, Py_ssize_t count) except -1 nogil:
         cdef Py_ssize_t at
         self.clusters.search(&self.wanted[0], count)
@@ -79,6 +85,7 @@ cdef class Merger:
         """Drop the dead from the live list, search the stale, and return how many those were."""
         cdef Py_ssize_t at, slot, n_live = 0, n_stale = 0
         for at in range(self.n_live):
+            self.visit()
             slot = self.live[at]
             if self.changed[slot] != PY_SSIZE_T_MAX and self.clusters.cost[slot] <= self.limit:
                 self.live[n_live] = self.wanted[n_stale] = slot
@@ -112,6 +119,7 @@ cdef class Merger:
                 before = self.count
                 effort = self.refresh() + self.n_live // VISITS_PER_SEARCH
                 for at in range(self.n_live):
+                    self.visit()
                     if at + AHEAD < self.n_live > CACHED_CLUSTERS:
                         self.clusters.foresee(self.live[at + AHEAD])
                     slot = self.live[at]
@@ -136,12 +144,14 @@ cdef class Merger:
         cdef Tournament heap = Tournament(<Entry*>&entries[0], width)
         with nogil:
             self.refresh()
-            for slot in range(width):
-                heap.entries[width + slot] = Entry(INFINITY, slot)
+            for slot in range(width):  # both halves, as new pages are slow and this loop polls
+                self.visit()
+                heap.entries[slot] = heap.entries[width + slot] = Entry(INFINITY, slot)
             for at in range(self.n_live):
                 heap.entries[width + self.live[at]].key = self.clusters.cost[self.live[at]]
             play_all(heap)
             while self.count < n - 1 and heap.entries[1].key <= self.limit:
+                self.visit()
                 slot = heap.entries[1].item
                 if not self.is_fresh(slot):
                     self.search_front(heap, &front[0])

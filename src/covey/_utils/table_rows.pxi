@@ -116,34 +116,37 @@ def first_copies(rows):
     """For each row, the first row equal to it. Linear time, by open addressing."""
     cdef Vectors vectors = as_vectors(rows)
     cdef Py_ssize_t n = vectors.n, dims = vectors.dims, i, slot, step = CELLS_PER_CHECK // dims + 1
-    cdef Py_ssize_t part
+    cdef Py_ssize_t part, n_parts = n // step + 1
     cdef double[:, ::1] scratch = empty((2, dims))
     cdef uint64_t wrap = (1 << int(2 * n).bit_length()) - 1, code
     result = index_zeros(n)
     cdef Py_ssize_t[::1] first = result
     # An entry is a row number plus one in the low bits, under the high bits of the row's hash.
     cdef Py_ssize_t[::1] table = index_zeros(wrap + 1)
-    for part in range(n // step + 1):
+    for part in range(n_parts):
         PyErr_CheckSignals()
         with nogil:
             for i in range(part * step, min((part + 1) * step, n)):
                 first[i] = row_hash(vectors.read(i, &scratch[0, 0]), dims)
-    with nogil:
-        for i in range(n):
-            if i + LOOKAHEAD < n:
-                prefetch(&table[first[i + LOOKAHEAD] & wrap])
-            code = first[i] & ~wrap
-            slot = first[i] & wrap
-            while table[slot] and not (
-                table[slot] & ~wrap == code
-                and is_same_row(
-                    vectors.read(i, &scratch[0, 0]),
-                    vectors.read((table[slot] & wrap) - 1, &scratch[1, 0]),
-                    dims,
-                )
-            ):
-                slot = (slot + 1) & wrap
-            if not table[slot]:
-                table[slot] = code | (i + 1)
-            first[i] = (table[slot] & wrap) - 1
+                table[4 * i & wrap] = 0  # or the first few probes would wait for all its pages
+    for part in range(n_parts):
+        PyErr_CheckSignals()
+        with nogil:
+            for i in range(part * step, min((part + 1) * step, n)):
+                if i + LOOKAHEAD < n:
+                    prefetch(&table[first[i + LOOKAHEAD] & wrap])
+                code = first[i] & ~wrap
+                slot = first[i] & wrap
+                while table[slot] and not (
+                    table[slot] & ~wrap == code
+                    and is_same_row(
+                        vectors.read(i, &scratch[0, 0]),
+                        vectors.read((table[slot] & wrap) - 1, &scratch[1, 0]),
+                        dims,
+                    )
+                ):
+                    slot = (slot + 1) & wrap
+                if not table[slot]:
+                    table[slot] = code | (i + 1)
+                first[i] = (table[slot] & wrap) - 1
     return result

@@ -10,6 +10,9 @@ from covey._linkage.updates cimport Step, lighter_share, lightness_after
 from covey._neighbors.dynamic cimport DynamicSearch
 from covey._utils.thread_pool cimport ThreadPool
 
+cdef enum:
+    ANSWERS_PER_POLL = 1 << 14
+
 
 cdef class CentreStore(ClusterStore):
     """Nothing above `limit` is looked for. With no index, it only measures and merges."""
@@ -34,6 +37,8 @@ cdef class CentreStore(ClusterStore):
         self.index.nearest(slots, count, k, self.bound, &self.found[0], &self.found_costs[0])
         for at in range(count):
             self.answer_from(slots[at], &self.found[k * at], &self.found_costs[k * at])
+            if (at + 1) % ANSWERS_PER_POLL == 0:
+                self.pool.poll()
         return 0
 
     cdef double between(self, Py_ssize_t a, Py_ssize_t b) except? -1 nogil:
