@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import covey
+from covey._inputs.mapped import MappedTable
 
 from samples import blobs, embeddings, peak_bytes
 
@@ -56,6 +57,7 @@ def test_the_tree_still_cuts_and_what_needs_the_points_says_so(change, path, tmp
         cut.silhouettes,
         cut.stability,
         tree.optimally_ordered,
+        tree.support,
         lambda: cut.centers,
         lambda: cut.predict(X),
         lambda: pickle.dumps(tree),
@@ -87,6 +89,22 @@ def test_each_result_refers_to_it_and_saves_it_whole(cluster, path, tmp_path):
         assert_array_equal(twin.predict(X), plain.predict(X))
     with pytest.raises(ValueError, match="points have changed"):
         result.silhouettes()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda tree: tree.support(5).share,
+        lambda tree: tree.cut(n_clusters=3).centers,
+        lambda tree: tree.cut(n_clusters=3).stability(5),
+        lambda tree: tree.cut(n_clusters=3).predict(X),
+    ],
+)
+def test_a_call_sums_the_file_once(call, path, monkeypatch):
+    tree, sums, summed = covey.agglomerate(mapped(path)), [], MappedTable._summed
+    monkeypatch.setattr(MappedTable, "_summed", lambda table: sums.append(1) or summed(table))
+    assert_array_equal(call(tree), call(covey.agglomerate(X)))
+    assert len(sums) == 1
 
 
 def test_a_copy_as_advised_or_a_writable_map_is_kept(path):

@@ -132,6 +132,7 @@ class FittedMetric(ABC):
 
     def means(self, points: PointSet, labels: Indices, count: int, weights: Floats) -> PointSet:
         """A point for each group, if the points `has_means`."""
+        points = points.unchanged()
         return points.means(labels, count, weights, points.origin())
 
     def coordinates(self, points: PointSet, pool: ThreadPool) -> PointSet:

@@ -102,7 +102,7 @@ def resampler(
     measure: FittedMetric, points: PointSet, budget: Budget, pool: ThreadPool
 ) -> Callable[[], Resample]:
     """What starts a sample, with no draws yet."""
-    n, dims = len(points), len(measure.drawn_columns())
+    points, n, dims = points.unchanged(), len(points), len(measure.drawn_columns())
     fits = budget.fits(8 * n * (_SQUARES_HELD * n + 2 * dims))
     if isinstance(measure, Transform) and n <= _MAX_ROWS and dims >= _MIN_COLUMNS and fits:
         coordinates, definition = measure.dataset(points, pool).coordinates(), measure.definition

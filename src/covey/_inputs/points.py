@@ -131,6 +131,10 @@ class PointSet:
             values[start : start + step] = self.values[start : start + step]
         return PointSet(values, *about)
 
+    def unchanged(self) -> "PointSet":
+        """For a call that reads the values many times: a memory map is checked now, and no more."""
+        return self if self._mapped is None else replace(self, values=self._mapped.checked())
+
     def take(self, rows: Indices) -> "PointSet":
         return replace(self, values=self.values.take(rows, axis=0), names=None)
 
