@@ -215,8 +215,7 @@ class CentreDataset(PairwiseDataset):
 
     def among(self, rows: Indices) -> "CentreDataset":
         """Of dense centres. They go on reading their means from these, as those move."""
-        table, means = self._table, self.coordinates()
-        assert means is not None
+        table, means = self._table, coordinates_of(self)
         points, origin = as_vectors(means.points).take(rows), np.zeros(means.points.shape[1])
         lightness = table.lightness[rows] if table.has_lightness else None
         spread = table.spread[rows] if table.has_spread else None

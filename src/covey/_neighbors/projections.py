@@ -7,7 +7,7 @@ between two far components that bound is nearly the distance.
 
 import numpy as np
 
-from covey._data.dataset import Dataset
+from covey._data.dataset import Dataset, coordinates_of
 from covey._distance.metrics.formula import Formula
 from covey._utils.arrays import Floats, Indices, Mask, index_range, least_in_groups
 from covey._utils.memory import Budget
@@ -64,8 +64,7 @@ def may_be_nearest(
 
     `labels` are the components, and `pieces` some compact parts of those.
     """
-    coordinates = dataset.coordinates()
-    assert coordinates is not None
+    coordinates = coordinates_of(dataset)
     firsts = np.unique(pieces, return_index=True)[1]
     bounds = projection_bounds(coordinates.points, pieces, len(firsts))
     bounds[labels[:, None] == labels[firsts]] = np.inf

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey._utils.arguments import require
-from covey._utils.arrays import Floats, Indices, Mask, index_full, index_range
+from covey._utils.arrays import Floats, Indices, Mask, index_full, index_range, run_starts
 from covey._utils.graph_walks import pairs_once, spanning_edges
 from covey._utils.saving import saved_as
 
@@ -45,7 +45,7 @@ class Graph:
         if is_edge.all():
             starts = index_range(len(columns) + 1) * columns.shape[1]
             return cls(starts, columns.ravel(), distances.ravel(), n_columns)
-        starts = np.concatenate([[0], np.cumsum(is_edge.sum(axis=1))])
+        starts = run_starts(is_edge.sum(axis=1))
         return cls(starts, columns[is_edge], distances[is_edge], n_columns)
 
     @classmethod
@@ -97,7 +97,7 @@ class Graph:
     def where(self, keep: Mask) -> "Graph":
         if keep.all():
             return self
-        starts = np.concatenate([[0], np.cumsum(keep)])[self.starts]
+        starts = run_starts(keep)[self.starts]
         return Graph(starts, self.columns[keep], self.distances[keep], self.n_columns)
 
     def both_ways(self) -> "Graph":

@@ -8,7 +8,7 @@ from covey._neighbors.cells.cells import Cells, Numbers, Tags, groups_of, number
 from covey._neighbors.cells.joins import TIGHT, by_cell
 from covey._neighbors.cells.sample import Sample
 from covey._neighbors.cells.scanner import Meetings, Scanner
-from covey._utils.arrays import Floats, Indices, index_range
+from covey._utils.arrays import Floats, Indices, index_range, run_starts
 from covey._utils.graph_walks import spanning_edges
 
 # A row's nearest cells are found to at least the first depth, and up to the second, only once.
@@ -63,7 +63,7 @@ class Partition:
     ) -> None:
         self.scanner, self.cells, self.n = scanner, cells, scanner.dataset.shape[0]
         self.n_pieces = np.ceil(sizes / (_MAX_GROWTH * usual)).astype(np.int32)
-        self.first_piece = np.append(0, np.cumsum(self.n_pieces)).astype(np.int32)
+        self.first_piece = run_starts(self.n_pieces).astype(np.int32)
         self.piece_sizes = np.repeat(sizes / self.n_pieces, self.n_pieces)
         self.tight_groups = np.repeat(groups, self.n_pieces)
         self.largest_tight_group = np.bincount(self.tight_groups + 1, self.piece_sizes)[1:].max(
