@@ -29,6 +29,7 @@ kernels = [
 vector_kernels = [
   '_affinity/messages',
   '_birch/growth',
+  '_clusters/swaps',
   '_data/bits/slices',
   '_data/centres',
   '_data/dense/tiles',
@@ -133,7 +134,7 @@ foreach kernel : kernels
 endforeach
 
 caches = []
-foreach folder : ['', 'distributed', 'estimators', 'plot', 'scipy', '_clusters', '_proximity', '_distance/metrics']
+foreach folder : ['', 'distributed', 'estimators', 'plot', 'scipy', '_proximity', '_taxonomy', '_distance/metrics']
   caches += folder / '__pycache__'
 endforeach
 foreach kernel : kernels + vector_kernels

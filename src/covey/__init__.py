@@ -1,4 +1,4 @@
-"""Exact, fast clustering: proximity, linkage, affinity propagation and BIRCH."""
+"""Exact, fast clustering: proximity, linkage, affinity propagation, BIRCH and taxonomies."""
 
 from importlib import import_module
 from typing import Any
@@ -26,6 +26,7 @@ from covey._proximity.distances import (
 )
 from covey._proximity.graph import neighbor_graph, proximity_graph
 from covey._proximity.scatter import Scatter, scatter
+from covey._taxonomy.result import Taxonomy, taxonomy
 from covey._tree.agglomerate import agglomerate, linkage
 from covey._tree.comparison import Comparison
 from covey._tree.dendrogram import Dendrogram, TreeClustering
@@ -52,6 +53,7 @@ __all__ = [
     "Points",
     "Scatter",
     "Support",
+    "Taxonomy",
     "TreeClustering",
     "affinity_propagation",
     "agglomerate",
@@ -70,6 +72,7 @@ __all__ = [
     "scatter",
     "show_config",
     "similarity_matrix",
+    "taxonomy",
 ]
 publish(globals())
 

@@ -7,13 +7,14 @@ from covey._birch.result import CentroidClustering
 from covey._birch.tree import CFTree
 from covey._clusters.clustering import Clustering
 from covey._distance.metrics.metric import Metric
+from covey._taxonomy.result import Taxonomy
 from covey._tree.dendrogram import Dendrogram, TreeClustering
 from covey._utils import archive
 from covey._utils.arguments import require
 from covey._utils.memory import Budget
 from covey._utils.result_file import result_in
 
-_RESULTS = Dendrogram, Clustering, TreeClustering, ExemplarClustering, CentroidClustering
+_RESULTS = Dendrogram, Clustering, TreeClustering, ExemplarClustering, CentroidClustering, Taxonomy
 
 
 def _item_in(arrays: archive.Arrays) -> Any:
@@ -26,7 +27,7 @@ def _item_in(arrays: archive.Arrays) -> Any:
 
 
 def load(path: archive.FilePath, *, max_memory: float | None = None) -> Any:
-    """Read a `Dendrogram`, a `Clustering` or a `CFTree` that was saved. Nothing is unpickled.
+    """Read a `Dendrogram`, a `Clustering`, a `Taxonomy` or a `CFTree`. Nothing is unpickled.
 
     A file whose arrays exceed ``max_memory``, by default half of the machine's, is refused.
 

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from covey._clusters.by_linkage import LinkagePredictor
+from covey._clusters.centres import Centres
 from covey._clusters.clustered import Clustered, Observations
 from covey._clusters.clustering import Clustering
 from covey._clusters.prediction import Unpredictable
@@ -60,6 +61,7 @@ class _LinkagePredictor(LinkagePredictor):
 
 
 _MOVED: dict[str, dict[str, type]] = {
+    "_birch.centres": {"Centres": Centres},
     "_core.clustering": {"Clustering": Clustering, "Unpredictable": Unpredictable},
     "_core.points": {"Layout": Layout, "Points": PointSet},
     "_dendrogram.dendrogram": {"Dendrogram": Dendrogram, "TreeClustering": TreeClustering},

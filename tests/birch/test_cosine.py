@@ -10,7 +10,7 @@ from sklearn.metrics import silhouette_samples
 
 import covey
 from covey import CFTree
-from covey._birch import batches
+from covey._clusters import batches
 
 from samples import embeddings, peak_bytes, texts
 

@@ -130,7 +130,7 @@ def test_outliers():
 def test_tables_memory_maps_and_batches_agree(tmp_path, monkeypatch, rng):
     weights, single = rng.integers(1, 5, len(X)), X.astype(np.float32)
     expected = covey.birch(single.astype(float), 5, weights=weights)
-    monkeypatch.setattr("covey._birch.batches._CELLS_PER_BLOCK", 5000)
+    monkeypatch.setattr("covey._clusters.batches._CELLS_PER_BLOCK", 5000)
     np.save(tmp_path / "X.npy", single)
     batches = list(zip(np.split(single, 4), np.split(weights, 4), strict=True))
     for result in (

@@ -111,8 +111,8 @@ def test_a_threshold(register, monkeypatch):
 
 @pytest.mark.parametrize(("predict", "searched"), [("nearest", "points"), ("linkage", "centres")])
 def test_predict(predict, searched, register):
-    cut = covey.agglomerate(X).cut(n_clusters=40, predict=predict)
-    expected = cut.predict(NEW)
+    first, cut = (covey.agglomerate(X).cut(n_clusters=40, predict=predict) for _ in range(2))
+    expected = first.predict(NEW)
     register()
     assert_array_equal(cut.predict(NEW), expected)
     assert {searched: 1} == CALLS

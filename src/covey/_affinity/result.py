@@ -9,6 +9,7 @@ from covey._affinity.solver import Ending
 from covey._clusters.clustered import Clustered
 from covey._clusters.clustering import Clustering
 from covey._clusters.prediction import Predictor
+from covey._clusters.refining import ByMedoids, as_result
 from covey._utils.arguments import require
 from covey._utils.arrays import Floats, Indices, Names
 from covey._utils.thread_pool import ThreadPool
@@ -17,10 +18,14 @@ from covey._utils.thread_pool import ThreadPool
 class ExemplarClustering(Clustering):
     """Clusters that are each represented by one of their rows.
 
+    They come from affinity propagation, or from `Clustering.refine` where there are no centres.
+    Then the exemplars are medoids, the preference is 0, and ``n_iter`` counts the passes.
+
     Attributes
     ----------
     exemplars
-        The representing rows, ascending; ``exemplars[labels]`` is each row's own.
+        The representing rows; ``exemplars[labels]`` is each row's own. Those of affinity
+        propagation ascend.
     net_similarity
         The exemplars' preferences plus every other row's similarity to its exemplar.
     preference
@@ -73,7 +78,7 @@ class ExemplarClustering(Clustering):
     @exemplars.setter
     def exemplars(self, rows: Indices) -> None:
         raise AttributeError(
-            "exemplars are those that the messages chose, and cannot be assigned; to predict by "
+            "exemplars are those that were found, and cannot be assigned; to predict by "
             "other rows under a metric, use "
             "Clustering.from_labels(range(len(rows)), X[rows], metric=metric)"
         )
@@ -93,3 +98,18 @@ class ExemplarClustering(Clustering):
         slim = super()._without_points(pool)
         slim.responsibility = slim.availability = None
         return slim
+
+
+@as_result.register
+def _of_medoids(found: ByMedoids) -> ExemplarClustering:
+    medoids, labels, distances, n_passes, is_at_rest = found.swapped
+    losses = np.where(labels >= 0, distances, 0) * found.clustered.sizes(len(labels))
+    return ExemplarClustering(
+        Assignment(medoids, labels, losses),
+        found.names,
+        found.predictor,
+        found.clustered,
+        preference=0.0,
+        ending=Ending(n_passes, is_at_rest, None),
+        messages=None,
+    )

@@ -72,7 +72,7 @@ class Schedule(NamedTuple):
 class Ending(NamedTuple):
     n_iter: int
     converged: bool
-    damping: float
+    damping: float | None
 
 
 class Run(NamedTuple):

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from covey._affinity.propagation import affinity_propagation
-from covey._birch.centres import Centres
 from covey._birch.features import Features
 from covey._birch.result import CentroidClustering
+from covey._clusters.centres import Centres
 from covey._data.dataset import Coordinates
 from covey._data.kinds import dataset_at
 from covey._distance.metrics.table import SQUARES
@@ -106,4 +106,4 @@ def cluster_entries(
     weights, means, squares = group_moments(features.centroids, labels, count, features.weights)
     squares += np.bincount(labels + 1, features.deviations.sum(axis=1), count + 1)[1:]
     centres = Centres(means, np.sqrt(squares / weights), weights, layout, metric=metric)
-    return CentroidClustering(centres.placed(), labels, tree)
+    return CentroidClustering(centres.scaled(), labels, tree)

@@ -233,4 +233,3 @@ cdef Py_ssize_t closest_other(
 
 
 include "insertion.pxi"
-include "sums.pxi"

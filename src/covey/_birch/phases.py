@@ -5,14 +5,17 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from covey._birch.batches import Reading, as_blocks
 from covey._birch.features import Features
 from covey._birch.global_step import as_treatment, cluster_entries
-from covey._birch.result import CentroidClustering, as_outlier_factor, refined
+from covey._birch.result import CentroidClustering
 from covey._birch.settings import Settings
 from covey._birch.tree import CFTree
+from covey._clusters.batches import as_blocks
+from covey._clusters.lloyd import Lloyd
+from covey._clusters.refining import as_outlier_factor
 from covey._utils.arguments import as_count, as_real
 from covey._utils.arrays import Table
+from covey._utils.compact import SparseRows
 from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import widened
 
@@ -116,23 +119,19 @@ def birch(
     (array([0, 0, 1, 1]), array([1]))
     """
     plan = Plan(n_clusters, method, treat_as, refine_passes, outlier_factor, tree_options)
-    blocks = as_blocks(X, weights, Reading(None, plan.settings.metric))
+    blocks = as_blocks(X, weights, plan.settings.reading(None))
     with ThreadPool(n_jobs, progress, leading=0.5) as pool:
         if blocks.whole is not None and plan.keeps_rows_apart(len(blocks.whole.rows)):
-            rows, counts, layout = blocks.whole
-            entries, n_seen = Features.of_rows(widened(rows), counts), len(rows)
+            points, rows, counts = blocks.whole
+            assert not isinstance(rows, SparseRows)
+            entries, layout = Features.of_rows(widened(rows), counts), points.layout
             how = plan.settings.metric, plan.n_clusters, plan.method, plan.treat_as
             start = cluster_entries(entries.with_copies_merged(), layout, *how, n_jobs=n_jobs)
         else:
             tree = CFTree(**plan.tree_options)
             pool.stage("inserting", blocks.n_rows)
             tree._insert_blocks(blocks, pool)
-            start, n_seen = plan.cluster(tree, n_jobs, False), tree.n_seen
+            start = plan.cluster(tree, n_jobs, False)
         centres = replace(start._centres, outlier_factor=plan.outlier_factor)
-        centres, labels = refined(centres, blocks, plan.passes, pool)
-    if len(labels) != n_seen:
-        raise ValueError(
-            f"X gave {n_seen} rows when first read, and then {len(labels)}; batches "
-            "must be the same each time"
-        )
-    return CentroidClustering(centres, start.entry_labels, start.dendrogram, labels, blocks)
+        centres, labels = Lloyd(blocks, pool).run(centres, plan.passes)
+    return start._with(centres, labels, blocks)

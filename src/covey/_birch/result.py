@@ -1,33 +1,31 @@
-"""CentroidClustering: the result of phases 3 and 4."""
+"""CentroidClustering: the result of phases 3 and 4, and of `refine` wherever there are centres."""
 
-import hashlib
-from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
-import numpy as np
-
-from covey._birch.batches import Batches, TableBlocks, as_blocks
-from covey._birch.centres import Centres
+from covey._clusters.batches import Blocks, as_blocks
+from covey._clusters.centres import Centres
 from covey._clusters.clustered import Clustered
 from covey._clusters.clustering import Clustering
+from covey._clusters.lloyd import Lloyd
 from covey._clusters.prediction import Predictor
-from covey._data.kinds import NumericMetric
-from covey._distance.metrics.metric import as_metric
+from covey._clusters.refining import ByCentres, as_outlier_factor, as_passes, as_result
+from covey._clusters.sources import Source
+from covey._distance.metrics.metric import MetricLike
 from covey._inputs.names import checked_names
 from covey._tree.dendrogram import Dendrogram
-from covey._utils.arguments import as_count, as_real, require
-from covey._utils.arrays import Floats, Indices, Table, index_zeros
+from covey._utils.arguments import require
+from covey._utils.arrays import Floats, Indices, Names, Table, index_zeros
 from covey._utils.saving import State
 from covey._utils.thread_pool import ThreadPool
 
-
-def as_outlier_factor(value: float | None) -> float | None:
-    return None if value is None else as_real(value, "outlier_factor", above=0, infinite=True)
+_PHASE_4_PASSES = 3
 
 
 class CentroidClustering(Clustering):
-    """Clusters that are each represented by a centre. ``labels`` exists once `refine` has run.
+    """Clusters that are each represented by a centre: those of BIRCH, or of `Clustering.refine`.
+
+    The clusters of a `CFTree` have ``labels`` once `refine` has run.
 
     Attributes
     ----------
@@ -35,7 +33,7 @@ class CentroidClustering(Clustering):
         Each cluster's mean, root mean square distance to it, and weight. Under cosine a centre has
         length 1, and radii are chords.
     entry_labels
-        The cluster that phase 3 gave to each of the tree's ``features``.
+        The cluster that phase 3 gave to each of the tree's ``features``; None without a CF-tree.
     dendrogram
         Phase 3's tree over those entries, or None if it used no linkage. A file or a pickle holds
         its merges, and not the entries.
@@ -48,7 +46,7 @@ class CentroidClustering(Clustering):
     """
 
     weights: Floats
-    entry_labels: Indices
+    entry_labels: Indices | None
     dendrogram: Dendrogram | None
     _centres: Centres
     _has_labels: bool
@@ -56,19 +54,18 @@ class CentroidClustering(Clustering):
     def __init__(
         self,
         centres: Centres,
-        entry_labels: Indices,
+        entry_labels: Indices | None,
         dendrogram: Dendrogram | None,
         labels: Indices | None = None,
-        rows: TableBlocks | Batches | None = None,
+        names: Names | None = None,
+        clustered: Clustered | None = None,
     ) -> None:
-        names, weights = (None, None) if rows is None else (rows.names, rows.weights)
-        known = index_zeros(0) if labels is None else labels
-        clustered = Clustered(weights=weights)
-        if centres.reading.scales_rows:
-            clustered.measure = NumericMetric(as_metric(centres.metric), centres.layout)
+        known, clustered = index_zeros(0) if labels is None else labels, clustered or Clustered()
+        if clustered.measure is None and centres.reading.scales_rows:
+            clustered = replace(clustered, measure=centres.reading.fitted_metric)
         super().__init__(known, len(centres.means), names, centres, clustered)
         self._centres, self._has_labels = centres, labels is not None
-        self.centers, self.radii, self.weights = centres.means, centres.radii, centres.weights
+        self.radii, self.weights = centres.radii.copy(), centres.weights
         self.entry_labels = entry_labels
         self.dendrogram = dendrogram
 
@@ -80,6 +77,15 @@ class CentroidClustering(Clustering):
                 "clusters of the tree's entries"
             )
         return self._labels
+
+    def _own_centers(self) -> Floats | None:
+        """They are made when first read, and the user may then edit them."""
+        centres = self._centres
+        if "centers" not in vars(self):
+            if (points := centres.reading.points_at(centres.means)) is None:
+                return None
+            vars(self)["centers"] = points.copy()
+        return vars(self)["centers"]  # type: ignore[no-any-return]
 
     def _assign_centers(self, centers: Floats) -> None:
         vars(self)["centers"] = centers
@@ -93,15 +99,15 @@ class CentroidClustering(Clustering):
 
     @property
     def _present_centres(self) -> Centres:
-        return self._centres.edited(self.centers, "centers", self.radii)
+        return self._centres.edited(vars(self).get("centers"), "centers", self.radii)
 
     @property
     def _present_predictor(self) -> Predictor:
         radii = None if self._centres.outlier_factor is None else self.radii
-        return self._centres.edited(self.centers, "centers", radii)
+        return self._centres.edited(vars(self).get("centers"), "centers", radii)
 
     def _check(self) -> None:
-        self._centres.edited(vars(self)["centers"], "centers")
+        self._centres.edited(vars(self).get("centers"), "centers")
         require(
             self.n_clusters == len(self._centres.means), "n_clusters is not that of the centres"
         )
@@ -114,43 +120,52 @@ class CentroidClustering(Clustering):
         slim.dendrogram = None
         return slim
 
+    def _with(self, centres: Centres, labels: Indices, blocks: Blocks) -> "CentroidClustering":
+        """After Lloyd's iteration on those rows."""
+        about = labels, blocks.names, Clustered(None, self._clustered.measure, blocks.weights)
+        return CentroidClustering(centres, self.entry_labels, self.dendrogram, *about)
+
     def refine(
         self,
-        X: Table,
+        X: Table | None = None,
         *,
-        passes: int = 3,
+        passes: int | str | None = "auto",
         outlier_factor: float | None = None,
         weights: Table | None = None,
+        distances: Table | None = None,
+        metric: MetricLike | None = None,
         n_jobs: int | None = None,
         progress: bool = False,
-    ) -> "CentroidClustering":
-        """Phase 4: move each centre to the mean of its nearest rows, and then label the rows.
+    ) -> Any:
+        """As `Clustering.refine`, but from these centres, so X may be any rows.
 
-        Parameters
-        ----------
-        X
-            A table, or batches that can be read repeatedly: tables, or tuples (table, weights).
-        passes
-            How often the centres move, at most. Unless they have come to rest, one more reading
-            gives the labels.
-        outlier_factor
-            A row that is farther than this many radii from its centre gets -1, and does not move
-            the centre.
-        weights
-            For a table, each row's count.
+        A centre that no row of X is nearest to stays where it is. For the clusters of a CF-tree
+        this is BIRCH's phase 4, and ``passes="auto"`` is three. For any others it is None.
 
-        Examples
-        --------
         >>> X = [[0], [2], [10], [12]]
         >>> covey.CFTree().insert(X).cluster(2).refine(X).labels
         array([0, 0, 1, 1])
         """
-        passes, factor = as_count(passes, "passes", least=0), as_outlier_factor(outlier_factor)
-        blocks = as_blocks(X, weights, self._centres.reading)
+        if isinstance(passes, str) and passes == "auto":
+            passes = None if self.entry_labels is None else _PHASE_4_PASSES
+        most, factor = as_passes(passes), as_outlier_factor(outlier_factor)
+        if distances is not None or metric is not None:
+            shared: dict[str, Any] = {"weights": weights, "n_jobs": n_jobs, "progress": progress}
+            return super().refine(
+                X, passes=most, outlier_factor=factor, distances=distances, metric=metric, **shared
+            )
+        start, kept = replace(self._present_centres, outlier_factor=factor), self._clustered
         with ThreadPool(n_jobs, progress) as pool:
-            start = replace(self._present_centres, outlier_factor=factor)
-            centres, labels = refined(start, blocks, passes, pool)
-        return CentroidClustering(centres, self.entry_labels, self.dendrogram, labels, blocks)
+            if X is not None:
+                blocks = as_blocks(X, weights, start.reading)
+                return self._with(*Lloyd(blocks, pool).run(start, most), blocks)
+            if kept.points is None or kept.measure is None:
+                raise ValueError("this result keeps no points; pass the rows to refine on as X")
+            points = kept.points.unchanged()
+            kept = kept.weighted(weights, self._names, len(points))
+            own = Source(start.reading.fitted_metric, points, kept.weights)
+            found = Lloyd(own.blocks(start.reading), pool, refills=True).run(start, most)
+        return as_result(ByCentres(*found, self.names, kept))
 
     def outlier_score(
         self, X: Table, *, n_jobs: int | None = None, progress: bool = False
@@ -166,49 +181,10 @@ class CentroidClustering(Clustering):
     def __repr__(self) -> str:
         if self._has_labels:
             return super().__repr__()
-        return f"CentroidClustering({self.n_clusters} clusters of {len(self.entry_labels)} entries)"
+        n_entries = 0 if self.entry_labels is None else len(self.entry_labels)
+        return f"CentroidClustering({self.n_clusters} clusters of {n_entries} entries)"
 
 
-def moved_to_rest(
-    centres: Centres, passes: int, read: Callable[[Centres], tuple[Floats, Hashable]]
-) -> tuple[Centres, bool]:
-    """Phase 4's moves, and whether the last reading was by the centres that they end on.
-
-    A reading gives the sums and a digest of the labels. Labels that come a second time end it,
-    as rounding could keep the centres moving for ever.
-    """
-    seen = set()
-    for _ in range(passes):
-        sums, digest = read(centres)
-        before, centres = centres, centres.moved(sums)
-        is_still = (before.radii == centres.radii).all() and (before.means == centres.means).all()
-        if is_still or digest in seen:
-            return replace(before, weights=centres.weights), True
-        seen.add(digest)
-    return centres, False
-
-
-def digest_of(labels: Indices) -> bytes:
-    narrowest = np.min_scalar_type(-1 - labels.max(initial=0))  # which is quickest to hash
-    return hashlib.sha256(labels.astype(narrowest).data).digest()
-
-
-def refined(
-    centres: Centres, blocks: TableBlocks | Batches, passes: int, pool: ThreadPool
-) -> tuple[Centres, Indices]:
-    """Phase 4: the centres after their moves, and the rows' labels."""
-    last: list[Indices] = []
-
-    def read(centres: Centres) -> tuple[Floats, bytes]:
-        last.clear()  # before the next are made
-        sums, labels = centres.sums_and_labels(blocks, pool)
-        last.append(labels)
-        return sums, digest_of(labels)
-
-    centres, is_labelled = moved_to_rest(centres, passes, read)
-    if not is_labelled:
-        last.clear()
-    labels = last[0] if last else centres.labels(blocks, pool)
-    if not len(labels):
-        raise ValueError("X has no rows")
-    return centres, labels
+@as_result.register
+def _of_centres(found: ByCentres) -> CentroidClustering:
+    return CentroidClustering(found.centres, None, None, found.labels, found.names, found.clustered)

@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass
 
+from covey._clusters.reading import PLAIN_METRICS, Reading
+from covey._inputs.layout import Layout
 from covey._utils.arguments import as_choice, as_count, as_real
 
 DISTANCES = ("D0", "D1", "D2", "D3", "D4")
-BIRCH_METRICS = ("euclidean", "cosine")
 MAX_SLOTS = 4096
 
 
@@ -23,6 +24,10 @@ class Settings:
     absorb: str
     outlier_fraction: float
     metric: str
+
+    def reading(self, layout: Layout | None) -> Reading:
+        """A tree's weights are counts."""
+        return Reading(layout, self.metric, least_weight=1)
 
     @classmethod
     def checked(
@@ -49,5 +54,5 @@ class Settings:
             as_choice(distance, "distance", DISTANCES),
             as_choice(absorb, "absorb", ("radius", "diameter")),
             as_real(outlier_fraction or 0, "outlier_fraction", least=0, most=1),
-            as_choice(metric, "metric", BIRCH_METRICS),
+            as_choice(metric, "metric", PLAIN_METRICS),
         )

@@ -5,18 +5,20 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from covey._birch import rebuilding, storage
-from covey._birch.batches import Block, Reading, TableBlocks
 from covey._birch.features import Features
 from covey._birch.global_step import cluster_entries
 from covey._birch.growth import Tree
 from covey._birch.result import CentroidClustering
 from covey._birch.settings import Settings
 from covey._birch.storage import State
+from covey._clusters.batches import TableBlocks
+from covey._clusters.reading import Block
 from covey._inputs.layout import Layout
 from covey._inputs.points import PointSet
 from covey._utils import archive
 from covey._utils.arguments import as_count, as_real
 from covey._utils.arrays import Floats, Table
+from covey._utils.compact import SparseRows
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import float_blocks
@@ -138,7 +140,7 @@ class CFTree:
         4.0
         """
         with self._lock, ThreadPool(1, progress) as pool:
-            blocks = TableBlocks(X, weights, Reading(self._layout, self.metric))
+            blocks = TableBlocks(X, weights, self._state.nodes.settings.reading(self._layout))
             pool.stage("inserting", blocks.n_rows)
             self._insert_blocks(blocks, pool, blocks.weights)
         return self
@@ -158,7 +160,8 @@ class CFTree:
         self._check_weights(all_weights)
         for block in blocks:
             self._check_weights(block.weights)
-            layout, done = self._layout or block.layout, 0
+            layout, done = self._layout or block.points.layout, 0
+            assert not isinstance(block.rows, SparseRows)
             for rows in float_blocks(block.rows):
                 weights = None if block.weights is None else block.weights[done : done + len(rows)]
                 self._insert_rows(rows, weights, layout, pool)

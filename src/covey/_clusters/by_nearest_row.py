@@ -8,7 +8,6 @@ from covey._clusters.by_linkage import STANDARD_METHODS, LinkagePredictor, requi
 from covey._clusters.clustered import Observations
 from covey._clusters.prediction import Placed, Predictor, Unpredictable, refuse_to_drop
 from covey._inputs.points import PointSet
-from covey._neighbors.registry import index_of
 from covey._utils.arguments import as_choice
 from covey._utils.arrays import Floats, Indices, Table, renumbered
 from covey._utils.saving import saved_as
@@ -48,9 +47,12 @@ class NearestRow(Predictor):
 
         With gaps, or under russellrao, a row can be as near to another as to itself.
         """
-        points = self.observations.points
-        rows, distances = index_of(self.observations.dataset(pool, queries), pool).lists(2)
+        rows, distances = self.observations.nearest(queries, 2, pool)
         tied = np.flatnonzero((distances[:, 0] == distances[:, 1]) & (rows[:, 1] >= 0))
+        if len(tied):
+            points = self.observations.points.unchanged()
+            first = points.take(rows[tied, 0]).followed_by(queries.take(tied)).first_copies()
+            tied = tied[first[: len(tied)] != first[len(tied) :]]
         if len(tied):
             copies = points.followed_by(queries.take(tied)).first_copies()[len(points) :]
             rows[tied, 0] = np.where(copies < len(points), copies, rows[tied, 0])
@@ -70,8 +72,8 @@ class NearestRow(Predictor):
     def without_points(self, pool: ThreadPool) -> Predictor:
         refuse_to_drop(
             "this result predicts by its nearest row",
-            'or, under a linkage that has centres, make it with predict="linkage"; or take the '
-            "clusters of covey.birch, whose refine() puts every row with its nearest centre",
+            "or save its refine(), which puts every row with its nearest centre or medoid",
+            'or, under a linkage that has centres, make it with predict="linkage"',
         )
 
 

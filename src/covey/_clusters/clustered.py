@@ -1,7 +1,7 @@
 """What a result remembers of the rows that were clustered."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from covey._data.dataset import Dataset
@@ -9,11 +9,14 @@ from covey._data.fitted_metric import FittedMetric
 from covey._data.kinds import check_together, dataset_of_squares, fit_metric
 from covey._data.precomputed import dataset_of_rows
 from covey._distance.metrics.metric import MetricLike, as_metric
-from covey._inputs.names import checked_names, name_order, names_to_match
+from covey._inputs.names import checked_names, name_order, names_to_match, or_counting
 from covey._inputs.points import PointSet, require_rows
 from covey._inputs.weights import as_weights
+from covey._neighbors.index import Lists
+from covey._neighbors.kept import KeptIndex, are_few
+from covey._neighbors.registry import index_of
 from covey._utils.arguments import require
-from covey._utils.arrays import Floats, Indices, Names, Table, ones_for_none
+from covey._utils.arrays import Floats, Indices, Names, Table, index_range, ones_for_none
 from covey._utils.saving import saved_as
 from covey._utils.thread_pool import ThreadPool
 
@@ -22,6 +25,10 @@ FOR_ROWS = (
     "Leave X out, and pass distances={0} to each method that measures rows; what agglomerate "
     "takes as similarities={0} is there distances=1 - {0}"
 )
+
+
+class _Kept(KeptIndex):
+    dataset: Dataset | None = None
 
 
 @saved_as("observations")
@@ -37,6 +44,21 @@ class Observations:
 
     def dataset(self, pool: ThreadPool, queries: PointSet | None = None) -> Dataset:
         return self.measure.dataset(self.points, pool, queries)
+
+    @cached_property
+    def _kept(self) -> "_Kept":
+        return _Kept()
+
+    def nearest(self, queries: PointSet, k: int, pool: ThreadPool) -> Lists:
+        """For a few queries, the points stay prepared and indexed until the next call."""
+        points, measure, kept = self.points.unchanged(), self.measure, self._kept
+        if are_few(len(queries), len(points)) and not points.has_gaps:
+            if kept.dataset is None:
+                kept.dataset = measure.dataset(points, pool)
+            dataset = kept.dataset.queried_by(measure.dataset_like(kept.dataset, queries, pool))
+            if dataset is not None:
+                return kept.nearest(dataset, k, pool)
+        return index_of(measure.dataset(points, pool, queries), pool).lists(k)
 
     def dataset_of_squares(self, pool: ThreadPool) -> Dataset | None:
         return dataset_of_squares(self.measure, self.points, pool)
@@ -87,6 +109,12 @@ class Clustered:
         """One that shares nothing with the user."""
         return replace(self, points=None if self.points is None else self.points.copy())
 
+    def weighted(self, weights: Table | None, names: Names | None, n: int) -> "Clustered":
+        """With these in place of its own, if there are any."""
+        if weights is None:
+            return self
+        return replace(self, weights=as_weights(weights, n, or_counting(names, self.names)))
+
     def sizes(self, n: int) -> Floats:
         return ones_for_none(self.weights, n)
 
@@ -127,3 +155,17 @@ class Clustered:
             )
         require_rows(dataset.shape[0], n, "X")
         return dataset
+
+
+class LabelledRows(NamedTuple):
+    """A result's rows, to which other tables are matched."""
+
+    labels: Indices
+    names: Names | None
+    clustered: Clustered
+
+    def order_in(self, count: int, names: Names | None, argument: str) -> Indices:
+        """Where each stands among the rows of an argument."""
+        order = name_order(self.clustered.names_for(self.names, names), names, argument, "rows")
+        require_rows(count, len(self.labels), argument)
+        return index_range(count) if order is None else order

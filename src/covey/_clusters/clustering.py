@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 
 from covey._clusters.by_linkage import CENTRE_METHODS, HALVING_METHODS, STANDARD_METHODS
 from covey._clusters.by_nearest_row import as_prediction, predictor_for
-from covey._clusters.clustered import FOR_ROWS, Clustered, Measured, Observations
+from covey._clusters.clustered import FOR_ROWS, Clustered, LabelledRows, Measured, Observations
+from covey._clusters.ids import matched_ids
+from covey._clusters.keywords import Words
 from covey._clusters.medoids import medoids, ranked_rows
 from covey._clusters.prediction import Predictor, Unpredictable
+from covey._clusters.refining import Refining, as_outlier_factor, as_passes, as_result
 from covey._clusters.silhouettes import silhouettes
 from covey._data.kinds import fit_metric
 from covey._distance.metrics.metric import MetricLike, as_metric
@@ -21,8 +24,8 @@ from covey._inputs.names import checked_names, name_order, or_counting, shown
 from covey._inputs.weights import as_weights
 from covey._utils import result_file
 from covey._utils.archive import FilePath
-from covey._utils.arguments import as_choice, as_count, as_real, require
-from covey._utils.arrays import Floats, Indices, Names, Table, index_range
+from covey._utils.arguments import as_choice, as_count, require
+from covey._utils.arrays import Floats, Indices, Names, Table, group_sizes, index_range
 from covey._utils.saving import Saved
 from covey._utils.thread_pool import ThreadPool
 
@@ -149,12 +152,13 @@ class Clustering(Saved):
     def _check(self) -> None:
         n = len(self._checked_labels)
         checked_names(self.names, n)
-        require(0 <= self.n_clusters <= n, "there are too many clusters")
+        most = max(n, self._predictor.n_clusters)
+        require(0 <= self.n_clusters <= most, "there are too many clusters")
         require(self.classes is None or len(self.classes) == self.n_clusters, "classes is damaged")
 
     @property
     def sizes(self) -> Indices:
-        return np.bincount(self.labels + 1, minlength=self.n_clusters + 1)[1:]
+        return group_sizes(self.labels, self.n_clusters)
 
     def members(self, label: int) -> Indices:
         """The positions of the rows in a cluster; -1 gives the unassigned rows.
@@ -177,8 +181,8 @@ class Clustering(Saved):
         array([[ 0.5],
                [10. ]])
         """
-        if "centers" in vars(self):
-            return vars(self)["centers"]  # type: ignore[no-any-return]
+        if (own := self._own_centers()) is not None:
+            return own
         labels, kept = self._checked_labels, self._clustered
         means = self._predictor.cluster_means
         if kept.points is not None and kept.measure is not None:
@@ -197,6 +201,10 @@ class Clustering(Saved):
     @centers.setter
     def centers(self, centers: Floats) -> None:
         self._assign_centers(centers)
+
+    def _own_centers(self) -> Floats | None:
+        """Those by which it predicts, if they are not just the means of its rows."""
+        return self._predictor.centers
 
     def _assign_centers(self, centers: Floats) -> None:
         raise AttributeError(
@@ -310,32 +318,130 @@ class Clustering(Saved):
         names = or_counting(checked_names(whole.names, len(labels)), whole._clustered.names)
         return as_frame(labels, names, self.classes, typical, widths)
 
+    def describe(self, table: Table | None = None, *, top: int = 5) -> Any:
+        """A pandas frame of the ``top`` columns that set each cluster apart from all other rows.
+
+        ``table`` has a row for each of the result's, and any columns; by default it is the rows
+        that were clustered. ``inside`` and ``elsewhere`` are a column's means, or the shares of its
+        ``category``. ``effect``, from -1 to 1, is the correlation of the value with being in the
+        cluster, were half of the rows in it.
+
+        >>> cut = covey.agglomerate([[0, 5], [1, 6], [10, 6], [11, 5]]).cut(n_clusters=2)
+        >>> cut.describe(top=1).round(2)
+           cluster  column category  inside  elsewhere  effect
+        0        0       0     None     0.5       10.5    -1.0
+        1        1       0     None    10.5        0.5     1.0
+        """
+        from covey._clusters.describing import described  # which needs an extra
+
+        return described(self._rows_by_name(), self.n_clusters, table, as_count(top, "top"))
+
+    def keywords(self, texts: Any, *, top: int = 10) -> list[list[str]]:
+        """For each cluster, up to ``top`` words that its texts use more than the others do.
+
+        ``texts`` has a text for each row, or is a tuple (counts, vocabulary): a table of each row's
+        counts, and the word of each column. The ranking is by class-based TF-IDF.
+
+        >>> cut = covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2)
+        >>> cut.keywords(["The cat naps.", "The cat eats.", "The market fell."], top=1)
+        [['cat'], ['fell']]
+        """
+        words = Words.of(texts, rows := self._rows_by_name())
+        return words.keywords(rows.labels, self.n_clusters, as_count(top, "top"))
+
+    def ids_like(self, previous: "Clustering", ids: Table | None = None) -> Indices:
+        """For each cluster an id: that of an earlier run's, so that most rows keep theirs.
+
+        ``ids`` are the earlier clusters' ids, by default their labels. Rows are matched by name,
+        and either run may have rows that the other lacks. A cluster that has no match gets an id
+        above all of ``ids``.
+
+        >>> before = covey.Clustering.from_labels([0, 0, 1, 1, 1])
+        >>> covey.Clustering.from_labels([2, 2, 0, 0, 1]).ids_like(before, ids=[10, 20])
+        array([20, 21, 10])
+        """
+        if not isinstance(previous, Clustering):
+            raise TypeError(
+                "previous must be a Clustering: one of a taxonomy's levels, or for plain labels, "
+                "Clustering.from_labels(labels)"
+            )
+        ours, theirs = self._rows_by_name(), previous._rows_by_name()
+        return matched_ids(ours, self.n_clusters, theirs, previous.n_clusters, ids)
+
+    def _rows_by_name(self) -> LabelledRows:
+        whole = self._computed()
+        return LabelledRows(whole._checked_labels, whole._names, whole._clustered)
+
+    def refine(
+        self,
+        X: Table | None = None,
+        *,
+        passes: int | None = None,
+        outlier_factor: float | None = None,
+        weights: Table | None = None,
+        distances: Table | None = None,
+        metric: MetricLike | None = None,
+        n_jobs: int | None = None,
+        progress: bool = False,
+    ) -> Any:
+        """Tighter clusters under the same labels, in which every row is with its nearest centre.
+
+        If the metric has centres, this is Lloyd's iteration for k-means, and gives a
+        `CentroidClustering`. Otherwise, and on ``distances``, it swaps medoids for as long as that
+        lowers the summed distance (Schubert and Rousseeuw, 2021), and gives an
+        `ExemplarClustering`.
+
+        Parameters
+        ----------
+        X, distances, metric
+            The rows, if the result does not keep them. For centres, X may be batches that can be
+            read repeatedly, or a Dask array; and if the result does keep its rows, it may be others.
+        passes
+            How often the centres move, or each row is tried as a medoid, at most. By default it
+            goes on until nothing changes.
+        outlier_factor
+            A row that is farther than this many radii from its centre gets -1, and does not move
+            the centre.
+        weights
+            For a table, each row's count. By default they are the result's own.
+
+        Examples
+        --------
+        >>> rough = covey.Clustering.from_labels([0, 0, 0, 1], [[0], [1], [9], [10]])
+        >>> rough.refine().labels
+        array([0, 0, 1, 1])
+        """
+        options = as_passes(passes), as_outlier_factor(outlier_factor)
+        labels, names, kept = self._rows_by_name()
+        with ThreadPool(n_jobs, progress) as pool:
+            refining = Refining(labels, self.n_clusters, names, kept, *options, pool)
+            return as_result(refining.run(X, distances, metric, weights))
+
     def predict(
         self,
         X_new: Table,
         *,
         max_distance: float | None = None,
+        return_distance: bool = False,
         n_jobs: int | None = None,
         progress: bool = False,
-    ) -> Indices:
+    ) -> Any:
         """The cluster of each new point's nearest row, exemplar or centre.
 
         A frame's columns are matched by name. A point gets -1 if it is farther than
         ``max_distance``: in a cut, by the height at which it would join that cluster, and else by
-        its distance to the exemplar or the centre.
+        its distance to the exemplar or the centre. ``return_distance=True`` gives the labels and
+        those distances.
 
         >>> groups = covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2)
         >>> groups.predict([[9], [2], [50]], max_distance=3)
         array([ 1,  0, -1])
         """
         with ThreadPool(n_jobs, progress) as pool:
-            if max_distance is None:
+            if max_distance is None and not return_distance:
                 return self._predict(X_new, pool)
-            predictor = self._present_predictor
-            least = predictor.least_distance
-            limit = as_real(max_distance, "max_distance", least=least, infinite=True)
-            labels, distances = predictor.place(X_new, pool, measures=True)
-        return np.where(distances <= limit, labels, -1)
+            placed = self._present_predictor.within(X_new, max_distance, pool)
+        return tuple(placed) if return_distance else placed.labels
 
     @property
     def _present_predictor(self) -> Predictor:
@@ -356,8 +462,8 @@ class Clustering(Saved):
         """Write the result to a file of plain arrays, atomically, for `covey.load`.
 
         With ``points=False`` it keeps the labels, and of the points only what `predict` needs: the
-        centres or the exemplars. A cut needs ``predict="linkage"`` for that, and a linkage that has
-        centres.
+        centres or the exemplars. A cut needs `refine` first, or ``predict="linkage"`` and a linkage
+        that has centres.
 
         >>> cut = covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2, predict="linkage")
         >>> cut.save("cut.npz", points=False)

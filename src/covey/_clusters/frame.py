@@ -41,6 +41,14 @@ def as_index(names: Names) -> "pd.Index[Any]":
     return pd.MultiIndex.from_arrays([_level(list(labels), about) for labels, about in parts])
 
 
+def _index_of(names: Names | None, n: int) -> "pd.Index[Any]":
+    return as_index(names) if names is not None and n else pd.RangeIndex(n)
+
+
+def as_table(columns: dict[str, Indices], names: Names | None) -> pd.DataFrame:
+    return pd.DataFrame(columns, _index_of(names, len(next(iter(columns.values())))), copy=True)
+
+
 def as_frame(
     labels: Indices,
     names: Names | None,
@@ -48,7 +56,7 @@ def as_frame(
     medoids: Indices | None,
     silhouettes: Floats | None,
 ) -> pd.DataFrame:
-    index = pd.RangeIndex(len(labels)) if names is None else as_index(names)
+    index = _index_of(names, len(labels))
     columns: dict[str, Any] = {"cluster": labels}
     if classes is not None:
         columns["class"] = _picked(pd.Index(list(classes)), labels)

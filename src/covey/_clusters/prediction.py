@@ -1,5 +1,6 @@
 """Predictor: a way of placing new points. Each is a dataclass that is `saved_as` a tag."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
@@ -11,6 +12,7 @@ from covey._distance.pairwise import PairwiseDistances
 from covey._distance.scans import scan_nearest
 from covey._inputs.points import PointSet
 from covey._neighbors.registry import index_of
+from covey._utils.arguments import as_real
 from covey._utils.arrays import (
     Floats,
     Indices,
@@ -31,6 +33,12 @@ class Placed(NamedTuple):
     @classmethod
     def nowhere(cls, count: int) -> "Placed":
         return cls(index_full(count, fill=-1), np.full(count, np.inf))
+
+    @classmethod
+    def joined(cls, parts: "list[Placed]") -> "Placed":
+        if len(parts) == 1:
+            return parts[0]
+        return cls(*map(np.concatenate, zip(cls.nowhere(0), *parts, strict=True)))
 
     @classmethod
     def of_lists(cls, labels: Indices, distances: Floats) -> "Placed":
@@ -55,6 +63,23 @@ class Predictor(ABC):
 
     def __call__(self, X: Table, pool: ThreadPool) -> Indices:
         return self.place(X, pool, measures=False).labels
+
+    def within(self, X: Table, max_distance: float | None, pool: ThreadPool) -> Placed:
+        """With the distances, and with -1 beyond the user's limit."""
+        limit = math.inf if max_distance is None else max_distance
+        limit = as_real(limit, "max_distance", least=self.least_distance, infinite=True)
+        labels, distances = self.place(X, pool, measures=True)
+        return Placed(np.where(distances <= limit, labels, -1), np.ascontiguousarray(distances))
+
+    @property
+    def n_clusters(self) -> int:
+        """If it has its own count of them, which may exceed the result's rows."""
+        return 0
+
+    @property
+    def centers(self) -> Floats | None:
+        """In the user's own columns, if it predicts by centres that are not the rows' means."""
+        return None
 
     @property
     def least_distance(self) -> float:

@@ -3,6 +3,7 @@ from collections.abc import Sized
 from covey._distance.metrics.sparse_coordinates import SparseCoordinates
 from covey._distance.pairwise import PairwiseDistances
 from covey._utils.arrays import Floats, Indices, Mask
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import Rows, Vectors
 
 class CentreTable(PairwiseDistances):
@@ -45,3 +46,12 @@ class SparseCentres(CentreTable):
     def __init__(
         self, coordinates: SparseCoordinates, lightness: Floats | None, has_spread: bool
     ) -> None: ...
+
+def add_to_sums(
+    firsts: Floats,
+    sums: Floats,
+    rows: Rows,
+    labels: Indices,
+    weights: Floats | None,
+    pool: ThreadPool,
+) -> None: ...

@@ -353,3 +353,6 @@ cdef class SparseCentres(CentreTable):
         self.memory[step.heavy] = self.memory[step.light] = NULL
         self.memory[step.kept] = memory
         return 0
+
+
+include "sums.pxi"

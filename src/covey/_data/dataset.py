@@ -119,6 +119,10 @@ class Dataset(ABC):
         pairs = SubsetDistances(self.pairs(), index_range(self.shape[0]), chosen)
         return PairwiseDataset(pairs, is_symmetric=False, has_queries=True)
 
+    def queried_by(self, others: "Dataset") -> "Dataset | None":
+        """With the points of another as its queries, if the two were prepared alike."""
+        return None
+
     def first_copies(self) -> Indices | None:
         """For each point, the first that is sure to have all the same distances."""
         return None
@@ -272,6 +276,12 @@ class FormulaDataset(RowDataset[Stored]):
 
     def against(self, chosen: Indices) -> Dataset:
         return replace(self.take(chosen), queries=self.points)
+
+    def queried_by(self, others: Dataset) -> Dataset | None:
+        if not isinstance(others, FormulaDataset) or type(others) is not type(self):
+            return None
+        is_alike = self.formula._replace(caps=None) == others.formula._replace(caps=None)
+        return replace(self, queries=others.points) if is_alike and not self.refuses_pairs else None
 
     def _first_copies(self) -> Indices | None:
         return None

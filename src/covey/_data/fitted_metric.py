@@ -14,6 +14,7 @@ from covey._inputs.layout import Layout
 from covey._inputs.names import Renamed
 from covey._inputs.points import PointSet
 from covey._utils.arrays import Floats, Indices, Table, index_range, index_zeros
+from covey._utils.compact import SparseRows
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 
@@ -65,6 +66,10 @@ class FittedMetric(ABC):
     ) -> Dataset:
         """The points, ready to be measured among themselves or from `queries`."""
 
+    def dataset_like(self, model: Dataset, points: PointSet, pool: ThreadPool) -> Dataset:
+        """For `Dataset.queried_by`: stored as the model is, if they can be, however few they are."""
+        return self.dataset(points, pool)
+
     def scipys_pairs(
         self, points: PointSet, pool: ThreadPool, queries: PointSet | None = None
     ) -> PairwiseDistances:
@@ -89,6 +94,21 @@ class FittedMetric(ABC):
     @property
     def keeps_coordinates(self) -> bool:
         """They are the user's own columns."""
+        return False
+
+    @property
+    def is_spherical(self) -> bool:
+        """Its `coordinates` have length 1, and so must a centre's."""
+        return False
+
+    @property
+    def has_centres(self) -> bool:
+        """Its distance rises with the Euclidean one in its `coordinates`."""
+        return False
+
+    @property
+    def keeps_zeros(self) -> bool:
+        """It has `sparse_coordinates`."""
         return False
 
     def require_euclidean(self, method: str) -> None:
@@ -136,8 +156,19 @@ class FittedMetric(ABC):
         return points.means(labels, count, weights, points.origin())
 
     def coordinates(self, points: PointSet, pool: ThreadPool) -> PointSet:
-        """Rows with no gaps, as it sees them. It must be Euclidean, or have a `square_gain`."""
+        """Rows with no gaps, as it sees them. This and the next three are for one with centres."""
         raise NotImplementedError
+
+    def sparse_coordinates(self, points: PointSet) -> SparseRows:
+        raise NotImplementedError
+
+    def distances_at(self, squares: Floats) -> Floats:
+        """Its own, from the squared Euclidean ones in its coordinates."""
+        raise NotImplementedError
+
+    def points_at(self, coordinates: Floats) -> Floats | None:
+        """The rows that have them, in the user's columns, if that is known."""
+        return None
 
     def drawn_columns(self) -> Indices:
         """Those that a bootstrap may draw from."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from covey._data.bits.dataset import bit_dataset, suits_bits
+from covey._data.bits.dataset import BitDataset, bit_dataset, suits_bits
 from covey._data.dataset import Coordinates, Dataset, is_bulky
 from covey._data.dense.as_scipy import unfused_pairs
 from covey._data.dense.dataset import DenseDataset, dense_dataset, dense_rows
@@ -11,7 +11,13 @@ from covey._data.function import FunctionMetric, ObjectMetric
 from covey._data.mixed import GowerMetric, LabelMetric
 from covey._data.places import PlaceMetric
 from covey._data.ranges import PLAIN_RANGE
-from covey._data.sparse.dataset import sparse_dataset, sparse_rows, suits_sparse
+from covey._data.sparse.dataset import (
+    SparseDataset,
+    sparse_dataset,
+    sparse_rows,
+    stays_sparse,
+    suits_sparse,
+)
 from covey._data.transform import Transform
 from covey._distance.metrics.metric import Metric, as_metric
 from covey._distance.metrics.table import METRICS, Reads
@@ -28,6 +34,7 @@ from covey._inputs.points import PointSet
 from covey._inputs.weights import as_weights
 from covey._utils.arguments import require
 from covey._utils.arrays import Floats, Table
+from covey._utils.compact import SparseRows
 from covey._utils.memory import Budget
 from covey._utils.saving import saved_as
 from covey._utils.thread_pool import ThreadPool
@@ -52,6 +59,14 @@ class NumericMetric(Transform):
             return sparse_dataset(self, points, queries)
         return dense_dataset(self, points, queries, pool)
 
+    def dataset_like(self, model: Dataset, points: PointSet, pool: ThreadPool) -> Dataset:
+        if not points.has_gaps:
+            if isinstance(model, BitDataset) and (self.formula.term.is_counted or points.is_binary):
+                return bit_dataset(self, points, None)
+            if isinstance(model, SparseDataset) and stays_sparse(self, [points]):
+                return sparse_dataset(self, points, None, keeps_columns=True)
+        return dense_dataset(self, points, None, pool)
+
     def scipys_pairs(
         self, points: PointSet, pool: ThreadPool, queries: PointSet | None = None
     ) -> PairwiseDistances:
@@ -64,6 +79,9 @@ class NumericMetric(Transform):
         if suits_sparse(self, [points]) and not self.definition.centre:
             return CompactPoints(sparse_rows(self, points, self.formula)[0])
         return PointSet(dense_rows(self, points, False, pool))
+
+    def sparse_coordinates(self, points: PointSet) -> SparseRows:
+        return sparse_rows(self, points, self.formula)[0]
 
 
 _FITTED_METRICS: dict[Reads, type[FittedMetric]] = {

@@ -100,11 +100,29 @@ class PlaceMetric(FittedMetric):
         sources = None if queries is None else self._unit_vectors(queries)
         return DenseDataset(self._unit_vectors(points), sources, self.formula, self.formula.factor)
 
+    @property
+    def is_spherical(self) -> bool:
+        return True
+
+    @property
+    def has_centres(self) -> bool:
+        return True
+
+    def coordinates(self, points: PointSet, pool: ThreadPool) -> PointSet:
+        return PointSet(self._unit_vectors(points))
+
+    def distances_at(self, squares: Floats) -> Floats:
+        return self.formula.of_squares(squares)
+
+    def points_at(self, coordinates: Floats) -> Floats:
+        x, y, z = coordinates.T
+        places = np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)][:: self._step])
+        return np.degrees(places) if self.in_degrees else places
+
     def means(self, points: PointSet, labels: Indices, count: int, weights: Floats) -> PointSet:
         """The place above the mean of the vectors."""
-        x, y, z = group_moments(self._unit_vectors(points), labels, count, weights)[1].T
-        places = np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)][:: self._step])
-        return replace(points, values=np.degrees(places) if self.in_degrees else places, names=None)
+        means = group_moments(self._unit_vectors(points), labels, count, weights)[1]
+        return replace(points, values=self.points_at(means), names=None)
 
     def drawn_columns(self) -> Indices:
         raise ValueError("places have no columns to resample; use a cut's stability()")

@@ -8,7 +8,7 @@ import numpy as np
 from covey._data.dataset import Dataset
 from covey._data.fitted_metric import FittedMetric
 from covey._distance.metrics.metric import Metric
-from covey._distance.metrics.table import METRICS
+from covey._distance.metrics.table import ANGLE, METRICS, SQUARED
 from covey._inputs.compact import CompactPoints
 from covey._inputs.layout import Layout
 from covey._inputs.points import PointSet
@@ -101,6 +101,30 @@ class Transform(FittedMetric):
     def keeps_coordinates(self) -> bool:
         is_scaled = self.divisors is not None or self.axes is not None or self.definition.normalise
         return self.columns is None and not is_scaled
+
+    @property
+    def is_spherical(self) -> bool:
+        return self.definition.normalise
+
+    @property
+    def has_centres(self) -> bool:
+        return self.formula.term in (SQUARED, ANGLE)
+
+    @property
+    def keeps_zeros(self) -> bool:
+        return self.axes is None and not self.definition.centre
+
+    def distances_at(self, squares: Floats) -> Floats:
+        return self.formula.of_squares(squares)
+
+    def points_at(self, coordinates: Floats) -> Floats | None:
+        is_whole = self.columns is None or len(self.columns) == self.layout.count
+        if not is_whole or self.axes is not None or self.definition.is_ranked:
+            return None
+        if self.origin is not None and self.divisors is not None:
+            return self.origin + coordinates * self.divisors
+        rows = coordinates[:, : self.layout.count]
+        return rows if self.feature_weights is None else rows / np.sqrt(self.feature_weights)
 
     @property
     def reads_bits(self) -> bool:

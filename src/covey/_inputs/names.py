@@ -1,6 +1,7 @@
 """The names of rows and columns, and the one rule that matches them. See docs/input.md."""
 
 import contextlib
+import itertools
 import re
 from collections.abc import Callable, Hashable, Iterable
 from decimal import Decimal
@@ -153,6 +154,23 @@ def name_order(
         f"{argument} must have the {axis} {_some(own)}, not {_some(theirs)}: {cause}. Names are "
         "matched in any order; to go by position, pass an array, as from .to_numpy()"
     )
+
+
+def places_among(own: Names, theirs: Names, argument: str) -> Indices:
+    """Where each of our names stands among an argument's, or -1. Either side may have others."""
+    if is_counting(own) and is_counting(theirs):
+        return np.where(own < len(theirs), own, -1).astype(np.intp)
+    with contextlib.suppress(TypeError):  # pandas' NA refuses to be compared
+        if own.tolist() == theirs.tolist():
+            return index_range(len(own))
+    for key in (_as_given, str, _as_written):
+        ours, position = list(map(key, own)), dict(zip(map(key, theirs), itertools.count()))
+        places = np.fromiter(map(position.get, ours, itertools.repeat(-1)), np.intp, len(own))
+        if places.max(initial=-1) >= 0:
+            if len(position) < len(theirs) or len(set(ours)) < len(ours):
+                raise ValueError(f"rows are matched to {argument} by name, but some names repeat")
+            break
+    return places
 
 
 def names_to_match(

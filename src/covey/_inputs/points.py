@@ -1,6 +1,7 @@
 """PointSet: a checked table, with the names of its rows and columns."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, cast
 
@@ -138,6 +139,12 @@ class PointSet:
     def take(self, rows: Indices) -> "PointSet":
         return replace(self, values=self.values.take(rows, axis=0), names=None)
 
+    def piece(self, rows: Indices | slice) -> "PointSet":
+        """As `take`, but a slice of an array is no copy."""
+        if isinstance(self.values, np.ndarray):
+            return replace(self, values=self.values[rows], names=None)
+        return self.take(np.arange(len(self))[rows])
+
     def with_columns(self, chosen: Indices) -> "PointSet":
         columns = None if self.columns is None else self.columns[chosen]
         return replace(self, values=self.values.take(chosen, axis=1), columns=columns)
@@ -211,6 +218,11 @@ class PointSet:
             f"{name} holds a NaN or masked cell at {place}; fill it in or drop the row, or, "
             "where a metric is taken, use Metric(name, missing='pairwise')"
         )
+
+
+def joined(pieces: Sequence[PointSet]) -> PointSet:
+    half = len(pieces) // 2
+    return joined(pieces[:half]).followed_by(joined(pieces[half:])) if half else pieces[0]
 
 
 def require_table(shape: tuple[int, ...], name: str, allow_empty: bool) -> None:

@@ -1,9 +1,10 @@
 """NeighborIndex: the one interface to a search, and the brute force from which each starts."""
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -35,6 +36,7 @@ from covey._utils.thread_pool import ThreadPool
 # For each query, its neighbors and their distances, nearest first; (-1, inf) fills a lack. So the
 # last distance is a lower bound on that of every point that is left out.
 Lists: TypeAlias = tuple[Indices, Floats]
+_Built = TypeVar("_Built")
 
 # An entry of a long list takes an index about as long as this many pairs take brute force.
 PAIRS_PER_ENTRY = 300
@@ -57,6 +59,8 @@ class NeighborIndex:
     pool: ThreadPool
     # For structures that the search could do without.
     budget: Budget
+    # Under a `KeptIndex`, what it has built from the points alone.
+    built: dict[str, Any] | None = field(default=None, init=False)
 
     # One query takes it nearly as long as many, so linkage asks for lists, and keeps them.
     is_batched: ClassVar[bool] = False
@@ -64,6 +68,11 @@ class NeighborIndex:
     @classmethod
     def suits(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
         return True
+
+    @classmethod
+    def suits_few_queries(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
+        """Whether it beats brute force for even one, once it has been built."""
+        return False
 
     def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
         """For every query. Among the points alone, it may be for these distinct `rows`, and only
@@ -173,6 +182,10 @@ class NeighborIndex:
     def in_half_the_budget(self) -> Self:
         """The other half is for the lists that its caller keeps."""
         return replace(self, budget=Budget(self.budget.limit / 2))
+
+    def _kept(self, name: str, build: Callable[[], _Built]) -> _Built:
+        built = {} if self.built is None else self.built
+        return built[name] if name in built else built.setdefault(name, build())  # type: ignore[no-any-return]
 
     @cached_property
     def _coordinates(self) -> Coordinates:

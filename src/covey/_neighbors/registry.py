@@ -36,3 +36,13 @@ def index_of(
     return next(kind for kind in INDEXES if kind.suits(dataset, pool, budget))(
         dataset, pool, budget
     )
+
+
+def index_to_keep(dataset: Dataset, pool: ThreadPool, budget: Budget) -> type[NeighborIndex]:
+    """For a few queries at a time. It is the base class if nothing is worth keeping."""
+    for kind in INDEXES:
+        if kind.suits_few_queries(dataset, pool, budget):
+            return kind
+        if kind.suits(dataset, pool, budget):
+            break
+    return NeighborIndex

@@ -2,7 +2,8 @@
 
 import math
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Integral, Real
 from types import MappingProxyType
 
@@ -85,3 +86,12 @@ def the_one_given(**arguments: object) -> str:
 
 def as_algorithm(value: object) -> str:
     return as_choice(value, "algorithm", ("auto", "matrix", "low_memory"))
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Errors say where they were found."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{place}, {error}") from error

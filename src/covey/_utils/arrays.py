@@ -103,3 +103,13 @@ def sorted_groups(labels: Indices) -> tuple[Indices, Indices, Indices]:
     rows = rows[np.argsort(labels[rows], kind="stable")]
     is_first = np.diff(labels[rows], prepend=-1) > 0
     return rows, np.cumsum(is_first) - 1, labels[rows[is_first]]
+
+
+def group_totals(labels: Indices, values: NDArray[Any], n_groups: int = 0) -> Floats:
+    """Each group's values, added in order."""
+    return np.bincount(labels, values, n_groups).astype(np.float64, copy=False)
+
+
+def group_sizes(labels: Indices, n_groups: int) -> Indices:
+    """Label -1 is left out."""
+    return np.bincount(labels + 1, minlength=n_groups + 1)[1:]

@@ -151,6 +151,9 @@ class SparseRows(CompactRows):
     def vectors(self) -> Vectors:
         return SparseVectors(self)
 
+    def dense(self) -> Floats:
+        return widened(self.vectors())
+
     def first_copies(self) -> Indices:
         entries = np.column_stack([self.columns, self.values.view(np.int64)]).tobytes()
         ends, seen = (16 * self.starts).tolist(), dict[bytes, int]()

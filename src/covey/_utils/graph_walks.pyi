@@ -13,3 +13,6 @@ def pairs_once(
     values: Floats,
     forgiven: tuple[float, float, float],
 ) -> tuple[tuple[Indices, Indices, Floats], tuple[int, int] | None]: ...
+def heaviest_matching(
+    starts: Indices, columns: Indices, weights: Floats, n_columns: int
+) -> Indices: ...

@@ -1,4 +1,4 @@
-"""Linear passes over the edges of a graph: its components, an order, and each pair once."""
+"""Passes over the edges of a graph: its components, an order, each pair once, and a matching."""
 
 import numpy as np
 
@@ -111,3 +111,6 @@ cdef inline bint differ(double a, double b, (double, double, double) forgiven) n
     slack, share, root = forgiven
     a, b = fabs(a), fabs(b)
     return gap > slack + share * min(a, b) and sqrt(gap) * sqrt(a + b) > root
+
+
+include "matching.pxi"

@@ -3,23 +3,25 @@
 import copy
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import dask
 import dask.array as da
 import numpy as np
 
-from covey._birch.batches import TableBlocks
-from covey._birch.centres import Centres
 from covey._birch.phases import Plan
-from covey._birch.result import CentroidClustering, digest_of, moved_to_rest
+from covey._birch.result import CentroidClustering
 from covey._birch.tree import CFTree
+from covey._clusters.batches import TableBlocks
+from covey._clusters.centres import Centres
+from covey._clusters.lloyd import digest_of, moved_to_rest
+from covey._data.moments import Moments
 from covey._inputs.labelled import Points, labelled
 from covey._inputs.names import shown
 from covey._inputs.tables import as_floats
 from covey._utils.arguments import as_count
-from covey._utils.arrays import Floats, Indices
+from covey._utils.arrays import Indices
 from covey._utils.saving import State
 from covey._utils.thread_pool import ThreadPool
 from covey.distributed._tables import FAN_IN, as_it_is, in_partition, with_whole_rows
@@ -98,15 +100,16 @@ def _merge(first: CFTree, *others: CFTree) -> CFTree:
     return tree
 
 
-def _sums(part: Any, weights: Any, centres: Centres) -> tuple[Floats, bytes]:
+def _sums(part: Any, weights: Any, centres: Centres) -> tuple[Moments, bytes]:
+    blocks, sums = TableBlocks(part, weights, centres.reading), centres.sums()
     with ThreadPool(1) as pool:
-        sums, labels = centres.sums_and_labels(TableBlocks(part, weights, centres.reading), pool)
-    return sums, digest_of(labels)
+        labels = centres.placed(blocks, pool, sums=sums).labels
+    return sums.moments(), digest_of(labels)
 
 
-def _add(*parts: tuple[Floats, bytes]) -> tuple[Floats, bytes]:
-    sums, digests = zip(*parts, strict=True)
-    return np.asarray(np.sum(sums, axis=0)), b"".join(digests)
+def _add(*parts: tuple[Moments, bytes]) -> tuple[Moments, bytes]:
+    moments, digests = zip(*parts, strict=True)
+    return reduce(Moments.plus, moments), b"".join(digests)
 
 
 def _label(part: Any, centres: Callable[[Any, ThreadPool], Indices]) -> Any:
@@ -200,13 +203,13 @@ def birch(
         centres = replace(start._centres, outlier_factor=plan.outlier_factor)
         pool.advance(1)
 
-        def read(centres: Centres) -> Any:
+        def step(centres: Centres) -> tuple[Centres, bytes]:
             shared = as_it_is(centres)
-            found = _reduce(_add, [dask.delayed(_sums)(*p, shared) for p in parts])
+            moments, digest = _reduce(_add, [dask.delayed(_sums)(*p, shared) for p in parts])
             pool.advance(1)
-            return found
+            return centres.moved(moments, centres.ancestors), digest
 
-        centres = moved_to_rest(centres, plan.passes, read)[0]
+        centres = moved_to_rest(centres, plan.passes, step)[0]
 
     # By way of a public class, as the labels' graph is pickled with the result.
     label = partial(_label, centres=CentroidClustering(centres, start.entry_labels, None)._predict)

@@ -20,8 +20,9 @@ from covey._distance.metrics.metric import Metric
 from covey._inputs.frames import is_lazy_frame
 from covey._inputs.labelled import Labelled, Points, labelled
 from covey._inputs.names import as_names, name_order
-from covey._inputs.points import PointSet, require_table
+from covey._inputs.points import PointSet, joined, require_table
 from covey._proximity.graph import FOR_MATRIX
+from covey._utils.arguments import located
 from covey._utils.arrays import Indices, Names, Table, index_range
 from covey._utils.compact import BitRows, SparseRows
 from covey._utils.memory import Budget
@@ -69,16 +70,8 @@ def started(tasks: list[Any]) -> list[Any]:
         return list(dask.persist(*tasks))
 
 
-@contextmanager
-def _located(place: str) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{place}, {error}") from error
-
-
 def in_partition(number: int) -> AbstractContextManager[None]:
-    return _located(f"in partition {number}")
+    return located(f"in partition {number}")
 
 
 def with_whole_rows(X: Any, function: str) -> Any:
@@ -125,23 +118,12 @@ def _summary(points: PointSet | None) -> tuple[int, int, bool]:
 
 
 def _check(points: PointSet, start: int, measuring: SentMetric) -> None:
-    with _located(f"among the rows from {start} on"), ThreadPool(1) as pool:
+    with located(f"among the rows from {start} on"), ThreadPool(1) as pool:
         measuring.measure.dataset(points, pool)
 
 
-def _piece(points: PointSet, rows: Indices | slice) -> PointSet:
-    if isinstance(points.values, np.ndarray):  # whose slices are no copies
-        return replace(points, values=points.values[rows], names=None)
-    return points.take(index_range(len(points))[rows])
-
-
-def _joined(pieces: tuple[PointSet, ...]) -> PointSet:
-    half = len(pieces) // 2
-    return _joined(pieces[:half]).followed_by(_joined(pieces[half:])) if half else pieces[0]
-
-
 def _assembled(order: Indices | None, has_gaps: bool, *pieces: PointSet) -> PointSet:
-    points = _joined(pieces)
+    points = joined(pieces)
     # A table with a gap anywhere is measured in another way, which rounds differently.
     return replace(points if order is None else points.take(order), has_gaps=has_gaps)
 
@@ -184,7 +166,7 @@ class Rows:
             elif len(own):
                 is_run = own[-1] - own[0] < len(own)
                 chosen = slice(int(own[0]), int(own[-1]) + 1) if is_run else own
-                pieces.append(dask.delayed(_piece)(part, chosen))
+                pieces.append(dask.delayed(PointSet.piece)(part, chosen))
         back = None if np.array_equal(rows, rising) else np.argsort(order)
         return dask.delayed(_assembled)(back, self.has_gaps, *pieces)
 

@@ -8,10 +8,10 @@ from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from covey._affinity.inputs import BestColumn, NearestExemplar
 from covey._affinity.preferences import as_preference, tie_break
 from covey._affinity.propagation import affinity_propagation
 from covey._affinity.result import ExemplarClustering
+from covey._clusters.by_exemplar import BestColumn, NearestExemplar
 from covey._clusters.prediction import Predictor
 from covey._inputs.labelled import declared, is_frame, labelled
 from covey._inputs.layout import Layout

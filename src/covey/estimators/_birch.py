@@ -9,10 +9,10 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transfor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from covey._birch.centres import Centres
 from covey._birch.settings import MAX_SLOTS
 from covey._birch.storage import reweighted
 from covey._birch.tree import CFTree
+from covey._clusters.centres import Centres
 from covey._inputs.labelled import Points, labelled
 from covey._inputs.weights import WEIGHT_RANGE
 from covey._proximity.distances import cdist
@@ -147,7 +147,7 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
         self.subcluster_centers_, self._n_features_out = self._entries.centers.astype(dtype), count
         self.subcluster_labels_, self.dendrogram_ = index_range(count), None
         if hasattr(wanted, "fit_predict"):
-            self.subcluster_labels_ = cluster(None, method=clone(wanted)).entry_labels
+            self.subcluster_labels_ = np.asarray(cluster(None, method=clone(wanted)).entry_labels)
         elif wanted is not None and as_count(wanted, "n_clusters") > count:
             warn(
                 f"only {count} subclusters were found for n_clusters={wanted}; lower threshold",
@@ -171,7 +171,8 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
         """Those in ``subcluster_centers_``; unrounded, unless others have been assigned to it."""
         own = self._entries._centres
         present = own.edited(self.subcluster_centers_, "subcluster_centers_")
-        return own if np.array_equal(present.means, own.means.astype(np.float32)) else present
+        is_own = np.array_equal(np.asarray(present.means), np.asarray(own.means, np.float32))
+        return own if is_own else present
 
     def _predict(self, X: Table) -> Indices:
         centres, labels = self._subclusters(), np.asarray(self.subcluster_labels_)

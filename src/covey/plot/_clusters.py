@@ -41,9 +41,9 @@ def _centres(clustering: CentroidClustering, plane: Plane, labels: Indices) -> F
     is_same = layout.count == fitted.count and not (
         is_named and np.any(fitted.names != layout.names)
     )
-    if is_same and plane.projection is not None:
+    if is_same and plane.projection is not None and clustering._centres.measure is None:
         origin, axes = plane.projection
-        return np.asarray((clustering._present_centres.means - origin) @ axes)
+        return np.asarray((np.asarray(clustering._present_centres.means) - origin) @ axes)
     sizes, means, _ = group_moments(plane.xy, labels, clustering.n_clusters, np.ones(len(labels)))
     return means[sizes > 0]
 

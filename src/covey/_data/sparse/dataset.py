@@ -106,13 +106,15 @@ def _is_nearly_full(transform: Transform, points: PointSet) -> bool:
     return bool(np.any(rows.sums(weights) > _MAX_FILLED * total))
 
 
-def suits_sparse(transform: Transform, tables: list[PointSet]) -> bool:
+def stays_sparse(transform: Transform, tables: list[PointSet]) -> bool:
     if transform.axes is not None or any(table.has_gaps for table in tables):
         return False
-    share = _DENSE_SHARE[transform.formula.term.overlap]
-    if not max(tables, key=len).is_sparser(share):
-        return False
     return not (transform.definition.centre and any(_is_nearly_full(transform, t) for t in tables))
+
+
+def suits_sparse(transform: Transform, tables: list[PointSet]) -> bool:
+    share = _DENSE_SHARE[transform.formula.term.overlap]
+    return max(tables, key=len).is_sparser(share) and stays_sparse(transform, tables)
 
 
 def _ranked(rows: SparseRows) -> SparseRows:
@@ -223,7 +225,9 @@ def _in_range(
     return tables, formula, magnitude
 
 
-def sparse_dataset(transform: Transform, points: PointSet, queries: PointSet | None) -> Dataset:
+def sparse_dataset(
+    transform: Transform, points: PointSet, queries: PointSet | None, keeps_columns: bool = False
+) -> Dataset:
     given, formula = [points] if queries is None else [points, queries], transform.formula
     if formula.term in ON_BITS and all(table.is_binary for table in given):
         formula = formula._replace(term=ON_BITS[formula.term])
@@ -232,7 +236,9 @@ def sparse_dataset(transform: Transform, points: PointSet, queries: PointSet | N
     )
     w, are_units = transform.feature_weights, transform.definition.normalise
     total = float(points.layout.count if w is None else w.sum())
-    tables, w = _in_used_columns(list(prepared), None if are_units else w)
+    tables, w = list(prepared), None if are_units else w
+    if not keeps_columns:
+        tables, w = _in_used_columns(tables, w)
     tables, formula, magnitude = _in_range(tables, formula)
 
     is_signed = transform.definition.centre or any((table.values < 0).any() for table in tables)

@@ -52,6 +52,20 @@ cdef inline bint at_least(
     return marks != 0
 
 
+cdef class SortedBits:
+    """What a search needs of the points, whatever its queries."""
+
+    cdef BitTable table
+    cdef Panels panels
+    cdef object order, places, counts
+
+    def __init__(self, rows):
+        self.table = BitTable(rows)
+        self.order = np.argsort(self.table.bits_set, kind="stable")
+        self.places, self.counts = np.argsort(self.order), self.table.bits_set[self.order]
+        self.panels = Panels(self.table, self.order)
+
+
 cdef class BitSearch(IndexSearch):
     cdef int term
     cdef BitTable sources
@@ -59,13 +73,12 @@ cdef class BitSearch(IndexSearch):
     cdef const Py_ssize_t[::1] point_at, place_of
     cdef const int32_t[::1] count_at
 
-    def __init__(self, formula, points, queries, ThreadPool pool):
-        IndexSearch.__init__(self, points, queries, BIT_GRAIN, pool)
-        table = BitTable(points)
-        order = np.argsort(table.bits_set, kind="stable")
-        self.term, self.sources = formula.term.code, table if queries is None else BitTable(queries)
-        self.point_at, self.place_of = order, np.argsort(order)
-        self.panels, self.count_at = Panels(table, order), table.bits_set[order]
+    def __init__(self, formula, SortedBits points, queries, ThreadPool pool):
+        IndexSearch.__init__(self, points.table.bits_set, queries, BIT_GRAIN, pool)
+        self.term = formula.term.code
+        self.sources = points.table if queries is None else BitTable(queries)
+        self.point_at, self.place_of = points.order, points.places
+        self.panels, self.count_at = points.panels, points.counts
 
     cdef in_turn(self, queries):
         return np.argsort(self.sources.bits_set[queries], kind="stable")

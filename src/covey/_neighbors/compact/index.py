@@ -10,6 +10,7 @@ from covey._neighbors.compact.search import (
     BitSearch,
     DynamicSparseSearch,
     IndexSearch,
+    SortedBits,
     SparseSearch,
     index_bytes,
 )
@@ -91,5 +92,8 @@ class BitIndex(_CompactIndex):
             return False
         return len(dataset.points) > _SCANNED_POINTS and budget.fits(dataset.points.packed.nbytes)
 
+    suits_few_queries = suits
+
     def _new_search(self) -> BitSearch:
-        return BitSearch(self.dataset.formula, self.dataset.points, self.dataset.queries, self.pool)
+        points = self._kept("sorted", lambda: SortedBits(self.dataset.points))
+        return BitSearch(self.dataset.formula, points, self.dataset.queries, self.pool)

@@ -27,7 +27,20 @@ class SparseSearch(IndexSearch):
 class DynamicSparseSearch(DynamicSearch):
     def __init__(self, search: IndexSearch) -> None: ...
 
+class SortedBits:
+    def __init__(self, rows: BitRows) -> None: ...
+
 class BitSearch(IndexSearch):
     def __init__(
-        self, formula: Formula, points: BitRows, queries: BitRows | None, pool: ThreadPool
+        self, formula: Formula, points: SortedBits, queries: BitRows | None, pool: ThreadPool
     ) -> None: ...
+
+def nearest_paths(
+    postings: SparseRows,
+    masses: Floats,
+    parents: Indices,
+    n_leaves: int,
+    rows: SparseRows,
+    columns: Indices,
+    pool: ThreadPool,
+) -> tuple[Indices, Floats]: ...

@@ -121,3 +121,4 @@ cdef class IndexSearch(Job):
 include "postings.pxi"
 include "inverted.pxi"
 include "bits.pxi"
+include "paths.pxi"

@@ -34,9 +34,8 @@ _MIN_SAMPLE, _SAMPLED_SHARE = 2048, 1 / 8
 _MAX_SAMPLED_CELLS, _MIN_ROWS = 1 << 21, 256
 
 
-def _search_of(points: Rows, formula: Formula, pool: ThreadPool) -> PacketSearch:
-    leaf_size = _ONE_LEAF if len(points) <= _ONE_LEAF else None
-    return PacketSearch(KdTree(widened(points), pool, leaf_size=leaf_size), formula)
+def _tree_of(points: Rows, pool: ThreadPool) -> KdTree:
+    return KdTree(widened(points), pool, leaf_size=_ONE_LEAF if len(points) <= _ONE_LEAF else None)
 
 
 def share_in_boxes(points: Rows, formula: Formula, pool: ThreadPool) -> float:
@@ -46,7 +45,7 @@ def share_in_boxes(points: Rows, formula: Formula, pool: ThreadPool) -> float:
         return 1.0
     affordable = max(_MAX_SAMPLED_CELLS // dims, _MIN_ROWS)
     count = min(max(_MIN_SAMPLE, int(_SAMPLED_SHARE * n)), affordable)
-    return _search_of(sample_of(points, count), formula, pool).share_measured(1)
+    return PacketSearch(_tree_of(sample_of(points, count), pool), formula).share_measured(1)
 
 
 def boxes_prune(points: Rows, formula: Formula, pool: ThreadPool, share: float) -> bool:
@@ -65,13 +64,25 @@ class KdTreeIndex(NeighborIndex):
         are_few = queries is not None and len(queries) <= _SCANNED_QUERIES
         return not are_few and boxes_prune(points, formula, pool, _SCAN_SHARE)
 
+    @classmethod
+    def suits_few_queries(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
+        if (coordinates := dataset.coordinates()) is None or dataset.shape[1] <= _ONE_LEAF:
+            return False
+        points, _, formula = coordinates
+        return formula.term.has_boxes and (
+            not is_bulky(points.shape) or boxes_prune(points, formula, pool, _SCAN_SHARE)
+        )
+
+    def _new_tree(self) -> KdTree:
+        tree = _tree_of(self._coordinates.points, self.pool)
+        if (centres := self.dataset.centre_table) is not None:
+            tree.set_weights(centres.lightness[tree.order], centres.spread[tree.order])
+        return tree
+
     @cached_property
     def _search(self) -> PacketSearch:
-        search = _search_of(self._coordinates.points, self._coordinates.formula, self.pool)
-        if (centres := self.dataset.centre_table) is not None:
-            order = search.tree.order
-            search.tree.set_weights(centres.lightness[order], centres.spread[order])
-        return search
+        tree = self._kept("tree", self._new_tree)
+        return PacketSearch(tree, self._coordinates.formula, self.pool)
 
     def _order_of(self, queries: Floats | None) -> Indices | None:
         """One that keeps close queries together, where that matters."""
@@ -81,7 +92,7 @@ class KdTreeIndex(NeighborIndex):
 
     def _is_scan_quicker(self, k: int) -> bool:
         if self.dataset.shape[0] <= _SCANNED_QUERIES:
-            return self.dataset.centre_table is None
+            return self.dataset.centre_table is None and self.built is None
         points, queries, _ = self._coordinates
         may_not_prune = queries is None and points.shape[1] > _PRUNED_DIMS
         return may_not_prune and self.share_measured(k) >= _SCAN_SHARE

@@ -16,8 +16,9 @@ cdef enum:
 
 
 cdef class KdSearch(Job):
-    def __init__(self, KdTree tree, formula):
-        self.tree, self.pool = tree, tree.pool
+    def __init__(self, KdTree tree, formula, ThreadPool pool=None):
+        """A tree that was kept from another call needs this call's pool."""
+        self.tree, self.pool = tree, tree.pool if pool is None else pool
         self.formula, self.given_formula = read_formula(formula, tree.dims, NULL), formula
         self.grain = 512 if tree.dims <= 4 or tree.n <= 256 else WIDEST_PACKET
         self.panels = aligned_empty(self.pool.size, tree.dims * WIDEST_PACKET)

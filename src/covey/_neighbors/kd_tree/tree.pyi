@@ -20,7 +20,7 @@ class KdTree:
 
 class KdSearch:
     tree: KdTree
-    def __init__(self, tree: KdTree, formula: Formula) -> None: ...
+    def __init__(self, tree: KdTree, formula: Formula, pool: ThreadPool | None = None) -> None: ...
     def nearest(
         self,
         k: int,

@@ -1,13 +1,14 @@
-"""Each of many queries' nearest among a few points, such as centres.
+"""Each query's nearest, where the points are few, such as centres, or the queries are.
 
-A scan's lists would change at every few points. Here the bytes rank all the points at once.
-Float64 measures the one that leads, and then any that the two-sided bound (rows.pyx) leaves in
-doubt. Of equal values the lower point is nearer. Built for each instruction set.
+A scan's lists would change at every few points. Here the bytes rank a thousand points at once.
+Float64 measures those that lead, and then any that the two-sided bound (rows.pyx) leaves in doubt.
+A point's spread is as the square of one more feature, which has no error. Of equal values the lower
+point is nearer. Built for each instruction set.
 """
 
 import numpy as np
 
-from covey._utils.arrays import aligned_empty
+from covey._utils.arrays import aligned_empty, index_full
 
 from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport int32_t, int8_t
@@ -17,12 +18,12 @@ from covey._distance.metrics.terms cimport Formula, read_formula
 from covey._distance.pairwise cimport PairwiseDistances
 from covey._neighbors.quantized.rows cimport Coarse, QuantizedRows
 from covey._neighbors.quantized.tile cimport MAX_COLUMNS, row_bytes
-from covey._utils.nearest_list cimport is_nearer
+from covey._utils.nearest_list cimport is_nearer, replace_farthest, sort_nearest
 from covey._utils.simd cimport (
     LANES, chunks_of, first_lane, number_in, v_lanes, v_least, v_less, v_load, v_min, v_numbered,
     v_splat, vec,
 )
-from covey._utils.thread_pool cimport Job
+from covey._utils.thread_pool cimport Job, ThreadPool
 from covey._utils.vectors cimport Vectors, as_vectors
 
 cdef enum:
@@ -37,13 +38,15 @@ cdef enum:  # the fields of a Coarse
     ITS_SQUARE
     ITS_ERROR
 
-MAX_POINTS = WIDEST
+cdef double FAR = 1e308
 
 
 cdef struct Chunk:
     Py_ssize_t first  # query
     Py_ssize_t count
     Py_ssize_t worker
+    Py_ssize_t start  # of the points that are being ranked
+    Py_ssize_t width
     Coarse quantized[HEIGHT]
     double* squares[HEIGHT]
     # The pairs to measure, by their place in the worker's rows.
@@ -56,36 +59,36 @@ cdef struct Chunk:
 cdef class FewPointsSearch(Job):
     """A worker reads its queries once, into its part of `rows`, from where `pairs` measures."""
 
+    cdef ThreadPool pool
     cdef QuantizedRows quantized
     cdef Vectors queries
     cdef double[:, ::1] rows
     cdef PairwiseDistances pairs
     cdef Formula formula
-    cdef const double[:, ::1] about  # by field and point; a spare column is infinitely far
+    cdef const double[:, ::1] about  # by field and point
     cdef double[:, :, ::1] squares
     cdef double[:, ::1] scratch
-    cdef Py_ssize_t[::1] neighbors
-    cdef double[::1] distances
+    cdef Py_ssize_t k
+    cdef Py_ssize_t[:, ::1] neighbors
+    cdef double[:, ::1] distances
 
     cdef int run(self, Py_ssize_t number, Py_ssize_t worker) except -1 nogil:
         cdef Chunk chunk
-        cdef Py_ssize_t at, r, first = number * HEIGHT, n = self.quantized.n_places
+        cdef Py_ssize_t part, r, first = number * HEIGHT, n = self.quantized.n_places
         chunk.first, chunk.count, chunk.worker = first, min(HEIGHT, self.queries.n - first), worker
-        self.fill_squares(&chunk, self.read(&chunk))
-        for r in range(chunk.count):
-            chunk.rows[r], self.neighbors[first + r] = worker * HEIGHT + r, best_point(&chunk, r, n)
-        self.pairs.values(chunk.rows, &self.neighbors[first], chunk.count, &self.distances[first])
-        if self.list_doubts(&chunk):
-            self.pairs.values(chunk.rows, chunk.points, chunk.n_pairs, chunk.values)
-            for at in range(chunk.n_pairs):
-                self.offer(first + chunk.rows[at] % HEIGHT, chunk.points[at], chunk.values[at])
-            return 0
-        for r in range(chunk.count):
-            chunk.rows[r] = worker * HEIGHT + r
-        self.pairs.block(chunk.rows, chunk.count, 0, n, chunk.squares)
-        for r in range(chunk.count):
-            for at in range(n):
-                self.offer(first + r, at, chunk.squares[r][at])
+        cdef const int8_t* rows = self.read(&chunk)
+        for part in range(chunks_of(n, WIDEST)):
+            chunk.start, chunk.width = part * WIDEST, min(WIDEST, n - part * WIDEST)
+            self.fill_squares(&chunk, rows)
+            for r in range(self.k):
+                self.list_leaders(&chunk)
+                self.measure_listed(&chunk)
+            if self.list_doubts(&chunk):
+                self.measure_listed(&chunk)
+            else:
+                self.measure_all(&chunk)
+        for r in range(first, first + chunk.count):
+            sort_nearest(&self.distances[r, 0], &self.neighbors[r, 0], self.k)
         return 0
 
     cdef const int8_t* read(self, Chunk* chunk) noexcept nogil:
@@ -117,68 +120,117 @@ cdef class FewPointsSearch(Job):
         cdef double product
         cdef bint is_folded = self.quantized.is_folded
         cdef Coarse own
-        for part in range(self.about.shape[1] // MAX_COLUMNS):
-            start = part * MAX_COLUMNS
+        for part in range(chunks_of(chunk.width, MAX_COLUMNS)):
+            start = chunk.start + part * MAX_COLUMNS
             self.quantized.multiply(rows, chunk.count, start, products)
             scales, leads = &self.about[<int>ITS_SCALE, start], &self.about[<int>ITS_LEAD, start]
             squares = &self.about[<int>ITS_SQUARE, start]
             for r in range(chunk.count):
-                own, out = chunk.quantized[r], chunk.squares[r] + start
+                own, out = chunk.quantized[r], chunk.squares[r] + part * MAX_COLUMNS
                 for c in range(MAX_COLUMNS):
                     product = own.scale * scales[c] * products[r * MAX_COLUMNS + c]
                     product += own.lead * leads[c]
                     product = fabs(product) if is_folded else product
                     out[c] = max((own.square + squares[c]) - 2 * product, 0)
 
+    cdef void list_leaders(self, Chunk* chunk) noexcept nogil:
+        """Each query's least square, if it looks nearer than its list. It is then struck out."""
+        cdef Py_ssize_t r, at
+        chunk.n_pairs = 0
+        for r in range(chunk.count):
+            at = best_point(chunk, r)
+            if at < chunk.width and chunk.squares[r][at] < self.radius_of(chunk.first + r):
+                chunk.rows[chunk.n_pairs] = chunk.worker * HEIGHT + r
+                chunk.points[chunk.n_pairs], chunk.squares[r][at] = chunk.start + at, FAR
+                chunk.n_pairs += 1
+
     cdef bint list_doubts(self, Chunk* chunk) noexcept nogil:
         """Returns whether they are few enough to be measured alone."""
-        cdef Py_ssize_t r, v, point, leading, count = 0, n = self.quantized.n_places
-        cdef const double* errors = &self.about[<int>ITS_ERROR, 0]
+        cdef Py_ssize_t r, v, at, count = 0
+        cdef const double* errors = &self.about[<int>ITS_ERROR, chunk.start]
         cdef double radius
         cdef vec far
         cdef unsigned lanes
         for r in range(chunk.count):
-            radius = sqrt(cost_above(&self.formula, self.distances[chunk.first + r]))
-            radius, leading = radius + chunk.quantized[r].error, self.neighbors[chunk.first + r]
-            for v in range(chunks_of(n, LANES)):
+            radius = sqrt(self.radius_of(chunk.first + r)) + chunk.quantized[r].error
+            for v in range(chunks_of(chunk.width, LANES)):
                 far = v_load(errors + v * LANES) + radius
                 lanes = v_lanes(v_less(v_load(chunk.squares[r] + v * LANES), far * far))
                 while lanes:
-                    point, lanes = v * LANES + first_lane(lanes), lanes & (lanes - 1)
-                    chunk.rows[count], chunk.points[count] = chunk.worker * HEIGHT + r, point
-                    count += point < n and point != leading
-            if count * PAIRS_PER_DOUBT > chunk.count * n:
+                    at, lanes = v * LANES + first_lane(lanes), lanes & (lanes - 1)
+                    chunk.rows[count] = chunk.worker * HEIGHT + r
+                    chunk.points[count] = chunk.start + at
+                    count += at < chunk.width
+            if count * PAIRS_PER_DOUBT > HEIGHT * chunk.width:
                 return False
         chunk.n_pairs = count
         return True
 
+    cdef int measure_listed(self, Chunk* chunk) except -1 nogil:
+        cdef Py_ssize_t at
+        if chunk.n_pairs:
+            self.pairs.values(chunk.rows, chunk.points, chunk.n_pairs, chunk.values)
+        for at in range(chunk.n_pairs):
+            self.offer(chunk.first + chunk.rows[at] % HEIGHT, chunk.points[at], chunk.values[at])
+        return 0
+
+    cdef int measure_all(self, Chunk* chunk) except -1 nogil:
+        cdef Py_ssize_t r, at
+        for r in range(chunk.count):
+            chunk.rows[r] = chunk.worker * HEIGHT + r
+        self.pairs.block(
+            chunk.rows, chunk.count, chunk.start, chunk.start + chunk.width, chunk.squares
+        )
+        for r in range(chunk.count):
+            for at in range(chunk.width):
+                self.offer(chunk.first + r, chunk.start + at, chunk.squares[r][at])
+        return self.pool.poll()
+
+    cdef inline double radius_of(self, Py_ssize_t query) noexcept nogil:
+        return cost_above(&self.formula, self.distances[query, 0])
+
     cdef inline void offer(self, Py_ssize_t query, Py_ssize_t point, double value) noexcept nogil:
-        if is_nearer(value, point, self.distances[query], self.neighbors[query]):
-            self.distances[query], self.neighbors[query] = value, point
+        """A leader may be offered again."""
+        cdef Py_ssize_t at
+        if not is_nearer(value, point, self.distances[query, 0], self.neighbors[query, 0]):
+            return
+        for at in range(self.k):
+            if self.neighbors[query, at] == point:
+                return
+        replace_farthest(&self.distances[query, 0], &self.neighbors[query, 0], self.k, value, point)
 
 
-cdef inline Py_ssize_t best_point(const Chunk* chunk, Py_ssize_t r, Py_ssize_t n) noexcept nogil:
+cdef inline Py_ssize_t best_point(const Chunk* chunk, Py_ssize_t r) noexcept nogil:
     cdef vec squares, least = v_splat(INFINITY)
     cdef Py_ssize_t v
-    for v in range(chunks_of(n, LANES)):
+    for v in range(chunks_of(chunk.width, LANES)):
         squares = v_load(chunk.squares[r] + v * LANES)
         least = v_min(least, v_numbered(squares, v * LANES, WIDEST - 1))
     return number_in(v_least(least), WIDEST - 1)
 
 
-def nearest_of_few(QuantizedRows quantized, queries, pairs_of, formula):
-    """As `NeighborIndex.nearest` for k = 1, among up to MAX_POINTS points that are `two_sided`."""
+def terms_by_field(QuantizedRows quantized):
+    """Of points that are `two_sided`, for `nearest_by_ranks`. A spare column is infinitely far."""
+    cdef Py_ssize_t n = quantized.n_places
+    about = np.zeros((4, chunks_of(n, MAX_COLUMNS) * MAX_COLUMNS))
+    about[ITS_SQUARE, n:], about[:, :n] = FAR, quantized.coarse_array.reshape(n, 4).T
+    about[ITS_SQUARE, :n] += quantized.about_array["spread"]
+    return about
+
+
+def nearest_by_ranks(
+    QuantizedRows quantized, terms, queries, Py_ssize_t k, pairs_of, formula, ThreadPool pool
+):
+    """As `NeighborIndex.nearest`, for a small k. It changes nothing of the points."""
     cdef FewPointsSearch job = FewPointsSearch()
-    cdef Py_ssize_t n = quantized.n_places, width = chunks_of(n, MAX_COLUMNS) * MAX_COLUMNS
-    neighbors, distances = np.empty(len(queries), np.intp), np.empty(len(queries))
-    about, workers = np.zeros((4, width)), quantized.pool.size
-    about[ITS_SQUARE, n:], about[:, :n] = 1e308, quantized.coarse_array.reshape(n, 4).T
-    job.rows = rows = aligned_empty(workers * HEIGHT, queries.shape[1])
-    job.quantized, job.queries = quantized, as_vectors(queries)
-    job.pairs = pairs_of(rows, quantized.vectors)
-    job.formula, job.about = read_formula(formula, 0, NULL), about
-    job.squares = aligned_empty(workers, HEIGHT, width)
-    job.scratch = aligned_empty(workers, quantized.width + HEIGHT * row_bytes(quantized.width) // 8)
-    job.neighbors, job.distances = neighbors, distances
-    quantized.pool.run_stage("neighbors", job, chunks_of(len(queries), HEIGHT))
-    return np.where(distances < np.inf, neighbors, -1)[:, None], distances[:, None]
+    result = index_full(len(queries), k, fill=-1), np.full((len(queries), k), np.inf)
+    job.rows = rows = aligned_empty(pool.size * HEIGHT, queries.shape[1])
+    job.quantized, job.about, job.queries, job.k = quantized, terms, as_vectors(queries), k
+    job.pool, job.pairs, job.formula = pool, pairs_of(rows), read_formula(formula, 0, NULL)
+    job.squares = aligned_empty(pool.size, HEIGHT, min(terms.shape[1], WIDEST))
+    job.scratch = aligned_empty(
+        pool.size, quantized.width + HEIGHT * row_bytes(quantized.width) // 8
+    )
+    job.neighbors, job.distances = result
+    pool.run_stage("neighbors", job, chunks_of(len(queries), HEIGHT))
+    return result

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
+from covey._data.centres import DenseCentres
 from covey._data.dataset import Dataset, coordinates_of
 from covey._data.dense.tiles import VectorDistances
 from covey._distance.metrics.formula import Formula
@@ -17,23 +17,27 @@ from covey._neighbors.kd_tree.index import boxes_prune
 from covey._neighbors.quantized.quantizer import plain_quantizer, quantizer_for
 from covey._neighbors.quantized.rows import QuantizedRows, padded
 from covey._neighbors.quantized.scan import (
-    MAX_POINTS,
     DynamicQuantizedSearch,
     KNearest,
     Within,
     candidates_for,
-    nearest_of_few,
+    nearest_by_ranks,
+    terms_by_field,
 )
 from covey._utils.arrays import Floats, Indices, Mask, index_range
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
-from covey._utils.vectors import as_vectors
+from covey._utils.vectors import Rows, as_vectors
 
 # Under these, quantizing the rows takes longer than it saves.
 _MIN_DIMS, _MIN_SIDE, _MIN_PAIRS = 16, 500, 2500**2
 # Under these, one pass of an integer tile is no quicker than one of float64.
 _MIN_FINE_DIMS, _MIN_RANKED = 96, 64
+# Up to these many points, ranking them beats any index; and beats a scan along principal axes.
+_ALWAYS_RANKED, _MAX_RANKED = 1024, 1 << 14
+# A kd-tree that measures more of a sample than this is slower for one query than all the bytes.
+_KEPT_SHARE = 0.1
 # Beyond this, the bounds are not proved.
 _MAX_DIMS = 1 << 16
 # A kd-tree that measures more of a sample than this is slower. Under so many cells the share grows,
@@ -76,26 +80,6 @@ def pairs_in_place(dataset: Dataset, rows: Indices | None = None) -> PairwiseDis
     return VectorDistances(
         formula, sources if rows is None else as_vectors(sources).take(rows), points
     )
-
-
-class FewPointsIndex(NeighborIndex):
-    """For many queries among a few long points."""
-
-    @classmethod
-    def suits(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
-        n_queries, n = dataset.shape
-        are_few = _MIN_RANKED <= n <= MAX_POINTS and n_queries >= _MIN_SIDE
-        is_plain = dataset.has_queries and dataset.centre_table is None
-        return are_few and is_plain and is_quantizable(dataset, _MIN_FINE_DIMS)
-
-    def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
-        if k > 1:
-            return super().nearest(k)
-        points, queries, formula = self._coordinates
-        assert queries is not None
-        quantizer = plain_quantizer(points, formula.term.is_folded)
-        quantized = QuantizedRows(points, quantizer, self.pool, two_sided=True)
-        return nearest_of_few(quantized, queries, partial(VectorDistances, formula), formula)
 
 
 @dataclass
@@ -225,3 +209,54 @@ class QuantizedIndex(NeighborIndex):
 
     def share_measured(self, k: int) -> float:
         return candidates_for(k) / self.dataset.shape[1] if self._pays(k) else 1.0
+
+
+class FewPointsIndex(QuantizedIndex):
+    """For the nearest of up to some thousands of long points; or if it is kept, of any number."""
+
+    @classmethod
+    def _can_rank(cls, dataset: Dataset, min_dims: int) -> bool:
+        centres = dataset.centre_table
+        is_plain = dataset.has_queries and (centres is None or not centres.has_lightness)
+        return is_plain and dataset.shape[1] >= _MIN_RANKED and is_quantizable(dataset, min_dims)
+
+    @classmethod
+    def suits(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
+        n_queries, n = dataset.shape
+        if n_queries < _MIN_SIDE or n > _MAX_RANKED or not cls._can_rank(dataset, _MIN_FINE_DIMS):
+            return False
+        return n <= _ALWAYS_RANKED or super().suits(dataset, pool, budget)
+
+    @classmethod
+    def suits_few_queries(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
+        if not cls._can_rank(dataset, _MIN_DIMS):
+            return False
+        points, _, formula = coordinates_of(dataset)
+        fits = budget.fits(_quantized_bytes(len(points), points.shape[1], 1))
+        return fits and (
+            points.shape[1] >= _MIN_FINE_DIMS or not boxes_prune(points, formula, pool, _KEPT_SHARE)
+        )
+
+    def _pays(self, k: int, share_of_budget: float = 1) -> bool:
+        return self.can_quantize(self.dataset) and super()._pays(k, share_of_budget)
+
+    def _ranked(self) -> tuple[QuantizedRows, Floats]:
+        (points, _, formula), centres = self._coordinates, self.dataset.centre_table
+        quantizer = plain_quantizer(points, formula.term.is_folded)
+        spread = 0.0 if centres is None else centres.spread
+        quantized = QuantizedRows(points, quantizer, self.pool, spread=spread, two_sided=True)
+        return quantized, terms_by_field(quantized)
+
+    def _pairs_from(self, rows: Rows) -> PairwiseDistances:
+        (points, _, formula), centres = self._coordinates, self.dataset.centre_table
+        if centres is None:
+            return VectorDistances(formula, rows, points)
+        return DenseCentres(points, rows, np.zeros(rows.shape[1]), None, centres.spread)
+
+    def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
+        if k > 1 and self.built is None:
+            return super().nearest(k)
+        _, queries, formula = self._coordinates
+        assert queries is not None
+        points = self._kept("ranked", self._ranked)
+        return nearest_by_ranks(*points, queries, k, self._pairs_from, formula, self.pool)

@@ -6,6 +6,7 @@ from covey._distance.pairwise import Edges, PairwiseDistances
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.quantized.rows import QuantizedRows
 from covey._utils.arrays import Floats, Indices
+from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import Rows
 
 class QuantizedScan:
@@ -41,11 +42,13 @@ class DynamicQuantizedSearch(DynamicSearch):
     def __init__(self, search: KNearest, centres: CentreTable) -> None: ...
     def catch_up(self) -> None: ...
 
-MAX_POINTS: int
-
-def nearest_of_few(
+def terms_by_field(quantized: QuantizedRows) -> Floats: ...
+def nearest_by_ranks(
     quantized: QuantizedRows,
+    terms: Floats,
     queries: Rows,
-    pairs_of: Callable[[Rows, Rows], PairwiseDistances],
+    k: int,
+    pairs_of: Callable[[Rows], PairwiseDistances],
     formula: Formula,
+    pool: ThreadPool,
 ) -> tuple[Indices, Floats]: ...

@@ -3,66 +3,60 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any, Protocol
 
 import numpy as np
 
+from covey._clusters.reading import Block, Reading
 from covey._data.dataset import is_bulky
-from covey._distance.metrics.table import METRICS
+from covey._data.moments import AnyRows
 from covey._inputs import lookalikes
 from covey._inputs.bits import Bits
 from covey._inputs.compact import as_numeric_points
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import Labelled, Points, labelled
-from covey._inputs.layout import Layout
 from covey._inputs.names import joined_names, shown
-from covey._inputs.points import as_points
+from covey._inputs.points import PointSet
 from covey._inputs.sparse import checked_sparse, is_sparse
 from covey._inputs.tables import as_numbers
 from covey._inputs.weights import as_weights
 from covey._utils.arrays import NARROW_TYPES, Floats, Names, Table, ones_for_none
-from covey._utils.vectors import Rows, as_vectors, is_ready, unit_rows
 
 # A table that needs converting is read this many cells at a time: a memory map stays on disk.
 _CELLS_PER_BLOCK = 1 << 22
 # Of a table that is read in place, this many rows may keep their scales, at 40 bytes each.
 _SCALED_ROWS = 1 << 21
-# Squares are summed over weights of up to 1e30 or so.
-_SMALLEST, _LARGEST = 1e-130, 1e130
+# Rows are labelled this many at a time, which bounds the memory beside the labels.
+_ROWS_AT_ONCE = 1 << 20
+# Only BIRCH reads a table whose columns are not known yet.
 _FOR_MATRIX = "BIRCH needs points. " + lookalikes.matrix_advice("agglomerate")
 
 
-class Reading(NamedTuple):
-    """How rows are taken: in these columns, once they are known, and under cosine at length 1."""
-
-    layout: Layout | None
-    metric: str
+class Blocks(Protocol):
+    """Rows that can be read again and again. Batches know these only after a reading."""
 
     @property
-    def scales_rows(self) -> bool:
-        return METRICS[self.metric].normalise
+    def n_rows(self) -> int | None: ...
+    @property
+    def names(self) -> Names | None: ...
+    @property
+    def weights(self) -> Floats | None: ...
+    def __iter__(self) -> Iterator[Block]: ...
 
-    def after(self, block: "Block") -> "Reading":
-        """The first block fixes the columns."""
-        return self._replace(layout=self.layout or block.layout)
+
+def count_rows(blocks: Blocks) -> int:
+    return sum(len(block.rows) for block in blocks) if blocks.n_rows is None else blocks.n_rows
 
 
-class Block(NamedTuple):
-    rows: Rows
-    weights: Floats | None
-    layout: Layout
-
-    def parts(self, size: int) -> Iterator["Block"]:
-        for start in range(0, len(self.rows), size):
-            stop, rows = min(start + size, len(self.rows)), self.rows
-            part = (
-                rows[start:stop]
-                if isinstance(rows, np.ndarray)
-                else rows.take(np.arange(start, stop))
-            )
-            yield Block(
-                part, None if self.weights is None else self.weights[start:stop], self.layout
-            )
+def in_parts(blocks: Iterable[Block]) -> Iterator[tuple[AnyRows, Floats | None]]:
+    for _, rows, weights in blocks:
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            stop, part = min(start + _ROWS_AT_ONCE, len(rows)), rows
+            if stop - start < len(rows):
+                is_array = isinstance(rows, np.ndarray)
+                part = rows[start:stop] if is_array else rows.take(np.arange(start, stop))  # type: ignore[index]
+            yield part, None if weights is None else weights[start:stop]
 
 
 def _is_row(item: Any) -> bool:
@@ -71,7 +65,7 @@ def _is_row(item: Any) -> bool:
     return len(values.shape if hasattr(values, "shape") else np.shape(values)) < 2
 
 
-def _is_table(X: Any) -> bool:
+def is_table(X: Any) -> bool:
     if hasattr(X, "shape") or hasattr(X, "__array__") or not isinstance(X, Iterable):
         return True
     if not isinstance(X, list | tuple | str):
@@ -83,28 +77,9 @@ def _is_table(X: Any) -> bool:
     return _is_row(first)
 
 
-def _checked(given: Labelled, weights: Table | None, first_row: int, reading: Reading) -> Block:
-    points, layout = as_points(given, allow_empty=True, first_row=first_row), reading.layout
-    if layout is None and points.columns is not None and not given.is_declared:
-        lookalikes.refuse_ids(points, points.numeric_columns())
-    is_tiny = layout is None and 0 < points.magnitude < _SMALLEST
-    if (points.magnitude > _LARGEST or is_tiny) and not reading.scales_rows:
-        raise ValueError(
-            f"X has values of size {points.magnitude:g}, whose squares leave float64; rescale it"
-        )
-    counts = as_weights(weights, len(points), points.names, least=1, first_row=first_row)
-    points = points if layout is None else points.aligned(layout)
-    is_worked_out = reading.scales_rows or not is_ready(points.values)
-    is_lazy = is_worked_out and is_bulky(points.values.shape)
-    rows = as_vectors(points.values) if is_lazy else points.floats
-    if reading.scales_rows and len(points):
-        rows, flat = unit_rows(rows, None, METRICS[reading.metric], False)
-        if flat >= 0:
-            raise ValueError(
-                f"{points.row_name(flat, first_row)} of X is zero, so it has no direction; drop "
-                "it, or use metric='euclidean'"
-            )
-    return Block(rows, counts, points.layout)
+def table_and_weights(batch: Any) -> tuple[Table, Table | None]:
+    is_pair = isinstance(batch, tuple) and len(batch) == 2 and not _is_row(batch[0])
+    return (batch[0], batch[1]) if is_pair else (batch, None)
 
 
 def _refuse_lookalikes(given: Labelled) -> None:
@@ -123,6 +98,61 @@ def _stays_in_place(X: Table, reading: Reading) -> bool:
         return True
     is_read = X.dtype in (np.float64, *NARROW_TYPES) and is_bulky(X.shape)
     return is_read and (len(X) <= _SCALED_ROWS or not reading.scales_rows)
+
+
+def _block_ends(table: Table) -> list[int]:
+    """Those of a Dask array are its own chunks, so that a reading computes each of those once."""
+    n, dims = table.shape
+    if hasattr(table, "dask"):
+        return [0, *np.unique(np.cumsum(table.chunks[0])).tolist()]
+    return [*range(0, n, max(1, _CELLS_PER_BLOCK // dims)), n]
+
+
+class PointBlocks:
+    """Points that have been checked, and are held whole or in a memory map."""
+
+    def __init__(self, points: PointSet, weights: Floats | None, reading: Reading) -> None:
+        self.points, self.weights, self.reading = points, weights, reading
+        self.n_rows, self.names = len(points), points.names
+        is_whole = self.n_rows <= _SCALED_ROWS
+        self.whole = Block(points, reading.rows(points), weights) if is_whole else None
+
+    def __iter__(self) -> Iterator[Block]:
+        if self.whole is not None:
+            yield self.whole
+            return
+        for start in range(0, self.n_rows, _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            points, weights = self.points.piece(part), self.weights
+            rows = self.reading.rows(points, start)
+            yield Block(points, rows, None if weights is None else weights[part])
+
+
+class Weighted:
+    """Other blocks, with these weights."""
+
+    def __init__(self, blocks: Blocks, weights: Floats) -> None:
+        self.blocks, self.weights, self.n_rows, self.names = (
+            blocks,
+            weights,
+            len(weights),
+            blocks.names,
+        )
+
+    def __iter__(self) -> Iterator[Block]:
+        done = 0
+        for block in self.blocks:
+            done += len(block.rows)
+            _require_same_count(max(done, self.n_rows), self.n_rows)
+            yield block._replace(weights=self.weights[done - len(block.rows) : done])
+
+
+def _require_same_count(count: int, first: int) -> None:
+    if count != first:
+        raise ValueError(
+            f"X gave {first} rows when first read, and then {count}; batches must be the same "
+            "each time"
+        )
 
 
 class TableBlocks:
@@ -149,15 +179,16 @@ class TableBlocks:
         if reading.layout is None and not given.is_declared:
             _refuse_lookalikes(self.given)
         is_small = len(shape) != 2 or shape[0] * shape[1] <= _CELLS_PER_BLOCK
-        is_whole = is_small or isinstance(table, Frame) or _stays_in_place(table, reading)
+        is_compact = isinstance(table, Frame) or (reading.is_sparse and is_sparse(table))
+        is_whole = is_small or is_compact or _stays_in_place(table, reading)
         if shape != (0,) and is_whole:
-            self.whole = _checked(self.given, weights, first_row, reading)
+            self.whole = reading.block(self.given, weights, first_row)
             self.n_rows, self.weights = len(self.whole.rows), self.whole.weights
             return
         self.n_rows, self.weights = shape[0], None
         if self.n_rows:
             self.weights = as_weights(
-                weights, self.n_rows, given.names, least=1, first_row=first_row
+                weights, self.n_rows, given.names, least=reading.least_weight, first_row=first_row
             )
         for _ in self:
             pass
@@ -172,11 +203,11 @@ class TableBlocks:
         if self.whole is not None:
             yield self.whole
             return
-        step, reading = max(1, _CELLS_PER_BLOCK // self.given.values.shape[1]), self.reading
-        for start in range(0, self.n_rows, step):
-            weights = None if self.weights is None else self.weights[start : start + step]
-            part = replace(self.given, values=self.given.values[start : start + step], names=None)
-            block = _checked(part, weights, self.first_row + start, reading)
+        reading = self.reading
+        for start, stop in pairwise(_block_ends(self.given.values)):
+            weights = None if self.weights is None else self.weights[start:stop]
+            part = replace(self.given, values=self.given.values[start:stop], names=None)
+            block = reading.block(part, weights, self.first_row + start)
             reading = reading.after(block)
             yield block
 
@@ -184,7 +215,8 @@ class TableBlocks:
 class Batches:
     """Tables, or tuples of a table and its weights, that can be read again and again."""
 
-    n_rows = whole = None
+    whole = None
+    n_rows: int | None = None
 
     def __init__(self, batches: Iterable[Any], reading: Reading, is_declared: bool) -> None:
         self.batches, self.reading, self.is_declared = batches, reading, is_declared
@@ -194,8 +226,7 @@ class Batches:
         # Of each batch in the last reading: its length, its names and its weights.
         self._read: list[tuple[int, Names | None, Floats | None]] = []
         for batch in self.batches:
-            is_pair = isinstance(batch, tuple) and len(batch) == 2 and not _is_row(batch[0])
-            table, weights = batch if is_pair else (batch, None)
+            table, weights = table_and_weights(batch)
             blocks = TableBlocks(
                 Points(table) if self.is_declared else table, weights, self.reading, n_read
             )
@@ -205,6 +236,8 @@ class Batches:
                 yield block
             if blocks.n_rows:
                 self._read.append((blocks.n_rows, blocks.names, blocks.weights))
+        _require_same_count(n_read, n_read if self.n_rows is None else self.n_rows)
+        self.n_rows = n_read
 
     @property
     def names(self) -> Names | None:
@@ -220,10 +253,7 @@ class Batches:
         return np.concatenate([ones_for_none(weights, n) for n, _, weights in self._read])
 
 
-def as_blocks(X: Table, weights: Table | None, reading: Reading) -> TableBlocks | Batches:
-    given = labelled(X)
-    if _is_table(X := given.values):
-        return TableBlocks(given, weights, reading)
+def require_batches(X: Any, weights: Table | None) -> None:
     if isinstance(X, Iterator):
         raise TypeError(
             "X is a one-shot iterator, but it must be read more than once; pass a list of batches "
@@ -231,4 +261,11 @@ def as_blocks(X: Table, weights: Table | None, reading: Reading) -> TableBlocks 
         )
     if weights is not None:
         raise ValueError("with batches, give each its weights as a tuple (batch, weights)")
+
+
+def as_blocks(X: Table, weights: Table | None, reading: Reading) -> TableBlocks | Batches:
+    given = labelled(X)
+    if is_table(X := given.values):
+        return TableBlocks(given, weights, reading)
+    require_batches(X, weights)
     return Batches(X, reading, given.is_declared)

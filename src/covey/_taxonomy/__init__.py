@@ -1,0 +1,1 @@
+"""Taxonomies: nested clusters that take new rows under the same ids."""
