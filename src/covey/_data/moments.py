@@ -53,10 +53,17 @@ def dataset_of(
     )
 
 
+def squares_between(
+    rows: AnyRows, own: Indices, others: AnyRows, theirs: Indices, pool: ThreadPool
+) -> Floats:
+    """Pair by pair. Dense rows are read where they lie."""
+    queries = rows if isinstance(rows, SparseRows) else as_vectors(rows)
+    return dataset_of(others, queries).pairs().at(own, theirs, pool)
+
+
 def squares_to(rows: AnyRows, means: Means, labels: Indices, pool: ThreadPool) -> Floats:
     """From each row to the mean with its label."""
-    queries = rows if isinstance(rows, SparseRows) else as_vectors(rows)
-    return dataset_of(means, queries).pairs().at(index_range(len(labels)), labels, pool)
+    return squares_between(rows, index_range(len(labels)), means, labels, pool)
 
 
 def followed_by(first: Means, second: Means) -> Means:

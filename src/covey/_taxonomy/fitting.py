@@ -18,6 +18,7 @@ from covey._clusters.lloyd import Lloyd
 from covey._clusters.reading import Reading
 from covey._data.moments import moments_of
 from covey._taxonomy.nested import NestedCentres
+from covey._taxonomy.prices import Prices, chance_shift
 from covey._taxonomy.sample import Sample
 from covey._taxonomy.trees import split
 from covey._utils.arguments import as_count
@@ -98,7 +99,7 @@ def _settled(
 
 def fitted(
     blocks: Blocks, reading: Reading, levels: list[int] | None, pool: ThreadPool
-) -> tuple[NestedCentres, Indices]:
+) -> tuple[NestedCentres, Prices, Indices]:
     """With each row's leaf. Usual levels stop where the distinct rows run out."""
     sample = Sample(blocks, reading)
     n, counts = len(sample), levels or usual_levels(len(sample))
@@ -132,10 +133,12 @@ def fitted(
                 centres = above
                 break
             rows = sample.first(max(size, tree_size))
-            centres = _settled(centres, rows, rows.n_rows, _PASSES, pool)[0]
+            centres, labels = _settled(centres, rows, rows.n_rows, _PASSES, pool)
     assert centres is not None
+    chance = chance_shift(reading.rows(rows.points), labels, centres.leaves, pool)
     del sample, rows
-    return _settled(centres.in_order(), blocks, n, passes, pool)
+    centres, labels = _settled(centres.in_order(), blocks, n, passes, pool)
+    return centres, pool.unseen(Prices.of, centres, chance, pool), labels
 
 
 def limit_for(share: float, squares: Floats, weights: Floats | None) -> float:

@@ -17,7 +17,8 @@ from covey._inputs import lookalikes
 from covey._inputs.names import checked_names, or_counting, shown
 from covey._taxonomy.fitting import as_levels, fitted, limit_for
 from covey._taxonomy.nested import Level, NestedCentres
-from covey._taxonomy.updating import Prices, updated
+from covey._taxonomy.prices import Prices
+from covey._taxonomy.updating import updated
 from covey._utils import result_file
 from covey._utils.archive import FilePath
 from covey._utils.arguments import as_count, as_real, require
@@ -76,7 +77,7 @@ class Taxonomy(Saved):
 
     def _check(self) -> None:
         counts, leaves = self._centres.counts, self._leaves
-        shapes = {counts.shape, self._counts_before.shape, self._prices.by_level.shape}
+        shapes = {counts.shape, self._counts_before.shape, self._prices.savings.shape}
         require(len(shapes) == 1 and self._counts_before.min() >= 0, "the levels are damaged")
         is_inside = np.all((leaves >= -1) & (leaves < counts[-1]))
         require(leaves.ndim == 1 and is_inside, "the labels are damaged")
@@ -310,10 +311,9 @@ def taxonomy(
     with ThreadPool(n_jobs, progress) as pool:
         blocks = source.blocks(source.reading)
         with pool.part(0.9):
-            centres, leaves = fitted(blocks, source.reading, counts, pool)
+            centres, prices, leaves = fitted(blocks, source.reading, counts, pool)
         if share:
             squares = centres.placed(blocks, pool, measures=True).distances
             centres = replace(centres, limit=limit_for(share, squares, blocks.weights))
             leaves[squares > centres.limit] = -1
-        prices = pool.unseen(Prices.of, centres, pool)
     return Taxonomy(centres, prices, leaves, centres.counts, source.clustered(blocks, True))
