@@ -297,16 +297,41 @@ GAPS, Z = np.where(np.eye(12, 4), np.nan, X), TREE.linkage_matrix
 UNSIZED = da.from_array(X, 6)[da.from_array(X[:, 0] < 99, 6)]
 FUNCTION = agglomerate(X, "average", metric=covey.scipy.distance.euclidean.__call__)
 AP, SINGLE = covey.affinity_propagation, {"method": "single"}
+RENAMED = agglomerate(FRAME.rename(index=str.upper)).cut(n_clusters=3)
 
 # The call, what its message advises, and that advice followed.
 IN_WORDS = [
+    (
+        lambda: covey.taxonomy(X, 3, metric="cityblock"),
+        r"cut one tree of agglomerate several times, and for tight ones, refine\(\) a cut",
+        lambda: agglomerate(X, "complete", metric="cityblock").cut(n_clusters=3).refine(),
+    ),
+    (
+        lambda: CUT.ids_like(CUT.labels),
+        r"Clustering.from_labels\(labels\)",
+        lambda: CUT.ids_like(Clustering.from_labels(CUT.labels)),
+    ),
+    (
+        lambda: OF_MATRIX.cut(n_clusters=3).describe(),
+        r"as in describe\(X\)",
+        lambda: OF_MATRIX.cut(n_clusters=3).describe(X),
+    ),
+    (
+        lambda: agglomerate(FRAME).cut(n_clusters=3).ids_like(RENAMED),
+        r"previous = Clustering.from_labels\(previous.predict\(X\)\), with ids=previous.classes",
+        lambda: (
+            agglomerate(FRAME)
+            .cut(n_clusters=3)
+            .ids_like(previous := Clustering.from_labels(RENAMED.predict(FRAME)), previous.classes)
+        ),
+    ),
     (
         lambda: CUT.save("f", points=False),
         r'points=True.*predict="linkage".*refine\(\)',
         lambda: (
             CUT.save("f"),
             TREE.cut(n_clusters=3, predict="linkage").save("f", points=False),
-            covey.birch(X, 3).refine(X).save("f", points=False),
+            CUT.refine().save("f", points=False),
         ),
     ),
     (

@@ -24,7 +24,7 @@ from covey import Metric
 from covey.estimators import AffinityPropagation, AgglomerativeClustering
 
 from reference import distances as reference
-from reference import explaining
+from reference import explaining, refining
 from reference.linkage import check_by_replay
 from samples import METHODS, edit_distance, fingerprints, packed, polars_cases, texts
 
@@ -165,6 +165,22 @@ def test_distances(kind):
         close(
             ours, covey.cluster_distance(kind.dense[N:], kind.dense[:N], "mean", metric=kind.metric)
         )
+
+
+def test_refining(kind):
+    start = covey.agglomerate(kind.X, "complete", metric=kind.metric).cut(n_clusters=4)
+    result = start.refine()
+    assert_array_equal(result.predict(kind.X), result.labels)
+    if isinstance(result, covey.ExemplarClustering):
+        cost = refining.medoid_cost(kind.D, result.exemplars)
+        assert cost <= refining.least_cost_after_a_swap(kind.D, result.exemplars) * (1 + 1e-11)
+        return
+    topics = covey.taxonomy(kind.X, (2, 5), metric=kind.metric)
+    assert_array_equal(topics.predict(kind.X), topics.labels)
+    assert_array_equal((later := topics.update(kind.new)).predict(kind.new), later.labels)
+    if kind.dense.shape[1] > 1:
+        dense = covey.Clustering.from_labels(start.labels, kind.dense[:N], metric=kind.metric)
+        assert_array_equal(result.labels, dense.refine().labels)
 
 
 def test_graphs(kind):

@@ -146,10 +146,11 @@ def test_scipys_ties_take_the_matrix_of_bytes_but_no_copy():
     )
 
 
-def test_one_query_widens_no_sample():
-    X = table(3000, 1024, np.float32)
-    cut = covey.agglomerate(X, "single").cut(n_clusters=9)
-    assert peak_bytes(lambda: cut.predict(X[:1])) < X.nbytes / 4
+def test_one_query_keeps_a_byte_for_each_cell():
+    X = table(9000, 1024, np.float32)
+    cut = covey.Clustering.from_labels(np.arange(9000) % 9, X)
+    assert peak_bytes(lambda: cut.predict(X[:1])) < 1.4 * X.size
+    assert peak_bytes(lambda: cut.predict(X[1:2])) < X.size / 5
 
 
 def test_a_tree_keeps_its_points_in_their_type():

@@ -12,7 +12,7 @@ from covey._distance.metrics.table import EUCLIDEAN
 from covey._distance.pairwise import Edges
 from covey._neighbors.quantized.quantizer import Quantizer
 from covey._neighbors.quantized.rows import QuantizedRows, tile_rates
-from covey._neighbors.quantized.scan import Within, nearest_of_few
+from covey._neighbors.quantized.scan import Within, nearest_by_ranks, terms_by_field
 from covey._utils.memory import Budget
 
 DIMS = 80
@@ -80,8 +80,9 @@ def test_a_nearest_point_that_is_rounded_farther_than_its_rival(scale, tile, poo
         Quantizer(np.zeros(DIMS), 1 / scale, False, tile),
     )
     quantized = QuantizedRows(points * scale, quantizer, pool, two_sided=True)
-    found = nearest_of_few(
-        quantized, query[None] * scale, partial(VectorDistances, EUCLIDEAN), EUCLIDEAN
+    pairs_of = partial(VectorDistances, EUCLIDEAN, columns=points * scale)
+    found = nearest_by_ranks(
+        quantized, terms_by_field(quantized), query[None] * scale, 1, pairs_of, EUCLIDEAN, pool
     )
     assert found[0].item() == 1
 

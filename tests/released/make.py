@@ -337,6 +337,45 @@ def cases_of_format_7():
         ).cut(n_clusters=3),
         of_clustering("centers", new=X[:9, :2] + 0.1),
     )
+    cut = covey.Clustering.from_labels(np.arange(24) // 8, FRAME, metric="seuclidean")
+    yield "refined_centres", cut.refine, of_clustering("centers", "radii")
+    yield (
+        "refined_medoids",
+        lambda: cut.refine(FRAME, metric="cityblock", outlier_factor=1.1),
+        of_clustering("exemplars"),
+    )
+    yield "refined_matrix", lambda: cut.refine(distances=D), of_clustering(new=NEW_D)
+
+    def of_taxonomy(new, later):
+        return reading(
+            "labels",
+            "names",
+            parents=lambda topics: topics.parents[0],
+            predict=lambda topics: topics.predict(new),
+            update=lambda topics: topics.update(later).labels,
+        )
+
+    wide = sparse.hstack([sparse.csr_array(np.maximum(X - 2, 0)), sparse.eye(24, 2000)]).tocsr()
+    yield (
+        "taxonomy",
+        lambda: covey.taxonomy(FRAME, (3, 6), weights=WEIGHTS, outliers=0.1),
+        of_taxonomy(NEW, NEW + 40),
+    )
+    yield (
+        "taxonomy_sparse",
+        lambda: covey.taxonomy(wide, (3, 6), metric="cosine"),
+        of_taxonomy(wide[:9], wide[9:]),
+    )
+    yield (
+        "taxonomy_level",
+        lambda: covey.taxonomy(FRAME, (3, 6)).levels[0],
+        of_clustering("centers"),
+    )
+    yield (
+        "estimator_taxonomy",
+        lambda: covey.estimators.Taxonomy((3, 6)).fit(FRAME),
+        reading("labels_", "probabilities_", later=lambda model: model.partial_fit(NEW).labels_),
+    )
 
 
 def explaining_cases():
@@ -409,7 +448,8 @@ SAVED = [
     name
     for name in CASES
     if name.startswith(("tree", "cut", "affinity", "birch", "kind", "rule", "labels", "slim"))
-    and name not in ("kind_objects", "tree_function", "birch_lazy")
+    or name.startswith(("refined", "taxonomy"))
+    if name not in ("kind_objects", "tree_function", "birch_lazy")
 ]
 
 

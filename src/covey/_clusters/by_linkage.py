@@ -12,7 +12,7 @@ from covey._data.fitted_metric import FittedMetric
 from covey._data.kinds import check_together, fitted_metric_for
 from covey._distance.grouping import Grouping, Reduction
 from covey._distance.metrics.metric import as_metric
-from covey._distance.pairwise import OffsetDistances, fill, rectangle
+from covey._distance.pairwise import OffsetDistances, fill, rectangle, within_sums
 from covey._distance.scans import GroupDistances
 from covey._inputs.points import PointSet
 from covey._inputs.weights import as_weights
@@ -22,6 +22,7 @@ from covey._utils.arrays import (
     Indices,
     Table,
     group_rows,
+    group_totals,
     index_full,
     index_range,
     index_zeros,
@@ -145,15 +146,23 @@ class LinkagePredictor(Predictor):
         require(self.depths is None or self.depths.shape == (n,), "the depths are not the rows'")
         require(self.method in STANDARD_METHODS, f"the method {self.method!r} is unknown")
         if self.method in CENTRE_METHODS:
-            self.measure.require_euclidean(self.method)
+            self.measure.require_euclidean(self.method, self.observations.points)
 
     @property
     def measure(self) -> FittedMetric:
         return self.observations.measure
 
-    def _members(self) -> _Members:
-        require_one_label_per_row(self.labels, len(self.observations.points))
-        rows, labels, numbers = sorted_groups(self.labels)
+    @property
+    def _has_unseen_centres(self) -> bool:
+        """Under gower, whose distances are their squares."""
+        return self.method in CENTRE_METHODS and not self.measure.is_euclidean
+
+    def _members(self, clusters: Indices | None = None) -> _Members:
+        """Of these clusters, or of all."""
+        require_one_label_per_row(labels := self.labels, len(self.observations.points))
+        rows, labels, numbers = sorted_groups(
+            labels if clusters is None else np.where(np.isin(labels, clusters), labels, -1)
+        )
         if self.depths is None:
             weights = np.ones(len(rows)) if self.weights is None else self.weights[rows]
         else:  # each merge halves the say of what is below it
@@ -169,11 +178,28 @@ class LinkagePredictor(Predictor):
         dataset = self.observations.dataset(pool, queries).take(members.rows)
         return self._closest(dataset, members, pool, measures).renamed(members.numbers)
 
+    def _heights_by_pairs(self, dataset: Dataset, members: _Members, pool: ThreadPool) -> Floats:
+        """By query and cluster. The square to a centre is the mean square to its members, less
+        half of that among them."""
+        (labels, count, weights), clusters = members.groups, Grouping.of(*members.groups)
+        among = self.observations.dataset(pool).take(members.rows).pairs()
+        own = within_sums(among, labels, count, clusters.shares, pool)
+        groupings = Grouping.singletons(dataset.shape[0]), clusters
+        means = GroupDistances(dataset.pairs(), *groupings, Reduction.MEAN, pool)
+        squares = fill(means, np.empty((dataset.shape[0], count)), pool)
+        squares -= group_totals(labels, clusters.shares * own) / 2
+        sizes = group_totals(labels, weights)
+        gains = 2 * sizes / (sizes + 1) if self.method == "ward" else 1
+        return np.sqrt(np.maximum(squares, 0) * gains)
+
     def _closest(
         self, dataset: Dataset, members: _Members, pool: ThreadPool, measures: bool
     ) -> Placed:
         if self.method == "single":
             return Placed.by(dataset, pool).renamed(members.labels)
+        if self._has_unseen_centres:
+            heights = self._heights_by_pairs(dataset, members, pool)
+            return Placed(heights.argmin(axis=1), heights.min(axis=1))
         if self.method in CENTRE_METHODS:
             return _by_centres(
                 _centres_of(dataset, members, self.method), self.method, pool, measures
@@ -184,12 +210,17 @@ class LinkagePredictor(Predictor):
 
     def heights(self, queries: PointSet, labels: Indices, pool: ThreadPool) -> Floats:
         """Those at which the queries would join the clusters with these labels; inf for -1."""
-        members, heights = self._members(), np.full(len(queries), np.inf)
+        members, heights = self._members(labels), np.full(len(queries), np.inf)
         rows = np.flatnonzero(labels >= 0)
         if not len(rows):
             return heights
         chosen = members.numbers.searchsorted(labels[rows])
-        dataset = self.observations.dataset(pool, queries.take(rows)).take(members.rows)
+        dataset = self.observations.dataset_from(queries.take(rows), pool).take(members.rows)
+        if self._has_unseen_centres:
+            heights[rows] = self._heights_by_pairs(dataset, members, pool)[
+                np.arange(len(rows)), chosen
+            ]
+            return heights
         if self.method in CENTRE_METHODS:
             centres = _centres_of(dataset, members, self.method)
             heights[rows] = _joining_heights(centres, chosen, self.method, pool)
@@ -206,7 +237,8 @@ class LinkagePredictor(Predictor):
 
     def without_points(self, pool: ThreadPool) -> Predictor:
         points, measure, method = self.observations.points, self.measure, self.method
-        if not (method in CENTRE_METHODS or (method in _MEAN_METHODS and measure.square_gain)):
+        has_means = method in _MEAN_METHODS and measure.square_gain
+        if self._has_unseen_centres or not (method in CENTRE_METHODS or has_means):
             refuse_to_drop(
                 f"{method} linkage under {measure.metric.name} has no centres, and measures a new "
                 "point against every row"

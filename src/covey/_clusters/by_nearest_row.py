@@ -72,8 +72,8 @@ class NearestRow(Predictor):
     def without_points(self, pool: ThreadPool) -> Predictor:
         refuse_to_drop(
             "this result predicts by its nearest row",
-            "or save its refine(), which puts every row with its nearest centre or medoid",
             'or, under a linkage that has centres, make it with predict="linkage"',
+            "or save its refine(), which puts every row with its nearest centre or medoid",
         )
 
 

@@ -49,16 +49,27 @@ class Observations:
     def _kept(self) -> "_Kept":
         return _Kept()
 
+    def _kept_dataset(
+        self, points: PointSet, queries: PointSet, pool: ThreadPool
+    ) -> Dataset | None:
+        """For a few queries, the points stay prepared until the next call."""
+        if points.has_gaps or not are_few(len(queries), len(points)):
+            return None
+        if (model := self._kept.dataset) is None:
+            model = self._kept.dataset = self.measure.dataset(points, pool)
+        return model.queried_by(self.measure.dataset_like(model, queries, pool))
+
+    def dataset_from(self, queries: PointSet, pool: ThreadPool) -> Dataset:
+        points = self.points.unchanged()
+        return self._kept_dataset(points, queries, pool) or self.measure.dataset(
+            points, pool, queries
+        )
+
     def nearest(self, queries: PointSet, k: int, pool: ThreadPool) -> Lists:
-        """For a few queries, the points stay prepared and indexed until the next call."""
-        points, measure, kept = self.points.unchanged(), self.measure, self._kept
-        if are_few(len(queries), len(points)) and not points.has_gaps:
-            if kept.dataset is None:
-                kept.dataset = measure.dataset(points, pool)
-            dataset = kept.dataset.queried_by(measure.dataset_like(kept.dataset, queries, pool))
-            if dataset is not None:
-                return kept.nearest(dataset, k, pool)
-        return index_of(measure.dataset(points, pool, queries), pool).lists(k)
+        points = self.points.unchanged()
+        if (dataset := self._kept_dataset(points, queries, pool)) is not None:
+            return self._kept.nearest(dataset, k, pool)
+        return index_of(self.measure.dataset(points, pool, queries), pool).lists(k)
 
     def dataset_of_squares(self, pool: ThreadPool) -> Dataset | None:
         return dataset_of_squares(self.measure, self.points, pool)

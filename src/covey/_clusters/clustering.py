@@ -117,7 +117,7 @@ class Clustering(Saved):
         else:
             points, sizes, measure = fit_metric(X, as_metric(metric), weights, for_matrix=FOR_ROWS)
             if method in CENTRE_METHODS:
-                measure.require_euclidean(method)
+                measure.require_euclidean(method, points)
             places = by_row(places, given, points.names, "labels")
             if len(places) != len(points):
                 raise ValueError(f"labels has {len(places)} rows, but X has {len(points)}")

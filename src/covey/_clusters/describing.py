@@ -104,9 +104,7 @@ def _of_numbers(
     """Some groups at a time. Sparse rows stay so until they are summed."""
     dims = points.layout.count
     scale: float | Floats
-    if isinstance(rows := points.values, SparseRows) and not (
-        points.has_gaps or points.origin().any()
-    ):
+    if isinstance(rows := points.values, SparseRows) and not (points.has_gaps or points.has_offset):
         origin, scale = np.zeros(dims), points.magnitude or 1.0
         powers = [rows.with_values((rows.values / scale) ** power) for power in (1, 2)]
         tables = [table.group_sums(groups, count, weights) for table in powers]

@@ -36,7 +36,7 @@ def _earlier_labels(ours: LabelledRows, theirs: LabelledRows) -> Indices:
     if places.max() < 0 and not (is_counting(own) and is_counting(other)):
         raise ValueError(
             "previous has no row with the name of one of these; to match by where the rows lie, "
-            "pass Clustering.from_labels(previous.predict(X)), with ids=its classes"
+            "pass previous = Clustering.from_labels(previous.predict(X)), with ids=previous.classes"
         )
     return renumbered(places, theirs.labels)
 

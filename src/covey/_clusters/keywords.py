@@ -1,13 +1,14 @@
 """Keywords, by class-based TF-IDF: a cluster's texts count as one.
 
 With p a word's share of the cluster's words, and q its share of those of the cluster and its
-siblings together, the score is (p - q) log(p / q). So a word that all of them use scores nothing,
-and no list of stop words is needed, in any language.
+siblings together, the score is (p - q) log(p / q) log(1 + texts / the texts that have the word). So
+a word that all of them use scores nothing, and no list of stop words is needed, in any language.
 """
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count, pairwise
 from typing import Any
 
@@ -17,7 +18,7 @@ from covey._clusters.clustered import LabelledRows
 from covey._inputs.compact import as_numeric_points
 from covey._inputs.labelled import labelled
 from covey._inputs.tables import is_missing
-from covey._utils.arrays import Indices, index_range, index_zeros, run_starts
+from covey._utils.arrays import Floats, Indices, group_totals, index_range, index_zeros, run_starts
 from covey._utils.compact import SparseRows
 
 # A letter and then one or more letters, digits or the marks that combine with them.
@@ -47,7 +48,7 @@ def _counted(texts: list[Any]) -> tuple[SparseRows, list[str]]:
             words = _WORD.findall(text.lower())
             found += map(numbers.__getitem__, words)
             lengths[row] = len(words)
-        elif not is_missing(text):
+        elif hasattr(text, "__len__") or not is_missing(text):
             raise TypeError(
                 f"texts must be strings, but row {row} is of type {type(text).__name__}"
             )
@@ -75,11 +76,12 @@ class Words:
 
     counts: SparseRows
     vocabulary: list[str]
+    weights: Floats
 
     @classmethod
     def of(cls, texts: Any, rows: LabelledRows) -> "Words":
         is_pair = isinstance(texts, tuple) and len(texts) == 2
-        if is_pair and not (isinstance(texts[0], str) or is_missing(texts[0])):
+        if is_pair and not isinstance(texts[0], str) and hasattr(texts[0], "__len__"):
             points = as_numeric_points(texts[0], "counts", allow_gaps=False, allow_empty=False)
             counts, names = SparseRows.of(points.values), points.names
             if (counts.values < 0).any():
@@ -90,7 +92,14 @@ class Words:
             names = labelled(texts).names if hasattr(texts, "shape") else None
         counts = counts.take(rows.order_in(len(counts), names, "texts"))
         weights = rows.clustered.sizes(len(counts))
-        return cls(counts.with_values(counts.values * weights[counts.rows]), vocabulary)
+        return cls(counts.with_values(counts.values * weights[counts.rows]), vocabulary, weights)
+
+    @cached_property
+    def _rarities(self) -> Floats:
+        n_texts = group_totals(
+            self.counts.columns, self.weights[self.counts.rows], self.counts.n_columns
+        )
+        return np.log1p(self.weights.sum() / np.maximum(n_texts, self.weights.min(initial=np.inf)))
 
     def _by(self, labels: Indices, n_groups: int) -> SparseRows:
         """Each word's share of each group's. The rows with the label -1 are a last group."""
@@ -118,7 +127,7 @@ class Words:
         cells = parents[own.rows] * width + own.columns
         others = around.values[(around.rows * width + around.columns).searchsorted(cells)]
         scores = np.where(own.values > others * (1 + 1e-9), own.values - others, 0)
-        scores *= np.log(own.values / others)
+        scores *= np.log(own.values / others) * self._rarities[own.columns]
         is_alike = own.sums(scores) == 0
         scores = np.where(is_alike[own.rows], own.values, scores)
         order = np.lexsort((-scores, own.rows))

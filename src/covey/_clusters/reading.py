@@ -62,7 +62,7 @@ class Reading(NamedTuple):
         rows, (n, dims) = points.values, points.shape
         is_thin = isinstance(rows, SparseRows) and len(rows.values) < _MAX_SPARSE_SHARE * n * dims
         is_sparse = is_thin and dims >= _MIN_SPARSE_COLUMNS and measure.keeps_zeros
-        return cls.of(measure, is_sparse and not points.origin().any())
+        return cls.of(measure, is_sparse and not points.has_offset)
 
     @property
     def scales_rows(self) -> bool:

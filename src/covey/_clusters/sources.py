@@ -46,15 +46,16 @@ def _heads(given: Labelled, weights: Table | None, is_all: bool) -> list[tuple[T
             if is_all
             else (replace(given, values=X[:_HEAD_ROWS], names=None), None)
         ]
-    heads = []
+    heads, tables = [], []
     for table, counts in map(table_and_weights, X):
+        tables = [(table, counts)]
         if len(part := np.shape(labelled(table).values)) != 2 or part[0]:
             heads.append((Points(table) if given.is_declared else table, counts))
             if not is_all:
                 break
-    if not heads:
+    if not (heads or tables):
         raise ValueError("X has no rows")
-    return heads
+    return heads or tables
 
 
 @dataclass

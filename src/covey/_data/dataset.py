@@ -14,7 +14,7 @@ from covey._distance.grouping import Grouping
 from covey._distance.metrics.formula import Formula
 from covey._distance.metrics.sparse_coordinates import SparseCoordinates
 from covey._distance.metrics.table import SQUARED, SQUARES
-from covey._distance.pairwise import PairwiseDistances, SubsetDistances, ZeroDiagonal
+from covey._distance.pairwise import PairwiseDistances, RootDistances, SubsetDistances, ZeroDiagonal
 from covey._utils.arrays import Floats, Indices, index_range
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
@@ -170,6 +170,10 @@ class Dataset(ABC):
         """The squares of its distances, if those are plain roots of these, which round less."""
         return None
 
+    def as_euclidean(self) -> "Dataset":
+        """For a method that needs it to be: itself, or that of its roots, if those are."""
+        return self
+
 
 class PairwiseDataset(Dataset):
     """Points that are known only by their pairs."""
@@ -282,6 +286,11 @@ class FormulaDataset(RowDataset[Stored]):
             return None
         is_alike = self.formula._replace(caps=None) == others.formula._replace(caps=None)
         return replace(self, queries=others.points) if is_alike and not self.refuses_pairs else None
+
+    def as_euclidean(self) -> Dataset:
+        if not self.formula.term.has_euclidean_roots:
+            return self
+        return PairwiseDataset(RootDistances(self.pairs(), 1), self.is_symmetric, self.has_queries)
 
     def _first_copies(self) -> Indices | None:
         return None

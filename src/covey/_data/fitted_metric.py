@@ -111,7 +111,8 @@ class FittedMetric(ABC):
         """It has `sparse_coordinates`."""
         return False
 
-    def require_euclidean(self, method: str) -> None:
+    def require_euclidean(self, method: str, points: PointSet) -> None:
+        """For the methods that merge centres, of these points."""
         if self.is_euclidean:
             return
         name = self.metric.name
@@ -123,7 +124,7 @@ class FittedMetric(ABC):
         way = f"metric={form}, which orders pairs as it does" if form else "one of those"
         raise ValueError(
             f"{method} linkage needs a metric that is Euclidean after a transform (euclidean, "
-            f"seuclidean, mahalanobis or chord), not {name!r}; use {way}, or "
+            f"seuclidean, mahalanobis, chord or gower), not {name!r}; use {way}, or "
             "method=LanceWilliams.flexible(-0.25), which takes any metric"
         )
 

@@ -107,6 +107,17 @@ class GowerMetric(FittedMetric):
     def is_fitted_to_values(cls, metric: Metric) -> bool:
         return True
 
+    def require_euclidean(self, method: str, points: PointSet) -> None:
+        """Its root is, if no cell is missing."""
+        is_gap = np.isnan(points.values) & (self.weights > 0)
+        if is_gap.any():
+            row, column = points.place_of(is_gap)
+            raise ValueError(
+                f"{method} linkage under gower needs every cell, but {points.argument} has none at "
+                f"{points.row_name(row)}, {points.column_name(column)}; fill it in, or use "
+                "method=LanceWilliams.flexible(-0.25), which takes gaps"
+            )
+
     def _scaled(self, points: PointSet) -> Floats:
         """Each column times its weight: a category's code, or a share of the range."""
         assert isinstance(points, MixedPoints)
@@ -175,6 +186,10 @@ class GowerMetric(FittedMetric):
 @dataclass
 class LabelMetric(GowerMetric):
     """`hamming` of cells that are not floats, which is `gower` with categories in every column."""
+
+    def require_euclidean(self, method: str, points: PointSet) -> None:
+        """As of numbers under this metric."""
+        FittedMetric.require_euclidean(self, method, points)
 
     @classmethod
     def read(cls, X: Table, metric: Metric, name: str = "X", allow_empty: bool = False) -> PointSet:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._data.dataset import PairwiseDataset
-from covey._distance.pairwise import ChordDistances
+from covey._distance.pairwise import RootDistances
 from covey._distance.scans import MatrixDistances
 from covey._inputs.matrices import Matrix, as_distances, as_linkage_similarities, as_similarities
 from covey._inputs.pair_tables import as_pair_matrix, names_of_rows
@@ -61,7 +61,7 @@ def symmetric_dataset(
     if argument == "similarities":
         matrix = as_linkage_similarities(table, pool, names)
         dataset = PrecomputedDataset.of(matrix, True, 0.0, -1.0, 1.0)
-        return dataset.with_pairs(ChordDistances(dataset.pairs())) if as_chords else dataset
+        return dataset.with_pairs(RootDistances(dataset.pairs(), 2)) if as_chords else dataset
     matrix = as_distances(table, pool, names)
     matrix.require_symmetry()
     return PrecomputedDataset.of(matrix, True, 0.0)

@@ -137,19 +137,21 @@ cdef class SquaredDistances(View):
         return 0
 
 
-cdef class ChordDistances(View):
-    """The chord sqrt(2 d) of each cosine distance d."""
+cdef class RootDistances(View):
+    """The root of `gain` times each distance. With 2, it is the chord of a cosine distance."""
 
-    def __init__(self, PairwiseDistances pairs):
+    cdef double gain
+
+    def __init__(self, PairwiseDistances pairs, double gain):
         View.__init__(self, pairs)
-        self.row_step, self.column_step = pairs.row_step, pairs.column_step
+        self.row_step, self.column_step, self.gain = pairs.row_step, pairs.column_step, gain
 
     cdef int block(
         self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
         double** out,
     ) except -1 nogil:
         self.pairs.block(rows, count, start, stop, out)
-        to_chords(out, count, stop - start)
+        to_roots(self.gain, out, count, stop - start)
         return 0
 
     cdef int cells(
@@ -157,20 +159,22 @@ cdef class ChordDistances(View):
         Py_ssize_t n_columns, double** out,
     ) except -1 nogil:
         self.pairs.cells(rows, count, columns, n_columns, out)
-        to_chords(out, count, n_columns)
+        to_roots(self.gain, out, count, n_columns)
         return 0
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
-        return sqrt(2 * self.pairs.value(row, column))
+        return sqrt(self.gain * self.pairs.value(row, column))
 
 
-cdef inline void to_chords(double** rows, Py_ssize_t count, Py_ssize_t width) noexcept nogil:
+cdef inline void to_roots(
+    double gain, double** rows, Py_ssize_t count, Py_ssize_t width
+) noexcept nogil:
     cdef Py_ssize_t r, j
     cdef double* row
     for r in range(count):
         row = rows[r]
         for j in range(width):
-            row[j] = sqrt(2 * row[j])
+            row[j] = sqrt(gain * row[j])
 
 
 cdef class OffsetDistances(View):

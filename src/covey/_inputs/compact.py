@@ -71,12 +71,21 @@ class CompactPoints(PointSet):
     def first_copies(self) -> Indices:
         return self.values.first_copies()
 
+    def _offsets(self) -> tuple[Indices, Floats]:
+        """A column with a 0 has none, so only those of the first row can."""
+        columns = SparseRows.of(self.values.take(index_zeros(1))).columns
+        return columns, exact_origin(self.with_columns(columns).rows) if len(columns) else np.empty(
+            0
+        )
+
     def origin(self) -> Floats:
-        """A column with a 0 has no offset, so only those of the first row can."""
-        origin, first = np.zeros(self.layout.count), SparseRows.of(self.values.take(index_zeros(1)))
-        if len(first.columns):
-            origin[first.columns] = exact_origin(self.with_columns(first.columns).rows)
+        (columns, offsets), origin = self._offsets(), np.zeros(self.layout.count)
+        origin[columns] = offsets
         return origin
+
+    @property
+    def has_offset(self) -> bool:
+        return bool(self._offsets()[1].any())
 
     def means(
         self, labels: Indices, count: int, weights: Floats, origin: Floats | None = None

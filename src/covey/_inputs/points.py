@@ -169,6 +169,10 @@ class PointSet:
         return exact_origin(self.rows)
 
     @property
+    def has_offset(self) -> bool:
+        return bool(self.origin().any())
+
+    @property
     def are_numbers(self) -> bool:
         """Its values are the user's own."""
         return True

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -112,6 +113,8 @@ def merges_of(params: LinkageParams, dataset: Dataset) -> Merges:
 
 def build_linkage(params: LinkageParams, dataset: Dataset) -> Floats:
     """The merges go up to the first that is above `max_height`."""
+    if (measured := params.measured(dataset)) is not dataset:  # which no other index knows
+        params, dataset = replace(params, make_index=None), measured
     if plan.tries_cache(params, dataset):
         return linkage_in_cache(params, dataset)
     return up_to_max_height(params, merges_of(params, dataset))

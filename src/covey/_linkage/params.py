@@ -66,6 +66,12 @@ class LinkageParams:
         is_scaled = self.method.update == Update.WARD and self.weights is not None
         return self.max_height * (1 + 1e-9) / math.sqrt(self.sizes.min() if is_scaled else 1)
 
+    def measured(self, dataset: Dataset) -> Dataset:
+        """That whose distances the method merges by."""
+        return (
+            dataset.as_euclidean() if self.method.squared and self.method.is_standard else dataset
+        )
+
     def weights_of(self, rows: Indices) -> Floats | None:
         return None if self.weights is None else self.weights[rows]
 

@@ -58,14 +58,15 @@ class _ByPostings(CentreSearch):
         self.parents, places = index_full(len(centres), fill=-1), paths + firsts[:-1]
         self.parents[places[:, 1:]] = places[:, :-1]
         order = np.argsort(centres.columns, kind="stable")
-        self.columns, counts = np.unique(centres.columns[order], return_counts=True)
+        columns, counts = np.unique(centres.columns[order], return_counts=True)
+        self.columns = np.append(columns, centres.n_columns)  # so that every search lands on one
         entries = centres.rows[order], centres.values[order]
         self.postings = SparseRows(run_starts(counts), *entries, len(centres))
 
     def nearest(self, rows: AnyRows, pool: ThreadPool, measures: bool) -> tuple[Indices, Floats]:
         assert isinstance(rows, SparseRows)
         places = self.columns.searchsorted(rows.columns)
-        is_known = self.columns.searchsorted(rows.columns, "right") > places
+        is_known = self.columns[places] == rows.columns
         about = self.postings, self.masses, self.parents, self.n_leaves
         return nearest_paths(*about, rows, np.where(is_known, places, -1), pool)
 

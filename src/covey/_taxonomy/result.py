@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from covey._clusters.batches import as_blocks
 from covey._clusters.clustered import Clustered, LabelledRows
 from covey._clusters.clustering import Clustering
 from covey._clusters.keywords import Words
 from covey._clusters.sources import Source
+from covey._data.moments import on_sphere
 from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._inputs import lookalikes
 from covey._inputs.names import checked_names, or_counting, shown
@@ -22,7 +24,7 @@ from covey._taxonomy.updating import updated
 from covey._utils import result_file
 from covey._utils.archive import FilePath
 from covey._utils.arguments import as_count, as_real, require
-from covey._utils.arrays import Indices, Names, Table, group_sizes, index_range
+from covey._utils.arrays import Floats, Indices, Names, Table, group_sizes, index_range
 from covey._utils.saving import Saved
 from covey._utils.thread_pool import ThreadPool
 
@@ -141,6 +143,18 @@ class Taxonomy(Saved):
                 return self._paths_to(self._centres(X_new, pool))
             leaves, distances = self._centres.within(X_new, max_distance, pool)
         return (self._paths_to(leaves), distances) if return_distance else self._paths_to(leaves)
+
+    def _fits(self, X: Table, n_jobs: int | None) -> tuple[Indices, Floats]:
+        """Each row's labels; and from 0 to 1, how near it is to its leaf's centre."""
+        centres = self._centres
+        with ThreadPool(n_jobs) as pool:
+            leaves, squares = centres.placed(as_blocks(X, None, centres.reading), pool, True)
+        variances = centres.leaves.variances
+        if centres.reading.scales_rows:  # around the centre, which is not the mean
+            variances = variances + on_sphere(centres.leaves.means)[1] ** 2
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            fits = np.exp(-np.where(squares > 0, squares / variances[leaves], 0) / 2)
+        return self._paths_to(leaves), np.where(leaves < 0, 0, fits)
 
     def update(
         self,

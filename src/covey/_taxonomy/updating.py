@@ -12,7 +12,7 @@ import numpy as np
 
 from covey._clusters.batches import Blocks
 from covey._clusters.lloyd import Lloyd
-from covey._data.moments import Moments, moments_of, squares_to
+from covey._data.moments import AnyRows, Moments, moments_of, squares_to
 from covey._neighbors.centres import search_of
 from covey._taxonomy.nested import NestedCentres
 from covey._taxonomy.prices import Prices, merge_costs
@@ -41,41 +41,61 @@ _TREE_ROWS = 30_000
 _PASSES, _TOLERANCE = 5, 0.005
 
 
-def _gainful_groups(
-    Z: Floats, savings: Floats, price: float, sizes: Floats | None = None
-) -> Indices:
-    """For each row of a Ward tree its new group, or -1.
+class _Proposals:
+    """The nodes of the Ward tree of some rows, each of which could be a new cluster.
 
-    A group gains its rows' weighted savings, less its own squares. With `sizes`, it is not tiny.
+    `squares` are the rows' distances to their old centres. A group gains what its rows save, less
+    `per_row` for each. Its two parts stay together if they are no farther apart than that.
     """
-    n, gains = len(savings), savings.tolist()
-    price = price or sum(gains) / 10  # the old rows were all equal, and so set no scale
-    counts = [_MIN_ROWS] * n if sizes is None else sizes.tolist()
-    # By node: whether it is best as one group, and the most that its groups gain beyond their prices.
-    is_group = [
-        gain > price and count >= _MIN_ROWS for gain, count in zip(gains, counts, strict=True)
-    ]
-    best = [(gain - price) * is_one for gain, is_one in zip(gains, is_group, strict=True)]
-    children = Z[:, :2].astype(np.intp).tolist()
-    for (a, b), cost in zip(children, Z[:, 2].tolist(), strict=True):
-        gains.append(gains[a] + gains[b] - cost)
-        counts.append(counts[a] + counts[b])
-        is_group.append(counts[-1] >= _MIN_ROWS and gains[-1] - price > best[a] + best[b])
-        best.append(gains[-1] - price if is_group[-1] else best[a] + best[b])
-    groups, count = [-1] * len(gains), 0
-    for node in reversed(range(len(gains))):
-        if groups[node] < 0 and is_group[node]:
-            groups[node], count = count, count + 1
-        for child in children[node - n] if node >= n else ():
-            groups[child] = groups[node]
-    return np.array(groups[:n], np.intp)
+
+    def __init__(
+        self, rows: AnyRows, weights: Floats, squares: Floats, per_row: float, pool: ThreadPool
+    ) -> None:
+        Z, sizes = ward_tree(rows, weights, pool), weights.tolist()
+        self.children = Z[:, :2].astype(np.intp).tolist()
+        self.gains, self.counts = (
+            (weights * (squares - per_row)).tolist(),
+            _counts(weights).tolist(),
+        )
+        self.n, self.is_whole = len(rows), [True] * len(rows)
+        for (a, b), cost in zip(self.children, Z[:, 2].tolist(), strict=True):
+            sizes.append(sizes[a] + sizes[b])
+            self.counts.append(self.counts[a] + self.counts[b])
+            self.gains.append(self.gains[a] + self.gains[b] - cost)
+            self.is_whole.append(cost * sizes[-1] <= per_row * sizes[a] * sizes[b])
+
+    def groups(self, price: float, min_rows: int) -> Indices:
+        """For each row its group, or -1: the nodes that together gain most beyond their prices."""
+        price = price or sum(self.gains[: self.n]) / 10  # old rows that were all equal set no scale
+        is_group, best = [], list[float]()
+        for node, (gain, count) in enumerate(zip(self.gains, self.counts, strict=True)):
+            apart = sum(best[child] for child in self._children_of(node))
+            rival = 0 if self.is_whole[node] else apart
+            is_group.append(count >= min_rows and gain - price > rival)
+            best.append(gain - price if is_group[-1] else apart)
+        groups, n_groups = [-1] * len(best), 0
+        for node in reversed(range(len(best))):
+            if groups[node] < 0 and is_group[node]:
+                groups[node], n_groups = n_groups, n_groups + 1
+            for child in self._children_of(node):
+                groups[child] = groups[node]
+        return np.array(groups[: self.n], np.intp)
+
+    def _children_of(self, node: int) -> list[int]:
+        return self.children[node - self.n] if node >= self.n else []
+
+
+def _counts(weights: Floats) -> Floats:
+    """A light row is still a row."""
+    return np.maximum(weights, 1)
 
 
 def _with_leaves(
-    old: NestedCentres, new: Moments, prices: Floats, per_row: Floats, pool: ThreadPool
+    old: NestedCentres, new: Moments, prices: Prices, share: float, unit: float, pool: ThreadPool
 ) -> NestedCentres:
     """Level by level upwards, until each has an old ancestor, whose path it then shares."""
     counts = old.counts
+    by_level = prices.at(max(share, _MIN_SHARE), unit)
     paths = index_full(len(new), len(counts), fill=-1)
     paths[:, -1], rising = counts[-1] + index_range(len(new)), new
     for depth in reversed(range(len(counts) - 1)):
@@ -85,10 +105,8 @@ def _with_leaves(
         level, firsts = old.moments[depth], np.unique(old.paths[:, depth], return_index=True)[1]
         search = search_of([level.means], index_range(len(level))[:, None])
         nearest, squares = search.nearest(rising.means, pool, measures=True)
-        savings = rising.weights * (squares - per_row[depth])
-        groups = _gainful_groups(
-            ward_tree(rising.means, rising.weights, pool), savings, prices[depth]
-        )
+        proposals = _Proposals(rising.means, rising.weights, squares, prices.per_row[depth], pool)
+        groups = proposals.groups(by_level[depth], 1)
         own = paths[leaves, depth + 1] - counts[depth + 1]
         paths[leaves, : depth + 1] = old.paths[firsts[nearest[own]], : depth + 1]
         leaves, own = leaves[groups[own] >= 0], own[groups[own] >= 0]
@@ -125,18 +143,18 @@ def _grown(old: NestedCentres, prices: Prices, blocks: Blocks, pool: ThreadPool)
     chosen = (sample := Sample(blocks, old.reading, doubted)).first(_TREE_ROWS)
     rows, weights = old.reading.rows(chosen.points), ones_for_none(chosen.weights, chosen.n_rows)
     squares = squares_to(rows, old.leaves.means, labels[sample.rows(_TREE_ROWS)], pool)
-    tree = ward_tree(rows, weights, pool), weights * (squares - prices.per_row[-1])
-    share, sizes = batch.weights.sum() / prices.weight, np.maximum(weights, 1)
-    groups = _gainful_groups(*tree, prices.at(share, unit)[-1], sizes)
+    proposals = _Proposals(rows, weights, squares, prices.per_row[-1], pool)
+    share = batch.weights.sum() / prices.weight
+    groups = proposals.groups(prices.at(share, unit)[-1], _MIN_ROWS)
     # A flood of one new topic is to have leaves as large as the old, though its batch is light.
     flood = weights[groups >= 0].sum() * len(old.paths) / (_FLOOD * old.leaves.weights.sum())
     if min(flood, 1) > share:
-        coarser = _gainful_groups(*tree, prices.at(share := min(flood, 1), unit)[-1], sizes)
+        coarser = proposals.groups(prices.at(share := min(flood, 1), unit)[-1], _MIN_ROWS)
         groups = groups if coarser.max() < 0 else coarser
     if groups.max() < 0:
         return old
     new = moments_of(rows, groups, int(groups.max()) + 1, weights, pool)
-    return _with_leaves(old, new, prices.at(max(share, _MIN_SHARE), unit), prices.per_row, pool)
+    return _with_leaves(old, new, prices, share, unit, pool)
 
 
 def updated(
@@ -151,7 +169,7 @@ def updated(
         earlier = Moments(leaves.weights * is_old, leaves.means, leaves.squares * is_old)
         lloyd = Lloyd(blocks, pool, tolerance=_TOLERANCE, earlier=earlier)
         moved, labels = lloyd.run(centres, _PASSES)
-        sizes = np.maximum(ones_for_none(blocks.weights, len(labels)), 1)
+        sizes = _counts(ones_for_none(blocks.weights, len(labels)))
         is_kept = is_old | (group_totals(labels + 1, sizes, len(is_old) + 1)[1:] >= _MIN_ROWS)
         if is_kept.all():
             return moved, labels

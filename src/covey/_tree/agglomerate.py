@@ -49,7 +49,8 @@ def agglomerate(
         holds the pairs that are known, in either direction.
     method
         "single", "complete", "average", "weighted", "centroid", "median", "ward" or a
-        `LanceWilliams`. Centroid, median and Ward need Euclidean distances.
+        `LanceWilliams`. Centroid, median and Ward need Euclidean distances; of gower they take the
+        root, which is one if no cell is missing.
     metric
         A name, a `Metric` or a function of two points. It is ignored with a matrix.
     weights

@@ -60,7 +60,7 @@ def completed(tree: Dendrogram, n_jobs: int | None) -> Dendrogram:
             params = LinkageParams(
                 METHODS[tree.method], shape.n, Budget.of(None), pool, tree._weights
             )
-            dataset = observations.dataset(pool)
+            dataset = params.measured(observations.dataset(pool))
             Z = build_linkage(params, dataset)
             if np.any(cut_at(Shape.of(Z, "Z"), height).labels != cut_at(shape, height).labels):
                 Z = _resumed(params, dataset, shape, height)

@@ -168,7 +168,7 @@ class Dendrogram(Saved):
         if X is not None:
             points, _, measure = fit_metric(X, as_metric(metric), for_matrix=FOR_ROWS)
             if method in CENTRE_METHODS:
-                measure.require_euclidean(method)
+                measure.require_euclidean(method, points)
             observations = Observations(points.copy(), measure)
         for argument, rows in (("X", points), ("names", known)):
             if rows is not None and len(rows) != len(Z) + 1:

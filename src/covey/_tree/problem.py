@@ -51,7 +51,7 @@ def fitted_for(
     advice = _FOR_MATRIX[rule.name]
     points, sizes, measure = fit_metric(X, as_metric(metric), weights, budget, for_matrix=advice)
     if rule.squared and rule.is_standard:
-        measure.require_euclidean(rule.name)
+        measure.require_euclidean(rule.name, points)
     return points, sizes, measure
 
 
@@ -173,10 +173,11 @@ class Problem:
         dataset = self.dataset()
         if not self.as_scipy:
             return build_linkage(params, dataset)
-        if isinstance(given, Observations):
+        measured = params.measured(dataset)
+        if isinstance(given, Observations) and measured is dataset:
             pairs = partial(given.measure.scipys_pairs, given.points, params.pool)
             return scipys_linkage(params, dataset, pairs).Z
-        return scipys_linkage(params, dataset, dataset.pairs).Z
+        return scipys_linkage(params, measured, measured.pairs).Z
 
     def tree(self, Z: Floats) -> Dendrogram:
         """Its copy of the points is made only now, when the working memory is free."""

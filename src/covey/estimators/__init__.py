@@ -8,6 +8,13 @@ with needs_extra("sklearn", "covey.estimators"):
     from covey.estimators._agglomerative import AgglomerativeClustering
     from covey.estimators._birch import Birch
     from covey.estimators._features import FeatureAgglomeration
+    from covey.estimators._taxonomy import Taxonomy
 
-__all__ = ["AffinityPropagation", "AgglomerativeClustering", "Birch", "FeatureAgglomeration"]
+__all__ = [
+    "AffinityPropagation",
+    "AgglomerativeClustering",
+    "Birch",
+    "FeatureAgglomeration",
+    "Taxonomy",
+]
 publish(globals())

@@ -42,6 +42,11 @@ class SparseDataset(FormulaDataset[WeighedRows]):
         weights = self.feature_weights, self.total_weight
         return WalkedDistances(self.formula, self._sources, self.points, *weights, self.magnitude)
 
+    def queried_by(self, others: Dataset) -> Dataset | None:
+        """Not if either has lost its unused columns."""
+        width = others.points.entries.n_columns if isinstance(others, SparseDataset) else None
+        return super().queried_by(others) if width == self.points.entries.n_columns else None
+
     def _first_copies(self) -> Indices:
         return self.points.entries.first_copies()
 

@@ -45,7 +45,13 @@ class Term:
     is_reflexive: bool = True
     # It is 1 for rows that share no column, and with no negative value it is never more.
     saturates: bool = False
+    # The root of its distance is Euclidean, in coordinates that are never made (Gower, 1971).
+    has_euclidean_roots: bool = False
     overlap: Overlap | None = None
+
+    def __deepcopy__(self, memo: object) -> "Term":
+        """It is known by its identity."""
+        return self
 
 
 class Formula(NamedTuple):

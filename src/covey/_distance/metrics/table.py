@@ -38,7 +38,7 @@ BRAY_CURTIS = Term(9, is_ratio=True, saturates=True, overlap=_LEAST)
 # The less of the sums of (x - y)^2 and of (x + y)^2.
 FOLDED = Term(10, has_products=True, is_folded=True, overlap=_PRODUCTS)
 JENSEN_SHANNON = Term(11)  # the mean of the two divergences from (x + y) / 2
-CAPPED = Term(12, has_boxes=True)  # sum of min(|x - y|, cap)
+CAPPED = Term(12, has_boxes=True, has_euclidean_roots=True)  # sum of min(|x - y|, cap)
 # The sum of |x - y| over that of max(x, y), with no negative value. On 0 and 1 it is JACCARD.
 TANIMOTO = Term(13, is_ratio=True, suits_bits=True, saturates=True, overlap=_LEAST)
 JACCARD = _counted(14, saturates=True)

@@ -36,6 +36,8 @@ _MIN_DIMS, _MIN_SIDE, _MIN_PAIRS = 16, 500, 2500**2
 _MIN_FINE_DIMS, _MIN_RANKED = 96, 64
 # Up to these many points, ranking them beats any index; and beats a scan along principal axes.
 _ALWAYS_RANKED, _MAX_RANKED = 1024, 1 << 14
+# Of a ranked point, beside its bytes.
+_BYTES_BESIDE = 150
 # A kd-tree that measures more of a sample than this is slower for one query than all the bytes.
 _KEPT_SHARE = 0.1
 # Beyond this, the bounds are not proved.
@@ -232,7 +234,7 @@ class FewPointsIndex(QuantizedIndex):
         if not cls._can_rank(dataset, _MIN_DIMS):
             return False
         points, _, formula = coordinates_of(dataset)
-        fits = budget.fits(_quantized_bytes(len(points), points.shape[1], 1))
+        fits = budget.fits(len(points) * (padded(points.shape[1]) + _BYTES_BESIDE))
         return fits and (
             points.shape[1] >= _MIN_FINE_DIMS or not boxes_prune(points, formula, pool, _KEPT_SHARE)
         )

@@ -42,7 +42,7 @@ cdef class QuantizedRows(Job):
     cdef bint is_projected, is_folded, is_uneven
     cdef Py_ssize_t length, width, group  # of a 16-bit row, of a coarse one, and of its pieces
     # By point.
-    cdef int16_t[:, ::1] fine
+    cdef int16_t[:, ::1] fine  # if two-sided, only the scratch of each worker
     cdef object about_array  # as records
     cdef Fine* about
     cdef object coarse_array
@@ -61,8 +61,10 @@ cdef class QuantizedRows(Job):
     cdef double[:, ::1] scratch
 
     cdef int encode(self, const Py_ssize_t* points, Py_ssize_t count) except -1 nogil
-    cdef void _encode_fine(self, Py_ssize_t point, double* values) noexcept nogil
-    cdef void _encode_coarse(self, Py_ssize_t point, double* values) noexcept nogil
+    cdef void _encode_fine(self, Py_ssize_t point, int16_t* ints, double* values) noexcept nogil
+    cdef void _encode_coarse(
+        self, Py_ssize_t point, const int16_t* ints, double* values
+    ) noexcept nogil
     cdef Coarse as_row(self, const double* point, double* values, int8_t* row) noexcept nogil
     cdef void remove(self, Py_ssize_t point) noexcept nogil
     cdef void _clear(self, Py_ssize_t place) noexcept nogil

@@ -136,7 +136,7 @@ cdef class QuantizedRows(Job):
     """The owner may change a point's vector, lightness or spread, and then `encode` it again.
 
     `two_sided` quantized rows are for a quantizer with no axes. Their places are in the points'
-    order. The points that a mask says are `beyond` come after the others.
+    order, and they keep only the bytes. The points that a mask says are `beyond` come after the others.
     """
 
     def __init__(
@@ -156,7 +156,8 @@ cdef class QuantizedRows(Job):
 
         cdef Py_ssize_t place, n = self.vectors.n
         cdef Py_ssize_t n_cells = chunks_of(n, MAX_COLUMNS) * MAX_COLUMNS
-        self.fine = aligned_empty(n, self.length // 4).view(np.int16)
+        n_fine = pool.size * TOGETHER if two_sided else n
+        self.fine = aligned_empty(n_fine, self.length // 4).view(np.int16)
         self.about_array = np.empty(n, FINE_RECORD)
         self.about_array["lightness"], self.about_array["spread"] = lightness, spread
         self.about = <Fine*>floats_of(self.about_array.view(np.float64))
@@ -216,23 +217,24 @@ cdef class QuantizedRows(Job):
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         cdef Py_ssize_t at, first = chunk * GRAIN, stop = min(first + GRAIN, self.n_wanted)
         cdef double* heads = &self.scratch[worker, self.length]
-        cdef const int16_t* quantized[TOGETHER]
+        cdef int16_t* quantized[TOGETHER]
+        cdef Py_ssize_t point
         while first < stop:
             for at in range(TOGETHER):
+                point = self.wanted[min(first + at, stop - 1)]
+                quantized[at] = &self.fine[worker * TOGETHER + at if self.coarse else point, 0]
                 if first + at < stop:
-                    self._encode_fine(self.wanted[first + at], &self.scratch[worker, 0])
-                quantized[at] = &self.fine[self.wanted[min(first + at, stop - 1)], 0]
+                    self._encode_fine(point, quantized[at], &self.scratch[worker, 0])
             if self.is_projected:
-                project(self, quantized, heads)
+                project(self, <const int16_t**>quantized, heads)
             for at in range(min(TOGETHER, stop - first)):
-                self._encode_coarse(self.wanted[first + at], heads + at * self.width)
+                self._encode_coarse(self.wanted[first + at], quantized[at], heads + at * self.width)
             first += TOGETHER
         return 0
 
-    cdef void _encode_fine(self, Py_ssize_t point, double* values) noexcept nogil:
+    cdef void _encode_fine(self, Py_ssize_t point, int16_t* ints, double* values) noexcept nogil:
         cdef const double* given = self.vectors.read(point, values)
         cdef const double* origin = &self.origin[0]
-        cdef int16_t* ints = &self.fine[point, 0]
         cdef Fine* about = self.about + point
         cdef Py_ssize_t k, dims = self.vectors.dims
         for k in range(dims):
@@ -253,9 +255,10 @@ cdef class QuantizedRows(Job):
             ints[k] = <int16_t>values[k]
         about.scale, about.square, about.error = fine.scale, fine.square, fine.error + 1e-137
 
-    cdef void _encode_coarse(self, Py_ssize_t point, double* values) noexcept nogil:
+    cdef void _encode_coarse(
+        self, Py_ssize_t point, const int16_t* ints, double* values
+    ) noexcept nogil:
         """With axes, the values come as its products with those."""
-        cdef const int16_t* ints = &self.fine[point, 0]
         cdef const Fine* about = self.about + point
         cdef Py_ssize_t k, piece, place = self.place_of[point], group = self.group
         cdef Rounded coarse = Rounded(0, 0, 0)
