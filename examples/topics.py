@@ -1,48 +1,79 @@
-"""From embeddings to topics: build the exact tree once, and cut it coarsely and finely.
+"""From texts to nested, named topics, which are saved and later take new texts under the same ids.
 
     python examples/topics.py embeddings.npy texts.txt
 
-Line i of the texts belongs to row i. With no files, the texts are the paragraphs of Python's
-language reference, and latent semantic analysis stands in for a model. Needs scikit-learn.
+Line i of the texts belongs to row i, and the last tenth is the later batch. With no files, the
+texts are the docstrings of some of Python's modules, the later batch brings those of the modules
+for mail, and latent semantic analysis stands in for a model. That needs scikit-learn.
 """
 
+import inspect
 import sys
+from importlib import import_module
 from pathlib import Path
-from pydoc_data.topics import topics as language_reference
 
 import numpy as np
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import TfidfVectorizer
 
 import covey
 
-vectorizer = TfidfVectorizer(stop_words="english", token_pattern=r"[^\W\d_]{3,}", min_df=2)
-if len(sys.argv) > 1:
-    embeddings = np.load(sys.argv[1], mmap_mode="r")  # read where it lies, in its own type
-    texts = Path(sys.argv[2]).read_text("utf-8-sig").removesuffix("\n").split("\n")
+EARLIER = """argparse asyncio.base_events asyncio.tasks calendar configparser _pydecimal difflib
+doctest fractions ipaddress logging logging.handlers os pathlib pdb random shutil socket statistics
+subprocess tarfile threading typing unittest.case unittest.mock zipfile"""
+LATER = "email.message email.header email.utils imaplib mailbox smtplib"
+
+
+def docstrings(modules):
+    """Of their functions, and of their classes' methods."""
+    found = set()
+    for module in map(import_module, modules.split()):
+        for item in vars(module).values():
+            if getattr(item, "__module__", None) in (module.__name__, "decimal"):
+                members = vars(item).values() if inspect.isclass(item) else [item]
+                found |= {one.__doc__ for one in members if inspect.isfunction(one) and one.__doc__}
+    return sorted(text for text in found if len(text.split()) > 7)
+
+
+def sample_texts():
+    from sklearn.decomposition import TruncatedSVD
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    earlier, later = docstrings(EARLIER), docstrings(LATER)
+    texts = [*earlier, *later]
+    vectorizer = TfidfVectorizer(stop_words="english", min_df=3, sublinear_tf=True)
+    embeddings = TruncatedSVD(40, random_state=0).fit_transform(vectorizer.fit_transform(texts))
+    has_words = embeddings.any(axis=1)
+    return (
+        embeddings[has_words],
+        np.array(texts, object)[has_words],
+        has_words[: len(earlier)].sum(),
+    )
+
+
+def own_texts(embeddings_path, texts_path):
+    embeddings = np.load(embeddings_path, mmap_mode="r")  # read where it lies, in its own type
+    texts = Path(texts_path).read_text("utf-8-sig").removesuffix("\n").split("\n")
     if len(texts) != len(embeddings):
         sys.exit(f"there are {len(embeddings)} embeddings, but {len(texts)} lines of text")
-    words = vectorizer.fit_transform(texts)
-else:
-    paragraphs = set("\n\n".join(language_reference.values()).split("\n\n"))
-    texts = sorted(text for text in paragraphs if sum(map(str.isalpha, text.split())) > 20)
-    words = vectorizer.fit_transform(texts)
-    embeddings = TruncatedSVD(64, random_state=0).fit_transform(words)
-
-# Ward's method needs a Euclidean distance, and "chord" is the one that ranks pairs as cosine does.
-tree = covey.agglomerate(embeddings, "ward", metric="chord", progress=True)
-themes, topics = tree.cut(n_clusters=6), tree.cut(n_clusters=24)
-vocabulary, usual = vectorizer.get_feature_names_out(), words.mean(axis=0).A1
+    return embeddings, texts, len(texts) * 9 // 10
 
 
-def title(rows):
-    """The words that these texts use most beyond the usual."""
-    excess = words[rows].mean(axis=0).A1 - usual
-    return f"{', '.join(vocabulary[excess.argsort()[:-5:-1]])} ({len(rows):,} texts)"
+def show(level, at, words, size):
+    print(f"{'    ' * level}{at}: {', '.join(words)} ({size:,} texts)")
 
 
-# Cuts of one tree nest, so each topic lies in one theme.
-for theme in range(themes.n_clusters):
-    print(title(themes.members(theme)))
-    for topic in np.unique(topics.labels[themes.members(theme)]):
-        print("   ", title(topics.members(topic)))
+embeddings, texts, n = own_texts(*sys.argv[1:]) if len(sys.argv) > 1 else sample_texts()
+topics = covey.taxonomy(embeddings[:n], None if n > 2500 else (8, 24), metric="cosine")
+print(topics)
+for theme in topics.to_dict(topics.keywords(texts[:n], top=4))["children"]:
+    for node in (theme, *theme["children"]):
+        show(node["level"], node["id"], node["keywords"], node["size"])
+topics.save("topics.npz", points=False)
+
+# Another day, with none of the earlier rows.
+topics = covey.load("topics.npz").update(embeddings[n:])
+topics.save("topics.npz", points=False)
+print(f"\n{len(texts) - n:,} more texts. The new topics:")
+for level, (clusters, born) in enumerate(zip(topics.levels, topics.born, strict=True)):
+    words = clusters.keywords(texts[n:], top=4)
+    for at in born:
+        show(level, at, words[at], clusters.sizes[at])

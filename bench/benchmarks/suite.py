@@ -205,3 +205,34 @@ class AffinityPropagation:
 
     def peakmem_100_iterations(self, algorithm):
         covey.affinity_propagation(self.X, algorithm=algorithm, max_iter=100)
+
+
+class Taxonomies:
+    def setup(self):
+        self.X = embeddings(60_000, 128)
+        self.topics = covey.taxonomy(self.X[:50_000], metric="cosine")
+
+    def time_taxonomy(self):
+        covey.taxonomy(self.X, metric="cosine")
+
+    def peakmem_taxonomy(self):
+        covey.taxonomy(self.X, metric="cosine")
+
+    def time_update(self):
+        self.topics.update(self.X[50_000:])
+
+    def time_predict_one(self):
+        self.topics.predict(self.X[:1])
+
+
+class Refining:
+    param_names = ("metric",)
+    params = (["euclidean", "cityblock"],)
+
+    def setup(self, metric):
+        self.cut = covey.agglomerate(gaussian(8000, 16), "complete", metric=metric).cut(
+            n_clusters=50
+        )
+
+    def time_refine(self, metric):
+        self.cut.refine()

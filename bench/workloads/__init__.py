@@ -13,11 +13,13 @@ from .on_dask import dask_rows
 from .proximity import distance_rows, neighbor_rows
 from .recall import recall_rows
 from .scale import growth_rows, scale_rows
+from .taxonomies import taxonomy_rows
 from .variants import public_rows, small_rows, variant_rows
 
 TABLES = {
     "embeddings": [*embedding_rows()],
     "recall": [*recall_rows()],
+    "taxonomies": [*taxonomy_rows()],
     "estimates": [*estimate_rows()],
     "kinds": [*kind_rows()],
     "graphs": [*threshold_rows(), *graph_rows(), image_row(), *connectivity_rows()],

@@ -138,9 +138,9 @@ def test_keywords_go_by_name_and_weight():
 
 
 def test_keywords_in_other_scripts_or_in_none():
-    texts = ["हिन्दी भाषा", "Größe über", "", "1 + 1"]
+    texts = ["हिन्दी भाषा", "Größe über", "ง่าย မြန်မာ", "1 + 1"]
     found = Clustering.from_labels(range(4)).keywords(texts)
-    assert found == [["भाषा", "हिन्दी"], ["größe", "über"], [], []]
+    assert found == [["भाषा", "हिन्दी"], ["größe", "über"], ["ง่าย", "မြန်မာ"], []]
     assert Clustering.from_labels([0, 1]).keywords(["", ""]) == [[], []]
     assert Clustering.from_labels([0, 0]).keywords(("dog cat", "dog")) == [["dog", "cat"]]
 
@@ -153,6 +153,7 @@ def test_keywords_in_other_scripts_or_in_none():
         (lambda: RESULT.describe(np.eye(3)), "table is for 3 points, not 300"),
         (lambda: RESULT.describe(TABLE, top=0), "top must be"),
         (lambda: TOPICS.keywords("a text"), "a text for each row"),
+        (lambda: TOPICS.keywords(dict.fromkeys("abcdef", "cat")), "a text for each row"),
         (lambda: TOPICS.keywords(TEXTS[1:]), "texts is for 5 points, not 6"),
         (lambda: TOPICS.keywords([["a", "b"]] * 6), "row 0 is of type list"),
         (lambda: TOPICS.keywords(np.eye(6)), r"the tuple \(counts, vocabulary\)"),

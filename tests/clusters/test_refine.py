@@ -249,6 +249,42 @@ def test_no_swap_gains_at_the_end(rows, weights, count):
         assert result.converged
 
 
+@pytest.mark.parametrize("spread", [0, 1e-4])
+def test_swaps_end_on_tight_clusters(spread, rng):
+    rows, labels = np.repeat([[0], [0.1], [0.7]], 100, axis=0), np.arange(300) // 100
+    start = Clustering.from_labels(
+        labels, rows + spread * rng.normal(size=(300, 1)), metric="cityblock"
+    )
+    assert_array_equal(start.refine().labels, labels)
+
+
+def test_outliers_do_not_eat_the_clusters(rng):
+    result = Clustering.from_labels([0] * 2000, rng.normal(size=(2000, 1))).refine(
+        outlier_factor=1.5
+    )
+    assert 0.13 < np.mean(result.labels < 0) < 0.4
+
+
+@pytest.mark.parametrize("form", [np.asarray, lambda rows: pd.DataFrame(rows, rows[:, 0])])
+def test_other_rows_do_not_take_its_weights(form):
+    start = Clustering.from_labels(LABELS, form(X), weights=WEIGHTS)
+    assert start.refine(form(X + 0.1)).weights.sum() == len(X)
+    assert start.refine(form(X)).weights.sum() == WEIGHTS.sum()
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
+def test_it_keeps_the_classes_and_the_rows(metric):
+    start = Clustering.from_labels(np.array(list("abcdefg"))[LABELS], X, metric=metric)
+    assert set(start.refine(X).refine().to_frame()["class"]) == set("abcdefg")
+
+
+def test_sparse_rows_that_cancel():
+    rows = sparse.csr_array(np.outer([1, -1], np.eye(1, 3000, 5)))
+    for table in (rows, rows.toarray()):
+        result = Clustering.from_labels([0, 0], table, metric="cosine").refine()
+        assert_allclose(result.predict(table, return_distance=True)[1], 1)
+
+
 def test_labels_stay_with_their_medoids():
     rows = [[30], [31], [33], [0], [1], [2], [15], [16], [17]]
     start = Clustering.from_labels([1, 1, 1, 2, 2, 0, 0, 0, 0], rows, metric="cityblock")

@@ -302,6 +302,7 @@ class Shrinking:
         (X[np.arange(99) % 7], {"levels": (3, 8)}, "8 clusters, but X has only 7 distinct rows"),
         (X, {"outliers": 1}, "outliers must be less than 1"),
         (X, {"metric": "cityblock"}, "needs centres, and cityblock has none"),
+        ([X, X], {"metric": "gower"}, "needs centres, and gower has none"),
         (X[:0], {}, "X is empty"),
         ([X[:0]], {}, "X is empty"),
         ([X, X[:, :3]], {}, "3 columns, but 4 are expected"),

@@ -66,9 +66,9 @@ def test_new_groups_get_ids_at_the_levels_that_they_deserve(metric, n_like):
 
 
 def test_a_new_topic_of_sparse_rows():
-    old, new = texts(600, 2000), sparse.csr_array(np.eye(1, 2000, 7).repeat(40, axis=0) * 99)
+    old, new = texts(600, 2000), sparse.csr_array(np.eye(1, 2000, 7).repeat(90, axis=0) * 99)
     later = covey.taxonomy(old, (3, 9), metric="cosine").update(sparse.vstack([old[:60], new]))
-    assert_array_equal(later.labels[:, 1] >= 9, np.arange(100) >= 60)
+    assert_array_equal(later.labels[:, 1] >= 9, np.arange(150) >= 60)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,9 @@ def test_batches_like_the_old_rows_make_no_clusters(table):
     assert counts_of(later) == [5, 25]
 
 
-@pytest.mark.parametrize("batch", [OLD[:0], OLD[:1], OLD[:1] + 500, [OLD[:0], OLD[:0]]], ids=len)
+@pytest.mark.parametrize(
+    "batch", [OLD[:0], OLD[:1], OLD[:1] + 500, [OLD[:0], OLD[:0]], []], ids=len
+)
 def test_no_rows_or_one(batch, tmp_path):
     later = TOPICS.update(batch)
     later.save(tmp_path / "file")
@@ -106,6 +108,36 @@ def test_outliers_move_no_centre_unless_they_form_a_group(rng):
     assert_array_equal(later.labels[:3], -1)
     assert np.mean(later.labels[3:] == [3, 12]) > 0.9
     assert_array_equal(later.levels[1].centers[:12], topics.levels[1].centers)
+
+
+def test_a_stray_row_drags_no_centre_and_hides_no_group():
+    later = TOPICS.update(np.vstack([np.full((1, DIMS), 9999), drawn([13] * 20 + [0] * 20)]))
+    assert counts_of(later) == [4, 13]
+    assert_array_equal(later.predict(OLD), TOPICS.labels)
+    for seed in range(30):
+        later = later.update(drawn([12] * 4, seed))
+    assert_allclose(later.levels[1].centers[:12], TOPICS.levels[1].centers, atol=0.5)
+
+
+@pytest.mark.parametrize("as_copies", [False, True])
+def test_uneven_weights_and_copies_make_few_clusters(as_copies):
+    def batch(n, seed):
+        rng = np.random.default_rng(seed)
+        rows, weights = rng.random((n, 5)), np.ceil(rng.lognormal(0, 1, n)).astype(int)
+        return (np.repeat(rows, weights, axis=0), None) if as_copies else (rows, weights)
+
+    rows, weights = batch(2000, 0)
+    topics = covey.taxonomy(rows, (3, 9), weights=weights)
+    for seed in range(1, 60):
+        rows, weights = batch(200, seed)
+        topics = topics.update(rows, weights=weights)
+    assert counts_of(topics) == [3, 9]
+
+
+def test_one_far_row_with_many_copies_is_a_group():
+    far = CENTRES[13:14]
+    for later in (TOPICS.update(far.repeat(9, axis=0)), TOPICS.update(far, weights=[9])):
+        assert_array_equal(later.labels[:, 1], 12)
 
 
 def test_after_rows_that_were_all_equal():

@@ -9,7 +9,13 @@ from covey._clusters.clustered import Clustered
 from covey._clusters.clustering import Clustering
 from covey._clusters.lloyd import Lloyd
 from covey._clusters.prediction import Predictor
-from covey._clusters.refining import ByCentres, as_outlier_factor, as_passes, as_result
+from covey._clusters.refining import (
+    ByCentres,
+    as_outlier_factor,
+    as_passes,
+    as_result,
+    to_rest,
+)
 from covey._clusters.sources import Source
 from covey._distance.metrics.metric import MetricLike
 from covey._inputs.names import checked_names
@@ -158,14 +164,14 @@ class CentroidClustering(Clustering):
         with ThreadPool(n_jobs, progress) as pool:
             if X is not None:
                 blocks = as_blocks(X, weights, start.reading)
-                return self._with(*Lloyd(blocks, pool).run(start, most), blocks)
-            if kept.points is None or kept.measure is None:
+                found = to_rest(Lloyd(blocks, pool), start, most)
+                return self._with_classes(self._with(*found, blocks))
+            if kept.points is not None:
+                kept = kept.weighted(weights, self._names, len(kept.points))
+            if (own := Source.kept_in(kept)) is None:
                 raise ValueError("this result keeps no points; pass the rows to refine on as X")
-            points = kept.points.unchanged()
-            kept = kept.weighted(weights, self._names, len(points))
-            own = Source(start.reading.fitted_metric, points, kept.weights)
-            found = Lloyd(own.blocks(start.reading), pool, refills=True).run(start, most)
-        return as_result(ByCentres(*found, self.names, kept))
+            found = to_rest(Lloyd(own.blocks(start.reading), pool, refills=True), start, most)
+        return self._with_classes(as_result(ByCentres(*found, self.names, kept)))
 
     def outlier_score(
         self, X: Table, *, n_jobs: int | None = None, progress: bool = False

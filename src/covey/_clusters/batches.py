@@ -257,7 +257,8 @@ def require_batches(X: Any, weights: Table | None) -> None:
     if isinstance(X, Iterator):
         raise TypeError(
             "X is a one-shot iterator, but it must be read more than once; pass a list of batches "
-            "or an object whose __iter__ starts afresh, or feed CFTree.insert yourself"
+            "or an object whose __iter__ starts afresh, or hand one batch at a time to "
+            "CFTree.insert, Taxonomy.update or predict"
         )
     if weights is not None:
         raise ValueError("with batches, give each its weights as a tuple (batch, weights)")

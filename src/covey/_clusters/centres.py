@@ -1,7 +1,7 @@
 """Centres: what Lloyd's iteration labels rows by, and moves."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -24,6 +24,10 @@ from covey._utils.compact import SparseRows
 from covey._utils.saving import saved_as
 from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import widened
+
+
+def _within(limits: Floats | None, labels: Indices, squares: Floats) -> Indices:
+    return labels if limits is None else np.where(squares > limits[labels], -1, labels)
 
 
 class CentrePaths(Predictor):
@@ -66,29 +70,26 @@ class CentrePaths(Predictor):
             return Placed.nowhere(0)
         return Placed(*self._search.nearest(rows, pool, measures))
 
-    def _placed(
-        self, blocks: Iterable[Block], pool: ThreadPool, measures: bool, sums: Sums | None
-    ) -> Iterator[Placed]:
-        limits = self.limits
-        for rows, weights in in_parts(blocks):
-            labels, squares = pool.unseen(self.nearest, rows, pool, measures or limits is not None)
-            if limits is not None:
-                labels[squares > limits[labels]] = -1
-            if sums is not None:
-                sums.add(rows, labels, weights, pool)
-            pool.advance(len(labels))
-            yield Placed(labels, squares if measures else np.empty(0))
-
     def placed(
         self,
         blocks: Iterable[Block],
         pool: ThreadPool,
         measures: bool = False,
         sums: Sums | None = None,
+        reaches: Floats | None = None,
     ) -> Placed:
-        """One reading of the rows, which are also added to the `sums`."""
+        """One reading of the rows. Those within their leaves' `reaches` are added to the `sums`."""
+        limits, parts = self.limits, []
+        needs_squares = measures or limits is not None or reaches is not None
         pool.stage("labelling", getattr(blocks, "n_rows", None))
-        return Placed.joined(list(self._placed(blocks, pool, measures, sums)))
+        for rows, weights in in_parts(blocks):
+            labels, squares = pool.unseen(self.nearest, rows, pool, needs_squares)
+            labels = _within(limits, labels, squares)
+            if sums is not None:
+                sums.add(rows, _within(reaches, labels, squares), weights, pool)
+            pool.advance(len(labels))
+            parts.append(Placed(labels, squares if measures else np.empty(0)))
+        return Placed.joined(parts)
 
     def place(self, X: Table, pool: ThreadPool, measures: bool) -> Placed:
         labels, squares = self.placed(as_blocks(X, None, self.reading), pool, measures)

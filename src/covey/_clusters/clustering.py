@@ -395,13 +395,13 @@ class Clustering(Saved):
         ----------
         X, distances, metric
             The rows, if the result does not keep them. For centres, X may be batches that can be
-            read repeatedly, or a Dask array; and if the result does keep its rows, it may be others.
+            read repeatedly, or a Dask array. If the result keeps its rows, X may then be others.
         passes
             How often the centres move, or each row is tried as a medoid, at most. By default it
             goes on until nothing changes.
         outlier_factor
             A row that is farther than this many radii from its centre gets -1, and does not move
-            the centre.
+            the centre. Unless ``passes`` is given, the radii are those after the first pass.
         weights
             For a table, each row's count. By default they are the result's own.
 
@@ -412,10 +412,13 @@ class Clustering(Saved):
         array([0, 0, 1, 1])
         """
         options = as_passes(passes), as_outlier_factor(outlier_factor)
-        labels, names, kept = self._rows_by_name()
         with ThreadPool(n_jobs, progress) as pool:
-            refining = Refining(labels, self.n_clusters, names, kept, *options, pool)
-            return as_result(refining.run(X, distances, metric, weights))
+            refining = Refining(self._rows_by_name(), self.n_clusters, *options, pool)
+            return self._with_classes(as_result(refining.run(X, distances, metric, weights)))
+
+    def _with_classes(self, refined: "Clustering") -> "Clustering":
+        refined.classes = self.classes
+        return refined
 
     def predict(
         self,

@@ -1,4 +1,4 @@
-"""Giving clusters the ids of an earlier run's, by the matching that keeps most rows under theirs."""
+"""Giving clusters an earlier run's ids, by the matching that keeps most rows under theirs."""
 
 import numpy as np
 

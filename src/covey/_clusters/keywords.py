@@ -2,13 +2,14 @@
 
 With p a word's share of the cluster's words, and q its share of those of the cluster and its
 siblings together, the score is (p - q) log(p / q) log(1 + texts / the texts that have the word). So
-a word that all of them use scores nothing, and no list of stop words is needed, in any language.
+a word that all of them use scores nothing, and no list of stop words is needed.
 """
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count, pairwise
 from typing import Any
 
@@ -21,14 +22,16 @@ from covey._inputs.tables import is_missing
 from covey._utils.arrays import Floats, Indices, group_totals, index_range, index_zeros, run_starts
 from covey._utils.compact import SparseRows
 
-# A letter and then one or more letters, digits or the marks that combine with them.
-_WORD = re.compile(
-    r"[^\W\d_][\w\u0300-\u036f\u0483-\u0489\u0591-\u05c7\u064b-\u065f\u0900-\u0dff]+"
-)
+
+@cache
+def _word() -> re.Pattern[str]:
+    """A letter and then one or more letters, digits or the marks that combine with them."""
+    marks = (sign for sign in map(chr, range(1 << 17)) if unicodedata.category(sign)[0] == "M")
+    return re.compile(rf"[^\W\d_][\w{''.join(marks)}]+")
 
 
 def _cells_of(texts: Any) -> list[Any]:
-    if isinstance(texts, str | bytes) or not hasattr(texts, "__iter__"):
+    if isinstance(texts, str | bytes | dict | set) or not hasattr(texts, "__iter__"):
         raise TypeError("texts must have a text for each row, or be a tuple (counts, vocabulary)")
     if len(getattr(texts, "shape", [0])) != 1:
         raise ValueError(
@@ -45,7 +48,7 @@ def _counted(texts: list[Any]) -> tuple[SparseRows, list[str]]:
     lengths = index_zeros(len(texts))
     for row, text in enumerate(texts):
         if isinstance(text, str):
-            words = _WORD.findall(text.lower())
+            words = _word().findall(text.lower())
             found += map(numbers.__getitem__, words)
             lengths[row] = len(words)
         elif hasattr(text, "__len__") or not is_missing(text):
@@ -99,7 +102,8 @@ class Words:
         n_texts = group_totals(
             self.counts.columns, self.weights[self.counts.rows], self.counts.n_columns
         )
-        return np.log1p(self.weights.sum() / np.maximum(n_texts, self.weights.min(initial=np.inf)))
+        rarities: Floats = np.log1p(self.weights.sum() / np.where(n_texts > 0, n_texts, 1))
+        return rarities
 
     def _by(self, labels: Indices, n_groups: int) -> SparseRows:
         """Each word's share of each group's. The rows with the label -1 are a last group."""

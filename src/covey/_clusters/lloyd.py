@@ -1,9 +1,9 @@
 """Lloyd's iteration (1957), which is also BIRCH's phase 4: label the rows, and move the centres."""
 
 import hashlib
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, repeat
 from typing import TypeVar
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from covey._clusters.batches import Blocks, in_parts
 from covey._clusters.centres import CentrePaths
 from covey._data.moments import Moments, Sums, sums_like
-from covey._utils.arrays import Indices, group_sizes, least_in_groups, ones_for_none
+from covey._utils.arrays import Floats, Indices, group_sizes, least_in_groups, ones_for_none
 from covey._utils.thread_pool import ThreadPool
 
 _Centres = TypeVar("_Centres", bound=CentrePaths)
@@ -28,17 +28,18 @@ def digest_of(labels: Indices) -> bytes:
 
 
 def moved_to_rest(
-    centres: _Centres, passes: int | None, step: Callable[[_Centres], tuple[_Centres, Hashable]]
+    centres: _Centres, passes: int | None, step: Callable[[_Centres], tuple[_Centres, bytes | None]]
 ) -> tuple[_Centres, bool]:
     """The centres after their moves, and whether the last step labelled the rows by those.
 
-    A step gives the moved centres, and a digest of the labels. Labels that come a second time end
-    it, even after others, as rounding or outliers could keep the centres moving for ever.
+    A step gives the moved centres, and a digest of the labels, or None if it is to be the last.
+    Labels that come a second time end it, even after others, as rounding or outliers could keep the
+    centres moving for ever.
     """
     seen = set()
     for _ in count() if passes is None else range(passes):
         moved, digest = step(centres)
-        if digest in seen:
+        if digest is None or digest in seen:
             return centres, True
         seen.add(digest)
         centres = moved
@@ -58,6 +59,10 @@ def moments_by(labels: Indices, n_clusters: int, blocks: Blocks, pool: ThreadPoo
     return sums.moments()
 
 
+def _to_means(centres: _Centres, moments: Moments) -> _Centres:
+    return centres.moved(moments, centres.ancestors)
+
+
 @dataclass
 class Lloyd:
     """The passes over one set of rows."""
@@ -68,43 +73,49 @@ class Lloyd:
     refills: bool = False
     # A pass that changes no more than this share of the labels ends it.
     tolerance: float = 0.0
-    # Those of earlier rows, which count with these.
-    earlier: Moments | None = None
+    # By leaf, the squared distance beyond which a row keeps its label, but moves no centre.
+    reaches: Floats | None = None
 
-    def run(self, centres: _Centres, passes: int | None) -> tuple[_Centres, Indices]:
+    def run(
+        self,
+        centres: _Centres,
+        passes: int | None,
+        move: Callable[[_Centres, Moments], _Centres] = _to_means,
+    ) -> tuple[_Centres, Indices]:
         """The centres after up to that many moves, or at rest; and the rows' labels by them."""
-        self._labels: Indices | None = None
-        self._digest, self._left = b"", passes
-        centres, is_labelled = moved_to_rest(centres, passes, self._step)
-        labels = self._labels if is_labelled else None
-        self._labels = None
-        if labels is None:
-            labels = self._read(centres, None)
-            for _ in range(_MAX_REFILLS * self.refills):
-                if not _has_empty(labels, centres):
-                    break
-                centres = self._refilled(centres, labels)
-                labels = self._read(centres, None)
+        last: list[Indices] = []
+        shares = (
+            repeat(_PASS_SHARE) if passes is None else (1 / n for n in range(passes + 1, 0, -1))
+        )
+
+        def step(centres: _Centres) -> tuple[_Centres, bytes | None]:
+            before = last[0] if last and self.tolerance else None
+            last.clear()  # before the next are made
+            last.append(labels := self._read(centres, sums := centres.sums(), next(shares)))
+            if self.refills and _has_empty(labels, centres):
+                return self._refilled(centres, labels), digest_of(labels)
+            if before is not None and np.mean(before != labels) <= self.tolerance:
+                return centres, None
+            return move(centres, sums.moments()), digest_of(labels)
+
+        centres, is_labelled = moved_to_rest(centres, passes, step)
+        if is_labelled:
+            return centres, last[0]
+        last.clear()
+        labels = self._read(centres, None, 1)
+        for _ in range(_MAX_REFILLS * self.refills):
+            if not _has_empty(labels, centres):
+                break
+            centres = self._refilled(centres, labels)
+            labels = self._read(centres, None, 1)
         return centres, labels
 
-    def _read(self, centres: _Centres, sums: Sums | None) -> Indices:
-        with self.pool.part(_PASS_SHARE if self._left is None else 1 / (max(self._left, 0) + 1)):
-            labels = centres.placed(self.blocks, self.pool, sums=sums).labels
-        self._left = self._left and self._left - 1
+    def _read(self, centres: CentrePaths, sums: Sums | None, share: float) -> Indices:
+        with self.pool.part(share):
+            labels = centres.placed(self.blocks, self.pool, sums=sums, reaches=self.reaches).labels
         if not len(labels):
             raise ValueError("X has no rows")
         return labels
-
-    def _step(self, centres: _Centres) -> tuple[_Centres, bytes]:
-        before, self._labels = self._labels if self.tolerance else None, None
-        self._labels = labels = self._read(centres, sums := centres.sums())
-        needs_refill = self.refills and _has_empty(labels, centres)
-        if needs_refill or before is None or np.mean(before != labels) > self.tolerance:
-            self._digest = digest_of(labels)
-        if needs_refill:
-            return self._refilled(centres, labels), self._digest
-        moments = sums.moments() if self.earlier is None else self.earlier.plus(sums.moments())
-        return centres.moved(moments, centres.ancestors), self._digest
 
     def _refilled(self, centres: _Centres, labels: Indices) -> _Centres:
         """Each empty leaf takes the row that costs most, of another leaf each, so the cost falls.

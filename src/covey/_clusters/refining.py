@@ -14,13 +14,16 @@ from covey._clusters.lloyd import Lloyd, moments_by
 from covey._clusters.prediction import Placed, Predictor
 from covey._clusters.sources import Source
 from covey._clusters.swapping import Swapped, swapped
+from covey._data.moments import Moments
 from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._inputs.layout import Layout
-from covey._inputs.names import or_counting
+from covey._inputs.names import or_counting, shown
 from covey._utils.arguments import as_count, as_real
 from covey._utils.arrays import Floats, Indices, Names, Table, ones_for_none
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
+
+_COMPARED_ROWS = 1000
 
 
 class ByCentres(NamedTuple):
@@ -51,14 +54,23 @@ def as_passes(passes: Any) -> int | None:
     return None if passes is None else as_count(passes, "passes", least=0)
 
 
-@dataclass
+def to_rest(lloyd: Lloyd, start: Centres, passes: int | None) -> tuple[Centres, Indices]:
+    """Radii that leave out the outliers shrink at every pass, so after one they are held."""
+    if passes is not None or start.limits is None:
+        return lloyd.run(start, passes)
+
+    def move(centres: Centres, moments: Moments) -> Centres:
+        return replace(centres.moved(moments, centres.ancestors), radii=centres.radii)
+
+    return lloyd.run(lloyd.run(start, 1)[0], None, move)
+
+
+@dataclass(frozen=True)
 class Refining:
     """A result's own rows, and the arguments that are the same for either way."""
 
-    labels: Indices
+    rows: LabelledRows
     n_clusters: int
-    names: Names | None
-    kept: Clustered
     passes: int | None
     outlier_factor: float | None
     pool: ThreadPool
@@ -70,70 +82,83 @@ class Refining:
         metric: MetricLike | None,
         weights: Table | None,
     ) -> ByCentres | ByMedoids:
-        if self.labels.max() < 0:
+        labels, names, kept = self.rows
+        if labels.max() < 0:
             raise ValueError("there are no clusters to refine: every row has the label -1")
-        own = self._own_source() if distances is None and metric is None else None
         if X is not None and distances is None:
-            measure = self.kept.measure if metric is None else None
-            return self._on(Source.of(X, measure or as_metric(metric or "euclidean"), weights), own)
-        self.kept = kept = self.kept.weighted(weights, self.names, len(self.labels))
-        if own is None:
-            return self._on_matrix(X, distances, metric)
-        own.weights = kept.weights
+            measure = kept.measure if metric is None else None
+            given = Source.of(X, measure or as_metric(metric or "euclidean"), weights)
+            if given.has_centres:
+                return self._on_rows(given, Source.kept_in(kept) if metric is None else None)
+            return self._on_table(given)
+        kept = kept.weighted(weights, names, len(labels))
+        if distances is not None or metric is not None or (own := Source.kept_in(kept)) is None:
+            return self._on_matrix(X, distances, metric, replace(kept, points=None, measure=None))
         if not own.has_centres:
-            return self._by_medoids(own, self.labels, self.names, kept)
+            return self._by_medoids(own, labels, names, kept)
         blocks = own.blocks(own.reading)
-        start = self._start(own, blocks, self.labels)
-        return ByCentres(*self._to_rest(start, blocks), self.names, kept)
+        return ByCentres(*self._to_rest(self._start(own, blocks, labels), blocks), names, kept)
 
     def _on_matrix(
-        self, X: Table | None, distances: Table | None, metric: MetricLike | None
+        self, X: Table | None, distances: Table | None, metric: MetricLike | None, kept: Clustered
     ) -> ByMedoids:
         """Or the error for arguments that are not just that."""
-        n, kept = len(self.labels), replace(self.kept, points=None, measure=None)
-        dataset = kept.dataset(X, distances, metric, self.names, n, self.pool)
-        rows = Measured(dataset, self.labels, self.n_clusters, kept.sizes(n), self.pool)
-        found, columns = swapped(rows, self.passes), Layout(n, or_counting(self.names, kept.names))
-        return self._limited(
-            found, BestColumn("distances", columns, found.medoids), self.names, kept
+        (labels, names, _), n = self.rows, len(self.rows.labels)
+        dataset = kept.dataset(X, distances, metric, names, n, self.pool)
+        found = swapped(
+            Measured(dataset, labels, self.n_clusters, kept.sizes(n), self.pool), self.passes
         )
-
-    def _own_source(self) -> Source | None:
-        points, measure = self.kept.points, self.kept.measure
-        if points is None or measure is None:
-            return None
-        return Source(measure, points.unchanged(), self.kept.weights)
+        predictor = BestColumn(
+            "distances", Layout(n, or_counting(names, kept.names)), found.medoids
+        )
+        return self._limited(found, predictor, names, kept)
 
     def _order_in(self, count: int, names: Names | None) -> Indices:
         """For each row of X, which has these names, its place among the result's own."""
-        rows = LabelledRows(self.labels, self.names, self.kept)
-        return np.argsort(rows.order_in(count, names, "X"), kind="stable")
+        return np.argsort(self.rows.order_in(count, names, "X"), kind="stable")
 
-    def _on(self, given: Source, own: Source | None) -> ByCentres | ByMedoids:
-        """With centres from its own points, X may be any rows. Otherwise it must be those."""
-        n, weights = len(self.labels), self.kept.weights
-        if not given.has_centres:
-            if given.stream is not None:
-                raise ValueError(
-                    f"{given.measure.metric.name} has no centres here, and medoids need all the "
-                    "rows at once; pass X as one table in memory"
-                )
-            order = self._order_in(len(given.points), given.points.names)
-            if given.weights is None and weights is not None:
-                given.weights = weights[order]
-            kept = Clustered(None, given.measure, given.weights, given.points.names)
-            return self._by_medoids(given, self.labels[order], given.points.names, kept)
+    def _on_table(self, given: Source) -> ByMedoids:
+        """X has no centres, so it must be the result's own rows."""
+        if given.stream is not None:
+            raise ValueError(
+                f"{given.measure.metric.name} has no centres here, and medoids need all the rows "
+                "at once; pass X as one table in memory"
+            )
+        (labels, _, kept), names = self.rows, given.points.names
+        order = self._order_in(len(given.points), names)
+        if given.weights is None and kept.weights is not None:
+            given = replace(given, weights=kept.weights[order])
+        points = None if kept.points is None else given.points.copy()
+        about = Clustered(points, given.measure, given.weights, names)
+        return self._by_medoids(given, labels[order], names, about)
+
+    def _are_its_own(self, given: Source, own: Source, blocks: Blocks) -> bool:
+        """By their names, or with none, by the first of them."""
+        if count_rows(blocks) != len(own.points):
+            return False
+        ours, theirs = shown(self.rows.names), shown(blocks.names)
+        if ours is not None and theirs is not None:
+            return set(map(str, ours)) == set(map(str, theirs))
+        head = slice(min(len(given.points), _COMPARED_ROWS))
+        first = own.points.piece(head).followed_by(given.points.piece(head)).first_copies()
+        return np.array_equal(first[: len(first) // 2], first[len(first) // 2 :])
+
+    def _on_rows(self, given: Source, own: Source | None) -> ByCentres:
+        """If the centres can start from the result's points, X may be other rows."""
+        labels, _, kept = self.rows
         own = own if own is not None and own.has_centres else None
         blocks = given.blocks((own or given).reading)
-        if weights is not None and count_rows(blocks) == n and blocks.weights is None:
-            blocks = Weighted(blocks, weights[self._order_in(n, blocks.names)])
-        if own is None:
+        if kept.weights is not None and (own is None or self._are_its_own(given, own, blocks)):
             order = self._order_in(count_rows(blocks), blocks.names)
-            start = self._start(given, blocks, self.labels[order])
+            blocks = Weighted(blocks, kept.weights[order]) if blocks.weights is None else blocks
+        if own is None:
+            start = self._start(
+                given, blocks, labels[self._order_in(count_rows(blocks), blocks.names)]
+            )
         else:
-            start = self._start(own, own.blocks(own.reading), self.labels)
+            start = self._start(own, own.blocks(own.reading), labels)
         found = self._to_rest(start, blocks)
-        return ByCentres(*found, blocks.names, given.clustered(blocks, keeps_points=False))
+        return ByCentres(*found, blocks.names, given.clustered(blocks, kept.points is not None))
 
     def _start(self, source: Source, blocks: Blocks, labels: Indices) -> Centres:
         """A cluster that has no rows starts on another's centre, and so is soon refilled."""
@@ -143,7 +168,7 @@ class Refining:
         return replace(centres, outlier_factor=self.outlier_factor)
 
     def _to_rest(self, start: Centres, blocks: Blocks) -> tuple[Centres, Indices]:
-        return Lloyd(blocks, self.pool, refills=True).run(start, self.passes)
+        return to_rest(Lloyd(blocks, self.pool, refills=True), start, self.passes)
 
     def _by_medoids(
         self, source: Source, labels: Indices, names: Names | None, kept: Clustered

@@ -1,5 +1,6 @@
 """Source: the rows of a call that takes a table, a memory map, batches or a Dask array alike."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -37,25 +38,29 @@ def _is_streamed(given: Labelled) -> bool:
     return hasattr(X, "dask") or not is_table(X)
 
 
-def _heads(given: Labelled, weights: Table | None, is_all: bool) -> list[tuple[Table, Table]]:
-    """The first table that has rows, or all of those, each with its weights."""
-    X = given.values
-    if is_table(X):
-        return [
-            (given, weights)
-            if is_all
-            else (replace(given, values=X[:_HEAD_ROWS], names=None), None)
-        ]
-    heads, tables = [], []
-    for table, counts in map(table_and_weights, X):
-        tables = [(table, counts)]
-        if len(part := np.shape(labelled(table).values)) != 2 or part[0]:
-            heads.append((Points(table) if given.is_declared else table, counts))
-            if not is_all:
-                break
-    if not (heads or tables):
+def _tables(given: Labelled, weights: Table | None) -> Iterator[tuple[Table, Table | None]]:
+    """Of batches, those that have rows, each with its weights; or if none has, the last."""
+    require_batches(given.values, weights)
+    empty, has_rows = None, False
+    for table, counts in map(table_and_weights, given.values):
+        if len(shape := np.shape(labelled(table).values)) != 2 or shape[0]:
+            has_rows = True
+            yield Points(table) if given.is_declared else table, counts
+        empty = table
+    if empty is None:
         raise ValueError("X has no rows")
-    return heads or tables
+    if not has_rows:
+        yield empty, None
+
+
+def _fitted_to_all(metric: Metric, tables: Iterable[tuple[Table, Table | None]]) -> FittedMetric:
+    """For that, all the batches are held at once."""
+    kind, parts, sizes = kind_for(metric), list[PointSet](), []
+    for table, counts in tables:
+        points = kind.read(table, metric)
+        sizes.append(ones_for_none(as_weights(counts, len(points), points.names), len(points)))
+        parts.append(points.aligned(parts[0].layout) if parts else points)
+    return kind.fitted(metric, joined(parts), np.concatenate(sizes), Budget.of(None))
 
 
 @dataclass
@@ -76,42 +81,28 @@ class Source:
         for_matrix: str = FOR_ROWS,
         name: str = "X",
     ) -> "Source":
-        given, is_fitted = labelled(X), isinstance(metric, FittedMetric)
-        plain = metric.metric if isinstance(metric, FittedMetric) else metric
-        if callable(plain.name) or not _is_streamed(given):
-            return cls._of_table(given, metric, weights, for_matrix, name)
-        if not is_table(given.values):
-            require_batches(given.values, weights)
-        needs_all = not is_fitted and kind_for(plain).is_fitted_to_values(plain)
-        (table, counts), *others = _heads(given, weights, needs_all)
-        first = cls._of_table(table, metric, counts, for_matrix, name, is_fitted=not others)
-        if others:
-            parts = [first, *(cls._of_table(t, first.measure, w, "", name) for t, w in others)]
-            sizes = np.concatenate([ones_for_none(p.weights, len(p.points)) for p in parts])
-            points = joined([part.points for part in parts])
-            first.measure = kind_for(plain).fitted(plain, points, sizes, Budget.of(None))
-        return replace(first, stream=(given, weights))
+        given, plain = labelled(X), metric if isinstance(metric, Metric) else metric.metric
+        head, counts, stream = given, weights, None
+        if not callable(plain.name) and _is_streamed(given):
+            stream, kind = (given, weights), kind_for(plain)
+            needs_all = metric is plain and kind.reads_numbers and kind.is_fitted_to_values(plain)
+            if not is_table(given.values):
+                head, counts = next(_tables(given, weights))
+                metric = _fitted_to_all(plain, _tables(given, weights)) if needs_all else metric
+            elif not needs_all:
+                head, counts = replace(given, values=given.values[:_HEAD_ROWS], names=None), None
+        if isinstance(metric, Metric):
+            points, sizes, measure = fit_metric(head, metric, counts, for_matrix=for_matrix)
+            return cls(measure, points, sizes, stream)
+        is_nothing = isinstance(X, list) and not X
+        points = metric.admit(np.empty((0, metric.layout.count)) if is_nothing else head, name)
+        return cls(metric, points, as_weights(counts, len(points), points.names), stream)
 
     @classmethod
-    def _of_table(
-        cls,
-        X: Table,
-        metric: Metric | FittedMetric,
-        weights: Table | None,
-        for_matrix: str,
-        name: str,
-        is_fitted: bool = True,
-    ) -> "Source":
-        """Unless it `is_fitted`, the measure only reads."""
-        if isinstance(metric, FittedMetric):
-            points, measure = metric.admit(X, name), metric
-        elif is_fitted:
-            points, sizes, measure = fit_metric(X, metric, weights, for_matrix=for_matrix)
-            return cls(measure, points, sizes)
-        else:
-            kind = kind_for(metric)
-            measure = kind(metric, (points := kind.read(X, metric)).layout)
-        return cls(measure, points, as_weights(weights, len(points), points.names))
+    def kept_in(cls, kept: Clustered) -> "Source | None":
+        if kept.points is None or kept.measure is None:
+            return None
+        return cls(kept.measure, kept.points.unchanged(), kept.weights)
 
     @property
     def has_centres(self) -> bool:

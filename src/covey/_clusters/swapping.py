@@ -50,8 +50,9 @@ class _Medoids:
         is_served = self.nearest[0] >= 0
         first, second = np.where(is_served, self.distances, 0)
         self.served = np.maximum(self.nearest[0], 0), first, second
-        # A smaller change could be rounding, and then swaps might go on for ever.
-        self.least_gain = len(is_served) * np.finfo(float).eps * (self.weights * first).sum()
+        # A smaller change could be the rounding of the kernel's sums, and swaps might never end.
+        largest = self.weights * np.where(second < np.inf, second, first)
+        self.least_gain = len(first) * np.finfo(float).eps * largest.sum()
 
     def _swap(self, medoid: int, row: int) -> None:
         self.rows[medoid], (first, second) = row, self.distances

@@ -67,7 +67,7 @@ class FittedMetric(ABC):
         """The points, ready to be measured among themselves or from `queries`."""
 
     def dataset_like(self, model: Dataset, points: PointSet, pool: ThreadPool) -> Dataset:
-        """For `Dataset.queried_by`: stored as the model is, if they can be, however few they are."""
+        """For `Dataset.queried_by`: stored as the model is if they can be, however few."""
         return self.dataset(points, pool)
 
     def scipys_pairs(

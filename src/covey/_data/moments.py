@@ -73,12 +73,20 @@ def followed_by(first: Means, second: Means) -> Means:
 
 
 def on_sphere(means: Means) -> tuple[Means, Floats]:
-    """The means at length 1, and how far each has moved."""
+    """The means at length 1, and how far each has moved.
+
+    Rows that cancel are as near to one direction as to any, so they get the first column's.
+    """
     if isinstance(means, SparseRows):
         lengths = np.sqrt(means.sums(means.values**2))
-        return means.with_values(means.values / lengths[means.rows]), np.abs(1 - lengths)
+        scaled = means.with_values(means.values / lengths[means.rows])
+        if not lengths.all():
+            first = SparseRows(index_range(2), index_zeros(1), np.ones(1), means.n_columns)
+            chosen = np.where(lengths > 0, index_range(len(means)), len(means))
+            scaled = SparseRows.stacked([scaled, first]).take(chosen)
+        return scaled, np.abs(1 - lengths)
     units = widened(unit_rows(means, None, METRICS["cosine"], True)[0])
-    units[:, 0] += units[:, -1]  # rows that cancel are as near to one direction as to any
+    units[:, 0] += units[:, -1]
     steps = np.linalg.norm(units[:, :-1] - means, axis=1)
     steps[steps < _ROUNDING] = 0
     return np.where(steps[:, None] > 0, units[:, :-1], means), steps

@@ -22,12 +22,19 @@ from covey._taxonomy.prices import Prices, chance_shift
 from covey._taxonomy.sample import Sample
 from covey._taxonomy.trees import split
 from covey._utils.arguments import as_count
-from covey._utils.arrays import Floats, Indices, index_range, index_zeros, ones_for_none
+from covey._utils.arrays import (
+    Floats,
+    Indices,
+    group_totals,
+    index_range,
+    index_zeros,
+    ones_for_none,
+)
 from covey._utils.thread_pool import ThreadPool
 
 _TOP, _BRANCHING, _MAX_ROWS_PER_LEAF, _MAX_LEAVES = 10, 5, 250, 10_000
 # The rows of a level's trees, and of its passes: at least so many, and so many for each cluster.
-_TREE_ROWS, _TREE_ROWS_EACH = 4000, 16
+_TREE_ROWS, _TREE_ROWS_EACH = 10_000, 16
 _SAMPLED_ROWS, _SAMPLED_ROWS_EACH = 25_000, 64
 # A level ends after so many passes, or one that moves this share of the rows.
 _PASSES, _TOLERANCE = 10, 0.01
@@ -44,7 +51,7 @@ def as_levels(levels: Any) -> list[int] | None:
         return None
     if isinstance(levels, str) or not (isinstance(levels, Integral) or np.iterable(levels)):
         raise TypeError(
-            f"levels must be a count of clusters, or one for each level, such as (10, 50), not {levels!r}"
+            f"levels must be a count of clusters, or several such as (10, 50), not {levels!r}"
         )
     listed = [levels] if isinstance(levels, Integral) else list(levels)
     counts = [as_count(count, "each of levels") for count in listed]
@@ -136,9 +143,11 @@ def fitted(
             centres, labels = _settled(centres, rows, rows.n_rows, _PASSES, pool)
     assert centres is not None
     chance = chance_shift(reading.rows(rows.points), labels, centres.leaves, pool)
+    weights = group_totals(rows.points.first_copies(), sample.weights[sample.rows(rows.n_rows)])
+    unit = float(np.sum(weights**2) / weights.sum())
     del sample, rows
     centres, labels = _settled(centres.in_order(), blocks, n, passes, pool)
-    return centres, pool.unseen(Prices.of, centres, chance, pool), labels
+    return centres, pool.unseen(Prices.of, centres, unit, chance, pool), labels
 
 
 def limit_for(share: float, squares: Floats, weights: Floats | None) -> float:

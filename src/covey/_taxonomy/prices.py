@@ -1,4 +1,4 @@
-"""Prices: the squares that a new cluster must save, by the standards of the rows that were fitted."""
+"""Prices: the squares that a new cluster must save, by the standards of the fitted rows."""
 
 import math
 from dataclasses import dataclass
@@ -15,12 +15,16 @@ from covey._utils.thread_pool import ThreadPool
 
 # Chance exceeds its bound with a probability under exp(-this) (Laurent and Massart, 2000).
 _SURPRISE = 5
+# Some leaves spread in fewer directions than the mean, which matters where those are few.
+_FLATTER = 2
 # A new cluster must save this share of what an old one does, for a batch as heavy as the old rows.
 _SHARE = 0.35
 # And however light the batch is, this many times the shift that chance allows.
 _OVER_CHANCE = 1.5
-# Its rows must each come nearer by this share of the square between neighbors, or so many variances.
+# Each of its rows must save this share of the square between neighbors, or so many variances.
 _NEIGHBOR_SHARE, _VARIANCES = 0.1, 9
+# In variances, so five radii.
+_REACH = 25
 
 
 def merge_costs(own: Floats, theirs: Floats, squares: Floats) -> Floats:
@@ -42,7 +46,8 @@ def chance_shift(rows: AnyRows, labels: Indices, leaves: Moments, pool: ThreadPo
         between = squares_between(rows, first, rows, second, pool)
         products = (squares[first] + squares[second] - between) / (2 * mean)
         freedom = min(1 / np.mean(products**2).clip(1e-9, 1), rows.shape[1])
-    return 1 + 2 * math.sqrt(_SURPRISE / freedom) + 2 * _SURPRISE / freedom
+    bound = 1 + 2 * math.sqrt(_SURPRISE / freedom) + 2 * _SURPRISE / freedom
+    return bound * (1 + _FLATTER / freedom)
 
 
 @saved_as("prices")
@@ -53,17 +58,18 @@ class Prices:
     savings: Floats
     per_row: Floats
     variances: Floats
-    # Of all the rows.
+    # Of all the rows, and of the distinct row that a unit of that is typically in.
     weight: float
+    unit: float
     chance: float
 
     def _check(self) -> None:
         table = np.array([self.savings, self.per_row, self.variances])
         is_sound = table.ndim == 2 and np.all((table >= 0) & (table < np.inf))
-        require(is_sound and self.weight > 0 and self.chance > 0, "the prices are damaged")
+        require(is_sound and min(self.weight, self.unit, self.chance) > 0, "the prices are damaged")
 
     @classmethod
-    def of(cls, centres: NestedCentres, chance: float, pool: ThreadPool) -> "Prices":
+    def of(cls, centres: NestedCentres, unit: float, chance: float, pool: ThreadPool) -> "Prices":
         """A cluster saves the cost of merging it with its nearest. Where clusters lie far apart,
         that would refuse a small group that lies as far, so their own spread is a second bound."""
         weight, by_level = float(centres.leaves.weights.sum()), []
@@ -71,16 +77,24 @@ class Prices:
             variance = level.squares.sum() / weight
             bounds = [(level.squares.mean(), _VARIANCES * variance)] * bool(variance)
             if len(level) > 1:
-                nearest, squares = (
-                    part[:, 0] for part in index_of(dataset_of(level.means), pool).lists(1)
-                )
+                found = index_of(dataset_of(level.means), pool).lists(1)
+                nearest, squares = found[0][:, 0], found[1][:, 0]
                 costs = merge_costs(level.weights, level.weights[nearest], squares)
                 bounds.append((np.median(costs), _NEIGHBOR_SHARE * np.median(squares)))
             by_level.append([*np.min(bounds or [(0, 0)], axis=0), variance])
         savings, per_row, variances = np.array(by_level, np.float64).T.copy()
-        return cls(savings, per_row, variances, weight, chance)
+        return cls(savings, per_row, variances, weight, unit, chance)
 
-    def at(self, share: float, weight_per_row: float) -> Floats:
+    def at(self, share: float) -> Floats:
         """For a batch with this share of the fitted weight, as a group's savings grow with that."""
-        by_share = _SHARE * self.savings * share
-        return np.maximum(by_share, _OVER_CHANCE * self.chance * self.variances * weight_per_row)
+        return _SHARE * self.savings * share
+
+    @property
+    def least_saving(self) -> float:
+        """Of a leaf of rows of weight 1, however light their batch."""
+        return float(_OVER_CHANCE * self.chance * self.variances[-1])
+
+    def reaches(self, leaves: Moments) -> Floats:
+        """The squared distances beyond which a row would drag its leaf from the old rows."""
+        least = max(self.variances[-1], self.per_row[-1] / _VARIANCES)
+        return _REACH * leaves.variances.clip(min=float(least))

@@ -168,7 +168,8 @@ class Taxonomy(Saved):
 
         It needs none of the old rows. Every id keeps its meaning and its parent: a centre moves by
         the weight of its new rows against that of its old. Rows that form a group of their own get
-        new ids after the old, at as many levels as they deserve, and ``born`` lists those.
+        new ids after the old, at as many levels as they deserve, and ``born`` lists those. A stray
+        row, over five radii from its leaf, moves no centre.
 
         >>> topics = covey.taxonomy([[0], [1], [10], [11]], 2)
         >>> later = topics.update([[1], [50], [51], [50], [51], [50]])
@@ -290,8 +291,8 @@ def taxonomy(
         tables, or tuples (table, weights).
     levels
         The number of clusters at each level, coarsest first, or one number. By default there are
-        about ten at the top, and five times as many at each step, until a leaf has 50 to 250 rows or
-        there are 10,000 leaves.
+        about ten at the top, and five times as many at each step, until a leaf has 50 to 250 rows
+        or there are 10,000 leaves.
     metric
         One that has centres: "euclidean", "cosine", "seuclidean", "great_circle" and their kin.
     weights

@@ -31,9 +31,10 @@ cdef class Matcher:
 
     cdef void queue(self, Py_ssize_t column, double distance) noexcept:
         cdef Py_ssize_t at = self.n_queued, turn = -self.n_turns
-        while at and is_nearer(self.keys[(at - 1) // 2], self.turns[(at - 1) // 2], -distance, turn):
-            self.keys[at], self.turns[at] = self.keys[(at - 1) // 2], self.turns[(at - 1) // 2]
-            at = (at - 1) // 2
+        cdef Py_ssize_t above = (at - 1) // 2
+        while at and is_nearer(self.keys[above], self.turns[above], -distance, turn):
+            self.keys[at], self.turns[at] = self.keys[above], self.turns[above]
+            at, above = above, (above - 1) // 2
         self.keys[at], self.turns[at], self.queued[-turn] = -distance, turn, column
         self.n_queued, self.n_turns = self.n_queued + 1, self.n_turns + 1
 

@@ -136,7 +136,8 @@ cdef class QuantizedRows(Job):
     """The owner may change a point's vector, lightness or spread, and then `encode` it again.
 
     `two_sided` quantized rows are for a quantizer with no axes. Their places are in the points'
-    order, and they keep only the bytes. The points that a mask says are `beyond` come after the others.
+    order, and they keep only the bytes. The points that a mask says are `beyond` come after the
+    others.
     """
 
     def __init__(
