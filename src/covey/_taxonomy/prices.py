@@ -97,4 +97,4 @@ class Prices:
     def reaches(self, leaves: Moments) -> Floats:
         """The squared distances beyond which a row would drag its leaf from the old rows."""
         least = max(self.variances[-1], self.per_row[-1] / _VARIANCES)
-        return _REACH * leaves.variances.clip(min=float(least))
+        return np.asarray(_REACH * np.maximum(leaves.variances, least))
