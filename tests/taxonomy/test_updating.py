@@ -119,6 +119,34 @@ def test_a_stray_row_drags_no_centre_and_hides_no_group():
     assert_allclose(later.levels[1].centers[:12], TOPICS.levels[1].centers, atol=0.5)
 
 
+@pytest.mark.parametrize("dims", [2, 5, 50])
+@pytest.mark.parametrize("n_rows", [40, 1000])
+def test_a_far_group_gets_ids_however_wide_it_is(dims, n_rows):
+    rng = np.random.default_rng(0)
+    topics = covey.taxonomy(rng.normal(size=(2000, dims)), (3, 9))
+    batch, counts = rng.normal(size=(n_rows, dims)) + 20, []
+    for width in (3, 10, 1000):
+        later = topics.update(batch * width)
+        assert np.all(later.labels >= [3, 9])
+        counts.append(len(later.born[1]))
+    assert max(counts) <= 2 * min(counts)
+
+
+@pytest.mark.parametrize("dims", [5, 50])
+def test_stray_rows_make_no_cluster_of_themselves_or_of_others(dims):
+    rng = np.random.default_rng(0)
+    topics = covey.taxonomy(rng.normal(size=(2000, dims)), (3, 9))
+    for _ in range(10):
+        batch = rng.normal(size=(508, dims)) * np.repeat([1, 100], [500, 8])[:, None]
+        assert counts_of(topics.update(batch)) == [3, 9]
+
+
+@pytest.mark.parametrize("far", [3, 20, 100])
+def test_a_new_group_takes_in_no_stray_row_behind_it(far):
+    later = TOPICS.update(np.vstack([drawn([13] * 30), CENTRES[13] * far]))
+    assert_allclose(later.levels[1].centers[12:], drawn([13] * 30).mean(axis=0, keepdims=True))
+
+
 @pytest.mark.parametrize("as_copies", [False, True])
 def test_uneven_weights_and_copies_make_few_clusters(as_copies):
     def batch(n, seed):

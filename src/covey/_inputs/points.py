@@ -219,8 +219,8 @@ class PointSet:
         if np.isinf(self.stored.flat[bad.argmax()]):
             raise ValueError(f"{name} holds an infinite value at {place}; remove or replace it")
         raise ValueError(
-            f"{name} holds a NaN or masked cell at {place}; fill it in or drop the row, or, "
-            "where a metric is taken, use Metric(name, missing='pairwise')"
+            f"{name} holds a NaN or masked cell at {place}; fill it in or drop the row, or, where "
+            "a metric is taken and no centres are needed, use Metric(name, missing='pairwise')"
         )
 
 

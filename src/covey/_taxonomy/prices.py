@@ -91,10 +91,13 @@ class Prices:
 
     @property
     def least_saving(self) -> float:
-        """Of a leaf of rows of weight 1, however light their batch."""
-        return float(_OVER_CHANCE * self.chance * self.variances[-1])
+        """In variances, of a leaf of rows of weight 1, however light their batch."""
+        return _OVER_CHANCE * self.chance
+
+    def variance(self, depth: int) -> float:
+        """Clusters of equal rows have none of their own, and so go by their neighbors."""
+        return float(max(self.variances[depth], self.per_row[depth] / _VARIANCES))
 
     def reaches(self, leaves: Moments) -> Floats:
         """The squared distances beyond which a row would drag its leaf from the old rows."""
-        least = max(self.variances[-1], self.per_row[-1] / _VARIANCES)
-        return np.asarray(_REACH * np.maximum(leaves.variances, least))
+        return np.asarray(_REACH * np.maximum(leaves.variances, self.variance(-1)))

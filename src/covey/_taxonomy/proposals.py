@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey._data.moments import AnyRows
+from covey._taxonomy.prices import Prices
 from covey._taxonomy.trees import ward_tree
 from covey._utils.arrays import Floats, Indices
 from covey._utils.thread_pool import ThreadPool
@@ -15,30 +16,42 @@ class Chance(NamedTuple):
 
     # By row, its weight as one draw; or 0 if it is a group on its own.
     draws: Floats
-    # For draws of weight 1.
+    # In variances, for draws of weight 1.
     least_saving: float
     min_rows: int
 
 
 class Proposals:
-    """`squares` are the rows' distances to their old centres. A group gains what its rows save,
-    less `per_row` for each. Its two parts stay together if they are no farther apart than that."""
+    """`squares` are the rows' distances to their old centres at that depth. Rows that stand for
+    clusters also have the squares `within` those.
+
+    A group gains what its rows save, less a price for each. Its two parts stay together if they are
+    no farther apart than that. One that is wider than the old clusters pays in proportion, so its
+    width does not split it, and stray rows form none.
+    """
 
     def __init__(
         self,
         rows: AnyRows,
         weights: Floats,
         squares: Floats,
-        per_row: float,
+        prices: Prices,
+        depth: int,
         pool: ThreadPool,
+        within: Floats | None = None,
         chance: Chance | None = None,
     ) -> None:
-        self.weights, self.n, Z = weights, len(rows), ward_tree(rows, weights, pool)
+        self.rows, self.weights, self.n = rows, weights, len(rows)
+        per_row, variance = prices.per_row[depth], prices.variance(depth)
+        Z = ward_tree(rows, weights, pool)
         draws, least_saving, min_rows = chance or Chance(np.zeros(self.n), 0, 1)
         self.children = Z[:, :2].astype(np.intp).tolist()
         sizes, counts = self._totals(weights), self._totals(np.where(draws > 0, 1, min_rows))
         self.gains = self._totals(weights * (squares - per_row), -Z[:, 2])
-        self.floors = least_saving * self._totals(weights * draws) / sizes
+        within = np.zeros(self.n) if within is None else within
+        variances = np.maximum(self._totals(within, Z[:, 2]) / sizes, variance)
+        self.markups = variances / variance if variance else 1
+        self.floors = least_saving * variances * self._totals(weights * draws) / sizes
         self.is_large = counts >= min_rows
         first, second = sizes[Z[:, :2].astype(np.intp).T]
         is_near = Z[:, 2] * sizes[self.n :] <= per_row * first * second
@@ -57,19 +70,22 @@ class Proposals:
     def groups(self, price: float) -> Indices:
         """For each row its group, or -1: the nodes that together gain most beyond their prices.
 
-        A node that is too small still counts against its parent, so that a stray row lends its
-        gain to no others.
+        A node competes with the groups within it at their price. A part that holds no group counts
+        as one at that price, so that no group gains by taking in a stray row.
         """
-        price = (
-            price or self.gains[: self.n].sum() / 10
-        )  # old rows that were all equal set no scale
-        profits = self.gains - np.maximum(price, self.floors)
-        is_group, best = [], list[float]()
-        for node, profit in enumerate(profits.tolist()):
-            apart = sum(best[child] for child in self._children_of(node))
-            wins = profit > (0 if self.is_whole[node] else apart)
-            is_group.append(wins and self.is_large[node])
-            best.append(profit if wins else apart)
+        # Old rows that were all equal set no scale.
+        price = price or self.gains[: self.n].sum() / 10
+        prices, gains = np.maximum(price * self.markups, self.floors).tolist(), self.gains.tolist()
+        # By node, the best profit within it, and the highest price paid for that, or 0.
+        is_group, best, paid = [], list[float](), list[float]()
+        for node, (gain, own) in enumerate(zip(gains, prices, strict=True)):
+            parts = self._children_of(node)
+            theirs = max((paid[part] for part in parts), default=0)
+            apart = sum(best[at] if paid[at] else max(gains[at] - theirs, 0) for at in parts)
+            is_better = self.is_whole[node] or not theirs or gain - theirs > apart
+            is_group.append(wins := self.is_large[node] and gain > own and is_better)
+            best.append(gain - own if wins else apart)
+            paid.append(own if wins else theirs)
         groups, n_groups = [-1] * len(best), 0
         for node in reversed(range(len(best))):
             if groups[node] < 0 and is_group[node]:

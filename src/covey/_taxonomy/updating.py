@@ -13,7 +13,7 @@ import numpy as np
 
 from covey._clusters.batches import Blocks, count_rows
 from covey._clusters.lloyd import Lloyd
-from covey._data.moments import AnyRows, Moments, moments_of, squares_to
+from covey._data.moments import Moments, moments_of, squares_to
 from covey._neighbors.centres import search_of
 from covey._taxonomy.nested import NestedCentres
 from covey._taxonomy.prices import Prices, merge_costs
@@ -60,7 +60,9 @@ def _with_leaves(
         level, firsts = old.moments[depth], np.unique(old.paths[:, depth], return_index=True)[1]
         search = search_of([level.means], index_range(len(level))[:, None])
         nearest, squares = search.nearest(rising.means, pool, measures=True)
-        proposals = Proposals(rising.means, rising.weights, squares, prices.per_row[depth], pool)
+        proposals = Proposals(
+            rising.means, rising.weights, squares, prices, depth, pool, rising.squares
+        )
         groups = proposals.groups(by_level[depth])
         own = paths[leaves, depth + 1] - counts[depth + 1]
         paths[leaves, : depth + 1] = old.paths[firsts[nearest[own]], : depth + 1]
@@ -78,6 +80,7 @@ class _Doubts:
 
     Chance goes by distinct rows: one of weight w counts as one draw of w, and not as w draws. But a
     row that is unlike its leaf's, or outweighs half of them, is no chance, and counts in full.
+    A row beyond its leaf's reach is left out of `batch`, and is in doubt on its own.
     """
 
     def __init__(self, leaves: Moments, batch: Moments, prices: Prices, pool: ThreadPool) -> None:
@@ -93,27 +96,25 @@ class _Doubts:
         is_heavy = 2 * weights >= self.leaves.weights[labels]
         return np.where((counts >= _MIN_ROWS) & (is_odd | is_heavy), 0, weights)
 
-    def among(self, labels: Indices, weights: Floats, draws: Floats) -> Indices:
-        """The rows whose leaves are in doubt."""
+    def among(self, labels: Indices, weights: Floats, squares: Floats, draws: Floats) -> Indices:
+        """The rows that are in doubt."""
         old, new = self.leaves.weights[labels], self.batch.weights[labels]
         unit = group_totals(labels, weights * draws)[labels] / group_totals(labels, weights)[labels]
         unit = (unit * old + self.prices.unit * new) / (old + new)
-        return np.flatnonzero(
-            self.costs[labels] > self.prices.chance * unit * self.variances[labels]
-        )
+        is_unlike = self.costs[labels] > self.prices.chance * unit * self.variances[labels]
+        return np.flatnonzero(is_unlike | (squares > self.prices.reaches(self.leaves)[labels]))
 
 
 def _doubted(
     old: NestedCentres, prices: Prices, blocks: Blocks, pool: ThreadPool
-) -> tuple[AnyRows, Proposals] | None:
-    """A sample of the distinct rows that are in doubt, and the groups that they could form."""
-    labels, squares = replace(old, limit=np.inf).placed(blocks, pool, True, sums := old.sums())
-    doubts, weights = (
-        _Doubts(old.leaves, sums.moments(), prices, pool),
-        ones_for_none(blocks.weights, len(labels)),
-    )
-    rows = doubts.among(labels, weights, doubts.draws(labels, weights, squares, _counts(weights)))
-    if not len(rows):
+) -> Proposals | None:
+    """The groups that a sample of the distinct rows that are in doubt could form."""
+    sums, reaches = old.sums(), prices.reaches(old.leaves)
+    labels, squares = replace(old, limit=np.inf).placed(blocks, pool, True, sums, reaches)
+    doubts = _Doubts(old.leaves, sums.moments(), prices, pool)
+    weights = ones_for_none(blocks.weights, len(labels))
+    draws = doubts.draws(labels, weights, squares, _counts(weights))
+    if not len(rows := doubts.among(labels, weights, squares, draws)):
         return None
     chosen = (sample := Sample(blocks, old.reading, rows)).first(_TREE_ROWS)
     rows, copies = sample.rows(_TREE_ROWS), chosen.points.first_copies()
@@ -126,22 +127,21 @@ def _doubted(
             ones_for_none(chosen.weights, len(rows)),
         )
     )
-    labels = labels[rows[distinct]]
-    draws = doubts.draws(labels, own, squares[rows[distinct]], counts)
-    if not len(kept := doubts.among(labels, own, draws)):
+    labels, squares = labels[rows[distinct]], squares[rows[distinct]]
+    draws = doubts.draws(labels, own, squares, counts)
+    if not len(kept := doubts.among(labels, own, squares, draws)):
         return None
     found = old.reading.rows(chosen.points.take(distinct[kept]))
     squares = squares_to(found, old.leaves.means, labels[kept], pool)
     chance = Chance(draws[kept], prices.least_saving, _MIN_ROWS)
-    return found, Proposals(found, adjusted[kept], squares, prices.per_row[-1], pool, chance)
+    return Proposals(found, adjusted[kept], squares, prices, -1, pool, chance=chance)
 
 
 def _grown(old: NestedCentres, prices: Prices, blocks: Blocks, pool: ThreadPool) -> NestedCentres:
     """With any new leaves, whose moments are those of a sample of their rows."""
-    if (doubted := _doubted(old, prices, blocks, pool)) is None:
+    if (proposals := _doubted(old, prices, blocks, pool)) is None:
         return old
-    (rows, proposals), weight = doubted, ones_for_none(blocks.weights, count_rows(blocks)).sum()
-    share = weight / prices.weight
+    share = ones_for_none(blocks.weights, count_rows(blocks)).sum() / prices.weight
     groups = proposals.groups(prices.at(share)[-1])
     if groups.max() < 0:
         return old
@@ -150,7 +150,7 @@ def _grown(old: NestedCentres, prices: Prices, blocks: Blocks, pool: ThreadPool)
     share = max(share, min(proposals.weights[groups >= 0].sum() / full, 1))
     coarser = proposals.groups(prices.at(share)[-1])
     groups = groups if coarser.max() < 0 else coarser
-    new = moments_of(rows, groups, int(groups.max()) + 1, proposals.weights, pool)
+    new = moments_of(proposals.rows, groups, int(groups.max()) + 1, proposals.weights, pool)
     return _with_leaves(old, new, prices, share, pool)
 
 
