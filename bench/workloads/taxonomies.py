@@ -68,7 +68,7 @@ def refine_row():
         return means.assign(X)[1]
 
     def cost(labels, data):
-        return resolve_name("covey:scatter")(data[0], labels).within
+        return resolve_name("covey:scatter")(data[0], labels).within_trace
 
     sides = {
         "covey": lambda data: data[1].refine().labels,

@@ -14,6 +14,7 @@ from scipy.stats import rankdata
 
 import covey
 from covey import Clustering, Metric
+from covey._clusters import active, batches
 
 from reference import refining as reference
 from samples import blobs, embeddings, texts, tied
@@ -64,6 +65,31 @@ def test_it_is_lloyds_iteration(name, passes, weights):
             X[:, 0] ** 0 if weights is None else weights
         )
         assert_allclose(result.weights @ result.radii**2, cost)
+
+
+LATE_PASSES = {
+    "plane": np.random.default_rng(0).random((3000, 2)),
+    "tied": np.random.default_rng(0).integers(40, size=(3000, 2)).astype(float),
+    "long": embeddings(2000, 100).astype(np.float32),
+    "sparse": texts(1500, 400),
+}
+
+
+@pytest.mark.parametrize("outlier_factor", [None, 1.5])
+@pytest.mark.parametrize("passes", [12, None])
+@pytest.mark.parametrize("name", LATE_PASSES)
+def test_late_passes_skip_nothing_that_matters(name, passes, outlier_factor, monkeypatch):
+    """Those on a table search only the centres that moved, and those on batches search all."""
+    table = LATE_PASSES[name]
+    metric = "euclidean" if table.shape[1] == 2 else "cosine"
+    start = Clustering.from_labels(np.arange(table.shape[0]) % 60, table, metric=metric)
+    start, options = start.refine(passes=1), {"passes": passes, "outlier_factor": outlier_factor}
+    monkeypatch.setattr(active, "_MAX_ACTIVE", 1)
+    monkeypatch.setattr(batches, "_ROWS_AT_ONCE", 1100)
+    result, expected = start.refine(table, **options), start.refine([table], **options)
+    assert np.any(result.labels != start.refine(table, passes=5).labels)
+    for part in ("labels", "weights", "radii"):
+        assert_array_equal(getattr(result, part), getattr(expected, part))
 
 
 def test_ranks_have_centres():

@@ -20,12 +20,12 @@ def check(points, queries, metric, pool):
     dataset = dataset_of(points, metric, pool, queries)
     index = index_of(dataset, pool)
     assert isinstance(index, FewPointsIndex)
-    for k in (1, 2):
+    for k in (1, 2)[: len(points)]:
         assert_array_equal(index.nearest(k), brute_force(dataset, pool).nearest(k))
 
 
 @pytest.mark.parametrize("metric", METRICS, ids=str)
-@pytest.mark.parametrize("count", [64, 77, 1024])
+@pytest.mark.parametrize("count", [1, 2, 9, 64, 77, 1024])
 @pytest.mark.parametrize("tile", tile_rates())
 def test_each_metric(metric, count, tile, pool, monkeypatch):
     monkeypatch.setattr(quantizer, "tile_rates", lambda: {tile: 100})
@@ -33,9 +33,10 @@ def test_each_metric(metric, count, tile, pool, monkeypatch):
 
 
 @pytest.mark.parametrize("strain", STRAINS)
-def test_strained_rows(strain, pool, rng):
+@pytest.mark.parametrize("step", [3, 500, 2000])
+def test_strained_rows(strain, step, pool, rng):
     X = STRAINS[strain](EMBEDDINGS, rng)
-    check(X[1::3], X, "euclidean", pool)
+    check(X[1::step], X, "euclidean", pool)
 
 
 def test_points_a_hair_apart(pool, rng):

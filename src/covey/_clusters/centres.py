@@ -26,7 +26,8 @@ from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import widened
 
 
-def _within(limits: Floats | None, labels: Indices, squares: Floats) -> Indices:
+def within(limits: Floats | None, labels: Indices, squares: Floats) -> Indices:
+    """The labels, but -1 for a row whose square is beyond its label's limit."""
     return labels if limits is None else np.where(squares > limits[labels], -1, labels)
 
 
@@ -84,9 +85,9 @@ class CentrePaths(Predictor):
         pool.stage("labelling", getattr(blocks, "n_rows", None))
         for rows, weights in in_parts(blocks):
             labels, squares = pool.unseen(self.nearest, rows, pool, needs_squares)
-            labels = _within(limits, labels, squares)
+            labels = within(limits, labels, squares)
             if sums is not None:
-                sums.add(rows, _within(reaches, labels, squares), weights, pool)
+                sums.add(rows, within(reaches, labels, squares), weights, pool)
             pool.advance(len(labels))
             parts.append(Placed(labels, squares if measures else np.empty(0)))
         return Placed.joined(parts)

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from covey._clusters.active import ActivePasses
 from covey._clusters.batches import Blocks, in_parts
 from covey._clusters.centres import CentrePaths
 from covey._data.moments import Moments, Sums, sums_like
@@ -20,6 +21,8 @@ _Centres = TypeVar("_Centres", bound=CentrePaths)
 _PASS_SHARE = 0.1
 # With no rows to give it, an empty cluster would be tried for ever.
 _MAX_REFILLS = 20
+# Nearly every centre moves in the first passes, so a short run keeps nothing from pass to pass.
+_FULL_PASSES = 4
 
 
 def digest_of(labels: Indices) -> bytes:
@@ -88,15 +91,27 @@ class Lloyd:
             repeat(_PASS_SHARE) if passes is None else (1 / n for n in range(passes + 1, 0, -1))
         )
 
+        # Batches could come in another order each time.
+        can_skip = len(centres.levels) == 1 and getattr(self.blocks, "whole", None) is not None
+        active, numbers = ActivePasses(self.blocks, self.reaches), count()
+
+        def read(centres: _Centres) -> tuple[Indices, Moments]:
+            if can_skip and next(numbers) >= _FULL_PASSES:
+                with self.pool.part(next(shares)):
+                    return active.read(centres, self.pool)
+            return self._read(centres, sums := centres.sums(), next(shares)), sums.moments()
+
         def step(centres: _Centres) -> tuple[_Centres, bytes | None]:
             before = last[0] if last and self.tolerance else None
             last.clear()  # before the next are made
-            last.append(labels := self._read(centres, sums := centres.sums(), next(shares)))
+            labels, moments = read(centres)
+            last.append(labels)
             if self.refills and _has_empty(labels, centres):
+                active.last = None
                 return self._refilled(centres, labels), digest_of(labels)
             if before is not None and np.mean(before != labels) <= self.tolerance:
                 return centres, None
-            return move(centres, sums.moments()), digest_of(labels)
+            return move(centres, moments), digest_of(labels)
 
         centres, is_labelled = moved_to_rest(centres, passes, step)
         if is_labelled:

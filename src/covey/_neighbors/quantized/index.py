@@ -32,7 +32,7 @@ from covey._utils.vectors import Rows, as_vectors
 
 # Under these, quantizing the rows takes longer than it saves.
 _MIN_DIMS, _MIN_SIDE, _MIN_PAIRS = 16, 500, 2500**2
-# Under these, one pass of an integer tile is no quicker than one of float64.
+# An integer tile is no quicker than float64 under these columns, or for few queries, these points.
 _MIN_FINE_DIMS, _MIN_RANKED = 96, 64
 # Up to these many points, ranking them beats any index; and beats a scan along principal axes.
 _ALWAYS_RANKED, _MAX_RANKED = 1024, 1 << 14
@@ -220,7 +220,7 @@ class FewPointsIndex(QuantizedIndex):
     def _can_rank(cls, dataset: Dataset, min_dims: int) -> bool:
         centres = dataset.centre_table
         is_plain = dataset.has_queries and (centres is None or not centres.has_lightness)
-        return is_plain and dataset.shape[1] >= _MIN_RANKED and is_quantizable(dataset, min_dims)
+        return is_plain and dataset.shape[1] > 0 and is_quantizable(dataset, min_dims)
 
     @classmethod
     def suits(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
@@ -231,7 +231,7 @@ class FewPointsIndex(QuantizedIndex):
 
     @classmethod
     def suits_few_queries(cls, dataset: Dataset, pool: ThreadPool, budget: Budget) -> bool:
-        if not cls._can_rank(dataset, _MIN_DIMS):
+        if dataset.shape[1] < _MIN_RANKED or not cls._can_rank(dataset, _MIN_DIMS):
             return False
         points, _, formula = coordinates_of(dataset)
         fits = budget.fits(len(points) * (padded(points.shape[1]) + _BYTES_BESIDE))
