@@ -8,7 +8,7 @@ ends of the blocks change a bit.
 from covey._utils.thread_pool cimport Job, ThreadPool
 
 cdef enum:
-    MIN_SHARED_DIMS = 16  # the sums of shorter rows would share their cache lines
+    MIN_SHARED_DIMS = 48  # threads that take turns at shorter rows are no quicker than one
     CELLS_PER_POLL = 1 << 22
 
 
