@@ -62,7 +62,7 @@ class CentrePaths(Predictor):
         return search_of(self.levels, self.ancestors)
 
     def sums(self) -> Sums:
-        return sums_like(self.levels[-1], len(self.ancestors))
+        return sums_like(leaves := self.levels[-1], len(leaves))
 
     def nearest(self, rows: AnyRows, pool: ThreadPool, measures: bool = True) -> Placed:
         """With the squared distances, if it `measures`, and with no outliers."""
@@ -152,8 +152,10 @@ class Centres(CentrePaths):
         return replace(self, means=means, radii=np.hypot(self.radii, steps))
 
     def moved(self, moments: Moments, ancestors: Indices) -> "Centres":
-        radii = np.where(moments.weights > 0, np.sqrt(moments.variances), self.radii)
-        means = moments.or_else(self.means).means
+        means, radii = moments.means, np.sqrt(moments.variances)
+        if np.count_nonzero(moments.weights) < len(moments):
+            means = moments.or_else(self.means).means
+            radii = np.where(moments.weights > 0, radii, self.radii)
         return replace(self, means=means, radii=radii, weights=moments.weights).scaled()
 
     def _moved_to(self, means: Table, name: str) -> Means:

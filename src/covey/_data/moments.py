@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from covey._data.centres import add_to_sums
+from covey._data.centres import add_to_sums, moments_from_sums
 from covey._data.dataset import Dataset
 from covey._data.dense.dataset import DenseDataset
 from covey._data.sparse.dataset import OverlapDataset
@@ -173,10 +173,7 @@ class _DenseSums(Sums):
         add_to_sums(self.firsts, self.sums, rows, labels, weights, pool)
 
     def moments(self) -> Moments:
-        weights = self.sums[:, -1].copy()
-        shifts = self.sums[:, :-2] / np.where(weights > 0, weights, 1)[:, None]
-        squares = self.sums[:, -2] - weights * np.einsum("ij,ij->i", shifts, shifts)
-        return Moments(weights, self.firsts + shifts, np.maximum(squares, 0))
+        return Moments(*moments_from_sums(self.firsts, self.sums))
 
 
 class _SparseSums(Sums):

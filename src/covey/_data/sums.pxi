@@ -64,3 +64,19 @@ def add_to_sums(firsts, sums, rows, labels, const double[::1] weights, ThreadPoo
     job.scratch = np.empty((pool.size, job.rows.dims + 8))
     with nogil:
         pool.run(job, job.n_chunks)
+
+
+def moments_from_sums(const double[:, ::1] firsts, const double[:, ::1] sums):
+    """The groups' weights, means and squared deviations from those."""
+    cdef Py_ssize_t at, k, count = firsts.shape[0], dims = firsts.shape[1]
+    result = np.empty(count), np.empty((count, dims)), np.empty(count)
+    cdef double[::1] weights = result[0], squares = result[2]
+    cdef double[:, ::1] means = result[1]
+    cdef double shift, square
+    for at in range(count):
+        weights[at], square = sums[at, dims + 1], 0
+        for k in range(dims):
+            shift = sums[at, k] / weights[at] if weights[at] else 0
+            means[at, k], square = firsts[at, k] + shift, square + shift * shift
+        squares[at] = max(sums[at, dims] - weights[at] * square, 0.0)
+    return result

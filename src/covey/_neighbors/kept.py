@@ -10,6 +10,8 @@ from covey._utils.thread_pool import ThreadPool
 
 # More queries than either of these repay an index that is chosen and built for them.
 _FEW_QUERIES, _POINTS_PER_QUERY = 500, 100
+# Fewer points are swept in the time that it takes to choose an index.
+_MIN_POINTS = 32
 
 
 def are_few(n_queries: int, n_points: int) -> bool:
@@ -30,6 +32,8 @@ class KeptIndex:
     def nearest(self, dataset: Dataset, k: int, pool: ThreadPool) -> Lists:
         """Each dataset has the same points, and k is 1 or 2."""
         budget = Budget.of(None)
+        if dataset.shape[1] < _MIN_POINTS:
+            return NeighborIndex(dataset, pool, budget).nearest(k)
         self._kind = self._kind or index_to_keep(dataset, pool, budget)
         if self._kind is NeighborIndex:
             return index_of(dataset, pool).nearest(k)
