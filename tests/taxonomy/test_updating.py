@@ -162,9 +162,10 @@ def test_uneven_weights_and_copies_make_few_clusters(as_copies):
     assert counts_of(topics) == [3, 9]
 
 
-def test_one_far_row_with_many_copies_is_a_group():
-    far = CENTRES[13:14]
-    for later in (TOPICS.update(far.repeat(9, axis=0)), TOPICS.update(far, weights=[9])):
+@pytest.mark.parametrize("copies", [[9], [3, 2], [4, 4, 4, 4], [2, 1, 1, 1]], ids=str)
+def test_five_far_rows_are_a_group_even_if_some_are_copies(copies):
+    far = drawn([13] * len(copies))
+    for later in (TOPICS.update(far.repeat(copies, axis=0)), TOPICS.update(far, weights=copies)):
         assert_array_equal(later.labels[:, 1], 12)
 
 

@@ -18,6 +18,8 @@ class Chance(NamedTuple):
     draws: Floats
     # In variances, for draws of weight 1.
     least_saving: float
+    # By row, how many it counts as; and how many a group needs.
+    counts: Floats
     min_rows: int
 
 
@@ -44,15 +46,15 @@ class Proposals:
         self.rows, self.weights, self.n = rows, weights, len(rows)
         per_row, variance = prices.per_row[depth], prices.variance(depth)
         Z = ward_tree(rows, weights, pool)
-        draws, least_saving, min_rows = chance or Chance(np.zeros(self.n), 0, 1)
+        draws, least_saving, counts, min_rows = chance or Chance(weights, 0, weights, 0)
         self.children = Z[:, :2].astype(np.intp).tolist()
-        sizes, counts = self._totals(weights), self._totals(np.where(draws > 0, 1, min_rows))
+        sizes = self._totals(weights)
         self.gains = self._totals(weights * (squares - per_row), -Z[:, 2])
         within = np.zeros(self.n) if within is None else within
         variances = np.maximum(self._totals(within, Z[:, 2]) / sizes, variance)
         self.markups = variances / variance if variance else 1
         self.floors = least_saving * variances * self._totals(weights * draws) / sizes
-        self.is_large = counts >= min_rows
+        self.is_large = self._totals(counts) >= min_rows
         first, second = sizes[Z[:, :2].astype(np.intp).T]
         is_near = Z[:, 2] * sizes[self.n :] <= per_row * first * second
         self.is_whole = np.append(np.ones(self.n, bool), is_near)

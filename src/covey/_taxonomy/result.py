@@ -166,10 +166,10 @@ class Taxonomy(Saved):
     ) -> "Taxonomy":
         """A new taxonomy that has taken in these rows, and whose ``labels`` are theirs.
 
-        It needs none of the old rows. Every id keeps its meaning and its parent: a centre moves by
-        the weight of its new rows against that of its old. Rows that form a group of their own get
-        new ids after the old, at as many levels as they deserve, and ``born`` lists those. A stray
-        row, over five radii from its leaf, moves no centre.
+        It needs none of the old rows. Every id keeps its meaning and its parent, and each centre
+        becomes the mean of its old and new rows. Rows that form a group of their own get new ids
+        after the old, at each level where they fit no old cluster, and ``born`` lists those. A
+        stray row, over five radii from its leaf, moves no centre.
 
         >>> topics = covey.taxonomy([[0], [1], [10], [11]], 2)
         >>> later = topics.update([[1], [50], [51], [50], [51], [50]])

@@ -90,11 +90,12 @@ class _Doubts:
         excesses = batch.squares - _WIDER * batch.weights * self.variances
         self.costs = np.maximum(merge_costs(batch.weights, leaves.weights, squares), excesses)
 
-    def draws(self, labels: Indices, weights: Floats, squares: Floats, counts: Floats) -> Floats:
-        """By row, its weight as one draw; or 0 if it counts in full."""
+    def chance(self, labels: Indices, weights: Floats, squares: Floats, counts: Floats) -> Chance:
         is_odd = squares > self.prices.chance * self.variances[labels]
         is_heavy = 2 * weights >= self.leaves.weights[labels]
-        return np.where((counts >= _MIN_ROWS) & (is_odd | is_heavy), 0, weights)
+        counts = np.where(is_odd | is_heavy, counts, 1)
+        draws = np.where(counts >= _MIN_ROWS, 0, weights)
+        return Chance(draws, self.prices.least_saving, counts, _MIN_ROWS)
 
     def among(self, labels: Indices, weights: Floats, squares: Floats, draws: Floats) -> Indices:
         """The rows that are in doubt."""
@@ -113,7 +114,7 @@ def _doubted(
     labels, squares = replace(old, limit=np.inf).placed(blocks, pool, True, sums, reaches)
     doubts = _Doubts(old.leaves, sums.moments(), prices, pool)
     weights = ones_for_none(blocks.weights, len(labels))
-    draws = doubts.draws(labels, weights, squares, _counts(weights))
+    draws = doubts.chance(labels, weights, squares, _counts(weights)).draws
     if not len(rows := doubts.among(labels, weights, squares, draws)):
         return None
     chosen = (sample := Sample(blocks, old.reading, rows)).first(_TREE_ROWS)
@@ -128,12 +129,12 @@ def _doubted(
         )
     )
     labels, squares = labels[rows[distinct]], squares[rows[distinct]]
-    draws = doubts.draws(labels, own, squares, counts)
-    if not len(kept := doubts.among(labels, own, squares, draws)):
+    chance = doubts.chance(labels, own, squares, counts)
+    if not len(kept := doubts.among(labels, own, squares, chance.draws)):
         return None
     found = old.reading.rows(chosen.points.take(distinct[kept]))
     squares = squares_to(found, old.leaves.means, labels[kept], pool)
-    chance = Chance(draws[kept], prices.least_saving, _MIN_ROWS)
+    chance = chance._replace(draws=chance.draws[kept], counts=chance.counts[kept])
     return Proposals(found, adjusted[kept], squares, prices, -1, pool, chance=chance)
 
 
