@@ -56,8 +56,8 @@ class _Medoids:
 
     def _swap(self, medoid: int, row: int) -> None:
         self.rows[medoid], (first, second) = row, self.distances
-        new = np.empty((1, len(first)))
-        new = fill(rectangle(self.pairs, self.everyone[[row]], self.everyone), new, self.pool)[0]
+        pairs = rectangle(self.pairs, self.everyone[[row]], self.everyone)
+        new = fill(pairs, np.empty((1, len(first))), self.pool)[0]
         is_touched = (self.nearest == medoid).any(axis=0) | (new == first)
         moved = np.flatnonzero((new < second) & ~is_touched)
         place = (new[moved] > first[moved]).astype(np.intp)

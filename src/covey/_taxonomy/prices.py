@@ -45,7 +45,7 @@ def chance_shift(rows: AnyRows, labels: Indices, leaves: Moments, pool: ThreadPo
     if len(first) and (mean := squares.mean()) > 0:
         between = squares_between(rows, first, rows, second, pool)
         products = (squares[first] + squares[second] - between) / (2 * mean)
-        freedom = min(1 / np.mean(products**2).clip(1e-9, 1), rows.shape[1])
+        freedom = min(1 / float(np.mean(products**2).clip(1e-9, 1)), rows.shape[1])
     bound = 1 + 2 * math.sqrt(_SURPRISE / freedom) + 2 * _SURPRISE / freedom
     return bound * (1 + _FLATTER / freedom)
 
@@ -81,7 +81,7 @@ class Prices:
                 nearest, squares = found[0][:, 0], found[1][:, 0]
                 costs = merge_costs(level.weights, level.weights[nearest], squares)
                 bounds.append((np.median(costs), _NEIGHBOR_SHARE * np.median(squares)))
-            by_level.append([*np.min(bounds or [(0, 0)], axis=0), variance])
+            by_level.append([*(np.min(bounds, axis=0) if bounds else (0, 0)), variance])
         savings, per_row, variances = np.array(by_level, np.float64).T.copy()
         return cls(savings, per_row, variances, weight, unit, chance)
 

@@ -142,13 +142,13 @@ def _grown(old: NestedCentres, prices: Prices, blocks: Blocks, pool: ThreadPool)
     """With any new leaves, whose moments are those of a sample of their rows."""
     if (proposals := _doubted(old, prices, blocks, pool)) is None:
         return old
-    share = ones_for_none(blocks.weights, count_rows(blocks)).sum() / prices.weight
+    share = float(ones_for_none(blocks.weights, count_rows(blocks)).sum()) / prices.weight
     groups = proposals.groups(prices.at(share)[-1])
     if groups.max() < 0:
         return old
     # A flood of one new topic is to have leaves as large as the old, however light its batch.
     full = old.leaves.weights.sum() * min(_FLOOD / len(old.paths), _FLOOD_SHARE)
-    share = max(share, min(proposals.weights[groups >= 0].sum() / full, 1))
+    share = max(share, min(float(proposals.weights[groups >= 0].sum() / full), 1))
     coarser = proposals.groups(prices.at(share)[-1])
     groups = groups if coarser.max() < 0 else coarser
     new = moments_of(proposals.rows, groups, int(groups.max()) + 1, proposals.weights, pool)
