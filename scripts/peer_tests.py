@@ -56,10 +56,10 @@ KNOWN_FAILURES = {
 
 
 def covey_names(theirs, ours):
-    """Those that are covey's own objects, and not the peer's handed on."""
+    """Those that the peer has too, and that are covey's own objects, not the peer's handed on."""
     theirs, ours = import_module(theirs), import_module(ours)
     names = {}
-    for name in ours.__all__:
+    for name in set(ours.__all__).intersection(dir(theirs)):
         if (own := getattr(ours, name)) is not (peers := getattr(theirs, name)):
             names[name] = own
             if peers in xp_capabilities_table:  # in which SciPy's tests look up each function
