@@ -14,7 +14,7 @@ from covey._clusters.batches import Blocks, in_parts
 from covey._clusters.centres import CentrePaths, within
 from covey._clusters.prediction import Placed
 from covey._data.moments import AnyRows, Moments, moments_of
-from covey._neighbors.centres import search_of
+from covey._neighbors.centres import search_of_level
 from covey._utils.arrays import Floats, Indices, Mask, index_range
 from covey._utils.compact import SparseRows
 from covey._utils.thread_pool import ThreadPool
@@ -32,7 +32,7 @@ def _nearest(
     active = np.flatnonzero(is_active)
     if not 0 < len(active) <= _MAX_ACTIVE * len(is_active):
         return centres.nearest(rows, pool)
-    search = search_of([centres.levels[0].take(active, axis=0)], index_range(len(active))[:, None])
+    search = search_of_level(centres.levels[0].take(active, axis=0))
     found, squares = search.nearest(rows, pool, measures=True)
     is_nearer = squares < before.distances * (1 - _ROUNDING)
     stays = (squares > before.distances * (1 + _ROUNDING)) & ~is_active[before.labels]

@@ -12,7 +12,7 @@ from covey._data.moments import AnyRows, Means, dataset_of, squares_to
 from covey._neighbors.compact.search import nearest_paths
 from covey._neighbors.kept import KeptIndex, are_few
 from covey._neighbors.registry import index_of
-from covey._utils.arrays import Floats, Indices, index_full, run_starts
+from covey._utils.arrays import Floats, Indices, index_full, index_range, run_starts
 from covey._utils.compact import SparseRows
 from covey._utils.thread_pool import ThreadPool
 
@@ -77,3 +77,7 @@ def search_of(levels: list[Means], paths: Indices) -> CentreSearch:
     if sparse:
         return _ByPostings(sparse, paths)
     return _ByMeansOfPaths([np.asarray(level) for level in levels], paths)
+
+
+def search_of_level(means: Means) -> CentreSearch:
+    return search_of([means], index_range(len(means))[:, None])

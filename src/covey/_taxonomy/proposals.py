@@ -10,22 +10,22 @@ from covey._taxonomy.trees import ward_tree
 from covey._utils.arrays import Floats, Indices
 from covey._utils.thread_pool import ThreadPool
 
+# A new leaf needs this many.
+MIN_ROWS = 5
+
 
 class Chance(NamedTuple):
-    """What a group must have, so as not to be an accident."""
+    """What each row counts for, in telling a group from an accident."""
 
-    # By row, its weight as one draw; or 0 if it is a group on its own.
+    # Its weight as one draw; or 0 if it is a group on its own.
     draws: Floats
-    # In variances, for draws of weight 1.
-    least_saving: float
-    # By row, how many it counts as; and how many a group needs.
+    # Toward `MIN_ROWS`.
     counts: Floats
-    min_rows: int
 
 
 class Proposals:
     """`squares` are the rows' distances to their old centres at that depth. Rows that stand for
-    clusters also have the squares `within` those.
+    clusters also have the squares `within` those, and no `chance`: each is a group on its own.
 
     A group gains what its rows save, less a price for each. Its two parts stay together if they are
     no farther apart than that. One that is wider than the old clusters pays in proportion, so its
@@ -46,15 +46,15 @@ class Proposals:
         self.rows, self.weights, self.n = rows, weights, len(rows)
         per_row, variance = prices.per_row[depth], prices.variance(depth)
         Z = ward_tree(rows, weights, pool)
-        draws, least_saving, counts, min_rows = chance or Chance(weights, 0, weights, 0)
+        draws, counts = chance or (np.zeros(self.n), np.full(self.n, MIN_ROWS))
         self.children = Z[:, :2].astype(np.intp).tolist()
         sizes = self._totals(weights)
         self.gains = self._totals(weights * (squares - per_row), -Z[:, 2])
         within = np.zeros(self.n) if within is None else within
         variances = np.maximum(self._totals(within, Z[:, 2]) / sizes, variance)
         self.markups = variances / variance if variance else 1
-        self.floors = least_saving * variances * self._totals(weights * draws) / sizes
-        self.is_large = self._totals(counts) >= min_rows
+        self.floors = prices.least_saving * variances * self._totals(weights * draws) / sizes
+        self.is_large = self._totals(counts) >= MIN_ROWS
         first, second = sizes[Z[:, :2].astype(np.intp).T]
         is_near = Z[:, 2] * sizes[self.n :] <= per_row * first * second
         self.is_whole = np.append(np.ones(self.n, bool), is_near)

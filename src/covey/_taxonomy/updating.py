@@ -14,10 +14,10 @@ import numpy as np
 from covey._clusters.batches import Blocks, count_rows
 from covey._clusters.lloyd import Lloyd
 from covey._data.moments import Moments, moments_of, squares_to
-from covey._neighbors.centres import search_of
+from covey._neighbors.centres import search_of_level
 from covey._taxonomy.nested import NestedCentres
 from covey._taxonomy.prices import Prices, merge_costs
-from covey._taxonomy.proposals import Chance, Proposals
+from covey._taxonomy.proposals import MIN_ROWS, Chance, Proposals
 from covey._taxonomy.sample import Sample
 from covey._utils.arrays import (
     Floats,
@@ -36,7 +36,6 @@ _WIDER = 1.25
 _FLOOD, _FLOOD_SHARE = 10, 0.1
 # Above the leaves, a light batch pays as if it had this share of the fitted weight.
 _MIN_SHARE = 0.2
-_MIN_ROWS = 5
 _TREE_ROWS = 30_000
 _PASSES, _TOLERANCE = 5, 0.005
 
@@ -58,8 +57,7 @@ def _with_leaves(
         if not len(leaves):
             break
         level, firsts = old.moments[depth], np.unique(old.paths[:, depth], return_index=True)[1]
-        search = search_of([level.means], index_range(len(level))[:, None])
-        nearest, squares = search.nearest(rising.means, pool, measures=True)
+        nearest, squares = search_of_level(level.means).nearest(rising.means, pool, measures=True)
         proposals = Proposals(
             rising.means, rising.weights, squares, prices, depth, pool, rising.squares
         )
@@ -94,8 +92,7 @@ class _Doubts:
         is_odd = squares > self.prices.chance * self.variances[labels]
         is_heavy = 2 * weights >= self.leaves.weights[labels]
         counts = np.where(is_odd | is_heavy, counts, 1)
-        draws = np.where(counts >= _MIN_ROWS, 0, weights)
-        return Chance(draws, self.prices.least_saving, counts, _MIN_ROWS)
+        return Chance(np.where(counts >= MIN_ROWS, 0, weights), counts)
 
     def among(self, labels: Indices, weights: Floats, squares: Floats, draws: Floats) -> Indices:
         """The rows that are in doubt."""
@@ -134,7 +131,7 @@ def _doubted(
         return None
     found = old.reading.rows(chosen.points.take(distinct[kept]))
     squares = squares_to(found, old.leaves.means, labels[kept], pool)
-    chance = chance._replace(draws=chance.draws[kept], counts=chance.counts[kept])
+    chance = Chance(chance.draws[kept], chance.counts[kept])
     return Proposals(found, adjusted[kept], squares, prices, -1, pool, chance=chance)
 
 
@@ -178,7 +175,7 @@ def updated(
     counts = _counts(ones_for_none(blocks.weights, blocks.n_rows))
     while True:
         moved, labels = _settled(centres, n_old, prices, blocks, pool)
-        is_kept = group_totals(labels + 1, counts, len(centres.paths) + 1)[1:] >= _MIN_ROWS
+        is_kept = group_totals(labels + 1, counts, len(centres.paths) + 1)[1:] >= MIN_ROWS
         is_kept[:n_old] = True
         if is_kept.all():
             return moved, labels
