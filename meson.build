@@ -134,7 +134,7 @@ foreach kernel : kernels
 endforeach
 
 caches = []
-foreach folder : ['', 'distributed', 'estimators', 'plot', 'scipy', '_proximity', '_taxonomy', '_distance/metrics']
+foreach folder : ['', 'distributed', 'estimators', 'plot', 'scipy', '_proximity', '_taxonomy', '_density', '_distance/metrics']
   caches += folder / '__pycache__'
 endforeach
 foreach kernel : kernels + vector_kernels

@@ -1,4 +1,4 @@
-"""Exact, fast clustering: proximity, linkage, affinity propagation, BIRCH and taxonomies."""
+"""Exact, fast clustering: proximity, linkage, density, affinity propagation, BIRCH and taxonomies."""
 
 from importlib import import_module
 from typing import Any
@@ -11,6 +11,8 @@ from covey._birch.phases import birch
 from covey._birch.result import CentroidClustering
 from covey._birch.tree import CFTree
 from covey._clusters.clustering import Clustering
+from covey._density.dbscan import DensityClustering, dbscan
+from covey._density.hdbscan import hdbscan
 from covey._distance.metrics.metric import Metric
 from covey._inputs.bits import Bits
 from covey._inputs.labelled import Points
@@ -45,6 +47,7 @@ __all__ = [
     "Comparison",
     "ConvergenceWarning",
     "Dendrogram",
+    "DensityClustering",
     "Estimate",
     "ExemplarClustering",
     "Features",
@@ -61,8 +64,10 @@ __all__ = [
     "cdist",
     "cluster_distance",
     "cosine_similarity",
+    "dbscan",
     "distance_matrix",
     "estimate",
+    "hdbscan",
     "linkage",
     "load",
     "neighbor_graph",

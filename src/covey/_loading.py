@@ -6,6 +6,7 @@ from covey._affinity.result import ExemplarClustering
 from covey._birch.result import CentroidClustering
 from covey._birch.tree import CFTree
 from covey._clusters.clustering import Clustering
+from covey._density.dbscan import DensityClustering
 from covey._distance.metrics.metric import Metric
 from covey._taxonomy.result import Taxonomy
 from covey._tree.dendrogram import Dendrogram, TreeClustering
@@ -14,7 +15,15 @@ from covey._utils.arguments import require
 from covey._utils.memory import Budget
 from covey._utils.result_file import result_in
 
-_RESULTS = Dendrogram, Clustering, TreeClustering, ExemplarClustering, CentroidClustering, Taxonomy
+_RESULTS = (
+    Dendrogram,
+    Clustering,
+    TreeClustering,
+    DensityClustering,
+    ExemplarClustering,
+    CentroidClustering,
+    Taxonomy,
+)
 
 
 def _item_in(arrays: archive.Arrays) -> Any:

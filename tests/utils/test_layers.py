@@ -12,7 +12,7 @@ ROOT = Path(covey.__file__).parent
 # Each may import from those before it.
 LAYERS = [
     *("_utils", "_inputs", "_distance", "_data", "_neighbors", "_clusters"),
-    *("_proximity", "_linkage", "_tree", "_affinity", "_birch", "_taxonomy"),
+    *("_proximity", "_linkage", "_tree", "_density", "_affinity", "_birch", "_taxonomy"),
 ]
 FILES = [
     path for path in ROOT.rglob("*.p*") if path.suffix in (".py", ".pyi", ".pyx", ".pxd", ".pxi")

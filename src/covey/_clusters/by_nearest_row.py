@@ -9,9 +9,31 @@ from covey._clusters.clustered import Observations
 from covey._clusters.prediction import Placed, Predictor, Unpredictable, refuse_to_drop
 from covey._inputs.points import PointSet
 from covey._utils.arguments import as_choice
-from covey._utils.arrays import Floats, Indices, Table, renumbered
+from covey._utils.arrays import Floats, Indices, Mask, Table, renumbered
 from covey._utils.saving import saved_as
 from covey._utils.thread_pool import ThreadPool
+
+
+def are_equal(some: PointSet, others: PointSet) -> Mask:
+    """Row by row."""
+    first = some.followed_by(others).first_copies()
+    return np.asarray(first[: len(some)] == first[len(some) :])
+
+
+def nearest_rows(observations: Observations, queries: PointSet, pool: ThreadPool) -> Placed:
+    """Of equally near rows, one that is equal to the query comes first, and else the lowest.
+
+    With gaps, or under russellrao, a row can be as near to another as to itself.
+    """
+    rows, distances = observations.nearest(queries, 2, pool)
+    tied = np.flatnonzero((distances[:, 0] == distances[:, 1]) & (rows[:, 1] >= 0))
+    if len(tied):
+        points = observations.points.unchanged()
+        tied = tied[~are_equal(points.take(rows[tied, 0]), queries.take(tied))]
+    if len(tied):
+        copies = points.followed_by(queries.take(tied)).first_copies()[len(points) :]
+        rows[tied, 0] = np.where(copies < len(points), copies, rows[tied, 0])
+    return Placed.of_lists(rows, distances)
 
 
 @saved_as("nearest_row")
@@ -42,28 +64,12 @@ class NearestRow(Predictor):
             self.observations, self.method, self.labels, self.weights, self.depths
         )
 
-    def _nearest_rows(self, queries: PointSet, pool: ThreadPool) -> Placed:
-        """Of equally near rows, one that is equal to the query comes first, and else the lowest.
-
-        With gaps, or under russellrao, a row can be as near to another as to itself.
-        """
-        rows, distances = self.observations.nearest(queries, 2, pool)
-        tied = np.flatnonzero((distances[:, 0] == distances[:, 1]) & (rows[:, 1] >= 0))
-        if len(tied):
-            points = self.observations.points.unchanged()
-            first = points.take(rows[tied, 0]).followed_by(queries.take(tied)).first_copies()
-            tied = tied[first[: len(tied)] != first[len(tied) :]]
-        if len(tied):
-            copies = points.followed_by(queries.take(tied)).first_copies()[len(points) :]
-            rows[tied, 0] = np.where(copies < len(points), copies, rows[tied, 0])
-        return Placed.of_lists(rows, distances)
-
     def place(self, X: Table, pool: ThreadPool, measures: bool) -> Placed:
         queries, n = self.observations.measure.admit(X), len(self.observations.points)
         require_one_label_per_row(self.labels, n)
         if not len(queries):
             return Placed.nowhere(0)
-        rows, distances = self._nearest_rows(queries, pool)
+        rows, distances = nearest_rows(self.observations, queries, pool)
         labels = np.maximum(renumbered(rows, self.labels), -1)
         if measures and self.method != "single":
             distances = self._linkage.heights(queries, labels, pool)

@@ -120,6 +120,11 @@ class Clustered:
         """One that shares nothing with the user."""
         return replace(self, points=None if self.points is None else self.points.copy())
 
+    def take(self, rows: Indices) -> "Clustered":
+        points = None if self.points is None else self.points.take(rows)
+        weights, names = (None if of is None else of[rows] for of in (self.weights, self.names))
+        return Clustered(points, self.measure, weights, names)
+
     def weighted(self, weights: Table | None, names: Names | None, n: int) -> "Clustered":
         """With these in place of its own, if there are any."""
         if weights is None:

@@ -34,6 +34,9 @@ class RootDistances(PairwiseDistances):
 class OffsetDistances(PairwiseDistances):
     def __init__(self, pairs: PairwiseDistances, offsets: Floats) -> None: ...
 
+class ReachabilityDistances(PairwiseDistances):
+    def __init__(self, pairs: PairwiseDistances, cores: Floats) -> None: ...
+
 class ZeroDiagonal(PairwiseDistances):
     def __init__(self, pairs: PairwiseDistances) -> None: ...
 

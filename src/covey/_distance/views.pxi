@@ -198,6 +198,35 @@ cdef class OffsetDistances(View):
         return 0
 
 
+cdef class ReachabilityDistances(View):
+    """Among one set of points: the greatest of a distance and its two ends' core distances."""
+
+    cdef const double[::1] cores
+
+    def __init__(self, PairwiseDistances pairs, cores):
+        View.__init__(self, pairs)
+        self.column_step, self.packs_columns = pairs.column_step, pairs.packs_columns
+        self.cores = cores
+
+    cdef int block(
+        self, const Py_ssize_t* rows, Py_ssize_t count, Py_ssize_t start, Py_ssize_t stop,
+        double** out,
+    ) except -1 nogil:
+        cdef const double* cores = &self.cores[start]
+        cdef Py_ssize_t r, j
+        cdef double* row
+        cdef double own
+        self.pairs.block(rows, count, start, stop, out)
+        for r in range(count):
+            row, own = out[r], self.cores[rows[r]]
+            for j in range(stop - start):
+                row[j] = max(row[j], cores[j], own)
+        return 0
+
+    cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
+        return max(self.pairs.value(row, column), self.cores[row], self.cores[column])
+
+
 cdef class ZeroDiagonal(View):
     """Among one set of points, under a metric by which even equal rows are apart."""
 

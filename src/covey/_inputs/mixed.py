@@ -1,6 +1,7 @@
 """Points whose columns are numbers, times or categories, each read as floats with NaN for a gap."""
 
 import hashlib
+import zlib
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta
 from numbers import Real
@@ -161,6 +162,13 @@ class MixedPoints(PointSet):
 
     def copy(self) -> PointSet:
         return self
+
+    def digest(self, row: int) -> int:
+        cells = [
+            key[int(values[row])] if kind in _CODED and values[row] >= 0 else values[row] + 0.0
+            for values, kind, key in map(self.column, range(self.layout.count))
+        ]
+        return zlib.crc32(ascii(list(map(str, cells))).encode())
 
     def with_columns(self, chosen: Indices) -> PointSet:
         names = None if self.columns is None else self.columns[chosen]

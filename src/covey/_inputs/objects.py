@@ -1,5 +1,6 @@
 """Points that are any Python objects, for a user's function to measure."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -37,6 +38,10 @@ class ObjectPoints(PointSet):
 
     def first_copies(self) -> Indices:
         return index_range(len(self))
+
+    def digest(self, row: int) -> int:
+        """Only text is known to print by its value."""
+        return zlib.crc32(ascii(item).encode()) if isinstance(item := self.values[row], str) else 0
 
     @property
     def are_numbers(self) -> bool:

@@ -1,6 +1,7 @@
 """PointSet: a checked table, with the names of its rows and columns."""
 
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, cast
@@ -164,6 +165,10 @@ class PointSet:
         return first_copies(
             np.nan_to_num(self.values, nan=np.inf) if self.has_gaps else self.values
         )
+
+    def digest(self, row: int) -> int:
+        """A number that follows from the row's values, however they are stored."""
+        return zlib.crc32((self.take(np.array([row])).floats + 0.0).tobytes())
 
     def origin(self) -> Floats:
         return exact_origin(self.rows)

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from covey._data.dataset import Dataset
+from covey._data.dataset import Dataset, PairwiseDataset
+from covey._distance.pairwise import ReachabilityDistances
 from covey._inputs.sparse_distances import SparseDistances
 from covey._linkage import plan
 from covey._linkage.engines import connectivity
@@ -22,6 +23,7 @@ from covey._linkage.methods import METHODS
 from covey._linkage.params import LinkageParams
 from covey._linkage.plan import Engine
 from covey._linkage.stores.graph import BYTES_PER_EDGE, BYTES_PER_NODE
+from covey._neighbors.index import NeighborIndex
 from covey._utils.arrays import Floats, Indices, index_range
 from covey._utils.graph import Graph
 from covey._utils.graph_walks import spanning_edges
@@ -59,10 +61,16 @@ def _run(engine: Engine, params: LinkageParams, dataset: Dataset) -> Merges:
 
 def _by_engine(params: LinkageParams, dataset: Dataset) -> Merges:
     if params.n == 1:
+        params.find_cores(NeighborIndex(dataset, params.pool, params.budget).nearest)
         return Merges.none()
     engine = plan.choose_engine(params, dataset)
     if plan.remembers_pairs(params, engine):
         dataset = dataset.remembering(params.budget)
+    if params.density is not None and engine != Engine.SPANNING_TREE:  # which finds its own
+        cores = params.find_cores(params.index_of(dataset).nearest)
+        assert cores is not None
+        dataset = PairwiseDataset(ReachabilityDistances(dataset.pairs(), cores.distances))
+        params = replace(params, density=None, make_index=None)
     merges = _run(engine, params, dataset)
     is_any_order = params.method.reducible and params.connectivity is None
     return by_height(merges, params.method, params.n) if is_any_order else merges
@@ -80,7 +88,8 @@ def _merges_of_copies(first: Indices, graph: Graph | None) -> tuple[Merges, Indi
 
 
 def _copies_first(params: LinkageParams, dataset: Dataset) -> Merges:
-    """Equal points merge at height 0, and go on as one with their weight."""
+    """Equal points merge at height 0, or at their core distance, and go on as one with their
+    weight."""
     first = dataset.first_copies()
     if first is None or np.array_equal(first, index_range(params.n)):
         del first
@@ -88,12 +97,15 @@ def _copies_first(params: LinkageParams, dataset: Dataset) -> Merges:
     copies, first = _merges_of_copies(first, params.connectivity)
     if params.slack is not None and len(copies.heights) > 1:
         raise Tied
-    distinct = np.flatnonzero(first == index_range(params.n))
-    merged = params.among(np.bincount(first, params.weights)[distinct].astype(np.float64))
-    merged.rows = distinct
-    if params.connectivity is not None:
-        merged.connectivity = params.connectivity.renamed(distinct.searchsorted(first), merged.n)
-    return Merges.joined([copies, _by_engine(merged, dataset.take(distinct)).renamed(distinct)])
+    fewer = params.without_copies(first)
+    assert fewer.rows is not None
+    later = _by_engine(fewer, dataset.take(fewer.rows)).renamed(fewer.rows)
+    if fewer.cores is None:
+        return Merges.joined([copies, later])
+    params.cores = fewer.cores.of_copies(fewer.rows.searchsorted(first))
+    copies = copies._replace(heights=params.cores.distances[copies.first])
+    copies = copies.take(np.flatnonzero(copies.heights < np.inf))
+    return by_height(Merges.joined([copies, later]), params.method, params.n)
 
 
 def up_to_max_height(params: LinkageParams, merges: Merges, keeps_sides: bool = False) -> Floats:

@@ -10,6 +10,8 @@ _LISTED = {Engine.CENTRES: 200, Engine.SPANNING_TREE: 300, Engine.NEIGHBOR_LISTS
 _WITH_UNIONS = Engine.CENTRES, Engine.CONNECTED_CENTRES
 # An entry of a sparse row, with its copies in an inverted index.
 _BYTES_PER_ENTRY = 60
+# An entry of the lists that give the core distances, as it is found and as it is kept.
+_BYTES_PER_CORE_ENTRY = 32
 
 
 def bytes_per_row(params: LinkageParams, dataset: Dataset, engine: Engine) -> float:
@@ -25,5 +27,7 @@ def bytes_per_row(params: LinkageParams, dataset: Dataset, engine: Engine) -> fl
         # rows may be unions.
         by_feature = (3 if index.is_batched else 8) + 2 * (engine in _WITH_UNIONS)
         need += by_feature * coordinates.points.shape[1]
+    if params.density is not None:
+        need += _BYTES_PER_CORE_ENTRY * params.density.list_length(params.weights)
     has_lists = engine == Engine.NEIGHBOR_LISTS or not index.is_subquadratic
     return need + has_lists * _LISTED.get(engine, 0)

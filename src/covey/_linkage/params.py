@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,10 +10,12 @@ from covey._data.dataset import Dataset
 from covey._linkage.merges import Costs, Merges
 from covey._linkage.merging import ClusterStore, Merger, TieTolerance
 from covey._linkage.methods import Method, Update
-from covey._neighbors.index import NeighborIndex
+from covey._neighbors.components import LIST_LENGTH
+from covey._neighbors.cores import Cores, Density, Search
+from covey._neighbors.index import Lists, NeighborIndex
 from covey._neighbors.recall import Recall
 from covey._neighbors.registry import index_of
-from covey._utils.arrays import Floats, Indices, ones_for_none
+from covey._utils.arrays import Floats, Indices, group_totals, index_range, ones_for_none
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
@@ -52,6 +54,9 @@ class LinkageParams:
     make_index: "Callable[[LinkageParams, Dataset], NeighborIndex] | None" = None
     rows: Indices | None = None
     recall: Recall | None = None
+    # For single linkage by mutual reachability. The engine leaves the `cores` that it finds.
+    density: Density | None = None
+    cores: Cores | None = field(default=None, init=False)
 
     @property
     def sizes(self) -> Floats:
@@ -79,6 +84,15 @@ class LinkageParams:
         """The same for clusters of these sizes."""
         return replace(self, n=len(sizes), weights=sizes)
 
+    def without_copies(self, first: Indices) -> "LinkageParams":
+        """The same for the `rows` that are their own first copy, each with all its copies' weight."""
+        rows = np.flatnonzero(first == index_range(self.n))
+        fewer = self.among(group_totals(first, self.sizes)[rows])
+        fewer.rows = rows
+        if self.connectivity is not None:
+            fewer.connectivity = self.connectivity.renamed(rows.searchsorted(first), fewer.n)
+        return fewer
+
     def index_of(
         self, dataset: Dataset, spent: float = 0, is_approximate: bool = False
     ) -> NeighborIndex:
@@ -87,6 +101,27 @@ class LinkageParams:
         if self.make_index is not None:
             return self.make_index(replace(self, budget=budget, recall=recall), dataset)
         return index_of(dataset, self.pool, budget, recall)
+
+    @property
+    def list_length(self) -> int:
+        """That of the lists with which a spanning tree begins."""
+        return max(
+            0 if self.density is None else self.density.list_length(self.weights), LIST_LENGTH
+        )
+
+    def find_cores(self, search: Search, first: Lists | None = None) -> Cores | None:
+        if self.density is not None:
+            k, budget = (
+                self.list_length,
+                Budget(self.budget.limit / 2),
+            )
+            self.cores = Cores.of(self.density, self.weights, search, self.n, k, budget, first)
+        return self.cores
+
+    @property
+    def found_density(self) -> Density | None:
+        """With the core distances, after the merges."""
+        return self.density and self.cores and replace(self.density, cores=self.cores.distances)
 
     def merger(self, clusters: ClusterStore, costs: Costs, limit: float) -> Merger:
         tolerance = (

@@ -105,6 +105,7 @@ def tries_cache(params: LinkageParams, dataset: Dataset) -> bool:
         params.n <= _CACHED_POINTS
         and params.algorithm == "auto"
         and params.connectivity is None
+        and params.density is None
         and params.method.coefficients is None
         and not dataset.is_costly
         and params.budget.limit >= _CACHED_BYTES
@@ -113,13 +114,13 @@ def tries_cache(params: LinkageParams, dataset: Dataset) -> bool:
 
 def merges_copies_first(params: LinkageParams) -> bool:
     """Second: equal points that may merge do so at once, and the engine is chosen for the rest."""
-    return params.method.is_standard
+    return params.method.is_standard and (params.density is None or params.connectivity is None)
 
 
 def choose_engine(params: LinkageParams, dataset: Dataset) -> Engine:
     if params.connectivity is not None:
         return connected_engine(params, dataset)
-    if _has_few_close_pairs(params, dataset):
+    if params.density is None and has_few_close_pairs(params, dataset):
         return Engine.CLOSE_PAIRS
     return engine_for_all_pairs(params, dataset)
 
@@ -143,7 +144,8 @@ def connected_engine(params: LinkageParams, dataset: Dataset) -> Engine:
 
 def remembers_pairs(params: LinkageParams, engine: Engine) -> bool:
     """Whether costly pairs are to be kept, as the engine may read one again."""
-    return engine != Engine.MATRIX and params.algorithm != "low_memory"
+    is_read_once = engine == Engine.MATRIX and params.density is None
+    return not is_read_once and params.algorithm != "low_memory"
 
 
 def max_close_pairs(params: LinkageParams) -> float:
@@ -154,7 +156,7 @@ def max_close_pairs(params: LinkageParams) -> float:
     return min(_CLOSE_SHARE * params.n**2 / 2, spare / BYTES_PER_CLOSE_PAIR)
 
 
-def _has_few_close_pairs(params: LinkageParams, dataset: Dataset) -> bool:
+def has_few_close_pairs(params: LinkageParams, dataset: Dataset) -> bool:
     is_exact = params.max_height < math.inf and params.method.reducible
     if (
         not is_exact

@@ -18,6 +18,7 @@ from covey._distance.scans import (
     with_copies,
 )
 from covey._neighbors.components import Components, ListedComponents
+from covey._neighbors.cores import Cores
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.groups import Groups
 from covey._utils.arrays import (
@@ -139,9 +140,10 @@ class NeighborIndex:
         """What that takes, where it is more than a few copies of narrow rows; or 0."""
         return 0
 
-    def components(self, radius: float) -> Components:
-        """Among the points alone. What lies beyond `radius` need not be found."""
-        return ListedComponents(self.in_half_the_budget(), radius, self.dataset)
+    def components(self, radius: float, cores: Cores | None = None) -> Components:
+        """Among the points alone; with `cores`, by their mutual reachability. What lies beyond
+        `radius` need not be found."""
+        return ListedComponents(self.in_half_the_budget(), radius, self.dataset, cores)
 
     def nearest_across(
         self, k: int, is_second: Mask, radii: Floats, labels: Indices | None = None

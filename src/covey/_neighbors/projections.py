@@ -9,6 +9,7 @@ import numpy as np
 
 from covey._data.dataset import Dataset, coordinates_of
 from covey._distance.metrics.formula import Formula
+from covey._distance.pairwise import PairwiseDistances
 from covey._utils.arrays import Floats, Indices, Mask, index_range, least_in_groups
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
@@ -58,11 +59,17 @@ def can_project(dataset: Dataset, count: int, budget: Budget) -> bool:
 
 
 def may_be_nearest(
-    dataset: Dataset, pieces: Indices, labels: Indices, best: Floats, pool: ThreadPool
+    dataset: Dataset,
+    pairs: PairwiseDistances,
+    pieces: Indices,
+    labels: Indices,
+    best: Floats,
+    pool: ThreadPool,
 ) -> Mask:
     """Whether each point may be an end of its component's shortest edge, up to its `best`.
 
-    `labels` are the components, and `pieces` some compact parts of those.
+    The `pairs` are the edges, which may be longer than its distances. `labels` are the components,
+    and `pieces` some compact parts of those.
     """
     coordinates = coordinates_of(dataset)
     firsts = np.unique(pieces, return_index=True)[1]
@@ -72,5 +79,5 @@ def may_be_nearest(
     # The edge between the two foremost points bounds a component's shortest.
     ends = least_in_groups(least, labels, len(best))
     facing = np.where(pieces[:, None] == targets[ends], bounds[:, pieces[ends]], np.inf).argmin(0)
-    shortest = np.minimum(best, dataset.pairs().at(ends, facing, pool))
+    shortest = np.minimum(best, pairs.at(ends, facing, pool))
     return np.asarray(distances_under(least, coordinates.formula) <= shortest[labels])

@@ -30,6 +30,7 @@ def agglomerate(
     weights: Table | None = None,
     connectivity: Table | None = None,
     max_height: float | None = None,
+    min_samples: int | None = None,
     recall: float = 1,
     absent: float | str | None = None,
     ties: str = "any",
@@ -61,6 +62,9 @@ def agglomerate(
     max_height
         Stop at the first merge above this. Clusters that never join, for this or any other reason,
         end with merges at height inf. If few pairs are this close, most work is saved.
+    min_samples
+        For single linkage, as in HDBSCAN: no row merges below its core distance, within which it
+        has this many rows, itself among them. See `Dendrogram.cut_persistent`.
     recall
         Under 1, the search may miss neighbors, so long as it finds this share of each row's 15
         nearest on average, or of the pairs within a low ``max_height``. That is many times quicker
@@ -101,6 +105,7 @@ def agglomerate(
             weights=weights,
             connectivity=connectivity,
             max_height=max_height,
+            min_samples=min_samples,
             recall=recall,
             absent=absent,
             ties=ties,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from covey._clusters.by_density import ByReachability, Limited
 from covey._clusters.by_linkage import (
     CENTRE_METHODS,
     HALVING_METHODS,
@@ -31,13 +32,14 @@ from covey._inputs.names import (
 )
 from covey._inputs.weights import as_weights
 from covey._linkage.methods import METHODS, OTHER_NAMES
+from covey._neighbors.cores import Density
 from covey._tree import cuts, stopped
 from covey._tree.comparison import MAX_THREADS, Comparison
 from covey._tree.dynamic import Overrides
 from covey._tree.ordering import optimal_flips
 from covey._tree.pam import PamOptions
 from covey._tree.recipe import Recipe, known_recipe
-from covey._tree.rules import ByCount, ByLimits, ByWidestGap, Dynamic, Rule
+from covey._tree.rules import ByCount, ByLimits, ByWidestGap, Dynamic, Leaves, Persistent, Rule
 from covey._tree.scores import score_cuts
 from covey._tree.shape import Shape, as_linkage_matrix
 from covey._tree.support import Support, by_merge, support
@@ -74,6 +76,27 @@ class TreeClustering(CutClusters):
         Z, origin = self._merges_above()
         method = None if origin.recipe is None else origin.recipe.name
         return Dendrogram(Z, None, method, None, max_height=origin.max_height)
+
+    @property
+    def tree(self) -> "Dendrogram":
+        """The whole tree that was cut, which can be cut again.
+
+        >>> covey.hdbscan([[0], [1], [2], [10], [11], [12]], 3).tree.cut(n_clusters=1)
+        TreeClustering(1 cluster of 6 rows, sizes [6])
+        """
+        origin, kept, names = self._tree_and_labels()[0], self._clustered, self._names
+        if origin.rows is not None:
+            kept, names = kept.take(origin.rows), None if names is None else names[origin.rows]
+        shape, recipe, observations = origin.shape, origin.recipe, None
+        if kept.points is not None and kept.measure is not None:
+            observations = Observations(kept.points, kept.measure)
+        Z = np.column_stack([shape.children, shape.heights, shape.counts[shape.n :]])
+        method = None if recipe is None else recipe.name
+        tree = Dendrogram(
+            Z, kept.names, method, observations, kept.weights, origin.max_height, recipe
+        )
+        tree.names, tree._last_shape = shown(names), shape
+        return tree
 
 
 class Dendrogram(Saved):
@@ -223,7 +246,10 @@ class Dendrogram(Saved):
     ) -> TreeClustering:
         predict = as_prediction(self._predict if predict is None else predict)
         predictor: Predictor = Unpredictable("the tree has no points to compare X_new with")
-        if self._observations is not None:
+        if self._observations is not None and (density := self._density) is not None:
+            rows = self._observations, cut.labels, self._weights
+            predictor = ByReachability(*rows, density, predict == "nearest")
+        elif self._observations is not None:
             depths = shape.depths if self.method in HALVING_METHODS else None
             about = cut.labels, self.method, self._weights, depths
             predictor = predictor_for(predict, self._observations, *about)
@@ -243,8 +269,33 @@ class Dendrogram(Saved):
             return self._dataset(distances, pool).remembering(Budget.of(None)).pairs()
 
         with pool:
-            cut = rule.cut(shape, self.max_height, pairs, pool)
+            leaves = Leaves(pairs, self._weights, self.core_distances)
+            cut = rule.cut(shape, self.max_height, leaves, pool)
         return self._clustering(shape, cut, rule, predict)
+
+    def _persistent_cut(self, rule: Persistent, predict: str | None = None) -> TreeClustering:
+        shape = self._whole_shape("a cluster's persistence")
+        choice = rule.choose(shape, self._weights, self.core_distances)
+        result = self._clustering(
+            shape, cuts.Cut(choice.labels.copy(), len(choice.chosen)), rule, predict
+        )
+        result._last_choice = choice
+        if self._observations is not None and self.method == "single":
+            result._predictor = Limited(result._predictor, choice.limits)
+        return result
+
+    @property
+    def _density(self) -> Density | None:
+        return None if self._recipe is None else self._recipe.density
+
+    @property
+    def core_distances(self) -> Floats | None:
+        """Under ``min_samples``, the distance within which each row has that many; else None.
+
+        >>> covey.agglomerate([[0], [1], [5]], "single", min_samples=2).core_distances
+        array([1., 1., 4.])
+        """
+        return self._density and self._density.cores_of(self._shape.n).copy()
 
     @property
     def recall(self) -> float:
@@ -340,6 +391,48 @@ class Dendrogram(Saved):
         return self._cut_by(
             self._shape, ByWidestGap(as_count(min_size, "min_size")), predict, ThreadPool(1)
         )
+
+    def cut_persistent(
+        self,
+        min_size: int = 5,
+        *,
+        method: str = "eom",
+        epsilon: float = 0,
+        max_size: int | None = None,
+        allow_single: bool = False,
+        predict: str | None = None,
+    ) -> TreeClustering:
+        """HDBSCAN's cut: the branches that last longest as the height falls. Other rows get -1.
+
+        Merges at one height are one event, so the order of ties does not matter. A weight counts as
+        that many rows. Clusters are numbered by their first row.
+
+        Parameters
+        ----------
+        min_size
+            The fewest rows in a cluster. A smaller branch is rows that leave their cluster.
+        method
+            "eom" takes the clusters with the greatest sum of ``persistence``, and "leaf" those that
+            split no further.
+        epsilon
+            Splits at or under this height are not made, even if that exceeds ``max_size``.
+        max_size
+            The most rows in a cluster.
+        allow_single
+            Let the root be the one cluster. It has the rows that last until it splits or ends, or
+            until the height ``epsilon``.
+        predict
+            As for `cut`. Under single linkage, a new row also gets -1 unless it would join its
+            cluster below the height at which that is born.
+
+        Examples
+        --------
+        >>> tree = covey.agglomerate([[0], [1], [2], [10], [11], [12], [50]], "single", min_samples=2)
+        >>> tree.cut_persistent(3).labels
+        array([ 0,  0,  0,  1,  1,  1, -1])
+        """
+        rule = Persistent(min_size, method, epsilon, max_size, allow_single)
+        return self._persistent_cut(rule, predict)
 
     def cut_dynamic(
         self,

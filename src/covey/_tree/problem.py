@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from covey._clusters.clustered import Observations
 from covey._data.dataset import Dataset
 from covey._data.fitted_metric import FittedMetric
@@ -18,14 +20,16 @@ from covey._inputs.sparse import is_sparse
 from covey._inputs.sparse_distances import SparseDistances, as_sparse_distances
 from covey._inputs.weights import as_weights
 from covey._linkage.build import build_linkage, linkage_of_sparse
-from covey._linkage.methods import METHODS, LanceWilliams, Method, as_method
+from covey._linkage.methods import METHODS, LanceWilliams, Method, Update, as_method
 from covey._linkage.params import LinkageParams
 from covey._linkage.ties import scipys_linkage
+from covey._neighbors.cores import ALMOST, Density
 from covey._neighbors.recall import Recall
 from covey._tree.dendrogram import Dendrogram
 from covey._tree.recipe import Recipe, on_rows
-from covey._utils.arguments import as_algorithm, as_choice, as_real, the_one_given
-from covey._utils.arrays import Floats, Indices, Names, Table
+from covey._utils.arguments import as_algorithm, as_choice, as_count, as_real, the_one_given
+from covey._utils.arrays import Floats, Indices, Names, Table, group_totals
+from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import is_ready
@@ -45,10 +49,44 @@ def as_max_height(max_height: float | None) -> tuple[float | None, float]:
     return height, height
 
 
+def as_density(min_samples: int | None, rule: Method) -> Density | None:
+    if min_samples is None:
+        return None
+    if rule.update != Update.SINGLE:
+        raise ValueError(f"min_samples is for single linkage, not {rule.name}; use method='single'")
+    return Density(as_count(min_samples, "min_samples"))
+
+
+def require_samples(params: LinkageParams) -> None:
+    if params.density is not None and (total := params.sizes.sum()) < ALMOST * (
+        count := params.density.min_samples
+    ):
+        what = "number of rows" if params.weights is None else "sum of the weights"
+        raise ValueError(f"min_samples ({count}) must be at most the {what}, {total:.12g}")
+
+
+def _require_neighbors(params: LinkageParams, graph: Graph, name: str) -> None:
+    if params.density is None:
+        return
+    count, sizes, ends = params.density.min_samples, params.sizes, (graph.rows, graph.columns)
+    totals = sizes + sum(group_totals(a, sizes[b], params.n) for a, b in (ends, ends[::-1]))
+    if len(short := np.flatnonzero(totals < ALMOST * count)):
+        raise ValueError(
+            f"{name} stores too few neighbors for min_samples={count}: row {short[0]} and its "
+            f"neighbors count as {totals[short[0]]:g}. Store k={count - 1} for each row; or say what "
+            f"the other pairs count as, such as absent={'-' * (name != 'distances')}np.inf to make such rows noise"
+        )
+
+
 def fitted_for(
-    rule: Method, X: Table, metric: MetricLike, budget: Budget, weights: Table | None = None
+    rule: Method,
+    X: Table,
+    metric: MetricLike,
+    budget: Budget,
+    weights: Table | None = None,
+    for_matrix: str | None = None,
 ) -> tuple[PointSet, Floats | None, FittedMetric]:
-    advice = _FOR_MATRIX[rule.name]
+    advice = for_matrix or _FOR_MATRIX[rule.name]
     points, sizes, measure = fit_metric(X, as_metric(metric), weights, budget, for_matrix=advice)
     if rule.squared and rule.is_standard:
         measure.require_euclidean(rule.name, points)
@@ -110,30 +148,37 @@ class Problem:
         similarities: Table | None,
         metric: MetricLike,
         weights: Table | None,
-        connectivity: Table | None,
         max_height: float | None,
+        min_samples: int | None,
         recall: float,
         absent: float | str | None,
-        ties: str,
-        algorithm: str,
         max_memory: float | None,
+        connectivity: Table | None = None,
+        ties: str = "any",
+        algorithm: str = "auto",
+        for_matrix: str | None = None,
     ) -> "Problem":
         given = the_one_given(X=X, distances=distances, similarities=similarities)
         rule, algorithm, budget = as_method(method), as_algorithm(algorithm), Budget.of(max_memory)
         (max_height, top), wanted = as_max_height(max_height), Recall.for_tree(recall)
+        density = as_density(min_samples, rule)
         table = similarities if distances is None else distances
         matrix = None if table is None or is_ready(table) else as_pair_matrix(table, given)
         is_graph = matrix is not None and is_sparse(matrix.values)
         if as_scipy := ties != "any":
             as_choice(ties, "ties", ("any", "scipy"))
             extras = {"weights": weights is not None, "connectivity": connectivity is not None}
-            _require_meaning_in_scipy(rule, extras | {f"sparse {given}": is_graph})
+            extras |= {"min_samples": density is not None, f"sparse {given}": is_graph}
+            _require_meaning_in_scipy(rule, extras)
         if matrix is not None and is_graph:
             known = as_sparse_distances(matrix.values, given, absent)
             _require_meaning_on_graph(rule, absent, connectivity, given)
             n = known.graph.n_rows
             sizes = as_weights(weights, n, matrix.names)
-            params = LinkageParams(rule, n, budget, pool, sizes, None, top)
+            params = LinkageParams(rule, n, budget, pool, sizes, None, top, density=density)
+            require_samples(params)
+            if absent is None or isinstance(absent, str):
+                _require_neighbors(params, known.graph, given)
             return cls(params, known, matrix.names, max_height, False, given, absent)
         if absent is not None and not (matrix is not None and matrix.lists_pairs):
             raise ValueError(
@@ -146,11 +191,14 @@ class Problem:
             n, names = rows.matrix.n, rows.matrix.names
             sizes = as_weights(weights, n, names)
         else:
-            points, sizes, measure = fitted_for(rule, X, metric, budget, weights)
+            points, sizes, measure = fitted_for(rule, X, metric, budget, weights, for_matrix)
             budget = beside_copies(points, budget)
             rows, n, names = Observations(points, measure), len(points), points.names
         graph = None if connectivity is None else as_connectivity(connectivity, n, names)
-        params = LinkageParams(rule, n, budget, pool, sizes, graph, top, algorithm, recall=wanted)
+        params = LinkageParams(
+            rule, n, budget, pool, sizes, graph, top, algorithm, recall=wanted, density=density
+        )
+        require_samples(params)
         return cls(params, rows, names, max_height, as_scipy)
 
     def take(self, rows: Indices) -> "Problem":
@@ -179,19 +227,25 @@ class Problem:
             return scipys_linkage(params, dataset, pairs).Z
         return scipys_linkage(params, measured, measured.pairs).Z
 
+    def observations(self) -> Observations | None:
+        """A result's copy of the points, which is made last, when the working memory is free."""
+        params, given = self.params, self.given
+        params.cores = None
+        if not isinstance(given, Observations):
+            return None
+        if given.points.is_read_in_place:
+            params.budget.make_room(params.budget.limit)
+        return Observations(given.points.copy(), given.measure)
+
     def tree(self, Z: Floats) -> Dendrogram:
-        """Its copy of the points is made only now, when the working memory is free."""
-        params, given, observations = self.params, self.given, None
-        if isinstance(given, Observations):
-            if given.points.is_read_in_place:
-                params.budget.make_room(params.budget.limit)
-            observations = Observations(given.points.copy(), given.measure)
+        params = self.params
         recipe = Recipe.of(
             params.method,
             params.recall,
             connectivity=params.connectivity,
             graph_argument=self.graph_argument,
             absent=self.absent,
+            density=params.found_density,
         )
-        about = observations, params.weights, self.max_height, recipe
+        about = self.observations(), params.weights, self.max_height, recipe
         return Dendrogram(Z, self.names, params.method.name, *about)

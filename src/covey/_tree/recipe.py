@@ -7,6 +7,7 @@ import numpy as np
 
 from covey._linkage.methods import METHODS, Method, Update
 from covey._linkage.params import LinkageParams
+from covey._neighbors.cores import Density
 from covey._neighbors.recall import Recall
 from covey._utils.arguments import as_real, require
 from covey._utils.arrays import Floats, Indices
@@ -31,6 +32,7 @@ class Recipe:
     # The recall that was asked for, and that which was measured.
     recall: float = 1.0
     reached: float = 1.0
+    density: Density | None = None
 
     def __post_init__(self) -> None:
         # A user's own coefficients are a function, which is kept only while the process lasts.
@@ -53,7 +55,11 @@ class Recipe:
             recipe.recall, recipe.reached = recall.asked, recall.reached
         return recipe
 
+    def cores(self, n: int) -> Floats | None:
+        return None if self.density is None else self.density.cores_of(n)
+
     def check_rows(self, n: int) -> None:
+        self.cores(n)
         if (graph := self.connectivity) is not None:
             require(graph.n_rows == graph.n_columns == n, f"the graph is not of {n} rows")
             cells = graph.rows * n + graph.columns
@@ -70,7 +76,14 @@ class Recipe:
             )
         recall = Recall.for_tree(self.recall, is_judged=False)
         return LinkageParams(
-            self.method, n, budget, pool, weights, self.connectivity, recall=recall
+            self.method,
+            n,
+            budget,
+            pool,
+            weights,
+            self.connectivity,
+            recall=recall,
+            density=self.density,
         )
 
 

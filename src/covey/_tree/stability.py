@@ -13,7 +13,7 @@ from covey._linkage.build import build_linkage, linkage_of_sparse
 from covey._linkage.params import LinkageParams
 from covey._tree.recipe import on_rows
 from covey._tree.resampling import summed_trials
-from covey._tree.rules import Rule
+from covey._tree.rules import Leaves, Rule
 from covey._tree.shape import Shape
 from covey._tree.stopped import UnprovenError
 from covey._utils.arrays import Floats, Indices
@@ -43,8 +43,9 @@ def _labels_of(params: LinkageParams, part: Source, rule: Rule) -> Indices:
         Z, pairs = linkage_of_sparse(params, part), _no_pairs
     else:
         Z, pairs = build_linkage(params, part), part.pairs
+    leaves = Leaves(pairs, params.weights, None if params.cores is None else params.cores.distances)
     try:
-        return rule.cut(Shape.of(Z, "Z"), params.max_height, pairs, params.pool).labels
+        return rule.cut(Shape.of(Z, "Z"), params.max_height, leaves, params.pool).labels
     except UnprovenError:
         return _labels_of(replace(params, max_height=math.inf), part, rule)
 

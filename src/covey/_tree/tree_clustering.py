@@ -16,9 +16,10 @@ from covey._inputs.pair_tables import as_pair_matrix, names_of_rows
 from covey._inputs.points import require_rows
 from covey._inputs.sparse import is_sparse
 from covey._inputs.sparse_distances import as_sparse_distances
+from covey._tree.condensed import Choice
 from covey._tree.cuts import Cut
 from covey._tree.recipe import Recipe, known_recipe
-from covey._tree.rules import Rule
+from covey._tree.rules import Persistent, Rule
 from covey._tree.shape import Shape
 from covey._tree.stability import Source, stability
 from covey._tree.walks import merges_among
@@ -61,6 +62,8 @@ class CutClusters(Clustering):
 
     height: float | None
     _origin: Origin | None
+    _last_choice: Choice | None = None
+    _unsaved = ("_last_choice",)
 
     def __init__(
         self,
@@ -94,6 +97,54 @@ class CutClusters(Clustering):
             raise UnavailableError("the cut has no clusters, or an empty one, and so no tree")
         middles = shape.leaves[places[(starts[:-1] + starts[1:] - 1) // 2]]
         return merges_among(shape.children, shape.heights, middles), origin
+
+    @property
+    def _choice(self) -> Choice:
+        origin = self._tree_and_labels()[0]
+        if not isinstance(rule := origin.rule, Persistent):
+            raise UnavailableError(
+                "only the result of hdbscan or cut_persistent has a condensed tree"
+            )
+        if self._last_choice is None:
+            cores = None if origin.recipe is None else origin.recipe.cores(origin.shape.n)
+            self._last_choice = rule.choose(origin.shape, self._clustered.weights, cores)
+        return self._last_choice
+
+    @property
+    def probabilities(self) -> Floats:
+        """After `hdbscan` or ``cut_persistent``: how firmly each row is in its cluster, from 0 to 1.
+
+        It is the height at which the cluster splits or ends, over that at which the row leaves it.
+        Unassigned rows get 0.
+
+        >>> covey.hdbscan([[0], [1], [3], [20], [21], [99]], 2).probabilities
+        array([1. , 1. , 0.5, 1. , 1. , 0. ])
+        """
+        return self._choice.probabilities
+
+    @property
+    def persistence(self) -> Floats:
+        """After `hdbscan` or ``cut_persistent``: each cluster's excess of mass.
+
+        It sums over the rows 1 / the height at which each leaves, less 1 / that of the cluster's
+        birth. It is inf for a cluster that ends in equal rows, at height 0.
+
+        >>> covey.hdbscan([[0], [1], [5], [7]], 2).persistence
+        array([1.5, 0.5])
+        """
+        return self._choice.tree.persistence[self._choice.chosen]
+
+    @property
+    def outlier_scores(self) -> Floats:
+        """After `hdbscan` or ``cut_persistent``: how far each row lies out, from 0 to 1 (GLOSH).
+
+        It is 1 less the ratio of two heights: that at which the densest rows of the row's last
+        cluster leave, and that at which the row does.
+
+        >>> covey.hdbscan([[0], [1], [3], [20], [21], [121]], 2).outlier_scores
+        array([0.  , 0.  , 0.5 , 0.  , 0.  , 0.99])
+        """
+        return self._choice.tree.outlier_scores
 
     def _source(
         self, recipe: Recipe, given: dict[str, Any], metric: MetricLike | None, pool: ThreadPool

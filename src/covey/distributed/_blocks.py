@@ -88,15 +88,21 @@ class GroupBlock(Block):
     counts: Indices
     shares: Floats
     reduction: Reduction
+    cores: Floats | None
 
     def followed_by(self, other: Self) -> Self:
         counts, shares = np.append(self.counts, other.counts), np.append(self.shares, other.shares)
-        return replace(super().followed_by(other), counts=counts, shares=shares)
+        cores = (
+            None
+            if self.cores is None or other.cores is None
+            else np.append(self.cores, other.cores)
+        )
+        return replace(super().followed_by(other), counts=counts, shares=shares, cores=cores)
 
     def _groups(self) -> Groups:
         n = len(self.counts)
         labels = np.repeat(index_range(n), self.counts)
-        return Groups(Grouping(labels, n, self.shares), self.reduction)
+        return Groups(Grouping(labels, n, self.shares), self.reduction, self.cores)
 
     def index(self, order: Indices | None, pool: ThreadPool) -> NeighborIndex:
         assert order is None

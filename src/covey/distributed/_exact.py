@@ -1,13 +1,16 @@
 """The calls whose results equal the local ones."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import dask
 
 from covey._clusters.clustered import Observations
 from covey._data.dataset import Dataset
 from covey._data.kinds import beside_copies
+from covey._density.dbscan import DensityClustering, density_clustering
+from covey._density.reach import Reach
 from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._inputs.graphs import as_csr_array
 from covey._linkage.build import build_linkage
@@ -16,8 +19,17 @@ from covey._linkage.params import LinkageParams
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.recall import Recall
 from covey._proximity.graph import Limits
-from covey._tree.dendrogram import Dendrogram
-from covey._tree.problem import SEARCH_SHARE, Problem, as_max_height, fitted_for
+from covey._tree.dendrogram import Dendrogram, TreeClustering
+from covey._tree.problem import (
+    SEARCH_SHARE,
+    Problem,
+    as_density,
+    as_max_height,
+    fitted_for,
+    require_samples,
+)
+from covey._tree.rules import Persistent
+from covey._utils.arguments import as_count, as_real
 from covey._utils.arrays import index_range
 from covey._utils.extras import needs_extra
 from covey._utils.memory import Budget
@@ -28,6 +40,8 @@ from covey.distributed._tables import Partitions, SentMetric
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+_Solution = TypeVar("_Solution")
 
 
 def proximity_graph(
@@ -71,6 +85,41 @@ def _index_for(workers: DaskDataset, params: LinkageParams, dataset: Dataset) ->
     return at_recall(workers.index_for(params, dataset), params.recall)
 
 
+def _solved(
+    solve: Callable[[LinkageParams, Dataset], _Solution],
+    name: str,
+    X: Any,
+    method: str | LanceWilliams,
+    metric: MetricLike,
+    weights: Any,
+    max_height: float | None,
+    min_samples: int | None,
+    recall: float,
+    max_memory: float | None,
+    n_jobs: int | None,
+    progress: bool,
+) -> tuple[Problem, _Solution]:
+    """The workers' rows are let go before a result copies the points."""
+    rule, budget = as_method(method), Budget.of(max_memory)
+    (max_height, top), wanted = as_max_height(max_height), Recall.for_tree(recall)
+    density, partitions = as_density(min_samples, rule), Partitions(X, as_metric(metric), name)
+    (weights,) = dask.compute(weights, traverse=False)
+    table = partitions.in_blocks()
+    points, sizes, measure = fitted_for(rule, partitions.gathered(), metric, budget, weights)
+    del partitions
+    n, budget = len(points), beside_copies(points, budget)
+    with ThreadPool(n_jobs, progress, SEARCH_SHARE) as pool:
+        params = LinkageParams(
+            rule, n, budget, pool, sizes, None, top, recall=wanted, density=density
+        )
+        require_samples(params)
+        workers = DaskDataset(table, SentMetric(measure), index_range(n))
+        params.make_index = partial(_index_for, workers)
+        solution = solve(params, measure.dataset(points, pool))
+    params.make_index = None
+    return Problem(params, Observations(points, measure), points.names, max_height), solution
+
+
 def agglomerate(
     X: Any,
     method: str | LanceWilliams = "ward",
@@ -78,6 +127,7 @@ def agglomerate(
     metric: MetricLike = "euclidean",
     weights: Any = None,
     max_height: float | None = None,
+    min_samples: int | None = None,
     recall: float = 1,
     max_memory: float | None = None,
     n_jobs: int | None = None,
@@ -94,21 +144,60 @@ def agglomerate(
     >>> covey.distributed.agglomerate(X, "average").linkage_matrix[:, 2]
     array([1. , 2. , 5.5])
     """
-    rule, budget = as_method(method), Budget.of(max_memory)
-    (max_height, top), wanted = as_max_height(max_height), Recall.for_tree(recall)
-    partitions = Partitions(X, as_metric(metric), "agglomerate")
-    (weights,) = dask.compute(weights, traverse=False)
-    table = partitions.in_blocks()
-    points, sizes, measure = fitted_for(rule, partitions.gathered(), metric, budget, weights)
-    del partitions
-    n, budget = len(points), beside_copies(points, budget)
-    with ThreadPool(n_jobs, progress, SEARCH_SHARE) as pool:
-        dataset = measure.dataset(points, pool)
-        workers = DaskDataset(table, SentMetric(measure), index_range(n))
-        params = LinkageParams(rule, n, budget, pool, sizes, None, top, recall=wanted)
-        params.make_index = partial(_index_for, workers)
-        Z = build_linkage(params, dataset)
-    # So that its rows and the tree's copy are never held together.
-    del dataset, workers, table
-    params.make_index = None
-    return Problem(params, Observations(points, measure), points.names, max_height).tree(Z)
+    given = metric, weights, max_height, min_samples, recall, max_memory, n_jobs, progress
+    problem, Z = _solved(build_linkage, "agglomerate", X, method, *given)
+    return problem.tree(Z)
+
+
+def hdbscan(
+    X: Any,
+    min_size: int = 5,
+    *,
+    min_samples: int | None = None,
+    metric: MetricLike = "euclidean",
+    method: str = "eom",
+    epsilon: float = 0,
+    max_size: int | None = None,
+    allow_single: bool = False,
+    weights: Any = None,
+    recall: float = 1,
+    max_memory: float | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> TreeClustering:
+    """`covey.hdbscan` of a Dask array or frame, with the same result. See `agglomerate`.
+
+    >>> import dask.array as da
+    >>> X = da.from_array(np.array([[0], [1], [10], [11], [50]]), chunks=2)
+    >>> covey.distributed.hdbscan(X, 2).labels
+    array([ 0,  0,  1,  1, -1])
+    """
+    rule = Persistent(min_size, method, epsilon, max_size, allow_single)
+    min_samples = rule.min_size if min_samples is None else min_samples
+    given = metric, weights, None, min_samples, recall, max_memory, n_jobs, progress
+    problem, Z = _solved(build_linkage, "hdbscan", X, "single", *given)
+    return problem.tree(Z)._persistent_cut(rule)
+
+
+def dbscan(
+    X: Any,
+    radius: float,
+    *,
+    min_samples: int = 5,
+    metric: MetricLike = "euclidean",
+    weights: Any = None,
+    recall: float = 1,
+    max_memory: float | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> DensityClustering:
+    """`covey.dbscan` of a Dask array or frame, with the same result. See `agglomerate`.
+
+    >>> import dask.array as da
+    >>> X = da.from_array(np.array([[0], [1], [10], [11], [50]]), chunks=2)
+    >>> covey.distributed.dbscan(X, 2, min_samples=2).labels
+    array([ 0,  0,  1,  1, -1])
+    """
+    limits = as_real(radius, "radius", least=0, infinite=True), as_count(min_samples, "min_samples")
+    given = metric, weights, *limits, recall, max_memory, n_jobs, progress
+    return density_clustering(*_solved(Reach.of, "dbscan", X, "single", *given))

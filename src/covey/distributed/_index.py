@@ -15,6 +15,7 @@ from covey._distance.pairwise import PairwiseDistances
 from covey._inputs.points import PointSet
 from covey._linkage.params import LinkageParams
 from covey._neighbors.components import Components, ListedComponents
+from covey._neighbors.cores import Cores
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.groups import Groups
 from covey._neighbors.index import Lists, NeighborIndex
@@ -99,12 +100,12 @@ class DaskIndex(NeighborIndex):
         graph = Graph.of_pairs(*_searches.close_pairs(placed, radius, budget), len(items))
         return graph if once else graph.both_ways()
 
-    def components(self, radius: float) -> Components:
+    def components(self, radius: float, cores: Cores | None = None) -> Components:
         """By the rounds that the local index would make, so that ties fall as they would."""
         assert self.local is not None
         if isinstance(self.local, KdTreeIndex):
-            return self.local.components(radius)
-        return ListedComponents(self.in_half_the_budget(), radius, self.local.dataset)
+            return self.local.components(radius, cores)
+        return ListedComponents(self.in_half_the_budget(), radius, self.local.dataset, cores)
 
     def share_measured(self, k: int) -> float:
         return 1.0 if self.local is None else self.local.share_measured(k)
@@ -126,7 +127,8 @@ class DaskIndex(NeighborIndex):
         for first, end in self._cuts(starts, max_items):
             points = members[first:end]
             numbers, counts = np.unique(labels[points], return_counts=True)
-            about = counts, shares[points], groups.reduction
+            cores = None if groups.cores is None else groups.cores[points]
+            about = counts, shares[points], groups.reduction, cores
             placed.append(self.dataset.placed(GroupBlock, numbers, points, *about))
         return placed
 

@@ -15,7 +15,7 @@ from covey._linkage.engines.centres import centres_of, costs_of_centres, merge_c
 from covey._linkage.merges import Merges
 from covey._linkage.params import LinkageParams
 from covey._linkage.stores.centres import EstimatedCentres
-from covey._neighbors.components import LIST_LENGTH, ListedComponents
+from covey._neighbors.components import ListedComponents
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.recall import TREE_NEAREST
 from covey._utils.arrays import index_range
@@ -91,10 +91,11 @@ def by_found_edges(params: LinkageParams, dataset: Dataset) -> Merges | None:
     if (index := _index_of(params, dataset)) is None:
         return None
     with params.pool.part(0.65):
-        lists = index.approximate(LIST_LENGTH)
+        lists = index.approximate(params.list_length)
     if lists is None:
         return None
-    components = ListedComponents(index, params.max_height, dataset, lists)
+    cores = params.find_cores(index.nearest, lists)
+    components = ListedComponents(index, params.max_height, dataset, cores, lists)
     found, count = [], params.n
     while count > 1:
         with params.pool.part(1 / 4):

@@ -27,8 +27,8 @@ from covey._utils.thread_pool import ThreadPool
 _PART_ROWS, _PART_PAIRS = 2048, 32_768
 
 
-def _search(params: LinkageParams, dataset: Dataset) -> Graph | None:
-    """None if the pairs are far more than the sample promised."""
+def close_pairs(params: LinkageParams, dataset: Dataset) -> Graph | None:
+    """Each once, from its lower row; or None if they are far more than the sample promised."""
     most = plan.max_close_pairs(params)
     try:
         budget = Budget(most * plan.BYTES_PER_CLOSE_PAIR)
@@ -37,7 +37,8 @@ def _search(params: LinkageParams, dataset: Dataset) -> Graph | None:
     except MemoryError:
         return None
     # The search has room for more than these, and how much more depends on the threads.
-    return found if np.count_nonzero(found.rows < found.columns) <= most else None
+    found = found.where(found.rows < found.columns)
+    return found if len(found.columns) <= most else None
 
 
 def _in_parts(found: Graph) -> tuple[Indices, Graph, list[tuple[int, int]]]:
@@ -67,7 +68,7 @@ def _merge_part(
 
 def by_close_pairs(params: LinkageParams, dataset: Dataset) -> Merges | None:
     """None if they turn out not to suit the call."""
-    found = _search(params, dataset)
+    found = close_pairs(params, dataset)
     if found is None:
         return None
     rows, graph, stretches = _in_parts(found)

@@ -99,15 +99,18 @@ class Forest:
         """Every merge, with the last ones made on the clusters' matrix."""
         grouping, costs = self.grouping(), Costs.within_range(False, self.dataset.pairs().magnitude)
         self.params.budget.make_room(square_bytes(len(self)))
+        cores = None if self.params.cores is None else self.params.cores.distances
         params, square = self.params.among(self.sizes(grouping)), empty_square(len(self))
-        self.params.index_of(self.dataset).fill(square, Groups(grouping, self.reduction))
+        self.params.index_of(self.dataset).fill(square, Groups(grouping, self.reduction, cores))
         merges = params.merge_by_heap(clusters_on_square(params, square, costs), costs)
         return Merges.joined([*self.batches, merges.renamed(self.roots)])
 
 
 def by_spanning_tree(params: LinkageParams, dataset: Dataset) -> Merges:
     """Single linkage by the rounds of Boruvka (1926). Each at least halves the clusters."""
-    components = params.index_of(dataset).components(params.max_height)
+    index = params.index_of(dataset)
+    components = index.components(params.max_height, params.find_cores(index.nearest))
+    del index
     forest = Forest(params, dataset, components.order)
     params.pool.stage("merging", params.n - 1)
     while not plan.leaves_spanning_tree(params, len(forest), components):

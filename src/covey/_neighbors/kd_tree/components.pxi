@@ -4,6 +4,8 @@ The pruning by components is that of March, Ram and Gray (2010). A point keeps i
 point until that joins its component, and from then on keeps the cost as a lower bound; only the
 open points, whose bound is below their component's best edge, search again. Points are named by
 their place in the tree.
+
+Costs are the formula's terms; or with core distances, mutual reachabilities.
 """
 
 import numpy as np
@@ -24,11 +26,12 @@ cdef class ForeignSearch:
     cdef double bound
     cdef Py_ssize_t n_open  # the first of `places`
     cdef Py_ssize_t[::1] component, neighbor, places  # by point
-    cdef double[::1] cost
+    cdef double[::1] cost, cores
     cdef Py_ssize_t[::1] best_neighbor, counts  # by component
     cdef double[::1] best
 
-    def __init__(self, KdSearch finder, double limit):
+    def __init__(self, KdSearch finder, double limit, cores=None, nearest=None):
+        """With `cores` come each point's `nearest`, if that is as near as its core distance."""
         self.finder, self.tree, self.bound = finder, finder.tree, nextafter(limit, INFINITY)
         n = self.tree.n
         self.tree.set_ids(index_range(n))
@@ -36,6 +39,11 @@ cdef class ForeignSearch:
         self.component, self.counts = index_range(n), index_full(n, fill=1)
         self.neighbor, self.cost, self.places = index_full(n, fill=-1), np.zeros(n), index_zeros(n)
         self.best, self.best_neighbor = np.full(n, self.bound), index_full(n, fill=-1)
+        self.cores = cores
+        if cores is not None:
+            self.neighbor, self.cost, finder.floors = nearest, cores.copy(), &self.cores[0]
+            for place in range(n):
+                self.consider(place)
         self.start_round()
 
     cdef inline void consider(self, Py_ssize_t place) noexcept nogil:
@@ -54,7 +62,10 @@ cdef class ForeignSearch:
         )
         self.finder.find(query)
         for at in range(count):
-            self.consider(self.places[at])
+            place = self.places[at]
+            if self.finder.floors:
+                self.cost[place] = max(self.cost[place], self.cores[place])
+            self.consider(place)
         return 0
 
     cdef inline bint is_open(self, Py_ssize_t place) noexcept nogil:

@@ -9,13 +9,14 @@ from covey._distance.metrics.formula import Formula
 from covey._distance.pairwise import Edges
 from covey._distance.scans import nearest_in_regions
 from covey._neighbors.components import Components
+from covey._neighbors.cores import Cores
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.groups import Groups
 from covey._neighbors.index import PAIRS_PER_ENTRY, Lists, NeighborIndex
 from covey._neighbors.kd_tree.packets import PacketSearch
 from covey._neighbors.kd_tree.regions import regions_of
 from covey._neighbors.kd_tree.tree import DynamicKdSearch, ForeignSearch, KdTree
-from covey._utils.arrays import Floats, Indices, Mask, renumbered
+from covey._utils.arrays import Floats, Indices, Mask, index_range, renumbered
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
@@ -145,10 +146,10 @@ class KdTreeIndex(NeighborIndex):
         assert self.dataset.centre_table is not None
         return DynamicKdSearch(self.dataset.centre_table, self.pool, PacketSearch)
 
-    def components(self, radius: float) -> Components:
+    def components(self, radius: float, cores: Cores | None = None) -> Components:
         points, _, formula = self._coordinates
         search = PacketSearch(KdTree(widened(points), self.pool), formula)
-        return _KdComponents(search, formula, radius)
+        return _KdComponents(search, formula, radius, cores)
 
     def nearest_groups(self, groups: Groups, k: int) -> Lists:
         if not self.is_subquadratic:
@@ -169,13 +170,22 @@ class KdTreeIndex(NeighborIndex):
 
 
 class _KdComponents(Components):
-    def __init__(self, search: PacketSearch, formula: Formula, radius: float) -> None:
-        self.search, self.formula, self.order = search, formula, search.tree.order
-        self.foreign = ForeignSearch(search, formula.term_above(radius))
+    def __init__(
+        self, search: PacketSearch, formula: Formula, radius: float, cores: Cores | None
+    ) -> None:
+        self.search, self.order = search, search.tree.order
+        self.formula = formula if cores is None else None
+        if cores is None:
+            self.foreign = ForeignSearch(search, formula.term_above(radius))
+            return
+        places = np.empty_like(self.order)
+        places[self.order] = index_range(len(places))
+        nearest = renumbered(cores.first_denser()[self.order], places)
+        self.foreign = ForeignSearch(search, radius, cores.distances[self.order], nearest)
 
     def nearest(self) -> Lists:
-        neighbors, terms = self.foreign.nearest()
-        return neighbors, self.formula.finish(terms.copy())
+        neighbors, costs = self.foreign.nearest()
+        return neighbors, costs if self.formula is None else self.formula.finish(costs.copy())
 
     def join(self, successor: Indices) -> None:
         self.foreign.join(successor)

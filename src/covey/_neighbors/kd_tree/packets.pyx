@@ -135,6 +135,7 @@ cdef inline int search_leaf(
     cdef vec least, least_id, distance
     cdef mask hits
     cdef bint finishes = self.finishes and not is_weighted(kind)
+    cdef const double* floors = self.floors if kind == NEAREST else NULL
     while first <= last:
         for r in range(n_rows):
             places[r] = min(first + r, last)  # the nearest may meet a point twice; a list may not
@@ -153,9 +154,16 @@ cdef inline int search_leaf(
                 cost[0] = v_select(hits, cost[0], v_splat(INFINITY))
                 least = v_min(least, cost[0])
             distance = distance_of(formula, least) if finishes else least
-            if fills_lists(kind) and not v_lanes(v_at_most(distance, lanes[v].bound)):
+            if (fills_lists(kind) or floors) and not v_lanes(v_at_most(distance, lanes[v].bound)):
                 continue
-            if finishes and (  # roots are slow, and the nearest seldom needs them all
+            if floors:
+                least = v_splat(INFINITY)
+                for r in range(n_rows):
+                    cost = &costs[r * n_vecs + v]
+                    cost[0] = v_max(distance_of(formula, cost[0]), v_splat(floors[places[r]]))
+                    least = v_min(least, cost[0])
+                distance = least
+            elif finishes and (  # roots are slow, and the nearest seldom needs them all
                 fills_lists(kind)
                 or finishes_tied(formula, costs + v, n_rows, n_vecs, least, distance)
             ):

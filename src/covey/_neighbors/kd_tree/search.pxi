@@ -25,7 +25,7 @@ cdef class KdSearch(Job):
         self.measured = index_zeros(self.pool.size, 16)  # a cache line or two for each worker
 
     cdef int find(self, Query query) except -1 nogil:
-        self.query, self.finishes = query, False
+        self.query, self.finishes = query, self.floors != NULL
         return self.pool.run(self, chunks_of(query.count, self.grain))
 
     def nearest(self, Py_ssize_t k, const double[:, ::1] points=None, rows=None):

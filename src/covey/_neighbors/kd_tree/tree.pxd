@@ -81,6 +81,7 @@ cdef class KdSearch(Job):
     cdef Edges edges
     cdef bint once
     cdef bint finishes  # its costs are distances
+    cdef const double* floors  # or NULL; by place, the least distance at which NEAREST sees it
     cdef Query query
     cdef Py_ssize_t grain
     cdef double[:, ::1] panels
