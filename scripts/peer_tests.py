@@ -30,6 +30,8 @@ SWAPS = {
     "sklearn.cluster.tests.test_feature_agglomeration": [ESTIMATORS],
     "sklearn.cluster.tests.test_birch": [ESTIMATORS],
     "sklearn.cluster.tests.test_affinity_propagation": [ESTIMATORS],
+    "sklearn.cluster.tests.test_hdbscan": [ESTIMATORS],
+    "sklearn.cluster.tests.test_dbscan": [ESTIMATORS],
 }
 
 # The tests that fail, by the start of their ids. docs/switching.md has each difference.
@@ -52,6 +54,11 @@ KNOWN_FAILURES = {
     "test_affinity_propagation_non_convergence_regressiontest": "the warning's wording",
     "test_affinity_propagation_random_state": "random_state has no effect",
     "test_sparse_input_for_fit_predict": "ties go to the earlier row, and not by random_state",
+    # test_hdbscan
+    "test_labelling_distinct": "it reads the private _single_linkage_tree_",
+    "test_hdbscan_algorithms[haversine-ball_tree]": "a latitude beyond the pole is an error",
+    "test_hdbscan_sparse_distances_disconnected_graph": "a graph may be disconnected",
+    "test_hdbscan_default_copy_warning": "X is never changed, so copy has no effect",
 }
 
 
@@ -116,4 +123,6 @@ if __name__ == "__main__":
     swap = Swap()
     root = os.path.commonpath(swap.modules)  # so that the peers' conftest.py apply, and not ours
     options = ["-c", os.devnull, "--rootdir", root, "--confcutdir", root, "-p", "no:cacheprovider"]
-    sys.exit(pytest.main([*options, "-rx", *map(str, swap.modules), *sys.argv[1:]], [swap]))
+    # Most of its tests call scikit-learn's function dbscan, which fits the estimator of this name.
+    with patch("sklearn.cluster._dbscan.DBSCAN", import_module(ESTIMATORS[1]).DBSCAN):
+        sys.exit(pytest.main([*options, "-rx", *map(str, swap.modules), *sys.argv[1:]], [swap]))

@@ -1,4 +1,4 @@
-"""Exact, fast clustering: proximity, linkage, density, affinity propagation, BIRCH and taxonomies."""
+"""Exact, fast clustering: proximity, linkage, density, affinity propagation, BIRCH, taxonomies."""
 
 from importlib import import_module
 from typing import Any

@@ -32,8 +32,8 @@ def hdbscan(
 
     It is ``agglomerate(X, "single", min_samples=min_samples).cut_persistent(min_size)``, and those
     two describe the other arguments. It is exact, and the order of the rows does not matter. The
-    result has ``probabilities``, ``persistence`` and ``outlier_scores``, and its ``tree`` can be cut
-    again.
+    result has ``probabilities``, ``persistence`` and ``outlier_scores``, and its ``tree`` can be
+    cut again.
 
     Parameters
     ----------
@@ -58,7 +58,6 @@ def hdbscan(
             similarities=similarities,
             metric=metric,
             weights=weights,
-            max_height=None,
             min_samples=rule.min_size if min_samples is None else min_samples,
             recall=recall,
             absent=absent,

@@ -53,7 +53,7 @@ class Matrix:
             slack = self.rounding + self.rounding_at(np.minimum(np.abs(m), np.abs(m.T)))
             return np.asarray(np.abs(m - m.T) > slack)
 
-    def _is_about_symmetric(self) -> bool:
+    def is_about_symmetric(self) -> bool:
         if self.asymmetry <= self.rounding:
             return True
         is_doubtful = bool(self.asymmetry <= self.rounding + self.rounding_at(self.magnitude))
@@ -75,7 +75,7 @@ class Matrix:
         )
 
     def require_symmetry(self) -> None:
-        if self.asymmetry and not self._is_about_symmetric():
+        if self.asymmetry and not self.is_about_symmetric():
             m, name = self.values, self.argument
             way = f"({name} + {name}.T) / 2"
             if ((m == 0) | (m.T == 0))[self._is_asymmetric(m)].all():  # which that would halve

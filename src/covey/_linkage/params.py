@@ -85,7 +85,7 @@ class LinkageParams:
         return replace(self, n=len(sizes), weights=sizes)
 
     def without_copies(self, first: Indices) -> "LinkageParams":
-        """The same for the `rows` that are their own first copy, each with all its copies' weight."""
+        """The same for the `rows` that are their own first copy, with their copies' weights."""
         rows = np.flatnonzero(first == index_range(self.n))
         fewer = self.among(group_totals(first, self.sizes)[rows])
         fewer.rows = rows

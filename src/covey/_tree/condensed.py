@@ -95,7 +95,7 @@ class CondensedTree:
             below[parent] += own[cluster] if wins[cluster] else below[cluster]
         return np.array(wins)
 
-    def _topmost(self, is_marked: Mask) -> Indices:
+    def topmost(self, is_marked: Mask) -> Indices:
         """By cluster, the highest marked one among it and its ancestors, or -1."""
         tops = np.where(is_marked, index_range(len(self)), -1).tolist()
         for cluster, parent in enumerate(self.parents.tolist()):
@@ -116,9 +116,9 @@ class CondensedTree:
         if epsilon > 0:  # a split at or under it is not made (Malzer and Baum, 2020)
             is_whole = self.deaths <= epsilon
             is_whole[0] &= has_root
-            wholes = self._topmost(is_whole)[is_marked]
+            wholes = self.topmost(is_whole)[is_marked]
             is_marked[wholes[wholes >= 0]] = True
-        tops = self._topmost(is_marked)[self.clusters]
+        tops = self.topmost(is_marked)[self.clusters]
         # A cluster has the rows that it had at birth. The root would have all, and keeps its last.
         limits = np.append(max(self.deaths[0], epsilon), np.nextafter(self.births[1:], 0))
         tops[self.exits > limits[tops]] = -1

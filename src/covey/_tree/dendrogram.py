@@ -427,8 +427,8 @@ class Dendrogram(Saved):
 
         Examples
         --------
-        >>> tree = covey.agglomerate([[0], [1], [2], [10], [11], [12], [50]], "single", min_samples=2)
-        >>> tree.cut_persistent(3).labels
+        >>> X = [[0], [1], [2], [10], [11], [12], [50]]
+        >>> covey.agglomerate(X, "single", min_samples=2).cut_persistent(3).labels
         array([ 0,  0,  0,  1,  1,  1, -1])
         """
         rule = Persistent(min_size, method, epsilon, max_size, allow_single)

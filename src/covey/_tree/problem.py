@@ -41,6 +41,10 @@ _FOR_MATRIX = {name: matrix_advice("agglomerate", f"method={name!r}") for name i
 _FOR_MATRIX |= dict.fromkeys(("flexible", "custom"), matrix_advice("agglomerate", "method=method"))
 
 
+class TooFewNeighborsError(ValueError):
+    """A graph does not show some row's core distance."""
+
+
 def as_max_height(max_height: float | None) -> tuple[float | None, float]:
     """For the tree, and for the engines."""
     if max_height is None:
@@ -71,10 +75,11 @@ def _require_neighbors(params: LinkageParams, graph: Graph, name: str) -> None:
     count, sizes, ends = params.density.min_samples, params.sizes, (graph.rows, graph.columns)
     totals = sizes + sum(group_totals(a, sizes[b], params.n) for a, b in (ends, ends[::-1]))
     if len(short := np.flatnonzero(totals < ALMOST * count)):
-        raise ValueError(
+        far = "np.inf" if name == "distances" else "-np.inf"
+        raise TooFewNeighborsError(
             f"{name} stores too few neighbors for min_samples={count}: row {short[0]} and its "
-            f"neighbors count as {totals[short[0]]:g}. Store k={count - 1} for each row; or say what "
-            f"the other pairs count as, such as absent={'-' * (name != 'distances')}np.inf to make such rows noise"
+            f"neighbors count as {totals[short[0]]:g}. Store k={count - 1} for each row; or say "
+            f"what the other pairs count as, such as absent={far} to make such rows noise"
         )
 
 
@@ -141,18 +146,18 @@ class Problem:
     def of(
         cls,
         pool: ThreadPool,
-        X: Table | None,
-        method: str | LanceWilliams,
+        X: Table | None = None,
+        method: str | LanceWilliams = "single",
         *,
-        distances: Table | None,
-        similarities: Table | None,
-        metric: MetricLike,
-        weights: Table | None,
-        max_height: float | None,
-        min_samples: int | None,
-        recall: float,
-        absent: float | str | None,
-        max_memory: float | None,
+        distances: Table | None = None,
+        similarities: Table | None = None,
+        metric: MetricLike = "euclidean",
+        weights: Table | None = None,
+        max_height: float | None = None,
+        min_samples: int | None = None,
+        recall: float = 1,
+        absent: float | str | None = None,
+        max_memory: float | None = None,
         connectivity: Table | None = None,
         ties: str = "any",
         algorithm: str = "auto",

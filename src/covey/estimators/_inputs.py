@@ -115,19 +115,25 @@ def require_precomputed(X: Table, parameter: str, far: float) -> None:
         )
 
 
+def as_sample_weights(sample_weight: Table, n: int, names: Names | None) -> Floats:
+    given = labelled(sample_weight)
+    weights = by_row(as_floats(given, "sample_weight"), given, names, "sample_weight")
+    weights = np.full(n, weights) if weights.ndim == 0 else weights
+    if weights.shape != (n,):
+        raise ValueError(f"sample_weight must have shape ({n},), not {weights.shape}")
+    if not np.isfinite(weights).all():
+        raise ValueError("sample_weight must be finite")
+    if not weights.any():
+        raise ValueError("sample_weight must have a weight that is not zero")
+    return np.asarray(weights)
+
+
 def weighted_rows(
     sample_weight: Table | None, n: int, names: Names | None
 ) -> tuple[Indices, Floats | None]:
     """The rows that take part, and their weights."""
     if sample_weight is None:
         return index_range(n), None
-    given = labelled(sample_weight)
-    weights = by_row(as_floats(given, "sample_weight"), given, names, "sample_weight")
-    weights = np.full(n, weights) if weights.ndim == 0 else weights
-    if weights.shape != (n,):
-        raise ValueError(f"sample_weight must have shape ({n},), not {weights.shape}")
-    if not np.all((weights >= 0) & (weights < np.inf)):
+    if (weights := as_sample_weights(sample_weight, n, names)).min() < 0:
         raise ValueError("sample_weight must be finite and not negative")
-    if not weights.any():
-        raise ValueError("sample_weight must have a weight that is not zero")
     return np.flatnonzero(weights), weights[weights > 0]

@@ -1,0 +1,194 @@
+"""The estimator for HDBSCAN."""
+
+import copy
+import math
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from covey._clusters.prediction import Predictor
+from covey._distance.metrics.metric import Metric
+from covey._inputs.labelled import Labelled
+from covey._inputs.sparse import is_sparse
+from covey._inputs.weights import WEIGHT_RANGE
+from covey._neighbors.cores import Density
+from covey._tree.problem import Problem, TooFewNeighborsError
+from covey._tree.rules import Persistent
+from covey._utils.arguments import as_choice, as_count, as_real, require
+from covey._utils.arrays import Floats, Indices, Table, index_full
+from covey._utils.thread_pool import ThreadPool
+from covey.estimators._density import DensityEstimator
+from covey.estimators._inputs import relabelled, rows_of, weighted_rows
+
+_INFINITE, _MISSING = -2, -3
+
+
+def _labels_of_flaws(X: Table, allows_gaps: bool) -> Indices:
+    """-1 for a sound row."""
+    labels = index_full(X.shape[0], fill=-1)
+    cells = X.data if is_sparse(X) else X
+    if not isinstance(cells, np.ndarray) or cells.dtype.kind != "f" or np.isfinite(cells.sum()):
+        return labels
+    for label, test in ((_INFINITE, np.isinf), (_MISSING, np.isnan))[: 1 if allows_gaps else 2]:
+        places = np.nonzero(test(cells))[0]
+        labels[X.indptr.searchsorted(places, "right") - 1 if is_sparse(X) else places] = label
+    return labels
+
+
+class HDBSCAN(DensityEstimator):
+    """scikit-learn's estimator of this name, on `covey.hdbscan`.
+
+    ``metric`` may be any of covey's, on any kind of X. ``algorithm``, ``leaf_size`` and ``copy``
+    have no effect, and ``n_jobs`` is by default all threads. ``fit`` takes ``sample_weight``: a row
+    of weight 0 is left out, and then predicted unless X is precomputed.
+
+    Attributes
+    ----------
+    labels_, probabilities_, centroids_, medoids_
+        As in scikit-learn: a row with an infinite cell has the label -2, and one with a NaN -3.
+        Clusters are numbered by their first row.
+    clustering_
+        The result of `covey.hdbscan` for the rows that took part. It holds those rows.
+
+    Examples
+    --------
+    >>> model = covey.estimators.HDBSCAN(3).fit([[0], [1], [2], [10], [11], [12], [50]])
+    >>> model.labels_, model.predict([[9], [30]])
+    (array([ 0,  0,  0,  1,  1,  1, -1]), array([ 1, -1]))
+    """
+
+    def __init__(
+        self,
+        min_cluster_size: int = 5,
+        min_samples: int | None = None,
+        cluster_selection_epsilon: float = 0.0,
+        max_cluster_size: int | None = None,
+        metric: Any = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        alpha: float = 1.0,
+        algorithm: str = "auto",
+        leaf_size: int = 40,
+        n_jobs: int | None = None,
+        cluster_selection_method: str = "eom",
+        allow_single_cluster: bool = False,
+        store_centers: str | None = None,
+        copy: bool | str = "warn",
+    ) -> None:
+        self.min_cluster_size = min_cluster_size
+        self.min_samples = min_samples
+        self.cluster_selection_epsilon = cluster_selection_epsilon
+        self.max_cluster_size = max_cluster_size
+        self.metric = metric
+        self.metric_params = metric_params
+        self.alpha = alpha
+        self.algorithm = algorithm
+        self.leaf_size = leaf_size
+        self.n_jobs = n_jobs
+        self.cluster_selection_method = cluster_selection_method
+        self.allow_single_cluster = allow_single_cluster
+        self.store_centers = store_centers
+        self.copy = copy
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.metric != "precomputed"
+        return tags
+
+    def _rule(self) -> Persistent:
+        """The tree's heights are alpha times scikit-learn's."""
+        method, alpha = self.cluster_selection_method, as_real(self.alpha, "alpha", above=0)
+        epsilon = as_real(self.cluster_selection_epsilon, "cluster_selection_epsilon", least=0)
+        most = self.max_cluster_size if method == "eom" else None
+        least = as_count(self.min_cluster_size, "min_cluster_size", least=2)
+        return Persistent(least, method, alpha * epsilon, most, self.allow_single_cluster)
+
+    def fit(self, X: Table, y: object = None, sample_weight: Table | None = None) -> Self:
+        """Build the tree and choose its clusters."""
+        self._require_tree_suits(X)
+        rule, metric = self._rule(), self._metric()
+        if self.store_centers is not None:
+            as_choice(self.store_centers, "store_centers", ("centroid", "medoid", "both"))
+            require(
+                metric is not None,
+                "Cannot store centers when using a precomputed distance matrix. Pass points, or "
+                "store_centers=None",
+            )
+        X, given = self._checked(X, metric, ensure_all_finite=False)
+        n = X.shape[0]
+        labels = (
+            index_full(n, fill=-1) if metric is None else _labels_of_flaws(X, metric.allows_gaps)
+        )
+        rows, weights = weighted_rows(sample_weight, n, given.names)
+        is_sound = labels[rows] == -1
+        rows, weights = rows[is_sound], None if weights is None else weights[is_sound]
+        require(
+            len(rows) > 1, f"HDBSCAN needs two rows of X that are finite, but n_samples={len(rows)}"
+        )
+        part = X if len(rows) == n else rows_of(X, rows) if metric is not None else X[rows][:, rows]
+        source = relabelled(part, None, True) if metric is None else self._points(part, given)
+        with ThreadPool(self.n_jobs) as pool:
+            problem = self._problem(source, metric, weights, pool)
+            Z = problem.linkage_matrix()
+        result = self.clustering_ = problem.tree(Z)._persistent_cut(rule)
+
+        left_out = np.setdiff1d(np.flatnonzero(labels == -1), rows, assume_unique=True)
+        if len(left_out) and metric is not None:
+            labels[left_out] = result.predict(self._points(rows_of(X, left_out), given))
+        labels[rows], self.labels_, self._rows = result.labels, labels, rows
+        self.probabilities_ = np.where(labels == _MISSING, np.nan, 0)
+        self.probabilities_[rows] = result.probabilities
+        self._store_centers(part)
+        return self
+
+    def _problem(
+        self, source: Labelled, metric: Metric | None, weights: Floats | None, pool: ThreadPool
+    ) -> Problem:
+        count = self.min_cluster_size if self.min_samples is None else self.min_samples
+        given: dict[str, Any] = (
+            {"X": source, "metric": metric} if metric is not None else {"distances": source}
+        )
+        try:
+            problem = Problem.of(pool, method="single", weights=weights, min_samples=count, **given)
+        except TooFewNeighborsError as error:
+            raise ValueError(
+                "There exists points with fewer than min_samples neighbors in the sparse X; store "
+                f"{count - 1} for each row"
+            ) from error
+        except ValueError as error:
+            if metric is None:
+                raise ValueError(
+                    f"The precomputed distance matrix and its values: {error}"
+                ) from error
+            raise
+        problem.params.density = Density(count, float(self.alpha))
+        return problem
+
+    def _store_centers(self, X: Table) -> None:
+        """Each row counts by its probability."""
+        for name in ("centroids_", "medoids_"):
+            vars(self).pop(name, None)
+        if self.store_centers is None:
+            return
+        result, kept = copy.copy(self.clustering_), self.clustering_._clustered
+        weights = result.probabilities * kept.sizes(len(result.labels))
+        result._clustered = replace(kept, weights=np.maximum(weights, WEIGHT_RANGE[0]))
+        if self.store_centers != "medoid":
+            self.centroids_ = result.centers
+        if self.store_centers != "centroid":
+            self.medoids_ = rows_of(X, result.medoids(n_jobs=self.n_jobs))
+
+    def _fitted_predictor(self) -> Predictor:
+        return self.clustering_._predictor
+
+    def dbscan_clustering(self, cut_distance: float, min_cluster_size: int = 5) -> Indices:
+        """The labels of DBSCAN with no border rows: the tree's clusters under this height."""
+        check_is_fitted(self)
+        height = as_real(cut_distance, "cut_distance", least=0, infinite=True) * self.alpha
+        cut = self.clustering_.tree.cut(
+            height=math.nextafter(height, -1), min_size=min_cluster_size
+        )
+        labels = np.minimum(self.labels_, -1)
+        labels[self._rows] = cut.labels
+        return labels
