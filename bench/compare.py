@@ -99,7 +99,7 @@ def report(row, measured):
         agree = row.agree is None or all(row.agree(summary, peer[2]) for peer in peers.values())
         notes += [row.remark(summary, peers[fastest][2])] if row.remark else []
         notes += [DIFFERS] * (not agree) + [TOO_SLOW] * (ratio < row.floor)
-    if limit := row.max_extra or row.max_gb:
+    if limit := round(peers[fastest][1], 2) if row.is_leaner else row.max_extra or row.max_gb:
         notes.append(f"{memory:.2f} of {limit:g} " + ("x input" if row.max_extra else "GB"))
         notes += [TOO_LARGE] * (memory > limit)
     return f"| {' | '.join([*cells, ', '.join(notes)])} |", set(notes).isdisjoint(FAULTS)

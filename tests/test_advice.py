@@ -616,3 +616,24 @@ def test_advice_in_words(call, advice, followed):
     with pytest.raises((ValueError, TypeError, MemoryError, AttributeError), match=advice):
         call()
     followed()
+
+
+@pytest.mark.parametrize("argument", ["distances", "similarities"])
+def test_a_graph_with_too_few_neighbors(argument):
+    matrix = {argument: D if argument == "distances" else S}
+    given = {argument: covey.proximity_graph(**matrix, k=2)}
+    k = advised(lambda: covey.hdbscan(**given), r"Store k=(\d+)")
+    cores = covey.hdbscan(**{argument: covey.proximity_graph(**matrix, k=k)}).tree.core_distances
+    assert_allclose(cores, covey.hdbscan(**matrix).tree.core_distances)
+    absent = advised(lambda: covey.hdbscan(**given), r"absent=(\S+)")
+    result = covey.hdbscan(**given, absent=absent)
+    assert set(result.labels[result.tree.core_distances == np.inf]) == {-1}
+    radius = 99 if argument == "distances" else -1
+    assert advised(lambda: covey.dbscan(**given, radius=radius), r"Store k=(\d+)") == k
+
+
+def test_a_matrix_as_points_of_density():
+    found = advised(lambda: covey.hdbscan(D), r"Call (.*?\)) or", X=D)
+    assert_array_equal(found.labels, covey.hdbscan(X).labels)
+    found = advised(lambda: covey.dbscan(D, 14), r"Call (.*?\)) or", X=D, radius=14)
+    assert_array_equal(found.labels, covey.dbscan(X, 14).labels)

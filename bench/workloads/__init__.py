@@ -2,6 +2,7 @@
 
 from .affinity import affinity_rows
 from .birch import birch_rows
+from .density import density_rows
 from .drop_in import drop_in_rows
 from .embeddings import embedding_rows
 from .estimates import estimate_rows
@@ -20,6 +21,7 @@ TABLES = {
     "embeddings": [*embedding_rows()],
     "recall": [*recall_rows()],
     "taxonomies": [*taxonomy_rows()],
+    "density": [*density_rows()],
     "estimates": [*estimate_rows()],
     "kinds": [*kind_rows()],
     "graphs": [*threshold_rows(), *graph_rows(), image_row(), *connectivity_rows()],

@@ -28,6 +28,8 @@ class Row:
     runs: int = 3
     max_gb: float = 0
     max_extra: float = 0
+    # Its limit is the memory that the fastest peer takes.
+    is_leaner: bool = False
     environment: dict[str, str] = field(default_factory=dict)
     # What the notes say of covey's summary and the fastest peer's.
     remark: Callable | None = None

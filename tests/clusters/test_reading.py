@@ -176,7 +176,6 @@ def test_the_points_are_a_copy(make):
         (lambda r: r.representatives(0, X=X), "count must be at least 1"),
         (lambda r: r.labels.fill(7) or r.medoids(X=X), "labels from -1 to n_clusters - 1"),
         (lambda r: r.labels.fill(0) or r.silhouettes(X=X), "at least 2 clusters.*not 1"),
-        (lambda r: r.labels.fill(-1) or r.silhouettes(X=X), "at least 2 clusters.*not 0"),
     ],
 )
 def test_errors(call, message):

@@ -374,7 +374,7 @@ BARE = Clustering.from_labels(LABELS)
         (lambda: BARE.refine(X, passes=-1), "passes must be"),
         (lambda: BARE.refine(X, outlier_factor=0), "outlier_factor must be"),
         (lambda: BARE.refine(X * 1e150), "rescale it"),
-        (lambda: Clustering.from_labels([-1, -1], X[:2]).refine(), "no clusters to refine"),
+        (lambda: Clustering.from_labels([-1, -1], X[:2]).refine(X), "no clusters to refine"),
     ],
 )
 def test_bad_input(call, message):

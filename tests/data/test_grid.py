@@ -16,6 +16,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from scipy import sparse
+from scipy.cluster.hierarchy import cophenet, linkage
 from scipy.spatial.distance import squareform
 from sklearn.metrics.pairwise import haversine_distances
 
@@ -23,8 +24,8 @@ import covey
 from covey import Metric
 from covey.estimators import AffinityPropagation, AgglomerativeClustering
 
+from reference import density, explaining, refining
 from reference import distances as reference
-from reference import explaining, refining
 from reference.linkage import check_by_replay
 from samples import METHODS, edit_distance, fingerprints, packed, polars_cases, texts
 
@@ -315,3 +316,22 @@ def test_plots(kind):
         if kind.dense.shape[1] > 1:
             close(image, kind.dense[tree.leaves])
     plt.close("all")
+
+
+def test_density(kind, tmp_path):
+    weights, D = RNG.integers(1, 3, N), kind.D.round(12)
+    repeated = np.repeat(np.arange(N), weights)
+    R = density.reachability((D * (1 - np.eye(N)))[np.ix_(repeated, repeated)], 4)
+    firsts = np.cumsum(weights) - 1
+    R, cores = R[np.ix_(firsts, firsts)] * (1 - np.eye(N)), R.diagonal()[firsts]
+    how, radius = {"metric": kind.metric, "min_samples": 4, "weights": weights}, np.median(cores)
+    found, flat = covey.hdbscan(kind.X, 4, **how), covey.dbscan(kind.X, radius + 1e-9, **how)
+    assert_allclose(found.tree.core_distances, cores, atol=1e-11)
+    assert_allclose(found.tree.cophenetic(), cophenet(linkage(squareform(R))), atol=1e-11)
+    density.check_dbscan(flat.labels, flat.core_rows, D, radius + 1e-9, 4, weights)
+    for result in (found, flat):
+        assert_array_equal(result.predict(kind.X), result.labels)
+        if not callable(kind.metric):
+            result.save(tmp_path / "result")
+            loaded = covey.load(tmp_path / "result")
+            assert_array_equal(loaded.predict(kind.new), result.predict(kind.new))

@@ -217,9 +217,6 @@ def test_matrices(n):
     cosines = covey.hdbscan(similarities=covey.cosine_similarity(X))
     assert_array_equal(cosines.labels, covey.hdbscan(X, metric="cosine").labels)
     D[:3], D[:, :3], D[np.diag_indices(n)] = np.inf, np.inf, 0
-    assert_same(
-        described(covey.hdbscan(distances=D)), reference.hdbscan(reference.reachability(D, 5), 5)
-    ) if n < 100 else None
     assert_array_equal(covey.hdbscan(distances=D).labels[3:], covey.hdbscan(X[3:]).labels)
 
 

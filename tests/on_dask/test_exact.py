@@ -128,6 +128,16 @@ def test_graphs(name):
     check_graph(X, metric=metric, k=3, radius=radius, symmetric=True)
 
 
+@pytest.mark.parametrize("name", POINTS)
+def test_density(name):
+    X, metric = POINTS[name]
+    radius = np.median(check_tree(X, "single", metric=metric, min_samples=12).core_distances)
+    how = {"metric": metric, "weights": np.arange(1, len(X) + 1) % 3 + 0.5}
+    for call, scale in (("hdbscan", 6), ("dbscan", radius)):
+        ours = getattr(covey.distributed, call)(lazily(X), scale, **how)
+        assert_array_equal(ours.labels, getattr(covey, call)(X, scale, **how).labels)
+
+
 @pytest.mark.parametrize("n", [1, 2, 3, 5, 40])
 def test_few_rows(n):
     X = tied(n, 2)

@@ -81,3 +81,15 @@ def test_a_recall_outside_its_range():
     for call in (covey.distributed.agglomerate, covey.distributed.proximity_graph):
         with pytest.raises(ValueError, match="recall must be at most 1"):
             call(lazy(X), recall=90)
+
+
+def test_density():
+    ours, theirs = (
+        module.hdbscan(rows, recall=0.8).tree
+        for module, rows in ((covey.distributed, lazy(X)), (covey, X))
+    )
+    assert ours.recall == theirs.recall < 1
+    assert_array_equal(ours.linkage_matrix, theirs.linkage_matrix)
+    for radius in (0.6, 0.9):
+        flat = covey.distributed.dbscan(lazy(X), radius, recall=0.8)
+        assert_array_equal(flat.labels, covey.dbscan(X, radius, recall=0.8).labels)

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from scipy.cluster import hierarchy
 
 import covey
+from covey.plot._style import palette
 
 from samples import blobs, deep_chain
 
@@ -203,3 +204,31 @@ def test_heatmaps_in_a_grid_that_places_its_own_axes():
     )
     figure.canvas.draw()
     assert left.bbox.x1 < right.child_axes[0].bbox.x0
+
+
+@pytest.mark.parametrize("scale", [1, 1000])
+def test_a_condensed_branch_is_as_wide_as_its_rows(scale):
+    X = np.vstack([blobs(300, 2), blobs(100, 2) * scale])
+    result = covey.hdbscan(X, 15)
+    ax = rendered(covey.plot.condensed_tree(result))
+    assert ax.get_yscale() == ("log" if scale > 1 else "linear")
+    outlines, colours = ax.collections[0].get_paths(), ax.collections[0].get_facecolors()[:, :3]
+    widths = np.array([np.ptp(outline.vertices[:, 0]) for outline in outlines])
+    assert_allclose(widths[0], 400)
+    for size, colour in zip(result.sizes, palette(result.n_clusters), strict=False):
+        assert_allclose(widths[(colours == colour).all(axis=1)].max(), size)
+    assert {text.get_text() for text in ax.texts} <= set(map(str, range(result.n_clusters)))
+    assert ax.texts
+
+
+def test_a_condensed_tree_of_noise_of_copies_and_of_parts_that_never_join():
+    graph = covey.proximity_graph(blobs(100, 2), radius=1.5)
+    for result in (
+        covey.hdbscan(blobs(40, 2), 30),
+        covey.hdbscan(np.repeat(blobs(9, 2), 7, axis=0)),
+        covey.hdbscan(distances=graph, absent=np.inf),
+    ):
+        ax = rendered(covey.plot.condensed_tree(result))
+        assert all(np.isfinite(path.vertices).all() for path in ax.collections[0].get_paths())
+    with pytest.raises(TypeError, match="hdbscan"):
+        covey.plot.condensed_tree(covey.dbscan(blobs(40, 2), 1))

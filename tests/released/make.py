@@ -371,6 +371,28 @@ def cases_of_format_7():
         lambda: covey.taxonomy(FRAME, (3, 6)).levels[0],
         of_clustering("centers"),
     )
+    scores = "probabilities", "persistence", "outlier_scores"
+    yield (
+        "cut_persistent",
+        lambda: covey.hdbscan(FRAME, 6, min_samples=4, weights=WEIGHTS),
+        of_clustering(
+            *scores,
+            again=lambda cut: cut.tree.cut_persistent(4, method="leaf").labels,
+            heights=lambda cut: cut.predict(NEW, return_distance=True)[1],
+            stable=lambda cut: cut.stability(1, fraction=1),
+        ),
+    )
+    yield "dbscan", lambda: covey.dbscan(FRAME, 1.3, min_samples=3), of_clustering("core_rows")
+    yield (
+        "estimator_hdbscan",
+        lambda: covey.estimators.HDBSCAN(4, alpha=1.5).fit(FRAME),
+        reading("labels_", "probabilities_", predict=lambda model: model.predict(NEW)),
+    )
+    yield (
+        "estimator_dbscan",
+        lambda: covey.estimators.DBSCAN(1.3, min_samples=3).fit(FRAME),
+        reading("labels_", "components_", predict=lambda model: model.predict(NEW)),
+    )
     yield (
         "estimator_taxonomy",
         lambda: covey.estimators.Taxonomy((3, 6)).fit(FRAME),
@@ -448,7 +470,7 @@ SAVED = [
     name
     for name in CASES
     if name.startswith(("tree", "cut", "affinity", "birch", "kind", "rule", "labels", "slim"))
-    or name.startswith(("refined", "taxonomy"))
+    or name.startswith(("refined", "taxonomy", "dbscan"))
     if name not in ("kind_objects", "tree_function", "birch_lazy")
 ]
 

@@ -389,7 +389,7 @@ class Clustering(Saved):
         If the metric has centres, this is Lloyd's iteration for k-means, and gives a
         `CentroidClustering`. Otherwise, and on ``distances``, it swaps medoids for as long as that
         lowers the summed distance (Schubert and Rousseeuw, 2021), and gives an
-        `ExemplarClustering`.
+        `ExemplarClustering`. If every row is unassigned, it gives a copy.
 
         Parameters
         ----------
@@ -412,6 +412,8 @@ class Clustering(Saved):
         array([0, 0, 1, 1])
         """
         options = as_passes(passes), as_outlier_factor(outlier_factor)
+        if X is None and self._computed()._checked_labels.max() < 0:
+            return copy.deepcopy(self)
         with ThreadPool(n_jobs, progress) as pool:
             refining = Refining(self._rows_by_name(), self.n_clusters, *options, pool)
             return self._with_classes(as_result(refining.run(X, distances, metric, weights)))

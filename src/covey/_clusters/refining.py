@@ -84,7 +84,7 @@ class Refining:
     ) -> ByCentres | ByMedoids:
         labels, names, kept = self.rows
         if labels.max() < 0:
-            raise ValueError("there are no clusters to refine: every row has the label -1")
+            raise ValueError("there are no clusters to refine on X: every row has the label -1")
         if X is not None and distances is None:
             measure = kept.measure if metric is None else None
             given = Source.of(X, measure or as_metric(metric or "euclidean"), weights)

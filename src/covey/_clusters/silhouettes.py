@@ -39,6 +39,8 @@ def silhouettes(measured: Measured) -> Floats:
     dataset, labels, _, weights, pool = measured
     rows, groups, numbers = sorted_groups(labels)
     count, weights = len(numbers), weights[rows]
+    if not count:
+        return np.full(len(labels), np.nan)
     if count < 2:
         raise ValueError(f"silhouettes need at least 2 clusters that have rows, not {count}")
     if dataset.has_spreads and _ROWS_PER_CENTRE * count <= len(rows):

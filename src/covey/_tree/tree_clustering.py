@@ -112,7 +112,7 @@ class CutClusters(Clustering):
 
     @property
     def probabilities(self) -> Floats:
-        """After `hdbscan` or ``cut_persistent``: how firmly each row is in its cluster, from 0 to 1.
+        """After `hdbscan` or ``cut_persistent``: from 0 to 1, how firmly each row belongs.
 
         It is the height at which the cluster splits or ends, over that at which the row leaves it.
         Unassigned rows get 0.

@@ -7,7 +7,6 @@ import numpy as np
 
 from covey._clusters.by_density import NearestCore
 from covey._clusters.clustered import Observations
-from covey._clusters.prediction import Predictor
 from covey._data.dataset import Dataset
 from covey._data.kinds import fit_metric
 from covey._data.precomputed import PrecomputedDataset
@@ -126,5 +125,7 @@ class DBSCAN(DensityEstimator):
         """Fit, and give ``labels_``."""
         return self.fit(X, sample_weight=sample_weight).labels_
 
-    def _fitted_predictor(self) -> Predictor:
-        return self._predictor
+    def _predict(self, X: Table) -> Indices:
+        points = self._points(*self._checked(X, self._metric(), reset=False))
+        with ThreadPool(self.n_jobs) as pool:
+            return self._predictor(points, pool)

@@ -8,14 +8,12 @@ from sklearn.neighbors import BallTree, KDTree
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from covey._clusters.prediction import Predictor
 from covey._distance.metrics.metric import Metric, as_metric
 from covey._inputs.labelled import Labelled
 from covey._inputs.matrices import by_row_and_column
 from covey._inputs.sparse import is_sparse
 from covey._utils.arguments import as_choice, require
 from covey._utils.arrays import Indices, Table
-from covey._utils.thread_pool import ThreadPool
 from covey.estimators._inputs import WeightedEstimator, accepted, relabelled, validated_points
 
 # The names that only scikit-learn has. Its estimators pass no gap on to nan_euclidean.
@@ -57,8 +55,8 @@ class DensityEstimator(ClusterMixin, WeightedEstimator):  # type: ignore[misc]
         if (tree := _TREES.get(self.algorithm)) is not None:
             require(
                 self.metric in tree.valid_metrics,
-                f"{self.metric} is not a valid metric for a {tree.__name__}-based algorithm. Please "
-                "select a different metric. Or pass algorithm='auto', which suits all",
+                f"{self.metric} is not a valid metric for a {tree.__name__}-based algorithm. "
+                "Please select a different metric. Or pass algorithm='auto', which suits all",
             )
             require(
                 not is_sparse(X), "Sparse data matrices only support algorithm `brute`. Or 'auto'"
@@ -76,16 +74,14 @@ class DensityEstimator(ClusterMixin, WeightedEstimator):  # type: ignore[misc]
         is_theirs = isinstance(self.metric, str) and self.metric in _EQUALS
         return relabelled(X, given.columns, given.is_declared or is_theirs)
 
-    def _fitted_predictor(self) -> Predictor:
+    def _predict(self, X: Table) -> Indices:
         raise NotImplementedError
 
     @available_if(lambda self: self.metric != "precomputed")  # type: ignore[untyped-decorator]
     def predict(self, X: Table) -> Indices:
         """Each new row's cluster, or -1. The clusters do not change."""
         check_is_fitted(self)
-        points = self._points(*self._checked(X, self._metric(), reset=False))
-        with ThreadPool(self.n_jobs) as pool:
-            return self._fitted_predictor()(points, pool)
+        return self._predict(X)
 
 
 def _as_matrix(X: Table, given: Labelled) -> Table:

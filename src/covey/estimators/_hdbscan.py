@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from covey._clusters.prediction import Predictor
 from covey._distance.metrics.metric import Metric
 from covey._inputs.labelled import Labelled
 from covey._inputs.sparse import is_sparse
@@ -25,13 +24,20 @@ from covey.estimators._inputs import relabelled, rows_of, weighted_rows
 _INFINITE, _MISSING = -2, -3
 
 
-def _labels_of_flaws(X: Table, allows_gaps: bool) -> Indices:
+def _labels_of_flaws(X: Table, metric: Metric | None) -> Indices:
     """-1 for a sound row."""
     labels = index_full(X.shape[0], fill=-1)
     cells = X.data if is_sparse(X) else X
-    if not isinstance(cells, np.ndarray) or cells.dtype.kind != "f" or np.isfinite(cells.sum()):
+    are_floats = isinstance(cells, np.ndarray) and cells.dtype.kind == "f"
+    if (
+        metric is None
+        or not are_floats
+        or np.isfinite([cells.min(initial=0), cells.max(initial=0)]).all()
+    ):
         return labels
-    for label, test in ((_INFINITE, np.isinf), (_MISSING, np.isnan))[: 1 if allows_gaps else 2]:
+    for label, test in ((_INFINITE, np.isinf), (_MISSING, np.isnan))[
+        : 1 if metric.allows_gaps else 2
+    ]:
         places = np.nonzero(test(cells))[0]
         labels[X.indptr.searchsorted(places, "right") - 1 if is_sparse(X) else places] = label
     return labels
@@ -116,10 +122,7 @@ class HDBSCAN(DensityEstimator):
                 "store_centers=None",
             )
         X, given = self._checked(X, metric, ensure_all_finite=False)
-        n = X.shape[0]
-        labels = (
-            index_full(n, fill=-1) if metric is None else _labels_of_flaws(X, metric.allows_gaps)
-        )
+        n, labels = X.shape[0], _labels_of_flaws(X, metric)
         rows, weights = weighted_rows(sample_weight, n, given.names)
         is_sound = labels[rows] == -1
         rows, weights = rows[is_sound], None if weights is None else weights[is_sound]
@@ -134,8 +137,7 @@ class HDBSCAN(DensityEstimator):
         result = self.clustering_ = problem.tree(Z)._persistent_cut(rule)
 
         left_out = np.setdiff1d(np.flatnonzero(labels == -1), rows, assume_unique=True)
-        if len(left_out) and metric is not None:
-            labels[left_out] = result.predict(self._points(rows_of(X, left_out), given))
+        labels = labels if metric is None else self._placed(X, given, labels, left_out)
         labels[rows], self.labels_, self._rows = result.labels, labels, rows
         self.probabilities_ = np.where(labels == _MISSING, np.nan, 0)
         self.probabilities_[rows] = result.probabilities
@@ -179,8 +181,16 @@ class HDBSCAN(DensityEstimator):
         if self.store_centers != "centroid":
             self.medoids_ = rows_of(X, result.medoids(n_jobs=self.n_jobs))
 
-    def _fitted_predictor(self) -> Predictor:
-        return self.clustering_._predictor
+    def _predict(self, X: Table) -> Indices:
+        X, given = self._checked(X, metric := self._metric(), reset=False, ensure_all_finite=False)
+        labels = _labels_of_flaws(X, metric)
+        return self._placed(X, given, labels, np.flatnonzero(labels == -1))
+
+    def _placed(self, X: Table, given: Labelled, labels: Indices, rows: Indices) -> Indices:
+        if len(rows):
+            points = self._points(X if len(rows) == len(labels) else rows_of(X, rows), given)
+            labels[rows] = self.clustering_.predict(points, n_jobs=self.n_jobs)
+        return labels
 
     def dbscan_clustering(self, cut_distance: float, min_cluster_size: int = 5) -> Indices:
         """The labels of DBSCAN with no border rows: the tree's clusters under this height."""

@@ -34,7 +34,7 @@ def _middles(tree: CondensedTree) -> Floats:
 
 
 def _levels(tree: CondensedTree) -> tuple[Floats, bool]:
-    """Rising, to a little above the first split if there is one; and whether they rise by ratios."""
+    """Rising, to a little above the first split if there is one; and whether by ratios."""
     exits, births = (h[(h > 0) & (h < np.inf)] for h in (tree.exits, tree.births))
     high = float((births if len(births) else exits).max(initial=0)) or 1.0
     low = float(exits.min(initial=births.min(initial=high)))
