@@ -225,6 +225,24 @@ class Taxonomies:
         self.topics.predict(self.X[:1])
 
 
+class Density:
+    param_names = ("dims",)
+    params = ([2, 128],)
+
+    def setup(self, dims):
+        self.X = blobs(300_000, 2) if dims == 2 else embeddings(30_000, dims)
+        self.radius = float(np.median(covey.hdbscan(self.X).tree.core_distances))
+
+    def time_hdbscan(self, dims):
+        covey.hdbscan(self.X, 15)
+
+    def peakmem_hdbscan(self, dims):
+        covey.hdbscan(self.X, 15)
+
+    def time_dbscan(self, dims):
+        covey.dbscan(self.X, self.radius)
+
+
 class Refining:
     param_names = ("metric",)
     params = (["euclidean", "cityblock"],)

@@ -51,7 +51,9 @@ def hdbscan_rows():
         ),
     }
     few = partial(first_glosses, 20_000)
-    yield Row("hdbscan-embeddings", few, sides, 8, 25, heights, as_float32)
+    # On more threads, OpenBLAS crashes in the peers' product of this size.
+    alone = {"OPENBLAS_NUM_THREADS": "1"}
+    yield Row("hdbscan-embeddings", few, sides, 8, 25, heights, as_float32, environment=alone)
     sides = {"covey": ours, "the product": product}
     yield Row("hdbscan-large", glosses, sides, 1.5, 4, nothing, None, max_gb=1)
 

@@ -10,7 +10,6 @@ from covey._data.dataset import Dataset
 from covey._linkage.merges import Costs, Merges
 from covey._linkage.merging import ClusterStore, Merger, TieTolerance
 from covey._linkage.methods import Method, Update
-from covey._neighbors.components import LIST_LENGTH
 from covey._neighbors.cores import Cores, Density, Search
 from covey._neighbors.index import Lists, NeighborIndex
 from covey._neighbors.recall import Recall
@@ -102,19 +101,16 @@ class LinkageParams:
             return self.make_index(replace(self, budget=budget, recall=recall), dataset)
         return index_of(dataset, self.pool, budget, recall)
 
-    @property
-    def list_length(self) -> int:
-        """That of the lists with which a spanning tree begins."""
-        return max(
-            0 if self.density is None else self.density.list_length(self.weights), LIST_LENGTH
-        )
+    def list_length(self, least: int = 1) -> int:
+        """That of the lists which show most of the core distances."""
+        return max(least, 0 if self.density is None else self.density.list_length(self.weights))
 
-    def find_cores(self, search: Search, first: Lists | None = None) -> Cores | None:
+    def find_cores(
+        self, search: Search, least: int = 1, first: Lists | None = None
+    ) -> Cores | None:
+        """From lists of at least that length. The `first` may have been found already."""
         if self.density is not None:
-            k, budget = (
-                self.list_length,
-                Budget(self.budget.limit / 2),
-            )
+            k, budget = self.list_length(least), Budget(self.budget.limit / 2)
             self.cores = Cores.of(self.density, self.weights, search, self.n, k, budget, first)
         return self.cores
 

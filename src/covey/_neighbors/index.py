@@ -142,8 +142,8 @@ class NeighborIndex:
 
     def components(self, radius: float, cores: Cores | None = None) -> Components:
         """Among the points alone; with `cores`, by their mutual reachability. What lies beyond
-        `radius` need not be found."""
-        return ListedComponents(self.in_half_the_budget(), radius, self.dataset, cores)
+        `radius` need not be found. Its lists may take as much again as the budget."""
+        return ListedComponents(self, radius, self.dataset, cores)
 
     def nearest_across(
         self, k: int, is_second: Mask, radii: Floats, labels: Indices | None = None

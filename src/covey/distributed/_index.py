@@ -105,7 +105,7 @@ class DaskIndex(NeighborIndex):
         assert self.local is not None
         if isinstance(self.local, KdTreeIndex):
             return self.local.components(radius, cores)
-        return ListedComponents(self.in_half_the_budget(), radius, self.local.dataset, cores)
+        return ListedComponents(self, radius, self.local.dataset, cores)
 
     def share_measured(self, k: int) -> float:
         return 1.0 if self.local is None else self.local.share_measured(k)

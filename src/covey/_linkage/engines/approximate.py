@@ -15,7 +15,7 @@ from covey._linkage.engines.centres import centres_of, costs_of_centres, merge_c
 from covey._linkage.merges import Merges
 from covey._linkage.params import LinkageParams
 from covey._linkage.stores.centres import EstimatedCentres
-from covey._neighbors.components import ListedComponents
+from covey._neighbors.components import LIST_LENGTH, ListedComponents
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.recall import TREE_NEAREST
 from covey._utils.arrays import index_range
@@ -91,10 +91,10 @@ def by_found_edges(params: LinkageParams, dataset: Dataset) -> Merges | None:
     if (index := _index_of(params, dataset)) is None:
         return None
     with params.pool.part(0.65):
-        lists = index.approximate(params.list_length)
+        lists = index.approximate(params.list_length(LIST_LENGTH))
     if lists is None:
         return None
-    cores = params.find_cores(index.nearest, lists)
+    cores = params.find_cores(index.nearest, LIST_LENGTH, lists)
     components = ListedComponents(index, params.max_height, dataset, cores, lists)
     found, count = [], params.n
     while count > 1:

@@ -20,6 +20,7 @@ from covey._linkage.methods import Update
 from covey._linkage.params import BYTES_PER_CLUSTER, LinkageParams, empty_square, square_bytes
 from covey._linkage.stores.matrix import MatrixStore, OutOfRows
 from covey._linkage.stores.neighbor_lists import BYTES_PER_ENTRY, Members, NeighborListStore
+from covey._neighbors.components import LIST_LENGTH
 from covey._neighbors.groups import Groups
 from covey._neighbors.index import Lists
 from covey._utils.arrays import Floats, Indices, index_full, index_range, renumbered
@@ -108,8 +109,10 @@ class Forest:
 
 def by_spanning_tree(params: LinkageParams, dataset: Dataset) -> Merges:
     """Single linkage by the rounds of Boruvka (1926). Each at least halves the clusters."""
-    index = params.index_of(dataset)
-    components = index.components(params.max_height, params.find_cores(index.nearest))
+    index = params.index_of(dataset).in_half_the_budget()
+    # Longer lists spare the rounds some searches, unless those are quick.
+    least = LIST_LENGTH if params.density and not index.is_subquadratic else 1
+    components = index.components(params.max_height, params.find_cores(index.nearest, least))
     del index
     forest = Forest(params, dataset, components.order)
     params.pool.stage("merging", params.n - 1)
