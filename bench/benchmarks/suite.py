@@ -1,5 +1,7 @@
 import warnings
 
+import numpy as np
+
 import covey
 
 from .data import METHODS, blobs, embeddings, gaussian, mixed_table, ratings, words

@@ -45,7 +45,7 @@ TABLES = {
 def way(request, monkeypatch):
     monkeypatch.setattr(quantized, "_MIN_PAIRS", 0)
     monkeypatch.setattr(plan, "has_few_close_pairs", lambda *_: request.param == "close pairs")
-    monkeypatch.setattr(plan, "_CLOSE_SHARE", 1)
+    monkeypatch.setattr(plan, "max_close_pairs", lambda params: params.n**2)
 
 
 @pytest.mark.usefixtures("way", "natively")
@@ -145,6 +145,7 @@ def test_at_a_recall():
     exact, found = (covey.dbscan(X, 0.5, metric="cosine", recall=r) for r in (1, 0.9))
     assert np.isin(found.core_rows, exact.core_rows).all()
     assert 0.8 * len(exact.core_rows) < len(found.core_rows) < len(exact.core_rows)
+    assert_array_equal(found.predict(X), found.labels)
 
 
 @pytest.mark.parametrize("X", [blobs(30_000, 2), embeddings(8000, 32)])
@@ -153,6 +154,16 @@ def test_a_radius_that_holds_most_pairs_stores_none(X):
         assert covey.dbscan(X, 20).sizes.tolist() == [len(X)]
 
     assert peak_bytes(call) < 1000 * len(X)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"min_samples": 2000}, {"weights": np.where(np.arange(10_000) < 5, 1e4, 1e-4)}],
+)
+@pytest.mark.parametrize("radius", [0.01, 0.2])
+def test_nothing_far_beyond_the_radius_is_listed(options, radius):
+    X = blobs(10_000, 2)
+    assert peak_bytes(lambda: covey.dbscan(X, radius, **options)) < 8000 * len(X)
 
 
 @pytest.mark.parametrize(

@@ -125,6 +125,15 @@ def test_the_order_of_the_rows_does_not_matter(X, method, rng):
         assert_array_equal(shuffled.outlier_scores, result.outlier_scores[order])
 
 
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis", "gower"])
+def test_nor_does_it_change_what_a_metric_is_fitted_to(metric, rng):
+    X, weights = tied(200, 3, 9) / 7, rng.integers(1, 3, 200) / 3
+    tree = covey.hdbscan(X, metric=metric, weights=weights).tree
+    order = rng.permutation(200)
+    shuffled = covey.hdbscan(X[order], metric=metric, weights=weights[order]).tree
+    assert_array_equal(shuffled.linkage_matrix[:, 2], tree.linkage_matrix[:, 2])
+
+
 @pytest.mark.parametrize("min_samples", [1, 2, 15, 50])
 @pytest.mark.parametrize("X", [blobs(1500, 2), blobs(600, 40), tied(800, 3, 12)])
 def test_scikit_learns_heights(X, min_samples):
@@ -206,7 +215,8 @@ def test_with_the_other_arguments(X, algorithm):
     ):
         tree = covey.agglomerate(X, "single", min_samples=4, algorithm=algorithm, **options)
         check_by_replay(tree.linkage_matrix, R * (1 - np.eye(60)), "single", **oracle)
-        assert_array_equal(tree.core_distances, R.diagonal())
+        is_known = R.diagonal() <= options.get("max_height", np.inf)
+        assert_array_equal(tree.core_distances, np.where(is_known, R.diagonal(), np.inf))
 
 
 @pytest.mark.parametrize("n", [50, 700])
@@ -260,6 +270,15 @@ def test_any_tree_can_be_cut_so(method):
 def test_memory_follows_max_memory_and_not_min_samples():
     X = blobs(20_000, 2)
     assert peak_bytes(lambda: covey.hdbscan(X, 400, max_memory=2e7)) < 2e7 < 8 * 400 * len(X)
+
+
+def test_heavy_weights_need_short_lists():
+    def call():
+        result = covey.hdbscan(X, 5000, weights=np.full(len(X), 1000))
+        assert_array_equal(result.predict(X), covey.hdbscan(X, 5).labels)
+
+    X = blobs(10_000, 2)
+    assert peak_bytes(call) < 2000 * len(X)
 
 
 @pytest.mark.parametrize(

@@ -144,3 +144,19 @@ def test_a_pickle_of_dbscan_holds_only_the_core_rows():
     model = DBSCAN().fit(X)
     is_held = [row.tobytes() in pickle.dumps(model) for row in X]
     assert_array_equal(np.flatnonzero(is_held), model.core_sample_indices_)
+
+
+def test_a_float32_distance_at_the_radius_is_within_it():
+    D = np.float32(0.3) * (1 - np.eye(3, dtype=np.float32))
+    for table in (D, sparse.csr_array(D)):
+        assert (
+            DBSCAN(0.3, min_samples=2, metric="precomputed").fit_predict(table).tolist() == [0] * 3
+        )
+
+
+def test_weights_and_names_reach_what_hdbscan_gives():
+    weights, frame = 1 + np.arange(400) % 3, pd.DataFrame(X, [f"row {i}" for i in range(400)])
+    model = HDBSCAN().fit(frame, sample_weight=weights)
+    repeated = HDBSCAN().fit(np.repeat(X, weights, axis=0)).dbscan_clustering(0.3, 8)
+    assert_array_equal(np.repeat(model.dbscan_clustering(0.3, 8), weights), repeated)
+    assert_array_equal(model.clustering_.names, frame.index)

@@ -63,7 +63,7 @@ class ByReachability(Predictor):
             best = index_range(len(rows)), heights.argmin(axis=1)
             placed.labels[rows] = np.where(heights[best] < np.inf, labels[best], -1)
             placed.distances[rows] = heights[best]
-            return heights[best] <= bounds[:, -1]
+            return np.asarray(heights[best] <= bounds[:, -1])
 
         rows = index_range(count) if chosen is None else np.flatnonzero(chosen >= 0)
         k = min(density.list_length(self.weights), n + 1)
@@ -117,6 +117,8 @@ class NearestCore(Predictor):
     # The core rows. Of equally near ones the first counts.
     rows: Indices
     radius: float
+    # At a recall, a row's label need not be that of its nearest core row, and is looked up.
+    may_have_missed: bool = False
 
     def _check(self) -> None:
         as_real(self.radius, "radius", least=0, infinite=True)
@@ -136,9 +138,12 @@ class NearestCore(Predictor):
         is_inside = distances <= self.radius
         if len(far := np.flatnonzero(~is_inside)):  # as under russellrao a row may be from itself
             is_inside[far] = are_equal(self.core_points.points.take(places[far]), queries.take(far))
-        return Placed(
-            np.where(is_inside, renumbered(places, self.labels[self.rows]), -1), distances
-        )
+        labels = np.where(is_inside, renumbered(places, self.labels[self.rows]), -1)
+        if self.may_have_missed:
+            rows = nearest_rows(self.observations, queries, pool).labels
+            is_own = are_equal(self.observations.points.take(rows), queries)
+            labels[is_own] = self.labels[rows[is_own]]
+        return Placed(labels, distances)
 
     def without_points(self, pool: ThreadPool) -> Predictor:
         _refuse_to_drop("its core rows")

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from covey._data.bits.dataset import BitDataset, bit_dataset, suits_bits
 from covey._data.dataset import Coordinates, Dataset, is_bulky
 from covey._data.dense.as_scipy import unfused_pairs
@@ -140,6 +142,12 @@ def refuse_lookalikes(points: PointSet, measure: FittedMetric) -> None:
         lookalikes.refuse_packed(points, str(measure.metric.name))
 
 
+def _sorted(points: PointSet, weights: Floats | None) -> tuple[PointSet, Floats | None]:
+    cells = points.floats if weights is None else np.column_stack([points.floats, weights])
+    order = np.argsort(cells.view(f"V{cells[0].nbytes}").ravel())
+    return points.take(order), None if weights is None else weights[order]
+
+
 def fit_metric(
     X: Table,
     metric: Metric,
@@ -147,10 +155,12 @@ def fit_metric(
     budget: Budget | None = None,
     *,
     for_matrix: str = "",
+    sorts: bool = False,
 ) -> tuple[PointSet, Floats | None, FittedMetric]:
     """Check points and their weights, and fit the metric to them.
 
-    A clustering call gives `for_matrix`: what to do if X is a matrix, with {0} for that.
+    A clustering call gives `for_matrix`: what to do if X is a matrix, with {0} for that. If it
+    `sorts`, the order of an array's rows changes no bit of what is fitted, and so no tie.
     """
     given = labelled(X)
     kind, may_be_matrix = kind_for(metric, given), for_matrix and not given.is_declared
@@ -161,7 +171,10 @@ def fit_metric(
     if is_square and kind is not PlaceMetric and not isinstance(given.values, Bits):
         lookalikes.refuse_matrix(points, for_matrix)
     checked = None if weights is None else as_weights(weights, len(points), points.names)
-    measure = kind.fitted(metric, points, checked, budget or Budget.of(None))
+    rows = points, checked
+    if sorts and type(points) is PointSet and kind.is_fitted_to_values(metric):
+        rows = _sorted(points, checked)
+    measure = kind.fitted(metric, *rows, budget or Budget.of(None))
     if not (given.is_declared or is_ready(given.values)):
         refuse_lookalikes(points, measure)
     return points, checked, measure

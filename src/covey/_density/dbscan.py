@@ -43,10 +43,12 @@ class DensityClustering(Clustering):
 def density_clustering(problem: Problem, reach: Reach) -> DensityClustering:
     params, given = problem.params, problem.given
     points = given.points if isinstance(given, Observations) else None
+    params.cores = None  # with its lists
     (labels, cores), kept = reach.labels(params.sizes, points), problem.observations()
     predictor: Predictor = Unpredictable("dbscan had no points to compare X_new with")
     if kept is not None:
-        predictor = NearestCore(kept, labels, cores, params.max_height)
+        may_have_missed = params.recall is not None and params.recall.is_used
+        predictor = NearestCore(kept, labels, cores, params.max_height, may_have_missed)
     clustered = Clustered.of(kept, params.weights, problem.names)
     result = DensityClustering(labels, int(labels.max()) + 1, problem.names, predictor, clustered)
     result.core_rows = np.flatnonzero(reach.is_core)

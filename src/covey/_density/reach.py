@@ -4,6 +4,7 @@ Where few pairs are within the radius, they are read from the graph of those. Ot
 rows' clusters are those of single linkage by mutual reachability, which stores no pairs.
 """
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,11 @@ from covey._utils.graph import Graph
 from covey._utils.graph_walks import spanning_edges
 
 
+def _radius(params: LinkageParams) -> float:
+    """An infinite distance makes no neighbor."""
+    return min(params.max_height, sys.float_info.max)
+
+
 class Reach(NamedTuple):
     is_core: Mask
     # Edges that connect each cluster's core rows, and no others.
@@ -39,24 +45,17 @@ class Reach(NamedTuple):
     first_copies: Indices | None = None
 
     @classmethod
-    def of_edges(cls, edges: Merges, weights: Floats, min_samples: int) -> "Reach":
-        """From each row to all others within the radius. A weight may be 0, or negative."""
-        totals = weights + group_totals(edges.first, weights[edges.second], len(weights))
-        is_core = totals >= ALMOST * min_samples
-        edges = edges.take(np.flatnonzero(is_core[edges.second]))
-        is_link = is_core[edges.first]
-        return cls(
-            is_core, edges.take(np.flatnonzero(is_link)), edges.take(np.flatnonzero(~is_link))
-        )
-
-    @classmethod
-    def of_graph(cls, params: LinkageParams, graph: Graph) -> "Reach":
-        """It has each pair once."""
+    def of_graph(cls, params: LinkageParams, graph: Graph, is_directed: bool = False) -> "Reach":
+        """It has each pair once, unless it `is_directed`. A weight may be 0, or negative."""
         assert params.density is not None
-        graph = graph.where((graph.distances <= params.max_height) & (graph.distances < np.inf))
-        there = Merges(graph.rows, graph.columns, graph.distances)
-        edges = Merges.joined([there, Merges(there.second, there.first, there.heights)])
-        return cls.of_edges(edges, params.sizes, params.density.min_samples)
+        graph = graph.where(graph.distances <= _radius(params))
+        there, weights = Merges(graph.rows, graph.columns, graph.distances), params.sizes
+        ways = [there] if is_directed else [there, Merges(there.second, there.first, there.heights)]
+        totals = weights + sum(group_totals(a, weights[b], params.n) for a, b, _ in ways)
+        is_core = totals >= ALMOST * params.density.min_samples
+        is_link = is_core[there.first] & is_core[there.second]
+        borders = [way.take(np.flatnonzero(~is_link & is_core[way.second])) for way in ways]
+        return cls(is_core, there.take(np.flatnonzero(is_link)), Merges.joined(borders))
 
     @classmethod
     def of(cls, params: LinkageParams, dataset: Dataset) -> "Reach":
@@ -77,7 +76,7 @@ class Reach(NamedTuple):
         graph = close_pairs(params, dataset) if plan.has_few_close_pairs(params, dataset) else None
         if graph is not None:
             return cls.of_graph(params, graph)
-        merges, radius = merges_of(params, dataset), min(params.max_height, np.finfo(float).max)
+        merges, radius = merges_of(params, dataset), _radius(params)
         assert params.cores is not None
         is_core, borders = params.cores.distances <= radius, [Merges.none()]
 
@@ -88,7 +87,7 @@ class Reach(NamedTuple):
             is_sure = distances[:, -1] > least
             at = np.nonzero((to_cores == least[:, None]) & is_sure[:, None])
             borders.append(Merges(rows[at[0]], others[at], distances[at]))
-            return is_sure
+            return np.asarray(is_sure)
 
         rows, (others, distances) = np.flatnonzero(~is_core), params.cores.lists
         rows, k = rows[~settle(rows, (others[rows], distances[rows]))], 2 * others.shape[1]
@@ -125,5 +124,5 @@ class Reach(NamedTuple):
 def _in_order(rows: Indices, labels: Indices, totals: Floats, points: PointSet | None) -> Indices:
     """Those of the heavier clusters come first. Between equals the points' values decide, and only
     then their places, so that the order of the rows does not matter."""
-    digests = [0 if points is None else points.digest(row) for row in rows]
+    digests = np.array([0 if points is None else points.digest(row) for row in rows])
     return rows[np.lexsort((digests, -totals.astype(np.float32)[labels[rows]]))]

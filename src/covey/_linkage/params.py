@@ -111,13 +111,17 @@ class LinkageParams:
         """From lists of at least that length. The `first` may have been found already."""
         if self.density is not None:
             k, budget = self.list_length(least), Budget(self.budget.limit / 2)
-            self.cores = Cores.of(self.density, self.weights, search, self.n, k, budget, first)
+            self.cores = Cores.of(
+                self.density, self.weights, search, self.n, k, self.max_height, budget, first
+            )
         return self.cores
 
     @property
     def found_density(self) -> Density | None:
         """With the core distances, after the merges."""
-        return self.density and self.cores and replace(self.density, cores=self.cores.distances)
+        if self.density is None or self.cores is None:
+            return None
+        return replace(self.density, cores=self.cores.distances)
 
     def merger(self, clusters: ClusterStore, costs: Costs, limit: float) -> Merger:
         tolerance = (

@@ -17,7 +17,7 @@ from covey._distance.pairwise import PairwiseDistances
 from covey._linkage.methods import Method, Update
 from covey._linkage.params import BYTES_PER_CLUSTER, LinkageParams, square_bytes
 from covey._linkage.stores.graph import BYTES_PER_NODE
-from covey._neighbors.components import Components
+from covey._neighbors.components import LIST_LENGTH, Components
 from covey._neighbors.registry import index_of
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
@@ -153,7 +153,13 @@ def max_close_pairs(params: LinkageParams) -> float:
     spare = _CLOSE_BUDGET * params.budget.limit - BYTES_PER_NODE * params.n
     if params.algorithm == "low_memory":
         spare = min(spare, _LOW_MEMORY_BYTES_PER_POINT * params.n)
-    return min(_CLOSE_SHARE * params.n**2 / 2, spare / BYTES_PER_CLOSE_PAIR)
+    # For DBSCAN they replace the lists of the core distances, and so may be about as many.
+    most = (
+        _CLOSE_SHARE * params.n / 2
+        if params.density is None
+        else 2 * params.list_length(LIST_LENGTH)
+    )
+    return min(most * params.n, spare / BYTES_PER_CLOSE_PAIR)
 
 
 def has_few_close_pairs(params: LinkageParams, dataset: Dataset) -> bool:
@@ -171,7 +177,7 @@ def has_few_close_pairs(params: LinkageParams, dataset: Dataset) -> bool:
         return False
     # Where a kd-tree prunes, centres and spanning trees are as quick.
     is_searched = params.method.update == Update.SINGLE or _has_centres(params, dataset)
-    return not (is_searched and _is_pruned(params, dataset))
+    return params.density is not None or not (is_searched and _is_pruned(params, dataset))
 
 
 def _samples_few(params: LinkageParams, pairs: PairwiseDistances) -> bool:
@@ -181,7 +187,7 @@ def _samples_few(params: LinkageParams, pairs: PairwiseDistances) -> bool:
         return False
     n_samples = min(n // _POINTS_PER_SAMPLE, _MAX_SAMPLES)
     for _ in range(n_samples):
-        rows = rng.integers(n, size=int(n * n / most))
+        rows = rng.integers(n, size=max(int(n * n / most), 1))
         sample = pairs.to_random_others(rows, rng, params.pool)
         found += int(np.count_nonzero(sample <= params.radius))
         if found > n_samples:

@@ -100,7 +100,8 @@ class ListedComponents(Components):
         np.maximum(distances, self.cores.take(others), out=distances)
         if others.shape[1] > self.k:
             order = np.argsort(distances, axis=1, kind="stable")[:, : self.k]
-            others, distances = (np.take_along_axis(of, order, 1) for of in (others, distances))
+            others = np.take_along_axis(others, order, axis=1)
+            distances = np.take_along_axis(distances, order, axis=1)
             np.minimum(bounds, distances[:, -1], out=bounds)
         return others, distances, bounds
 
@@ -134,7 +135,7 @@ class ListedComponents(Components):
         self.others[rows], self.distances[rows], self.bounds[rows] = others, distances, bounds
         np.minimum.at(self.best[1], self.labels[rows], distances.min(axis=1))
         is_open = (bounds < self.best[1][self.labels[rows]]) & (bounds <= self.radius)
-        return ~(is_open & self.is_open[rows])
+        return np.asarray(~(is_open & self.is_open[rows]))
 
     def nearest(self) -> tuple[Indices, Floats]:
         rows, n = np.flatnonzero(self.is_open), len(self.order)

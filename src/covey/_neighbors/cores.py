@@ -28,6 +28,7 @@ BYTES_PER_ENTRY = 64
 ALMOST = 1 - 1e-12
 # Of each list, at most so many entries outlast the search.
 _MAX_KEPT = 32
+_SAMPLED_WEIGHTS = 1000
 
 
 @saved_as("density")
@@ -52,7 +53,10 @@ class Density:
 
     def list_length(self, weights: Floats | None) -> int:
         """That of the lists which show most rows' core distances."""
-        usual = 1 if weights is None else min(float(weights.mean()), 1)
+        usual = 1.0
+        if weights is not None:
+            sample = np.sort(weights[:: len(weights) // _SAMPLED_WEIGHTS + 1])
+            usual = max(sample[len(sample) // 4], sample.mean() / 4) or 1.0
         return max(math.ceil(self.min_samples / usual) - 1, 1)
 
     def cores_in(
@@ -100,17 +104,22 @@ class Cores(NamedTuple):
         search: Search,
         n: int,
         k: int,
+        radius: float,
         budget: Budget,
         first: tuple[Indices, Floats] | None = None,
     ) -> "Cores":
-        """It begins with lists of k, unless the `first` are given."""
+        """It begins with lists of k, unless the `first` are given. One above `radius` is inf."""
         k = min(k, n)
         kept = int(np.clip(budget.limit / (BYTES_PER_ENTRY * n), 1, min(k, _MAX_KEPT)))
         cores = cls(np.empty(n), (np.empty((n, kept), np.intp), np.empty((n, kept))))
 
         def settle(rows: Indices, lists: tuple[Indices, Floats]) -> Mask:
             own, where = None if weights is None else weights[rows], rows if len(rows) < n else ...
-            found = cores.distances[where] = density.cores_in(lists, own, weights)
+            found = density.cores_in(lists, own, weights)
+            found[np.where(np.isnan(found), density.alpha * lists[1][:, -1], found) > radius] = (
+                np.inf
+            )
+            cores.distances[where] = found
             for whole, part in zip(cores.lists, lists, strict=True):
                 whole[where] = part[:, :kept]
             return ~np.isnan(found)
@@ -123,8 +132,8 @@ class Cores(NamedTuple):
 
     def of_copies(self, numbers: Indices) -> "Cores":
         """Those of points that are copies of these, with no lists."""
-        others, distances = (of[:, :0][numbers] for of in self.lists)
-        return Cores(self.distances[numbers], (others, distances))
+        n = len(numbers)
+        return Cores(self.distances[numbers], (index_full(n, 0, fill=-1), np.empty((n, 0))))
 
     def first_denser(self) -> Indices:
         """For each point, the first in its list that it reaches at its own core distance, which no

@@ -36,14 +36,15 @@ def _ratios(lower: Floats, upper: Floats) -> Floats:
 class CondensedTree:
     """Cluster 0 is the root, whose birth is at inf, and parents come before their children."""
 
-    # By row: its last cluster, the height at which it leaves that, and its weight.
+    # By row: its last cluster, and the height at which it leaves that.
     clusters: Indices
     exits: Floats
-    weights: Floats
     # By cluster: its parent, the height at which that splits, and its weight then.
     parents: Indices
     births: Floats
     totals: Floats
+    # By row.
+    weights: Floats
     min_size: int
 
     @classmethod
@@ -53,8 +54,8 @@ class CondensedTree:
         """A row that is heavy enough to be a cluster lasts down to its core distance."""
         heights = np.concatenate([np.zeros(shape.n) if cores is None else cores, shape.peaks])
         weights = ones_for_none(weights, shape.n)
-        clusters, exits, *about = condense(shape.children, heights, weights, ALMOST * min_size)
-        return cls(clusters, exits, weights, *about, min_size)
+        found = condense(shape.children, heights, weights, ALMOST * min_size)
+        return cls(*found, weights, min_size)
 
     def __len__(self) -> int:
         return len(self.parents)

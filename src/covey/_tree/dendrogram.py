@@ -292,10 +292,12 @@ class Dendrogram(Saved):
     def core_distances(self) -> Floats | None:
         """Under ``min_samples``, the distance within which each row has that many; else None.
 
+        It is inf if it is above ``max_height``.
+
         >>> covey.agglomerate([[0], [1], [5]], "single", min_samples=2).core_distances
         array([1., 1., 4.])
         """
-        return self._density and self._density.cores_of(self._shape.n).copy()
+        return None if self._density is None else self._density.cores_of(self._shape.n).copy()
 
     @property
     def recall(self) -> float:

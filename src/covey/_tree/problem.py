@@ -90,9 +90,12 @@ def fitted_for(
     budget: Budget,
     weights: Table | None = None,
     for_matrix: str | None = None,
+    density: Density | None = None,
 ) -> tuple[PointSet, Floats | None, FittedMetric]:
     advice = for_matrix or _FOR_MATRIX[rule.name]
-    points, sizes, measure = fit_metric(X, as_metric(metric), weights, budget, for_matrix=advice)
+    points, sizes, measure = fit_metric(
+        X, as_metric(metric), weights, budget, for_matrix=advice, sorts=density is not None
+    )
     if rule.squared and rule.is_standard:
         measure.require_euclidean(rule.name, points)
     return points, sizes, measure
@@ -196,7 +199,9 @@ class Problem:
             n, names = rows.matrix.n, rows.matrix.names
             sizes = as_weights(weights, n, names)
         else:
-            points, sizes, measure = fitted_for(rule, X, metric, budget, weights, for_matrix)
+            points, sizes, measure = fitted_for(
+                rule, X, metric, budget, weights, for_matrix, density
+            )
             budget = beside_copies(points, budget)
             rows, n, names = Observations(points, measure), len(points), points.names
         graph = None if connectivity is None else as_connectivity(connectivity, n, names)
@@ -235,7 +240,6 @@ class Problem:
     def observations(self) -> Observations | None:
         """A result's copy of the points, which is made last, when the working memory is free."""
         params, given = self.params, self.given
-        params.cores = None
         if not isinstance(given, Observations):
             return None
         if given.points.is_read_in_place:
@@ -252,5 +256,6 @@ class Problem:
             absent=self.absent,
             density=params.found_density,
         )
+        params.cores = None  # with its lists
         about = self.observations(), params.weights, self.max_height, recipe
         return Dendrogram(Z, self.names, params.method.name, *about)

@@ -89,15 +89,15 @@ def _solved(
     solve: Callable[[LinkageParams, Dataset], _Solution],
     name: str,
     X: Any,
-    method: str | LanceWilliams,
+    method: str | LanceWilliams = "single",
+    max_height: float | None = None,
+    *,
+    min_samples: int | None,
     metric: MetricLike,
     weights: Any,
-    max_height: float | None,
-    min_samples: int | None,
     recall: float,
     max_memory: float | None,
-    n_jobs: int | None,
-    progress: bool,
+    pool: ThreadPool,
 ) -> tuple[Problem, _Solution]:
     """The workers' rows are let go before a result copies the points."""
     rule, budget = as_method(method), Budget.of(max_memory)
@@ -105,16 +105,15 @@ def _solved(
     density, partitions = as_density(min_samples, rule), Partitions(X, as_metric(metric), name)
     (weights,) = dask.compute(weights, traverse=False)
     table = partitions.in_blocks()
-    points, sizes, measure = fitted_for(rule, partitions.gathered(), metric, budget, weights)
+    points, sizes, measure = fitted_for(
+        rule, partitions.gathered(), metric, budget, weights, density=density
+    )
     del partitions
     n, budget = len(points), beside_copies(points, budget)
-    with ThreadPool(n_jobs, progress, SEARCH_SHARE) as pool:
-        params = LinkageParams(
-            rule, n, budget, pool, sizes, None, top, recall=wanted, density=density
-        )
-        require_samples(params)
-        workers = DaskDataset(table, SentMetric(measure), index_range(n))
-        params.make_index = partial(_index_for, workers)
+    params = LinkageParams(rule, n, budget, pool, sizes, None, top, recall=wanted, density=density)
+    require_samples(params)
+    params.make_index = partial(_index_for, DaskDataset(table, SentMetric(measure), index_range(n)))
+    with pool:
         solution = solve(params, measure.dataset(points, pool))
     params.make_index = None
     return Problem(params, Observations(points, measure), points.names, max_height), solution
@@ -144,8 +143,19 @@ def agglomerate(
     >>> covey.distributed.agglomerate(X, "average").linkage_matrix[:, 2]
     array([1. , 2. , 5.5])
     """
-    given = metric, weights, max_height, min_samples, recall, max_memory, n_jobs, progress
-    problem, Z = _solved(build_linkage, "agglomerate", X, method, *given)
+    problem, Z = _solved(
+        build_linkage,
+        "agglomerate",
+        X,
+        method,
+        max_height,
+        min_samples=min_samples,
+        metric=metric,
+        weights=weights,
+        recall=recall,
+        max_memory=max_memory,
+        pool=ThreadPool(n_jobs, progress, SEARCH_SHARE),
+    )
     return problem.tree(Z)
 
 
@@ -173,9 +183,17 @@ def hdbscan(
     array([ 0,  0,  1,  1, -1])
     """
     rule = Persistent(min_size, method, epsilon, max_size, allow_single)
-    min_samples = rule.min_size if min_samples is None else min_samples
-    given = metric, weights, None, min_samples, recall, max_memory, n_jobs, progress
-    problem, Z = _solved(build_linkage, "hdbscan", X, "single", *given)
+    problem, Z = _solved(
+        build_linkage,
+        "hdbscan",
+        X,
+        min_samples=rule.min_size if min_samples is None else min_samples,
+        metric=metric,
+        weights=weights,
+        recall=recall,
+        max_memory=max_memory,
+        pool=ThreadPool(n_jobs, progress, SEARCH_SHARE),
+    )
     return problem.tree(Z)._persistent_cut(rule)
 
 
@@ -198,6 +216,16 @@ def dbscan(
     >>> covey.distributed.dbscan(X, 2, min_samples=2).labels
     array([ 0,  0,  1,  1, -1])
     """
-    limits = as_real(radius, "radius", least=0, infinite=True), as_count(min_samples, "min_samples")
-    given = metric, weights, *limits, recall, max_memory, n_jobs, progress
-    return density_clustering(*_solved(Reach.of, "dbscan", X, "single", *given))
+    problem, reach = _solved(
+        Reach.of,
+        "dbscan",
+        X,
+        max_height=as_real(radius, "radius", least=0, infinite=True),
+        min_samples=as_count(min_samples, "min_samples"),
+        metric=metric,
+        weights=weights,
+        recall=recall,
+        max_memory=max_memory,
+        pool=ThreadPool(n_jobs, progress, SEARCH_SHARE),
+    )
+    return density_clustering(problem, reach)

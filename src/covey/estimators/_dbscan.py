@@ -14,7 +14,6 @@ from covey._density.reach import Reach
 from covey._inputs.graphs import stored_distances
 from covey._inputs.matrices import as_distances
 from covey._inputs.sparse import is_sparse
-from covey._linkage.merges import Merges
 from covey._linkage.methods import METHODS
 from covey._linkage.params import LinkageParams
 from covey._neighbors.cores import Density
@@ -29,14 +28,11 @@ from covey.estimators._inputs import as_sample_weights, relabelled, rows_of
 
 def _reach_of(params: LinkageParams, source: Dataset | Graph) -> Reach:
     """Negative weights, and pairs that differ by their direction, need each row's own neighbors."""
-    assert params.density is not None
     if isinstance(source, Dataset):
         if source.is_symmetric and params.sizes.min() >= 0:
             return Reach.of(params, source)
         source = params.index_of(source).within(params.max_height, params.budget)
-    close = source.where(source.distances <= params.max_height)
-    edges = Merges(close.rows, close.columns, close.distances)
-    return Reach.of_edges(edges, params.sizes, params.density.min_samples)
+    return Reach.of_graph(params, source, is_directed=True)
 
 
 class DBSCAN(DensityEstimator):
@@ -88,6 +84,8 @@ class DBSCAN(DensityEstimator):
             )
         X, given = self._checked(X, metric)
         n, points = X.shape[0], None
+        if metric is None and X.dtype == np.float32:  # which NumPy compares in its own type
+            radius = float(np.float32(min(radius, float(np.finfo(np.float32).max))))
         weights = (
             None if sample_weight is None else as_sample_weights(sample_weight, n, given.names)
         )
@@ -102,6 +100,7 @@ class DBSCAN(DensityEstimator):
                     metric,
                     budget=budget,
                     for_matrix="Set metric='precomputed'",
+                    sorts=True,
                 )
                 source = measure.dataset(points, pool)
             elif is_sparse(X):

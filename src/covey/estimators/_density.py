@@ -48,7 +48,9 @@ class DensityEstimator(ClusterMixin, WeightedEstimator):  # type: ignore[misc]
         params = (defaults if name == "minkowski" else {}) | (self.metric_params or {})
         if name == "mahalanobis" and "V" in params:
             params["cov"] = params.pop("V")
-        return as_metric(name, **({"zero": "far"} if name == "cosine" else {}) | params)
+        return as_metric(
+            name, **({"zero": "far"} if name in ("cosine", "correlation") else {}) | params
+        )
 
     def _require_tree_suits(self, X: Table) -> None:
         """No such tree is built, but a call that scikit-learn's HDBSCAN refuses is refused."""

@@ -10,13 +10,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from covey._distance.metrics.metric import Metric
 from covey._inputs.labelled import Labelled
+from covey._inputs.matrices import as_distances
+from covey._inputs.names import is_counting
 from covey._inputs.sparse import is_sparse
 from covey._inputs.weights import WEIGHT_RANGE
-from covey._neighbors.cores import Density
+from covey._neighbors.cores import ALMOST, Density
 from covey._tree.problem import Problem, TooFewNeighborsError
 from covey._tree.rules import Persistent
 from covey._utils.arguments import as_choice, as_count, as_real, require
-from covey._utils.arrays import Floats, Indices, Table, index_full
+from covey._utils.arrays import Floats, Indices, Mask, Table, index_full
 from covey._utils.thread_pool import ThreadPool
 from covey.estimators._density import DensityEstimator
 from covey.estimators._inputs import relabelled, rows_of, weighted_rows
@@ -28,18 +30,16 @@ def _labels_of_flaws(X: Table, metric: Metric | None) -> Indices:
     """-1 for a sound row."""
     labels = index_full(X.shape[0], fill=-1)
     cells = X.data if is_sparse(X) else X
-    are_floats = isinstance(cells, np.ndarray) and cells.dtype.kind == "f"
-    if (
-        metric is None
-        or not are_floats
-        or np.isfinite([cells.min(initial=0), cells.max(initial=0)]).all()
-    ):
+    if metric is None or not isinstance(cells, np.ndarray) or cells.dtype.kind != "f":
         return labels
-    for label, test in ((_INFINITE, np.isinf), (_MISSING, np.isnan))[
-        : 1 if metric.allows_gaps else 2
-    ]:
-        places = np.nonzero(test(cells))[0]
-        labels[X.indptr.searchsorted(places, "right") - 1 if is_sparse(X) else places] = label
+
+    def rows_with(is_flawed: Mask) -> Any:
+        places = is_flawed.nonzero()[0]
+        return X.indptr.searchsorted(places, "right") - 1 if is_sparse(X) else places
+
+    labels[rows_with(np.isinf(cells))] = _INFINITE
+    if not metric.allows_gaps:
+        labels[rows_with(np.isnan(cells))] = _MISSING
     return labels
 
 
@@ -104,11 +104,19 @@ class HDBSCAN(DensityEstimator):
 
     def _rule(self) -> Persistent:
         """The tree's heights are alpha times scikit-learn's."""
-        method, alpha = self.cluster_selection_method, as_real(self.alpha, "alpha", above=0)
+        method = as_choice(
+            self.cluster_selection_method, "cluster_selection_method", ("eom", "leaf")
+        )
         epsilon = as_real(self.cluster_selection_epsilon, "cluster_selection_epsilon", least=0)
-        most = self.max_cluster_size if method == "eom" else None
-        least = as_count(self.min_cluster_size, "min_cluster_size", least=2)
-        return Persistent(least, method, alpha * epsilon, most, self.allow_single_cluster)
+        rule = Persistent(
+            as_count(self.min_cluster_size, "min_cluster_size", least=2),
+            method,
+            epsilon * as_real(self.alpha, "alpha", above=0),
+            allow_single=self.allow_single_cluster,
+        )
+        if self.max_cluster_size is not None and method == "eom":
+            rule.max_size = as_count(self.max_cluster_size, "max_cluster_size", least=rule.min_size)
+        return rule
 
     def fit(self, X: Table, y: object = None, sample_weight: Table | None = None) -> Self:
         """Build the tree and choose its clusters."""
@@ -134,6 +142,8 @@ class HDBSCAN(DensityEstimator):
         with ThreadPool(self.n_jobs) as pool:
             problem = self._problem(source, metric, weights, pool)
             Z = problem.linkage_matrix()
+        if given.names is not None and (len(rows) == n or not is_counting(given.names)):
+            problem.names = given.names[rows]
         result = self.clustering_ = problem.tree(Z)._persistent_cut(rule)
 
         left_out = np.setdiff1d(np.flatnonzero(labels == -1), rows, assume_unique=True)
@@ -148,29 +158,30 @@ class HDBSCAN(DensityEstimator):
         self, source: Labelled, metric: Metric | None, weights: Floats | None, pool: ThreadPool
     ) -> Problem:
         count = self.min_cluster_size if self.min_samples is None else self.min_samples
+        density = Density(as_count(count, "min_samples"), float(self.alpha))
+        if metric is None and not is_sparse(source.values):
+            require(
+                as_distances(source, pool, is_symmetric=False).is_about_symmetric(),
+                "The precomputed distance matrix must be symmetric, but X has other values in its "
+                "transpose; pass (X + X.T) / 2",
+            )
         given: dict[str, Any] = (
-            {"X": source, "metric": metric} if metric is not None else {"distances": source}
+            {"distances": source} if metric is None else {"X": source, "metric": metric}
         )
         try:
-            problem = Problem.of(pool, method="single", weights=weights, min_samples=count, **given)
+            problem = Problem.of(pool, weights=weights, min_samples=density.min_samples, **given)
         except TooFewNeighborsError as error:
             raise ValueError(
                 "There exists points with fewer than min_samples neighbors in the sparse X; store "
                 f"{count - 1} for each row"
             ) from error
-        except ValueError as error:
-            if metric is None:
-                raise ValueError(
-                    f"The precomputed distance matrix and its values: {error}"
-                ) from error
-            raise
-        problem.params.density = Density(count, float(self.alpha))
+        problem.params.density = density
         return problem
 
     def _store_centers(self, X: Table) -> None:
         """Each row counts by its probability."""
         for name in ("centroids_", "medoids_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if self.store_centers is None:
             return
         result, kept = copy.copy(self.clustering_), self.clustering_._clustered
@@ -196,9 +207,9 @@ class HDBSCAN(DensityEstimator):
         """The labels of DBSCAN with no border rows: the tree's clusters under this height."""
         check_is_fitted(self)
         height = as_real(cut_distance, "cut_distance", least=0, infinite=True) * self.alpha
-        cut = self.clustering_.tree.cut(
-            height=math.nextafter(height, -1), min_size=min_cluster_size
-        )
+        least = as_count(min_cluster_size, "min_cluster_size")
+        found = self.clustering_.tree.cut(height=math.nextafter(height, -1)).labels
+        is_large = np.bincount(found, self.clustering_._clustered.weights) >= ALMOST * least
         labels = np.minimum(self.labels_, -1)
-        labels[self._rows] = cut.labels
+        labels[self._rows] = np.where(is_large, np.cumsum(is_large) - 1, -1)[found]
         return labels

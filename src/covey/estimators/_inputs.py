@@ -26,7 +26,7 @@ class WeightedEstimator(BaseEstimator, Saved):  # type: ignore[misc]
     """scikit-learn's own take no weights, so those routed to another step pass these by unless
     ``set_fit_request`` asks for them."""
 
-    __metadata_request__fit: ClassVar = {"sample_weight": False}
+    __metadata_request__fit: ClassVar[dict[str, bool | None]] = {"sample_weight": False}
     # The names of the columns that it was fitted on.
     _columns: Names | None = None
 

@@ -30,7 +30,7 @@ def _middles(tree: CondensedTree) -> Floats:
         widths[cluster] = widths[parent] * tree.totals[cluster] / of_children[parent]
         lefts[cluster] = lefts[parent] + used[parent]
         used[parent] += widths[cluster]
-    return lefts + widths / 2
+    return np.asarray(lefts + widths / 2)
 
 
 def _levels(tree: CondensedTree) -> tuple[Floats, bool]:
