@@ -24,7 +24,7 @@ CASES = [
 def forced(monkeypatch):
     """Any threshold goes by its close pairs, in parts of a few rows."""
     monkeypatch.setattr(plan, "tries_cache", lambda *_: False)
-    monkeypatch.setattr(plan, "_has_few_close_pairs", lambda params, _: params.max_height < np.inf)
+    monkeypatch.setattr(plan, "has_few_close_pairs", lambda params, _: params.max_height < np.inf)
     monkeypatch.setattr(plan, "max_close_pairs", lambda *_: 1e7)
     monkeypatch.setattr(close_pairs, "_PART_ROWS", 16)
 
@@ -107,14 +107,14 @@ def test_embeddings(method, metric, share, is_by_close_pairs, outcomes):
 def test_a_sample_that_misleads_costs_only_time(method, outcomes, monkeypatch):
     X = blobs(3000, 3)
     whole = covey.agglomerate(X, method)
-    monkeypatch.setattr(plan, "_has_few_close_pairs", lambda *_: True)
+    monkeypatch.setattr(plan, "has_few_close_pairs", lambda *_: True)
     for height in (0.85, 5):  # a few too many, and more than the search may hold
         assert_begins(whole, covey.agglomerate(X, method, max_height=height), height)
     assert outcomes == [False, False]
 
 
 def test_a_component_whose_centres_do_not_fit_goes_to_the_other_engines(outcomes, monkeypatch):
-    monkeypatch.setattr(plan, "_has_few_close_pairs", lambda params, _: params.max_height < np.inf)
+    monkeypatch.setattr(plan, "has_few_close_pairs", lambda params, _: params.max_height < np.inf)
     monkeypatch.setattr(plan, "max_close_pairs", lambda *_: 1e7)
     X = embeddings(3000, 384).astype(np.float32)
     whole = covey.agglomerate(X, "ward")
