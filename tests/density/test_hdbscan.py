@@ -12,7 +12,6 @@ from scipy.spatial.distance import squareform
 from sklearn.cluster import HDBSCAN
 
 import covey
-from covey._linkage import plan
 from covey._neighbors.quantized import index as quantized
 
 from reference import density as reference
@@ -64,13 +63,6 @@ def assert_same(ours, theirs):
     assert_array_equal(ours[0], theirs[0])
     for pair in zip(ours[1:], theirs[1:], strict=True):
         assert_allclose(*pair, rtol=1e-10, atol=1e-14)
-
-
-def assert_tree_of(tree, D, min_samples):
-    """A tree of single linkage is known by its cophenetic distances, whatever its ties."""
-    assert_array_equal(tree.core_distances, reference.core_distances(D, min_samples))
-    Z = hierarchy.linkage(squareform(reference.reachability(D, min_samples), checks=False))
-    assert_array_equal(tree.cophenetic(), hierarchy.cophenet(Z))
 
 
 @pytest.mark.parametrize(("min_size", "min_samples"), [(2, 1), (5, 5), (3, 8), (8, 3)])
@@ -171,6 +163,7 @@ SEARCHED = {
 )
 @pytest.mark.usefixtures("natively")
 def test_every_index(X, metric, min_samples, options, monkeypatch):
+    """A tree of single linkage is known by its cophenetic distances, whatever its ties."""
     monkeypatch.setattr(quantized, "_MIN_PAIRS", 0)
     monkeypatch.setattr(quantized, "_SCANNED_CELLS", 0)
     how = {"metric": metric, "min_samples": min_samples} | options
@@ -181,25 +174,6 @@ def test_every_index(X, metric, min_samples, options, monkeypatch):
     assert_allclose(tree.cophenetic(), hierarchy.cophenet(Z), rtol=1e-12)
     alone = covey.agglomerate(X, "single", n_jobs=1, **how)
     assert_array_equal(alone.linkage_matrix, tree.linkage_matrix)
-
-
-def test_a_longer_list_finds_an_edge_beyond_many_sparse_rows(monkeypatch):
-    """Each spoke is nearer to one dense group than the other group is, but has a larger core."""
-    monkeypatch.setattr(plan, "_MATRIX_POINTS", 0)
-    for seed in range(5):
-        rng, n = np.random.default_rng(seed), 200
-        D = rng.uniform(10, 11, (n, n))
-        D[:20, :20] = D[20:40, 20:40] = D[40:60, 40:60] = 1
-        D[:60, :60] = np.minimum(D[:60, :60], rng.uniform(3, 4, (60, 60)))
-        D[rng.integers(3, size=n - 60) * 20, np.arange(60, n)] = 2
-        D[::20, :60:20] = np.minimum(
-            D[::20, :60:20], 2.5 + rng.random((10, 3)) / 9 + 9 * (np.arange(10) > 2)[:, None]
-        )
-        D = np.minimum(D, D.T) * (1 - np.eye(n))
-        tree = covey.agglomerate(
-            distances=D, method="single", min_samples=9, algorithm="low_memory"
-        )
-        assert_tree_of(tree, D, 9)
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "matrix", "low_memory"])

@@ -65,7 +65,7 @@ class Density:
         """Of points with these lists and `own` weights; NaN where a list is too short to tell."""
         others, distances = lists
         if weights is None and distances.shape[1] >= self.min_samples - 1 > 0:
-            return self.alpha * distances[:, self.min_samples - 2]
+            return np.asarray(self.alpha * distances[:, self.min_samples - 2])
         lacking = np.full(len(others), ALMOST * self.min_samples) - (1 if own is None else own)
         found = np.ones(others.shape) if weights is None else weights.take(others)
         is_enough = (found.cumsum(axis=1, out=found) >= lacking[:, None]) | (others < 0)
@@ -116,9 +116,8 @@ class Cores(NamedTuple):
         def settle(rows: Indices, lists: tuple[Indices, Floats]) -> Mask:
             own, where = None if weights is None else weights[rows], rows if len(rows) < n else ...
             found = density.cores_in(lists, own, weights)
-            found[np.where(np.isnan(found), density.alpha * lists[1][:, -1], found) > radius] = (
-                np.inf
-            )
+            least = np.where(np.isnan(found), density.alpha * lists[1][:, -1], found)
+            found[least > radius] = np.inf
             cores.distances[where] = found
             for whole, part in zip(cores.lists, lists, strict=True):
                 whole[where] = part[:, :kept]
