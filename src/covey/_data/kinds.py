@@ -183,9 +183,9 @@ def fit_metric(
 def beside_copies(points: PointSet, budget: Budget) -> Budget:
     """What is left for the work. A large table of float64 is quickest with a few copies, so it has
     them if they are a small share of the budget, and is else read in place as narrow ones are."""
-    if type(points) is not PointSet or is_mapped(points.values):
+    if type(points) is not PointSet or not is_bulky(points.values.shape):
         return budget
-    if not (is_bulky(points.values.shape) and is_ready(points.values)):
+    if is_mapped(points.values) or not is_ready(points.values):
         return budget
     copies = _COPIES * points.values.nbytes
     points.is_read_in_place = not budget.fits(copies / _COPIES_SHARE)

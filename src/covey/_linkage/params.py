@@ -116,13 +116,6 @@ class LinkageParams:
             )
         return self.cores
 
-    @property
-    def found_density(self) -> Density | None:
-        """With the core distances, after the merges."""
-        if self.density is None or self.cores is None:
-            return None
-        return replace(self.density, cores=self.cores.distances)
-
     def merger(self, clusters: ClusterStore, costs: Costs, limit: float) -> Merger:
         tolerance = (
             None if self.slack is None else TieTolerance(self.slack * costs.scale, costs.squared)

@@ -70,7 +70,7 @@ class Density:
         found = np.ones(others.shape) if weights is None else weights.take(others)
         is_enough = (found.cumsum(axis=1, out=found) >= lacking[:, None]) | (others < 0)
         cores = self.alpha * distances[index_range(len(others)), is_enough.argmax(axis=1)]
-        return np.where(lacking <= 0, 0, np.where(is_enough[:, -1], cores, np.nan))
+        return np.asarray(np.where(lacking <= 0, 0, np.where(is_enough[:, -1], cores, np.nan)))
 
 
 def search_until_settled(

@@ -249,13 +249,10 @@ class Problem:
     def tree(self, Z: Floats) -> Dendrogram:
         params = self.params
         recipe = Recipe.of(
-            params.method,
-            params.recall,
-            connectivity=params.connectivity,
-            graph_argument=self.graph_argument,
-            absent=self.absent,
-            density=params.found_density,
+            params.method, params.recall, params.connectivity, self.graph_argument, self.absent
         )
-        params.cores = None  # with its lists
+        if params.density is not None and params.cores is not None:
+            recipe.density = replace(params.density, cores=params.cores.distances)
+            params.cores = None  # with its lists
         about = self.observations(), params.weights, self.max_height, recipe
         return Dendrogram(Z, self.names, params.method.name, *about)

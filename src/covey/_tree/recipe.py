@@ -1,7 +1,6 @@
 """Recipe: how a tree was built, so that it can be built again on a resample."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -46,10 +45,16 @@ class Recipe:
         as_real(self.reached, "the measured recall", least=0, most=1)
 
     @classmethod
-    def of(cls, method: Method, recall: Recall | None = None, **others: Any) -> "Recipe":
-        recipe = cls(
-            method.name, method.squared, method.beta, takes_chords=method.squared, **others
-        )
+    def of(
+        cls,
+        method: Method,
+        recall: Recall | None = None,
+        connectivity: Graph | None = None,
+        graph_argument: str | None = None,
+        absent: float | str | None = None,
+    ) -> "Recipe":
+        given = connectivity, graph_argument, absent
+        recipe = cls(method.name, method.squared, method.beta, *given, method.squared)
         recipe.method = method
         if recall is not None:
             recipe.recall, recipe.reached = recall.asked, recall.reached
