@@ -22,7 +22,7 @@ def shapes_of_call(X, method):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("n", [2, 3, 16, 17, 70])
 def test_tie_free_trees_need_no_other_engine(method, n, monkeypatch, rng):
-    monkeypatch.delattr(build, "_by_engine")
+    monkeypatch.delattr(build, "by_engine")
     for source, D in shapes_of_call(blobs(n, 4), method):
         for weights in (None, rng.uniform(0.1, 10, n)):
             Z = covey.agglomerate(method=method, weights=weights, **source).linkage_matrix
@@ -35,7 +35,7 @@ def test_tie_free_trees_need_no_other_engine(method, n, monkeypatch, rng):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("seed", range(4))
 def test_so_do_tied_ones(method, seed, monkeypatch, rng):
-    monkeypatch.delattr(build, "_by_engine")
+    monkeypatch.delattr(build, "by_engine")
     for source, D in shapes_of_call(tied(40, 3, levels=4, seed=seed), method):
         for options in ({}, {"weights": rng.integers(1, 4, 40)}, {"max_height": np.median(D) / 2}):
             tree = covey.agglomerate(method=method, **source, **options)

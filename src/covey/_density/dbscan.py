@@ -13,10 +13,10 @@ from covey._inputs.lookalikes import matrix_advice
 from covey._inputs.pair_tables import as_pair_matrix
 from covey._inputs.sparse import is_sparse
 from covey._inputs.sparse_distances import SparseDistances
-from covey._neighbors.cores import ALMOST
+from covey._neighbors.cores import ALMOST, neighborhood_weights
 from covey._tree.problem import SEARCH_SHARE, Problem
 from covey._utils.arguments import as_count, as_real, require, the_one_given
-from covey._utils.arrays import Indices, Table, group_totals
+from covey._utils.arrays import Indices, Table
 from covey._utils.thread_pool import ThreadPool
 
 
@@ -63,11 +63,11 @@ def _require_whole_lists(problem: Problem, table: Table, name: str, radius: floa
     assert isinstance(problem.given, SparseDistances)
     assert problem.params.density is not None
     lists = stored_distances(table.values, name, name, is_square=True)
-    lengths, sizes = np.diff(lists.starts), problem.params.sizes
+    lengths = np.diff(lists.starts)
     if np.ptp(lengths) or 2 * len(problem.given.graph.columns) == len(lists.columns):
         return
     close = lists.where(lists.distances <= (radius if name == "distances" else -radius))
-    totals = sizes + group_totals(close.rows, sizes[close.columns], len(sizes))
+    totals = neighborhood_weights(close, problem.params.sizes, is_directed=True)
     count = problem.params.density.min_samples
     require(
         not np.any((np.diff(close.starts) == lengths) & (totals < ALMOST * count)),

@@ -12,11 +12,11 @@ import numpy as np
 from covey._data.dataset import Dataset
 from covey._inputs.points import PointSet
 from covey._linkage import plan
-from covey._linkage.build import merges_of
+from covey._linkage.build import by_engine
 from covey._linkage.engines.close_pairs import close_pairs
 from covey._linkage.merges import Merges
 from covey._linkage.params import LinkageParams
-from covey._neighbors.cores import ALMOST, search_until_settled
+from covey._neighbors.cores import ALMOST, neighborhood_weights, search_until_settled
 from covey._neighbors.index import Lists
 from covey._utils.arrays import (
     Floats,
@@ -49,10 +49,10 @@ class Reach(NamedTuple):
         """It has each pair once, unless it `is_directed`. A weight may be 0, or negative."""
         assert params.density is not None
         graph = graph.where(graph.distances <= _radius(params))
-        there, weights = Merges(graph.rows, graph.columns, graph.distances), params.sizes
-        ways = [there] if is_directed else [there, Merges(there.second, there.first, there.heights)]
-        totals = weights + sum(group_totals(a, weights[b], params.n) for a, b, _ in ways)
+        totals = neighborhood_weights(graph, params.sizes, is_directed)
         is_core = totals >= ALMOST * params.density.min_samples
+        there = Merges(graph.rows, graph.columns, graph.distances)
+        ways = [there] if is_directed else [there, Merges(there.second, there.first, there.heights)]
         is_link = is_core[there.first] & is_core[there.second]
         borders = [way.take(np.flatnonzero(~is_link & is_core[way.second])) for way in ways]
         return cls(is_core, there.take(np.flatnonzero(is_link)), Merges.joined(borders))
@@ -76,7 +76,7 @@ class Reach(NamedTuple):
         graph = close_pairs(params, dataset) if plan.has_few_close_pairs(params, dataset) else None
         if graph is not None:
             return cls.of_graph(params, graph)
-        merges, radius = merges_of(params, dataset), _radius(params)
+        merges, radius = by_engine(params, dataset), _radius(params)
         assert params.cores is not None
         is_core, borders = params.cores.distances <= radius, [Merges.none()]
 

@@ -59,7 +59,7 @@ def _run(engine: Engine, params: LinkageParams, dataset: Dataset) -> Merges:
     return _ENGINES[engine](params, dataset) if merges is None else merges
 
 
-def _by_engine(params: LinkageParams, dataset: Dataset) -> Merges:
+def by_engine(params: LinkageParams, dataset: Dataset) -> Merges:
     if params.n == 1:
         params.find_cores(NeighborIndex(dataset, params.pool, params.budget).nearest)
         return Merges.none()
@@ -93,13 +93,13 @@ def _copies_first(params: LinkageParams, dataset: Dataset) -> Merges:
     first = dataset.first_copies()
     if first is None or np.array_equal(first, index_range(params.n)):
         del first
-        return _by_engine(params, dataset)
+        return by_engine(params, dataset)
     copies, first = _merges_of_copies(first, params.connectivity)
     if params.slack is not None and len(copies.heights) > 1:
         raise Tied
     fewer = params.without_copies(first)
     assert fewer.rows is not None
-    later = _by_engine(fewer, dataset.take(fewer.rows)).renamed(fewer.rows)
+    later = by_engine(fewer, dataset.take(fewer.rows)).renamed(fewer.rows)
     if fewer.cores is None:
         return Merges.joined([copies, later])
     params.cores = fewer.cores.of_copies(fewer.rows.searchsorted(first))
@@ -119,7 +119,7 @@ def merges_of(params: LinkageParams, dataset: Dataset) -> Merges:
     return (
         _copies_first(params, dataset)
         if plan.merges_copies_first(params)
-        else _by_engine(params, dataset)
+        else by_engine(params, dataset)
     )
 
 

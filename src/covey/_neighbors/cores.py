@@ -13,7 +13,7 @@ import numpy as np
 
 from covey._distance.scans import nearest_first
 from covey._utils.arguments import as_count, as_real, require
-from covey._utils.arrays import Floats, Indices, Mask, index_full, index_range
+from covey._utils.arrays import Floats, Indices, Mask, group_totals, index_full, index_range
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.saving import saved_as
@@ -144,6 +144,13 @@ class Cores(NamedTuple):
             is_denser = np.maximum(cores[found], distances[rows]) <= cores[rows]
             denser[rows[is_denser]], rows = found[is_denser], rows[~is_denser]
         return denser
+
+
+def neighborhood_weights(graph: Graph, weights: Floats, is_directed: bool = False) -> Floats:
+    """Each row's own, and those at the other ends of its edges."""
+    ends = graph.rows, graph.columns
+    ways = [ends] if is_directed else [ends, ends[::-1]]
+    return weights + sum(group_totals(a, weights[b], len(weights)) for a, b in ways)
 
 
 def search_in(graph: Graph, pool: ThreadPool) -> Search:

@@ -16,6 +16,7 @@ from covey._utils.arrays import (
     Floats,
     Indices,
     Mask,
+    group_totals,
     index_full,
     index_range,
     ones_for_none,
@@ -68,17 +69,22 @@ class CondensedTree:
         deaths[self.parents[1:]] = self.births[1:]
         return deaths
 
+    @property
+    def departures(self) -> tuple[Indices, Floats, Floats]:
+        """For each row and each child: the cluster that it leaves, the height, and its weight."""
+        return (
+            np.append(self.clusters, self.parents[1:]),
+            np.append(self.exits, self.births[1:]),
+            np.append(self.weights, self.totals[1:]),
+        )
+
     @cached_property
     @np.errstate(all="ignore")
     def persistence(self) -> Floats:
         """By cluster, its excess of mass: the sum over its rows of the densities that they last."""
-        owners, count = np.concatenate([self.clusters, self.parents[1:]]), len(self)
-        ends, weights = (
-            np.append(self.exits, self.births[1:]),
-            np.append(self.weights, self.totals[1:]),
-        )
+        owners, ends, weights = self.departures
         spans = (1 - _ratios(ends, self.births[owners])) / ends
-        return np.bincount(owners, weights * spans, count).astype(np.float64)
+        return group_totals(owners, weights * spans, len(self))
 
     @property
     def outlier_scores(self) -> Floats:

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covey._neighbors.cores import ALMOST
 from covey._tree.shape import Shape
 from covey._tree.walks import flat_labels, subtree_max
 from covey._utils.arguments import as_count
-from covey._utils.arrays import Indices, Mask, index_range, renumbered
+from covey._utils.arrays import Floats, Indices, Mask, index_range, renumbered
 
 _NEVER_JOIN = "never join (past max_height, not connected, or infinitely distant)"
 
@@ -18,10 +19,10 @@ class Cut(NamedTuple):
     # A level at which a line across the tree shows the cut, if there is one.
     height: float | None = None
 
-    def without_small(self, min_size: int) -> "Cut":
-        if min_size <= 1:
+    def without_small(self, min_size: int, weights: Floats | None = None) -> "Cut":
+        if min_size <= 1 and weights is None:
             return self
-        is_kept = np.bincount(self.labels) >= min_size
+        is_kept = np.bincount(self.labels, weights) >= ALMOST * min_size
         numbers = np.where(is_kept, np.cumsum(is_kept) - 1, -1)
         return Cut(numbers.take(self.labels), int(is_kept.sum()), self.height)
 

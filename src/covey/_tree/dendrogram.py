@@ -269,13 +269,13 @@ class Dendrogram(Saved):
             return self._dataset(distances, pool).remembering(Budget.of(None)).pairs()
 
         with pool:
-            leaves = Leaves(pairs, self._weights, self.core_distances)
+            leaves = Leaves(pairs, self._weights, self._cores)
             cut = rule.cut(shape, self.max_height, leaves, pool)
         return self._clustering(shape, cut, rule, predict)
 
     def _persistent_cut(self, rule: Persistent, predict: str | None = None) -> TreeClustering:
         shape = self._whole_shape("a cluster's persistence")
-        choice = rule.choose(shape, self._weights, self.core_distances)
+        choice = rule.choose(shape, self._weights, self._cores)
         result = self._clustering(
             shape, cuts.Cut(choice.labels.copy(), len(choice.chosen)), rule, predict
         )
@@ -287,6 +287,10 @@ class Dendrogram(Saved):
     @property
     def _density(self) -> Density | None:
         return None if self._recipe is None else self._recipe.density
+
+    @property
+    def _cores(self) -> Floats | None:
+        return None if self._recipe is None else self._recipe.cores(self.n_leaves)
 
     @property
     def core_distances(self) -> Floats | None:

@@ -23,12 +23,12 @@ from covey._linkage.build import build_linkage, linkage_of_sparse
 from covey._linkage.methods import METHODS, LanceWilliams, Method, Update, as_method
 from covey._linkage.params import LinkageParams
 from covey._linkage.ties import scipys_linkage
-from covey._neighbors.cores import ALMOST, Density
+from covey._neighbors.cores import ALMOST, Density, neighborhood_weights
 from covey._neighbors.recall import Recall
 from covey._tree.dendrogram import Dendrogram
 from covey._tree.recipe import Recipe, on_rows
 from covey._utils.arguments import as_algorithm, as_choice, as_count, as_real, the_one_given
-from covey._utils.arrays import Floats, Indices, Names, Table, group_totals
+from covey._utils.arrays import Floats, Indices, Names, Table
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
@@ -72,8 +72,7 @@ def require_samples(params: LinkageParams) -> None:
 def _require_neighbors(params: LinkageParams, graph: Graph, name: str) -> None:
     if params.density is None:
         return
-    count, sizes, ends = params.density.min_samples, params.sizes, (graph.rows, graph.columns)
-    totals = sizes + sum(group_totals(a, sizes[b], params.n) for a, b in (ends, ends[::-1]))
+    count, totals = params.density.min_samples, neighborhood_weights(graph, params.sizes)
     if len(short := np.flatnonzero(totals < ALMOST * count)):
         far = "np.inf" if name == "distances" else "-np.inf"
         raise TooFewNeighborsError(

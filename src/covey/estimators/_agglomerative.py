@@ -13,7 +13,7 @@ from covey._clusters.prediction import Unpredictable
 from covey._distance.metrics.metric import Metric, as_metric
 from covey._inputs.labelled import labelled
 from covey._inputs.lookalikes import looks_like_matrix
-from covey._inputs.names import is_counting, shown
+from covey._inputs.names import shown
 from covey._inputs.points import as_points
 from covey._inputs.rounding import ROOT_SHARE
 from covey._inputs.weights import WEIGHT_RANGE
@@ -34,6 +34,7 @@ from covey.estimators._inputs import (
     WeightedEstimator,
     accepted,
     is_foreign,
+    names_kept,
     validated_points,
     weighted_rows,
 )
@@ -132,10 +133,7 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
         tree, children, heights, lacks_sides = cached_tree(
             self.memory, self.linkage, len(rows), weights, graph, source, self.n_jobs
         )
-        is_named = sample.names is not None and (
-            len(rows) == len(sample) or not is_counting(sample.names)
-        )
-        tree._first_names = sample.names[rows] if sample.names is not None and is_named else None
+        tree._first_names = names_kept(sample.names, rows)
         tree.names = shown(tree._first_names)
         shape = tree._shape
         if rule == "n_clusters":

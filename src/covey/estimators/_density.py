@@ -26,6 +26,10 @@ _EQUALS = {
 _TREES = {"kd_tree": KDTree, "ball_tree": BallTree}
 
 
+def _equal_of(metric: Any) -> Any:
+    return _EQUALS.get(metric, metric) if isinstance(metric, str) else metric
+
+
 class DensityEstimator(ClusterMixin, WeightedEstimator):  # type: ignore[misc]
     metric: Any
     metric_params: dict[str, Any] | None
@@ -42,9 +46,7 @@ class DensityEstimator(ClusterMixin, WeightedEstimator):  # type: ignore[misc]
         as_choice(self.algorithm, "algorithm", ("auto", "brute", *_TREES))
         if self.metric == "precomputed":
             return None
-        name = (
-            _EQUALS.get(self.metric, self.metric) if isinstance(self.metric, str) else self.metric
-        )
+        name = _equal_of(self.metric)
         params = (defaults if name == "minkowski" else {}) | (self.metric_params or {})
         if name == "mahalanobis" and "V" in params:
             params["cov"] = params.pop("V")
@@ -66,15 +68,17 @@ class DensityEstimator(ClusterMixin, WeightedEstimator):  # type: ignore[misc]
 
     def _checked(self, X: Table, metric: Metric | None, **options: Any) -> tuple[Table, Labelled]:
         """What scikit-learn makes of X, and X as it was given."""
-        given, kind = accepted(X, self.metric), "precomputed" if metric is None else metric
+        given, kind = (
+            accepted(X, _equal_of(self.metric)),
+            "precomputed" if metric is None else metric,
+        )
         if metric is None or metric.allows_gaps:
             options = {"ensure_all_finite": metric is not None and "allow-nan"} | options
         checked = validated_points(self, given, kind, **options)
         return checked if metric is not None else _as_matrix(checked, given), given
 
     def _points(self, X: Table, given: Labelled) -> Labelled:
-        is_theirs = isinstance(self.metric, str) and self.metric in _EQUALS
-        return relabelled(X, given.columns, given.is_declared or is_theirs)
+        return relabelled(X, given.columns, given.is_declared)
 
     def _predict(self, X: Table) -> Indices:
         raise NotImplementedError

@@ -11,17 +11,17 @@ from sklearn.utils.validation import check_is_fitted
 from covey._distance.metrics.metric import Metric
 from covey._inputs.labelled import Labelled
 from covey._inputs.matrices import as_distances
-from covey._inputs.names import is_counting
 from covey._inputs.sparse import is_sparse
 from covey._inputs.weights import WEIGHT_RANGE
-from covey._neighbors.cores import ALMOST, Density
+from covey._neighbors.cores import Density
+from covey._tree.cuts import by_height
 from covey._tree.problem import Problem, TooFewNeighborsError
 from covey._tree.rules import Persistent
 from covey._utils.arguments import as_choice, as_count, as_real, require
 from covey._utils.arrays import Floats, Indices, Mask, Table, index_full
 from covey._utils.thread_pool import ThreadPool
 from covey.estimators._density import DensityEstimator
-from covey.estimators._inputs import relabelled, rows_of, weighted_rows
+from covey.estimators._inputs import names_kept, relabelled, rows_of, weighted_rows
 
 _INFINITE, _MISSING = -2, -3
 
@@ -142,8 +142,7 @@ class HDBSCAN(DensityEstimator):
         with ThreadPool(self.n_jobs) as pool:
             problem = self._problem(source, metric, weights, pool)
             Z = problem.linkage_matrix()
-        if given.names is not None and (len(rows) == n or not is_counting(given.names)):
-            problem.names = given.names[rows]
+        problem.names = names_kept(given.names, rows)
         result = self.clustering_ = problem.tree(Z)._persistent_cut(rule)
 
         left_out = np.setdiff1d(np.flatnonzero(labels == -1), rows, assume_unique=True)
@@ -208,8 +207,7 @@ class HDBSCAN(DensityEstimator):
         check_is_fitted(self)
         height = as_real(cut_distance, "cut_distance", least=0, infinite=True) * self.alpha
         least = as_count(min_cluster_size, "min_cluster_size")
-        found = self.clustering_.tree.cut(height=math.nextafter(height, -1)).labels
-        is_large = np.bincount(found, self.clustering_._clustered.weights) >= ALMOST * least
-        labels = np.minimum(self.labels_, -1)
-        labels[self._rows] = np.where(is_large, np.cumsum(is_large) - 1, -1)[found]
+        tree, labels = self.clustering_.tree, np.minimum(self.labels_, -1)
+        cut = by_height(tree._shape, math.nextafter(height, -1))
+        labels[self._rows] = cut.without_small(least, tree._weights).labels
         return labels

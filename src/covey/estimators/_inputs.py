@@ -15,6 +15,7 @@ from covey._distance.metrics.table import CANONICAL_NAMES
 from covey._inputs.bits import Bits
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import Labelled, by_row, labelled
+from covey._inputs.names import is_counting
 from covey._inputs.objects import as_objects
 from covey._inputs.sparse import checked_sparse, each_pair_once, is_sparse
 from covey._inputs.tables import as_floats
@@ -96,6 +97,13 @@ def validated_points(
 def rows_of(X: Table, rows: Indices) -> Table:
     table = X if isinstance(X, np.ndarray) else labelled(X).values
     return table.take(rows) if isinstance(table, Frame) else table[rows]
+
+
+def names_kept(names: Names | None, rows: Indices) -> Names | None:
+    """Those of the rows that take part. A part of a frame's default index names nothing."""
+    if names is None or (len(rows) < len(names) and is_counting(names)):
+        return None
+    return names[rows]
 
 
 def require_precomputed(X: Table, parameter: str, far: float) -> None:

@@ -48,10 +48,11 @@ def _levels(tree: CondensedTree) -> tuple[Floats, bool]:
 
 def _outlines(tree: CondensedTree, x: Floats, levels: Floats, births: Indices) -> list[Floats]:
     """Each cluster narrows in steps, from its birth down, by the weight that leaves at a level."""
-    owners = np.concatenate([tree.clusters, tree.parents[1:]])
-    ends = np.append(levels[:-1].searchsorted(tree.exits), births[1:])
-    cells, places = np.unique(owners * _LEVELS + ends, return_inverse=True)
-    losses, outlines = group_totals(places, np.append(tree.weights, tree.totals[1:])), []
+    owners, ends, weights = tree.departures
+    cells, places = np.unique(
+        owners * _LEVELS + levels[:-1].searchsorted(ends), return_inverse=True
+    )
+    losses, outlines = group_totals(places, weights), []
     starts = cells.searchsorted(index_range(len(tree) + 1) * _LEVELS)
     for cluster, (start, stop) in enumerate(pairwise(starts)):
         halves = np.repeat(losses[start:stop].cumsum() / 2, 2)
