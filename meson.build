@@ -134,7 +134,10 @@ foreach kernel : kernels
 endforeach
 
 caches = []
-foreach folder : ['', 'distributed', 'estimators', 'plot', 'scipy', '_proximity', '_taxonomy', '_density', '_distance/metrics']
+foreach folder : [
+  '', 'distributed', 'estimators', 'plot', 'scipy',
+  '_density', '_display', '_distance/metrics', '_page', '_proximity', '_taxonomy',
+]
   caches += folder / '__pycache__'
 endforeach
 foreach kernel : kernels + vector_kernels

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from covey import _released  # noqa: F401
+from covey._affinity.history import History
 from covey._affinity.propagation import affinity_propagation, preference_range
 from covey._affinity.result import ExemplarClustering
 from covey._birch.features import ClusteringFeature, Features
@@ -18,6 +19,7 @@ from covey._inputs.bits import Bits
 from covey._inputs.labelled import Points
 from covey._linkage.methods import LanceWilliams
 from covey._loading import load
+from covey._page.explore import Page, explore
 from covey._proximity.between_clusters import cluster_distance
 from covey._proximity.distances import (
     cdist,
@@ -51,8 +53,10 @@ __all__ = [
     "Estimate",
     "ExemplarClustering",
     "Features",
+    "History",
     "LanceWilliams",
     "Metric",
+    "Page",
     "Points",
     "Scatter",
     "Support",
@@ -67,6 +71,7 @@ __all__ = [
     "dbscan",
     "distance_matrix",
     "estimate",
+    "explore",
     "hdbscan",
     "linkage",
     "load",

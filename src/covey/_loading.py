@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from covey._affinity.history import History
 from covey._affinity.result import ExemplarClustering
 from covey._birch.result import CentroidClustering
 from covey._birch.tree import CFTree
@@ -12,6 +13,7 @@ from covey._taxonomy.result import Taxonomy
 from covey._tree.dendrogram import Dendrogram, TreeClustering
 from covey._utils import archive
 from covey._utils.arguments import require
+from covey._utils.files import FilePath
 from covey._utils.memory import Budget
 from covey._utils.result_file import result_in
 
@@ -30,12 +32,12 @@ def _item_in(arrays: archive.Arrays) -> Any:
     if "header" in arrays:
         (tree := CFTree()).__setstate__(arrays)
         return tree
-    item = result_in(arrays, (*_RESULTS, Metric))
+    item = result_in(arrays, (*_RESULTS, Metric, History))
     require(isinstance(item, _RESULTS), "it holds no result")
     return item
 
 
-def load(path: archive.FilePath, *, max_memory: float | None = None) -> Any:
+def load(path: FilePath, *, max_memory: float | None = None) -> Any:
     """Read a `Dendrogram`, a `Clustering`, a `Taxonomy` or a `CFTree`. Nothing is unpickled.
 
     A file whose arrays exceed ``max_memory``, by default half of the machine's, is refused.

@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 
 import covey
+from covey._utils.colours import UNASSIGNED, palette
 from covey.plot import clustermap, tanglegram
-from covey.plot._style import UNASSIGNED, palette
 
 from samples import blobs, polars_cases, texts
 

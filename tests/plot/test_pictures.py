@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from scipy.cluster import hierarchy
 
 import covey
-from covey.plot._style import palette
+from covey._utils.colours import palette
 
 from samples import blobs, deep_chain
 

@@ -13,6 +13,7 @@ ROOT = Path(covey.__file__).parent
 LAYERS = [
     *("_utils", "_inputs", "_distance", "_data", "_neighbors", "_clusters"),
     *("_proximity", "_linkage", "_tree", "_density", "_affinity", "_birch", "_taxonomy"),
+    *("_display", "_page"),
 ]
 FILES = [
     path for path in ROOT.rglob("*.p*") if path.suffix in (".py", ".pyi", ".pyx", ".pxd", ".pxi")

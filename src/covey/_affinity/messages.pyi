@@ -1,6 +1,6 @@
 from covey._distance.pairwise import PairwiseDistances
 from covey._neighbors.index import NeighborIndex
-from covey._utils.arrays import Floats
+from covey._utils.arrays import Floats, Indices
 from covey._utils.graph import Graph
 from covey._utils.thread_pool import ThreadPool
 
@@ -14,7 +14,12 @@ class Messages:
     def __init__(self, n: int, pool: ThreadPool) -> None: ...
     def start(self, preference: Floats) -> None: ...
     def iterate(
-        self, damping: float, max_iter: int, convergence_iter: int, max_changes: int = 0
+        self,
+        damping: float,
+        max_iter: int,
+        convergence_iter: int,
+        max_changes: int = 0,
+        exemplars: list[Indices] | None = None,
     ) -> bool: ...
     def evidence(self) -> Floats: ...
 

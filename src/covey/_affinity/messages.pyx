@@ -126,12 +126,13 @@ cdef class Messages(Job):
 
     def iterate(
         self, double damping, Py_ssize_t max_iter, Py_ssize_t convergence_iter,
-        Py_ssize_t max_changes=0,
+        Py_ssize_t max_changes=0, list exemplars=None,
     ):
         """Go on for up to this many more iterations. Returns whether they converged.
 
         It gives up once a point has changed more than `max_changes` times, unless that is 0. The
-        first `convergence_iter` iterations of a run, in which many do, are not counted.
+        first `convergence_iter` iterations of a run, in which many do, are not counted. Each
+        iteration adds its own to the `exemplars`.
         """
         cdef Columns columns = Columns()
         cdef Py_ssize_t turn = 0
@@ -150,6 +151,9 @@ cdef class Messages(Job):
                 converged = self.n_steady >= convergence_iter < self.n_iter
                 converged &= counter_get(&columns.n_exemplars) > 0
                 self.pool.report(self.n_iter)
+                if exemplars is not None:
+                    with gil:
+                        exemplars.append(np.flatnonzero(self.is_exemplar))
         return converged
 
     def evidence(self):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from covey._affinity.history import History
 from covey._affinity.inputs import read_input
 from covey._affinity.moves import ALL_KINDS, Neighborhood, ascended, with_count
 from covey._affinity.preferences import resolve_preference, similarity_range
@@ -31,6 +32,7 @@ def affinity_propagation(
     convergence_iter: int = 100,
     polish: bool = False,
     keep_messages: bool = False,
+    history: bool = False,
     algorithm: str = "auto",
     max_memory: float | None = None,
     n_jobs: int | None = None,
@@ -65,6 +67,8 @@ def affinity_propagation(
         Then add, drop and swap exemplars while that raises the net similarity.
     keep_messages
         Keep the n x n responsibilities and availabilities in the result.
+    history
+        Keep each iteration's exemplars and net similarity, as the result's `History`.
     algorithm
         "matrix" stores every message; "low_memory" follows the same iteration with the few that
         need storing; "auto" takes whichever is quicker and fits.
@@ -89,7 +93,7 @@ def affinity_propagation(
         problem, names, predictor, clustered = read_input(
             X, similarities, distances, metric, weights, pool, budget
         )
-        solver = Solver(problem, schedule, as_algorithm(algorithm))
+        solver = Solver(problem, schedule, as_algorithm(algorithm), bool(history))
         if keep_messages:
             solver.require_room_for_messages()
         if n_clusters is None:
@@ -111,6 +115,7 @@ def affinity_propagation(
             kinds = ALL_KINDS if n_clusters is None else [Neighborhood.swaps]
             assignment = ascended(problem, assignment, preferences, kinds)
         messages = solver.messages() if keep_messages else None
+        course = History.of(problem, run.exemplars, run.preference) if history else None
 
     if not run.ending.converged:
         remedies = "use polish=True"
@@ -129,6 +134,7 @@ def affinity_propagation(
         preference=run.preference,
         ending=run.ending,
         messages=messages,
+        history=course,
     )
 
 

@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 
 from covey._affinity.exemplars import Assignment
+from covey._affinity.history import History
 from covey._affinity.solver import Ending
 from covey._clusters.clustered import Clustered
 from covey._clusters.clustering import Clustering
@@ -34,6 +35,8 @@ class ExemplarClustering(Clustering):
         How the iteration ended. A result that was saved without its damping has None.
     responsibility, availability, criterion
         The messages and their sum, or None without ``keep_messages=True``.
+    history
+        The `History` of the iterations, or None without ``history=True``.
 
     Examples
     --------
@@ -49,6 +52,7 @@ class ExemplarClustering(Clustering):
     damping: float | None
     responsibility: Floats | None
     availability: Floats | None
+    history: History | None = None
 
     def __init__(
         self,
@@ -60,6 +64,7 @@ class ExemplarClustering(Clustering):
         preference: float | Floats,
         ending: Ending,
         messages: tuple[Floats, Floats] | None,
+        history: History | None = None,
     ) -> None:
         super().__init__(assignment.labels, len(assignment.exemplars), names, predictor, clustered)
         vars(self)["exemplars"] = assignment.exemplars
@@ -68,6 +73,8 @@ class ExemplarClustering(Clustering):
         self.n_iter, self.converged, self.damping = ending
         self.responsibility = None if messages is None else messages[0]
         self.availability = None if messages is None else messages[1]
+        if history is not None:
+            self.history = history
 
     @property
     def exemplars(self) -> Indices:

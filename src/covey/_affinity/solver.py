@@ -14,7 +14,7 @@ from covey._affinity.problem import Problem
 from covey._affinity.sparse import SparseProblem
 from covey._distance.pairwise import fill
 from covey._utils.arguments import as_count, as_real
-from covey._utils.arrays import Floats
+from covey._utils.arrays import Floats, Indices
 from covey._utils.memory import format_bytes
 
 # Below this many points, or with this share of the messages stored, the dense engine is quicker.
@@ -58,12 +58,13 @@ class Schedule(NamedTuple):
             is_free,
         )
 
-    def follow(self, engine: Engine) -> "Ending":
+    def follow(self, engine: Engine, exemplars: list[Indices] | None) -> "Ending":
         damping = self.damping
         while True:
             is_last = damping >= self.max_damping
             max_changes = _SETTLING_CHANGES if self.watches and not is_last else 0
-            converged = engine.iterate(damping, self.max_iter, self.convergence_iter, max_changes)
+            limits = self.max_iter, self.convergence_iter, max_changes
+            converged = engine.iterate(damping, *limits, exemplars)
             if converged or is_last:
                 return Ending(engine.n_iter, converged, damping)
             damping = min((1 + damping) / 2, self.max_damping)
@@ -79,6 +80,8 @@ class Run(NamedTuple):
     preference: float | Floats
     assignment: Assignment
     ending: Ending
+    # The rows after each iteration, if the solver `records` them.
+    exemplars: list[Indices]
 
     @property
     def n_clusters(self) -> int:
@@ -88,8 +91,8 @@ class Run(NamedTuple):
 class Solver:
     """Keeps its engine between runs, so that what one run has measured serves the next."""
 
-    def __init__(self, problem: Problem, schedule: Schedule, algorithm: str) -> None:
-        self.problem, self.schedule = problem, schedule
+    def __init__(self, problem: Problem, schedule: Schedule, algorithm: str, records: bool) -> None:
+        self.problem, self.schedule, self.records = problem, schedule, records
         self.distinct = DistinctRows.of(problem.first_copy, problem.weights)
         n, budget = len(self.distinct.firsts), problem.budget
         is_sparse = isinstance(problem, SparseProblem)
@@ -113,13 +116,14 @@ class Solver:
             distinct, problem.budget.limit - _BYTES_PER_POINT * n, max_stored
         )
 
-    def _iterate(self, diagonal: Floats) -> tuple[Floats, Ending]:
-        """With each distinct row's evidence."""
+    def _iterate(self, diagonal: Floats) -> tuple[Floats, Ending, list[Indices]]:
+        """With each distinct row's evidence, and those that each iteration chose."""
+        chosen: list[Indices] = []
         try:
             self.engine = self.engine or self._new_engine()
             self.engine.start(diagonal)
-            ending = self.schedule.follow(self.engine)
-            return self.engine.evidence(), ending
+            ending = self.schedule.follow(self.engine, chosen if self.records else None)
+            return self.engine.evidence(), ending, chosen
         except TooManyMessages:
             self.engine = None
         if not self.may_go_dense:
@@ -140,11 +144,12 @@ class Solver:
             raise ValueError(
                 "the similarities or the preference overflow when summed; rescale them"
             )
-        evidence, ending = self._iterate(
+        evidence, ending, chosen = self._iterate(
             with_ties_broken(problem, self.distinct.greatest(preferences))
         )
         assignment = close(problem, evidence[self.distinct.of_row], preferences)
-        return Run(preference, without_excess(problem, assignment, preferences), ending)
+        exemplars = [self.distinct.firsts[rows] for rows in chosen]
+        return Run(preference, without_excess(problem, assignment, preferences), ending, exemplars)
 
     def require_room_for_messages(self) -> None:
         n_distinct = 0 if self.distinct.are_rows else len(self.distinct.firsts)

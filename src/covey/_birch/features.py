@@ -12,11 +12,19 @@ import numpy as np
 
 from covey._birch.settings import DISTANCES
 from covey._inputs.lookalikes import as_measurements
+from covey._inputs.tables import as_floats
 from covey._inputs.weights import as_weights
-from covey._utils.arguments import as_choice
+from covey._utils.arguments import as_choice, as_real, require
 from covey._utils.arrays import Floats, Table, index_range, ones_for_none
 from covey._utils.saving import Saved
 from covey._utils.vectors import first_copies
+
+_ROUNDING = 1e-12
+
+
+def _as_kept(by_column: Floats, model: Floats) -> Floats:
+    """Summed, if the model is one number."""
+    return by_column if model.ndim else np.asarray(by_column.sum())
 
 
 class ClusteringFeature(Saved):
@@ -27,7 +35,7 @@ class ClusteringFeature(Saved):
     n
         The points' weight, which is their number unless they were weighted.
     centroid, linear_sum, square_sum
-        By column.
+        By column; but if `from_sums` had one number as ``squares``, the last is one number too.
     radius
         The root mean square distance to the centroid.
     diameter
@@ -58,13 +66,33 @@ class ClusteringFeature(Saved):
         mean = rows[0] + (counts * (rows - rows[0])).sum(axis=0) / counts.sum()
         return cls(counts.sum(), mean, (counts * (rows - mean) ** 2).sum(axis=0))
 
+    @classmethod
+    def from_sums(cls, n: float, linear: Table, squares: Table | float) -> "ClusteringFeature":
+        """The feature with the paper's triple (N, LS, SS). SS is by column, or the sum of those.
+
+        >>> covey.ClusteringFeature.from_sums(5, [16, 30], [54, 190])
+        ClusteringFeature(n=5, centroid=[3.2 6. ], radius=1.6)
+        """
+        n = as_real(n, "n", least=1)
+        sums, total = np.atleast_1d(as_floats(linear, "linear")), as_floats(squares, "squares")
+        total = total.reshape(np.shape(squares))
+        is_row = sums.ndim == 1 and len(sums) > 0 and total.shape in ((), sums.shape)
+        require(is_row, "linear must have a sum for each column, and squares as many, or just one")
+        require(np.isfinite(np.append(sums, total)).all(), "linear and squares must be finite")
+        least = _as_kept(sums * (sums / n), total)
+        require(
+            np.all(total >= least * (1 - _ROUNDING)),
+            f"no points have these sums: squares must be at least linear**2 / n, {least}",
+        )
+        return cls(n, sums / n, np.asarray(np.maximum(total - least, 0)))
+
     @property
     def linear_sum(self) -> Floats:
         return self.n * self.centroid
 
     @property
     def square_sum(self) -> Floats:
-        return self._deviations + self.linear_sum * self.centroid
+        return self._deviations + _as_kept(self.linear_sum * self.centroid, self._deviations)
 
     @property
     def radius(self) -> float:
@@ -85,7 +113,9 @@ class ClusteringFeature(Saved):
 
     def __add__(self, other: "ClusteringFeature") -> "ClusteringFeature":
         gap, n = self._gap_to(other), self.n + other.n
-        deviations = self._deviations + other._deviations + gap**2 * (self.n * other.n / n)
+        parts = self._deviations, other._deviations, gap**2 * (self.n * other.n / n)
+        first, second, between = (_as_kept(part, min(parts, key=np.ndim)) for part in parts)
+        deviations = first + second + between
         return ClusteringFeature(n, self.centroid + gap * (other.n / n), deviations)
 
     def __radd__(self, other: int) -> "ClusteringFeature":

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable
 from typing import Any, Self
 
-from covey._birch import rebuilding, storage
+from covey._birch import outline, rebuilding, storage
 from covey._birch.features import Features
 from covey._birch.global_step import cluster_entries
 from covey._birch.growth import Tree
@@ -19,6 +19,7 @@ from covey._utils import archive
 from covey._utils.arguments import as_count, as_real
 from covey._utils.arrays import Floats, Table
 from covey._utils.compact import SparseRows
+from covey._utils.files import FilePath
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import float_blocks
@@ -28,6 +29,7 @@ class CFTree:
     """A tree of clustering features that summarises any number of rows within a budget.
 
     The tree depends on the order of the rows, and never on where batches end. Threads may share it.
+    With up to 50 entries, ``print`` shows its nodes.
 
     Parameters
     ----------
@@ -126,6 +128,12 @@ class CFTree:
     def __repr__(self) -> str:
         count = len(self.features)
         return f"CFTree({count} entries of {self.n_seen} rows, threshold {self.threshold:.4g})"
+
+    def __str__(self) -> str:
+        with self._lock:
+            nodes = self._state.nodes
+            is_small = nodes.n_entries + len(nodes.outliers) <= outline.MAX_ENTRIES
+            return "\n".join([repr(self), *(outline.outline(nodes) if is_small else ())])
 
     def _nodes_for(self, layout: Layout) -> Tree:
         nodes = self._state.nodes
@@ -271,7 +279,7 @@ class CFTree:
             progress=progress,
         )
 
-    def save(self, path: archive.FilePath) -> None:
+    def save(self, path: FilePath) -> None:
         """Write the whole tree to a file of plain arrays, atomically.
 
         >>> covey.CFTree().insert([[0], [1]]).save("tree.npz")
@@ -279,7 +287,7 @@ class CFTree:
         archive.write(self.__getstate__(), path)
 
     @classmethod
-    def load(cls, path: archive.FilePath) -> Self:
+    def load(cls, path: FilePath) -> Self:
         """Read a saved tree, which goes on exactly as it would have. Nothing is unpickled.
 
         >>> covey.CFTree().insert([[0], [1]]).save("tree.npz")

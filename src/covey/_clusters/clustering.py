@@ -11,6 +11,7 @@ from covey._clusters.by_linkage import CENTRE_METHODS, HALVING_METHODS, STANDARD
 from covey._clusters.by_nearest_row import as_prediction, predictor_for
 from covey._clusters.clustered import FOR_ROWS, Clustered, LabelledRows, Measured, Observations
 from covey._clusters.ids import matched_ids
+from covey._clusters.itol import colour_strip
 from covey._clusters.keywords import Words
 from covey._clusters.medoids import medoids, ranked_rows
 from covey._clusters.prediction import Predictor, Unpredictable
@@ -23,9 +24,9 @@ from covey._inputs.labels import as_classes
 from covey._inputs.names import checked_names, name_order, or_counting, shown
 from covey._inputs.weights import as_weights
 from covey._utils import result_file
-from covey._utils.archive import FilePath
 from covey._utils.arguments import as_choice, as_count, require
 from covey._utils.arrays import Floats, Indices, Names, Table, group_sizes, index_range
+from covey._utils.files import FilePath, write_text
 from covey._utils.saving import Saved
 from covey._utils.thread_pool import ThreadPool
 
@@ -317,6 +318,17 @@ class Clustering(Saved):
         labels = rows.labels if rows else whole._checked_labels
         names = or_counting(checked_names(whole.names, len(labels)), whole._clustered.names)
         return as_frame(labels, names, self.classes, typical, widths)
+
+    def to_itol(self, path: FilePath) -> None:
+        """Write the clusters as a colour strip for iTOL, to drop on the tree's Newick text.
+
+        >>> import pathlib
+        >>> covey.agglomerate([[0], [1], [10]]).cut(n_clusters=2).to_itol("strip.txt")
+        >>> pathlib.Path("strip.txt").read_text().splitlines()[-1].split()
+        ['2', '#e69f00', '1']
+        """
+        labels, names, _ = self._rows_by_name()
+        write_text(path, colour_strip(labels, self.n_clusters, names, self.classes))
 
     def describe(self, table: Table | None = None, *, top: int = 5) -> Any:
         """A pandas frame of the ``top`` columns that set each cluster apart from all other rows.

@@ -8,6 +8,7 @@ a word that all of them use scores nothing, and no list of stop words is needed.
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import count, pairwise
@@ -19,7 +20,15 @@ from covey._clusters.clustered import LabelledRows
 from covey._inputs.compact import as_numeric_points
 from covey._inputs.labelled import labelled
 from covey._inputs.tables import is_missing
-from covey._utils.arrays import Floats, Indices, group_totals, index_range, index_zeros, run_starts
+from covey._utils.arrays import (
+    Floats,
+    Indices,
+    Names,
+    group_totals,
+    index_range,
+    index_zeros,
+    run_starts,
+)
 from covey._utils.compact import SparseRows
 
 
@@ -41,20 +50,28 @@ def _cells_of(texts: Any) -> list[Any]:
     return list(texts.to_pylist() if hasattr(texts, "to_pylist") else texts)
 
 
-def _counted(texts: list[Any]) -> tuple[SparseRows, list[str]]:
+def listed_texts(texts: Any) -> tuple[list[str], Names | None]:
+    """With their names, if they have any. A missing text is an empty one."""
+    cells = _cells_of(texts)
+    for row, text in enumerate(cells):
+        if not isinstance(text, str):
+            if hasattr(text, "__len__") or not is_missing(text):
+                raise TypeError(
+                    f"texts must be strings, but row {row} is of type {type(text).__name__}"
+                )
+            cells[row] = ""
+    return cells, labelled(texts).names if hasattr(texts, "shape") else None
+
+
+def _counted(texts: list[str]) -> tuple[SparseRows, list[str]]:
     """The words are in alphabetical order, so that ties do not depend on that of the rows."""
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
     found: list[int] = []
     lengths = index_zeros(len(texts))
     for row, text in enumerate(texts):
-        if isinstance(text, str):
-            words = _word().findall(text.lower())
-            found += map(numbers.__getitem__, words)
-            lengths[row] = len(words)
-        elif hasattr(text, "__len__") or not is_missing(text):
-            raise TypeError(
-                f"texts must be strings, but row {row} is of type {type(text).__name__}"
-            )
+        words = _word().findall(text.lower())
+        found += map(numbers.__getitem__, words)
+        lengths[row] = len(words)
     vocabulary, width = sorted(numbers), max(len(numbers), 1)
     ranks = np.argsort([numbers[word] for word in vocabulary])
     cells = np.repeat(index_range(len(texts)), lengths) * width + ranks[np.array(found, np.intp)]
@@ -91,8 +108,8 @@ class Words:
                 raise ValueError("counts must not be negative")
             vocabulary = _as_vocabulary(texts[1], counts.n_columns)
         else:
-            counts, vocabulary = _counted(_cells_of(texts))
-            names = labelled(texts).names if hasattr(texts, "shape") else None
+            cells, names = listed_texts(texts)
+            counts, vocabulary = _counted(cells)
         counts = counts.take(rows.order_in(len(counts), names, "texts"))
         weights = rows.clustered.sizes(len(counts))
         return cls(counts.with_values(counts.values * weights[counts.rows]), vocabulary, weights)
@@ -142,4 +159,13 @@ class Words:
         if of_parents is not None:
             for cluster in np.flatnonzero(is_alike & (own.lengths > 0)):
                 found[cluster] = list(of_parents[parents[cluster]])
+        return found
+
+    def by_level(
+        self, labels: Sequence[Indices], counts: list[int], parents: list[Indices], top: int
+    ) -> list[list[list[str]]]:
+        """Of nested clusters, coarsest first. The first level has no `parents`."""
+        found = [self.keywords(labels[0], counts[0], top)]
+        for depth, above in enumerate(parents, 1):
+            found.append(self.keywords(labels[depth], counts[depth], top, above, found[-1]))
         return found

@@ -21,6 +21,7 @@ _MAX_SHOWN = 6
 # What pandas, polars and R call the columns of a table that has no names, and from which number.
 _AUTOMATIC_NAMES = (("{}", 0), ("column_{}", 0), ("column_{}", 1), ("V{}", 1))
 _NUMERAL = re.compile(r" *-?\d+(\.\d*)? *")
+_LINE_BREAK = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
 def _levels(index: Any) -> list[dict[str, Any]]:
@@ -77,6 +78,11 @@ def joined_names(parts: list[Names]) -> Names:
     if is_counting(parts[0]) and np.array_equal(names, index_range(len(names))):
         return counting_names(len(names), levels)
     return with_index_levels(names.astype(object), levels) if levels else names
+
+
+def on_one_line(name: Any) -> str:
+    """For figures, and for formats that have no way to write a line break."""
+    return _LINE_BREAK.sub(" ", str(name))
 
 
 def checked_names(names: Any, count: int) -> Names | None:

@@ -22,9 +22,9 @@ from covey._taxonomy.nested import Level, NestedCentres
 from covey._taxonomy.prices import Prices
 from covey._taxonomy.updating import updated
 from covey._utils import result_file
-from covey._utils.archive import FilePath
 from covey._utils.arguments import as_count, as_real, require
 from covey._utils.arrays import Floats, Indices, Names, Table, group_sizes, index_range
+from covey._utils.files import FilePath
 from covey._utils.saving import Saved
 from covey._utils.thread_pool import ThreadPool
 
@@ -194,12 +194,7 @@ class Taxonomy(Saved):
         """
         top, rows = as_count(top, "top"), LabelledRows(self._leaves, self._names, self._clustered)
         words, counts = Words.of(texts, rows), self._centres.counts.tolist()
-        found = [words.keywords(self.labels[:, 0], counts[0], top)]
-        for depth, parents in enumerate(self.parents, 1):
-            found.append(
-                words.keywords(self.labels[:, depth], counts[depth], top, parents, found[-1])
-            )
-        return found
+        return words.by_level(list(self.labels.T), counts, self.parents, top)
 
     def to_frame(self) -> Any:
         """A pandas frame of ``labels``, by the rows' names.

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ from covey._inputs.names import (
 from covey._inputs.weights import as_weights
 from covey._linkage.methods import METHODS, OTHER_NAMES
 from covey._neighbors.cores import Density
-from covey._tree import cuts, stopped
+from covey._tree import cuts, hclust, stopped
 from covey._tree.comparison import MAX_THREADS, Comparison
 from covey._tree.dynamic import Overrides
 from covey._tree.ordering import optimal_flips
@@ -46,9 +46,9 @@ from covey._tree.support import Support, by_merge, support
 from covey._tree.tree_clustering import CutClusters, Origin
 from covey._tree.walks import TreeDistances, correlation, newick
 from covey._utils import result_file
-from covey._utils.archive import FilePath
 from covey._utils.arguments import as_choice, as_count, as_real, the_one_given
 from covey._utils.arrays import Floats, Indices, Names, Table, index_range, ones_for_none
+from covey._utils.files import FilePath
 from covey._utils.memory import Budget
 from covey._utils.saving import Saved
 from covey._utils.thread_pool import ThreadPool
@@ -202,6 +202,28 @@ class Dendrogram(Saved):
         if known is not None:
             tree.names = by_row(known, labelled(names), tree._first_names, "names")
         return tree
+
+    @classmethod
+    def from_hclust(
+        cls,
+        merge: Table | Mapping[str, Any],
+        height: Table | None = None,
+        order: Table | None = None,
+        labels: Sequence[Any] | None = None,
+        *,
+        X: Table | None = None,
+        metric: MetricLike = "euclidean",
+        method: str | None = None,
+    ) -> "Dendrogram":
+        """A tree from the parts of R's ``hclust``, or from a dict of them. See `from_linkage`.
+
+        >>> covey.Dendrogram.from_hclust([[-1, -2]], [2.5], [2, 1], ["a", "b"]).to_newick()
+        '(b:2.5,a:2.5);'
+        """
+        given = {"merge": merge, "height": height, "order": order, "labels": labels}
+        *parts, names = hclust.parts_of(merge if isinstance(merge, Mapping) else given)
+        Z = hclust.linkage_of(*parts)
+        return cls.from_linkage(Z, X=X, metric=metric, method=method, names=names)
 
     @property
     def _shape(self) -> Shape:
@@ -716,6 +738,28 @@ class Dendrogram(Saved):
         if support is not None:
             notes = ["" if math.isnan(v) else f"{v:g}" for v in by_merge(support, shape)]
         return newick(shape.children, heights / 2 if halve else heights, self._names, notes)
+
+    def to_hclust(self, *, infinite_height: float | None = None) -> dict[str, Any]:
+        """R's ``merge``, ``height``, ``order`` and ``labels``, as lists for `json.dump`.
+
+        Merges at height inf are written at ``infinite_height``, which they need.
+
+        >>> covey.agglomerate([[0], [1], [5]], "single").to_hclust()
+        {'merge': [[-1, -2], [-3, 1]], 'height': [1.0, 4.0], 'order': [3, 1, 2], 'labels': None}
+        """
+        return hclust.as_hclust(self._shape, self._names, infinite_height)
+
+    def to_frame(self) -> Any:
+        """A pandas frame of the merges that were made, in order. Rows go by name or number.
+
+        >>> covey.agglomerate([[0], [1], [5]], "single").to_frame()
+                left    right  height  size
+        merge 0    0        1     1.0     2
+        merge 1    2  merge 0     4.0     3
+        """
+        from covey._tree.frame import merges_as_frame  # which needs an extra
+
+        return merges_as_frame(self._shape, self._names)
 
     def save(self, path: FilePath) -> None:
         """Write the tree and its points to a file of plain arrays, atomically, for `covey.load`.

@@ -1,5 +1,6 @@
 """A tree as Newick text, in linear time at any depth."""
 
+from covey._inputs.names import on_one_line
 from covey._utils.arrays import index_full, index_zeros
 
 from cpython.exc cimport PyErr_CheckSignals
@@ -10,12 +11,10 @@ import re
 
 # Readers turn an unquoted underscore into a space, so that is quoted too.
 is_plain = re.compile(r"[A-Za-z0-9.+-]+").fullmatch
-# Newick has no way to write a line break in a name, quoted or not.
-line_break = re.compile("\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
 cdef str quoted(name):
-    text = line_break.sub(" ", str(name))
+    text = on_one_line(name)
     return text if is_plain(text) else "'" + text.replace("'", "''") + "'"
 
 

@@ -3,16 +3,11 @@
 import contextlib
 import math
 import os
-import shutil
-import stat
-import tempfile
 import tokenize
-import uuid
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.lib import format as npy
@@ -20,10 +15,10 @@ from numpy.typing import NDArray
 
 from covey._utils.arguments import require
 from covey._utils.arrays import contiguous
+from covey._utils.files import FilePath, write_whole
 from covey._utils.memory import Budget, format_bytes
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
-FilePath: TypeAlias = str | os.PathLike[str]
 _Item = TypeVar("_Item")
 
 # What reading a damaged archive can raise, between zipfile, NumPy and the checks of its contents.
@@ -35,8 +30,6 @@ _DAMAGE = (
 _EXPANSION = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: 1032}
 # The length of an axis of an array that has no cells, and so no bytes to vouch for it.
 _MAX_UNUSED = 1 << 24
-_AT_ONCE = getattr(os, "O_NONBLOCK", 0)
-_BY_EFFECTIVE_IDS = os.access in os.supports_effective_ids
 _HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
 
 
@@ -52,62 +45,9 @@ def require_known_version(version: int, newest: int, event: str) -> None:
         )
 
 
-def _opened_as_it_is(path: FilePath) -> contextlib.AbstractContextManager[BinaryIO | None]:
-    """What is there, if anything, with the error that writing to it would give. A pipe that nobody
-    reads is an error too, and no wait."""
-    try:
-        handle = os.open(path, os.O_WRONLY | _AT_ONCE)
-    except FileNotFoundError:
-        return contextlib.nullcontext()
-    if not stat.S_ISREG(os.fstat(handle).st_mode) and hasattr(os, "O_NONBLOCK"):
-        os.set_blocking(handle, True)
-    return open(handle, "wb")
-
-
-def _can_stand_in(draft: Path, target: Path) -> bool:
-    """Give the draft the target's owner and permissions, and say whether that is all of it."""
-    old, new = target.stat(), draft.stat()
-    if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
-        try:
-            os.chown(draft, old.st_uid, old.st_gid)
-        except PermissionError:
-            return False
-    shutil.copystat(target, draft)
-    return old.st_nlink == 1
-
-
 def write(arrays: Arrays, path: FilePath, compress: bool = False) -> None:
-    """As by opening the path for writing, except that a file is whole or as it was.
-
-    Only a file that no other could stand in for is overwritten in place, from a finished draft.
-    """
     save: Any = np.savez_compressed if compress else np.savez
-    with _opened_as_it_is(path) as old:
-        if old is not None and not stat.S_ISREG(os.fstat(old.fileno()).st_mode):
-            save(old, **arrays)
-            return
-    target = Path(path).resolve()
-    may_rename = old is None or os.access(target.parent, os.W_OK, effective_ids=_BY_EFFECTIVE_IDS)
-    folder = target.parent if may_rename else Path(tempfile.gettempdir())
-    draft = folder / f".{uuid.uuid4().hex}.covey"
-    try:
-        mode = 0o666 if old is None else 0o600
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            # Before there is anything in it to read.
-            is_renamed = old is None or (may_rename and _can_stand_in(draft, target))
-            save(file, **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        if is_renamed:
-            draft.replace(target)
-        else:
-            shutil.copyfile(draft, target)
-    except OSError as error:
-        if error.filename:
-            error.filename = os.fspath(path)  # and not the draft's
-        raise
-    finally:
-        draft.unlink(missing_ok=True)
+    write_whole(path, lambda file: save(file, **arrays))
 
 
 def _bytes_held(archive: zipfile.ZipFile, file_size: int) -> int:

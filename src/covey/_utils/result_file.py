@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._utils import archive
-from covey._utils.archive import Arrays, FilePath, require_known_version
+from covey._utils.archive import Arrays, require_known_version
 from covey._utils.arguments import as_count, require
 from covey._utils.arrays import index_levels, with_index_levels
 from covey._utils.extras import needs_extra
+from covey._utils.files import FilePath
 from covey._utils.saving import FORMAT_VERSION, Saved, check_state
 
 # By tag, the values that are written as text: their type, and the ways there and back.

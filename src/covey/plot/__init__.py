@@ -6,6 +6,7 @@ with needs_extra("plot", "covey.plot"):
     from covey.plot._clustermap import ClusterMap, clustermap
     from covey.plot._clusters import clusters
     from covey.plot._condensed import condensed_tree
+    from covey.plot._convergence import convergence
     from covey.plot._dendrogram import dendrogram
     from covey.plot._heatmap import heatmap
     from covey.plot._scores import scores
@@ -16,6 +17,7 @@ __all__ = [
     "clustermap",
     "clusters",
     "condensed_tree",
+    "convergence",
     "dendrogram",
     "heatmap",
     "scores",

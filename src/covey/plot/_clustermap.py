@@ -1,18 +1,19 @@
 """From a table to the finished picture of its clusters."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize, to_rgba
 from matplotlib.figure import Figure
 
 from covey._clusters.clustering import Clustering
 from covey._data.kinds import kind_for
+from covey._display.heat_map import Drawn, HeatMap, Margin
+from covey._display.table import HeatTable
 from covey._distance.metrics.metric import Metric, MetricLike, as_metric
 from covey._inputs import lookalikes
 from covey._inputs.labelled import Labelled, declared, labelled
@@ -24,16 +25,13 @@ from covey._inputs.rounding import ROOT_SHARE
 from covey._linkage.methods import LanceWilliams
 from covey._tree.agglomerate import agglomerate
 from covey._tree.dendrogram import Dendrogram
-from covey._utils.arguments import as_choice, as_real, require
-from covey._utils.arrays import Floats, Names, Table, index_zeros
+from covey._utils.arguments import require
+from covey._utils.arrays import Names, Table, index_zeros
 from covey._utils.compact import SparseRows
 from covey._utils.thread_pool import ThreadPool
-from covey.plot._annotations import Annotator
-from covey.plot._keys import Ramp
-from covey.plot._page import lay_out
-from covey.plot._side import Side
-from covey.plot._style import UNASSIGNED, labels_for
-from covey.plot._table import as_table, cells_of, centred, leaf_order, names_along
+from covey.plot._colouring import colour_scale
+from covey.plot._painting import paint
+from covey.plot._strips import recolour
 
 Split: TypeAlias = int | Clustering | None
 # These parameters of a metric belong to the columns, and so cannot measure them.
@@ -42,8 +40,8 @@ _FOR_MATRIX = lookalikes.matrix_advice("plot.clustermap")
 
 
 @dataclass
-class ClusterMap:
-    """What `clustermap` drew.
+class ClusterMap(Drawn):
+    """What `clustermap` drew. `covey.explore` makes a page of it.
 
     Attributes
     ----------
@@ -68,19 +66,6 @@ class ClusterMap:
     column_clustering: Clustering | None
 
 
-def _scaled(points: PointSet, axis: int) -> PointSet:
-    """To z-scores, by the sample's deviation. Gaps are skipped, and what is constant becomes 0."""
-    values = points.floats
-    counts = np.sum(~np.isnan(values), axis, keepdims=True)
-    gaps = values / 2 - np.fmin.reduce(values, axis, keepdims=True) / 2
-    widths = np.fmax.reduce(gaps, axis, keepdims=True)
-    gaps /= np.where(widths > 0, widths, 1)
-    gaps -= np.nansum(gaps, axis, keepdims=True) / np.maximum(counts, 1)
-    spreads = np.sqrt(np.nansum(gaps**2, axis, keepdims=True) / np.maximum(counts - 1, 1))
-    scores = gaps / np.where(spreads > 0, spreads, 1)
-    return PointSet(scores, points.names, points.columns, has_gaps=points.has_gaps)
-
-
 def _transposed(points: PointSet) -> Labelled:
     if not isinstance(rows := points.values, SparseRows):
         return Labelled(points.floats.T, points.columns, points.names, is_declared=True)
@@ -100,9 +85,8 @@ def _column_tree(points: PointSet, method: str | LanceWilliams, metric: Metric) 
         ) from error
 
 
-def _side(argument: str, tree: Any, split: Split, count: int, names: Names | None) -> Side:
+def _margin(argument: str, tree: Any, split: Split, count: int, names: Names | None) -> Margin:
     tree = None if tree is False else tree
-    order, labels = leaf_order(tree, count, names, argument), None
     if split is not None and not isinstance(split, Clustering):
         if not isinstance(split, Integral):
             raise TypeError(
@@ -111,15 +95,8 @@ def _side(argument: str, tree: Any, split: Split, count: int, names: Names | Non
             )
         if tree is None:
             raise ValueError(f"split needs a tree to cut, but the {argument} have none")
-        split = tree.cut(n_clusters=int(split))
-    if split is not None and tree is not None and tree._names is not None:
-        labels = labels_for(split, count, tree._names_for(split._names))[0][tree.leaves]
-    elif split is not None:
-        labels = labels_for(split, count, names)[0]
-        if tree is None:
-            order = np.argsort(np.where(labels < 0, count, labels), kind="stable")
-        labels = labels[order]
-    return Side(argument == "rows", order, names_along(order, names, tree), labels, tree, split)
+        split = tree.cut(n_clusters=int(split)) if isinstance(tree, Dendrogram) else None
+    return Margin.of(argument, count, names, tree, split)
 
 
 def _of_matrix(matrix: Labelled, argument: str) -> Labelled:
@@ -145,37 +122,6 @@ def _as_points(given: Labelled, points: PointSet) -> Labelled:
     return declared(given)
 
 
-def _colour_key(cells: Floats, has_gaps: bool, center: float | None, cmap: Any, label: str) -> Ramp:
-    finite = cells[~np.isnan(cells)]
-    options = centred(finite, {"cmap": cmap}, center)
-    norm = Normalize(options.get("vmin"), options.get("vmax"))
-    norm.autoscale_None(finite if finite.size else np.arange(2.0))
-    is_clipped = np.any(np.clip(finite, norm.vmin, norm.vmax) != finite)
-    scale = ScalarMappable(norm, colormaps.get_cmap(options["cmap"]).with_extremes(bad="none"))
-    return Ramp(label, scale, "both" if is_clipped else "neither", None, has_gaps)
-
-
-def _paint(
-    ax: Axes, rows: Side, columns: Side, cells: Floats, key: Ramp, colours: Floats | None
-) -> None:
-    def with_gaps(table: Floats) -> tuple[Floats, Floats, Floats]:
-        x, table = columns.with_gaps(table.swapaxes(0, 1), columns.bands)
-        return x, *rows.with_gaps(table.swapaxes(0, 1), rows.bands)
-
-    x, y, values = with_gaps(cells)
-    colouring: dict[str, Any] = {"cmap": key.scale.cmap, "norm": key.scale.norm}
-    ax.pcolorfast(x, y, np.ma.masked_invalid(values), **colouring)
-    if key.has_missing:
-        is_missing = with_gaps(np.isnan(cells) * 1.0)[2] == 1
-        ax.pcolorfast(x, y, is_missing[..., None] * np.array(to_rgba(UNASSIGNED), np.float32))
-    if colours is not None:
-        ax.pcolorfast(x, y, np.nan_to_num(with_gaps(colours)[2]))
-    for side in (rows, columns):
-        side.frame(ax)
-    for side in (rows, columns):
-        side.name_cells(ax)
-
-
 def clustermap(
     X: Table | None = None,
     *,
@@ -189,7 +135,11 @@ def clustermap(
     split: tuple[Split, Split] | Split = None,
     row_annotations: Table | None = None,
     column_annotations: Table | None = None,
+    annotation_colors: Mapping[Any, Any] | None = None,
+    mark: Iterable[Any] | None = None,
     center: float | None = None,
+    vmin: float | None = None,
+    vmax: float | None = None,
     cmap: Any = None,
     label: str | None = None,
     figsize: tuple[float, float] | None = None,
@@ -215,6 +165,12 @@ def clustermap(
     row_annotations, column_annotations
         A series, a frame or a dict, matched by name. Each column is a strip: text, booleans and
         categories get a legend, and numbers and dates a colour bar.
+    annotation_colors
+        By an annotation's title, its colours: a dict by category, a list, or a colour map.
+    mark
+        The names of some rows or columns. Only those are written, each with a line to its place.
+    vmin, vmax
+        The values at the ends of the colours. Around a centre, one alone is mirrored.
     center, cmap, label
         The value in the middle of the colour map, by default 0 if the values have both signs; that
         map; and the title of its bar.
@@ -238,17 +194,11 @@ def clustermap(
     given = _of_matrix(matrix, argument) if X is None else labelled(X)
     if matrix is None and not given.is_declared:
         lookalikes.refuse_other_forms(given, _FOR_MATRIX)
-    (points, categories), metric = as_table(given), as_metric(metric)
+    heat, metric = HeatTable.of(given, scale), as_metric(metric)
+    points, categories = heat.scaled, heat.categories
     if matrix is None and (rows is None or rows is True):
-        given = _as_points(given, points)
+        given = _as_points(given, heat.given)
     if scale is not None:
-        axis = 1 if as_choice(scale, "scale", ("rows", "columns")) == "rows" else 0
-        require(
-            not len(categories.columns), "scale is for numbers, but X has categories; leave it out"
-        )
-        if not given.is_declared:
-            lookalikes.refuse_ids(points, points.numeric_columns())
-        points = _scaled(points, axis)
         given = points.declared()
     if points.has_gaps and "missing" not in metric.params:
         metric = as_metric(metric, missing="pairwise")
@@ -265,33 +215,14 @@ def clustermap(
     if len(splits) != 2:
         raise ValueError(f"split must be a pair, for the rows and the columns, not {split!r}")
     height, width = points.values.shape
-    down = _side("rows", rows, splits[0], height, points.names)
-    across = _side("columns", columns, splits[1], width, points.columns)
-    first_colour = max(s.clustering.n_clusters if s.clustering else 0 for s in (down, across))
-    down.legends += categories.legends(points.columns, first_colour)
-    annotator = Annotator(first_colour + len(categories.labels))
-    across.strips += annotator.strips(
-        column_annotations, points.columns, width, "column_annotations"
-    )
-    down.strips += annotator.strips(row_annotations, points.names, height, "row_annotations")
-
-    grid = (down.order, across.order), (down.bands, across.bands)
-    cells = cells_of(points, *grid)
-    colours = categories.painted(*grid, first_colour) if len(categories.columns) else None
-    is_blank = np.isnan(cells) if colours is None else np.isnan(cells) & (colours[..., 3] == 0)
-    center = None if center is None else as_real(center, "center")
-    key = _colour_key(
-        cells, bool(is_blank.any()), center, cmap, str(label or ("z-score" if scale else ""))
-    )
-    from matplotlib import pyplot  # which picks a backend, so only when a figure is needed
-
-    figure = pyplot.figure(figsize=figsize, layout="none")
-    try:
-        ax = lay_out(
-            figure, down, across, key, None if figsize is None else (figsize[0], figsize[1])
-        )
-    except ValueError:
-        pyplot.close(figure)
-        raise
-    _paint(ax, down, across, cells, key, colours)
-    return ClusterMap(figure, ax, down.tree, across.tree, down.clustering, across.clustering)
+    down = _margin("rows", rows, splits[0], height, points.names)
+    across = _margin("columns", columns, splits[1], width, points.columns)
+    heat_map = HeatMap(heat.copy(), down, across, str(label or ("z-score" if scale else "")))
+    heat_map.annotate(row_annotations, column_annotations)
+    if annotation_colors is not None:
+        recolour([*down.annotations, *across.annotations], annotation_colors)
+    colouring = partial(colour_scale, cmap=cmap, center=center, vmin=vmin, vmax=vmax)
+    figure, ax = paint(heat_map, colouring, mark, figsize)
+    drawn = ClusterMap(figure, ax, down.tree, across.tree, down.clustering, across.clustering)
+    drawn._heat_map = heat_map
+    return drawn

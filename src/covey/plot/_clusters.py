@@ -12,12 +12,14 @@ from matplotlib.lines import Line2D
 
 from covey._birch.result import CentroidClustering
 from covey._clusters.clustering import Clustering
+from covey._display.heat_map import labels_for
+from covey._display.plane import Plane, plane_of
 from covey._inputs.labelled import by_row, labelled
 from covey._inputs.points import PointSet
 from covey._utils.arrays import Floats, Indices, Table, index_range
+from covey._utils.colours import palette
 from covey._utils.vectors import group_moments
-from covey.plot._plane import Plane, plane_of
-from covey.plot._style import labels_for, legend_text, new_axes, palette
+from covey.plot._style import legend_text, new_axes
 from covey.plot._text import LITERAL
 
 _MAX_IN_LEGEND = 12
@@ -72,7 +74,8 @@ def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **opti
 
     More than two columns are projected on their first two principal components. Places are drawn
     as a map. Mixed frames and objects are placed by the clustering's metric, on its principal
-    coordinates. Unassigned points are grey. ``options``, such as ``s`` and ``alpha``, go to
+    coordinates. A gap counts as its column's mean. Unassigned points are grey.
+    ``options``, such as ``s`` and ``alpha``, go to
     ``scatter``; each may have a value for each row.
 
     >>> X = [[0, 0], [1, 0], [0, 1], [9, 9], [9, 8], [8, 9]]

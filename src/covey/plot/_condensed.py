@@ -9,7 +9,8 @@ from matplotlib.collections import LineCollection, PolyCollection
 from covey._tree.condensed import CondensedTree
 from covey._tree.dendrogram import TreeClustering
 from covey._utils.arrays import Floats, Indices, group_totals, index_full, index_range, renumbered
-from covey.plot._style import INK, new_axes, palette
+from covey._utils.colours import palette
+from covey.plot._style import INK, new_axes
 from covey.plot._text import thin_out
 
 # Heights are rounded to so many levels, and on a log axis if they span more than that factor.

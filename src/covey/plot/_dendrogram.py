@@ -1,128 +1,80 @@
 """The picture of a tree."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import to_rgb
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from covey._clusters.clustering import Clustering
+from covey._display.heat_map import labels_for
+from covey._inputs.names import on_one_line
 from covey._tree.dendrogram import Dendrogram
 from covey._tree.shape import Shape
 from covey._tree.support import Support, by_merge
 from covey._tree.walks import midpoints
 from covey._utils.arguments import as_choice, as_count
-from covey._utils.arrays import Floats, Indices, Table, index_full
-from covey.plot._style import INK, labels_for, new_axes, palette
-from covey.plot._text import name_ticks, room_for, thin_out
+from covey._utils.arrays import Floats, Indices, Table
+from covey._utils.colours import palette
+from covey.plot._branches import Canvas, draw_tree, mark_heights, require_tree, usual_fold
+from covey.plot._style import INK, new_axes
+from covey.plot._text import LITERAL, name_ticks, room_for, thin_out
 
-_MAX_NAMED, _MAX_UNFOLDED = 100, 1000
-_FOLDED_SHARE = 0.01
-# Shapes that coincide on a grid this fine are drawn once.
-_RESOLUTION = 1500
-# The strip of cluster colours, as a share of the tree's height.
-_STRIP = 0.03
+_MAX_NAMED = 100
+# A strip of cluster colours, as a share of the tree's height.
+_STRIP, _TITLED_STRIP = 0.03, 0.06
 _MAX_NOTES, _SURE = 300, 0.95
 
 
-class _Canvas:
-    """Draws in (place, height) coordinates, whichever way the tree points."""
-
-    def __init__(self, ax: Axes, is_upright: bool, n: int, top: float) -> None:
-        self.ax, self.is_upright, self.extent = ax, is_upright, np.array([n, top])
-
-    def _shapes(self, xs: list[Floats], ys: list[Floats], colours: Floats) -> tuple[Floats, Floats]:
-        corners = np.stack([np.stack(xs, axis=1), np.stack(ys, axis=1)], axis=2)
-        if len(corners) > 4 * _RESOLUTION:
-            cells = (corners / self.extent * _RESOLUTION).astype(np.int64).reshape(len(corners), -1)
-            mixers = np.random.default_rng(0).integers(2**50, size=cells.shape[1])
-            distinct = np.unique(cells @ mixers, return_index=True)[1]
-            corners, colours = corners[distinct], colours[distinct]
-        return (corners if self.is_upright else corners[:, :, ::-1]), colours
-
-    def lines(self, xs: list[Floats], ys: list[Floats], colours: Floats, width: float) -> None:
-        corners, colours = self._shapes(xs, ys, colours)
-        lines = LineCollection(list(corners), colors=colours, linewidths=width)
-        lines.set_capstyle("projecting")
-        self.ax.add_collection(lines, autolim=False)
-
-    def areas(self, xs: list[Floats], ys: list[Floats], colours: Floats, alpha: float) -> None:
-        corners, colours = self._shapes(xs, ys, colours)
-        areas = PolyCollection(list(corners), facecolors=colours, linewidths=0, alpha=alpha)
-        self.ax.add_collection(areas, autolim=False)
+Cuts: TypeAlias = Clustering | Sequence[Clustering] | Mapping[Any, Clustering] | None
 
 
-def _usual_fold(n: int) -> int:
-    return 1 if n <= _MAX_UNFOLDED else int(n * _FOLDED_SHARE)
+class _Strip(NamedTuple):
+    title: str
+    # The label of each leaf in order.
+    along: Indices
+    colours: Floats
 
 
-def draw_tree(
-    ax: Axes,
-    shape: Shape,
-    orientation: str,
-    along: Indices | None,
-    colours: Floats,
-    *,
-    places: Floats | None = None,
-    fold: int | None = None,
-) -> None:
-    """Its branches alone. `along` and `places` give a label and a place to each leaf in order."""
-    n, starts, counts = shape.n, shape.starts, shape.counts
-    places, fold = np.arange(float(n)) if places is None else places, fold or _usual_fold(n)
-    x, y = midpoints(shape.children, places[starts[:n]]), shape.node_heights(shape.stand_in_height)
-    is_upright, top = orientation in ("top", "bottom"), float(y.max()) or 1.0
-    canvas = _Canvas(ax, is_upright, n, top)
-    colours = np.insert(colours, -1, to_rgb(INK), axis=0)  # as the tone -2
-    tones = np.full(2 * n - 1, -2)
-    if along is not None:
-        runs = np.cumsum(np.diff(along, prepend=-2) != 0)
-        tones = np.where(runs[starts] == runs[starts + counts - 1], along[starts], -2)
-
-    # Each drawn node has an elbow up to its parent; a folded one is a triangle besides.
-    merges = np.flatnonzero(counts[n:] > fold)
-    nodes, parents = shape.children[merges].ravel(), np.repeat(merges + n, 2)
-    width = float(np.clip(12 / len(nodes) ** 0.5, 0.5, 1.3)) if len(nodes) else 1.0
-    is_inside = (tones[parents] != -2) | (counts[nodes] == 1)
-    elbows = [x[nodes], x[nodes], x[parents]], [y[nodes], y[parents], y[parents]]
-    canvas.lines(*elbows, colours[np.where(is_inside, tones[nodes], -2)], width)
-    folded = nodes if len(nodes) else index_full(1, fill=2 * n - 2)
-    folded = folded[(counts[folded] > 1) & (counts[folded] <= fold)]
-    left, right = places[starts[folded]] - 0.5, places[(starts + counts - 1)[folded]] + 0.5
-    floor = np.zeros(len(folded))
-    canvas.areas([left, x[folded], right], [floor, y[folded], floor], colours[tones[folded]], 0.75)
-
-    span, ends = (0, 1.03 * top)[:: 1 if orientation in ("top", "right") else -1], (-0.5, n - 0.5)
-    ax.set(xlim=ends if is_upright else span, ylim=span if is_upright else ends[::-1])
-
-
-def mark_heights(ax: Axes, shape: Shape, is_upright: bool) -> None:
-    axis = ax.yaxis if is_upright else ax.xaxis
-    axis.set_label_text("height")
-    if shape.fewest_clusters > 1:
-        top = shape.stand_in_height
-        ticks = [t for t in MaxNLocator(5).tick_values(0, top) if 0 <= t <= top / 1.1]
-        axis.set_ticks([*ticks, top], [*(f"{tick:g}" for tick in ticks), "never"])
-    for side, spine in ax.spines.items():
-        spine.set_visible(side == ("left" if is_upright else "bottom"))
-
-
-def _draw_clusters(ax: Axes, along: Indices, colours: Floats, is_upright: bool) -> None:
-    """A strip beyond the leaves."""
+def _draw_strips(ax: Axes, strips: list[_Strip], is_upright: bool) -> None:
+    """Beyond the leaves. Several have their titles beside them."""
     limits = np.array(ax.get_ylim() if is_upright else ax.get_xlim())
-    is_first, depth = np.diff(along, prepend=-2) != 0, -_STRIP * limits.max()
-    left = np.flatnonzero(is_first) - 0.5
-    right, low = np.append(left[1:], len(along) - 0.5), np.full(len(left), depth)
-    _Canvas(ax, is_upright, len(along), limits.max()).areas(
-        [left, left, right, right], [low, low / 4, low / 4, low], colours[along[is_first]], 1
-    )
-    limits[limits.argmin()] = depth
-    if is_upright:
-        ax.set_ylim(*limits)
-    else:
-        ax.set_xlim(*limits)
+    depth = -limits.max() * (_TITLED_STRIP if strips[0].title else _STRIP)
+    for at, (title, along, colours) in enumerate(strips):
+        is_first = np.diff(along, prepend=-2) != 0
+        left = np.flatnonzero(is_first) - 0.5
+        right = np.append(left[1:], len(along) - 0.5)
+        far, near = (np.full(len(left), depth * (at + share)) for share in (1, 0.25))
+        Canvas(ax, is_upright, len(along), limits.max()).areas(
+            [left, left, right, right], [far, near, near, far], colours[along[is_first]], 1
+        )
+        if title:
+            spot, side = (len(along) - 0.5, depth * (at + 0.625)), (4, 0)
+            style: dict[str, Any] = {"ha": "left", "va": "center_baseline"}
+            if not is_upright:
+                spot, side, style = (
+                    spot[::-1],
+                    (0, -4),
+                    {"ha": "center", "va": "top", "rotation": 90},
+                )
+            style |= {"textcoords": "offset points", "size": 8, "annotation_clip": False}
+            ax.annotate(on_one_line(title), spot, side, **style, **LITERAL)
+    limits[limits.argmin()] = depth * len(strips)
+    height_axis = ax.yaxis if is_upright else ax.xaxis
+    if len(strips) > 1 and isinstance(height_axis.get_major_locator(), MaxNLocator):
+        ticks = MaxNLocator("auto", steps=[1, 2, 2.5, 5, 10]).tick_values(0, limits.max())
+        height_axis.set_ticks([tick for tick in ticks if tick >= 0])
+    (ax.set_ylim if is_upright else ax.set_xlim)(*limits)
+
+
+def _titled(cuts: Cuts) -> list[tuple[Any, Clustering]]:
+    if isinstance(cuts, Mapping):
+        return list(cuts.items())
+    if isinstance(cuts, list | tuple) and all(isinstance(cut, Clustering) for cut in cuts):
+        return [(f"{cut.n_clusters} cluster{'s' * (cut.n_clusters != 1)}", cut) for cut in cuts]
+    return [] if cuts is None else [("", cast(Clustering, cuts))]
 
 
 def _draw_support(ax: Axes, shape: Shape, support: Table, orientation: str, fold: int) -> None:
@@ -154,15 +106,9 @@ def _draw_support(ax: Axes, shape: Shape, support: Table, orientation: str, fold
     thin_out(texts, ax.bbox)
 
 
-def require_tree(tree: object) -> Dendrogram:
-    if not isinstance(tree, Dendrogram):
-        raise TypeError("tree must be a Dendrogram; wrap a matrix with Dendrogram.from_linkage")
-    return tree
-
-
 def dendrogram(
     tree: Dendrogram,
-    clustering: Clustering | None = None,
+    clustering: Cuts = None,
     *,
     ax: Axes | None = None,
     orientation: str = "top",
@@ -177,7 +123,8 @@ def dendrogram(
     Parameters
     ----------
     clustering
-        Colours the branches and a strip along the leaves, and adds the line of the cut.
+        Colours the branches and a strip along the leaves, and adds the line of the cut. A list of
+        several, or a dict by their titles, gives a strip to each, and the first colours the tree.
     orientation
         Where the root is: "top", "bottom", "left" or "right".
     names
@@ -196,9 +143,15 @@ def dendrogram(
     as_choice(orientation, "orientation", ("top", "bottom", "left", "right"))
     shape, is_upright = require_tree(tree)._shape, orientation in ("top", "bottom")
     n, leaves = shape.n, shape.leaves if tree._names is None else tree._names[shape.leaves]
-    fold = _usual_fold(n) if fold is None else as_count(fold, "fold")
-    along = None if clustering is None else labels_for(clustering, n, tree._names)[0][shape.leaves]
-    colours = palette(0 if clustering is None else clustering.n_clusters)
+    fold = usual_fold(n) if fold is None else as_count(fold, "fold")
+    cuts = _titled(clustering)
+    strips = [
+        _Strip(
+            str(title), labels_for(cut, n, tree._names)[0][shape.leaves], palette(cut.n_clusters)
+        )
+        for title, cut in cuts
+    ]
+    along, colours = strips[0][1:] if strips else (None, palette(0))
     if ax is None:
         length = 8 if n > _MAX_NAMED else max(8, n / (8 if support is None else 5))
         room = room_for(leaves if names else None, n, length)
@@ -206,11 +159,12 @@ def dendrogram(
 
     draw_tree(ax, shape, orientation, along, colours, fold=fold)
     mark_heights(ax, shape, is_upright)
-    if along is not None:
-        _draw_clusters(ax, along, colours, is_upright)
-    if (level := getattr(clustering, "height", None)) is not None:
-        rule = ax.axhline if is_upright else ax.axvline
-        rule(level, color=INK, linestyle=(0, (4, 3)), linewidth=0.8)
+    if strips:
+        _draw_strips(ax, strips, is_upright)
+    for _, cut in cuts:
+        if (level := getattr(cut, "height", None)) is not None:
+            rule = ax.axhline if is_upright else ax.axvline
+            rule(level, color=INK, linestyle=(0, (4, 3)), linewidth=0.8)
 
     leaf_axis = ax.xaxis if is_upright else ax.yaxis
     leaf_side = {"top": "bottom", "bottom": "top", "left": "right", "right": "left"}[orientation]

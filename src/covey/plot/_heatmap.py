@@ -8,11 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from covey._clusters.clustering import Clustering
+from covey._display.heat_map import Margin
+from covey._display.table import HeatTable, cells_of
+from covey._inputs.labelled import labelled
 from covey._tree.dendrogram import Dendrogram
 from covey._utils.arrays import Table
+from covey.plot._bands import band_names, band_starts
+from covey.plot._colouring import centred
 from covey.plot._dendrogram import dendrogram
 from covey.plot._style import PartLocator, new_axes
-from covey.plot._table import as_table, band_starts, cells_of, centred, leaf_order, names_along
 from covey.plot._text import name_ticks, room_for
 
 _TREE_SHARE = 0.2
@@ -39,18 +43,18 @@ def heatmap(
     >>> X = np.array([[0, 1, 9], [8, 8, 0], [1, 0, 8], [9, 7, 1]])
     >>> ax = covey.plot.heatmap(X, rows=covey.agglomerate(X), columns=covey.agglomerate(X.T))
     """
-    points, categories = as_table(X)
+    table = HeatTable.of(labelled(X))
+    points, categories = table.scaled, table.categories
     height, width = points.values.shape
-    row_order = leaf_order(rows, height, points.names, "rows")
-    column_order = leaf_order(columns, width, points.columns, "columns")
-    grid = (row_order, column_order), (band_starts(height), band_starts(width))
+    down = Margin.of("rows", height, points.names, rows)
+    across = Margin.of("columns", width, points.columns, columns)
+    grid = (down.order, across.order), (band_starts(height), band_starts(width))
     cells = cells_of(points, *grid)
     finite = cells[~np.isnan(cells)]
     defaults: dict[str, Any] = {"aspect": "auto", "interpolation": "nearest"}
     options = defaults | centred(finite, image_options)
 
-    row_names = names_along(row_order, points.names, rows)
-    column_names = names_along(column_order, points.columns, columns)
+    row_names, column_names = band_names(down), band_names(across)
     if ax is None:
         ax = new_axes(7 + room_for(row_names, height, 5), 6.5 + room_for(column_names, width, 5))
     is_upward = (options.get("origin") or rcParams["image.origin"]) == "lower"

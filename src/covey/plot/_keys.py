@@ -10,8 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from covey.plot._style import UNASSIGNED, add_axes, box_in
-from covey.plot._text import LITERAL, one_line
+from covey._inputs.names import on_one_line
+from covey._utils.colours import UNASSIGNED
+from covey.plot._style import add_axes, box_in
+from covey.plot._text import LITERAL
 
 _FONT = 8
 # In inches.
@@ -47,8 +49,8 @@ class Swatches:
             **dict.fromkeys(("labelspacing", "handletextpad"), 0.3),
         )
         for text, (name, _) in zip(legend.get_texts(), self.entries, strict=True):
-            text.set(text=one_line(name), **LITERAL)
-        legend.set_title(one_line(self.title))
+            text.set(text=on_one_line(name), **LITERAL)
+        legend.set_title(on_one_line(self.title))
         legend.get_title().set(fontsize=_FONT, fontweight="bold", **LITERAL)
         width, height = np.divide(legend.get_window_extent().size, figure.dpi)
 
@@ -84,7 +86,7 @@ class Ramp:
             "annotation_clip": False,
             "textcoords": "offset points",
         }
-        title = one_line(self.title)
+        title = on_one_line(self.title)
         ax.annotate(title, (0, 1), (0, 8), "axes fraction", weight="bold", **style, **LITERAL)
         if self.has_missing:
             swatch = Rectangle((0, -0.28), 1, 0.14, color=UNASSIGNED, transform=ax.transAxes)

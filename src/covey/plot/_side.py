@@ -1,46 +1,49 @@
 """Side: the rows or the columns of a cluster map, with all that is drawn along them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from numpy.typing import NDArray
 
-from covey._clusters.clustering import Clustering
-from covey._tree.dendrogram import Dendrogram
-from covey._utils.arrays import Floats, Indices, Names, index_range, index_zeros
-from covey.plot._annotations import MAX_CATEGORIES, Strip
-from covey.plot._dendrogram import draw_tree
+from covey._display.annotations import MAX_CATEGORIES
+from covey._display.heat_map import Margin
+from covey._inputs.names import on_one_line
+from covey._utils.arguments import require
+from covey._utils.arrays import Floats, Indices, index_range, index_zeros
+from covey._utils.colours import palette
+from covey.plot._bands import band_names, band_starts, names_along
+from covey.plot._branches import draw_tree
 from covey.plot._keys import Key, Swatches
-from covey.plot._style import LUMA, legend_text, palette
-from covey.plot._table import band_starts
-from covey.plot._text import LITERAL, NO_LABELS, Labels, fitted, one_line, width_of
+from covey.plot._strips import Strip, strip_of
+from covey.plot._style import INK, LUMA, legend_text
+from covey.plot._text import LITERAL, NO_LABELS, Labels, fitted, spread, width_of
 
 # In inches.
 _TREE, _CLUSTERS, _STRIP, _BETWEEN, _GAP = 0.9, 0.2, 0.15, 0.03, 0.05
+# The line that leads to a marked name, and the room of that name along the side.
+_LEADER, _MARK = 0.25, 0.14
 # The share of the length that the gaps may take.
 _GAPS_SHARE = 0.12
 _FONT = 8
 
 
-@dataclass
 class Side:
-    is_rows: bool
-    order: Indices
-    # These two are in that order.
-    names: Names | None
-    labels: Indices | None
-    tree: Dendrogram | None
-    clustering: Clustering | None
-    strips: list[Strip] = field(default_factory=list)
-    # Of the table's own categories.
-    legends: list[Key] = field(default_factory=list)
     # The table's length on this side, in inches.
     length: float = 1.0
     written: Labels = NO_LABELS
+
+    def __init__(self, is_rows: bool, margin: Margin, marked: Indices, legends: list[Key]) -> None:
+        """If any places are `marked`, only those are named. `legends` are the table's own."""
+        self.is_rows, self.marked, self.legends = is_rows, marked, legends
+        self.order, self.labels = margin.order, margin.labels
+        self.tree, self.clustering = margin.tree, margin.clustering
+        self.names = names_along(margin)[marked] if len(marked) else band_names(margin)
+        argument = "row_annotations" if is_rows else "column_annotations"
+        self.strips: list[Strip] = [strip_of(one, argument) for one in margin.annotations]
 
     @cached_property
     def breaks(self) -> Indices:
@@ -49,8 +52,9 @@ class Side:
 
     @property
     def bands(self) -> Indices:
-        """Where each stretch starts that is averaged into one cell."""
-        return np.union1d(band_starts(len(self.order)), self.breaks)
+        """Where each stretch starts that is averaged into one cell. A marked place is alone."""
+        count, marked = len(self.order), self.marked
+        return np.unique(np.r_[band_starts(count), self.breaks, marked, (marked + 1) % count])
 
     @property
     def _sizes(self) -> Indices:
@@ -85,7 +89,7 @@ class Side:
         count = len(self.order)
         least, usual, most = (0.11, 6.0, 0.3) if self.is_rows else (0.11, 5.0, 0.5)
         cells = count * min(max(usual / count, least), most) if count <= 100 else usual + 1
-        return max(cells, 1.5) + min(_GAP * len(self.breaks), 1.0)
+        return max(cells, 1.5, _MARK * len(self.marked)) + min(_GAP * len(self.breaks), 1.0)
 
     @property
     def depth(self) -> float:
@@ -100,15 +104,24 @@ class Side:
     @property
     def is_turned(self) -> bool:
         """Whether the names stand at a right angle to the side."""
-        return self.is_rows or self.written.inches > 0.9 * self._cell_inches
+        return self.is_rows or len(self.marked) > 0 or self.written.inches > 0.9 * self._cell_inches
 
     @property
     def names_room(self) -> float:
         lines = max((text.count("\n") + 1 for text in self.written.texts), default=0)
-        return self.written.inches if self.is_turned else 1.3 * lines * self.written.font / 72
+        if not self.is_turned:
+            return 1.3 * lines * self.written.font / 72
+        return self.written.inches + _LEADER * (len(self.marked) > 0)
+
+    @property
+    def _names_length(self) -> float:
+        """The inches along the side that its names share."""
+        if len(self.marked):
+            return min(self.length, _MARK * len(self.marked))
+        return self._cell_inches * len(self.order)
 
     def fit_names(self, max_inches: float) -> None:
-        self.written = fitted(self.names, self._cell_inches * len(self.order), max_inches)
+        self.written = fitted(self.names, self._names_length, max_inches)
 
     def _runs(self) -> list[tuple[int, float, bool]]:
         """Of each stretch between gaps: its label, its middle, and whether its number fits."""
@@ -150,10 +163,29 @@ class Side:
         axis = ax.yaxis if self.is_rows else ax.xaxis
         axis.set_ticks_position("right" if self.is_rows else "bottom")  # type: ignore[arg-type]
         texts, font, _ = self.written
+        places, pad = (self._lead_out(ax), 72 * _LEADER) if len(self.marked) else (self.places, 0)
         if texts:
             turn = 90 * (self.is_turned and not self.is_rows)
-            axis.set_ticks(self.places, texts, fontsize=font, rotation=turn, **LITERAL)
-        axis.set_tick_params(length=0, pad=3)
+            axis.set_ticks(places, texts, fontsize=font, rotation=turn, **LITERAL)
+        axis.set_tick_params(length=0, pad=pad + 3)
+
+    def _lead_out(self, ax: Axes) -> Floats:
+        """Draw a line from each marked place to where its name has room, and return those."""
+        require(
+            bool(self.written.texts),
+            f"figsize has no room for the {len(self.marked)} names of mark; leave it out",
+        )
+        own = self.places[self.marked]
+        gap = self._names_length / len(own) / self._cell_inches
+        moved = spread(own, gap, -0.5, self._extents[1][-1])
+        across = ax.bbox.size[0 if self.is_rows else 1] / ax.figure.dpi
+        out = np.tile(_LEADER / across * np.array([0, 0.2, 0.85, 1]), (len(own), 1))
+        along = np.column_stack([own, own, moved, moved])
+        corners = np.dstack([1 + out, along] if self.is_rows else [along, -out])
+        frame = ax.get_yaxis_transform() if self.is_rows else ax.get_xaxis_transform()
+        lines = LineCollection(list(corners), colors=INK, lw=0.5, transform=frame, clip_on=False)
+        ax.add_collection(lines, autolim=False)
+        return moved
 
     def _paint(self, ax: Axes, colours: Floats) -> None:
         opaque = np.column_stack([colours, np.ones(len(colours))])
@@ -189,9 +221,9 @@ class Side:
             self._paint(ax := next_axes(_CLUSTERS), colours[self.labels])
             self._number(ax, colours)
         for strip in self.strips:
-            self._paint(ax := next_axes(_STRIP), strip.colours[self.order])
+            self._paint(ax := next_axes(_STRIP), strip.colours)
             axis = ax.xaxis if self.is_rows else ax.yaxis
             axis.set_ticks_position("bottom" if self.is_rows else "right")  # type: ignore[arg-type]
             style = {"fontsize": _FONT, "rotation": 90 * self.is_rows, **LITERAL}
-            axis.set_ticks([0.5], [one_line(strip.title)], **style)
+            axis.set_ticks([0.5], [on_one_line(strip.title)], **style)
             axis.set_tick_params(length=0, pad=3)

@@ -6,13 +6,15 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 
 from covey._clusters.clustering import Clustering
+from covey._display.heat_map import labels_for
 from covey._tree.cuts import Cut
 from covey._tree.dendrogram import Dendrogram
 from covey._tree.shape import Shape
 from covey._tree.walks import flat_labels, shared_merges, subtree_max
 from covey._utils.arrays import Indices, index_range
-from covey.plot._dendrogram import draw_tree, mark_heights, require_tree
-from covey.plot._style import INK, labels_for, new_axes, palette
+from covey._utils.colours import palette
+from covey.plot._branches import draw_tree, mark_heights, require_tree
+from covey.plot._style import INK, new_axes
 from covey.plot._text import LITERAL, LONGEST_NAME, fitted
 
 _ROUNDS = 4

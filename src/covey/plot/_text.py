@@ -11,7 +11,8 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox
 
-from covey._utils.arrays import Names
+from covey._inputs.names import on_one_line
+from covey._utils.arrays import Floats, Names
 
 # It is never markup.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -25,14 +26,12 @@ LONGEST_NAME = 5.0
 _SLACK = 1.12
 
 
-def one_line(name: Any) -> str:
-    return " ".join(str(name).splitlines())
-
-
 def width_of(names: Iterable[Any]) -> float:
     """Of the widest, in inches for each point of the font's size."""
     font = FontProperties(size=72)
-    measured = (text_to_path.get_text_width_height_descent(one_line(n), font, False) for n in names)
+    measured = (
+        text_to_path.get_text_width_height_descent(on_one_line(n), font, False) for n in names
+    )
     return _SLACK * max((size[0] for size in measured), default=0) / 72**2
 
 
@@ -61,7 +60,7 @@ def fitted(names: Names | None, along: float, across: float) -> Labels:
     """
     if names is None or not (font := font_for(len(names), along)):
         return NO_LABELS
-    texts = wrapped = list(map(one_line, names))
+    texts = wrapped = list(map(on_one_line, names))
     width, letters = width_of(texts), max(map(len, texts))
     if font * width > across:
         can_wrap = font_for(2 * len(names), along) >= _WRAPPED_FONT
@@ -83,7 +82,7 @@ def name_ticks(axis: Axis, names: Iterable[Any] | None, count: int, share: float
     if names is None or not (size := font_for(count, inches)):
         axis.set_ticks([])
         return
-    texts = list(map(one_line, names))
+    texts = list(map(on_one_line, names))
     is_crowded = is_horizontal and size * width_of(texts) > 0.9 * inches / count
     axis.set_ticks(range(count), texts, fontsize=size, rotation=90 * is_crowded, **LITERAL)
     axis.set_tick_params(length=0)
@@ -93,6 +92,14 @@ def room_for(names: Iterable[Any] | None, count: int, inches: float) -> float:
     """The inches that `name_ticks` needs beside an axis of about this length."""
     size = font_for(count, inches)
     return size * width_of(names) if size and names is not None else 0.0
+
+
+def spread(places: Floats, gap: float, low: float, high: float) -> Floats:
+    """Rising places, moved so that each has this much room between the limits."""
+    steps = gap * np.arange(len(places))
+    slack = places - steps
+    middle = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
+    return np.asarray(np.clip(middle, low + gap / 2, high - steps[-1] - gap / 2) + steps)
 
 
 def thin_out(texts: Iterable[Text], inside: Bbox) -> None:

@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from covey._display.annotations import MAX_CATEGORIES, in_legend_order
 from covey._inputs.mixed import CATEGORIES, MixedPoints
 from covey._utils.arrays import Floats, Indices, Names, index_full, index_zeros, renumbered
-from covey.plot._annotations import MAX_CATEGORIES, in_legend_order
-from covey.plot._keys import Swatches
-from covey.plot._style import palette
+from covey._utils.colours import palette
 
 # With more such columns, as of alleles, they share one legend.
 _MAX_LEGENDS = 8
@@ -22,6 +21,8 @@ class Categories:
     codes: Indices
     # Equal labels have one colour, in whichever column.
     labels: list[Any]
+    # The colours before this one are taken.
+    first_colour: int = 0
 
     @classmethod
     def none(cls) -> "Categories":
@@ -39,10 +40,12 @@ class Categories:
             codes[:, at] = renumbered(np.nan_to_num(values, nan=-1).astype(np.intp), numbers)
         return cls(columns, codes, list(place))
 
-    def painted(
-        self, orders: tuple[Indices, Indices], bands: tuple[Indices, Indices], first_colour: int = 0
-    ) -> Floats:
-        """RGBA for each cell that `cells_of` gives: that of its commonest category, or clear."""
+    @property
+    def colours(self) -> Floats:
+        return palette(self.first_colour + len(self.labels))[self.first_colour :]
+
+    def commonest(self, orders: tuple[Indices, Indices], bands: tuple[Indices, Indices]) -> Indices:
+        """For each cell that `cells_of` gives, the place among the labels, or -1."""
         down, across = (
             starts.searchsorted(np.argsort(order), "right") - 1
             for order, starts in zip(orders, bands, strict=True)
@@ -54,20 +57,21 @@ class Categories:
         filled, first = np.unique(pairs // count, return_index=True)
         commonest = index_full(*shape, fill=-1)
         commonest.flat[filled] = pairs[first] % count
-        return np.dstack([self._colours(first_colour)[commonest], commonest >= 0])
+        return commonest
 
-    def _colours(self, first: int) -> Floats:
-        return palette(first + len(self.labels))[first:]
+    def painted(self, orders: tuple[Indices, Indices], bands: tuple[Indices, Indices]) -> Floats:
+        """RGBA for each of those cells, which is clear if it has no category."""
+        commonest = self.commonest(orders, bands)
+        return np.dstack([self.colours[commonest], commonest >= 0])
 
-    def legends(self, titles: Names | None, first_colour: int = 0) -> list[Swatches]:
-        """None for a column with more categories than a reader could tell apart."""
-        colours = self._colours(first_colour)
+    def legends(self, titles: Names | None) -> list[tuple[str, list[Any], Floats]]:
+        """Each one's title, labels and colours. A column with too many categories has none."""
         groups = [("", self.codes)] if len(self.columns) else []
         if titles is not None and len(self.columns) <= _MAX_LEGENDS:
             groups = list(zip(map(str, titles[self.columns]), self.codes.T, strict=True))
         used = ((title, np.unique(codes[codes >= 0])) for title, codes in groups)
         return [
-            Swatches(title, [(self.labels[code], colours[code]) for code in codes])
+            (title, [self.labels[code] for code in codes], self.colours[codes])
             for title, codes in used
             if len(codes) <= MAX_CATEGORIES
         ]

@@ -1,36 +1,72 @@
-"""Annotations of a table's rows or columns, as strips of colour with their keys."""
+"""Annotations of a table's rows or columns, with their colours."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import ListedColormap, Normalize, to_rgb
 
 from covey._inputs.frames import Frame
 from covey._inputs.labelled import Labelled, labelled
 from covey._inputs.labels import as_cells
 from covey._inputs.mixed import CATEGORIES, DATES, DURATIONS, NUMBERS, Column, as_mixed_points
 from covey._inputs.names import as_names, name_order, shown
-from covey._utils.arrays import Floats, Names, Table
-from covey.plot._keys import Key, Ramp, Swatches
-from covey.plot._style import DISTINCT, UNASSIGNED, palette
+from covey._utils.arrays import Floats, Indices, Names, Table, index_zeros, renumbered
+from covey._utils.colours import DISTINCT, UNASSIGNED, from_hex, gradient, palette
 
 # No reader could tell more apart.
 MAX_CATEGORIES = 60
-_RAMPS = ("Greens", "Purples", "Oranges", "Blues", "cividis", "RdPu")
+# With no white, which would look like no strip at all.
+_GRADIENTS = (
+    ("#ddf2d8", "#55b066", "#004420"),
+    ("#eae8f4", "#8c84be", "#400080"),
+    ("#fee2c6", "#f57a26", "#802800"),
+    ("#d8e8f6", "#549ccc", "#08306c"),
+    ("#243c6e", "#908a74", "#fee838"),
+    ("#fddcd8", "#e4489a", "#48006a"),
+)
 
 
-class Strip(NamedTuple):
+@dataclass
+class Annotation:
     title: str
-    # An RGB row for each row of the table.
+    # The key of categories holds those that occur, in the order of a legend.
+    column: Column
+    # One for each category; or the steps from the least value to the greatest.
     colours: Floats
-    key: Key
+
+    @property
+    def has_categories(self) -> bool:
+        return self.column.kind == CATEGORIES
+
+    @property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.column.values).any())
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        return float(np.nanmin(self.column.values)), float(np.nanmax(self.column.values))
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """Of the colours. A constant is in their middle."""
+        low, high = self.ends
+        return (low, high) if low < high else (low - max(abs(low), 1), low + max(abs(low), 1))
+
+    def painted(self) -> Floats:
+        """A colour for each row."""
+        places, count = self.column.values, len(self.colours)
+        if not self.has_categories:
+            low, high = self.limits
+            places = np.minimum((places / 2 - low / 2) / (high / 2 - low / 2) * count, count - 1)
+        colours = np.vstack([self.colours, from_hex([UNASSIGNED])])
+        return colours[np.nan_to_num(places, nan=-1).astype(np.intp)]
+
+    def take(self, rows: Indices) -> "Annotation":
+        return replace(self, column=self.column._replace(values=self.column.values[rows]))
 
 
 def _named_columns(annotations: Table, argument: str) -> list[tuple[Any, Labelled]]:
@@ -49,10 +85,7 @@ def _one_column(given: Labelled, argument: str) -> Labelled:
         return replace(given, values=cells.as_table())
     if isinstance(cells, str) or not np.iterable(cells):
         raise TypeError(f"{argument} must be a series or a frame, not one {type(cells).__name__}")
-    return replace(
-        given,
-        values=as_cells(cells)[:, None],
-    )
+    return replace(given, values=as_cells(cells)[:, None])
 
 
 def _column(cells: Labelled, names: Names | None, count: int, argument: str) -> Column:
@@ -75,24 +108,7 @@ def _column(cells: Labelled, names: Names | None, count: int, argument: str) -> 
     return column._replace(values=values if order is None else values[order])
 
 
-def _of_numbers(title: str, column: Column, cmap: str) -> Strip:
-    values, is_missing = column.values, np.isnan(column.values)
-    ends = float(np.nanmin(values)), float(np.nanmax(values))
-    # With no white, which would look like no strip at all.
-    scale = ScalarMappable(
-        Normalize(*ends), ListedColormap(colormaps[cmap](np.linspace(0.15, 1, 256)))
-    )
-    ticks = None
-    if column.kind != NUMBERS or ends[0] == ends[1]:
-        ticks = {end: _written(end, column) for end in ends}
-    key = Ramp(title, scale, ticks=ticks, has_missing=bool(is_missing.any()))
-    if ends[0] == ends[1]:
-        scale.set_clim(ends[0] - max(abs(ends[0]), 1), ends[0] + max(abs(ends[0]), 1))
-    colours = np.where(is_missing[:, None], to_rgb(UNASSIGNED), scale.to_rgba(values)[:, :3])
-    return Strip(title, colours, key)
-
-
-def _written(value: float, column: Column) -> str:
+def written(value: float, column: Column) -> str:
     if column.kind == DATES:
         return str(np.datetime_as_string(column.key + np.timedelta64(round(value), "s"), "auto"))
     return str(timedelta(seconds=round(value))) if column.kind == DURATIONS else f"{value:g}"
@@ -113,42 +129,38 @@ def in_legend_order(categories: list[Any]) -> list[Any]:
     return categories
 
 
-def _of_categories(title: str, column: Column, first_colour: int, argument: str) -> Strip:
+def as_categories(column: Column) -> Column:
+    """With only those that occur, in the order of a legend."""
     codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
     used = np.unique(codes[codes >= 0]).tolist()
-    if len(used) > MAX_CATEGORIES:
-        raise ValueError(
-            f"{argument} has {len(used)} categories in {title!r}, and a legend holds up to "
-            f"{MAX_CATEGORIES}; group the rare ones, or leave that column out"
-        )
     if column.kind == CATEGORIES:
         with suppress(TypeError):
             used = sorted(used, key=lambda code: _sort_key(column.key[code]))
-    first = first_colour if first_colour + len(used) <= len(DISTINCT) else 0
-    colours = np.tile(to_rgb(UNASSIGNED), (max(used, default=0) + 2, 1))
-    colours[used] = palette(first + len(used))[first:-1]
-    entries = [(column.key[code], colours[code]) for code in used]
-    entries += [("missing", colours[-1])] * bool(codes.min() < 0)
-    return Strip(title, colours[codes], Swatches(title, entries))
+    numbers = index_zeros(max(used, default=0) + 1)
+    numbers[used] = range(len(used))
+    values = np.where(codes < 0, np.nan, renumbered(codes, numbers))
+    return Column(values, CATEGORIES, [column.key[code] for code in used])
 
 
 class Annotator:
-    """Gives each strip of a figure other colours than the last, while there are any."""
+    """Gives each annotation other colours than the last, while there are any."""
 
     def __init__(self, colours_taken: int) -> None:
-        self.colours_taken, self.ramps_taken = colours_taken, 0
+        self.colours_taken, self.gradients_taken = colours_taken, 0
 
-    def strips(
+    def read(
         self, annotations: Table | None, names: Names | None, count: int, argument: str
-    ) -> Iterator[Strip]:
+    ) -> Iterator[Annotation]:
         if annotations is None:
             return
         for name, cells in _named_columns(annotations, argument):
-            title = "" if name is None else str(name)
             column = _column(cells, names, count, argument)
             if column.kind in (NUMBERS, DATES, DURATIONS) and not np.isnan(column.values).all():
-                yield _of_numbers(title, column, _RAMPS[self.ramps_taken % len(_RAMPS)])
-                self.ramps_taken += 1
+                colours = gradient(from_hex(_GRADIENTS[self.gradients_taken % len(_GRADIENTS)]))
+                self.gradients_taken += 1
             else:
-                yield _of_categories(title, column, self.colours_taken, argument)
-                self.colours_taken += len(np.unique(column.values[~np.isnan(column.values)]))
+                column, taken = as_categories(column), self.colours_taken
+                first = taken if taken + len(column.key) <= len(DISTINCT) else 0
+                colours = palette(first + len(column.key))[first:-1]
+                self.colours_taken += len(column.key)
+            yield Annotation("" if name is None else str(name), column, colours)

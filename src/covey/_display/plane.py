@@ -56,6 +56,16 @@ def _of_columns(points: PointSet) -> Plane:
     return Plane(points, (rows - origin) @ axes, titles, (origin, axes))
 
 
+def classical_scaling(squares: Floats) -> tuple[Floats, Floats]:
+    """From squared distances: two coordinates for each point, and all the variances, rising."""
+    means = squares.mean(axis=0)
+    variances, vectors = np.linalg.eigh((means + means[:, None] - means.mean() - squares) / 2)
+    xy = np.zeros((len(means), 2))
+    for k in range(min(2, int(np.sum(variances > 1e-12 * abs(variances[-1]))))):
+        xy[:, k] = vectors[:, -1 - k] * np.sqrt(variances[-1 - k])
+    return xy, variances
+
+
 def _of_distances(points: PointSet, measure: FittedMetric) -> Plane:
     """Classical scaling of some landmarks, to which the rest are fitted (de Silva and Tenenbaum,
     2004). Under the Euclidean distance its axes are the landmarks' principal components."""
@@ -69,11 +79,9 @@ def _of_distances(points: PointSet, measure: FittedMetric) -> Plane:
             return fill(dataset.pairs(), np.empty(dataset.shape), pool) ** 2
 
         squares = squares_from(landmarks)
-        means = squares.mean(axis=0)
-        variances, vectors = np.linalg.eigh((means + means[:, None] - means.mean() - squares) / 2)
-        axes = np.zeros((len(means), 2))
-        for k in range(min(2, int(np.sum(variances > 1e-12 * abs(variances[-1]))))):
-            axes[:, k] = vectors[:, -1 - k] / np.sqrt(variances[-1 - k])
+        means, (known, variances) = squares.mean(axis=0), classical_scaling(squares)
+        lengths = np.sum(known**2, axis=0)
+        axes = known / np.where(lengths > 0, lengths, 1)
         blocks = np.array_split(index_range(n), -(-n // _ROWS_PER_BLOCK))
         xy = np.vstack([(means - squares_from(points.take(rows))) @ axes / 2 for rows in blocks])
     return Plane(points, xy, _titles("coordinate", variances))
@@ -135,8 +143,12 @@ def plane_of(X: Table, clustering: Clustering) -> Plane:
         return places
     if (clustered := _as_clustered(X, measure)) is not None:
         return _of_distances(*clustered)
-    points = as_numeric_points(X, "X", allow_gaps=False, allow_empty=False)
+    points = as_numeric_points(X, "X", allow_gaps=True, allow_empty=False)
     dims = points.layout.count
+    if points.has_gaps:  # which lie at their column's mean
+        cells, is_gap = points.floats, np.isnan(points.floats)
+        means = np.nansum(cells, axis=0) / np.maximum(np.sum(~is_gap, axis=0), 1)
+        return _of_columns(PointSet(np.where(is_gap, means, cells), points.names, points.columns))
     if isinstance(points, CompactPoints) and dims > (_LANDMARKS if points.is_small else 2):
         return _of_distances(points, fitted_metric_for(as_metric("euclidean"), points))
     return _of_columns(points)

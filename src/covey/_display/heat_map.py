@@ -1,0 +1,111 @@
+"""HeatMap: a table with the trees, clusters and annotations along its two sides."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from covey._clusters.clustering import Clustering, checked_labels, labels_by_row
+from covey._display.annotations import Annotation, Annotator
+from covey._display.table import HeatTable
+from covey._inputs.names import name_order, shown
+from covey._tree.dendrogram import Dendrogram
+from covey._utils.arrays import Floats, Indices, Names, Table, index_range
+
+
+def labels_for(clustering: Clustering, n: int, names: Names | None) -> tuple[Indices, Indices]:
+    """The labels of the n rows that are drawn, and the clustering's own place for each."""
+    if not isinstance(clustering, Clustering):
+        raise TypeError("clustering must be a result of covey, such as tree.cut(n_clusters=3)")
+    labels, places = labels_by_row(clustering, n, names, "clustering")
+    return checked_labels(labels, clustering.n_clusters, "clustering"), places
+
+
+def leaf_order(tree: Dendrogram | None, count: int, names: Names | None, argument: str) -> Indices:
+    if tree is None:
+        return index_range(count)
+    if not isinstance(tree, Dendrogram):
+        raise TypeError(f"{argument} must be a Dendrogram, not {type(tree).__name__}")
+    leaves = tree.leaves
+    if len(leaves) != count:
+        raise ValueError(f"X has {count} {argument}, but their tree has {len(leaves)} leaves")
+    order = name_order(tree._names_for(names), names, "X", argument, "any")
+    return leaves if order is None else order[leaves]
+
+
+@dataclass
+class Margin:
+    """The rows or the columns."""
+
+    # The table's own number for what is drawn at each place.
+    order: Indices
+    # These two are by place too. The names are the table's own, or else its tree's.
+    names: Names | None
+    labels: Indices | None
+    tree: Dendrogram | None
+    clustering: Clustering | None
+    annotations: list[Annotation] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls,
+        argument: str,
+        count: int,
+        names: Names | None,
+        tree: Dendrogram | None,
+        clustering: Clustering | None = None,
+    ) -> "Margin":
+        """In the order of the tree, or else of the clusters."""
+        order, labels = leaf_order(tree, count, names, argument), None
+        if clustering is not None and tree is not None and tree._names is not None:
+            theirs = tree._names_for(getattr(clustering, "_names", None))
+            labels = labels_for(clustering, count, theirs)[0][tree.leaves]
+        elif clustering is not None:
+            labels = labels_for(clustering, count, names)[0]
+            if tree is None:
+                order = np.argsort(np.where(labels < 0, count, labels), kind="stable")
+            labels = labels[order]
+        by_place = None if (own := shown(names)) is None else own[order]
+        if by_place is None and tree is not None and tree._names is not None:
+            by_place = tree._names[tree.leaves]
+        return cls(order, by_place, labels, tree, clustering)
+
+    @property
+    def n_colours(self) -> int:
+        return 0 if self.clustering is None else self.clustering.n_clusters
+
+
+class Colouring(NamedTuple):
+    """The steps of colour from one value to another."""
+
+    colours: Floats
+    low: float
+    high: float
+
+
+@dataclass
+class HeatMap:
+    table: HeatTable
+    rows: Margin
+    columns: Margin
+    label: str
+    # As a figure chose it.
+    colouring: Colouring | None = None
+
+    def annotate(self, row_annotations: Table | None, column_annotations: Table | None) -> None:
+        """With colours that its clusters and categories have not taken."""
+        points, categories = self.table.given, self.table.categories
+        categories.first_colour = max(self.rows.n_colours, self.columns.n_colours)
+        annotator = Annotator(categories.first_colour + len(categories.labels))
+        for margin, given, names, argument in (
+            (self.columns, column_annotations, points.columns, "column_annotations"),
+            (self.rows, row_annotations, points.names, "row_annotations"),
+        ):
+            found = annotator.read(given, names, len(margin.order), argument)
+            margin.annotations = [*margin.annotations, *(one.take(margin.order) for one in found)]
+
+
+class Drawn:
+    """A figure that keeps what it shows."""
+
+    _heat_map: HeatMap | None = None

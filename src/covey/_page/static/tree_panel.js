@@ -1,0 +1,182 @@
+/** Beside the tree: the controls of the cut, its clusters, and what is selected. */
+
+import { clusterColour } from "./colours.js";
+import {
+  button,
+  clusterItem,
+  element,
+  heading,
+  pagedList,
+  refill,
+  swatch,
+  userText,
+} from "./dom.js";
+import { counted, grouped, percent, sortingOrder } from "./numbers.js";
+
+/** @import { TreeModel } from "./tree_model.js" */
+/** @import { TreeView } from "./tree_view.js" */
+
+const LISTED_COLUMNS = 2000;
+
+/** @param {number} label */
+export function clusterTitle(label) {
+  return label < 0 ? "Unassigned" : `Cluster ${label}`;
+}
+
+/** @param {TreeModel} model @param {number} label */
+export function clusterSize({ down }, label) {
+  const sizes = down.clusters?.sizes ?? new Int32Array();
+  return label < 0 ? sizes.reduce((rest, size) => rest - size, down.total) : sizes[label];
+}
+
+export class TreePanel {
+  /** @param {TreeView} view */
+  constructor(view) {
+    this.view = view;
+    this.model = view.model;
+    this.count = element("input", { type: "number", step: "1" });
+    this.height = element("input", { type: "number", step: "any" });
+    this.warning = element("p", { className: "note", role: "status" });
+    this.back = this.action("Back to the original clusters", () => this.model.setCut(null));
+    this.body = element("div", {});
+    const controls = element(
+      "div",
+      { className: "cut" },
+      element("label", {}, "Clusters", this.count),
+      element("label", {}, "Cut at height", this.height),
+    );
+    const top =
+      this.model.down.tree &&
+      element("div", { className: "part" }, controls, this.warning, this.back);
+    this.element = element("aside", {}, top, this.body);
+    this.count.oninput = this.height.oninput = ({ target }) => this.onTyped(target === this.count);
+    this.count.onblur = this.height.onblur = () => this.showCut();
+  }
+
+  /** @param {boolean} isCount */
+  onTyped(isCount) {
+    const { tree } = this.model.down;
+    const value = (isCount ? this.count : this.height).valueAsNumber;
+    if (!tree || Number.isNaN(value)) return;
+    const { fewest, lowest, highest } = tree.merges;
+    const [least, most] = isCount ? [fewest, tree.leaves] : [lowest, highest ?? Number.MAX_VALUE];
+    if (value >= least && value <= most && (!isCount || Number.isInteger(value))) {
+      this.model.setCut(isCount ? { count: value } : { height: value });
+      this.view.update();
+    } else {
+      this.warning.textContent = isCount
+        ? `Type a whole number from ${grouped(least)} to ${grouped(most)}.`
+        : `Type a height from ${least} ${highest === null ? "up" : `to ${most}, where the tree was stopped`}.`;
+    }
+  }
+
+  showCut() {
+    const { count, cutHeight, rule, data } = this.model;
+    if (document.activeElement !== this.count) this.count.value = String(count);
+    if (document.activeElement !== this.height) this.height.value = String(cutHeight ?? "");
+    this.warning.textContent = "";
+    this.back.hidden = !(rule && data.clusters);
+  }
+
+  /** @param {string} text @param {() => void} change @param {Partial<HTMLButtonElement>} [properties] */
+  action(text, change, properties) {
+    const onclick = () => {
+      change();
+      this.view.update();
+    };
+    return button(text, onclick, properties);
+  }
+
+  clusters() {
+    const { model } = this;
+    const { clusters, total } = model.down;
+    if (!clusters) return [element("p", { className: "note" }, "Click a row to see its values.")];
+    const present =
+      clusters.sizes.length > clusters.labels.length ? new Set(clusters.labels) : null;
+    const labels = present ? Int32Array.from(present).filter((label) => label >= 0) : null;
+    const bySize = sortingOrder(
+      (labels ?? clusters.sizes).map((own) => total - (labels ? clusters.sizes[own] : own)),
+    );
+    const itemAt = (/** @type {number} */ at) => {
+      const label = at < bySize.length ? (labels?.[bySize[at]] ?? bySize[at]) : -1;
+      const about = {
+        colour: clusterColour(label),
+        title: clusterTitle(label),
+        size: clusterSize(model, label),
+      };
+      return clusterItem(about, total, () => {
+        model.selectCluster(label);
+        if (model.selected) model.down.reveal(model.selected);
+        this.view.update();
+      });
+    };
+    return [
+      heading(counted(model.count, "cluster")),
+      element("p", { className: "note" }, "Choose one to list its rows."),
+      pagedList("Clusters", bySize.length + Number(clusterSize(model, -1) > 0), itemAt),
+    ];
+  }
+
+  /** @param {number} place */
+  row(place) {
+    const { model } = this;
+    const [row, label] = [model.rowAt(place), model.down.labelAt(place)];
+    const values = Array.from(
+      { length: model.columnNames ? Math.min(model.across?.total ?? 0, LISTED_COLUMNS) : 0 },
+      (_, column) => [model.columnName(column), model.cells?.inWords(place, column) ?? ""],
+    );
+    return [
+      heading(
+        userText("name", row === undefined ? "A row outside the sample" : model.rows.name(row)),
+      ),
+      element(
+        "div",
+        { className: "buttons" },
+        this.action("Zoom to it", () => model.zoomToSelected()),
+        model.down.tree && this.action("Wider branch", () => model.selectParent()),
+        label !== undefined && this.action(clusterTitle(label), () => model.selectCluster(label)),
+      ),
+      row !== undefined && model.rows.details(row, values),
+    ];
+  }
+
+  /** @param {import("./types.js").Span} span */
+  group(span) {
+    const { model, view } = this;
+    const { cluster, down, members } = model;
+    const size = cluster === null ? span[1] - span[0] : clusterSize(model, cluster);
+    const isWhole = size === span[1] - span[0];
+    const about = isWhole ? model.describeBranch(span) : counted(size, "row");
+    return [
+      cluster === null
+        ? heading("Branch")
+        : heading(swatch(clusterColour(cluster)), clusterTitle(cluster)),
+      element("p", { className: "note" }, `${about} · ${percent(size / down.total)} of all`),
+      element(
+        "div",
+        { className: "buttons" },
+        this.action("Zoom to it", () => model.zoomToSelected()),
+        size > 1 &&
+          this.action(down.isFolded(span) ? "Unfold" : "Fold", () => model.toggleFold(), {
+            name: "fold",
+          }),
+        down.tree && this.action("Wider branch", () => model.selectParent()),
+        button("Download rows", () =>
+          view.saveRows(cluster === null ? "branch" : `cluster-${cluster}`, members),
+        ),
+      ),
+      model.rows.list(members, size, (row) => view.showRow(row)),
+    ];
+  }
+
+  update() {
+    const { selected, cluster } = this.model;
+    this.showCut();
+    if (!selected) return refill(this.body, ...this.clusters());
+    const isRow = cluster === null && selected[1] - selected[0] === 1;
+    const back = this.action("← All clusters", () => this.model.select(null), {
+      className: "quiet",
+    });
+    refill(this.body, back, ...(isRow ? this.row(selected[0]) : this.group(selected)));
+  }
+}

@@ -1,0 +1,228 @@
+/** The view of a tree, a heat map, or both. */
+
+import { button, element } from "./dom.js";
+import { drawFigure } from "./figure.js";
+import { drawLegends, fieldLegend } from "./legends.js";
+import { counted, grouped, written } from "./numbers.js";
+import { Surface } from "./surface.js";
+import { runAt } from "./tree.js";
+import { followKeys, followPointer, zoomRows } from "./tree_input.js";
+import { TreeModel } from "./tree_model.js";
+import { clusterSize, clusterTitle, TreePanel } from "./tree_panel.js";
+
+/** @import { CsvColumn } from "./csv.js" */
+/** @import { Layout } from "./figure.js" */
+/** @import { Rows } from "./rows.js" */
+/** @import { Target } from "./tree_input.js" */
+/** @import { FigureData, Hit } from "./types.js" */
+
+const NEIGHBORING_COLUMNS = 15;
+
+export class TreeView {
+  help = [
+    ["Zoom", "Scroll or pinch; + and −; 0 shows all"],
+    ["Zoom the columns", "Scroll on their names, or with Shift; < and >"],
+    ["Move", "Drag; the arrow keys read cell after cell"],
+    ["Change the clusters", "Drag the cut, or type a number; [ and ]"],
+    ["Select a branch", "Click it; W widens the selection"],
+    ["Zoom to it", "Double-click; Enter"],
+    ["Fold it away", "Its Fold button; F"],
+  ];
+
+  /** @param {FigureData} data @param {Rows} rows @param {() => void} onChange */
+  constructor(data, rows, onChange) {
+    const model = new TreeModel(data, rows);
+    this.model = model;
+    this.onChange = onChange;
+    this.name = data.merges ? "Tree" : "Heat map";
+    /** @type {Layout | undefined} */
+    this.layout = undefined;
+    const fields = [...rows.fields, ...(data.columns?.fields ?? [])];
+    this.legends = [...(model.cells?.legends ?? []), ...fields.map(fieldLegend)];
+    const ariaLabel = this.legends
+      .map(({ title, entries }) => `${title}: ${entries.map(([text]) => text).join(", ")}`)
+      .join(". ");
+    const legends = element("canvas", { role: "img", ariaLabel });
+    let legendsDrawn = "";
+    this.surface = new Surface(
+      `${this.name}. The arrow keys read it.`,
+      (context, width, height, theme) => {
+        this.layout = drawFigure(context, model, width, height, theme);
+        if (legendsDrawn === `${width} ${theme.paper}`) return;
+        legendsDrawn = `${width} ${theme.paper}`;
+        // Their height changes that of the surface, so not while that is being sized.
+        requestAnimationFrame(() =>
+          drawLegends(legends, this.legends, width - 16, devicePixelRatio),
+        );
+      },
+    );
+    this.range = element("span", { className: "range" });
+    this.readout = element("p", { className: "readout", role: "status", ariaLabel: "Selection" });
+    this.panel = new TreePanel(this);
+    const zoomButton = (
+      /** @type {string} */ text,
+      /** @type {string} */ ariaLabel,
+      /** @type {() => void} */ zoom,
+    ) =>
+      button(
+        text,
+        () => {
+          zoom();
+          this.redraw();
+        },
+        { ariaLabel },
+      );
+    const tools = element(
+      "div",
+      { className: "tools" },
+      zoomButton("+", "Zoom in", () => zoomRows(model, 2)),
+      zoomButton("−", "Zoom out", () => zoomRows(model, 0.5)),
+      zoomButton("Show all", "Show all", () => model.showAll()),
+      this.range,
+    );
+    const key = this.legends.length > 0 && element("div", { className: "legends" }, legends);
+    const figure = element(
+      "div",
+      { className: "figure" },
+      tools,
+      this.surface.element,
+      key,
+      this.readout,
+    );
+    this.element = element("main", {}, figure, this.panel.element);
+    followPointer(this);
+    followKeys(this);
+  }
+
+  caption() {
+    const { shown, total } = this.model.down;
+    const count = Math.ceil(shown[1] - 1e-6) - Math.floor(shown[0] + 1e-6);
+    return count < total ? `${grouped(count)} of ${counted(total, "row")} shown` : "all rows shown";
+  }
+
+  /** @param {Target} target @returns {string[]} */
+  describe({ isCut, span, column, label }) {
+    const { model } = this;
+    if (isCut) return ["Drag to move the cut"];
+    if (label !== undefined)
+      return [clusterTitle(label), counted(clusterSize(model, label), "row")];
+    if (span && span[1] - span[0] > 1) return [model.describeBranch(span)];
+    const ofColumn =
+      column === undefined
+        ? []
+        : (model.data.columns?.fields ?? []).map((field) => [
+            field.title,
+            written(field.values[column], field),
+          ]);
+    const lineOf = (/** @type {string[]} */ pair) => pair.filter(Boolean).join(": ");
+    if (!span)
+      return column === undefined ? [] : [model.columnName(column), ...ofColumn.map(lineOf)];
+    const [row, own] = [model.rowAt(span[0]), model.down.labelAt(span[0])];
+    return [
+      row === undefined ? "A row outside the sample" : model.rows.name(row),
+      column === undefined
+        ? ""
+        : `${model.columnName(column)}: ${model.cells?.inWords(span[0], column)}`,
+      own === undefined ? "" : clusterTitle(own),
+      ...[...(row === undefined ? [] : model.rows.annotations(row)), ...ofColumn]
+        .slice(0, 8)
+        .map(lineOf),
+      model.rows.texts?.get(row ?? -1) ?? "",
+    ].filter(Boolean);
+  }
+
+  /** After a change of what is shown. */
+  redraw() {
+    this.surface.draw();
+    this.range.textContent = this.caption();
+    this.onChange();
+  }
+
+  /** After any other. */
+  update() {
+    const { selected, column, cluster, down } = this.model;
+    const hint = down.tree
+      ? "Rows that join sooner are more alike. Scroll to zoom, click a branch, or drag the cut."
+      : "Scroll to zoom, and click a row to read it.";
+    const lines = this.describe({
+      span: selected ?? undefined,
+      column: column ?? undefined,
+      label: cluster ?? undefined,
+    });
+    this.readout.replaceChildren(
+      ...(selected ? lines : [hint]).map((line) => element("bdi", {}, line.slice(0, 300))),
+    );
+    this.panel.update();
+    this.redraw();
+  }
+
+  /** @param {URLSearchParams} link */
+  writeTo(link) {
+    this.model.writeTo(link);
+  }
+
+  /** @param {URLSearchParams} link */
+  restore(link) {
+    this.model.restore(link);
+    this.update();
+  }
+
+  /** @param {RegExp} pattern @returns {Hit[]} */
+  find(pattern) {
+    const { model } = this;
+    const { whole = [], partly = [] } = model.columnNames?.find(pattern) ?? {};
+    return whole.concat(partly).map((column) => ({
+      title: model.columnName(column),
+      detail: "column",
+      go: () => {
+        const place = model.selected?.[0] ?? Math.floor(model.down.shown[0]);
+        model.across?.show(column - NEIGHBORING_COLUMNS, column + NEIGHBORING_COLUMNS + 1);
+        model.select([place, place + 1], column);
+        this.update();
+      },
+    }));
+  }
+
+  /** @param {number[]} rows */
+  mark(rows) {
+    this.model.mark(rows);
+    this.surface.draw();
+  }
+
+  /** @param {number} row */
+  showRow(row) {
+    const place = this.model.placeOf(row);
+    this.model.select([place, place + 1]);
+    this.model.zoomToSelected();
+    this.update();
+  }
+
+  /** Of the present cut, though the reader may move it while a file is written. */
+  labelColumns() {
+    const { model } = this;
+    const { clusters } = model.down;
+    /** @type {CsvColumn[]} */
+    const columns = clusters
+      ? [["cluster", (row) => clusters.labels[runAt(clusters, model.placeOf(row))]]]
+      : [];
+    return columns;
+  }
+
+  saveLabels() {
+    this.model.rows.save("labels", this.labelColumns());
+  }
+
+  /**
+   * With their cells, unless those are means.
+   * @param {string} name @param {Int32Array} members
+   */
+  saveRows(name, members) {
+    const { model } = this;
+    const { rows, cells, across } = model;
+    const columns = [...this.labelColumns(), ...rows.csvColumns];
+    for (let place = 0; cells && across && !cells.areMeans && place < across.total; place++) {
+      columns.push([model.columnName(place), (row) => cells.value(model.placeOf(row), place)]);
+    }
+    rows.save(name, columns, members);
+  }
+}

@@ -1,0 +1,63 @@
+"""The columns that set each cluster apart, in words."""
+
+import numpy as np
+
+from covey._clusters.clustered import LabelledRows
+from covey._clusters.effects import findings, points_of
+from covey._display.annotations import written
+from covey._inputs.labelled import Labelled
+from covey._inputs.mixed import DATES, NUMBERS, Column, MixedPoints
+from covey._inputs.names import as_names
+from covey._inputs.points import PointSet
+from covey._page.document import Content
+from covey._page.subject import Subject
+from covey._utils.arrays import Indices, index_range
+
+_TOP = 5
+
+
+def tables_of(subject: Subject, X: Labelled | None) -> list[tuple[PointSet, Indices]]:
+    """Each with the place of every row in it. Beside texts, unnamed columns say nothing."""
+    tables, kept = [], subject.rows.clustered
+    has_table = (
+        kept.points is not None and kept.measure is not None and not kept.measure.reads_objects
+    )
+    is_telling = subject.texts is None or getattr(kept.points, "columns", None) is not None
+    if X is not None or (has_table and is_telling):
+        tables.append(points_of(X, subject.rows))
+    if subject.annotations:
+        values, kinds, keys = zip(*(one.column for one in subject.annotations), strict=True)
+        titles = as_names([one.title or "annotation" for one in subject.annotations])
+        about = np.column_stack(values), None, titles, "row_annotations", True
+        points = MixedPoints(*about, kinds=list(kinds), keys=list(keys))
+        tables.append((points, index_range(subject.n)))
+    return tables
+
+
+def _in_words(points: PointSet, at: int, category: int, means: list[float]) -> Content:
+    name = f"column {at}" if points.columns is None else str(points.columns[at])
+    column = points.column(at) if isinstance(points, MixedPoints) else Column(np.empty(0), NUMBERS)
+    if category >= 0:
+        words, texts = f"{name}: {column.key[category]}", [f"{share:.0%}" for share in means]
+    else:
+        sides = ("early", "late") if column.kind == DATES else ("low", "high")
+        words = f"{sides[means[0] > means[1]]} {name}"
+        texts = [
+            f"{x:.4g}" if column.kind == NUMBERS and abs(x) < 1e4 else written(x, column)
+            for x in means
+        ]
+    return {"words": words, "inside": texts[0], "elsewhere": texts[1]}
+
+
+def traits_of(
+    tables: list[tuple[PointSet, Indices]], rows: LabelledRows, count: int
+) -> list[list[Content]]:
+    """Those of `Clustering.describe`, for each cluster."""
+    traits: list[list[Content]] = [[] for _ in range(count)]
+    for points, order in tables:
+        found = (part.tolist() for part in findings(points, order, rows, count, _TOP))
+        for cluster, at, category, *means, effect in zip(*found, strict=True):
+            traits[cluster].append(
+                _in_words(points, at, category, means) | {"effect": round(effect, 3)}
+            )
+    return [sorted(own, key=lambda trait: -abs(trait["effect"]))[:_TOP] for own in traits]
