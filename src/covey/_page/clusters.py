@@ -142,7 +142,7 @@ def clusters_content(
             {
                 "sizes": document.array(level.sizes),
                 "parents": None if parents is None else document.array(parents),
-                "listed": listed,
+                "listed": document.json(listed),
             }
         )
     return {

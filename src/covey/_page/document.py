@@ -72,9 +72,13 @@ class Document:
     def texts(self, texts: Iterable[str]) -> Content:
         return self.block(packed_texts(texts), "text")
 
+    def json(self, value: Any) -> Content:
+        """For a large part of the content, so that `n_bytes` counts it."""
+        return self.block(zlib.compress(json.dumps(value, allow_nan=False).encode()), "json")
+
     def as_html(self, title: str, content: Content) -> str:
-        text = json.dumps(content | {"title": title, "notes": self.notes}, allow_nan=False)
-        blocks = [*self._blocks, zlib.compress(text.encode())]
+        """The content is the last block, and refers to the others."""
+        self.json(content | {"title": title, "notes": self.notes})
         script, style = _script(), _static("page.css")
         return Template(_static("page.html")).substitute(
             policy=f"default-src 'none'; script-src {_allowing(script)}; "
@@ -84,6 +88,6 @@ class Document:
             script=f'<script type="module">{script}</script>',
             blocks="\n".join(
                 f'<script type="application/octet-stream">{b64encode(block).decode()}</script>'
-                for block in blocks
+                for block in self._blocks
             ),
         )

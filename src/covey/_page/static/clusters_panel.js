@@ -66,15 +66,12 @@ function childList(view, children) {
   const { levels, cluster } = view;
   return pagedList("Clusters", children.length, (at) => {
     const child = children[at];
-    const [title, { keywords, typical }] = [levels.title(child), levels.about(child)];
-    const rest = keywords.slice(title === keywords.slice(0, 3).join(", ") ? 3 : 0).join(", ");
+    const { typical } = levels.about(child);
+    const [title, words] = [levels.title(child), levels.words(child)];
     const examples = view.rows.names ? typical.slice(0, 3).map((row) => view.rows.name(row)) : [];
-    const about = {
-      colour: levels.colour(child),
-      title,
-      size: levels.size(child),
-      detail: rest || examples.join(", "),
-    };
+    const unsaid = words.filter((word) => !title.split(", ").includes(word));
+    const detail = (unsaid.length ? unsaid : examples).join(", ");
+    const about = { colour: levels.colour(child), title, size: levels.size(child), detail };
     const item = clusterItem(about, levels.size(cluster), () => view.open(child));
     item.onpointerenter = item.onfocus = () => view.light(child);
     item.onpointerleave = item.onblur = () => view.light(null);

@@ -123,10 +123,10 @@ export class ClustersView {
   /** @param {Cluster} cluster */
   describe(cluster) {
     const { levels } = this;
-    const [hits, { keywords, typical }] = [this.hitCounts.get(cluster.id), levels.about(cluster)];
+    const [hits, { typical }] = [this.hitCounts.get(cluster.id), levels.about(cluster)];
     const size = counted(levels.size(cluster), "row") + (hits ? `, ${counted(hits, "hit")}` : "");
     const example = this.rows.texts?.get(typical[0] ?? -1) ?? "";
-    return [levels.title(cluster), size, keywords.join(", "), example].filter(Boolean);
+    return [levels.title(cluster), size, levels.words(cluster).join(", "), example].filter(Boolean);
   }
 
   /** @param {Cluster | null} cluster */
@@ -213,9 +213,7 @@ export class ClustersView {
     const { levels } = this;
     return levels.listed
       .filter((cluster) =>
-        [levels.title(cluster), ...levels.about(cluster).keywords].some((text) =>
-          pattern.test(text),
-        ),
+        [levels.title(cluster), ...levels.words(cluster)].some((text) => pattern.test(text)),
       )
       .map((cluster) => ({
         title: levels.title(cluster),

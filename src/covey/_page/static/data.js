@@ -16,10 +16,11 @@ async function inflated(base64) {
 /**
  * An array's block has all the first bytes, then all the second, and so on.
  * @param {Uint8Array} block
- * @param {keyof typeof ARRAYS | "text"} type
+ * @param {keyof typeof ARRAYS | "text" | "json"} type
  */
 function unpacked(block, type) {
   if (type === "text") return new TextDecoder("utf-8", { ignoreBOM: true }).decode(block);
+  if (type === "json") return JSON.parse(new TextDecoder().decode(block));
   const size = ARRAYS[type].BYTES_PER_ELEMENT;
   const bytes = new Uint8Array(block.length);
   for (let byte = 0, from = 0; byte < size; byte++) {

@@ -11,14 +11,16 @@ import { runAt } from "./tree.js";
 
 // Of a line of text: the least, and what is at ease.
 const [LEAST_LINE, LINE] = [10, 15];
-const [MEASURED_NAMES, LONGEST_NAME] = [200, 150];
+const [MEASURED_NAMES, LONGEST_NAME] = [200, 130];
+// Names that cannot lie level rise at this angle.
+const SLANT = Math.PI / 3.3;
 
 /**
  * Where the cut is drawn. One that is above the heights that are shown waits at their edge.
  * @param {TreeModel} model @param {Layout} layout
  */
 export function cutPixel({ cutLevel }, { treeDepth, top }) {
-  return cutLevel === undefined ? undefined : clamp(treeDepth * (1 - cutLevel / top), 1, treeDepth);
+  return clamp(treeDepth * (1 - cutLevel / top), 1, treeDepth);
 }
 
 /** @param {Context} context @param {TreeModel} model @param {Layout} layout @param {Theme} theme */
@@ -28,7 +30,7 @@ export function drawHeights(context, model, layout, theme) {
   if (!tree) return;
   const { fewest, never } = tree.merges;
   const hasNever = fewest > 1 && top > never;
-  const rough = (60 * top) / treeDepth;
+  const rough = (45 * top) / treeDepth;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
   /** @param {number} height @param {string} text */
@@ -45,13 +47,12 @@ export function drawHeights(context, model, layout, theme) {
   context.fillRect(0, table.y - 3, treeDepth, 1);
 
   const x = cutPixel(model, layout);
-  if (x === undefined) return;
   context.fillStyle = context.strokeStyle = theme.accent;
   context.lineWidth = 1.5;
   context.setLineDash([5, 4]);
   context.beginPath();
   context.moveTo(x, table.y - 3);
-  context.lineTo(x, table.y + ((model.cutLevel ?? 0) > top ? 0 : table.height));
+  context.lineTo(x, table.y + (model.cutLevel > top ? 0 : table.height));
   context.stroke();
   context.setLineDash([]);
   const left = Math.max(x - 24, 0);
@@ -82,10 +83,10 @@ function* rowLabels(model) {
     return;
   }
   for (const place of model.hitPlaces) if (!scale.foldAt(place)) yield labelOf(place);
+  if (!clusters) return;
   // A run that is thick enough holds one of these edges.
-  const edges = clusters ? scale.edges(LINE).slice(0, -1) : [];
-  for (const run of new Set(edges.map((place) => (clusters ? runAt(clusters, place) : 0)))) {
-    if (!clusters) return;
+  const edges = scale.edges(LEAST_LINE).slice(0, -1);
+  for (const run of new Set(edges.map((place) => runAt(clusters, place)))) {
     const from = Math.max(clusters.starts[run], scale.from);
     const to = Math.min(clusters.starts[run + 1] ?? down.total, scale.to);
     const label = clusters.labels[run];
@@ -138,7 +139,8 @@ export function namesDepth(context, model, width) {
     ({ title }) => context.measureText(title.slice(0, 99)).width,
   );
   const isLevel = widest + 6 <= width / (model.across?.total ?? 1);
-  return Math.min(Math.max(isLevel ? LINE : widest, ...titles), LONGEST_NAME) + 8;
+  const turned = Math.min(Math.max(isLevel ? 0 : widest, ...titles), LONGEST_NAME);
+  return Math.max(Math.sin(SLANT) * turned + 4, LINE) + 8;
 }
 
 /** @param {Context} context @param {TreeModel} model @param {Layout} layout @param {Theme} theme */
@@ -149,9 +151,11 @@ export function drawColumnNames(context, model, layout, theme) {
   function writeTurned(text, x) {
     context.save();
     context.translate(x, y);
-    context.rotate(-Math.PI / 2);
+    // Near the left edge there is room only straight down.
+    const angle = table.x > Math.cos(SLANT) * LONGEST_NAME ? SLANT : Math.PI / 2;
+    context.rotate(-angle);
     context.textAlign = "right";
-    context.fillText(fitted(context, text, bottom - 7), 0, 0);
+    context.fillText(fitted(context, text, (bottom - 10) / Math.sin(angle)), 0, 0);
     context.restore();
   }
   [context.font, context.fillStyle] = [fontOf(11), theme.faint];

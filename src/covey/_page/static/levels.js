@@ -47,13 +47,17 @@ export class Levels {
   }
 
   /** @param {Cluster} cluster */
+  words(cluster) {
+    const { keywords, traits } = this.about(cluster);
+    return keywords.length ? keywords : traits.map((trait) => trait.words);
+  }
+
+  /** @param {Cluster} cluster */
   title(cluster) {
-    const { name, keywords, traits } = this.about(cluster);
+    const { name, keywords } = this.about(cluster);
     if (cluster.depth < 0) return "All rows";
     if (cluster.id < 0) return "Unassigned";
-    const words = keywords.length
-      ? keywords.slice(0, 3)
-      : traits.slice(0, 2).map((one) => one.words);
+    const words = this.words(cluster).slice(0, keywords.length ? 3 : 2);
     return this.newNames.get(keyOf(cluster)) || name || words.join(", ") || `Cluster ${cluster.id}`;
   }
 

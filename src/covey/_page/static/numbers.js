@@ -24,13 +24,25 @@ export function countBelow(values, limit) {
 }
 
 /**
- * The indexes that sort up to 2²¹ whole numbers. It packs both into a float, which sorts natively.
+ * The indexes that sort whole numbers, with equals in order: a radix sort.
  * @param {Int32Array} keys None is negative.
  */
 export function sortingOrder(keys) {
-  const packed = new Float64Array(keys.length);
-  for (let i = 0; i < keys.length; i++) packed[i] = keys[i] * 2 ** 21 + i;
-  return new Int32Array(packed.sort().map((key) => key - Math.floor(key / 2 ** 21) * 2 ** 21));
+  let [order, next] = [new Int32Array(keys.length), new Int32Array(keys.length)];
+  let bits = 0;
+  for (let i = 0; i < keys.length; i++) {
+    order[i] = i;
+    bits |= keys[i];
+  }
+  for (let shift = 0; shift < 32 - Math.clz32(bits); shift += 11) {
+    const starts = new Int32Array(2049);
+    for (let i = 0; i < keys.length; i++) starts[((keys[i] >> shift) & 2047) + 1]++;
+    for (let digit = 1; digit < 2048; digit++) starts[digit] += starts[digit - 1];
+    for (let i = 0; i < keys.length; i++)
+      next[starts[(keys[order[i]] >> shift) & 2047]++] = order[i];
+    [order, next] = [next, order];
+  }
+  return order;
 }
 
 /** @param {number} count */
@@ -65,9 +77,9 @@ export function decoded(value, format) {
   return moment.replace(/(T00:00:00)?\.000Z$|Z$/, "").replace("T", " ");
 }
 
-/** @param {number} value @param {Format} [format] @param {number} [digits] */
+/** @param {number | string | null} value @param {Format} [format] @param {number} [digits] */
 export function written(value, format, digits = 7) {
-  const plain = decoded(value, format) ?? "missing";
+  const plain = (typeof value === "number" ? decoded(value, format) : value) ?? "missing";
   if (typeof plain === "string") return plain;
   const text = String(Number.isSafeInteger(plain) ? plain : rounded(plain, digits));
   return format?.kind === "durations" ? `${text} s` : text;

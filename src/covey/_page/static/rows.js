@@ -8,7 +8,7 @@ import { Strings } from "./strings.js";
 /** @import { CsvColumn } from "./csv.js" */
 /** @import { RowsData } from "./types.js" */
 
-const LETTERS_IN_LIST = 300;
+const [LETTERS_IN_LIST, VALUES_IN_LIST, MOST_CELLS] = [300, 4, 2000];
 
 /**
  * Its start; or the part around a match, which is marked.
@@ -23,6 +23,9 @@ function excerpt(text, pattern) {
 }
 
 export class Rows {
+  /** @type {(row: number, most: number) => string[][]} Its first cells, if there is a heat map. */
+  cells = () => [];
+
   /** @param {RowsData} data */
   constructor({ total, numbers, names, texts, fields }) {
     this.total = total;
@@ -71,15 +74,15 @@ export class Rows {
   /** @param {number} row @param {(row: number) => void} onPick @param {RegExp} [pattern] */
   item(row, onPick, pattern) {
     const [name, text] = [excerpt(this.name(row), pattern), this.texts?.get(row)];
-    const values = this.annotations(row).map(([, value]) => value);
-    const details = values.slice(0, 4).join(" · ");
+    const pairs = [...this.annotations(row), ...this.cells(row, text ? 0 : VALUES_IN_LIST)];
+    const details = pairs.slice(0, VALUES_IN_LIST).map((pair) => pair.join(" ").slice(0, 80));
     const isNamed = Boolean(this.names) || !text;
     return element(
       "button",
       { type: "button", className: "item", onclick: () => onPick(row) },
       isNamed && userText("name", ...name),
       text && userText("text", ...excerpt(text, pattern)),
-      details && userText("detail", details),
+      details.length > 0 && userText("detail", details.join(" · ")),
     );
   }
 
@@ -104,10 +107,13 @@ export class Rows {
 
   /**
    * All that the page has of one row.
-   * @param {number} row @param {string[][]} [more] Titles and values.
+   * @param {number} row
    */
-  details(row, more = []) {
-    const [text, pairs] = [this.texts?.get(row), [...this.annotations(row), ...more]];
+  details(row) {
+    const [text, pairs] = [
+      this.texts?.get(row),
+      [...this.annotations(row), ...this.cells(row, MOST_CELLS)],
+    ];
     const pairAt = (/** @type {number} */ at) =>
       element("div", { className: "pair" }, ...pairs[at].map((part) => userText("", part)));
     return element(

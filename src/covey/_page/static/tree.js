@@ -94,7 +94,7 @@ export class Tree {
       if (node < this.leaves || isWhole(node)) found.push(node);
       else stack.push(this.right[node], this.left[node]);
     }
-    return new Int32Array(found);
+    return found;
   }
 
   /**
@@ -121,14 +121,17 @@ export class Tree {
       "count" in rule
         ? this.tops((node) => node <= this.root + 1 - rule.count)
         : this.tops((node) => this.peaks[node] <= rule.height);
-    const runs = sortingOrder(nodes.map((node) => this.firsts[node]));
-    const labels = new Int32Array(nodes.length);
-    for (let label = 0; label < runs.length; label++) labels[runs[label]] = label;
-    return {
-      starts: nodes.map((node) => this.starts[node]),
-      labels,
-      sizes: runs.map((run) => this.ends[nodes[run]] - this.starts[nodes[run]]),
-    };
+    const [starts, firsts, labels, sizes] = [0, 1, 2, 3].map(() => new Int32Array(nodes.length));
+    for (let run = 0; run < nodes.length; run++) {
+      starts[run] = this.starts[nodes[run]];
+      firsts[run] = this.firsts[nodes[run]];
+    }
+    const runs = sortingOrder(firsts);
+    for (let label = 0; label < runs.length; label++) {
+      labels[runs[label]] = label;
+      sizes[label] = (starts[runs[label] + 1] ?? this.ends[this.root]) - starts[runs[label]];
+    }
+    return { starts, labels, sizes };
   }
 
   /**

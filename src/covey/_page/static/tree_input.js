@@ -25,7 +25,7 @@ function targetOf(model, layout, { offsetX: x, offsetY }) {
   const { down, across } = model;
   const { table, treeDepth, top, stripDepth } = layout;
   const y = offsetY - table.y;
-  const isOnLine = Math.abs(x - (cutPixel(model, layout) ?? Number.NaN)) < GRIP;
+  const isOnLine = Math.abs(x - cutPixel(model, layout)) < GRIP && model.cutLevel <= top;
   if (down.tree && (isOnLine || (y < 0 && x < treeDepth + GRIP))) return { isCut: true };
   const isInTable = across && x >= table.x && x < table.x + table.width;
   const column = isInTable ? Math.floor(across.scale.place(x - table.x)) : undefined;

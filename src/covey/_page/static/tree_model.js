@@ -2,7 +2,7 @@
 
 import { Cells } from "./cells.js";
 import { numbersIn, setNumbers } from "./link.js";
-import { clamp, counted, rounded } from "./numbers.js";
+import { clamp, counted, rounded, written } from "./numbers.js";
 import { Side } from "./side.js";
 import { Strings } from "./strings.js";
 import { Tree } from "./tree.js";
@@ -35,12 +35,12 @@ export class TreeModel {
       columns && new Side(columns.total, columnTree, columns.clusters, columns.fields, null);
     this.cells = data.cells && columns && new Cells(data.cells, columns.total);
     this.columnNames = columns?.names ? new Strings(columns.names, columns.total) : null;
-    /** @type {Rule} */
-    this.rule = null;
+    this.openingRule = this.firstRule();
+    this.rule = this.openingRule;
     /** @type {number | undefined} A height that gives the cut. */
     this.cutHeight = undefined;
-    /** @type {number | undefined} Where its line is drawn. */
-    this.cutLevel = undefined;
+    /** Where its line is drawn. */
+    this.cutLevel = Number.POSITIVE_INFINITY;
     /** @type {Span | null} */
     this.selected = null;
     /** @type {number | null} The label, if what is selected is a cluster. */
@@ -68,9 +68,22 @@ export class TreeModel {
     return this.down.clusters?.sizes.length ?? 0;
   }
 
-  /** @returns {Rule} */
-  get openingRule() {
-    return this.data.clusters || !this.down.tree ? null : { count: this.data.count ?? 1 };
+  /**
+   * Python's clusters count as a cut, if they are one.
+   * @returns {Rule}
+   */
+  firstRule() {
+    const [{ tree }, { clusters, count }] = [this.down, this.data];
+    if (!tree || !clusters) return tree && { count: count ?? 1 };
+    const rule = { count: clusters.sizes.length };
+    if (rule.count < tree.merges.fewest || rule.count > tree.leaves) return null;
+    const cut = tree.cut(rule);
+    const keys = /** @type {const} */ (["starts", "labels"]);
+    return keys.every((key) => `${cut[key]}` === `${clusters[key]}`) ? rule : null;
+  }
+
+  get isCutMoved() {
+    return JSON.stringify(this.rule) !== JSON.stringify(this.openingRule);
   }
 
   /**
@@ -82,7 +95,7 @@ export class TreeModel {
     if (this.cluster !== null) this.select(null);
     if (!tree || !wanted) {
       [this.rule, this.down.clusters] = [null, this.data.clusters];
-      this.cutHeight = this.cutLevel = undefined;
+      [this.cutHeight, this.cutLevel] = [undefined, Number.POSITIVE_INFINITY];
       return;
     }
     const { fewest, lowest, highest } = tree.merges;
@@ -161,6 +174,19 @@ export class TreeModel {
     return this.columnNames?.get(place) ?? `Around column ${place}`;
   }
 
+  /**
+   * The names and values of its first cells. Means are not its own.
+   * @param {number} row @param {number} most
+   */
+  cellsOf(row, most) {
+    const { cells, across } = this;
+    if (!cells || !across || cells.areMeans) return [];
+    return Array.from({ length: Math.min(across.total, most) }, (_, column) => [
+      this.columnName(column),
+      written(cells.value(this.placeOf(row), column)),
+    ]);
+  }
+
   /** @param {Span} span */
   describeBranch([from, to]) {
     const { tree } = this.down;
@@ -173,7 +199,7 @@ export class TreeModel {
 
   /** @param {URLSearchParams} link */
   writeTo(link) {
-    if (JSON.stringify(this.rule) !== JSON.stringify(this.openingRule)) {
+    if (this.isCutMoved) {
       for (const [key, value] of Object.entries(this.rule ?? {})) setNumbers(link, key, [value]);
     }
     for (const [key, side] of Object.entries({ rows: this.down, columns: this.across })) {

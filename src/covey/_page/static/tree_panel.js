@@ -14,9 +14,8 @@ import {
 import { counted, grouped, percent, sortingOrder } from "./numbers.js";
 
 /** @import { TreeModel } from "./tree_model.js" */
+/** @import { Runs, Span } from "./types.js" */
 /** @import { TreeView } from "./tree_view.js" */
-
-const LISTED_COLUMNS = 2000;
 
 /** @param {number} label */
 export function clusterTitle(label) {
@@ -29,6 +28,23 @@ export function clusterSize({ down }, label) {
   return label < 0 ? sizes.reduce((rest, size) => rest - size, down.total) : sizes[label];
 }
 
+/**
+ * The labels that have rows in the page.
+ * @param {Runs} clusters
+ */
+function largestFirst({ labels, sizes }) {
+  const keys = new Int32Array(sizes.length);
+  let [largest, count] = [0, 0];
+  for (let label = 0; label < sizes.length; label++) largest = Math.max(largest, sizes[label]);
+  keys.fill(largest + 1);
+  for (let run = 0; run < labels.length; run++) {
+    if (!(keys[labels[run]] > largest)) continue;
+    keys[labels[run]] = largest - sizes[labels[run]];
+    count++;
+  }
+  return sortingOrder(keys).subarray(0, count);
+}
+
 export class TreePanel {
   /** @param {TreeView} view */
   constructor(view) {
@@ -37,7 +53,7 @@ export class TreePanel {
     this.count = element("input", { type: "number", step: "1" });
     this.height = element("input", { type: "number", step: "any" });
     this.warning = element("p", { className: "note", role: "status" });
-    this.back = this.action("Back to the original clusters", () => this.model.setCut(null));
+    this.back = this.action("Reset the cut", () => this.model.setCut(this.model.openingRule));
     this.body = element("div", {});
     const controls = element(
       "div",
@@ -71,11 +87,11 @@ export class TreePanel {
   }
 
   showCut() {
-    const { count, cutHeight, rule, data } = this.model;
+    const { count, cutHeight, isCutMoved } = this.model;
     if (document.activeElement !== this.count) this.count.value = String(count);
     if (document.activeElement !== this.height) this.height.value = String(cutHeight ?? "");
     this.warning.textContent = "";
-    this.back.hidden = !(rule && data.clusters);
+    this.back.disabled = !isCutMoved;
   }
 
   /** @param {string} text @param {() => void} change @param {Partial<HTMLButtonElement>} [properties] */
@@ -91,14 +107,9 @@ export class TreePanel {
     const { model } = this;
     const { clusters, total } = model.down;
     if (!clusters) return [element("p", { className: "note" }, "Click a row to see its values.")];
-    const present =
-      clusters.sizes.length > clusters.labels.length ? new Set(clusters.labels) : null;
-    const labels = present ? Int32Array.from(present).filter((label) => label >= 0) : null;
-    const bySize = sortingOrder(
-      (labels ?? clusters.sizes).map((own) => total - (labels ? clusters.sizes[own] : own)),
-    );
+    const bySize = largestFirst(clusters);
     const itemAt = (/** @type {number} */ at) => {
-      const label = at < bySize.length ? (labels?.[bySize[at]] ?? bySize[at]) : -1;
+      const label = bySize[at] ?? -1;
       const about = {
         colour: clusterColour(label),
         title: clusterTitle(label),
@@ -113,7 +124,7 @@ export class TreePanel {
     return [
       heading(counted(model.count, "cluster")),
       element("p", { className: "note" }, "Choose one to list its rows."),
-      pagedList("Clusters", bySize.length + Number(clusterSize(model, -1) > 0), itemAt),
+      pagedList("Clusters", bySize.length + Number(clusters.labels.includes(-1)), itemAt),
     ];
   }
 
@@ -121,10 +132,6 @@ export class TreePanel {
   row(place) {
     const { model } = this;
     const [row, label] = [model.rowAt(place), model.down.labelAt(place)];
-    const values = Array.from(
-      { length: model.columnNames ? Math.min(model.across?.total ?? 0, LISTED_COLUMNS) : 0 },
-      (_, column) => [model.columnName(column), model.cells?.inWords(place, column) ?? ""],
-    );
     return [
       heading(
         userText("name", row === undefined ? "A row outside the sample" : model.rows.name(row)),
@@ -136,11 +143,11 @@ export class TreePanel {
         model.down.tree && this.action("Wider branch", () => model.selectParent()),
         label !== undefined && this.action(clusterTitle(label), () => model.selectCluster(label)),
       ),
-      row !== undefined && model.rows.details(row, values),
+      row !== undefined && model.rows.details(row),
     ];
   }
 
-  /** @param {import("./types.js").Span} span */
+  /** @param {Span} span */
   group(span) {
     const { model, view } = this;
     const { cluster, down, members } = model;

@@ -33,6 +33,7 @@ export class TreeView {
   constructor(data, rows, onChange) {
     const model = new TreeModel(data, rows);
     this.model = model;
+    rows.cells = (row, most) => model.cellsOf(row, most);
     this.onChange = onChange;
     this.name = data.merges ? "Tree" : "Heat map";
     /** @type {Layout | undefined} */
@@ -48,6 +49,7 @@ export class TreeView {
       `${this.name}. The arrow keys read it.`,
       (context, width, height, theme) => {
         this.layout = drawFigure(context, model, width, height, theme);
+        this.range.textContent = this.caption();
         if (legendsDrawn === `${width} ${theme.paper}`) return;
         legendsDrawn = `${width} ${theme.paper}`;
         // Their height changes that of the surface, so not while that is being sized.
@@ -95,9 +97,11 @@ export class TreeView {
   }
 
   caption() {
-    const { shown, total } = this.model.down;
+    const [{ shown, total, scale }, { cells, across }] = [this.model.down, this.model];
     const count = Math.ceil(shown[1] - 1e-6) - Math.floor(shown[0] + 1e-6);
-    return count < total ? `${grouped(count)} of ${counted(total, "row")} shown` : "all rows shown";
+    const rows = count < total ? `${grouped(count)} of ${counted(total, "row")}` : "all rows";
+    const areMeans = cells && Math.min(scale.unit, across?.scale.unit ?? 1) < 1;
+    return `${rows} shown${areMeans ? ", as means; zoom in for more" : ""}`;
   }
 
   /** @param {Target} target @returns {string[]} */
@@ -134,7 +138,6 @@ export class TreeView {
   /** After a change of what is shown. */
   redraw() {
     this.surface.draw();
-    this.range.textContent = this.caption();
     this.onChange();
   }
 
