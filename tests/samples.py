@@ -1,14 +1,18 @@
 """Inputs and small helpers that several test files share."""
 
 import _thread
+import json
 import os
 import platform
+import re
 import signal
 import subprocess
 import sys
 import textwrap
 import threading
 import tracemalloc
+import zlib
+from base64 import b64decode
 from importlib import import_module
 from importlib.util import find_spec
 
@@ -44,6 +48,11 @@ R_POINT_SETS = [
     "uci_wdbc",
     "uci_wine",
     "uci_yeast",
+]
+AWKWARD_TEXTS = [
+    *("</script>", "<img onerror=alert(1) src=x>", "=1+1", "$x$", "a\tb", 'say "it\'s"'),
+    *("\u05e9\u05dc\u05d5\u05dd \u202eabc", "x" * 10_000, "+1", "-1+1", "@SUM(A1)", "\t=1", " =1"),
+    *("a;=1", "two\nlines", "<!--", "&amp;", "$title", "\U0001f426"),
 ]
 
 
@@ -114,6 +123,22 @@ def assert_close_and_of_one_type(ours, theirs, **tolerances):
 def polars_cases(make):
     """What make(polars) lists, or nothing: polars has no build for free-threaded Python."""
     return make(import_module("polars")) if find_spec("polars") else []
+
+
+def content_of(page):
+    """All the data in a `Page`, as its script would open it."""
+    blocks = [zlib.decompress(b64decode(b)) for b in re.findall('stream">(.*?)<', page.html)]
+
+    def opened(part):
+        if "block" not in part:
+            return part
+        block, kind = blocks[part["block"]], part["type"]
+        if kind in ("text", "json"):
+            return json.loads(block) if kind == "json" else block.decode().split("\0")[:-1]
+        planes = np.frombuffer(block, np.uint8).reshape(np.dtype(kind).itemsize, -1)
+        return np.frombuffer(planes.T.tobytes(), kind)
+
+    return json.loads(blocks[-1], object_hook=opened)
 
 
 def deep_chain(n):

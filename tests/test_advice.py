@@ -299,7 +299,13 @@ FUNCTION = agglomerate(X, "average", metric=covey.scipy.distance.euclidean.__cal
 AP, SINGLE = covey.affinity_propagation, {"method": "single"}
 RENAMED = agglomerate(FRAME.rename(index=str.upper)).cut(n_clusters=3)
 
+
 # The call, what its message advises, and that advice followed.
+def with_colours(labels):
+    colours = {"k": {0: "red", 1: "green", 2: "blue"}}
+    return covey.plot.clustermap(X, row_annotations={"k": labels}, annotation_colors=colours)
+
+
 IN_WORDS = [
     (
         lambda: covey.taxonomy(X, 3, metric="cityblock"),
@@ -606,6 +612,36 @@ IN_WORDS = [
         r"tree.cut\(n_clusters=3\)",
         lambda: covey.plot.clusters(X, TREE.cut(n_clusters=3)),
     ),
+    (
+        lambda: covey.explore(CUT.labels),
+        "wrap labels with Clustering.from_labels",
+        lambda: covey.explore(Clustering.from_labels(CUT.labels)),
+    ),
+    (
+        lambda: covey.explore(TREE.linkage_matrix),
+        "linkage matrix with Dendrogram.from_linkage",
+        lambda: covey.explore(Dendrogram.from_linkage(TREE.linkage_matrix)),
+    ),
+    (
+        lambda: covey.explore(TREE, scale="rows"),
+        "pass its table as X",
+        lambda: covey.explore(TREE, X, scale="rows"),
+    ),
+    (
+        lambda: covey.explore(covey.plot.clustermap(X), X),
+        "leave out X and scale",
+        lambda: covey.explore(covey.plot.clustermap(X)),
+    ),
+    (
+        lambda: covey.plot.convergence(covey.affinity_propagation(X)),
+        "history=True",
+        lambda: covey.plot.convergence(covey.affinity_propagation(X, history=True)),
+    ),
+    (
+        lambda: with_colours(CUT.labels),
+        r"make it text with .astype\(str\)",
+        lambda: with_colours(CUT.labels.astype(str)),
+    ),
 ]
 
 
@@ -630,6 +666,12 @@ def test_a_graph_with_too_few_neighbors(argument):
     assert set(result.labels[result.tree.core_distances == np.inf]) == {-1}
     radius = 99 if argument == "distances" else -1
     assert advised(lambda: covey.dbscan(**given, radius=radius), r"Store k=(\d+)") == k
+
+
+def test_hclust_of_clusters_that_never_join():
+    stopped = agglomerate(X, max_height=float(np.median(TREE.linkage_matrix[:, 2])))
+    top = advised(stopped.to_hclust, r"infinite_height=(\S+)")
+    assert stopped.to_hclust(infinite_height=top)["height"][-1] == top
 
 
 def test_a_matrix_as_points_of_density():

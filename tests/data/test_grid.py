@@ -27,7 +27,7 @@ from covey.estimators import AffinityPropagation, AgglomerativeClustering
 from reference import density, explaining, refining
 from reference import distances as reference
 from reference.linkage import check_by_replay
-from samples import METHODS, edit_distance, fingerprints, packed, polars_cases, texts
+from samples import METHODS, content_of, edit_distance, fingerprints, packed, polars_cases, texts
 
 pytestmark = pytest.mark.usefixtures("natively")
 N, NEW = 70, 20
@@ -316,6 +316,17 @@ def test_plots(kind):
         if kind.dense.shape[1] > 1:
             close(image, kind.dense[tree.leaves])
     plt.close("all")
+
+
+def test_pages(kind):
+    cut = covey.agglomerate(kind.X, "average", metric=kind.metric).cut(n_clusters=3)
+    table = None if isinstance(kind.X, list) else kind.X
+    content = content_of(covey.explore(cut, table))
+    listed = content["clusters"]["levels"][0]["listed"]
+    assert_equal([about["typical"] for about in listed], [*map(list, cut.representatives(5))])
+    assert np.ptp([about["position"] for about in listed], axis=0).max() == 1
+    if kind.dense.shape[1] > 1:
+        close(content["figure"]["cells"]["values"], kind.dense[cut.tree.leaves].ravel())
 
 
 def test_density(kind, tmp_path):

@@ -368,3 +368,123 @@ def test_unordered_categories_are_painted_as_categories(n):
         assert not painted[:, 0, 3].any()
         painted = painted / 255 if painted.dtype == np.uint8 else painted
         assert_allclose(painted[:, 1], [colours[shop] for shop in expected], atol=1 / 255)
+
+
+@pytest.mark.parametrize(
+    ("options", "limits"),
+    [
+        ({"vmin": -2, "vmax": 2}, (-2, 2)),
+        ({"vmax": 3}, (-3, 3)),
+        ({"vmin": -1, "vmax": 4}, (-1, 4)),
+        ({"vmin": 0, "vmax": 5}, (0, 5)),
+        ({"center": 2, "vmin": 1}, (1, 3)),
+    ],
+)
+def test_limits_leave_the_centre_its_colour(options, limits):
+    image = clustermap(blobs(20, 4), **options).ax.images[0]
+    centre, both = options.get("center", 0), plt.get_cmap("RdBu_r")
+    assert image.get_clim() == limits
+    assert_allclose(image.to_rgba(centre), both(0.5), atol=0.02)
+    assert_allclose(image.to_rgba(99), both(1.0), atol=0.02)
+
+
+def test_limits_with_no_centre():
+    X = np.abs(blobs(20, 4))
+    assert clustermap(X, vmax=3).ax.images[0].get_clim() == (X.min(), 3)
+    image = clustermap(X - 1, vmin=2, vmax=3).ax.images[0]
+    assert (image.get_clim(), image.cmap.name) == ((2, 3), "viridis")
+    for options in ({"vmin": 1, "vmax": 1}, {"vmin": 999}):
+        with pytest.raises(ValueError, match="vmin must be under vmax"):
+            clustermap(X, **options)
+
+
+def test_chosen_colours_of_annotations():
+    notes = {
+        "sex": list("mfmf"),
+        "ill": [True, False] * 2,
+        "age": [0, 1, 2, 2],
+        "site": list("abca"),
+    }
+    chosen = {
+        "sex": {"f": "red", "m": "#0000ff", "unused": "green"},
+        "ill": ["white", "black"],
+        "age": ["black", "white"],
+        "site": "Set1",
+    }
+    options = {"rows": False, "columns": False, "row_annotations": notes}
+    drawn = clustermap(blobs(4, 3), annotation_colors=chosen, **options)
+    strips = {
+        ax.get_xticklabels()[0].get_text(): ax for ax in drawn.figure.axes if ax.get_xticklabels()
+    }
+    wanted = {
+        "sex": ["blue", "red", "blue"],
+        "ill": ["black", "white", "black"],
+        "age": ["black", "0.5", "white"],
+        "site": plt.get_cmap("Set1").colors[:3],
+    }
+    for title, colours in wanted.items():
+        found = [pixel(strips[title], 0.5, row) for row in range(3)]
+        assert_allclose(found, [to_rgb(colour) for colour in colours], atol=0.01)
+    assert drawn.figure.legends[0].get_patches()[0].get_facecolor()[:3] == to_rgb("red")
+    for bad, message in (
+        ({"gender": {}}, "'gender', which is not in"),
+        ({"sex": {"f": "red"}}, "no colour for 'm'"),
+        ({"site": ["red"]}, "needs 3 colours"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            clustermap(blobs(4, 3), annotation_colors=bad, **options)
+
+
+@pytest.mark.parametrize("figsize", [None, (6, 5)])
+def test_marked_names_lead_to_their_own_rows(readable, figsize):
+    table = pd.DataFrame(blobs(4000, 300), [f"${i}$" for i in range(4000)]).add_prefix("c")
+    tree = covey.agglomerate(table)
+    places = [0, 1, 2, 3, 2000, 2001, 3999]
+    names = list(table.index[tree.leaves[places]])
+    options = {"rows": tree, "columns": False, "figsize": figsize}
+    drawn = clustermap(table, mark=[*names[::-1], "c7", "c8"], **options)
+    words = readable(drawn.figure, [drawn.ax])
+    assert [word for word in words if word[0] in "$c"] == ["c7", "c8", *names]
+    lines = np.array(drawn.ax.collections[0].get_segments())
+    assert_allclose(lines[:, 0, 1], places)
+    assert_allclose(lines[:, -1, 1], drawn.ax.get_yticks())
+    cells = drawn.ax.images[0].get_array()
+    assert all((cells == row).all(axis=1).any() for row in table.loc[names].to_numpy())
+
+
+def test_bad_marks():
+    table = pd.DataFrame(blobs(200, 3))
+    with pytest.raises(ValueError, match="mark has 'TP53', which names no row or column"):
+        clustermap(table, mark="TP53")
+    with pytest.raises(ValueError, match="no room for the 150 names of mark"):
+        clustermap(table, mark=range(150), figsize=(5, 5))
+    assert plt.get_fignums() == []
+
+
+@pytest.mark.parametrize("orientation", ["top", "bottom", "left", "right"])
+def test_several_cuts_as_strips(readable, orientation):
+    tree = covey.agglomerate(blobs(30, 2))
+    cuts = [tree.cut(n_clusters=k) for k in (2, 7)]
+    for given, titles in (
+        (cuts, ["2 clusters", "7 clusters"]),
+        (dict(zip(["$a$", "b"], cuts, strict=True)), ["$a$", "b"]),
+    ):
+        ax = covey.plot.dendrogram(tree, given, orientation=orientation)
+        assert {*titles} <= {*readable(ax.figure)}
+    flip = 1 if orientation in ("top", "bottom") else -1
+    depth = min(ax.get_ylim() if flip > 0 else ax.get_xlim())
+    for cut, share in zip(cuts, (0.3, 0.8), strict=True):
+        found = [pixel(ax, *(place, share * depth)[::flip]) for place in (0, 15, 29)]
+        assert_allclose(found, palette(7)[cut.labels[tree.leaves[[0, 15, 29]]]], atol=0.01)
+    assert len(ax.lines) == 2
+
+
+def test_points_with_gaps():
+    X = np.where(np.eye(30, 3), np.nan, blobs(30, 3))
+    cut = covey.agglomerate(X, "average", metric=covey.Metric("euclidean", missing="pairwise")).cut(
+        n_clusters=2
+    )
+    filled = np.where(np.isnan(X), np.nanmean(X, axis=0), X)
+    assert_allclose(
+        *(covey.plot.clusters(t, cut).collections[0].get_offsets() for t in (X, filled))
+    )

@@ -314,6 +314,27 @@ def cases_of_format_7():
         names=["month", "id"],
     )
     letters = np.array(list("ACGT"))[(X * 7).astype(int) % 4]
+    yield (
+        "affinity_history",
+        lambda: covey.affinity_propagation(FRAME, history=True),
+        reading(
+            "labels",
+            counts=lambda result: result.history.n_clusters,
+            last=lambda result: result.history.exemplars[-1],
+            net=lambda result: result.history.net_similarity[-1],
+        ),
+    )
+    yield (
+        "history",
+        lambda: covey.affinity_propagation(FRAME, history=True).history,
+        reading("n_clusters", last=lambda history: history.exemplars[-1]),
+    )
+    yield "page", lambda: covey.Page("<!doctype html>"), reading("html")
+    yield (
+        "feature_of_sums",
+        lambda: covey.ClusteringFeature.from_sums(5, [16, 30], 244),
+        reading("n", "linear_sum", "square_sum", "radius"),
+    )
     yield "points", lambda: covey.Points(X), reading(linkage=covey.linkage)
     yield (
         "bits_little",

@@ -16,7 +16,7 @@ class History(Saved):
     """The course of affinity propagation, from ``history=True``. `plot.convergence` draws it.
 
     The result's own exemplars come from one more step, which moves each to the best row of its
-    cluster.
+    cluster. ``n_clusters`` and ``polish`` may then add, drop or swap some.
 
     Attributes
     ----------

@@ -83,7 +83,7 @@ class Document:
         return Template(_static("page.html")).substitute(
             policy=f"default-src 'none'; script-src {_allowing(script)}; "
             f"style-src {_allowing(style)}; img-src data:; base-uri 'none'; form-action 'none'",
-            title=html.escape(title),
+            title=html.escape(title.encode(errors="replace").decode()),
             style=f"<style>{style}</style>",
             script=f'<script type="module">{script}</script>',
             blocks="\n".join(

@@ -19,10 +19,11 @@ from covey._utils.arrays import Table, index_zeros
 from covey._utils.colours import DISTINCT, UNASSIGNED
 from covey._utils.files import FilePath, write_text
 from covey._utils.memory import format_bytes
+from covey._utils.saving import Saved
 from covey._utils.thread_pool import ThreadPool
 
 
-class Page:
+class Page(Saved):
     """What `explore` made. As the last line of a notebook's cell, it displays itself.
 
     Attributes

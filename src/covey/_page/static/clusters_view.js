@@ -150,6 +150,7 @@ export class ClustersView {
     this.levels.newNames.set(keyOf(cluster), name);
     const place = HAS_ADDRESS ? "in this page's address and in the downloads" : "in the downloads";
     announce(`The new name is kept ${place}, and not in the file.`);
+    this.path.lastChild?.firstChild?.replaceWith(this.levels.title(cluster));
     this.surface.draw();
     this.onChange();
   }
