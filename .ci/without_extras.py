@@ -31,6 +31,7 @@ assert trees[3].compare(trees[0]).adjusted_rand(3) == 1
 assert covey.agglomerate(X[:30], "average").support(10).au[-1] == 1
 cut.save("cut.npz", points=False)
 assert (covey.load("cut.npz").predict(X) == cut.labels).all()
+covey.explore(cut, X, text=["a few words"] * len(X), row_annotations=truth).save("page.html")
 
 for extra, use in {
     "sparse": lambda: covey.proximity_graph(X, k=1),

@@ -67,6 +67,7 @@ print(topics)
 for theme in topics.to_dict(topics.keywords(texts[:n], top=4))["children"]:
     for node in (theme, *theme["children"]):
         show(node["level"], node["id"], node["keywords"], node["size"])
+covey.explore(topics, text=texts[:n], title="Topics").save("topics.html")
 topics.save("topics.npz", points=False)
 
 # Another day, with none of the earlier rows.
