@@ -17,7 +17,7 @@ const [LETTERS_IN_LIST, VALUES_IN_LIST, MOST_CELLS] = [300, 4, 2000];
 function excerpt(text, pattern) {
   const match = pattern?.exec(text);
   if (!match) return [text.slice(0, LETTERS_IN_LIST)];
-  const [start, end] = [Math.max(match.index - 40, 0), match.index + match[0].length];
+  const [start, end] = [match.index < 80 ? 0 : match.index - 40, match.index + match[0].length];
   const before = (start ? "…" : "") + text.slice(start, match.index);
   return [before, element("mark", {}, match[0]), text.slice(end, end + LETTERS_IN_LIST)];
 }

@@ -112,6 +112,10 @@ export class Side {
     return isWithin ? clusterColour(this.clusters.labels[run]) : undefined;
   }
 
+  get isAllShown() {
+    return this.shown[1] - this.shown[0] >= this.total;
+  }
+
   /** @param {number} from @param {number} to */
   show(from, to) {
     const size = clamp(to - from, 1, this.total);

@@ -112,7 +112,9 @@ export function followPointer(view) {
   };
   /** @param {WheelEvent} event */
   function onWheel(event) {
-    if (!view.layout) return;
+    // Where there is nothing to zoom out to, the wheel scrolls a notebook or a narrow page.
+    const isAllShown = [down, across].every((side) => !side || side.isAllShown);
+    if (!view.layout || (isAllShown && event.deltaY > 0 && !event.ctrlKey)) return;
     event.preventDefault();
     const { x, y, width, height } = view.layout.table;
     // Some systems turn a shifted wheel sideways, and a pinch comes with the control key.

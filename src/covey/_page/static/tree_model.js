@@ -203,7 +203,7 @@ export class TreeModel {
       for (const [key, value] of Object.entries(this.rule ?? {})) setNumbers(link, key, [value]);
     }
     for (const [key, side] of Object.entries({ rows: this.down, columns: this.across })) {
-      if (side && side.shown[1] - side.shown[0] < side.total) {
+      if (side && !side.isAllShown) {
         setNumbers(
           link,
           key,
