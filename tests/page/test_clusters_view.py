@@ -201,4 +201,26 @@ def test_a_heat_map_of_clusters_that_have_no_tree(read):
     assert sorted(rows.row) == list(TOPICS.levels[0].members(1))
     assert np.all(np.diff(TOPICS.labels[rows.row, 1]) >= 0)
     assert_allclose(rows[list("0123")], X.loc[rows.name], rtol=1e-12)
-    assert read(covey.explore(TOPICS, X), reader.link()).heading == "Cluster 1"
+    assert read(covey.explore(TOPICS, X), reader.link()).heading == reader.heading
+
+
+def test_both_tabs_have_the_same_names_and_downloads(read):
+    cut = covey.agglomerate(X).cut(n_clusters=3)
+    reader = read(covey.explore(cut, X), "#cluster=0_1")
+    reader.click("Rename")
+    reader.press(*"Mine", "Enter")
+    labels, rows = reader.table(), reader.table("Download rows")
+    reader.click("Tree")
+    assert "Mine" in reader.written
+    assert reader.table().equals(labels)
+    reader.items("Clusters").filter(has_text="Mine").click()
+    assert reader.table("Download rows").sort_values("row", ignore_index=True).equals(rows)
+    reader.field("Clusters").fill("6")
+    assert "Mine" not in reader.written
+    assert list(reader.table()) == ["row", "name", "cluster"]
+    assert reader.file_name == "Clusters-labels-of-6.csv"
+
+
+def test_no_two_clusters_have_one_name(read):
+    labels = read(covey.explore(covey.agglomerate(POINTS[:, :2]).cut(n_clusters=20))).table()
+    assert labels.cluster_name.nunique() == 20

@@ -56,6 +56,30 @@ def test_tables_and_texts_are_matched_by_name():
     assert_equal(content_of(named_by_table), content)
 
 
+def test_a_renamed_result_answers_to_both_its_names():
+    tree = covey.agglomerate(FRAME)
+    tree.names = new = [f"new {row}" for row in range(90)]
+    for notes in (FRAME.a, FRAME.a.set_axis(new)):
+        rows = content_of(covey.explore(tree, FRAME[::-1], row_annotations=notes[::-1]))["rows"]
+        assert rows["names"]["text"] == new
+        assert_array_equal(rows["fields"][0]["values"], FRAME.a)
+
+
+@pytest.mark.parametrize("table", [FRAME.mask(np.eye(90, 4) > 0), FRAME.assign(kind="x")])
+def test_bare_labels_have_typical_rows_by_any_table(table):
+    groups = covey.Clustering.from_labels(TREE.cut(n_clusters=3).labels)
+    assert [len(about["typical"]) for about in listed(covey.explore(groups, table))] == [5] * 3
+
+
+def test_each_trait_says_something_once():
+    labels = np.arange(90) % 3
+    table = pd.DataFrame({"mail": FRAME.index, "size": np.array([*"SML"])[labels]})
+    table["lat"] = 59.91 + labels / 1e4
+    page = covey.explore(covey.Clustering.from_labels(labels), table, row_annotations=table["size"])
+    traits = [[*trait.values()][:3] for trait in listed(page)[0]["traits"]]
+    assert traits == [["size: S", "100%", "0%"], ["low lat", "59.91", "59.91015"]]
+
+
 def test_a_cluster_map_whose_tree_has_the_rows_in_another_order():
     drawn = covey.plot.clustermap(FRAME[::-1], rows=TREE, split=3, row_annotations=FRAME.a)
     plt.close(drawn.figure)
@@ -116,13 +140,21 @@ def test_typical_rows_of_a_large_cluster_are_the_best_of_a_sample(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("table", "is_rounded"), [(X, True), (X + 1e9, False), (X * 1e200, False), (X * 1e-200, False)]
+    ("table", "is_rounded"),
+    [
+        (X, True),
+        (X + 1e9, False),
+        (X * 1e200, False),
+        (X * 1e-200, False),
+        (np.round(X * 1e8), False),
+    ],
 )
 def test_many_cells_are_float32_where_that_loses_nothing_to_see(table, is_rounded, monkeypatch):
     monkeypatch.setattr(cells, "_MAX_FLOAT64_CELLS", 10)
     for scale in (None, "columns"):
-        values = content_of(covey.explore(TREE, table, scale=scale))["figure"]["cells"]["values"]
-        assert (values.dtype == np.float32) == is_rounded
+        content = content_of(covey.explore(TREE, table, scale=scale))
+        values = content["figure"]["cells"]["values"]
+        assert (values.dtype == np.float32) == ("rounded" in str(content["notes"])) == is_rounded
         assert_allclose(values, table[TREE.leaves].ravel(), rtol=1e-7)
 
 

@@ -147,7 +147,7 @@ def test_a_tree_too_large_for_its_page(read, monkeypatch):
         cut, labels = result.cut(n_clusters=count), reader.table()
         assert reader.sizes == sorted(cut.sizes, reverse=True)[:40]
         assert_array_equal(labels.cluster, cut.labels[labels.row])
-    assert (len(labels), reader.file_name) == (500, "Heat-map-labels-sample.csv")
+    assert (len(labels), reader.file_name) == (500, "Heat-map-labels-of-100-sample.csv")
     reader.drag(reader.written["\u2039 cut \u203a"], (400, 8))
     assert reader.field("Clusters").input_value() == "100"
     row = labels.row[7]
@@ -173,6 +173,7 @@ def test_a_table_too_wide_for_its_page(read, monkeypatch):
     value, _, note = reader.readout[1].partition(": ")[2].partition(" ")
     assert_allclose(float(value), scores[result.leaves[:2], :3].mean(), rtol=1e-6)
     assert note == "(mean z-score of 2 rows by 3 columns)"
+    assert reader.search("59") == "1 hit"
 
 
 def test_texts_and_clusters_too_many_for_their_page(read, monkeypatch, rng):

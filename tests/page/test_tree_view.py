@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import covey
+from covey._page import cells
 from covey._utils.colours import palette
 
 from samples import blobs, tied
@@ -197,7 +198,8 @@ def test_a_cluster_map_has_its_columns_tree_and_annotations(read):
     reader.press("Enter")
     row = drawn.rows.leaves[0]
     assert reader.readout[:2] == [f"Row {row}", f"c399: {wanted.c399[row]:.7g}"]
-    assert reader.readout[-1] == "dose: 399"
+    label = drawn.column_clustering.labels[399]
+    assert reader.readout[-2:] == [f"column cluster: {label}", "dose: 399"]
     assert "c399" in reader.written
 
 
@@ -229,9 +231,9 @@ def test_folding_a_branch(read):
     written = reader.written
     assert not {f"Cluster {label}" for label in range(4)} & {*written}
     y = written[f"{cut.sizes[3]} rows, folded"][1]
-    cells = GENES.to_numpy()
-    reach = np.quantile(abs(cells), 0.99)
-    mean = plt.get_cmap("RdBu_r")(0.5 + cells[cut.labels == 3, 2].mean() / reach / 2)[:3]
+    values = GENES.to_numpy()
+    reach = np.quantile(abs(values), 0.99)
+    mean = plt.get_cmap("RdBu_r")(0.5 + values[cut.labels == 3, 2].mean() / reach / 2)[:3]
     assert_allclose(reader.colour_at(written["day 2"][0], y), mean, atol=0.02)
     assert_array_equal(reader.table().cluster, cut.labels)
     reader.click("Unfold")
@@ -356,3 +358,39 @@ def test_light_and_dark(read):
     assert reader.colour_at(700, 2).min() == 1
     reader.click("Dark")
     assert reader.colour_at(700, 2).max() < 0.2
+
+
+def test_annotations_are_searched_and_read_as_the_user_has_them(read):
+    notes = pd.DataFrame(
+        {
+            "strand": np.where(np.arange(N) % 2, "+", "-"),
+            "day": pd.date_range("2024-03-01", periods=N, tz="Asia/Tokyo"),
+            "wait": pd.to_timedelta(np.arange(N) + 25, "h"),
+            "lat": np.linspace(59.9101, 59.9149, N),
+            **{f"note {k}": np.arange(N) + k for k in range(9)},
+            "kind": KINDS,
+        },
+        GENES.index,
+    )
+    reader = read(covey.explore(TREE, GENES, row_annotations=notes))
+    assert reader.search("fla") == "100 hits"
+    assert "lat: 59.9101, 59.9149" in reader.tab.get_by_role("img").get_attribute("aria-label")
+    reader.search("gene 0")
+    reader.press("Enter")
+    assert reader.readout[2:5] == ["strand: -", "day: 2024-03-01", "wait: 1 day, 01:00:00"]
+    reader.point_at(*spot_of(reader, "gene 0", "note 7"))
+    assert reader.tip[-1] == "note 7: 7"
+    reader.press("w")
+    rows = reader.table("Download rows")
+    assert_array_equal(rows.strand, notes.strand[rows.name])
+
+
+@pytest.mark.parametrize("kind", ["whole", "float32"])
+def test_many_cells_and_negative_names_come_back_whole(read, monkeypatch, rng, kind):
+    monkeypatch.setattr(cells, "_MAX_FLOAT64_CELLS", 0)
+    values = rng.integers(2**24, size=(30, 4)) if kind == "whole" else blobs(30, 4).astype(kind)
+    table = pd.DataFrame(values, np.arange(30) - 3, list("abcd"))
+    reader = read(covey.explore(covey.agglomerate(table), table), "#selected=0_30")
+    rows = reader.table("Download rows").set_index("name")
+    assert_array_equal(rows[table.columns].astype(values.dtype), table.loc[rows.index])
+    assert reader.notes == ""

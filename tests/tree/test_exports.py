@@ -68,7 +68,7 @@ def test_hclust_there_and_back(tree):
 def test_from_hclust_keeps_the_order_and_takes_points():
     tree = covey.agglomerate(X, "average")
     parts, order = tree.to_hclust(), tree.optimally_ordered().leaves
-    back = Dendrogram.from_hclust(parts | {"order": order + 1}, X=X, method="average")
+    back = Dendrogram.from_hclust(parts | {"order": order + 1}, X=X[::-1], method="average")
     assert_array_equal(back.leaves, order)
     assert_array_equal(back.cut(n_clusters=4).predict(X), tree.cut(n_clusters=4).labels)
 

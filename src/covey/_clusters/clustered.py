@@ -134,7 +134,9 @@ class Clustered:
     def sizes(self, n: int) -> Floats:
         return ones_for_none(self.weights, n)
 
-    def _given(self, X: Table, metric: MetricLike | None, names: Names | None) -> Observations:
+    def observations_of(
+        self, X: Table, metric: MetricLike | None, names: Names | None
+    ) -> Observations:
         if metric is None and self.measure is not None:
             points, measure = self.measure.admit(X, "X", allow_empty=False), self.measure
         else:
@@ -161,7 +163,7 @@ class Clustered:
         if distances is not None:
             return dataset_of_rows(distances, "distances", n, partial(self.names_for, names), pool)
         if X is not None:
-            dataset = self._given(X, metric, names).dataset(pool)
+            dataset = self.observations_of(X, metric, names).dataset(pool)
         elif self.points is not None and self.measure is not None:
             dataset = self.measure.dataset(self.points, pool)
         else:

@@ -1,11 +1,11 @@
 """Annotations of a table's rows or columns, with their colours."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -28,6 +28,8 @@ _GRADIENTS = (
     ("#243c6e", "#908a74", "#fee838"),
     ("#fddcd8", "#e4489a", "#48006a"),
 )
+# From the names of some annotations, those of the rows that they are to be matched to.
+NamesFor: TypeAlias = Callable[[Names | None], Names | None]
 
 
 @dataclass
@@ -88,11 +90,11 @@ def _one_column(given: Labelled, argument: str) -> Labelled:
     return replace(given, values=as_cells(cells)[:, None])
 
 
-def _column(cells: Labelled, names: Names | None, count: int, argument: str) -> Column:
+def _column(cells: Labelled, names_for: NamesFor, count: int, argument: str) -> Column:
     """In the order of the table. Where both have names, the annotations may have more rows."""
-    points = as_mixed_points(cells, argument, allow_gaps=True, allow_empty=False)
+    points = as_mixed_points(cells.in_local_time(), argument, allow_gaps=True, allow_empty=False)
     column, theirs = points.column(0), cells.names
-    values = column.values
+    values, names = column.values, names_for(theirs)
     if (
         shown(names) is not None
         and names is not None
@@ -149,12 +151,12 @@ class Annotator:
         self.colours_taken, self.gradients_taken = colours_taken, 0
 
     def read(
-        self, annotations: Table | None, names: Names | None, count: int, argument: str
+        self, annotations: Table | None, names_for: NamesFor, count: int, argument: str
     ) -> Iterator[Annotation]:
         if annotations is None:
             return
         for name, cells in _named_columns(annotations, argument):
-            column = _column(cells, names, count, argument)
+            column = _column(cells, names_for, count, argument)
             if column.kind in (NUMBERS, DATES, DURATIONS) and not np.isnan(column.values).all():
                 colours = gradient(from_hex(_GRADIENTS[self.gradients_taken % len(_GRADIENTS)]))
                 self.gradients_taken += 1

@@ -70,6 +70,13 @@ class Margin:
             by_place = tree._names[tree.leaves]
         return cls(order, by_place, labels, tree, clustering)
 
+    def annotate(
+        self, annotator: Annotator, annotations: Table | None, names: Names | None, argument: str
+    ) -> None:
+        """`names` are the table's, in its own order."""
+        found = annotator.read(annotations, lambda _: names, len(self.order), argument)
+        self.annotations = [*self.annotations, *(one.take(self.order) for one in found)]
+
     @property
     def n_colours(self) -> int:
         return 0 if self.clustering is None else self.clustering.n_clusters
@@ -94,15 +101,15 @@ class HeatMap:
 
     def annotate(self, row_annotations: Table | None, column_annotations: Table | None) -> None:
         """With colours that its clusters and categories have not taken."""
-        points, categories = self.table.given, self.table.categories
+        categories = self.table.categories
         categories.first_colour = max(self.rows.n_colours, self.columns.n_colours)
         annotator = Annotator(categories.first_colour + len(categories.labels))
-        for margin, given, names, argument in (
-            (self.columns, column_annotations, points.columns, "column_annotations"),
-            (self.rows, row_annotations, points.names, "row_annotations"),
-        ):
-            found = annotator.read(given, names, len(margin.order), argument)
-            margin.annotations = [*margin.annotations, *(one.take(margin.order) for one in found)]
+        self.annotate_columns(annotator, column_annotations)
+        self.rows.annotate(annotator, row_annotations, self.table.given.names, "row_annotations")
+
+    def annotate_columns(self, annotator: Annotator, annotations: Table | None) -> None:
+        names = self.table.given.columns
+        self.columns.annotate(annotator, annotations, names, "column_annotations")
 
 
 class Drawn:

@@ -57,7 +57,7 @@ class HeatTable:
             except TypeError:
                 if not (is_frame(X.values) or np.asarray(X.values).dtype.kind in "OSUT"):
                     raise
-        points = as_mixed_points(X, "X", allow_gaps=True, allow_empty=False)
+        points = as_mixed_points(X.in_local_time(), "X", allow_gaps=True, allow_empty=False)
         categories, lows = Categories.of(points), np.fmin.reduce(points.values)
         spans = np.fmax.reduce(points.values) - lows
         scaling = Scaling(False, lows, np.where(spans > 0, spans, 1))

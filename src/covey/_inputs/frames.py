@@ -3,6 +3,7 @@
 narwhals does the reading. It is imported when the first frame comes, as arrays never need it.
 """
 
+import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -100,6 +101,16 @@ class Frame:
         elif not series.implementation.is_polars() and nw.is_ordered_categorical(series):
             order = series.cat.get_categories().to_list()
         return Cells(as_names(self.items(at)), True, order)
+
+    def in_local_time(self) -> "Frame":
+        """Its times as the clocks in their zones show them. `column` would give those of UTC."""
+        local, schema = copy.copy(self), self._frame.schema
+        if zoned := [key for key in schema if getattr(schema[key], "time_zone", None)]:
+            columns = map(self._frame.get_column, zoned)
+            local._frame = self._frame.with_columns(
+                *(c.dt.replace_time_zone(None) for c in columns)
+            )
+        return local
 
     def detached(self) -> Any:
         """A frame of the user's own kind that holds only its own cells. A part of a frame still has

@@ -59,6 +59,11 @@ class Labelled:
         """Its cells as another library can take them. A frame keeps its names."""
         return self.values.native if isinstance(self.values, Frame) else self.values
 
+    def in_local_time(self) -> "Labelled":
+        """For a reader, and not for distances."""
+        is_read = isinstance(self.values, Frame)
+        return replace(self, values=self.values.in_local_time()) if is_read else self
+
     def with_columns(self, chosen: Indices) -> "Labelled":
         assert self.columns is not None
         table = self.values

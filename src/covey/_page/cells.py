@@ -14,7 +14,7 @@ from covey._utils.colours import as_hex, from_hex, gradient
 
 _MAX_CELLS, _MAX_FLOAT64_CELLS = 2_400_000, 1_000_000
 # Rows are averaged before so many columns are.
-_KEPT_COLUMNS = 2000
+_KEPT_COLUMNS = 12_000
 # The figures' default maps: ColorBrewer's RdBu, by Cynthia Brewer, and viridis.
 _DIVERGING = "053061 2166ac 4393c3 92c5de d1e5f0 f7f7f7 fddbc7 f4a582 d6604d b2182b 67001f"
 _SEQUENTIAL = "440154 482475 414487 355f8d 2a788e 21918c 22a884 44bf70 7ad151 bddf26 fde725"
@@ -37,10 +37,11 @@ def _usual_colouring(cells: Floats) -> Colouring:
 
 
 def _fits_float32(values: Floats, units: Floats | float) -> bool:
-    """Whether rounding moves no value by a visible share of its unit."""
+    """Whether rounding moves no value by a visible share of its unit, and no whole number."""
     with np.errstate(over="ignore", invalid="ignore"):
         errors = np.abs(values.astype(np.float32) - values)
-    return not np.any((errors > 1e-3 * units) | (errors > 1e-7 * np.abs(values)))
+    is_moved = (errors > 1e-3 * units) | (errors > 1e-7 * np.abs(values))
+    return not np.any(is_moved | ((errors > 0) & (values == np.floor(values))))
 
 
 def _formats(points: MixedPoints, order: Indices, values: Floats) -> list[Content]:
@@ -108,6 +109,8 @@ def cells_content(heat_map: HeatMap, document: Document) -> Content:
     content["values"] = document.array(values, "float32" if is_rounded else "float64")
 
     parts = [f"{step:,} {what}" for step, what in ((down, "rows"), (across, "columns")) if step > 1]
+    if is_rounded and not parts and np.any(np.abs(values.astype(np.float32) - values) > 0):
+        document.notes.append("The heat map's values are rounded to about seven digits.")
     if parts:
         document.notes.append(f"The heat map holds means, each of {' by '.join(parts)}.")
     return content

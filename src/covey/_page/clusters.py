@@ -8,7 +8,7 @@ from covey._clusters.clustered import Clustered, LabelledRows, Observations
 from covey._clusters.clustering import Clustering
 from covey._clusters.keywords import Words
 from covey._data.kinds import fit_metric
-from covey._distance.metrics.metric import as_metric
+from covey._distance.metrics.metric import Metric, as_metric
 from covey._inputs.labelled import Labelled, declared
 from covey._page.document import Content, Document
 from covey._page.rows import HeldRows
@@ -31,12 +31,13 @@ _KEYWORDS = 10
 
 
 def _observations(rows: LabelledRows, X: Labelled | None) -> Observations | None:
-    """The result's own; or else X, if it can be measured."""
+    """The result's own; or else X, by the first metric that can read it."""
     kept = rows.clustered
     if kept.points is not None and kept.measure is not None:
         return Observations(kept.points.unchanged(), kept.measure)
-    with suppress(TypeError, ValueError):
-        return None if X is None else kept._given(declared(X), None, rows.names)
+    for metric in (None, Metric("euclidean", missing="pairwise"), "gower") if X else ():
+        with suppress(TypeError, ValueError):
+            return kept.observations_of(declared(X), metric, rows.names)
     return None
 
 

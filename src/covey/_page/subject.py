@@ -1,6 +1,7 @@
 """Subject: any result, in the terms that a page shows."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from covey._display.annotations import Annotation, Annotator
 from covey._display.heat_map import Drawn, HeatMap, Margin
 from covey._display.table import HeatTable
 from covey._inputs.labelled import Labelled
-from covey._inputs.names import as_names, or_counting, shown
+from covey._inputs.names import as_names, shown
 from covey._taxonomy.result import Taxonomy
 from covey._tree.dendrogram import Dendrogram
 from covey._utils.arguments import require
@@ -106,15 +107,13 @@ class Subject:
         """With colours that so many clusters leave free."""
         annotator = Annotator(n_clusters)
         if (heat_map := self.heat_map) is not None:
-            categories, columns = heat_map.table.categories, heat_map.columns
+            categories = heat_map.table.categories
             if heat_map.colouring is None:
                 categories.first_colour = n_clusters
             annotator.colours_taken += len(categories.labels)
-            about = heat_map.table.given.columns, len(columns.order), "column_annotations"
-            found = (one.take(columns.order) for one in annotator.read(of_columns, *about))
-            columns.annotations = [*columns.annotations, *found]
-        names = or_counting(self.rows.names, self.rows.clustered.names)
-        self.annotations += annotator.read(of_rows, names, self.n, "row_annotations")
+            heat_map.annotate_columns(annotator, of_columns)
+        names_for = partial(self.rows.clustered.names_for, self.rows.names)
+        self.annotations += annotator.read(of_rows, names_for, self.n, "row_annotations")
 
     @property
     def places(self) -> Indices:

@@ -1,5 +1,7 @@
 """The columns that set each cluster apart, in words."""
 
+import math
+
 import numpy as np
 
 from covey._clusters.clustered import LabelledRows
@@ -11,9 +13,9 @@ from covey._inputs.names import as_names
 from covey._inputs.points import PointSet
 from covey._page.document import Content
 from covey._page.subject import Subject
-from covey._utils.arrays import Indices, index_range
+from covey._utils.arrays import Indices, group_sizes, index_range
 
-_TOP = 5
+_TOP, _LEAST_EFFECT = 5, 0.1
 
 
 def tables_of(subject: Subject, X: Labelled | None) -> list[tuple[PointSet, Indices]]:
@@ -24,7 +26,7 @@ def tables_of(subject: Subject, X: Labelled | None) -> list[tuple[PointSet, Indi
     )
     is_telling = subject.texts is None or getattr(kept.points, "columns", None) is not None
     if X is not None or (has_table and is_telling):
-        tables.append(points_of(X, subject.rows))
+        tables.append(points_of(X and X.in_local_time(), subject.rows))
     if subject.annotations:
         values, kinds, keys = zip(*(one.column for one in subject.annotations), strict=True)
         titles = as_names([one.title or "annotation" for one in subject.annotations])
@@ -32,6 +34,14 @@ def tables_of(subject: Subject, X: Labelled | None) -> list[tuple[PointSet, Indi
         points = MixedPoints(*about, kinds=list(kinds), keys=list(keys))
         tables.append((points, index_range(subject.n)))
     return tables
+
+
+def _told_apart(first: float, second: float) -> list[str]:
+    """With four digits or all the whole ones, and more if their difference needs those."""
+    size = max(abs(first), abs(second))
+    gap = abs(first / size - second / size) if size else 0
+    digits = max(4, 2 - math.floor(math.log10(gap or 1)), len(f"{size:.0f}") * (size < 1e15))
+    return [f"{value:.{digits}g}" for value in (first, second)]
 
 
 def _in_words(points: PointSet, at: int, category: int, means: list[float]) -> Content:
@@ -42,22 +52,23 @@ def _in_words(points: PointSet, at: int, category: int, means: list[float]) -> C
     else:
         sides = ("early", "late") if column.kind == DATES else ("low", "high")
         words = f"{sides[means[0] > means[1]]} {name}"
-        texts = [
-            f"{x:.4g}" if column.kind == NUMBERS and abs(x) < 1e4 else written(x, column)
-            for x in means
-        ]
+        texts = (
+            _told_apart(*means) if column.kind == NUMBERS else [written(x, column) for x in means]
+        )
     return {"words": words, "inside": texts[0], "elsewhere": texts[1]}
 
 
 def traits_of(
     tables: list[tuple[PointSet, Indices]], rows: LabelledRows, count: int
 ) -> list[list[Content]]:
-    """Those of `Clustering.describe`, for each cluster."""
-    traits: list[list[Content]] = [[] for _ in range(count)]
+    """Those of `Clustering.describe`; but none that is faint, or of one row among several."""
+    traits: list[dict[str, Content]] = [{} for _ in range(count)]
+    sizes = group_sizes(rows.labels, count)
     for points, order in tables:
         found = (part.tolist() for part in findings(points, order, rows, count, _TOP))
         for cluster, at, category, *means, effect in zip(*found, strict=True):
-            traits[cluster].append(
-                _in_words(points, at, category, means) | {"effect": round(effect, 3)}
-            )
-    return [sorted(own, key=lambda trait: -abs(trait["effect"]))[:_TOP] for own in traits]
+            is_rare = category >= 0 and means[0] < min(1.5 / sizes[cluster], 0.99)
+            if abs(effect) >= _LEAST_EFFECT and not is_rare:
+                trait = _in_words(points, at, category, means) | {"effect": round(effect, 3)}
+                traits[cluster].setdefault(trait["words"], trait)
+    return [sorted(own.values(), key=lambda trait: -abs(trait["effect"]))[:_TOP] for own in traits]

@@ -12,6 +12,7 @@ from covey._tree.stopped import stopping_height
 from covey._utils.arrays import Indices, group_sizes, index_range
 
 _MAX_MERGES = 1 << 20
+_MAX_COLUMN_NAMES = 1 << 18
 _OPENING_COUNTS = range(3, 13)
 
 
@@ -62,10 +63,12 @@ def _runs(labels: Indices, places: Indices, count: int, document: Document) -> C
     }
 
 
-def _columns(margin: Margin, has_names: bool, document: Document) -> Content:
+def _columns(margin: Margin, document: Document) -> Content:
     places = index_range(len(margin.order))
     names = map(str, margin.order if margin.names is None else margin.names)
-    runs = None
+    runs, has_names = None, len(places) <= _MAX_COLUMN_NAMES
+    if not has_names:
+        document.notes.append("There are too many columns for the page to hold their names.")
     if margin.labels is not None:
         runs = _runs(margin.labels, places, margin.n_colours, document)
     return {
@@ -92,6 +95,6 @@ def tree_content(subject: Subject, held: HeldRows, document: Document) -> Conten
         labels = subject.rows.labels[subject.order]
         content["clusters"] = _runs(labels, places, subject.n_clusters, document)
     if (heat_map := subject.heat_map) is not None:
-        cells = content["cells"] = cells_content(heat_map, document)
-        content["columns"] = _columns(heat_map.columns, cells["columnStep"] == 1, document)
+        content["cells"] = cells_content(heat_map, document)
+        content["columns"] = _columns(heat_map.columns, document)
     return content

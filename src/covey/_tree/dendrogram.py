@@ -24,6 +24,7 @@ from covey._distance.pairwise import PairwiseDistances, fill
 from covey._inputs.labelled import by_row, labelled
 from covey._inputs.names import (
     checked_names,
+    columns_as_rows,
     listed_names,
     name_order,
     names_to_match,
@@ -179,6 +180,7 @@ class Dendrogram(Saved):
         """A tree from SciPy's linkage matrix, which is checked.
 
         ``predict`` needs X. ``max_distance``, ``stability`` and ``support`` need the method too.
+        If ``names`` are those of X in another order, its rows are matched to them.
 
         >>> covey.Dendrogram.from_linkage([[0, 1, 2.5, 2]], names=["a", "b"]).to_newick()
         '(a:2.5,b:2.5);'
@@ -190,6 +192,9 @@ class Dendrogram(Saved):
         points = observations = None
         if X is not None:
             points, _, measure = fit_metric(X, as_metric(metric), for_matrix=FOR_ROWS)
+            # A list that names the leaves by X's own names says which row each is.
+            order = columns_as_rows(known, points.names) if labelled(names).names is None else None
+            points = points if order is None else points.take(order)
             if method in CENTRE_METHODS:
                 measure.require_euclidean(method, points)
             observations = Observations(points.copy(), measure)

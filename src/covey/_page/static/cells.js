@@ -7,6 +7,16 @@ import { commonestIn, meanIn } from "./side.js";
 
 /** @import { CellsData, Legend } from "./types.js" */
 
+/**
+ * The number with the fewest digits that is this float32.
+ * @param {number} value
+ */
+function shortest(value) {
+  if (Number.isSafeInteger(value)) return value;
+  const digits = [6, 7, 8].find((count) => Math.fround(rounded(value, count)) === value);
+  return rounded(value, digits ?? 9);
+}
+
 export class Cells {
   /** @param {CellsData} data @param {number} columns */
   constructor(data, columns) {
@@ -58,7 +68,7 @@ export class Cells {
   value(row, column) {
     const { values, categories, formats } = this.data;
     const at = this.index(row, column);
-    const value = values instanceof Float32Array ? rounded(values[at], 7) : values[at];
+    const value = values instanceof Float32Array ? shortest(values[at]) : values[at];
     return categories?.labels[categories.codes[at]] ?? decoded(value, formats?.[column]);
   }
 

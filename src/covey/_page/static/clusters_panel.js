@@ -69,7 +69,7 @@ function childList(view, children) {
     const { typical } = levels.about(child);
     const [title, words] = [levels.title(child), levels.words(child)];
     const examples = view.rows.names ? typical.slice(0, 3).map((row) => view.rows.name(row)) : [];
-    const unsaid = words.filter((word) => !title.split(", ").includes(word));
+    const unsaid = words.filter((word) => !title.includes(word));
     const detail = (unsaid.length ? unsaid : examples).join(", ");
     const about = { colour: levels.colour(child), title, size: levels.size(child), detail };
     const item = clusterItem(about, levels.size(cluster), () => view.open(child));

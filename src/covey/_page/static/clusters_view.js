@@ -4,17 +4,17 @@ import { drawBubble, placeBubbles } from "./bubbles.js";
 import { clusterParts } from "./clusters_panel.js";
 import { saveCsv } from "./csv.js";
 import { announce, button, element, refill } from "./dom.js";
-import { ALL_ROWS, keyOf, Levels } from "./levels.js";
+import { ALL_ROWS, keyOf } from "./levels.js";
 import { HAS_ADDRESS, numbersIn, setNumbers } from "./link.js";
 import { counted, grouped } from "./numbers.js";
 import { Surface } from "./surface.js";
 
 /** @import { Bubble } from "./bubbles.js" */
 /** @import { CsvColumn } from "./csv.js" */
-/** @import { Cluster } from "./levels.js" */
+/** @import { Cluster, Levels } from "./levels.js" */
 /** @import { Rows } from "./rows.js" */
 /** @import { Painter } from "./surface.js" */
-/** @import { ClustersData, Hit, Legend } from "./types.js" */
+/** @import { Hit, Legend } from "./types.js" */
 
 export class ClustersView {
   name = "Clusters";
@@ -43,10 +43,9 @@ export class ClustersView {
   /** @type {Map<number, number>} By id, for the clusters on the map. */
   hitCounts = new Map();
 
-  /** @param {ClustersData} data @param {Rows} rows @param {(isStep?: boolean) => void} onChange */
-  constructor(data, rows, onChange) {
-    this.levels = new Levels(data, rows.total);
-    this.mostMapped = data.mapped;
+  /** @param {Levels} levels @param {Rows} rows @param {(isStep?: boolean) => void} onChange */
+  constructor(levels, rows, onChange) {
+    this.levels = levels;
     this.rows = rows;
     this.onChange = onChange;
     this.surface = new Surface("Map of the clusters. The arrow keys choose one.", this.paint);
@@ -170,11 +169,11 @@ export class ClustersView {
     const children = levels.children(cluster);
     const family = children.length ? children : levels.children(levels.parent(cluster));
     const filled = family.filter((one) => one.id >= 0 && levels.size(one));
-    this.mapped = filled.slice(0, this.mostMapped);
+    this.mapped = filled.slice(0, levels.mostMapped);
     const isPlaced = this.mapped.some((one) => levels.about(one).position);
-    const sample = `The map has the ${this.mostMapped} largest of ${grouped(filled.length)}. `;
+    const sample = `The map has the ${levels.mostMapped} largest of ${grouped(filled.length)}. `;
     this.readout.textContent = filled.length
-      ? `${filled.length > this.mostMapped ? sample : ""}Each circle is a cluster, and its area is its size.${isPlaced ? " Similar ones lie near each other." : ""} Click one to open it.`
+      ? `${filled.length > levels.mostMapped ? sample : ""}Each circle is a cluster, and its area is its size.${isPlaced ? " Similar ones lie near each other." : ""} Click one to open it.`
       : "No row is in a cluster.";
     const steps = this.trail.map((one) =>
       button(levels.title(one).slice(0, 200), () => this.open(one), {
@@ -206,7 +205,6 @@ export class ClustersView {
       const named = /^name_(\d+_\d+)$/.exec(key)?.[1];
       if (named && !levels.newNames.has(named)) levels.newNames.set(named, name);
     }
-    this.update();
   }
 
   /** @param {RegExp} pattern @returns {Hit[]} */
@@ -238,25 +236,8 @@ export class ClustersView {
     this.open(this.levels.leafOf(row), row);
   }
 
-  /** Each level's labels and names. */
-  labelColumns() {
-    const { levels } = this;
-    return levels.levels.flatMap((_, depth) => {
-      const title = levels.count > 1 ? `level_${depth}` : "cluster";
-      /** @type {string[]} */
-      const names = [];
-      const nameOf = (/** @type {number} */ id) => (names[id + 1] ??= levels.title({ depth, id }));
-      /** @type {CsvColumn[]} */
-      const columns = [
-        [title, (row) => levels.labelOf(row, depth)],
-        [`${title}_name`, (row) => nameOf(levels.labelOf(row, depth))],
-      ];
-      return columns;
-    });
-  }
-
   saveLabels() {
-    this.rows.save("labels", this.labelColumns());
+    this.rows.save("labels", this.levels.labelColumns);
   }
 
   /** @param {Int32Array} members */
@@ -268,7 +249,7 @@ export class ClustersView {
         : id < 0
           ? "unassigned"
           : this.levels.number(this.cluster).replace(/\W+/g, "-");
-    this.rows.save(name, [...this.labelColumns(), ...this.rows.csvColumns], members);
+    this.rows.save(name, [...this.levels.labelColumns, ...this.rows.csvColumns], members);
   }
 
   saveClusters() {

@@ -17,12 +17,13 @@ export function download(ending, blob) {
 
 /**
  * Text is always quoted, as some programs split at semicolons. An apostrophe goes before any that
- * a spreadsheet would take for a formula.
+ * a spreadsheet would take for a formula. A lone sign or a negative number is none.
  * @param {string | number | null | undefined} value
  */
 function csvCell(value) {
   if (typeof value !== "string") return value ?? "";
-  const guard = /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/.test(value) ? "'" : "";
+  const isHarmless = /^([+-]|-\d+(\.\d+)?)$/.test(value);
+  const guard = !isHarmless && /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/.test(value) ? "'" : "";
   return `"${guard}${value.replaceAll('"', '""')}"`;
 }
 

@@ -33,11 +33,13 @@ function layOut(context, model, width, height) {
   const [rowStrips, columnStrips] = [stripsOf(down), across ? stripsOf(across) : []];
   const stripDepth = Math.min(
     STRIP_DEPTH,
-    width / 4 / rowStrips.length,
+    width / 3 / rowStrips.length,
     height / 4 / columnStrips.length,
   );
   const hasTexts = Boolean(model.rows.texts);
-  const treeShare = across ? 0.24 : hasTexts ? 0.4 : 0.66;
+  // The tree takes what a narrow table leaves.
+  const spare = (hasTexts ? 0.4 : 0.66) - ((across?.total ?? 0) * MAX_COLUMN) / width;
+  const treeShare = Math.max(spare, 0.24);
   const treeDepth = down.tree ? Math.round(treeShare * width) : 0;
   const columnTreeDepth = across?.tree ? Math.round(clamp(height / 9, 30, 80)) : 0;
   const x = treeDepth + STRIP_GAP + Math.ceil(rowStrips.length * stripDepth);
@@ -100,15 +102,24 @@ function drawColours(context, { down, across, cells }, layout, theme) {
   }
   paintGrid(context, table, down.scale, across.scale, cells.pixelAt.bind(cells), paper);
 
-  // A mean must be seen to span its rows, and a cluster to end.
-  const step = cells.data.rowStep;
-  const edges = step > 1 && down.scale.unit > 4 ? down.scale.edges(1) : [];
-  const breaks = [...edges.filter((place) => place % step === 0), ...down.folds.flat()];
   context.fillStyle = theme.paper;
-  for (const place of breaks) {
-    const y = Math.round(down.scale.pixel(place));
-    if (y > 0 && y < table.height) context.fillRect(table.x, table.y + y - 1, table.width, 2);
+  for (const y of breaksAlong(down, cells.data.rowStep)) {
+    context.fillRect(table.x, table.y + y - 1, table.width, 2);
   }
+  for (const x of breaksAlong(across, cells.data.columnStep)) {
+    context.fillRect(table.x + x - 1, table.y, 2, table.height);
+  }
+}
+
+/**
+ * The pixels between folds, and between means, which must be seen to span several names.
+ * @param {Side} side @param {number} step The places of a mean.
+ */
+function breaksAlong({ scale, folds }, step) {
+  const edges = step > 1 && scale.unit > 4 ? scale.edges(1) : [];
+  return [...edges.filter((place) => place % step === 0), ...folds.flat()]
+    .map((place) => Math.round(scale.pixel(place)))
+    .filter((pixel) => pixel > 0 && pixel < scale.length);
 }
 
 /** @param {Context} context @param {TreeModel} model @param {Layout} layout @param {Theme} theme */

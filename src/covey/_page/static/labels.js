@@ -91,7 +91,7 @@ function* rowLabels(model) {
     const to = Math.min(clusters.starts[run + 1] ?? down.total, scale.to);
     const label = clusters.labels[run];
     if (label >= 0 && scale.pixel(to) - scale.pixel(from) >= LEAST_LINE) {
-      yield [from, to, `Cluster ${label}`, grouped(clusters.sizes[label])];
+      yield [from, to, model.clusterTitle(label), grouped(clusters.sizes[label])];
     }
   }
 }

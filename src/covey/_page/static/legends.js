@@ -1,11 +1,11 @@
 /** What the colours mean, on a canvas, so that a saved picture has it too. */
 
-import { palette, themeColours } from "./colours.js";
+import { clusterColour, palette, themeColours } from "./colours.js";
 import { written } from "./numbers.js";
 import { fitted, fontOf, prepared } from "./surface.js";
 
 /** @import { Context } from "./surface.js" */
-/** @import { Colouring, Field, Format, Legend } from "./types.js" */
+/** @import { Colouring, Field, Format, Legend, Runs } from "./types.js" */
 
 const [LEGEND_LINE, RAMP_WIDTH, MAX_SWATCHES] = [20, 90, 60];
 
@@ -14,7 +14,10 @@ const [LEGEND_LINE, RAMP_WIDTH, MAX_SWATCHES] = [20, 90, 60];
  * @returns {Legend}
  */
 export function rampLegend(title, { colours, low, high }, format) {
-  return { title, ramp: colours, entries: [low, high].map((end) => [written(end, format, 3)]) };
+  const ratio = Math.max(Math.abs(low), Math.abs(high)) / (high - low || Number.POSITIVE_INFINITY);
+  const digits = 3 + Math.floor(Math.log10(Math.max(ratio, 1)));
+  const entries = [low, high].map((end) => [written(end, format, digits)]);
+  return { title, ramp: colours, entries };
 }
 
 /** @param {Field} field @returns {Legend} */
@@ -25,6 +28,12 @@ export function fieldLegend(field) {
   const entries = labels.map((label, code) => [label, colouring.colours[code]]);
   if (field.values.some(Number.isNaN)) entries.push(["missing", palette.unassigned]);
   return { title, entries };
+}
+
+/** @param {string} title @param {Runs} clusters @returns {Legend} */
+export function clustersLegend(title, { sizes }) {
+  const labels = sizes.length > MAX_SWATCHES ? [] : [...sizes.keys()];
+  return { title, entries: labels.map((label) => [String(label), clusterColour(label)]) };
 }
 
 /**

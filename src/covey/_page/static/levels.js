@@ -2,6 +2,7 @@
 
 import { clusterColour } from "./colours.js";
 
+/** @import { CsvColumn } from "./csv.js" */
 /** @import { About, ClustersData } from "./types.js" */
 /** @typedef {{depth: number, id: number}} Cluster At depth 0, the id -1 is the unassigned rows. */
 
@@ -15,14 +16,21 @@ export function keyOf({ depth, id }) {
 
 export class Levels {
   /** @param {ClustersData} data @param {number} total Of the rows. */
-  constructor({ levels, leaves }, total) {
+  constructor({ levels, leaves, mapped }, total) {
     this.levels = levels;
     this.leaves = leaves;
     this.total = total;
+    this.mostMapped = mapped;
     this.unassigned = levels[0].sizes.reduce((rest, size) => rest - size, total);
     this.abouts = levels.map(({ listed }) => new Map(listed.map((about) => [about.id, about])));
     /** @type {Map<string, string>} By `keyOf`. */
     this.newNames = new Map();
+    /** @type {Map<string, number>} By depth and `phrase`, how many clusters have it. */
+    this.uses = new Map();
+    for (const cluster of this.listed) {
+      const key = `${cluster.depth} ${this.phrase(cluster)}`;
+      this.uses.set(key, (this.uses.get(key) ?? 0) + 1);
+    }
   }
 
   get count() {
@@ -53,12 +61,27 @@ export class Levels {
   }
 
   /** @param {Cluster} cluster */
-  title(cluster) {
+  phrase(cluster) {
     const { name, keywords } = this.about(cluster);
+    return (
+      name ||
+      this.words(cluster)
+        .slice(0, keywords.length ? 3 : 2)
+        .join(", ")
+    );
+  }
+
+  /**
+   * A phrase that others have too gets the cluster's number.
+   * @param {Cluster} cluster
+   */
+  title(cluster) {
     if (cluster.depth < 0) return "All rows";
     if (cluster.id < 0) return "Unassigned";
-    const words = this.words(cluster).slice(0, keywords.length ? 3 : 2);
-    return this.newNames.get(keyOf(cluster)) || name || words.join(", ") || `Cluster ${cluster.id}`;
+    const phrase = this.phrase(cluster);
+    const isShared = this.uses.get(`${cluster.depth} ${phrase}`) !== 1;
+    const own = !phrase ? `Cluster ${cluster.id}` : isShared ? `${cluster.id}: ${phrase}` : phrase;
+    return this.newNames.get(keyOf(cluster)) || own;
   }
 
   /** @param {Cluster} cluster As Python knows it. */
@@ -112,6 +135,22 @@ export class Levels {
       if (depth < 0 || this.labelOf(row, depth) === id) rows[count++] = row;
     }
     return rows.subarray(0, count);
+  }
+
+  /** Each level's labels and names. */
+  get labelColumns() {
+    return this.levels.flatMap((_, depth) => {
+      const title = this.count > 1 ? `level_${depth}` : "cluster";
+      /** @type {string[]} */
+      const names = [];
+      const nameOf = (/** @type {number} */ id) => (names[id + 1] ??= this.title({ depth, id }));
+      /** @type {CsvColumn[]} */
+      const columns = [
+        [title, (row) => this.labelOf(row, depth)],
+        [`${title}_name`, (row) => nameOf(this.labelOf(row, depth))],
+      ];
+      return columns;
+    });
   }
 
   /** Every cluster that is listed, coarsest first. */

@@ -4,6 +4,7 @@ import { ClustersView } from "./clusters_view.js";
 import { palette } from "./colours.js";
 import { loadContent } from "./data.js";
 import { announce, button, byId, element } from "./dom.js";
+import { Levels } from "./levels.js";
 import { HAS_ADDRESS, readLink, writeLink } from "./link.js";
 import { savePicture } from "./picture.js";
 import { Rows } from "./rows.js";
@@ -27,8 +28,9 @@ class App {
     this.timer = 0;
     /** @type {View[]} */
     this.views = [];
-    if (content.clusters) this.views.push(new ClustersView(content.clusters, rows, onChange));
-    if (content.figure) this.views.push(new TreeView(content.figure, rows, onChange));
+    const levels = content.clusters && new Levels(content.clusters, rows.total);
+    if (levels) this.views.push(new ClustersView(levels, rows, onChange));
+    if (content.figure) this.views.push(new TreeView(content.figure, rows, levels, onChange));
     this.view = this.views[0];
     this.search = new Search(rows, () => this.view, onChange);
     this.tabs = this.views.map((view) =>
@@ -63,6 +65,7 @@ class App {
     byId("keys").replaceChildren(
       ...help.flatMap(([what, how]) => [element("dt", {}, what), element("dd", {}, how)]),
     );
+    view.update();
     this.search.run(false);
   }
 

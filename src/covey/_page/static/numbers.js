@@ -81,6 +81,11 @@ export function decoded(value, format) {
 export function written(value, format, digits = 7) {
   const plain = (typeof value === "number" ? decoded(value, format) : value) ?? "missing";
   if (typeof plain === "string") return plain;
+  if (format?.kind === "durations" && plain >= 60) {
+    const days = Math.floor(Math.round(plain) / 86_400);
+    const clock = new Date(1000 * (Math.round(plain) % 86_400)).toISOString().slice(11, 19);
+    return days ? `${counted(days, "day")}, ${clock}` : clock;
+  }
   const text = String(Number.isSafeInteger(plain) ? plain : rounded(plain, digits));
   return format?.kind === "durations" ? `${text} s` : text;
 }

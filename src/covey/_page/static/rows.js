@@ -23,8 +23,8 @@ function excerpt(text, pattern) {
 }
 
 export class Rows {
-  /** @type {(row: number, most: number) => string[][]} Its first cells, if there is a heat map. */
-  cells = () => [];
+  /** @type {CsvColumn[]} Those of the heat map, if its cells are the rows' own. */
+  cellColumns = [];
 
   /** @param {RowsData} data */
   constructor({ total, numbers, names, texts, fields }) {
@@ -51,6 +51,11 @@ export class Rows {
     return this.fields.map((field) => [field.title, written(field.values[row], field)]);
   }
 
+  /** @param {number} row @param {number} most */
+  cells(row, most) {
+    return this.cellColumns.slice(0, most).map(([name, of]) => [name, written(of(row) ?? null)]);
+  }
+
   /** Whether a search would miss some rows. */
   get areSampled() {
     return Boolean(this.numbers || this.names?.rows || this.texts?.rows);
@@ -65,9 +70,17 @@ export class Rows {
     const number = this.names ? Number.NaN : Number(/^(?:row )?(\d+)$/i.exec(query)?.[1]);
     const row = this.numbers ? countBelow(this.numbers, number) : number;
     const numbered = row < this.count && this.number(row) === number ? [row] : [];
+    const annotated = this.fields.map(({ labels, values }) => {
+      const isHit = labels.map((label) => pattern.test(label));
+      return isHit.includes(true) ? [...values.keys()].filter((at) => isHit[values[at]]) : [];
+    });
     const isSeen = new Uint8Array(this.count);
     return numbered
-      .concat(...found.map(({ whole }) => whole), ...found.map(({ partly }) => partly))
+      .concat(
+        ...found.map(({ whole }) => whole),
+        ...found.map(({ partly }) => partly),
+        ...annotated,
+      )
       .filter((hit) => !isSeen[hit] && ++isSeen[hit]);
   }
 
@@ -132,13 +145,13 @@ export class Rows {
     saveCsv(this.numbers ? `${name}-sample` : name, [...first, ...columns], members);
   }
 
-  /** Their texts and annotations. */
+  /** Their texts, annotations and cells. */
   get csvColumns() {
     /** @type {CsvColumn[]} */
     const columns = this.texts ? [["text", (row) => this.texts?.get(row)]] : [];
     for (const field of this.fields) {
       columns.push([field.title || "annotation", (row) => decoded(field.values[row], field)]);
     }
-    return columns;
+    return columns.concat(this.cellColumns);
   }
 }

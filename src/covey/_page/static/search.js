@@ -70,7 +70,8 @@ export class Search {
 
   advice() {
     const { names, texts, areSampled } = this.rows;
-    if (!names && !texts) return "These rows have no names or texts. Try a row's number, from 0.";
+    if (!names && !texts)
+      return "These rows have no names or texts. Try a row's number, from 0, or a column's name.";
     const sample = " This page can search only a sample of the rows.";
     return `Try one word, the start of one, or another spelling.${areSampled ? sample : ""}`;
   }

@@ -2,6 +2,7 @@
 
 import { cutPixel } from "./labels.js";
 import { clamp, rounded } from "./numbers.js";
+import { describeTarget } from "./tree_words.js";
 
 /** @import { Layout } from "./figure.js" */
 /** @import { TreeModel } from "./tree_model.js" */
@@ -18,6 +19,7 @@ const [KEY_ZOOM, WHEEL_PIXELS_TO_DOUBLE, WHEEL_LINE] = [2, 200, 30];
  * @property {Span} [span]
  * @property {number} [column]
  * @property {number} [label]
+ * @property {number} [strip] Among the rows' annotations.
  */
 
 /** @param {TreeModel} model @param {Layout} layout @param {MouseEvent} event @returns {Target} */
@@ -39,8 +41,9 @@ function targetOf(model, layout, { offsetX: x, offsetY }) {
     return { span: fold && span[0] >= fold[0] && span[1] <= fold[1] ? fold : span };
   }
   if (fold) return { span: fold };
-  const isOnClusters = down.clusters && x < table.x - down.strips.length * stripDepth;
-  return isOnClusters ? { label: down.labelAt(place) } : { span: [place, place + 1], column };
+  const strip = down.strips.length - Math.ceil((table.x - x) / stripDepth);
+  if (down.clusters && strip < 0) return { label: down.labelAt(place) };
+  return { span: [place, place + 1], column, strip: down.strips[strip] ? strip : undefined };
 }
 
 /** @param {TreeView} view */
@@ -74,7 +77,7 @@ export function followPointer(view) {
     if (!last) {
       const target = targetAt(event);
       canvas.style.cursor = target.isCut ? "ew-resize" : "";
-      surface.showTip(view.describe(target), event);
+      surface.showTip(describeTarget(model, target), event);
       return;
     }
     pressed.set(event.pointerId, event);

@@ -2,11 +2,13 @@
 
 import { Cells } from "./cells.js";
 import { numbersIn, setNumbers } from "./link.js";
-import { clamp, counted, rounded, written } from "./numbers.js";
+import { clamp, counted, rounded } from "./numbers.js";
 import { Side } from "./side.js";
 import { Strings } from "./strings.js";
-import { Tree } from "./tree.js";
+import { runAt, Tree } from "./tree.js";
 
+/** @import { CsvColumn } from "./csv.js" */
+/** @import { Levels } from "./levels.js" */
 /** @import { Rows } from "./rows.js" */
 /** @import { FigureData, Span } from "./types.js" */
 /** @typedef {{count: number} | {height: number} | null} Rule With none, Python's clusters. */
@@ -16,11 +18,12 @@ const NEIGHBORS = 14;
 const NAMED_HITS = 200;
 
 export class TreeModel {
-  /** @param {FigureData} data @param {Rows} rows */
-  constructor(data, rows) {
+  /** @param {FigureData} data @param {Rows} rows @param {Levels | null} levels */
+  constructor(data, rows, levels) {
     const { order, places, merges, columns } = data;
     this.data = data;
     this.rows = rows;
+    this.levels = levels;
     /** Where each row stands in the order. */
     this.ranks = new Int32Array(order.length);
     for (let rank = 0; rank < order.length; rank++) this.ranks[order[rank]] = rank;
@@ -171,20 +174,47 @@ export class TreeModel {
 
   /** @param {number} place */
   columnName(place) {
-    return this.columnNames?.get(place) ?? `Around column ${place}`;
+    return this.columnNames?.get(place) ?? `Column at ${place}`;
+  }
+
+  /** Means are not a row's own, so they give none. */
+  get cellColumns() {
+    const { cells, across } = this;
+    if (!cells || !across || cells.areMeans) return [];
+    /** @type {(_: unknown, column: number) => CsvColumn} */
+    const columnAt = (_, column) => [
+      this.columnName(column),
+      (row) => cells.value(this.placeOf(row), column),
+    ];
+    return Array.from({ length: across.total }, columnAt);
+  }
+
+  /** The result's own clusters with their names, while those are the ones that are shown. */
+  get named() {
+    return this.isCutMoved ? null : this.levels;
+  }
+
+  /** @param {number} label */
+  clusterTitle(label) {
+    return (
+      this.named?.title({ depth: 0, id: label }) ?? (label < 0 ? "Unassigned" : `Cluster ${label}`)
+    );
+  }
+
+  /** @param {number} label */
+  clusterSize(label) {
+    const sizes = this.down.clusters?.sizes ?? new Int32Array();
+    return label < 0 ? sizes.reduce((rest, size) => rest - size, this.down.total) : sizes[label];
   }
 
   /**
-   * The names and values of its first cells. Means are not its own.
-   * @param {number} row @param {number} most
+   * Of the present cut, though the reader may move it while a file is written.
+   * @returns {CsvColumn[]}
    */
-  cellsOf(row, most) {
-    const { cells, across } = this;
-    if (!cells || !across || cells.areMeans) return [];
-    return Array.from({ length: Math.min(across.total, most) }, (_, column) => [
-      this.columnName(column),
-      written(cells.value(this.placeOf(row), column)),
-    ]);
+  get labelColumns() {
+    const { clusters } = this.down;
+    if (this.named || !clusters) return this.named?.labelColumns ?? [];
+    return [["cluster", (row) => clusters.labels[runAt(clusters, this.placeOf(row))]]];
   }
 
   /** @param {Span} span */

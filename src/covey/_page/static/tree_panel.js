@@ -13,20 +13,8 @@ import {
 } from "./dom.js";
 import { counted, grouped, percent, sortingOrder } from "./numbers.js";
 
-/** @import { TreeModel } from "./tree_model.js" */
 /** @import { Runs, Span } from "./types.js" */
 /** @import { TreeView } from "./tree_view.js" */
-
-/** @param {number} label */
-export function clusterTitle(label) {
-  return label < 0 ? "Unassigned" : `Cluster ${label}`;
-}
-
-/** @param {TreeModel} model @param {number} label */
-export function clusterSize({ down }, label) {
-  const sizes = down.clusters?.sizes ?? new Int32Array();
-  return label < 0 ? sizes.reduce((rest, size) => rest - size, down.total) : sizes[label];
-}
 
 /**
  * The labels that have rows in the page.
@@ -53,7 +41,7 @@ export class TreePanel {
     this.count = element("input", { type: "number", step: "1" });
     this.height = element("input", { type: "number", step: "any" });
     this.warning = element("p", { className: "note", role: "status" });
-    this.back = this.action("Reset the cut", () => this.model.setCut(this.model.openingRule));
+    this.back = this.view.action("Reset the cut", () => this.model.setCut(this.model.openingRule));
     this.body = element("div", {});
     const controls = element(
       "div",
@@ -94,15 +82,6 @@ export class TreePanel {
     this.back.disabled = !isCutMoved;
   }
 
-  /** @param {string} text @param {() => void} change @param {Partial<HTMLButtonElement>} [properties] */
-  action(text, change, properties) {
-    const onclick = () => {
-      change();
-      this.view.update();
-    };
-    return button(text, onclick, properties);
-  }
-
   clusters() {
     const { model } = this;
     const { clusters, total } = model.down;
@@ -112,8 +91,8 @@ export class TreePanel {
       const label = bySize[at] ?? -1;
       const about = {
         colour: clusterColour(label),
-        title: clusterTitle(label),
-        size: clusterSize(model, label),
+        title: model.clusterTitle(label),
+        size: model.clusterSize(label),
       };
       return clusterItem(about, total, () => {
         model.selectCluster(label);
@@ -139,9 +118,9 @@ export class TreePanel {
       element(
         "div",
         { className: "buttons" },
-        this.action("Zoom to it", () => model.zoomToSelected()),
-        model.down.tree && this.action("Wider branch", () => model.selectParent()),
-        label !== undefined && this.action(clusterTitle(label), () => model.selectCluster(label)),
+        this.view.action("Zoom to it", () => model.zoomToSelected()),
+        model.down.tree && this.view.action("Wider branch", () => model.selectParent()),
+        label !== undefined && this.view.action("Its cluster", () => model.selectCluster(label)),
       ),
       row !== undefined && model.rows.details(row),
     ];
@@ -151,23 +130,23 @@ export class TreePanel {
   group(span) {
     const { model, view } = this;
     const { cluster, down, members } = model;
-    const size = cluster === null ? span[1] - span[0] : clusterSize(model, cluster);
+    const size = cluster === null ? span[1] - span[0] : model.clusterSize(cluster);
     const isWhole = size === span[1] - span[0];
     const about = isWhole ? model.describeBranch(span) : counted(size, "row");
     return [
       cluster === null
         ? heading("Branch")
-        : heading(swatch(clusterColour(cluster)), clusterTitle(cluster)),
+        : heading(swatch(clusterColour(cluster)), userText("name", model.clusterTitle(cluster))),
       element("p", { className: "note" }, `${about} · ${percent(size / down.total)} of all`),
       element(
         "div",
         { className: "buttons" },
-        this.action("Zoom to it", () => model.zoomToSelected()),
+        this.view.action("Zoom to it", () => model.zoomToSelected()),
         size > 1 &&
-          this.action(down.isFolded(span) ? "Unfold" : "Fold", () => model.toggleFold(), {
+          this.view.action(down.isFolded(span) ? "Unfold" : "Fold", () => model.toggleFold(), {
             name: "fold",
           }),
-        down.tree && this.action("Wider branch", () => model.selectParent()),
+        down.tree && this.view.action("Wider branch", () => model.selectParent()),
         button("Download rows", () =>
           view.saveRows(cluster === null ? "branch" : `cluster-${cluster}`, members),
         ),
@@ -181,7 +160,7 @@ export class TreePanel {
     this.showCut();
     if (!selected) return refill(this.body, ...this.clusters());
     const isRow = cluster === null && selected[1] - selected[0] === 1;
-    const back = this.action("← All clusters", () => this.model.select(null), {
+    const back = this.view.action("← All clusters", () => this.model.select(null), {
       className: "quiet",
     });
     refill(this.body, back, ...(isRow ? this.row(selected[0]) : this.group(selected)));

@@ -2,18 +2,17 @@
 
 import { button, element } from "./dom.js";
 import { drawFigure } from "./figure.js";
-import { drawLegends, fieldLegend } from "./legends.js";
-import { counted, grouped, written } from "./numbers.js";
+import { clustersLegend, drawLegends, fieldLegend } from "./legends.js";
+import { counted, grouped } from "./numbers.js";
 import { Surface } from "./surface.js";
-import { runAt } from "./tree.js";
 import { followKeys, followPointer, zoomRows } from "./tree_input.js";
 import { TreeModel } from "./tree_model.js";
-import { clusterSize, clusterTitle, TreePanel } from "./tree_panel.js";
+import { TreePanel } from "./tree_panel.js";
+import { describeTarget } from "./tree_words.js";
 
-/** @import { CsvColumn } from "./csv.js" */
 /** @import { Layout } from "./figure.js" */
 /** @import { Rows } from "./rows.js" */
-/** @import { Target } from "./tree_input.js" */
+/** @import { Levels } from "./levels.js" */
 /** @import { FigureData, Hit } from "./types.js" */
 
 const NEIGHBORING_COLUMNS = 15;
@@ -29,17 +28,22 @@ export class TreeView {
     ["Fold it away", "Its Fold button; F"],
   ];
 
-  /** @param {FigureData} data @param {Rows} rows @param {() => void} onChange */
-  constructor(data, rows, onChange) {
-    const model = new TreeModel(data, rows);
+  /**
+   * @param {FigureData} data @param {Rows} rows @param {Levels | null} levels
+   * @param {() => void} onChange
+   */
+  constructor(data, rows, levels, onChange) {
+    const model = new TreeModel(data, rows, levels);
     this.model = model;
-    rows.cells = (row, most) => model.cellsOf(row, most);
+    rows.cellColumns = model.cellColumns;
     this.onChange = onChange;
     this.name = data.merges ? "Tree" : "Heat map";
     /** @type {Layout | undefined} */
     this.layout = undefined;
     const fields = [...rows.fields, ...(data.columns?.fields ?? [])];
     this.legends = [...(model.cells?.legends ?? []), ...fields.map(fieldLegend)];
+    if (data.columns?.clusters)
+      this.legends.push(clustersLegend("column cluster", data.columns.clusters));
     const ariaLabel = this.legends
       .map(({ title, entries }) => `${title}: ${entries.map(([text]) => text).join(", ")}`)
       .join(". ");
@@ -61,19 +65,8 @@ export class TreeView {
     this.range = element("span", { className: "range" });
     this.readout = element("p", { className: "readout", role: "status", ariaLabel: "Selection" });
     this.panel = new TreePanel(this);
-    const zoomButton = (
-      /** @type {string} */ text,
-      /** @type {string} */ ariaLabel,
-      /** @type {() => void} */ zoom,
-    ) =>
-      button(
-        text,
-        () => {
-          zoom();
-          this.redraw();
-        },
-        { ariaLabel },
-      );
+    /** @param {string} text @param {string} ariaLabel @param {() => void} zoom */
+    const zoomButton = (text, ariaLabel, zoom) => this.action(text, zoom, { ariaLabel });
     const tools = element(
       "div",
       { className: "tools" },
@@ -104,35 +97,16 @@ export class TreeView {
     return `${rows} shown${areMeans ? ", as means; zoom in for more" : ""}`;
   }
 
-  /** @param {Target} target @returns {string[]} */
-  describe({ isCut, span, column, label }) {
-    const { model } = this;
-    if (isCut) return ["Drag to move the cut"];
-    if (label !== undefined)
-      return [clusterTitle(label), counted(clusterSize(model, label), "row")];
-    if (span && span[1] - span[0] > 1) return [model.describeBranch(span)];
-    const ofColumn =
-      column === undefined
-        ? []
-        : (model.data.columns?.fields ?? []).map((field) => [
-            field.title,
-            written(field.values[column], field),
-          ]);
-    const lineOf = (/** @type {string[]} */ pair) => pair.filter(Boolean).join(": ");
-    if (!span)
-      return column === undefined ? [] : [model.columnName(column), ...ofColumn.map(lineOf)];
-    const [row, own] = [model.rowAt(span[0]), model.down.labelAt(span[0])];
-    return [
-      row === undefined ? "A row outside the sample" : model.rows.name(row),
-      column === undefined
-        ? ""
-        : `${model.columnName(column)}: ${model.cells?.inWords(span[0], column)}`,
-      own === undefined ? "" : clusterTitle(own),
-      ...[...(row === undefined ? [] : model.rows.annotations(row)), ...ofColumn]
-        .slice(0, 8)
-        .map(lineOf),
-      model.rows.texts?.get(row ?? -1) ?? "",
-    ].filter(Boolean);
+  /**
+   * A button that changes the model.
+   * @param {string} text @param {() => void} change @param {Partial<HTMLButtonElement>} [properties]
+   */
+  action(text, change, properties) {
+    const onclick = () => {
+      change();
+      this.update();
+    };
+    return button(text, onclick, properties);
   }
 
   /** After a change of what is shown. */
@@ -147,7 +121,7 @@ export class TreeView {
     const hint = down.tree
       ? "Rows that join sooner are more alike. Scroll to zoom, click a branch, or drag the cut."
       : "Scroll to zoom, and click a row to read it.";
-    const lines = this.describe({
+    const lines = describeTarget(this.model, {
       span: selected ?? undefined,
       column: column ?? undefined,
       label: cluster ?? undefined,
@@ -167,7 +141,6 @@ export class TreeView {
   /** @param {URLSearchParams} link */
   restore(link) {
     this.model.restore(link);
-    this.update();
   }
 
   /** @param {RegExp} pattern @returns {Hit[]} */
@@ -200,32 +173,14 @@ export class TreeView {
     this.update();
   }
 
-  /** Of the present cut, though the reader may move it while a file is written. */
-  labelColumns() {
-    const { model } = this;
-    const { clusters } = model.down;
-    /** @type {CsvColumn[]} */
-    const columns = clusters
-      ? [["cluster", (row) => clusters.labels[runAt(clusters, model.placeOf(row))]]]
-      : [];
-    return columns;
-  }
-
   saveLabels() {
-    this.model.rows.save("labels", this.labelColumns());
+    const { rows, labelColumns, isCutMoved, count } = this.model;
+    rows.save(isCutMoved ? `labels-of-${count}` : "labels", labelColumns);
   }
 
-  /**
-   * With their cells, unless those are means.
-   * @param {string} name @param {Int32Array} members
-   */
+  /** @param {string} name @param {Int32Array} members */
   saveRows(name, members) {
-    const { model } = this;
-    const { rows, cells, across } = model;
-    const columns = [...this.labelColumns(), ...rows.csvColumns];
-    for (let place = 0; cells && across && !cells.areMeans && place < across.total; place++) {
-      columns.push([model.columnName(place), (row) => cells.value(model.placeOf(row), place)]);
-    }
-    rows.save(name, columns, members);
+    const { rows, labelColumns } = this.model;
+    rows.save(name, [...labelColumns, ...rows.csvColumns], members);
   }
 }

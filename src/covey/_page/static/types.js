@@ -112,6 +112,7 @@
  * @property {Legend[]} legends
  * @property {string[][]} help What the reader can do, and how.
  * @property {() => string} caption
+ * @property {() => void} update
  * @property {(link: URLSearchParams) => void} writeTo
  * @property {(link: URLSearchParams) => void} restore
  * @property {(pattern: RegExp) => Hit[]} find
