@@ -319,9 +319,9 @@ def cases_of_format_7():
         lambda: covey.affinity_propagation(FRAME, history=True),
         reading(
             "labels",
-            counts=lambda result: result.history.n_clusters,
-            last=lambda result: result.history.exemplars[-1],
-            net=lambda result: result.history.net_similarity[-1],
+            counts=lambda result: result.history and result.history.n_clusters,
+            last=lambda result: result.history and result.history.exemplars[-1],
+            net=lambda result: result.history and result.history.net_similarity[-1],
         ),
     )
     yield (

@@ -61,32 +61,36 @@ class Level:
         self.places[self.listed] = index_range(self.count)
         self.labels = renumbered(clustering._checked_labels, self.places)
         self.typical: list[Indices] = [index_zeros(0)] * self.count
-        self.positions = np.full((self.count, 2), np.nan)
+        self.positions: dict[int, list[float]] = {}
+
+    def _samples_of_centres(self) -> Samples | None:
+        """Each as a cluster of one, if the result has centres that fit in memory."""
+        with suppress(ValueError, MemoryError):
+            centres = declared(self.clustering.centers[self.listed])
+            points, _, measure = fit_metric(centres, as_metric("euclidean"))
+            about = index_range(self.count), self.count, np.ones(self.count)
+            return Samples(Observations(points, measure), *about)
+        return None
 
     def measure(self, own: Observations | None, kept: Clustered, pool: ThreadPool) -> None:
-        samples = None
+        samples: Samples | None
         if own is not None:
             samples = Samples(own, self.labels, self.count, kept.sizes(len(self.labels)))
             self.typical = samples.typical(pool)
-        elif (centres := getattr(self.clustering, "centers", None)) is not None:
-            with suppress(ValueError):
-                points, _, measure = fit_metric(
-                    declared(centres[self.listed]), as_metric("euclidean")
-                )
-                about = index_range(self.count), self.count, np.ones(self.count)
-                samples = Samples(Observations(points, measure), *about)
+        else:
+            samples = self._samples_of_centres()
         if (exemplars := getattr(self.clustering, "exemplars", None)) is not None:
             pairs = zip(exemplars[self.listed], self.typical, strict=True)
             self.typical = [np.append(row, rows[rows != row]) for row, rows in pairs]
         sizes = self.sizes[self.listed]
-        members, starts = group_rows(
-            np.where(sizes > 0, self.parents, -1), self.parents.max(initial=0) + 1
-        )
+        families = np.where(sizes > 0, self.parents, -1)
+        members, starts = group_rows(families, int(families.max(initial=0)) + 1)
         for family in np.split(members, starts[1:-1]):
             mapped = family[np.argsort(-sizes[family], kind="stable")[:_MAX_MAPPED]]
             if samples is not None and len(mapped):
                 xy = samples.positions(mapped, self.clustering, pool)
-                self.positions[mapped] = (xy - xy.min(axis=0)) / (np.ptp(xy, axis=0).max() or 1)
+                xy = (xy - xy.min(axis=0)) / (np.ptp(xy, axis=0).max() or 1)
+                self.positions.update(zip(mapped.tolist(), xy.round(3).tolist(), strict=True))
 
 
 def measured_levels(subject: Subject, X: Labelled | None, pool: ThreadPool) -> list[Level]:
@@ -104,14 +108,9 @@ def _keywords(subject: Subject, levels: list[Level], held: HeldRows) -> list[lis
     counts, rows = [level.count for level in levels], held.numbers
     if subject.texts is None or not counts[0]:
         return [[[]] * count for count in counts]
-    labels, weights = (
-        [level.labels[rows] for level in levels],
-        subject.rows.clustered.sizes(subject.n),
-    )
-    words = Words.of(
-        subject.texts[rows].tolist(),
-        LabelledRows(labels[0], None, Clustered(weights=weights[rows])),
-    )
+    labels = [level.labels[rows] for level in levels]
+    kept = Clustered(weights=subject.rows.clustered.sizes(subject.n)[rows])
+    words = Words.of(subject.texts[rows].tolist(), LabelledRows(labels[0], None, kept))
     return words.by_level(labels, counts, [level.parents for level in levels[1:]], _KEYWORDS)
 
 
@@ -129,9 +128,7 @@ def clusters_content(
                 "keywords": keywords[at],
                 "traits": traits[at],
                 "typical": held.index_of(level.typical[at]).tolist(),
-                "position": None
-                if np.isnan(xy := level.positions[at]).any()
-                else xy.round(3).tolist(),
+                "position": level.positions.get(at),
             }
             for at, label in enumerate(level.listed.tolist())
         ]

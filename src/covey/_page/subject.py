@@ -16,7 +16,6 @@ from covey._inputs.labelled import Labelled
 from covey._inputs.names import as_names, shown
 from covey._taxonomy.result import Taxonomy
 from covey._tree.dendrogram import Dendrogram
-from covey._utils.arguments import require
 from covey._utils.arrays import Indices, Names, Table, index_range, index_zeros
 
 
@@ -45,9 +44,7 @@ class Subject:
             return cls._of_levels(result.levels, result.parents)
         if isinstance(result, Clustering):
             return cls._of_levels([result._computed()], [])
-        if isinstance(result, Drawn):
-            require(result._heat_map is not None, "this figure keeps no table; draw it again")
-            assert result._heat_map is not None
+        if isinstance(result, Drawn) and result._heat_map is not None:
             return cls._of_heat_map(result._heat_map)
         raise TypeError(
             "result must be a Dendrogram, a Clustering, a Taxonomy or a ClusterMap, not "

@@ -23,7 +23,7 @@ export class TreeView {
     ["Zoom the columns", "Scroll on their names, or with Shift; < and >"],
     ["Move", "Drag; the arrow keys read cell after cell"],
     ["Change the clusters", "Drag the cut, or type a number; [ and ]"],
-    ["Select a branch", "Click it; W widens the selection"],
+    ["Select a branch", "Click it; W selects the branch above"],
     ["Zoom to it", "Double-click; Enter"],
     ["Fold it away", "Its Fold button; F"],
   ];
