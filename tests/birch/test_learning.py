@@ -23,7 +23,8 @@ def test_a_triple_is_the_feature_of_its_points(axis):
         assert_allclose(feature.distance(other, kind), same.distance(other, kind))
     for union in (feature + other, other + feature):
         assert_allclose(union.linear_sum, np.vstack([A, B]).sum(axis=0))
-        assert_allclose(union.square_sum, np.sum(np.vstack([A, B]) ** 2, axis), strict=True)
+        assert_allclose(union.square_sum, np.sum(np.vstack([A, B]) ** 2, axis))
+        assert np.ndim(union.square_sum) == (axis is not None)
 
 
 def test_sums_of_equal_points_may_be_rounded():

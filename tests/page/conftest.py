@@ -27,6 +27,10 @@ context.fillText = function (text, x, y, ...rest) {
 SETTLED = """async () => {
   for (let frame = 0; frame < 4; frame++) await new Promise(requestAnimationFrame);
 }"""
+# Timers fire in order, so this waits out the page's pauses for typing and for its link.
+AFTER_PAUSES = """async () => {
+  for (const pause of [160, 210]) await new Promise((done) => setTimeout(done, pause));
+}"""
 
 
 class Reader:
@@ -127,7 +131,7 @@ class Reader:
     def search(self, query):
         """Returns what it says of the hits."""
         self.frame.get_by_role("searchbox").fill(query)
-        self.tab.wait_for_timeout(250)
+        self.tab.evaluate(AFTER_PAUSES)
         return self.frame.get_by_label("Search results").get_by_role("status").text_content()
 
     def download(self, name):
@@ -144,7 +148,7 @@ class Reader:
         return list(csv.reader(io.StringIO(self.download(name).decode("utf-8-sig"), newline="")))
 
     def link(self):
-        self.tab.wait_for_timeout(300)
+        self.tab.evaluate(AFTER_PAUSES)
         return self.tab.evaluate("location.hash")
 
 

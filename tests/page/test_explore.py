@@ -196,7 +196,7 @@ def test_show_opens_a_private_file(monkeypatch, tmp_path):
     path = Path(url2pathname(urlparse(opened[0]).path))
     assert path.read_text("utf-8") == page.html
     assert sys.platform == "win32" or stat.S_IMODE(path.parent.stat().st_mode) == 0o700
-    with pytest.raises(RuntimeError, match="no browser"):
+    with pytest.warns(RuntimeWarning, match="no browser"):
         page.show()
 
 

@@ -21,6 +21,7 @@ from covey._utils.files import FilePath, write_text
 from covey._utils.memory import format_bytes
 from covey._utils.saving import Saved
 from covey._utils.thread_pool import ThreadPool
+from covey._utils.warn import warn
 
 
 class Page(Saved):
@@ -52,7 +53,7 @@ class Page(Saved):
         path = Path(tempfile.mkdtemp(prefix="covey-")) / "page.html"
         self.save(path)
         if not webbrowser.open(path.as_uri()):
-            raise RuntimeError(f"no browser was found; copy {path} to a computer that has one")
+            warn(f"no browser was found; copy {path} to a computer that has one", RuntimeWarning)
 
     def _repr_html_(self) -> str:
         """In a frame, which shares no names or styles with the notebook, and cannot reach it."""

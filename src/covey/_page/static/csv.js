@@ -5,7 +5,7 @@ import { counted } from "./numbers.js";
 
 /** @typedef {[string, (row: number) => string | number | null | undefined]} CsvColumn */
 
-const LINES_AT_ONCE = 20_000;
+const CELLS_AT_ONCE = 100_000;
 
 /** @param {string} ending @param {Blob} blob */
 export function download(ending, blob) {
@@ -34,9 +34,10 @@ function csvCell(value) {
 export async function saveCsv(name, columns, rows) {
   // The mark tells Excel that this is UTF-8.
   const parts = [new Blob([`\ufeff${columns.map(([title]) => csvCell(title)).join()}\r\n`])];
-  for (let first = 0; first < rows.length; first += LINES_AT_ONCE) {
+  const step = Math.ceil(CELLS_AT_ONCE / columns.length);
+  for (let first = 0; first < rows.length; first += step) {
     const lines = [];
-    for (let at = first; at < Math.min(first + LINES_AT_ONCE, rows.length); at++) {
+    for (let at = first; at < Math.min(first + step, rows.length); at++) {
       lines.push(`${columns.map(([, cellOf]) => csvCell(cellOf(rows[at]))).join()}\r\n`);
     }
     parts.push(new Blob([lines.join("")]));
