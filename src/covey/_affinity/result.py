@@ -73,8 +73,7 @@ class ExemplarClustering(Clustering):
         self.n_iter, self.converged, self.damping = ending
         self.responsibility = None if messages is None else messages[0]
         self.availability = None if messages is None else messages[1]
-        if history is not None:
-            self.history = history
+        self.history = history
 
     @property
     def exemplars(self) -> Indices:

@@ -20,14 +20,8 @@ def outline(nodes: Nodes) -> Iterator[str]:
         return f"n={weight:g}, centroid=({centroid}), radius={math.sqrt(squares / weight):.4g}"
 
     def lines_of(node: int, depth: int) -> Iterator[str]:
+        kind = {0: "entry", 1: "leaf"}.get(nodes.height - depth, "node")
         for at in range(starts[node], starts[node + 1]):
-            kind = (
-                "entry"
-                if depth == nodes.height
-                else "leaf"
-                if depth == nodes.height - 1
-                else "node"
-            )
             about = line(arrays["weights"][at], arrays["means"][at], arrays["squares"][at])
             yield f"{'  ' * (depth + 1)}{kind}: {about}"
             if depth < nodes.height:

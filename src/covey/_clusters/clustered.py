@@ -104,6 +104,11 @@ class Clustered:
             return cls(None, None, weights, names)
         return cls(observations.points, observations.measure, weights, names)
 
+    @property
+    def table(self) -> PointSet | None:
+        """Its points, if they have columns."""
+        return None if self.measure is None or self.measure.reads_objects else self.points
+
     def names_for(self, present: Names | None, theirs: Names | None) -> Names | None:
         return names_to_match(present, present if self.names is None else self.names, theirs)
 

@@ -13,7 +13,7 @@ from covey._clusters.clustered import FOR_ROWS, Clustered, LabelledRows, Measure
 from covey._clusters.ids import matched_ids
 from covey._clusters.itol import colour_strip
 from covey._clusters.keywords import Words
-from covey._clusters.medoids import medoids, ranked_rows
+from covey._clusters.medoids import best_rows, medoids
 from covey._clusters.prediction import Predictor, Unpredictable
 from covey._clusters.refining import Refining, as_outlier_factor, as_passes, as_result
 from covey._clusters.silhouettes import silhouettes
@@ -263,8 +263,7 @@ class Clustering(Saved):
         """
         count = as_count(count, "count")
         with ThreadPool(n_jobs, progress) as pool:
-            rows, starts = ranked_rows(self._measured(X, distances, metric, pool))
-        return [part[:count].copy() for part in np.split(rows, starts[1:])[:-1]]
+            return best_rows(self._measured(X, distances, metric, pool), count)
 
     def silhouettes(
         self,

@@ -129,14 +129,13 @@ def _of_numbers(
 
 def points_of(table: Table | None, rows: LabelledRows) -> tuple[PointSet, Indices]:
     """With the place among them of each of the result's rows."""
-    kept = rows.clustered
     if table is None:
-        if kept.points is None or kept.measure is None or kept.measure.reads_objects:
+        if (own := rows.clustered.table) is None:
             raise ValueError(
                 "this result keeps no table; pass one that has a row for each of its rows, as in "
                 "describe(X)"
             )
-        return kept.points.unchanged(), index_range(len(rows.labels))
+        return own.unchanged(), index_range(len(rows.labels))
     cells = (given := labelled(table)).values
     is_array = isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu"
     if is_array or is_sparse(cells) or isinstance(cells, Bits):

@@ -22,6 +22,12 @@ def ranked_rows(measured: Measured) -> tuple[Indices, Indices]:
     return rows[np.lexsort((rows, np.cumsum(np.append(0, is_step))[: len(rows)]))], starts
 
 
+def best_rows(measured: Measured, count: int) -> list[Indices]:
+    """Up to so many of each cluster."""
+    rows, starts = ranked_rows(measured)
+    return [part[:count].copy() for part in np.split(rows, starts[1:])[:-1]]
+
+
 def medoids(measured: Measured) -> Indices:
     rows, starts = ranked_rows(measured)
     return renumbered(np.where(np.diff(starts) > 0, starts[:-1], -1), rows)

@@ -78,6 +78,10 @@ class Margin:
         self.annotations = [*self.annotations, *(one.take(self.order) for one in found)]
 
     @property
+    def names_or_positions(self) -> Names:
+        return self.order if self.names is None else self.names
+
+    @property
     def n_colours(self) -> int:
         return 0 if self.clustering is None else self.clustering.n_clusters
 

@@ -146,7 +146,7 @@ def plane_of(X: Table, clustering: Clustering) -> Plane:
     points = as_numeric_points(X, "X", allow_gaps=True, allow_empty=False)
     dims = points.layout.count
     if points.has_gaps:  # which lie at their column's mean
-        cells, is_gap = points.floats, np.isnan(points.floats)
+        is_gap = np.isnan(cells := points.floats)
         means = np.nansum(cells, axis=0) / np.maximum(np.sum(~is_gap, axis=0), 1)
         return _of_columns(PointSet(np.where(is_gap, means, cells), points.names, points.columns))
     if isinstance(points, CompactPoints) and dims > (_LANDMARKS if points.is_small else 2):

@@ -36,12 +36,19 @@ def _usual_colouring(cells: Floats) -> Colouring:
     return Colouring(gradient(from_hex(f"#{code}" for code in stops.split())), low, high)
 
 
-def _fits_float32(values: Floats, units: Floats | float) -> bool:
-    """Whether rounding moves no value by a visible share of its unit, and no whole number."""
+def _narrowed(values: Floats, units: Floats | float) -> tuple[str, bool]:
+    """The type to store them in, and whether it rounds any.
+
+    It may move no whole number, and no value by a visible share of its unit.
+    """
+    if values.size <= _MAX_FLOAT64_CELLS:
+        return "float64", False
     with np.errstate(over="ignore", invalid="ignore"):
         errors = np.abs(values.astype(np.float32) - values)
-    is_moved = (errors > 1e-3 * units) | (errors > 1e-7 * np.abs(values))
-    return not np.any(is_moved | ((errors > 0) & (values == np.floor(values))))
+    is_rounded, is_moved = errors > 0, (errors > 1e-3 * units) | (errors > 1e-7 * np.abs(values))
+    if np.any(is_moved | (is_rounded & (values == np.floor(values)))):
+        return "float64", False
+    return "float32", bool(is_rounded.any())
 
 
 def _formats(points: MixedPoints, order: Indices, values: Floats) -> list[Content]:
@@ -105,12 +112,12 @@ def cells_content(heat_map: HeatMap, document: Document) -> Content:
         content["categories"] = _categories(
             table, table.categories.commonest(orders, bands), document
         )
-    is_rounded = values.size > _MAX_FLOAT64_CELLS and _fits_float32(values, units)
-    content["values"] = document.array(values, "float32" if is_rounded else "float64")
+    kind, is_rounded = _narrowed(values, units)
+    content["values"] = document.array(values, kind)
 
     parts = [f"{step:,} {what}" for step, what in ((down, "rows"), (across, "columns")) if step > 1]
-    if is_rounded and not parts and np.any(np.abs(values.astype(np.float32) - values) > 0):
-        document.notes.append("The heat map's values are rounded to about seven digits.")
     if parts:
         document.notes.append(f"The heat map holds means, each of {' by '.join(parts)}.")
+    elif is_rounded:
+        document.notes.append("The heat map's values are rounded to about seven digits.")
     return content

@@ -141,7 +141,7 @@ def explore(
         "summary": _summary(subject),
         "palette": {"distinct": DISTINCT, "unassigned": UNASSIGNED},
         "clusters": clusters_content(subject, levels, table, held, document) if levels else None,
-        "figure": tree_content(subject, held, document) if has_figure else None,
+        "figure": tree_content(subject, count, held, document) if has_figure else None,
         "rows": held.content(document),
     }
     usual = "Clusters" if levels else "Tree" if subject.heat_map is None else "Heat map"

@@ -7,7 +7,7 @@ import numpy as np
 
 from covey._clusters.clustered import Measured, Observations
 from covey._clusters.clustering import Clustering
-from covey._clusters.medoids import ranked_rows
+from covey._clusters.medoids import best_rows
 from covey._display.plane import classical_scaling, plane_of
 from covey._distance.pairwise import fill
 from covey._utils.arrays import Floats, Indices, group_rows, run_starts, runs
@@ -48,8 +48,7 @@ class Samples:
                 continue
             dataset = self.own.measure.dataset(self.own.points.take(rows), pool)
             about = self.labels[rows] - first, len(clusters), self.weights[rows]
-            ranked, starts = ranked_rows(Measured(dataset, *about, pool))
-            found += [rows[part[:_TYPICAL]] for part in np.split(ranked, starts[1:])[:-1]]
+            found += [rows[best] for best in best_rows(Measured(dataset, *about, pool), _TYPICAL)]
         return found
 
     def positions(self, clusters: Indices, level: Clustering, pool: ThreadPool) -> Floats:

@@ -16,7 +16,7 @@ from covey._inputs.labelled import Labelled
 from covey._inputs.names import as_names, shown
 from covey._taxonomy.result import Taxonomy
 from covey._tree.dendrogram import Dendrogram
-from covey._utils.arrays import Indices, Names, Table, index_range, index_zeros
+from covey._utils.arrays import Indices, Names, Table, index_zeros
 
 
 @dataclass
@@ -111,9 +111,3 @@ class Subject:
             heat_map.annotate_columns(annotator, of_columns)
         names_for = partial(self.rows.clustered.names_for, self.rows.names)
         self.annotations += annotator.read(of_rows, names_for, self.n, "row_annotations")
-
-    @property
-    def places(self) -> Indices:
-        places = index_zeros(self.n)
-        places[self.order] = index_range(self.n)
-        return places

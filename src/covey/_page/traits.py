@@ -20,12 +20,9 @@ _TOP, _LEAST_EFFECT = 5, 0.1
 
 def tables_of(subject: Subject, X: Labelled | None) -> list[tuple[PointSet, Indices]]:
     """Each with the place of every row in it. Beside texts, unnamed columns say nothing."""
-    tables, kept = [], subject.rows.clustered
-    has_table = (
-        kept.points is not None and kept.measure is not None and not kept.measure.reads_objects
-    )
-    is_telling = subject.texts is None or getattr(kept.points, "columns", None) is not None
-    if X is not None or (has_table and is_telling):
+    tables, own = [], subject.rows.clustered.table
+    is_telling = own is not None and (subject.texts is None or own.columns is not None)
+    if X is not None or is_telling:
         tables.append(points_of(X and X.in_local_time(), subject.rows))
     if subject.annotations:
         values, kinds, keys = zip(*(one.column for one in subject.annotations), strict=True)

@@ -40,12 +40,12 @@ def _merges(tree: Dendrogram | None, has_order: bool, document: Document) -> Con
     starts = np.append(0, np.sort(splits))
     if first:
         document.notes.append(f"The tree ends at {len(starts):,} branches, and has no lower cut.")
-    firsts = np.minimum.reduceat(shape.leaves, starts)
+    firsts = None if has_order and not first else np.minimum.reduceat(shape.leaves, starts)
     return {
         "gaps": document.array(starts.searchsorted(splits)),
         "heights": document.array(shape.heights[first:], "float64"),
         "starts": document.array(starts) if first else None,
-        "firsts": None if has_order and not first else document.array(firsts),
+        "firsts": None if firsts is None else document.array(firsts),
         "fewest": shape.fewest_clusters,
         "lowest": float(shape.peaks[:first].max(initial=0)),
         "highest": stopping_height(shape, tree.max_height),
@@ -65,7 +65,7 @@ def _runs(labels: Indices, places: Indices, count: int, document: Document) -> C
 
 def _columns(margin: Margin, document: Document) -> Content:
     places = index_range(len(margin.order))
-    names = map(str, margin.order if margin.names is None else margin.names)
+    names = map(str, margin.names_or_positions)
     runs, has_names = None, len(places) <= _MAX_COLUMN_NAMES
     if not has_names:
         document.notes.append("There are too many columns for the page to hold their names.")
@@ -80,13 +80,14 @@ def _columns(margin: Margin, document: Document) -> Content:
     }
 
 
-def tree_content(subject: Subject, held: HeldRows, document: Document) -> Content:
-    places = np.sort(subject.places[held.numbers])
+def tree_content(subject: Subject, count: int, held: HeldRows, document: Document) -> Content:
+    """It opens on `count` clusters."""
+    places = np.flatnonzero(np.isin(subject.order, held.numbers))
     content: Content = {
         "order": document.array(held.index_of(subject.order[places])),
         "places": None if held.are_all else document.array(places),
         "merges": _merges(subject.tree, held.are_all, document),
-        "count": None if subject.tree is None else opening_count(subject.tree),
+        "count": count,
         "clusters": None,
         "cells": None,
         "columns": None,

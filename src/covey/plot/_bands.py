@@ -11,11 +11,6 @@ def band_starts(count: int) -> Indices:
     return index_range(min(count, _MAX_BANDS)) * count // min(count, _MAX_BANDS)
 
 
-def names_along(margin: Margin) -> Names:
-    """Or else the positions."""
-    return margin.order if margin.names is None else margin.names
-
-
 def band_names(margin: Margin) -> Names | None:
     """A mean has none."""
-    return names_along(margin) if len(margin.order) <= _MAX_BANDS else None
+    return margin.names_or_positions if len(margin.order) <= _MAX_BANDS else None

@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from covey._affinity.result import ExemplarClustering
 from covey._utils.colours import DISTINCT
-from covey.plot._style import INK, new_axes, stacked_panels
+from covey.plot._style import DASHED, new_axes, stacked_panels
 
 
 def convergence(result: ExemplarClustering, *, ax: Axes | None = None) -> Axes:
@@ -29,6 +29,6 @@ def convergence(result: ExemplarClustering, *, ax: Axes | None = None) -> Axes:
     )
     for panel, (values, last) in zip(panels, courses, strict=True):
         panel.plot(iterations, values, color=DISTINCT[0], drawstyle="steps-mid")
-        panel.axhline(last, color=INK, linestyle=(0, (4, 3)), linewidth=0.8, zorder=1)
+        panel.axhline(last, zorder=1, **DASHED)
     panels[1].yaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     return ax

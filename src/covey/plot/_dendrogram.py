@@ -19,7 +19,7 @@ from covey._utils.arguments import as_choice, as_count
 from covey._utils.arrays import Floats, Indices, Table
 from covey._utils.colours import palette
 from covey.plot._branches import Canvas, draw_tree, mark_heights, require_tree, usual_fold
-from covey.plot._style import INK, new_axes
+from covey.plot._style import DASHED, new_axes
 from covey.plot._text import LITERAL, name_ticks, room_for, thin_out
 
 _MAX_NAMED = 100
@@ -164,7 +164,7 @@ def dendrogram(
     for _, cut in cuts:
         if (level := getattr(cut, "height", None)) is not None:
             rule = ax.axhline if is_upright else ax.axvline
-            rule(level, color=INK, linestyle=(0, (4, 3)), linewidth=0.8)
+            rule(level, **DASHED)
 
     leaf_axis = ax.xaxis if is_upright else ax.yaxis
     leaf_side = {"top": "bottom", "bottom": "top", "left": "right", "right": "left"}[orientation]

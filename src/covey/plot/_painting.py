@@ -13,7 +13,6 @@ from covey._display.heat_map import Colouring, HeatMap
 from covey._display.table import cells_of
 from covey._utils.arrays import Floats, Indices, index_zeros
 from covey._utils.colours import STEPS, UNASSIGNED
-from covey.plot._bands import names_along
 from covey.plot._keys import Key, Ramp, Swatches
 from covey.plot._layout import lay_out
 from covey.plot._side import Side
@@ -26,7 +25,7 @@ def _marked_places(heat_map: HeatMap, mark: Iterable[Any] | None) -> list[Indice
     wanted = dict.fromkeys(map(str, [mark] if isinstance(mark, str | int) else mark))
     places = []
     for margin in (heat_map.rows, heat_map.columns):
-        names = list(map(str, names_along(margin)))
+        names = list(map(str, margin.names_or_positions))
         places.append(np.flatnonzero([name in wanted for name in names]))
         for place in places[-1]:
             wanted.pop(names[place], None)

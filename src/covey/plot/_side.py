@@ -15,7 +15,7 @@ from covey._inputs.names import on_one_line
 from covey._utils.arguments import require
 from covey._utils.arrays import Floats, Indices, index_range, index_zeros
 from covey._utils.colours import palette
-from covey.plot._bands import band_names, band_starts, names_along
+from covey.plot._bands import band_names, band_starts
 from covey.plot._branches import draw_tree
 from covey.plot._keys import Key, Swatches
 from covey.plot._strips import Strip, strip_of
@@ -41,7 +41,7 @@ class Side:
         self.is_rows, self.marked, self.legends = is_rows, marked, legends
         self.order, self.labels = margin.order, margin.labels
         self.tree, self.clustering = margin.tree, margin.clustering
-        self.names = names_along(margin)[marked] if len(marked) else band_names(margin)
+        self.names = margin.names_or_positions[marked] if len(marked) else band_names(margin)
         argument = "row_annotations" if is_rows else "column_annotations"
         self.strips: list[Strip] = [strip_of(one, argument) for one in margin.annotations]
 

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
 INK = "#404040"
+DASHED: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 3)), "linewidth": 0.8}
 LUMA = (0.299, 0.587, 0.114)
 # Of a panel's height.
 _BETWEEN = 0.15

@@ -1,9 +1,9 @@
 /** The heat map's cells. */
 
+import { commonestIn, meanIn } from "./averages.js";
 import { asPixel, pixelsOf } from "./colours.js";
 import { rampLegend } from "./legends.js";
 import { counted, decoded, rounded, written } from "./numbers.js";
-import { commonestIn, meanIn } from "./side.js";
 
 /** @import { CellsData, Legend } from "./types.js" */
 

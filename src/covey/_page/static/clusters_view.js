@@ -249,7 +249,7 @@ export class ClustersView {
         : id < 0
           ? "unassigned"
           : this.levels.number(this.cluster).replace(/\W+/g, "-");
-    this.rows.save(name, [...this.levels.labelColumns, ...this.rows.csvColumns], members);
+    this.rows.saveWhole(name, this.levels.labelColumns, members);
   }
 
   saveClusters() {

@@ -145,13 +145,16 @@ export class Rows {
     saveCsv(this.numbers ? `${name}-sample` : name, [...first, ...columns], members);
   }
 
-  /** Their texts, annotations and cells. */
-  get csvColumns() {
+  /**
+   * With their texts, annotations and cells after their labels.
+   * @param {string} name @param {CsvColumn[]} labels @param {Int32Array} members
+   */
+  saveWhole(name, labels, members) {
     /** @type {CsvColumn[]} */
     const columns = this.texts ? [["text", (row) => this.texts?.get(row)]] : [];
     for (const field of this.fields) {
       columns.push([field.title || "annotation", (row) => decoded(field.values[row], field)]);
     }
-    return columns.concat(this.cellColumns);
+    this.save(name, labels.concat(columns, this.cellColumns), members);
   }
 }

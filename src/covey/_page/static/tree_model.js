@@ -77,12 +77,15 @@ export class TreeModel {
    */
   firstRule() {
     const [{ tree }, { clusters, count }] = [this.down, this.data];
-    if (!tree || !clusters) return tree && { count: count ?? 1 };
+    if (!tree || !clusters) return tree && { count };
     const rule = { count: clusters.sizes.length };
     if (rule.count < tree.merges.fewest || rule.count > tree.leaves) return null;
     const cut = tree.cut(rule);
-    const keys = /** @type {const} */ (["starts", "labels"]);
-    return keys.every((key) => `${cut[key]}` === `${clusters[key]}`) ? rule : null;
+    const isSame = (/** @type {"starts" | "labels"} */ key) =>
+      clusters[key].every((value, run) => value === cut[key][run]);
+    return clusters.starts.length === rule.count && isSame("starts") && isSame("labels")
+      ? rule
+      : null;
   }
 
   get isCutMoved() {

@@ -181,6 +181,6 @@ export class TreeView {
   /** @param {string} name @param {Int32Array} members */
   saveRows(name, members) {
     const { rows, labelColumns } = this.model;
-    rows.save(name, [...labelColumns, ...rows.csvColumns], members);
+    rows.saveWhole(name, labelColumns, members);
   }
 }

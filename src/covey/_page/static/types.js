@@ -79,7 +79,7 @@
  * @property {Int32Array} order The rows, from top to bottom.
  * @property {Int32Array | null} places Theirs, if the page holds a sample.
  * @property {MergesData | null} merges
- * @property {number | null} count Of the cut that it opens on, if it has no `clusters`.
+ * @property {number} count Of the cut that it opens on, if it has no `clusters`.
  * @property {Runs | null} clusters
  * @property {CellsData | null} cells
  * @property {ColumnsData | null} columns
