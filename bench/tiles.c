@@ -27,16 +27,31 @@ static double bare_avx2(void) {
     BARE_LOOP(avx2_runs, sums[i] + (avx2_runs)_mm256_maddubs_epi16((__m256i)bytes, (__m256i)bytes));
 }
 
+#ifdef HAS_AVX_VNNI_TILE
+AVX_VNNI static double bare_avx_vnni(void) {
+    BARE_LOOP(avx_vnni_sums,
+              (avx_vnni_sums)_mm256_dpbusd_avx_epi32((__m256i)sums[i], (__m256i)bytes, (__m256i)bytes));
+}
+#endif
+
 #ifdef HAS_VNNI_TILE
 VNNI static double bare_vnni(void) {
     BARE_LOOP(vnni_sums,
               (vnni_sums)_mm512_dpbusd_epi32((__m512i)sums[i], (__m512i)bytes, (__m512i)bytes));
 }
-#else
-#define bare_vnni NULL
 #endif
 
 static const Tile *tile;
+
+static double bare(void) {
+#ifdef HAS_AVX_VNNI_TILE
+    if (tile == &avx_vnni_tile) return bare_avx_vnni();
+#endif
+#ifdef HAS_VNNI_TILE
+    if (tile == &vnni_tile) return bare_vnni();
+#endif
+    return bare_avx2();
+}
 
 static double sift(void) {
     static _Alignas(64) uint8_t panel[MAX_COLUMNS * WIDTH];
@@ -59,13 +74,12 @@ static double rate_of(double (*work)(void)) {
 
 int main(void) {
     const Tile *tiles[MAX_TILES];
-    double (*bare[])(void) = {bare_avx2, bare_avx2, bare_vnni};
     for (int at = 0, count = usable_tiles(tiles); at < count; at++) {
         double ours = 0, limit = 0;
         tile = tiles[at];
         for (int turn = 0; turn < TURNS; turn++) {
             ours = fmax(ours, rate_of(sift));
-            limit = fmax(limit, rate_of(bare[at]));
+            limit = fmax(limit, rate_of(bare));
         }
         printf("%s: %.0f of %.0f G products/s, %.0f%%\n", tile->name, ours, limit, 100 * ours / limit);
     }

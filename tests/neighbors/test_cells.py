@@ -10,6 +10,8 @@ import covey
 from covey._neighbors.cells import cells, effort, partition
 from covey._neighbors.cells.index import CellIndex
 from covey._neighbors.cells.search import CellSearch
+from covey._neighbors.quantized import quantizer
+from covey._neighbors.quantized.rows import tile_rates
 from covey._neighbors.recall import Recall
 from covey._neighbors.registry import index_of
 from covey._utils.thread_pool import supported_instruction_sets
@@ -186,6 +188,14 @@ print(hashlib.sha256(graph.indices.tobytes()).hexdigest())
     for name in supported_instruction_sets():
         printed = run_python(code, COVEY_SIMD=name).stdout.strip()
         assert printed == hashlib.sha256(graph.indices.tobytes()).hexdigest()
+
+
+@pytest.mark.usefixtures("in_cells")
+@pytest.mark.parametrize("tile", tile_rates())
+def test_every_tile_finds_the_same_neighbors(tile, monkeypatch):
+    expected = covey.proximity_graph(X, k=15, recall=0.8)
+    monkeypatch.setattr(quantizer, "tile_rates", lambda: {tile: 100})
+    assert (covey.proximity_graph(X, k=15, recall=0.8) != expected).nnz == 0
 
 
 @pytest.mark.parametrize("call", [covey.proximity_graph, covey.agglomerate, covey.estimate])

@@ -16,7 +16,7 @@ from covey._neighbors.quantized.scan import Within, nearest_by_ranks, terms_by_f
 from covey._utils.memory import Budget
 
 DIMS = 80
-LARGEST_BYTE = {"portable": 127, "avx2": 90, "vnni": 127, "dotprod": 127}
+LARGEST_BYTE = dict.fromkeys(tile_rates(), 127) | {"avx2": 90}
 
 
 @pytest.fixture(params=tile_rates())

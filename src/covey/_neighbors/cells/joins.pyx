@@ -11,6 +11,7 @@ those that allow for a few deviations of a rounding at random. Built for each in
 
 import numpy as np
 
+from covey._neighbors.quantized.quantizer import fastest_tile
 from covey._utils.arrays import aligned_empty
 
 from cpython.exc cimport PyErr_CheckSignals
@@ -21,10 +22,10 @@ from libc.string cimport memcpy
 from covey._distance.metrics.terms cimport Formula, read_formula
 from covey._distance.pairwise cimport Edges, PairwiseDistances
 from covey._neighbors.quantized.rows cimport (
-    BASE, LEAD, LIGHTNESS, N_TERMS, SCALE, TAIL, cost_above,
+    BASE, LEAD, LIGHTNESS, N_TERMS, SCALE, TAIL, cost_above, tile_named,
 )
 from covey._neighbors.quantized.tile cimport (
-    MAX_COLUMNS, MAX_TILES, Batch, Terms, Tile, row_bytes, usable_tiles,
+    MAX_COLUMNS, Batch, Terms, Tile, copy_pieces, row_bytes,
 )
 from covey._utils.simd cimport chunks_of, first_bit, prefetch, prefetch_bytes
 from covey._utils.thread_pool cimport Job
@@ -39,9 +40,6 @@ cdef enum:
 cdef double SLACK = 2.0 ** -19  # for a tile's float32
 cdef double DEVIATIONS = 2.5
 cdef double NEAR = 12  # a pair is near within this many times the root of E
-
-cdef const Tile* TILES[MAX_TILES]
-cdef const Tile* TILE = TILES[usable_tiles(TILES) - 1]
 
 
 cdef struct Side:  # some queries or points, as a tile and a meeting need them
@@ -77,6 +75,7 @@ cdef class Join(Job):
     """
 
     cdef ByteRows queries, points
+    cdef const Tile* tile
     cdef bint is_tagged
     cdef bint is_mutual  # a point wants the queries within its own radius too
     cdef const int32_t[::1] query_tags, point_tags
@@ -91,6 +90,7 @@ cdef class Join(Job):
 
     def __init__(self, ByteRows points, ByteRows queries, tags, bint is_proved):
         self.points, self.queries, self.is_tagged = points, queries, tags is not None
+        self.tile = tile_named(fastest_tile())
         if self.is_tagged:
             self.query_tags, self.point_tags = tags
         cdef double noise = DEVIATIONS / sqrt(points.vectors.dims)
@@ -167,12 +167,11 @@ cdef inline void describe(
 
 cdef void pack_points(Join self, Room* room) noexcept nogil:
     cdef Side* side = &room.points
-    cdef Py_ssize_t at, k, point, width = self.points.width, columns = TILE.columns
-    cdef Py_ssize_t group = TILE.group or width, end = chunks_of(side.count, columns) * columns
+    cdef Py_ssize_t at, k, point, width = self.points.width, columns = self.tile.columns
+    cdef Py_ssize_t group = self.tile.group or width, end = chunks_of(side.count, columns) * columns
     cdef uint8_t* panels = &self.panels[room.worker, 0]
     cdef uint8_t* cells
-    cdef const int8_t* source
-    cdef uint8_t offset = TILE.offset
+    cdef uint8_t offset = self.tile.offset
     for at in range(min(BATCH, side.count)):
         fetch_record(self.points, side.numbers[at])
     for at in range(side.count):
@@ -181,13 +180,8 @@ cdef void pack_points(Join self, Room* room) noexcept nogil:
         point = side.numbers[at]
         if self.is_mutual:
             self.foresee(point)
-        source = self.points.bytes_of(point)
         cells = panels + (at - at % columns) * width + at % columns * group
-        if group == 4:  # a constant size is one move
-            for k in range(width // 4):
-                memcpy(cells + 4 * k * columns, source + 4 * k, 4)
-        else:
-            memcpy(cells, source, width)
+        copy_pieces(cells, group * columns, self.points.bytes_of(point), group, group, width)
         side.tags[at] = self.point_tags[point] if self.is_tagged else point
     for k in range(end * width):
         panels[k] += offset
@@ -212,7 +206,7 @@ cdef void pack_queries(Join self, Room* room, Py_ssize_t n_left) noexcept nogil:
             self.foresee(side.numbers[at + BATCH])
         query, row = side.numbers[at], &self.rows[room.worker, at * row_bytes(width)]
         memcpy(row, self.queries.bytes_of(query), width)
-        TILE.open(row, width)
+        self.tile.open(row, width)
         describe(self, side, at, self.queries.about(query), self.radius_of(query))
         side.tags[at] = query if self.queries is self.points else -1
         if self.is_tagged:
@@ -232,7 +226,7 @@ cdef inline uint64_t equal_tags(const int32_t* tags, int32_t tag) noexcept nogil
 
 cdef int sift(Join self, Room* room, Py_ssize_t diagonal) except -1 nogil:
     """The query in row r meets only the points in columns above diagonal + r."""
-    cdef Py_ssize_t panel, row, first, columns = TILE.columns
+    cdef Py_ssize_t panel, row, first, columns = self.tile.columns
     cdef uint64_t hits, rows
     cdef Batch batch
     batch.rows, batch.n_rows = &self.rows[room.worker, 0], room.queries.count
@@ -243,7 +237,7 @@ cdef int sift(Join self, Room* room, Py_ssize_t diagonal) except -1 nogil:
         first, rows = panel * columns, 0
         batch.panel = &self.panels[room.worker, first * batch.width]
         batch.of_columns = terms_at(&room.points, first)
-        TILE.sift(&batch)
+        self.tile.sift(&batch)
         for row in range(batch.n_rows):
             rows |= <uint64_t>(room.hits[row] != 0) << row
         while rows:

@@ -55,6 +55,10 @@ class Quantizer:
         return replace(self, lead=0, axes=axes, stretch=stretch) if 0 < stretch <= 46000 else self
 
 
+def fastest_tile() -> str:
+    return list(tile_rates())[-1]
+
+
 def plain_quantizer(points: Rows, is_folded: bool = False) -> Quantizer:
     """Around the median, which outliers do not move."""
     sample = sample_of(points, _ROWS_FOR_ORIGIN)
@@ -67,7 +71,7 @@ def plain_quantizer(points: Rows, is_folded: bool = False) -> Quantizer:
     unit = 2.0 ** -min(max(exponent, -460), 460)
     is_uneven = len(sizes) > 0 and sizes[3 * len(sizes) // 4] > _UNEVEN * sizes[len(sizes) // 4]
     is_uneven = is_uneven and _are_solitary(sample - origin)
-    return Quantizer(origin, unit, is_folded, list(tile_rates())[-1], lead, is_uneven=is_uneven)
+    return Quantizer(origin, unit, is_folded, fastest_tile(), lead, is_uneven=is_uneven)
 
 
 @np.errstate(all="ignore")

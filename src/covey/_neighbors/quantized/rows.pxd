@@ -30,6 +30,9 @@ cdef struct Coarse:  # what goes with its bytes, in float64 and in the points' o
     double error
 
 
+cdef const Tile* tile_named(name) except NULL
+
+
 cdef class QuantizedRows(Job):
     cdef readonly Vectors vectors
     cdef ThreadPool pool

@@ -65,9 +65,11 @@ import numpy as np
 from covey._utils.arrays import aligned_empty, index_range
 
 from libc.math cimport INFINITY, fabs
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
-from covey._neighbors.quantized.tile cimport MAX_COLUMNS, MAX_TILES, Batch, usable_tiles
+from covey._neighbors.quantized.tile cimport (
+    MAX_COLUMNS, MAX_TILES, Batch, copy_pieces, usable_tiles,
+)
 from covey._utils.buffers cimport floats_of
 from covey._utils.simd cimport (
     LANES, chunks_of, largest_size, v_fma, v_load, v_splat, v_store, v_sum, vec,
@@ -93,6 +95,10 @@ cdef int N_TILES = usable_tiles(TILES)
 def tile_rates():
     """By name, those that can run here, slowest first."""
     return {TILES[at].name.decode(): TILES[at].rate for at in range(N_TILES)}
+
+
+cdef const Tile* tile_named(name) except NULL:
+    return TILES[<int>list(tile_rates()).index(name)]
 
 
 def padded(Py_ssize_t dims):
@@ -144,7 +150,7 @@ cdef class QuantizedRows(Job):
         self, rows, quantizer, ThreadPool pool, lightness=0.5, spread=0.0, bint two_sided=False,
         beyond=None,
     ):
-        self.tile = TILES[list(tile_rates()).index(quantizer.tile)]
+        self.tile = tile_named(quantizer.tile)
         self.vectors, self.quantizer, self.pool = as_vectors(rows), quantizer, pool
         self.origin, self.unit = quantizer.origin, quantizer.unit
         self.is_folded = quantizer.is_folded
@@ -344,9 +350,9 @@ cdef class QuantizedRows(Job):
 
     cdef void unpack(self, Py_ssize_t place, int8_t* row) noexcept nogil:
         """The bytes as a row of a tile."""
-        cdef Py_ssize_t k
+        cdef Py_ssize_t k, group = self.group
         cdef int offset = self.tile.offset
-        copy_pieces(self, <uint8_t*>row, self.group, self._bytes_at(place))
+        copy_pieces(row, group, self._bytes_at(place), group * self.tile.columns, group, self.width)
         for k in range(self.width):
             row[k] = <uint8_t>row[k] - offset
         self.tile.open(row, self.width)
@@ -374,7 +380,7 @@ cdef class QuantizedRows(Job):
         self.n_live -= 1
 
     cdef void close_gaps(self) noexcept nogil:
-        cdef Py_ssize_t place, point, term, new = 0
+        cdef Py_ssize_t place, point, term, new = 0, step = self.group * self.tile.columns
         if self.n_live == self.n_places:
             return
         for place in range(self.n_places):
@@ -382,8 +388,8 @@ cdef class QuantizedRows(Job):
             if self.place_of[point] >= 0:
                 if new < place:
                     copy_pieces(
-                        self, self._bytes_at(new), self.group * self.tile.columns,
-                        self._bytes_at(place),
+                        self._bytes_at(new), step, self._bytes_at(place), step, self.group,
+                        self.width,
                     )
                     for term in range(N_TERMS):
                         self.terms[term, new] = self.terms[term, place]
@@ -408,16 +414,3 @@ cdef inline void project(
                 sums[at] += axis[k] * quantized[at][k]
         for at in range(TOGETHER):
             heads[at * self.width + row] = sums[at]
-
-
-cdef inline void copy_pieces(
-    QuantizedRows quantized, uint8_t* target, Py_ssize_t step, const uint8_t* source
-) noexcept nogil:
-    """A point's bytes out of a panel, with its pieces `step` apart."""
-    cdef Py_ssize_t _piece, group = quantized.group, stride = group * quantized.tile.columns
-    for _piece in range(quantized.width // group):
-        if group == 4:  # a constant size is one move
-            memcpy(target, source, 4)
-        else:
-            memcpy(target, source, group)
-        target, source = target + step, source + stride

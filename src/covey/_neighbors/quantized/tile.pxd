@@ -36,4 +36,8 @@ cdef extern from "tiles.h" nogil:
         void (*sift)(const Batch* batch) noexcept nogil
 
     Py_ssize_t row_bytes(Py_ssize_t width)
+    void copy_pieces(
+        void* target, Py_ssize_t target_step, const void* source, Py_ssize_t source_step,
+        Py_ssize_t group, Py_ssize_t width,
+    )
     int usable_tiles(const Tile** tiles)

@@ -5,7 +5,7 @@
  * every other two of the features in a block of 64. It opens at minus the offset's part, and may
  * wrap, as only its end counts. That is the product of two runs, which `gain` keeps no longer
  * than 181, so by Cauchy-Schwarz it is at most 181^2 < 2^15. */
-#include "tile.h"
+#include "x86_tile.h"
 
 enum { AVX2_ROWS = 6, AVX2_LIMIT = 90, AVX2_BLOCK = 64 };
 typedef uint16_t avx2_runs __attribute__((vector_size(32)));
@@ -38,28 +38,22 @@ static void avx2_open(int8_t *row, ptrdiff_t width) {
     }
 }
 
-OP __m256i avx2_spread(const int8_t *four) {
-    int32_t word;
-    memcpy(&word, four, 4);
-    return _mm256_set1_epi32(word);
-}
-
 OP void avx2_rows(const Batch *batch, ptrdiff_t first, int height) {
     ptrdiff_t width = batch->width, stride = row_bytes(width);
     const int8_t *rows = batch->rows + first * stride;
     _Alignas(32) int32_t products[AVX2_ROWS][16];
-    _Alignas(32) float margins[16];
     avx2_runs runs[AVX2_ROWS][2];
     for (ptrdiff_t start = 0; start < width; start += AVX2_BLOCK) {
         ptrdiff_t stop = start + AVX2_BLOCK < width ? start + AVX2_BLOCK : width;
         for (int r = 0; r < height; r++)
-            runs[r][0] = runs[r][1] = (avx2_runs)avx2_spread(rows + r * stride + width + start / 16);
+            runs[r][0] = runs[r][1] =
+                (avx2_runs)_mm256_set1_epi32(four_at(rows + r * stride + width + start / 16));
         ptrdiff_t k = start;
         do {
             __m256i left = _mm256_loadu_si256((const __m256i *)(batch->panel + 16 * k));
             __m256i right = _mm256_loadu_si256((const __m256i *)(batch->panel + 16 * k + 32));
             for (int r = 0; r < height; r++) {
-                __m256i row = avx2_spread(rows + r * stride + k);
+                __m256i row = _mm256_set1_epi32(four_at(rows + r * stride + k));
                 runs[r][0] += (avx2_runs)_mm256_maddubs_epi16(left, row);
                 runs[r][1] += (avx2_runs)_mm256_maddubs_epi16(right, row);
                 /* All 16 registers are in use, and any reordering would spill some. */
@@ -73,13 +67,7 @@ OP void avx2_rows(const Batch *batch, ptrdiff_t first, int height) {
                 _mm256_store_si256(total, start ? _mm256_add_epi32(*total, part) : part);
             }
     }
-    if (hands_over(batch, first, height, products, 16)) return;
-    for (int r = 0; r < height; r++) {
-        margins_of(batch, first + r, products[r], 16, margins);
-        __m256 left = _mm256_cmp_ps(_mm256_load_ps(margins), _mm256_setzero_ps(), _CMP_LT_OQ);
-        __m256 right = _mm256_cmp_ps(_mm256_load_ps(margins + 8), _mm256_setzero_ps(), _CMP_LT_OQ);
-        batch->hits[first + r] = _mm256_movemask_ps(left) | _mm256_movemask_ps(right) << 8;
-    }
+    test_sixteen(batch, first, height, products);
 }
 
 static void avx2_sift(const Batch *batch) { SIFT_BY(avx2_rows, AVX2_ROWS, batch); }

@@ -1,6 +1,6 @@
 /* 4 rows by 16 columns of NEON, whose sdot adds four products of signed bytes to 32 bits, exactly.
  * It takes the row's four from any lane of a register, so a row is loaded once in 16 features. */
-#include "tile.h"
+#include "neon_tile.h"
 
 enum { DOTPROD_ROWS = 4, DOTPROD_VECS = 4, DOTPROD_COLUMNS = 4 * DOTPROD_VECS };
 
@@ -16,7 +16,6 @@ OP void dotprod_rows(const Batch *batch, ptrdiff_t first, int height) {
     ptrdiff_t width = batch->width, stride = row_bytes(width), k = 0;
     const int8_t *rows = batch->rows + first * stride, *panel = (const int8_t *)batch->panel;
     int32_t products[DOTPROD_ROWS][DOTPROD_COLUMNS];
-    float margins[DOTPROD_COLUMNS];
     int32x4_t sums[DOTPROD_ROWS][DOTPROD_VECS];
     int8x16_t features[DOTPROD_ROWS];
     for (int r = 0; r < height; r++)
@@ -27,14 +26,7 @@ OP void dotprod_rows(const Batch *batch, ptrdiff_t first, int height) {
     } while ((k += 16) < width);
     for (int r = 0; r < height; r++)
         for (int v = 0; v < DOTPROD_VECS; v++) vst1q_s32(products[r] + 4 * v, sums[r][v]);
-    if (hands_over(batch, first, height, products, DOTPROD_COLUMNS)) return;
-    for (int r = 0; r < height; r++) {
-        uint32x4_t hits = vdupq_n_u32(0), bits = {1, 2, 4, 8};
-        margins_of(batch, first + r, products[r], DOTPROD_COLUMNS, margins);
-        for (int v = 0; v < DOTPROD_VECS; v++)
-            hits |= vcltzq_f32(vld1q_f32(margins + 4 * v)) & bits << 4 * v;
-        batch->hits[first + r] = vaddvq_u32(hits);
-    }
+    test_sixteen(batch, first, height, products);
 }
 
 static void dotprod_sift(const Batch *batch) { SIFT_BY(dotprod_rows, DOTPROD_ROWS, batch); }

@@ -36,6 +36,18 @@ typedef struct {
 
 OP ptrdiff_t row_bytes(ptrdiff_t width) { return width + (width / 16 + 64) / 64 * 64; }
 
+/* Copies a point's bytes between rows and panels. In a row its pieces are `group` apart, and in a
+ * panel `columns` times that. A constant size is one move. */
+OP void copy_pieces(void *to, ptrdiff_t to_step, const void *from, ptrdiff_t from_step,
+                    ptrdiff_t group, ptrdiff_t width) {
+    char *target = to;
+    const char *source = from;
+    for (ptrdiff_t k = 0; k < width; k += group, target += to_step, source += from_step)
+        if (group == 4) memcpy(target, source, 4);
+        else if (group == 8) memcpy(target, source, 8);
+        else memcpy(target, source, group);
+}
+
 /* The `gain` and the `open` of a tile that takes any signed bytes as they are. */
 static inline double whole_byte_gain(const double *point, ptrdiff_t width) {
     return 127 / largest_size(point, width);

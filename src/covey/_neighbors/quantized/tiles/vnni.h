@@ -1,26 +1,12 @@
 /* 6 rows by 64 columns of AVX-512 VNNI, whose dpbusd adds four products of an unsigned and a signed
- * byte to 32 bits, exactly. A sum opens at minus the offset's part. */
-#include "tile.h"
+ * byte to 32 bits, exactly. */
+#include "x86_tile.h"
 
-#ifndef VNNI
 #define VNNI __attribute__((target("avx512vnni")))
-#endif
 
-enum { VNNI_ROWS = 6, VNNI_VECS = 4, VNNI_OFFSET = 128 };
+enum { VNNI_ROWS = 6, VNNI_VECS = 4 };
 /* As __m512i, whose lanes are of 64 bits, GCC would copy and spill them at every step. */
 typedef int32_t vnni_sums __attribute__((vector_size(64)));
-
-static void vnni_open(int8_t *row, ptrdiff_t width) {
-    int32_t opening = 0;
-    for (ptrdiff_t k = 0; k < width; k++) opening -= VNNI_OFFSET * row[k];
-    memcpy(row + width, &opening, 4);
-}
-
-VNNI OP __m512i vnni_spread(const int8_t *four) {
-    int32_t word;
-    memcpy(&word, four, 4);
-    return _mm512_set1_epi32(word);
-}
 
 VNNI OP void vnni_rows(const Batch *batch, ptrdiff_t first, int height) {
     ptrdiff_t width = batch->width, stride = row_bytes(width), k = 0;
@@ -31,12 +17,12 @@ VNNI OP void vnni_rows(const Batch *batch, ptrdiff_t first, int height) {
     __m512i columns[VNNI_VECS];
     for (int r = 0; r < height; r++)
         for (int v = 0; v < VNNI_VECS; v++)
-            sums[r][v] = (vnni_sums)vnni_spread(rows + r * stride + width);
+            sums[r][v] = (vnni_sums)_mm512_set1_epi32(four_at(rows + r * stride + width));
     do {
         for (int v = 0; v < VNNI_VECS; v++)
             columns[v] = _mm512_loadu_si512(batch->panel + 16 * VNNI_VECS * k + 64 * v);
         for (int r = 0; r < height; r++) {
-            __m512i row = vnni_spread(rows + r * stride + k);
+            __m512i row = _mm512_set1_epi32(four_at(rows + r * stride + k));
             for (int v = 0; v < VNNI_VECS; v++)
                 sums[r][v] = (vnni_sums)_mm512_dpbusd_epi32((__m512i)sums[r][v], columns[v], row);
         }

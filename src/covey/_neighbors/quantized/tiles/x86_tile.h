@@ -1,0 +1,34 @@
+/* What the tiles of x86-64 share. Their instructions multiply an unsigned byte by a signed one, so
+ * a panel's bytes have an offset, and a sum opens at minus the offset's part. */
+#ifndef COVEY_X86_TILE_H
+#define COVEY_X86_TILE_H
+
+#include "tile.h"
+
+enum { VNNI_OFFSET = 128 };
+
+OP int32_t four_at(const int8_t *bytes) {
+    int32_t word;
+    memcpy(&word, bytes, 4);
+    return word;
+}
+
+static inline void vnni_open(int8_t *row, ptrdiff_t width) {
+    int32_t opening = 0;
+    for (ptrdiff_t k = 0; k < width; k++) opening -= VNNI_OFFSET * row[k];
+    memcpy(row + width, &opening, 4);
+}
+
+/* Gives the batch what it wants of the products of `height` rows with 16 columns. */
+OP void test_sixteen(const Batch *batch, ptrdiff_t first, int height, int32_t (*products)[16]) {
+    _Alignas(32) float margins[16];
+    if (hands_over(batch, first, height, products, 16)) return;
+    for (int r = 0; r < height; r++) {
+        margins_of(batch, first + r, products[r], 16, margins);
+        __m256 left = _mm256_cmp_ps(_mm256_load_ps(margins), _mm256_setzero_ps(), _CMP_LT_OQ);
+        __m256 right = _mm256_cmp_ps(_mm256_load_ps(margins + 8), _mm256_setzero_ps(), _CMP_LT_OQ);
+        batch->hits[first + r] = _mm256_movemask_ps(left) | _mm256_movemask_ps(right) << 8;
+    }
+}
+
+#endif
