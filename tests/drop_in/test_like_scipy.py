@@ -16,7 +16,7 @@ from scipy.cluster import hierarchy as their_hierarchy
 from scipy.spatial import distance as their_distance
 
 import covey
-from covey.scipy import _linkage, distance, hierarchy
+from covey.scipy import distance, hierarchy
 
 from reference.linkage import check_by_replay
 from samples import (
@@ -218,22 +218,14 @@ def tied_input(seed):
 
 
 @rounds_as_scipy
-@pytest.mark.parametrize("method", CHAINED)
+@pytest.mark.parametrize("method", METHODS)
 def test_a_thousand_tied_inputs_give_scipys_matrix(method, monkeypatch):
     theirs = their_hierarchy.linkage
     monkeypatch.setattr(their_hierarchy, "linkage", None)
     for seed in range(1000):
         y, metric = tied_input(seed)
-        metric = "euclidean" if method == "ward" else metric
+        metric = "euclidean" if method in ("centroid", "median", "ward") else metric
         assert_array_equal(hierarchy.linkage(y, method, metric), theirs(y, method, metric), seed)
-
-
-@rounds_as_scipy
-@pytest.mark.parametrize("method", ["centroid", "median"])
-def test_the_ties_of_centroid_and_median(method, monkeypatch):
-    monkeypatch.setattr(_linkage, "_WORTH_A_TRY", 0)
-    for seed in range(200):
-        assert_alike(hierarchy, method, tied_input(seed)[0])
 
 
 @pytest.mark.parametrize("method", METHODS)

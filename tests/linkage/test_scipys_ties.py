@@ -14,9 +14,10 @@ from covey._linkage.methods import METHODS
 from reference.linkage import check_by_replay
 from samples import blobs, fingerprints, grid, packed, peak_bytes, rounds_as_scipy, tied
 
+SQUARED = "centroid", "median", "ward"
 pytestmark = [
     rounds_as_scipy,
-    pytest.mark.parametrize("method", ["single", "complete", "average", "weighted", "ward"]),
+    pytest.mark.parametrize("method", ["single", "complete", "average", "weighted", *SQUARED]),
 ]
 
 
@@ -38,13 +39,13 @@ def test_every_form_of_a_matrix(method):
     expected = hierarchy.linkage(D, method)
     for distances in (D.astype(np.float32), squareform(D), np.asfortranarray(squareform(D))):
         assert_array_equal(linkage(None, method, distances=distances), expected)
-    expected = hierarchy.linkage(np.sqrt(2 * D), method) if method == "ward" else expected
+    expected = hierarchy.linkage(np.sqrt(2 * D), method) if method in SQUARED else expected
     assert_array_equal(linkage(None, method, similarities=1 - squareform(D)), expected)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "jaccard", "hamming", "russellrao"])
 def test_every_form_of_a_table(method, metric, natively):
-    table, metric = fingerprints(600, 40, 0.3), "euclidean" if method == "ward" else metric
+    table, metric = fingerprints(600, 40, 0.3), "euclidean" if method in SQUARED else metric
     expected = hierarchy.linkage(table, method, metric)
     for X in (table, table.astype(np.float32), packed(table), sparse.csr_array(table)):
         assert_array_equal(linkage(X, method, metric=metric), expected)
@@ -53,7 +54,7 @@ def test_every_form_of_a_table(method, metric, natively):
 @pytest.mark.parametrize("metric", ["cosine", "correlation"])
 @pytest.mark.parametrize("n_bits", [40, 1400], ids=["small", "large"])
 def test_the_angles_of_booleans(method, metric, n_bits):
-    table, method = fingerprints(200, n_bits, 0.4), "average" if method == "ward" else method
+    table, method = fingerprints(200, n_bits, 0.4), "average" if method in SQUARED else method
     for X in (table, packed(table) if n_bits > 40 else sparse.csr_array(table)):
         assert_array_equal(
             linkage(X, method, metric=metric), hierarchy.linkage(table, method, metric)
@@ -62,7 +63,7 @@ def test_the_angles_of_booleans(method, metric, n_bits):
 
 def test_a_function_is_called_once_for_each_pair(method):
     X, calls = tied(40, 3), []
-    method = "average" if method == "ward" else method
+    method = "average" if method in SQUARED else method
     Z = linkage(X, method, metric=lambda u, v: calls.append(1) or np.abs(u - v).sum())
     assert_array_equal(Z, hierarchy.linkage(X, method, "cityblock"))
     assert len(calls) == 40 * 39 // 2
@@ -94,7 +95,7 @@ def test_distances_whose_squares_leave_the_range(method, power):
 def test_max_height_keeps_scipys_merges_up_to_it(method):
     X = grid(55)
     Z, expected = linkage(X, method, max_height=1.5), hierarchy.linkage(X, method)
-    count = np.count_nonzero(expected[:, 2] <= 1.5)
+    count = np.argmax(np.append(expected[:, 2], np.inf) > 1.5)
     assert_array_equal(Z[:count], expected[:count])
     assert np.isinf(Z[count:, 2]).all()
 
@@ -136,7 +137,7 @@ def test_what_scipy_does_not_have_is_refused(method):
         linkage(X, method, connectivity=np.ones((9, 9)))
     with pytest.raises(ValueError, match="SciPy has no linkage with sparse distances"):
         linkage(None, method, distances=sparse.eye(9, k=1))
-    with pytest.raises(ValueError, match="not centroid; use ties='any'"):
-        linkage(X, "centroid")
+    with pytest.raises(ValueError, match="no flexible linkage, and so no ties; use ties='any'"):
+        linkage(X, covey.LanceWilliams.flexible(-0.25))
     with pytest.raises(ValueError, match="unknown ties 'SciPy'"):
         covey.agglomerate(X, method, ties="SciPy")

@@ -12,7 +12,7 @@ from covey._distance.pairwise import PairwiseDistances, fill
 from covey._distance.scans import MatrixDistances
 from covey._linkage import plan
 from covey._linkage.build import build_linkage, up_to_max_height
-from covey._linkage.engines.chain import follow_chain, grow_from_first
+from covey._linkage.engines.chain import follow_chain, follow_heap, grow_from_first
 from covey._linkage.merges import Merges, safe_scale
 from covey._linkage.merging import Tied, TieTolerance
 from covey._linkage.methods import Update
@@ -35,7 +35,7 @@ def untied_linkage(params: LinkageParams, dataset: Dataset) -> Floats | None:
 
 
 def _scipys_merges(params: LinkageParams, pairs: PairwiseDistances) -> Merges:
-    """In order, under a reducible method. Except for Ward's, the distances may be negative."""
+    """In order. The distances may be negative, unless the method squares them."""
     method, n, pool = params.method, params.n, params.pool
     params.budget.require(
         plan.chain_bytes(method, n),
@@ -46,10 +46,12 @@ def _scipys_merges(params: LinkageParams, pairs: PairwiseDistances) -> Merges:
     if not is_stored and plan.chains_on_matrix(params, pairs):
         condensed = fill(pairs, np.empty(math.comb(n, 2)), pool)
         pairs, is_stored = MatrixDistances(condensed, n, True, pairs.magnitude), True
+    scale = safe_scale(method.squared, pairs.magnitude)
+    if not method.reducible:
+        return Merges(*follow_heap(pairs, is_stored, method.update, scale, pool))
     if method.update == Update.SINGLE:
         merges = Merges(*grow_from_first(pairs, is_stored, pool))
     else:
-        scale = safe_scale(method.squared, pairs.magnitude)
         merges = Merges(*follow_chain(pairs, is_stored, method.update, scale, pool))
     # As there, a merge that rounding left below its child goes first.
     return merges.take(merges.heights.argsort(kind="stable"))
@@ -68,16 +70,10 @@ def scipys_linkage(
     keeps_sides: bool = False,
 ) -> ScipysTree:
     """`scipys_pairs` gives the distances, rounded as SciPy rounds them. Negative distances
-    have no dataset, as only the chain takes them.
-
-    Under centroid and median, ties fall as SciPy's heap happens to be arranged: those raise `Tied`.
-    """
-    is_chainable = params.method.reducible
-    if dataset is not None and (not is_chainable or plan.hopes_for_no_ties(params, dataset)):
+    have no dataset, as only the chain takes them."""
+    if dataset is not None and plan.hopes_for_no_ties(params, dataset):
         Z = untied_linkage(params, dataset)
         if Z is not None:
             return ScipysTree(Z, False)
-    if not is_chainable:
-        raise Tied
     merges = _scipys_merges(params, scipys_pairs())
     return ScipysTree(up_to_max_height(params, merges, keeps_sides), True)

@@ -75,9 +75,9 @@ def agglomerate(
         nearer than any stored; "skip", to leave them out of the least, greatest or mean; or None,
         which is infinitely far, for single and complete linkage.
     ties
-        "any", or "scipy" for SciPy's own choice among equally close pairs, under single, complete,
-        average, weighted and Ward linkage: from a matrix, or from points whose distances covey
-        rounds as SciPy does. A tie then takes quadratic time and memory.
+        "any", or "scipy" for SciPy's own choice among equally close pairs, under its seven methods:
+        from a matrix, or from points whose distances covey rounds as SciPy does. A tie then takes
+        quadratic time and memory.
     algorithm
         "auto", "matrix" to store every pair, or "low_memory".
     max_memory

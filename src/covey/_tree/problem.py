@@ -122,11 +122,8 @@ def _require_meaning_on_graph(
 
 
 def _require_meaning_in_scipy(rule: Method, others: dict[str, bool]) -> None:
-    if not rule.reducible:
-        raise ValueError(
-            "ties='scipy' is for single, complete, average, weighted and Ward linkage, "
-            f"not {rule.name}; use ties='any'"
-        )
+    if not rule.is_standard:
+        raise ValueError(f"SciPy has no {rule.name} linkage, and so no ties; use ties='any'")
     for name, is_given in others.items():
         if is_given:
             raise ValueError(f"SciPy has no linkage with {name}, and so no ties; use ties='any'")

@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._data.kinds import NumericMetric
+from covey._data.precomputed import PrecomputedDataset
 from covey._data.ranges import PLAIN_RANGE
 from covey._distance.metrics.metric import Metric, as_metric
 from covey._distance.metrics.table import CANONICAL_NAMES, METRICS
-from covey._distance.pairwise import PairwiseDistances
+from covey._distance.pairwise import PairwiseDistances, fill
 from covey._inputs.matrices import Matrix, as_matrix
 from covey._inputs.points import PointSet, as_points
 from covey._tree.shape import Shape
@@ -65,9 +66,9 @@ def as_array(table: Table) -> NDArray[Any]:
     """Of real numbers that float64 holds. As in SciPy, a frame's names play no part."""
     if type(table) is not np.ndarray:
         keeps_type = "SCIPY_ARRAY_API" in os.environ
-        require(not keeps_type and not np.ma.isMaskedArray(table), "it is no plain array")
+        require(not keeps_type and not np.ma.isMaskedArray(table), "the input is no plain array")
         table = np.asarray(table)
-    require(table.dtype.kind in "biuf" and table.itemsize <= 8, "it holds no plain numbers")
+    require(table.dtype.kind in "biuf" and table.itemsize <= 8, "the input holds no plain numbers")
     return table  # type: ignore[no-any-return]
 
 
@@ -86,6 +87,12 @@ def as_condensed(y: Table, pool: ThreadPool) -> Matrix:
     require(matrix.values.ndim == 1 and matrix.n > 1, "y is no condensed matrix")
     require(max(-matrix.least, matrix.greatest) < PLAIN_RANGE[1], "y is infinite, or may overflow")
     return matrix
+
+
+def stored_pairs(y: Table, n: int, pool: ThreadPool) -> PairwiseDistances:
+    matrix = as_condensed(y, pool)
+    require(matrix.n == n, "y is for another number of leaves")
+    return PrecomputedDataset.of(matrix, is_symmetric=True).pairs()
 
 
 def as_tree(Z: Table) -> Shape:
@@ -121,7 +128,7 @@ class Measured(NamedTuple):
         alias = metric.lower() if isinstance(metric, str) else ""
         name = CANONICAL_NAMES.get(alias, "")
         if name not in _COUNTERPARTS or alias in _NOT_SCIPYS_ALIASES:
-            raise ValueError(f"metric {metric!r} is none that both SciPy and covey have")
+            raise ValueError(f"the metric is {repr(metric) if alias else 'a function'}")
         for key, value in options.items():
             is_plain = isinstance(value, int | float if key == "p" else np.ndarray | None)
             require(key in _COUNTERPARTS[name].options and is_plain, f"{key} is not matched")
@@ -134,7 +141,23 @@ class Measured(NamedTuple):
 
     @property
     def rounds_alike(self) -> bool:
-        return _COUNTERPARTS[str(self.measure.metric.name)].rounds_alike
+        name, params = str(self.measure.metric.name), self.measure.metric.params
+        is_plain = params.get("w") is None and params.get("p", 2) in (1, 2, math.inf)
+        return is_plain and _COUNTERPARTS[name].rounds_alike
 
     def pairs(self, pool: ThreadPool) -> PairwiseDistances:
         return self.measure.scipys_pairs(self.points, pool, self.queries)
+
+    def distances(self, out: Any) -> Any:
+        """Condensed, or a row for each query."""
+        n = len(self.points)
+        shape = (math.comb(n, 2),) if self.queries is None else (len(self.queries), n)
+        if out is None:
+            out = np.empty(shape)
+        else:
+            suits = isinstance(out, np.ndarray) and out.shape == shape and out.dtype == np.float64
+            require(suits and out.flags.carray and out.flags.writeable, "out does not suit")
+            read = (table.values for table in (self.points, self.queries) if table is not None)
+            require(not any(np.may_share_memory(out, values) for values in read), "out is in use")
+        with ThreadPool() as pool:
+            return fill(self.pairs(pool), out, pool)

@@ -1,17 +1,15 @@
 """SciPy's linkage matrix, by the quickest way that is sure to give it."""
 
-import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster import hierarchy
 from scipy.spatial import distance
 
 from covey._data.dataset import Dataset
 from covey._data.precomputed import PrecomputedDataset
-from covey._distance.pairwise import PairwiseDistances, fill
+from covey._distance.pairwise import PairwiseDistances
 from covey._linkage import plan
 from covey._linkage.build import build_linkage
 from covey._linkage.merging import Tied
@@ -25,50 +23,41 @@ from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey.scipy._calls import UNMATCHED, Measured, as_condensed, as_points_or_distances
 
-# A tie under centroid or median linkage goes to SciPy in the end, some 0.1 ms late. Of fewer
-# points, that is over a quarter of its time.
-_WORTH_A_TRY = 128
+ScipysPairs: TypeAlias = Callable[[], PairwiseDistances]
+# It takes the arguments of `scipys_linkage`, and decides what becomes of ties.
+Build: TypeAlias = Callable[[LinkageParams, Dataset | None, ScipysPairs], Floats]
 
 
-def _linkage(
-    params: LinkageParams, dataset: Dataset, scipys_pairs: Callable[[], PairwiseDistances]
+def _with_ties_that_fit(
+    params: LinkageParams, dataset: Dataset | None, pairs: ScipysPairs
 ) -> Floats:
-    if not plan.affords_scipys_ties(params.method, params.n, dataset.is_stored, params.budget):
-        return build_linkage(params, dataset)
-    return scipys_linkage(params, dataset, scipys_pairs).Z
+    if dataset is None or plan.affords_scipys_ties(
+        params.method, params.n, dataset.is_stored, params.budget
+    ):
+        return scipys_linkage(params, dataset, pairs).Z
+    return build_linkage(params, dataset)
 
 
-def _of_distances(y: NDArray[Any], method: Method, budget: Budget, pool: ThreadPool) -> Any:
-    try:
-        matrix = as_condensed(y, pool)
-        # As in 1 - corrcoef(X), rounding may leave some just below 0.
-        require(matrix.least >= 0 or method.name in SIGNED_METHODS, "y holds a negative distance")
-    except UNMATCHED:
-        return hierarchy.linkage(y, method.name)
-    params, dataset = (
-        LinkageParams(method, matrix.n, budget, pool),
-        PrecomputedDataset.of(matrix, is_symmetric=True),
-    )
-    if matrix.least < 0:
-        return scipys_linkage(params, None, dataset.pairs).Z
-    try:
-        return _linkage(params, dataset, dataset.pairs)
-    except Tied:
-        return hierarchy.linkage(y, method.name)
+def _of_distances(
+    y: NDArray[Any], method: Method, budget: Budget, pool: ThreadPool, build: Build
+) -> Floats:
+    matrix = as_condensed(y, pool)
+    # As in 1 - corrcoef(X), rounding may leave some just below 0.
+    require(matrix.least >= 0 or method.name in SIGNED_METHODS, "y holds a negative distance")
+    params = LinkageParams(method, matrix.n, budget, pool)
+    dataset = PrecomputedDataset.of(matrix, is_symmetric=True)
+    return build(params, dataset if matrix.least >= 0 else None, dataset.pairs)
 
 
 def _of_points(
-    X: NDArray[Any], metric: Any, method: Method, budget: Budget, pool: ThreadPool
-) -> Any:
-    def of_scipys_distances() -> Any:
-        y = distance.pdist(np.ascontiguousarray(X, np.float64), metric)
-        return _of_distances(y, method, budget, pool)
-
+    X: NDArray[Any], metric: Any, method: Method, budget: Budget, pool: ThreadPool, build: Build
+) -> Floats | None:
+    """None if it takes SciPy's own distances."""
     try:
         tables = Measured.of(X, None, metric, {})
         dataset = tables.measure.dataset(tables.points, pool)
     except UNMATCHED:
-        return of_scipys_distances()
+        return None
 
     def scipys_pairs() -> PairwiseDistances:
         if not tables.rounds_alike:
@@ -76,24 +65,23 @@ def _of_points(
         return tables.pairs(pool)
 
     try:
-        return _linkage(LinkageParams(method, len(X), budget, pool), dataset, scipys_pairs)
+        return build(LinkageParams(method, len(X), budget, pool), dataset, scipys_pairs)
     except Tied:
-        if not tables.rounds_alike:
-            return of_scipys_distances()
-    y = fill(tables.pairs(pool), np.empty(math.comb(len(X), 2)), pool)
-    return hierarchy.linkage(y, method.name)
+        return None
 
 
-def linkage_of(y: Table, method: Any, metric: Any, budget: Budget, pool: ThreadPool) -> Any:
-    try:
-        values, rule = as_points_or_distances(y), METHODS[as_choice(method, "method", METHODS)]
-    except UNMATCHED:
-        return hierarchy.linkage(y, method, metric)
-    is_condensed = values.ndim == 1
-    is_few = len(values) < (math.comb(_WORTH_A_TRY, 2) if is_condensed else _WORTH_A_TRY)
-    is_refused = rule.squared and not is_condensed and metric != "euclidean"
-    if is_refused or (is_few and not rule.reducible):
-        return hierarchy.linkage(y, method, metric)
-    if is_condensed:
-        return _of_distances(values, rule, budget, pool)
-    return _of_points(values, metric, rule, budget, pool)
+def linkage_of(
+    y: Table,
+    method: Any,
+    metric: Any,
+    budget: Budget,
+    pool: ThreadPool,
+    build: Build = _with_ties_that_fit,
+) -> Floats:
+    values, rule = as_points_or_distances(y), METHODS[as_choice(method, "method", METHODS)]
+    if values.ndim == 2:
+        require(not rule.squared or metric == "euclidean", "the method needs Euclidean distances")
+        if (Z := _of_points(values, metric, rule, budget, pool, build)) is not None:
+            return Z
+        values = distance.pdist(np.ascontiguousarray(values, np.float64), metric)
+    return _of_distances(values, rule, budget, pool, build)

@@ -3,7 +3,6 @@
 All other names are SciPy's own.
 """
 
-import math
 from contextlib import suppress
 from typing import Any
 
@@ -12,17 +11,14 @@ from scipy.cluster import hierarchy as _theirs
 from scipy.cluster.hierarchy import *  # noqa: F403
 
 from covey._clusters.by_linkage import CENTRE_METHODS
-from covey._data.precomputed import PrecomputedDataset
-from covey._distance.pairwise import PairwiseDistances, fill
 from covey._tree.ordering import optimal_flips
-from covey._tree.walks import TreeDistances, correlation
 from covey._utils.arguments import require
 from covey._utils.arrays import Table
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
-from covey.scipy._calls import UNMATCHED, as_array, as_condensed, as_points_or_distances, as_tree
-from covey.scipy._cuts import cuts_of
+from covey.scipy._calls import UNMATCHED, as_array, as_points_or_distances, as_tree, stored_pairs
 from covey.scipy._linkage import linkage_of
+from covey.scipy._trees import cophenet_of, cuts_of
 from covey.scipy.distance import pdist as _pdist
 
 __all__ = list(_theirs.__all__)
@@ -53,7 +49,11 @@ def linkage(
            [2., 3., 2., 3.]])
     """
     with ThreadPool(n_jobs, progress) as pool:
-        Z = linkage_of(y, method, metric, Budget.of(max_memory), pool)
+        Z, budget = None, Budget.of(max_memory)
+        with suppress(*UNMATCHED):
+            Z = linkage_of(y, method, metric, budget, pool)
+        if Z is None:
+            Z = _theirs.linkage(y, method, metric)
         return _in_optimal_order(Z, y, metric, pool) if optimal_ordering else Z
 
 
@@ -125,14 +125,8 @@ def cophenet(Z: Table, Y: Table | None = None) -> Any:
     >>> covey.scipy.hierarchy.cophenet([[0, 1, 1.0, 2], [2, 3, 4.0, 3]])
     array([1., 4., 4.])
     """
-    with suppress(*UNMATCHED), ThreadPool() as pool:
-        tree = TreeDistances(as_tree(Z))
-        heights = np.empty(math.comb(tree.n_rows, 2))
-        if Y is None:
-            return fill(tree, heights, pool)
-        agreement = correlation(tree, _stored(Y, tree.n_rows, pool), pool)
-        require(not math.isnan(agreement), "the correlation is undefined")
-        return np.float64(agreement), fill(tree, heights, pool)
+    with suppress(*UNMATCHED):
+        return cophenet_of(Z, Y)
     return _theirs.cophenet(Z, Y)
 
 
@@ -161,18 +155,15 @@ def optimal_leaf_ordering(Z: Table, y: Table, metric: Any = "euclidean") -> Any:
         return _in_optimal_order(Z, y, metric, pool)
 
 
-def _stored(y: Table, n: int, pool: ThreadPool) -> PairwiseDistances:
-    matrix = as_condensed(y, pool)
-    require(matrix.n == n, "y is for another number of leaves")
-    return PrecomputedDataset.of(matrix, is_symmetric=True).pairs()
-
-
 def _in_optimal_order(Z: Table, y: Table, metric: Any, pool: ThreadPool) -> Any:
     with suppress(*UNMATCHED):
         shape, values = as_tree(Z), as_points_or_distances(y)
         if values.ndim == 2:
             values = _pdist(np.ascontiguousarray(values, np.float64), metric)
-        flips, ordered = optimal_flips(shape, _stored(values, shape.n, pool), pool), np.array(Z)
+        flips, ordered = (
+            optimal_flips(shape, stored_pairs(values, shape.n, pool), pool),
+            np.array(Z),
+        )
         ordered[flips, :2] = ordered[flips, 1::-1]
         return ordered
     return _theirs.optimal_leaf_ordering(Z, y, metric)

@@ -1,11 +1,12 @@
-"""The nearest-neighbor chain and Prim's algorithm (Müllner, 2011, sections 3.2 and 3.3), with the
-choices and the rounding that SciPy makes, so that ties break as they do there.
+"""Müllner's (2011) three algorithms on a matrix, with the choices and the rounding that SciPy makes,
+so that ties break as they do there: Prim's, the nearest-neighbor chain, and in generic.pxi the one
+for centroid and median linkage.
 
 An empty chain starts at the lowest live slot. The nearest cluster is the previous link if that is
 among the nearest, and else the one in the lowest slot. A union takes the higher slot, and the rest
 of the chain stays. Prim's algorithm starts at row 0, and adds the first of the nearest.
 
-The pairs are only read. A point gets a row of distances when it joins the chain, and a union at its
+The pairs are only read. A point gets a row of distances when it is searched, and a union at its
 birth. No column is written: before a row is searched, it fetches its distances to the unions that
 are younger from theirs. Quadratic time, and at most n / 2 rows beside those of the last links.
 Built for each instruction set.
@@ -19,7 +20,7 @@ from libc.math cimport INFINITY, NAN, sqrt
 from libc.string cimport memmove
 
 from covey._distance.pairwise cimport PairwiseDistances
-from covey._linkage.updates cimport AVERAGE, COMPLETE, WARD, WEIGHTED, Step
+from covey._linkage.updates cimport AVERAGE, CENTROID, COMPLETE, MEDIAN, WARD, WEIGHTED, Step
 from covey._utils.simd cimport (
     LANES, chunks_of, first_lane, prefetch, v_equal, v_lanes, v_least, v_less, v_load, v_min,
     v_select, v_splat, vec,
@@ -36,6 +37,33 @@ cdef inline vec if_sized(const double* row, const double* sizes, Py_ssize_t at) 
     return v_select(v_less(v_splat(0), v_load(sizes + at)), v_load(row + at), v_splat(INFINITY))
 
 
+cdef inline double least_between(
+    const double* row, const double* sizes, Py_ssize_t at, Py_ssize_t stop
+) noexcept nogil:
+    """Of the live slots. `stop` is a multiple of two vectors."""
+    cdef vec low = v_splat(INFINITY), other = low
+    while at < stop and at % (2 * LANES):
+        low = v_min(low, v_splat(row[at] if sizes[at] else INFINITY))
+        at += 1
+    while at < stop:
+        low = v_min(low, if_sized(row, sizes, at))
+        other = v_min(other, if_sized(row, sizes, at + LANES))
+        at += 2 * LANES
+    return v_least(v_min(low, other))
+
+
+cdef inline Py_ssize_t first_at(
+    const double* row, const double* sizes, Py_ssize_t at, double distance
+) noexcept nogil:
+    """The first live slot from `at` on with this distance. It reads up to a vector beyond it."""
+    cdef unsigned hits
+    while True:
+        hits = v_lanes(v_equal(if_sized(row, sizes, at), v_splat(distance)))
+        if hits:
+            return at + first_lane(hits)
+        at += LANES
+
+
 cdef inline void strike_out(Py_ssize_t* listed, Py_ssize_t* count, Py_ssize_t slot) noexcept nogil:
     cdef Py_ssize_t at = 0
     while listed[at] != slot:
@@ -45,12 +73,13 @@ cdef inline void strike_out(Py_ssize_t* listed, Py_ssize_t* count, Py_ssize_t sl
 
 
 cdef class Search(Job):
-    """For the nearest cluster to the one in `slot`, a span at a time. A dead slot has size 0."""
+    """For the nearest cluster to the one in `slot`, a span at a time. A dead slot has size 0, and
+    those below `lowest` are left out."""
 
     cdef PairwiseDistances pairs
     cdef ThreadPool pool
     cdef bint is_stored
-    cdef Py_ssize_t n, width, n_spans, slot, count
+    cdef Py_ssize_t n, width, n_spans, slot, lowest, count
     cdef double[::1] sizes, least, heights
     cdef Py_ssize_t[::1] points, n_points  # the live ones, listed from the start of their span
     cdef Py_ssize_t[::1] first, second
@@ -59,7 +88,7 @@ cdef class Search(Job):
         n = self.n = pairs.n_rows
         self.pairs, self.is_stored, self.pool = pairs, is_stored, pool
         self.width, self.n_spans = chunks_of(n, 2 * LANES) * 2 * LANES, chunks_of(n, SPAN)
-        self.sizes, self.least = np.zeros(self.width), np.empty(self.n_spans)
+        self.sizes, self.least = np.zeros(self.width + LANES), np.empty(self.n_spans)
         self.sizes[:n] = 1
         self.points, self.n_points = index_range(n), index_full(self.n_spans, fill=SPAN)
         self.n_points[self.n_spans - 1] = (n - 1) % SPAN + 1
@@ -98,28 +127,18 @@ cdef class Search(Job):
         return 0
 
     cdef void search_span(self, const double* row, Py_ssize_t span) noexcept nogil:
-        cdef const double* sizes = &self.sizes[0]
-        cdef vec low = v_splat(INFINITY), other = low
-        cdef Py_ssize_t at = span * SPAN, stop = min(at + SPAN, self.width)
-        while at < stop:
-            low = v_min(low, if_sized(row, sizes, at))
-            other = v_min(other, if_sized(row, sizes, at + LANES))
-            at += 2 * LANES
-        self.least[span] = v_least(v_min(low, other))
+        self.least[span] = least_between(
+            row, &self.sizes[0], max(span * SPAN, self.lowest), min((span + 1) * SPAN, self.width)
+        )
 
     cdef Py_ssize_t first_least(self, const double* row) noexcept nogil:
         """Once every span has been searched. -1 if all are infinitely far."""
-        cdef Py_ssize_t at, span = 0
-        cdef unsigned hits
-        for at in range(self.n_spans):
+        cdef Py_ssize_t at, span = self.lowest // SPAN
+        for at in range(span + 1, self.n_spans):
             span = at if self.least[at] < self.least[span] else span
-        at = span * SPAN
-        while self.least[span] < INFINITY:
-            hits = v_lanes(v_equal(if_sized(row, &self.sizes[0], at), v_splat(self.least[span])))
-            if hits:
-                return at + first_lane(hits)
-            at += LANES
-        return -1
+        if self.least[span] == INFINITY:
+            return -1
+        return first_at(row, &self.sizes[0], max(span * SPAN, self.lowest), self.least[span])
 
     cdef Py_ssize_t lowest_live(self, Py_ssize_t slot) noexcept nogil:
         """From that slot on; n if there is none."""
@@ -130,30 +149,37 @@ cdef class Search(Job):
 
 cdef class Prim(Search):
     cdef double[::1] keys, row  # from all the points so far, and from the last
+    cdef Py_ssize_t[::1] sources  # for each key, the first point that gave it
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         cdef double* keys = &self.keys[0]
         cdef double* row = &self.row[0]
-        cdef Py_ssize_t at
-        self.read(self.slot, chunk, row + chunk * SPAN)
+        cdef Py_ssize_t* sources = &self.sources[0]
+        cdef Py_ssize_t at, slot = self.slot
+        self.read(slot, chunk, row + chunk * SPAN)
         for at in range(chunk * SPAN, min((chunk + 1) * SPAN, self.n)):
+            sources[at] = slot if row[at] < keys[at] else sources[at]
             keys[at] = min(keys[at], row[at])
         self.search_span(keys, chunk)
         return 0
 
 
-def grow_from_first(PairwiseDistances pairs, bint is_stored, ThreadPool pool):
-    """Single linkage's merges, unsorted: each point with the one that was added just before it."""
+def grow_from_first(
+    PairwiseDistances pairs, bint is_stored, ThreadPool pool, bint by_edges=False
+):
+    """Single linkage's merges, unsorted: each point with the one that was added just before it, or
+    with the first of its nearest among those before it."""
     cdef Prim prim = Prim(pairs, is_stored, pool)
     cdef Py_ssize_t added
     prim.keys, prim.row = np.full(prim.width, np.inf), np.zeros(prim.width)
+    prim.sources = index_zeros(prim.width)
     with nogil:
         while prim.slot < prim.n:
             prim.drop_point(prim.slot)
             pool.run(prim, prim.n_spans)
             added = prim.first_least(&prim.keys[0])
             if added >= 0:
-                prim.record(prim.slot, added, prim.keys[added])
+                prim.record(prim.sources[added] if by_edges else prim.slot, added, prim.keys[added])
             prim.slot = added if added >= 0 else prim.lowest_live(0)
     return prim.merges()
 
@@ -161,7 +187,7 @@ def grow_from_first(PairwiseDistances pairs, bint is_stored, ThreadPool pool):
 cdef inline double to_union(
     int update, const Step* step, double a, double b, double size
 ) noexcept nogil:
-    """Each operation in SciPy's order. Ward's is on the distances, and not their squares."""
+    """Each operation in SciPy's order. The last three take distances, and not their squares."""
     cdef double share = 1 / (step.size_a + step.size_b + size)
     if update == COMPLETE:
         return max(a, b)
@@ -175,6 +201,13 @@ cdef inline double to_union(
             + (size + step.size_b) * share * b * b
             - size * share * step.cost * step.cost
         )
+    if update == CENTROID:
+        return sqrt((
+            step.size_a * a * a + step.size_b * b * b
+            - step.size_a * step.size_b * step.cost * step.cost / (step.size_a + step.size_b)
+        ) / (step.size_a + step.size_b))
+    if update == MEDIAN:
+        return sqrt(0.5 * (a * a + b * b) - 0.25 * step.cost * step.cost)
     return NAN
 
 
@@ -188,7 +221,7 @@ cdef inline void unite_rows(
         to_b[at] = distance if sizes[at] > 0 else INFINITY
 
 
-cdef class Chain(Search):
+cdef class Rows(Search):
     """Distances are multiplied by `scale`. A time is the number of merges until then."""
 
     cdef int update
@@ -197,8 +230,7 @@ cdef class Chain(Search):
     cdef Py_ssize_t[::1] free_rows, row_of  # a point may have none: -1
     cdef Py_ssize_t[::1] born, renewed  # by slot: points are born at 0, and a new row is at -1
     cdef Py_ssize_t[::1] unions, n_unions  # listed as the points are, but oldest first
-    cdef Py_ssize_t[::1] links
-    cdef Py_ssize_t n_free, length
+    cdef Py_ssize_t n_free
     cdef const Step* step  # the merge under way, if any
 
     def __init__(
@@ -210,7 +242,6 @@ cdef class Chain(Search):
         self.free_rows, self.row_of = index_range(self.n_free), index_full(self.n, fill=-1)
         self.born, self.renewed = index_zeros(self.n), index_zeros(self.n)
         self.unions, self.n_unions = index_zeros(self.n), index_zeros(self.n_spans)
-        self.links = index_zeros(KEPT_LINKS)
 
     cdef inline double* row(self, Py_ssize_t slot) noexcept nogil:
         return &self.union_rows[self.row_of[slot], 0]
@@ -260,7 +291,8 @@ cdef class Chain(Search):
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
         if self.step == NULL:
-            self.renew(self.slot, chunk)
+            if self.born[self.slot] or chunk >= self.lowest // SPAN:  # a union's row is kept whole
+                self.renew(self.slot, chunk)
             self.search_span(self.row(self.slot), chunk)
             return 0
         cdef Py_ssize_t start = chunk * SPAN, count = min(SPAN, self.n - start)
@@ -274,6 +306,10 @@ cdef class Chain(Search):
             unite_rows(AVERAGE, self.step[0], to_a, to_b, &self.sizes[start], count)
         elif self.update == WEIGHTED:
             unite_rows(WEIGHTED, self.step[0], to_a, to_b, &self.sizes[start], count)
+        elif self.update == CENTROID:
+            unite_rows(CENTROID, self.step[0], to_a, to_b, &self.sizes[start], count)
+        elif self.update == MEDIAN:
+            unite_rows(MEDIAN, self.step[0], to_a, to_b, &self.sizes[start], count)
         else:
             unite_rows(WARD, self.step[0], to_a, to_b, &self.sizes[start], count)
         return 0
@@ -300,6 +336,11 @@ cdef class Chain(Search):
         self.unions[b - b % SPAN + self.n_unions[b // SPAN]] = b
         self.n_unions[b // SPAN] += 1
         return self.record(a, b, distance / self.scale)
+
+
+cdef class Chain(Rows):
+    cdef Py_ssize_t[::1] links
+    cdef Py_ssize_t length
 
     cdef int push(self, Py_ssize_t slot) except -1 nogil:
         if self.length == self.links.shape[0]:
@@ -340,6 +381,7 @@ def follow_chain(
         raise NotImplementedError(f"no chain for update {update}")
     cdef Chain chain = Chain(pairs, is_stored, update, scale, pool)
     cdef Py_ssize_t start = 0
+    chain.links = index_zeros(KEPT_LINKS)
     with nogil:
         while start < chain.n:
             chain.push(start)
@@ -349,4 +391,5 @@ def follow_chain(
     return chain.merges()
 
 
+include "generic.pxi"
 include "in_cache.pxi"

@@ -1,15 +1,29 @@
-"""The cuts of SciPy's `cut_tree`, in linear time each."""
+"""Reading SciPy's linkage matrix: `cophenet`, and the cuts of `cut_tree` in linear time each."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from covey._distance.pairwise import fill
 from covey._tree.shape import Shape
-from covey._tree.walks import flat_labels, sum_from_root
+from covey._tree.walks import TreeDistances, correlation, flat_labels, sum_from_root
 from covey._utils.arguments import require
-from covey._utils.arrays import Indices, index_full, index_range
-from covey.scipy._calls import as_array
+from covey._utils.arrays import Indices, Table, index_full, index_range
+from covey._utils.thread_pool import ThreadPool
+from covey.scipy._calls import as_array, as_tree, stored_pairs
+
+
+def cophenet_of(Z: Table, Y: Table | None = None) -> Any:
+    with ThreadPool() as pool:
+        tree = TreeDistances(as_tree(Z))
+        heights = np.empty(math.comb(tree.n_rows, 2))
+        if Y is None:
+            return fill(tree, heights, pool)
+        agreement = correlation(tree, stored_pairs(Y, tree.n_rows, pool), pool)
+        require(not math.isnan(agreement), "the correlation is undefined")
+        return np.float64(agreement), fill(tree, heights, pool)
 
 
 def _turns(shape: Shape) -> Indices:
