@@ -140,6 +140,15 @@ def test_dbscan_has_scikit_learns_core_rows(table, metric, least, rng):
     assert hasattr(ours, "predict") == (metric == "euclidean")
 
 
+@pytest.mark.parametrize("n", [50, 400])
+def test_rows_of_weight_0_can_be_core_rows(n):
+    weights = np.arange(n) % 3
+    ours, theirs = (kind(3).fit(X[:n], sample_weight=weights) for kind in (DBSCAN, cluster.DBSCAN))
+    assert_array_equal(cores := ours.core_sample_indices_, theirs.core_sample_indices_)
+    assert_array_equal(ours.labels_[cores], theirs.labels_[cores])
+    assert weights[cores].min() == 0
+
+
 def test_a_pickle_of_dbscan_holds_only_the_core_rows():
     model = DBSCAN().fit(X)
     is_held = [row.tobytes() in pickle.dumps(model) for row in X]

@@ -27,9 +27,9 @@ from covey.estimators._inputs import as_sample_weights, relabelled, rows_of
 
 
 def _reach_of(params: LinkageParams, source: Dataset | Graph) -> Reach:
-    """Negative weights, and pairs that differ by their direction, need each row's own neighbors."""
+    """A weight of 0 or less, and pairs that differ by direction, need each row's own neighbors."""
     if isinstance(source, Dataset):
-        if source.is_symmetric and params.sizes.min() >= 0:
+        if source.is_symmetric and params.sizes.min() > 0:
             return Reach.of(params, source)
         source = params.index_of(source).within(params.max_height, params.budget)
     return Reach.of_graph(params, source, is_directed=True)
