@@ -136,7 +136,7 @@ endforeach
 caches = []
 foreach folder : [
   '', 'distributed', 'estimators', 'plot', 'scipy',
-  '_density', '_display', '_distance/metrics', '_page', '_proximity', '_taxonomy',
+  '_density', '_display', '_distance/metrics', '_page', '_patch', '_proximity', '_taxonomy',
 ]
   caches += folder / '__pycache__'
 endforeach

@@ -20,6 +20,7 @@ from covey._inputs.labelled import Points
 from covey._linkage.methods import LanceWilliams
 from covey._loading import load
 from covey._page.explore import Page, explore
+from covey._patch.patching import patch, unpatch
 from covey._proximity.between_clusters import cluster_distance
 from covey._proximity.distances import (
     cdist,
@@ -76,6 +77,7 @@ __all__ = [
     "linkage",
     "load",
     "neighbor_graph",
+    "patch",
     "pdist",
     "preference_range",
     "proximity_graph",
@@ -83,6 +85,7 @@ __all__ = [
     "show_config",
     "similarity_matrix",
     "taxonomy",
+    "unpatch",
 ]
 publish(globals())
 

@@ -59,7 +59,8 @@ def imported_by(layer):
 
 
 def test_every_private_folder_is_a_layer():
-    assert {path.parent.name for path in ROOT.glob("_*/__init__.py")} == set(LAYERS)
+    """But the patch, which stands above the adapters."""
+    assert {path.parent.name for path in ROOT.glob("_*/__init__.py")} == {*LAYERS, "_patch"}
 
 
 def test_every_part_is_included_once():

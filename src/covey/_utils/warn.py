@@ -15,14 +15,18 @@ class ConvergenceWarning(UserWarning):
     """
 
 
-# An adapter sets this to its own library's class.
-convergence_category: ContextVar[type[Warning]] = ContextVar("category", default=ConvergenceWarning)
+# An adapter sets this to its own library's class, or to None for no warning.
+convergence_category: ContextVar[type[Warning] | None] = ContextVar(
+    "category", default=ConvergenceWarning
+)
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    if category is ConvergenceWarning:
-        category = convergence_category.get()
+    if (
+        shown := convergence_category.get() if category is ConvergenceWarning else category
+    ) is None:
+        return
     level, frame = 1, sys._getframe()
     while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("covey."):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, category, stacklevel=level)
+    warnings.warn(message, shown, stacklevel=level)

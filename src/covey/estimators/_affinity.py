@@ -36,10 +36,14 @@ from covey.estimators._inputs import (
 _PICKLED_ROWS = 5000
 
 
-def _as_scikit_learn(n: int, **arguments: Any) -> ExemplarClustering:
+def break_ties_finely(n: int) -> None:
     """At damping 0.5 a run can be chaotic, so ties are broken as finely as rounding allows, which
     is about the size of scikit-learn's noise. Call this in a context of its own."""
     tie_break.set(2e-15 * n)
+
+
+def _as_scikit_learn(n: int, **arguments: Any) -> ExemplarClustering:
+    break_ties_finely(n)
     convergence_category.set(ConvergenceWarning)
     return affinity_propagation(**arguments)
 

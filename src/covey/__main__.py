@@ -1,0 +1,5 @@
+"""`python -m covey`: run a program under `covey.patch`."""
+
+from covey._patch.command import main
+
+main()

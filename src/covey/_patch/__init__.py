@@ -1,0 +1,1 @@
+"""Running an unchanged program on covey: `patch`, and `python -m covey`."""

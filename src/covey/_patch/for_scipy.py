@@ -1,0 +1,71 @@
+"""SciPy's functions under the patch. Where `covey.scipy` differs from them, the call is left."""
+
+from typing import Any
+
+import numpy as np
+from scipy.cluster import hierarchy
+
+from covey._data.dataset import Dataset
+from covey._linkage import plan
+from covey._linkage.build import build_linkage
+from covey._linkage.params import LinkageParams
+from covey._linkage.ties import scipys_linkage
+from covey._utils.arguments import require
+from covey._utils.arrays import Floats, Table
+from covey._utils.memory import Budget
+from covey._utils.thread_pool import ThreadPool
+from covey.scipy import _trees
+from covey.scipy._calls import Measured, as_tree
+from covey.scipy._linkage import ScipysPairs, linkage_of
+
+# Under these, checking and packing the rows takes longer than SciPy's `cdist` does.
+_MIN_SIDE, _MIN_PAIRS = 64, 100_000
+
+
+def _with_scipys_ties(params: LinkageParams, dataset: Dataset | None, pairs: ScipysPairs) -> Floats:
+    """Wherever SciPy could have run at all. The default budget is half of the memory."""
+    machine = Budget(2 * params.budget.limit)
+    if dataset is None or plan.affords_scipys_ties(params.method, params.n, False, machine):
+        return scipys_linkage(params, dataset, pairs).Z
+    return build_linkage(params, dataset)
+
+
+def linkage(
+    y: Table, method: Any = "single", metric: Any = "euclidean", optimal_ordering: Any = False
+) -> Any:
+
+    with ThreadPool() as pool:
+        Z = linkage_of(y, method, metric, Budget.of(None), pool, _with_scipys_ties)
+    return hierarchy.optimal_leaf_ordering(Z, y, metric) if optimal_ordering else Z
+
+
+def optimal_leaf_ordering(Z: Table, y: Table, metric: Any = "euclidean") -> Any:
+    raise ValueError("covey's order can be shorter than SciPy's")
+
+
+cophenet = _trees.cophenet_of
+
+
+def cut_tree(Z: Table, n_clusters: Any = None, height: Any = None) -> Any:
+    shape = as_tree(Z)
+    require(np.array_equal(shape.peaks, np.asarray(Z)[:, 2]), "Z has an inversion")
+    cuts = _trees.cuts_of(shape, n_clusters, height)
+    require(np.all(cuts[-1, 1:] < shape.n - 1), "a cut that merges nothing is not the first")
+    return cuts
+
+
+def _distances(tables: Measured, out: Any) -> Any:
+    require(tables.rounds_alike, "covey rounds that metric differently")
+    return tables.distances(out)
+
+
+def pdist(X: Table, metric: Any = "euclidean", *, out: Any = None, **kwargs: Any) -> Any:
+    return _distances(Measured.of(X, None, metric, kwargs), out)
+
+
+def cdist(
+    XA: Table, XB: Table, metric: Any = "euclidean", *, out: Any = None, **kwargs: Any
+) -> Any:
+    m, n = (table.shape[0] if getattr(table, "shape", ()) else len(table) for table in (XA, XB))
+    require(min(m, n) >= _MIN_SIDE and m * n >= _MIN_PAIRS, "SciPy is as quick for so few rows")
+    return _distances(Measured.of(XB, np.asanyarray(XA), metric, kwargs), out)
