@@ -3,7 +3,7 @@
 from .affinity import affinity_rows
 from .birch import birch_rows
 from .density import density_rows
-from .drop_in import drop_in_rows
+from .drop_in import drop_in_rows, patch_rows
 from .embeddings import embedding_rows
 from .estimates import estimate_rows
 from .explaining import explaining_rows
@@ -28,6 +28,7 @@ TABLES = {
     "distances": [*distance_rows(), *neighbor_rows()],
     "linkage": [*linkage_rows()],
     "scipy": [*drop_in_rows()],
+    "patch": [*patch_rows()],
     "affinity": [*affinity_rows()],
     "birch": [*birch_rows()],
     "results": [*tree_rows(), *explaining_rows()],

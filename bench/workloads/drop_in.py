@@ -1,10 +1,11 @@
-"""`covey.scipy.hierarchy.linkage` against SciPy's own, whose ties it must match."""
+"""The changed import and the patch, against the libraries whose results they must match."""
 
 from functools import partial
 from pkgutil import resolve_name
 
 import numpy as np
 from benchmarks.data import METHODS, blobs, ratings
+from datasets import glosses
 
 from .row import Row, call
 
@@ -31,4 +32,29 @@ def drop_in_rows():
                 "covey": call("covey.scipy.hierarchy:linkage", method),
                 "SciPy": call("scipy.cluster.hierarchy:linkage", method),
             }
-            yield Row(f"{name}-{method}", data, sides, floor, agree=same_merges)
+            least = 3 if name == "scipy-tied" and method in ("centroid", "median") else floor
+            yield Row(f"{name}-{method}", data, sides, least, agree=same_merges)
+
+
+def fit_predict(name, options, X):
+    return resolve_name(f"sklearn.cluster:{name}")(**options).fit_predict(X)
+
+
+def patched(side, X):
+    with resolve_name("covey:patch")():
+        return side(X)
+
+
+def patch_rows():
+    embeddings, agglomerative = lambda: glosses()[:10_000], "AgglomerativeClustering"
+    calls = {
+        "ward": (embeddings, agglomerative, {"n_clusters": 50}),
+        "single": (embeddings, agglomerative, {"n_clusters": 50, "linkage": "single"}),
+        "dbscan": (lambda: glosses()[:30_000], "DBSCAN", {"eps": 0.2, "metric": "cosine"}),
+        "hdbscan": (partial(blobs, 30_000, 8), "HDBSCAN", {"min_cluster_size": 15}),
+        "affinity": (partial(blobs, 3000, 8), "AffinityPropagation", {"damping": 0.9}),
+    }
+    for row, (data, name, options) in calls.items():
+        theirs = partial(fit_predict, name, options)
+        sides = {"covey": partial(patched, theirs), "scikit-learn": theirs}
+        yield Row(f"patch-{row}", data, sides, agree=np.array_equal)
