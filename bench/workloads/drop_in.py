@@ -5,8 +5,8 @@ from pkgutil import resolve_name
 
 import numpy as np
 from benchmarks.data import METHODS, blobs, ratings
-from datasets import glosses
 
+from .embeddings import first_glosses
 from .row import Row, call
 
 
@@ -46,11 +46,11 @@ def patched(side, X):
 
 
 def patch_rows():
-    embeddings, agglomerative = lambda: glosses()[:10_000], "AgglomerativeClustering"
+    embeddings, agglomerative = partial(first_glosses, 10_000), "AgglomerativeClustering"
     calls = {
         "ward": (embeddings, agglomerative, {"n_clusters": 50}),
         "single": (embeddings, agglomerative, {"n_clusters": 50, "linkage": "single"}),
-        "dbscan": (lambda: glosses()[:30_000], "DBSCAN", {"eps": 0.2, "metric": "cosine"}),
+        "dbscan": (partial(first_glosses, 30_000), "DBSCAN", {"eps": 0.2, "metric": "cosine"}),
         "hdbscan": (partial(blobs, 30_000, 8), "HDBSCAN", {"min_cluster_size": 15}),
         "affinity": (partial(blobs, 3000, 8), "AffinityPropagation", {"damping": 0.9}),
     }
