@@ -40,7 +40,9 @@ def test_weights_offsets_text_and_unassigned_rows(rng):
     assert_allclose(actual.covariance(), np.cov(X[rows].T))
 
 
-@pytest.mark.parametrize("labels", [[0, 1], [0, np.nan, 1], [-1, -1, -1], ["a", None, "b"]])
+@pytest.mark.parametrize(
+    "labels", [[0, 1], [0, np.nan, 1], [-1, -1, -1], ["a", None, "b"], ["a", np.nan, "b"]]
+)
 def test_bad_labels(labels):
     with pytest.raises((ValueError, TypeError), match="labels"):
         covey.scatter([[0], [1], [2]], labels)
@@ -79,3 +81,10 @@ def test_centroids_under_other_metrics():
 
 def test_the_centroid_of_copies_is_exact():
     assert covey.cluster_distance([[0.1]] * 10, [[0.1]] * 7, "mean", metric="hamming") == 0
+
+
+def test_a_list_of_text_can_leave_rows_out():
+    result = covey.scatter([[0], [2], [50]], ["a", "a", -1])
+    assert result.labels.tolist() == ["a"]
+    assert result.total_trace == 2
+    assert covey.scatter([[0], [2], [50]], ["a", "a", "-1"]).labels.tolist() == ["-1", "a"]

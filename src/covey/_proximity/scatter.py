@@ -28,6 +28,15 @@ from covey._utils.saving import Saved, State
 from covey._utils.vectors import group_moments, outer_products
 
 
+def _as_array(labels: Table) -> NDArray[Any]:
+    """NumPy would make text of a -1 or a NaN beside any text."""
+    cells: NDArray[Any] = np.asanyarray(labels)
+    is_text = cells.dtype.kind in "SU" and isinstance(labels, list | tuple)
+    if is_text and not all(isinstance(cell, str | bytes) for cell in labels):
+        return np.array(labels, object)
+    return cells
+
+
 def _as_groups(labels: Any, n: int) -> tuple[NDArray[Any], Indices]:
     """The distinct labels, ascending, and each row's place among them; -1 stays -1."""
     given = np.asarray(labels)
@@ -156,8 +165,7 @@ def scatter(X: Table, labels: Table | None = None, *, weights: Table | None = No
         labels = labels_by_row(labels, n, points.names, "labels")[0]
     else:
         given = labelled(labels)
-        cells = np.asanyarray(given.native)
-        labels = by_row(cells, given, points.names, "labels")
+        labels = by_row(_as_array(given.native), given, points.names, "labels")
     with np.errstate(over="ignore", invalid="ignore"):
         result = Scatter(points.floats, labels, weights, points.columns)
     if not np.isfinite(result.total).all():
