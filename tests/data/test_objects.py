@@ -115,3 +115,12 @@ def test_what_goes_wrong():
         covey.pdist(WORDS)
     with pytest.raises(ValueError, match="objects have no centroid"):
         covey.cluster_distance(WORDS, WORDS, "mean", metric=edit_distance)
+
+
+def test_silhouettes_name_the_rows_that_a_function_fails_on():
+    def metric(u, v):
+        return np.nan if {u[0], v[0]} == {0, 2} else abs(u[0] - v[0])
+
+    result = covey.Clustering.from_labels([1, 0, 1, 0], [[0], [1], [2], [3]], metric=metric)
+    with pytest.raises(ValueError, match=r"nan for rows (0 and 2|2 and 0)"):
+        result.silhouettes()

@@ -55,7 +55,7 @@ class FunctionDataset(RowDataset[Rows]):
     # those.
     remembered: tuple[PairwiseDistances, Indices] | None = None
 
-    is_costly = True
+    is_costly = refuses_pairs = True
 
     def pairs(self) -> PairwiseDistances:
         if self.remembered is not None:
