@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import covey
+from covey._inputs.points import as_points
 
 from samples import tied
 
@@ -111,3 +112,9 @@ def test_a_matrix_that_cannot_fit_is_refused_beforehand():
         covey.agglomerate(X, "average", algorithm="matrix")
     with pytest.raises(MemoryError, match=r"MB.*max_memory is 1 MB"):
         covey.affinity_propagation(X[:1000], algorithm="matrix", max_memory=1e6)
+
+
+def test_joined_points_keep_their_magnitude():
+    small, large = as_points([[0.25]]), as_points([[-1e200]])
+    assert small.followed_by(small).magnitude == 0.25
+    assert small.followed_by(large).magnitude == large.followed_by(small).magnitude == 1e200

@@ -209,7 +209,7 @@ class MixedPoints(PointSet):
             if model.kind == ORDERED:  # what the order lacks has no place in it
                 values[values[:, at] >= len(model.key), at], keys[at] = np.nan, model.key
         about = None, self.columns, self.argument, self.has_gaps or others.has_gaps
-        return MixedPoints(values, *about, kinds=kinds, keys=keys)
+        return MixedPoints(values, *about, max(self.magnitude, others.magnitude), kinds, keys)
 
     @property
     def are_numbers(self) -> bool:

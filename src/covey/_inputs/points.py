@@ -153,7 +153,8 @@ class PointSet:
     def followed_by(self, others: "PointSet") -> "PointSet":
         values = stacked(self.values, others.values)
         kind = type(self if isinstance(others.values, np.ndarray) else others)
-        return kind(values, None, self.columns, self.argument, self.has_gaps or others.has_gaps)
+        about = self.has_gaps or others.has_gaps, max(self.magnitude, others.magnitude)
+        return kind(values, None, self.columns, self.argument, *about)
 
     def declared(self) -> Labelled:
         """Dense ones, as the X of a public call."""
