@@ -358,3 +358,13 @@ def test_too_many_close_pairs_end_the_search_early(tasks, monkeypatch):
     with pytest.raises(MemoryError, match="lower the radius"):
         covey.distributed.proximity_graph(lazily(blobs(1000, 2)), radius=99, max_memory=1e6)
     assert len(tasks) == 6
+
+
+@pytest.mark.parametrize(("name", "arguments"), [("hdbscan", ()), ("dbscan", (1.0,))])
+def test_a_matrix_gets_the_advice_of_the_local_call(name, arguments):
+    D = covey.distance_matrix(blobs(30, 2))
+    with pytest.raises(ValueError, match=rf"covey\.{name}\(distances=") as local:
+        getattr(covey, name)(D, *arguments)
+    with pytest.raises(ValueError, match=rf"covey\.{name}\(distances=") as spread:
+        getattr(covey.distributed, name)(da.from_array(D, chunks=10), *arguments)
+    assert str(spread.value) == str(local.value)

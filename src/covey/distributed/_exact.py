@@ -13,6 +13,7 @@ from covey._density.dbscan import DensityClustering, density_clustering
 from covey._density.reach import Reach
 from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._inputs.graphs import as_csr_array
+from covey._inputs.lookalikes import matrix_advice
 from covey._linkage.build import build_linkage
 from covey._linkage.methods import LanceWilliams, as_method
 from covey._linkage.params import LinkageParams
@@ -98,6 +99,7 @@ def _solved(
     recall: float,
     max_memory: float | None,
     pool: ThreadPool,
+    for_matrix: str | None = None,
 ) -> tuple[Problem, _Solution]:
     """The workers' rows are let go before a result copies the points."""
     rule, budget = as_method(method), Budget.of(max_memory)
@@ -106,7 +108,7 @@ def _solved(
     (weights,) = dask.compute(weights, traverse=False)
     table = partitions.in_blocks()
     points, sizes, measure = fitted_for(
-        rule, partitions.gathered(), metric, budget, weights, density=density
+        rule, partitions.gathered(), metric, budget, weights, for_matrix, density
     )
     del partitions
     n, budget = len(points), beside_copies(points, budget)
@@ -193,6 +195,7 @@ def hdbscan(
         recall=recall,
         max_memory=max_memory,
         pool=ThreadPool(n_jobs, progress, SEARCH_SHARE),
+        for_matrix=matrix_advice("hdbscan"),
     )
     return problem.tree(Z)._persistent_cut(rule)
 
@@ -227,5 +230,6 @@ def dbscan(
         recall=recall,
         max_memory=max_memory,
         pool=ThreadPool(n_jobs, progress, SEARCH_SHARE),
+        for_matrix=matrix_advice("dbscan", "radius=radius"),
     )
     return density_clustering(problem, reach)
