@@ -298,6 +298,23 @@ def test_other_rows_do_not_take_its_weights(form):
     assert start.refine(form(X)).weights.sum() == WEIGHTS.sum()
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("form", [np.asarray, lambda rows: np.split(rows, 3), da.from_array])
+def test_centres_keep_their_weights_for_their_own_rows(form, metric):
+    rested = Clustering.from_labels(LABELS, X, metric=metric, weights=WEIGHTS).refine()
+    again = rested.refine(form(X))
+    assert_array_equal(again.weights, rested.weights)
+    assert_allclose(again.centers, rested.centers)
+    assert rested.refine(form(X + 0.1)).weights.sum() == len(X)
+    assert rested.refine(X, weights=2 * WEIGHTS).weights.sum() == 2 * WEIGHTS.sum()
+
+
+def test_centres_match_their_weights_by_name():
+    frame = pd.DataFrame(X, [f"row {i}" for i in range(len(X))])
+    rested = Clustering.from_labels(LABELS, frame, weights=WEIGHTS).refine()
+    assert_array_equal(rested.refine(frame[::-1]).weights, rested.weights)
+
+
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
 def test_it_keeps_the_classes_and_the_rows(metric):
     start = Clustering.from_labels(np.array(list("abcdefg"))[LABELS], X, metric=metric)

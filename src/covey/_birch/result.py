@@ -9,12 +9,14 @@ from covey._clusters.clustered import Clustered
 from covey._clusters.clustering import Clustering
 from covey._clusters.lloyd import Lloyd
 from covey._clusters.prediction import Predictor
+from covey._clusters.reading import Reading
 from covey._clusters.refining import (
     ByCentres,
     as_outlier_factor,
     as_passes,
     as_result,
     to_rest,
+    with_own_weights,
 )
 from covey._clusters.sources import Source
 from covey._distance.metrics.metric import MetricLike
@@ -131,6 +133,13 @@ class CentroidClustering(Clustering):
         about = labels, blocks.names, Clustered(None, self._clustered.measure, blocks.weights)
         return CentroidClustering(centres, self.entry_labels, self.dendrogram, *about)
 
+    def _blocks_of(self, X: Table, weights: Table | None, reading: Reading) -> Blocks:
+        kept = self._clustered
+        if weights is not None or kept.weights is None or (own := Source.kept_in(kept)) is None:
+            return as_blocks(X, weights, reading)
+        given = Source.of(X, own.measure, None)
+        return with_own_weights(given.blocks(reading), given, own, self._rows_by_name())
+
     def refine(
         self,
         X: Table | None = None,
@@ -148,6 +157,9 @@ class CentroidClustering(Clustering):
         A centre that no row of X is nearest to stays where it is. For the clusters of a CF-tree
         this is BIRCH's phase 4, and ``passes="auto"`` is three. For any others it is None.
 
+        X takes the result's weights only if the result keeps its rows, and X is those. That of
+        `birch` keeps none, so give it ``weights`` again.
+
         >>> X = [[0], [2], [10], [12]]
         >>> covey.CFTree().insert(X).cluster(2).refine(X).labels
         array([0, 0, 1, 1])
@@ -163,7 +175,7 @@ class CentroidClustering(Clustering):
         start, kept = replace(self._present_centres, outlier_factor=factor), self._clustered
         with ThreadPool(n_jobs, progress) as pool:
             if X is not None:
-                blocks = as_blocks(X, weights, start.reading)
+                blocks = self._blocks_of(X, weights, start.reading)
                 found = to_rest(Lloyd(blocks, pool), start, most)
                 return self._with_classes(self._with(*found, blocks))
             if kept.points is not None:

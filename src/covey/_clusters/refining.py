@@ -8,6 +8,7 @@ import numpy as np
 
 from covey._clusters.batches import Blocks, Weighted, count_rows
 from covey._clusters.by_exemplar import BestColumn, NearestExemplar, WithinRadii
+from covey._clusters.by_nearest_row import are_equal
 from covey._clusters.centres import Centres
 from covey._clusters.clustered import Clustered, LabelledRows, Measured
 from covey._clusters.lloyd import Lloyd, moments_by
@@ -65,6 +66,34 @@ def to_rest(lloyd: Lloyd, start: Centres, passes: int | None) -> tuple[Centres, 
     return lloyd.run(lloyd.run(start, 1)[0], None, move)
 
 
+def _order_in(rows: LabelledRows, count: int, names: Names | None) -> Indices:
+    """For each row of X, which has these names, its place among the result's own."""
+    return np.argsort(rows.order_in(count, names, "X"), kind="stable")
+
+
+def _are_its_own(blocks: Blocks, given: Source, own: Source, names: Names | None) -> bool:
+    """By their names, or with none, by the first of them."""
+    if count_rows(blocks) != len(own.points):
+        return False
+    ours, theirs = shown(names), shown(blocks.names)
+    if ours is not None and theirs is not None:
+        return set(map(str, ours)) == set(map(str, theirs))
+    head = slice(min(len(given.points), _COMPARED_ROWS))
+    return bool(are_equal(own.points.piece(head), given.points.piece(head)).all())
+
+
+def with_own_weights(
+    blocks: Blocks, given: Source, own: Source | None, rows: LabelledRows
+) -> Blocks:
+    """The blocks of X, with the result's weights if they are its rows and have none. With no `own`
+    to compare them with, they must be its rows."""
+    weights = rows.clustered.weights
+    if weights is None or not (own is None or _are_its_own(blocks, given, own, rows.names)):
+        return blocks
+    order = _order_in(rows, count_rows(blocks), blocks.names)
+    return Weighted(blocks, weights[order]) if blocks.weights is None else blocks
+
+
 @dataclass(frozen=True)
 class Refining:
     """A result's own rows, and the arguments that are the same for either way."""
@@ -113,10 +142,6 @@ class Refining:
         )
         return self._limited(found, predictor, names, kept)
 
-    def _order_in(self, count: int, names: Names | None) -> Indices:
-        """For each row of X, which has these names, its place among the result's own."""
-        return np.argsort(self.rows.order_in(count, names, "X"), kind="stable")
-
     def _on_table(self, given: Source) -> ByMedoids:
         """X has no centres, so it must be the result's own rows."""
         if given.stream is not None:
@@ -125,36 +150,21 @@ class Refining:
                 "at once; pass X as one table in memory"
             )
         (labels, _, kept), names = self.rows, given.points.names
-        order = self._order_in(len(given.points), names)
+        order = _order_in(self.rows, len(given.points), names)
         if given.weights is None and kept.weights is not None:
             given = replace(given, weights=kept.weights[order])
         points = None if kept.points is None else given.points.copy()
         about = Clustered(points, given.measure, given.weights, names)
         return self._by_medoids(given, labels[order], names, about)
 
-    def _are_its_own(self, given: Source, own: Source, blocks: Blocks) -> bool:
-        """By their names, or with none, by the first of them."""
-        if count_rows(blocks) != len(own.points):
-            return False
-        ours, theirs = shown(self.rows.names), shown(blocks.names)
-        if ours is not None and theirs is not None:
-            return set(map(str, ours)) == set(map(str, theirs))
-        head = slice(min(len(given.points), _COMPARED_ROWS))
-        first = own.points.piece(head).followed_by(given.points.piece(head)).first_copies()
-        return np.array_equal(first[: len(first) // 2], first[len(first) // 2 :])
-
     def _on_rows(self, given: Source, own: Source | None) -> ByCentres:
         """If the centres can start from the result's points, X may be other rows."""
         labels, _, kept = self.rows
         own = own if own is not None and own.has_centres else None
-        blocks = given.blocks((own or given).reading)
-        if kept.weights is not None and (own is None or self._are_its_own(given, own, blocks)):
-            order = self._order_in(count_rows(blocks), blocks.names)
-            blocks = Weighted(blocks, kept.weights[order]) if blocks.weights is None else blocks
+        blocks = with_own_weights(given.blocks((own or given).reading), given, own, self.rows)
         if own is None:
-            start = self._start(
-                given, blocks, labels[self._order_in(count_rows(blocks), blocks.names)]
-            )
+            order = _order_in(self.rows, count_rows(blocks), blocks.names)
+            start = self._start(given, blocks, labels[order])
         else:
             start = self._start(own, own.blocks(own.reading), labels)
         found = self._to_rest(start, blocks)
