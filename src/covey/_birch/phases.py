@@ -69,7 +69,8 @@ class Plan:
         if not tree.n_seen:
             raise ValueError("X has no rows")
         most = max(_MAX_FOR_PHASE_3, self.wanted_entries)
-        is_linear = self.method == "ward" or (self.n_clusters is None and self.method != "affinity")
+        finds_count = self.method == "affinity" or hasattr(self.method, "fit_predict")
+        is_linear = self.method == "ward" or (self.n_clusters is None and not finds_count)
         if not is_linear and len(tree.features) > most:
             tree.condense(most)
         return tree.cluster(
