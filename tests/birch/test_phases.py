@@ -12,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import covey
 from covey import CFTree
+from covey._birch import phases
 
 from samples import METHODS, blobs, grid, labelled_blobs, same_partition
 
@@ -192,3 +193,16 @@ def test_quality_on_public_data(public, name, floor, order, rng):
     for shard in np.array_split(points, 16):
         merged.merge(CFTree().insert(shard))
     assert adjusted_rand_score(truth, merged.cluster(truth.max()).refine(points).labels) >= floor
+
+
+@pytest.mark.parametrize("n_clusters", [None, 3])
+def test_phase_2_comes_before_a_clusterer(n_clusters, monkeypatch):
+    monkeypatch.setattr(phases, "_MAX_FOR_PHASE_3", 100)
+    result = covey.birch(X[:1000], n_clusters, method=AgglomerativeClustering(3))
+    assert len(result.entry_labels) <= 100
+
+
+def test_a_heavy_row_is_named_by_its_place_in_all_the_batches():
+    batches = [(X[:10], np.ones(10)), (X[10:13], [1, 9, 1])]
+    with pytest.raises(ValueError, match="row 11 has a weight above max_entry_weight=5"):
+        covey.birch(batches, 2, max_entry_weight=5)

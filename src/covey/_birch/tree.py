@@ -150,24 +150,24 @@ class CFTree:
         with self._lock, ThreadPool(1, progress) as pool:
             blocks = TableBlocks(X, weights, self._state.nodes.settings.reading(self._layout))
             pool.stage("inserting", blocks.n_rows)
-            self._insert_blocks(blocks, pool, blocks.weights)
+            self._check_weights(blocks.weights, 0)
+            self._insert_blocks(blocks, pool)
         return self
 
     @property
     def _layout(self) -> Layout | None:
         return self._state.layout if self.n_seen else None
 
-    def _check_weights(self, weights: Table | None) -> None:
+    def _check_weights(self, weights: Floats | None, first_row: int) -> None:
         most = self._state.nodes.settings.max_entry_weight
         if weights is not None and len(weights) and weights.max() > most:
-            raise ValueError(f"row {weights.argmax()} has a weight above max_entry_weight={most:g}")
+            row = first_row + weights.argmax()
+            raise ValueError(f"row {row} has a weight above max_entry_weight={most:g}")
 
-    def _insert_blocks(
-        self, blocks: Iterable[Block], pool: ThreadPool, all_weights: Table | None = None
-    ) -> None:
-        self._check_weights(all_weights)
+    def _insert_blocks(self, blocks: Iterable[Block], pool: ThreadPool) -> None:
+        n_before = self.n_seen
         for block in blocks:
-            self._check_weights(block.weights)
+            self._check_weights(block.weights, self.n_seen - n_before)
             layout, done = self._layout or block.points.layout, 0
             assert not isinstance(block.rows, SparseRows)
             for rows in float_blocks(block.rows):
