@@ -6,8 +6,6 @@ from covey._utils.thread_pool import ThreadPool
 
 class TooManyMessages(Exception): ...
 
-def padded(n: int) -> int: ...
-
 class Messages:
     n: int
     n_iter: int

@@ -36,7 +36,7 @@ class TooManyMessages(Exception):
     """An engine would store more than it was allowed to."""
 
 
-def padded(Py_ssize_t n):
+cdef inline Py_ssize_t padded(Py_ssize_t n) noexcept:
     """The length of a row, in whole vectors of any instruction set."""
     return chunks_of(n, 8) * 8
 

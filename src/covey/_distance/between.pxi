@@ -53,8 +53,7 @@ cdef class Between(Scan):
 
 def scan_between(
     PairwiseDistances pairs, double low, double high, Edges edges, ThreadPool pool,
-    bint skip_diagonal,
-    bint symmetric=False, uint64_t one_in=1,
+    bint skip_diagonal, bint symmetric, uint64_t one_in=1,
 ):
     """Add the pairs with low < d < high to `edges`; if `symmetric`, those above the diagonal.
 

@@ -112,7 +112,6 @@ cdef Entry* sorted_stably(Entry* entries, Py_ssize_t count, Entry* spare) noexce
 
 cdef class LongLists(Job):
     cdef PairwiseDistances pairs
-    cdef ThreadPool pool
     cdef const Py_ssize_t[::1] rows
     cdef Py_ssize_t height
     cdef double[:, :, ::1] measured
@@ -152,7 +151,7 @@ def long_lists(PairwiseDistances pairs, rows, Py_ssize_t k, ThreadPool pool):
     """Among one set of points: as `scan_nearest` off the diagonal, for these rows."""
     cdef LongLists job = LongLists()
     result = np.empty((len(rows), k), np.intp), np.empty((len(rows), k))
-    job.pairs, job.pool, job.rows, (job.neighbors, job.distances) = pairs, pool, rows, result
+    job.pairs, job.rows, (job.neighbors, job.distances) = pairs, rows, result
     job.height = min(PACKED_HEIGHT if pairs.packs_columns else HEIGHT, pairs.rows_in_chunk())
     job.measured = aligned_empty(pool.size, job.height, (pairs.n_columns // 8 + 2) * 8)
     pool.run_stage("neighbors", job, chunks_of(job.rows.shape[0], job.height))

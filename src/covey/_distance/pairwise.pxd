@@ -105,15 +105,10 @@ cdef class Scan(Job):
     cdef PairwiseDistances pairs
     cdef ThreadPool pool
     cdef Part part
-    cdef Py_ssize_t step, n_blocks, n_chunks
+    cdef Py_ssize_t step, n_chunks
     cdef double[:, :, ::1] buffer
 
-    cdef int prepare(
-        self, PairwiseDistances pairs, Part part, ThreadPool pool, Py_ssize_t max_chunks=*
-    ) except -1
-    cdef int _scan_block(
-        self, Py_ssize_t block, Py_ssize_t chunk, Py_ssize_t worker
-    ) except -1 nogil
+    cdef int prepare(self, PairwiseDistances pairs, Part part, ThreadPool pool) except -1
     cdef int visit(
         self, Py_ssize_t chunk, Py_ssize_t worker, Py_ssize_t row, Py_ssize_t start,
         const double* values, Py_ssize_t count,

@@ -16,14 +16,10 @@ cdef class Scan(Job):
     Pairs near the diagonal come first, which spares a search many updates on sorted data.
     """
 
-    cdef int prepare(
-        self, PairwiseDistances pairs, Part part, ThreadPool pool, Py_ssize_t max_chunks=0
-    ) except -1:
-        """`max_chunks` is for a visitor that keeps a sum for each chunk."""
+    cdef int prepare(self, PairwiseDistances pairs, Part part, ThreadPool pool) except -1:
         self.pairs, self.part, self.pool = pairs, part, pool
         self.step = min(pairs.rows_in_chunk(), max(pairs.n_rows, 1))
-        self.n_blocks = chunks_of(pairs.n_rows, self.step)
-        self.n_chunks = min(self.n_blocks, max_chunks) if max_chunks else self.n_blocks
+        self.n_chunks = chunks_of(pairs.n_rows, self.step)
         width = chunks_of(min(pairs.column_step, pairs.n_columns), PADDING) * PADDING + PADDING
         self.buffer = aligned_empty(pool.size, self.step, width)
         return 0
@@ -36,15 +32,7 @@ cdef class Scan(Job):
             raise NotImplementedError
 
     cdef int run(self, Py_ssize_t chunk, Py_ssize_t worker) except -1 nogil:
-        cdef Py_ssize_t block = self.n_blocks - 1 - chunk
-        while block >= 0:
-            self._scan_block(block, chunk, worker)
-            block -= self.n_chunks
-        return 0
-
-    cdef int _scan_block(
-        self, Py_ssize_t block, Py_ssize_t chunk, Py_ssize_t worker
-    ) except -1 nogil:
+        cdef Py_ssize_t block = self.n_chunks - 1 - chunk
         cdef Py_ssize_t rows[BLOCK_ROWS]
         cdef double* parts[BLOCK_ROWS]
         cdef Py_ssize_t count = chunk_rows(block, self.step, self.pairs.n_rows, rows)

@@ -30,7 +30,7 @@ def scan_between(
     edges: Edges,
     pool: ThreadPool,
     skip_diagonal: bool,
-    symmetric: bool = False,
+    symmetric: bool,
     one_in: int = 1,
 ) -> list[int]: ...
 def long_lists(

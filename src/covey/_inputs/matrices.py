@@ -173,7 +173,7 @@ def as_similarities(table: Table, pool: ThreadPool) -> Matrix:
     return matrix
 
 
-def as_linkage_similarities(table: Table, pool: ThreadPool, names: Names | None = None) -> Matrix:
+def as_linkage_similarities(table: Table, pool: ThreadPool, names: Names | None) -> Matrix:
     """Symmetric, and within [-1, 1]."""
     matrix = replace(as_matrix(table, "similarities", pool, names), magnitude=1.0)
     slack = matrix.rounding_at(1)

@@ -67,6 +67,6 @@ def _are_halves(sample: NDArray[Any]) -> bool:
     return bool(is_fine.any()) and np.array_equal(halves, sample, equal_nan=True)
 
 
-def is_about(values: NDArray[Any], others: Any, magnitude: float = 1.0) -> bool:
+def is_about(values: NDArray[Any], others: Any) -> bool:
     with np.errstate(over="ignore"):
-        return np.allclose(values, others, SHARE, rounding(0, magnitude), equal_nan=True)
+        return np.allclose(values, others, SHARE, rounding(0), equal_nan=True)

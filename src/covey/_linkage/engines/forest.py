@@ -55,13 +55,13 @@ class Forest:
         numbers: Indices = np.cumsum(survives) - 1
         return numbers.take(last)
 
-    def after(self, merges: Merges, kept: Indices | None = None) -> "Forest":
+    def after(self, merges: Merges, kept: Indices) -> "Forest":
         """A copy with these merges, and only these of the present clusters' numbers left, as the
         others can merge no more."""
         forest = Forest(self.params, self.dataset, self.roots)
         forest.batches = self.batches.copy()
         forest.merge(merges)
-        forest.roots = forest.roots if kept is None else self.roots[kept]
+        forest.roots = self.roots[kept]
         return forest
 
     def grouping(self) -> Grouping:
@@ -191,7 +191,8 @@ def _by_lists(params: LinkageParams, dataset: Dataset, made: Merges | None, limi
         merges, is_done = merge_from_lists(params, members, Costs(), limit, source)
         del members
         if is_done or len(source.forest) < 2:
-            return forest.after(merges).merges
+            forest.merge(merges)
+            return forest.merges
         forest, wanted = source.forest, source.wanted
         if not source.has_hub:
             return forest.finish()

@@ -69,8 +69,8 @@ class Within(Join):
         formula: Formula,
         radius: float,
         edges: Edges,
-        tags: Tags = None,
-        is_proved: bool = False,
+        tags: Tags,
+        is_proved: bool,
     ) -> None: ...
 
 class ListedSearch(DynamicSearch):

@@ -259,7 +259,7 @@ cdef class Within(Join):
 
     def __init__(
         self, ByteRows points, PairwiseDistances pairs, formula, double radius, Edges edges,
-        tags=None, bint is_proved=False,
+        tags, bint is_proved,
     ):
         Join.__init__(self, points, points, tags, is_proved)
         cdef Formula read = read_formula(formula, 0, NULL)
