@@ -3,8 +3,9 @@ from covey._utils.vectors cimport Vectors
 
 
 cdef struct Union:
-    Py_ssize_t kept  # one of the next two
-    Py_ssize_t heavy
+    Py_ssize_t kept
+    Py_ssize_t absorbed
+    Py_ssize_t heavy  # the same two, by weight
     Py_ssize_t light
     double share  # how far its centre lies from the heavier part's, towards the other
     double lightness

@@ -65,7 +65,7 @@ cdef class CentreTable(PairwiseDistances):
 
     cdef int record(self, const Union* step) except -1 nogil:
         self.lightness_of[step.kept] = step.lightness
-        self.spread_of[step.heavy + step.light - step.kept] = INFINITY
+        self.spread_of[step.absorbed] = INFINITY
         return 0
 
     cdef int unite_means(self, const Union* step) except -1 nogil:
@@ -184,7 +184,7 @@ cdef class Means(DerivedVectors):
         return self.counts[step.heavy] + self.counts[step.light] < self.min_stored
 
     cdef inline void record(self, const Union* step) noexcept nogil:
-        cdef Py_ssize_t absorbed = step.heavy + step.light - step.kept
+        cdef Py_ssize_t absorbed = step.absorbed
         cdef Py_ssize_t count = self.counts[step.heavy] + self.counts[step.light]
         self.parts[absorbed] = Part(self.held[step.heavy], self.held[step.light], step.share)
         self.held[step.kept], self.counts[step.kept] = ~absorbed, min(count, self.min_stored)

@@ -32,7 +32,7 @@ cdef class DynamicSearch:
     cdef int update(self, const Union* step) except -1 nogil:
         """After the table of centres has made the union."""
         with gil:
-            self.index.update(step.kept, step.heavy + step.light - step.kept)
+            self.index.update(step.kept, step.absorbed)
         return 0
 
 
@@ -96,8 +96,8 @@ cdef class GroupedSearch(DynamicSearch):
             self.clearance[:] = 0
             return 0
         self.clearance[step.kept] = min(self.clearance[step.heavy], self.clearance[step.light])
-        own.kept, own.heavy = self.numbers[step.kept], self.numbers[step.heavy]
-        own.light = self.numbers[step.light]
+        own.kept, own.absorbed = self.numbers[step.kept], self.numbers[step.absorbed]
+        own.heavy, own.light = self.numbers[step.heavy], self.numbers[step.light]
         (<Group>group).centres.spread_of[own.kept] = self.centres.spread_of[step.kept]
         (<Group>group).centres.record(&own)
         return (<Group>group).search.update(&own)

@@ -49,7 +49,8 @@ cdef class CentreStore(ClusterStore):
 
     cdef int merge(self, const Step* step) except -1 nogil:
         cdef Union joint
-        joint.kept, joint.heavy = step.a, step.b if step.size_a < step.size_b else step.a
+        joint.kept, joint.absorbed = step.a, step.b
+        joint.heavy = step.b if step.size_a < step.size_b else step.a
         joint.light, joint.share = step.a + step.b - joint.heavy, lighter_share(self.update, step)
         joint.lightness = lightness_after(self.update, step)
         self.centres.unite(&joint)

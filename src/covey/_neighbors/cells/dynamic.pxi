@@ -94,7 +94,7 @@ cdef class ListedSearch(DynamicSearch):
     cdef int update(self, const Union* step) except -1 nogil:
         """The bound is that of the update formula, for a centre at both of its parts' bounds."""
         cdef int32_t kept = self.point_in[step.kept]
-        cdef int32_t absorbed = self.point_in[step.heavy + step.light - step.kept]
+        cdef int32_t absorbed = self.point_in[step.absorbed]
         cdef int32_t heavy = self.point_in[step.heavy], light = self.point_in[step.light]
         cdef const About* a = self.table.about(heavy)
         cdef const About* b = self.table.about(light)

@@ -437,6 +437,6 @@ cdef class DynamicSparseSearch(DynamicSearch):
         return 0
 
     cdef int update(self, const Union* step) except -1 nogil:
-        self.search.index.remove(step.heavy + step.light - step.kept)
+        self.search.index.remove(step.absorbed)
         self.search.index.loosen(step.kept)
         return 0

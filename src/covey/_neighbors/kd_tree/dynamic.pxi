@@ -92,7 +92,7 @@ cdef class DynamicKdSearch(DynamicSearch):
         self.tree.lightness[place] = step.lightness
         if self.centres.has_spread:
             self.tree.spread[place] = self.centres.spread_of[step.kept]
-        self.tree.remove(self.place_of(step.heavy + step.light - step.kept))
+        self.tree.remove(self.place_of(step.absorbed))
         self.tree.ids[place] = step.kept
         self.tree.move(place)
         self.n_live -= 1

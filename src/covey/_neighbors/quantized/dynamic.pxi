@@ -48,7 +48,7 @@ cdef class DynamicQuantizedSearch(DynamicSearch):
         return self.search.find(slots, count, Lists(costs, neighbors, k), True)
 
     cdef int update(self, const Union* step) except -1 nogil:
-        self.quantized.remove(step.heavy + step.light - step.kept)
+        self.quantized.remove(step.absorbed)
         if not self.has_moved[step.kept]:
             self.has_moved[step.kept], self.moved[self.n_moved] = True, step.kept
             self.n_moved += 1
