@@ -13,9 +13,8 @@ from covey._clusters.prediction import Placed, Predictor, refuse_to_drop
 from covey._inputs.points import PointSet
 from covey._inputs.weights import as_weights
 from covey._neighbors.cores import Density, search_until_settled
-from covey._neighbors.index import Lists
 from covey._utils.arguments import as_real, require
-from covey._utils.arrays import Floats, Indices, Mask, Table, index_range, renumbered
+from covey._utils.arrays import Floats, Indices, Lists, Mask, Table, index_range, renumbered
 from covey._utils.memory import Budget
 from covey._utils.saving import saved_as
 from covey._utils.thread_pool import ThreadPool

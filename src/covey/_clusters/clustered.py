@@ -12,11 +12,10 @@ from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._inputs.names import checked_names, name_order, names_to_match, or_counting
 from covey._inputs.points import PointSet, require_rows
 from covey._inputs.weights import as_weights
-from covey._neighbors.index import Lists
 from covey._neighbors.kept import KeptIndex, are_few
 from covey._neighbors.registry import index_of
 from covey._utils.arguments import require
-from covey._utils.arrays import Floats, Indices, Names, Table, index_range, ones_for_none
+from covey._utils.arrays import Floats, Indices, Lists, Names, Table, index_range, ones_for_none
 from covey._utils.saving import saved_as
 from covey._utils.thread_pool import ThreadPool
 

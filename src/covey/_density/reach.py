@@ -17,15 +17,7 @@ from covey._linkage.engines.close_pairs import close_pairs
 from covey._linkage.merges import Merges
 from covey._linkage.params import LinkageParams
 from covey._neighbors.cores import ALMOST, neighborhood_weights, search_until_settled
-from covey._neighbors.index import Lists
-from covey._utils.arrays import (
-    Floats,
-    Indices,
-    Mask,
-    group_totals,
-    index_full,
-    index_range,
-)
+from covey._utils.arrays import Floats, Indices, Lists, Mask, group_totals, index_full, index_range
 from covey._utils.graph import Graph
 from covey._utils.graph_walks import spanning_edges
 

@@ -6,7 +6,7 @@ Of equal distances, the lower column is nearer. Built for each instruction set.
 import numpy as np
 
 from covey._distance.pairwise import SubsetDistances
-from covey._utils.arrays import index_full
+from covey._utils.arrays import index_full, no_neighbors
 
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
@@ -99,7 +99,7 @@ def scan_both_ways(PairwiseDistances pairs, Py_ssize_t k, ThreadPool pool):
 cdef tuple lists_of(Nearest job, Py_ssize_t n, Py_ssize_t k):
     cdef ThreadPool pool = job.pool
     cdef Py_ssize_t row, owner, at, owners = pool.size if job.both_ends else 1
-    neighbors, distances = index_full(n, k, fill=-1), np.full((n, k), INFINITY)
+    neighbors, distances = no_neighbors(n, k)
     job.neighbors, job.distances = neighbors, distances
     job.spare_neighbors = index_full(owners - 1, n, k, fill=-1)
     job.spare_distances = np.full((owners - 1, n, k), INFINITY)
@@ -157,7 +157,7 @@ def with_copies(
     Among the points alone, `own` gives each point's distinct one; it is None for other queries.
     """
     cdef Py_ssize_t k = found.shape[1], n = found.shape[0] if own is None else own.shape[0]
-    result = index_full(n, k, fill=-1), np.full((n, k), INFINITY)
+    result = no_neighbors(n, k)
     cdef Py_ssize_t[:, ::1] neighbors = result[0]
     cdef double[:, ::1] distances = result[1]
     cdef Py_ssize_t query, row, entry, point, at, other

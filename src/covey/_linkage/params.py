@@ -11,10 +11,10 @@ from covey._linkage.merges import Costs, Merges
 from covey._linkage.merging import ClusterStore, Merger, TieTolerance
 from covey._linkage.methods import Method, Update
 from covey._neighbors.cores import Cores, Density, Search
-from covey._neighbors.index import Lists, NeighborIndex
+from covey._neighbors.index import NeighborIndex
 from covey._neighbors.recall import Recall
 from covey._neighbors.registry import index_of
-from covey._utils.arrays import Floats, Indices, group_totals, index_range, ones_for_none
+from covey._utils.arrays import Floats, Indices, Lists, group_totals, index_range, ones_for_none
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool

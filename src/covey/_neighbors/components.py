@@ -10,7 +10,15 @@ from covey._data.dataset import Dataset
 from covey._distance.pairwise import ReachabilityDistances
 from covey._neighbors.cores import BYTES_PER_ENTRY, Cores, search_until_settled
 from covey._neighbors.projections import can_project, may_be_nearest
-from covey._utils.arrays import Floats, Indices, Mask, index_range, least_in_groups, renumbered
+from covey._utils.arrays import (
+    Floats,
+    Indices,
+    Lists,
+    Mask,
+    index_range,
+    least_in_groups,
+    renumbered,
+)
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 
@@ -48,7 +56,7 @@ class _Index(Protocol):
 
     def nearest(
         self, k: int, rows: Indices | None = None, labels: Indices | None = None
-    ) -> tuple[Indices, Floats]: ...
+    ) -> Lists: ...
 
     def share_measured(self, k: int) -> float: ...
 
@@ -74,7 +82,7 @@ class ListedComponents(Components):
         radius: float,
         points: Dataset,
         cores: Cores | None,
-        lists: tuple[Indices, Floats] | None = None,
+        lists: Lists | None = None,
     ) -> None:
         n = points.shape[1]
         self.index, self.radius, self.points = index, radius, points
@@ -88,9 +96,7 @@ class ListedComponents(Components):
         self.others, self.distances, self.bounds = self._edges(self.order, lists)
         self._start_round()
 
-    def _edges(
-        self, rows: Indices, lists: tuple[Indices, Floats]
-    ) -> tuple[Indices, Floats, Floats]:
+    def _edges(self, rows: Indices, lists: Lists) -> tuple[Indices, Floats, Floats]:
         """The k shortest that these rows' lists show, and a bound under the others."""
         others, distances = lists
         if self.cores is None:
@@ -130,7 +136,7 @@ class ListedComponents(Components):
         self.resting = np.bincount(self.labels[is_open]).argmax() if is_open.any() else None
         self.is_open = is_open & (self.labels != self.resting)
 
-    def _settle(self, rows: Indices, lists: tuple[Indices, Floats]) -> Mask:
+    def _settle(self, rows: Indices, lists: Lists) -> Mask:
         others, distances, bounds = self._edges(rows, lists)
         self.others[rows], self.distances[rows], self.bounds[rows] = others, distances, bounds
         np.minimum.at(self.best[1], self.labels[rows], distances.min(axis=1))

@@ -13,14 +13,23 @@ import numpy as np
 
 from covey._distance.scans import nearest_first
 from covey._utils.arguments import as_count, as_real, require
-from covey._utils.arrays import Floats, Indices, Mask, group_totals, index_full, index_range
+from covey._utils.arrays import (
+    Floats,
+    Indices,
+    Lists,
+    Mask,
+    group_totals,
+    index_full,
+    index_range,
+    no_neighbors,
+)
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.saving import saved_as
 from covey._utils.thread_pool import ThreadPool
 
 # From k and some rows, or None for all, to the k nearest of each.
-Search: TypeAlias = Callable[[int, Indices | None], tuple[Indices, Floats]]
+Search: TypeAlias = Callable[[int, Indices | None], Lists]
 
 # Of a list, with the copies that a search and its caller make.
 BYTES_PER_ENTRY = 64
@@ -59,9 +68,7 @@ class Density:
             usual = max(sample[len(sample) // 4], sample.mean() / 4) or 1.0
         return max(math.ceil(self.min_samples / usual) - 1, 1)
 
-    def cores_in(
-        self, lists: tuple[Indices, Floats], own: Floats | None, weights: Floats | None
-    ) -> Floats:
+    def cores_in(self, lists: Lists, own: Floats | None, weights: Floats | None) -> Floats:
         """Of points with these lists and `own` weights; NaN where a list is too short to tell."""
         others, distances = lists
         if weights is None and distances.shape[1] >= self.min_samples - 1 > 0:
@@ -78,7 +85,7 @@ def search_until_settled(
     shape: tuple[int, int],
     rows: Indices,
     k: int,
-    settle: Callable[[Indices, tuple[Indices, Floats]], Mask],
+    settle: Callable[[Indices, Lists], Mask],
     budget: Budget,
 ) -> None:
     """Give `settle` the rows' lists, in parts that fit, and then lists that are twice as long for
@@ -94,7 +101,7 @@ class Cores(NamedTuple):
     """Each point's core distance, and the first of its nearest, which were found with that."""
 
     distances: Floats
-    lists: tuple[Indices, Floats]
+    lists: Lists
 
     @classmethod
     def of(
@@ -106,14 +113,14 @@ class Cores(NamedTuple):
         k: int,
         radius: float,
         budget: Budget,
-        first: tuple[Indices, Floats] | None = None,
+        first: Lists | None = None,
     ) -> "Cores":
         """It begins with lists of k, unless the `first` are given. One above `radius` is inf."""
         k = min(k, n)
         kept = int(np.clip(budget.limit / (BYTES_PER_ENTRY * n), 1, min(k, _MAX_KEPT)))
         cores = cls(np.empty(n), (np.empty((n, kept), np.intp), np.empty((n, kept))))
 
-        def settle(rows: Indices, lists: tuple[Indices, Floats]) -> Mask:
+        def settle(rows: Indices, lists: Lists) -> Mask:
             own, where = None if weights is None else weights[rows], rows if len(rows) < n else ...
             found = density.cores_in(lists, own, weights)
             least = np.where(np.isnan(found), density.alpha * lists[1][:, -1], found)
@@ -131,8 +138,7 @@ class Cores(NamedTuple):
 
     def of_copies(self, numbers: Indices) -> "Cores":
         """Those of points that are copies of these, with no lists."""
-        n = len(numbers)
-        return Cores(self.distances[numbers], (index_full(n, 0, fill=-1), np.empty((n, 0))))
+        return Cores(self.distances[numbers], no_neighbors(len(numbers), 0))
 
     def first_denser(self) -> Indices:
         """For each point, the first in its list that it reaches at its own core distance, which no
@@ -157,11 +163,11 @@ def search_in(graph: Graph, pool: ThreadPool) -> Search:
     """Among the edges of an undirected graph."""
     edges = nearest_first(graph.both_ways(), pool)
 
-    def search(k: int, rows: Indices | None) -> tuple[Indices, Floats]:
+    def search(k: int, rows: Indices | None) -> Lists:
         rows = index_range(edges.n_rows) if rows is None else rows
         places = edges.starts[rows, None] + index_range(k)
         is_edge = places < edges.starts[rows + 1, None]
-        others, distances = index_full(len(rows), k, fill=-1), np.full(places.shape, np.inf)
+        others, distances = no_neighbors(len(rows), k)
         others[is_edge], distances[is_edge] = (
             of[places[is_edge]] for of in (edges.columns, edges.distances)
         )

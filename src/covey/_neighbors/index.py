@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -24,19 +24,17 @@ from covey._neighbors.groups import Groups
 from covey._utils.arrays import (
     Floats,
     Indices,
+    Lists,
     Mask,
     group_rows,
-    index_full,
     index_range,
+    no_neighbors,
     renumbered,
 )
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 
-# For each query, its neighbors and their distances, nearest first; (-1, inf) fills a lack. So the
-# last distance is a lower bound on that of every point that is left out.
-Lists: TypeAlias = tuple[Indices, Floats]
 _Built = TypeVar("_Built")
 
 # An entry of a long list takes an index about as long as this many pairs take brute force.
@@ -151,8 +149,7 @@ class NeighborIndex:
         """For points in two blocks: lists that hold all of each point's k nearest that are in the
         other block and within its radius. They may hold any other neighbors too."""
         pairs, blocks = self._pairs(labels), (np.flatnonzero(~is_second), np.flatnonzero(is_second))
-        others = index_full(len(is_second), k, fill=-1)
-        distances = np.full(others.shape, np.inf)
+        others, distances = no_neighbors(len(is_second), k)
         if self.dataset.is_symmetric:
             lists = scan_both_ways(rectangle(pairs, *blocks), k, self.pool)
         else:

@@ -3,8 +3,9 @@
 from typing import Any
 
 from covey._data.dataset import Dataset
-from covey._neighbors.index import Lists, NeighborIndex
+from covey._neighbors.index import NeighborIndex
 from covey._neighbors.registry import index_of, index_to_keep
+from covey._utils.arrays import Lists
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 

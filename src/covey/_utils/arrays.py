@@ -10,6 +10,9 @@ from numpy.typing import DTypeLike, NDArray
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
+# For each query, its neighbors and their distances, nearest first; (-1, inf) fills a lack. So the
+# last distance is a lower bound on that of every point that is left out.
+Lists: TypeAlias = tuple[Indices, Floats]
 Names: TypeAlias = NDArray[Any]
 # Names that came from a pandas index have its levels' names and types under this key of their
 # dtype's metadata, which NumPy keeps through indexing, copying and pickling.
@@ -59,6 +62,10 @@ def index_full(*shape: int, fill: int) -> Indices:
 
 def index_range(n: int) -> Indices:
     return np.arange(n, dtype=np.intp)
+
+
+def no_neighbors(n: int, k: int) -> Lists:
+    return index_full(n, k, fill=-1), np.full((n, k), np.inf)
 
 
 def run_starts(lengths: NDArray[Any]) -> Indices:

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey._utils.arguments import require
-from covey._utils.arrays import Floats, Indices, Mask, index_full, index_range, run_starts
+from covey._utils.arrays import (
+    Floats,
+    Indices,
+    Lists,
+    Mask,
+    index_full,
+    index_range,
+    no_neighbors,
+    run_starts,
+)
 from covey._utils.graph_walks import pairs_once, spanning_edges
 from covey._utils.saving import saved_as
 
@@ -110,7 +119,7 @@ class Graph:
         np.minimum.at(distances, place, np.tile(self.distances, 2))
         return Graph(np.searchsorted(cells, index_range(n + 1) * n), cells % n, distances, n)
 
-    def nearest_among(self, chosen: Indices, k: int) -> tuple[Indices, Floats]:
+    def nearest_among(self, chosen: Indices, k: int) -> Lists:
         """Each row's k nearest of the chosen columns, by their place in that list, or (-1, inf)."""
         n, place = self.n_rows, index_full(self.n_columns, fill=-1)
         place[chosen] = index_range(len(chosen))
@@ -118,7 +127,7 @@ class Graph:
         rows = edges.rows
         order = np.lexsort((edges.distances, rows))
         ranks = index_range(len(rows)) - edges.starts[rows]
-        nearest, distances, kept = index_full(n, k, fill=-1), np.full((n, k), np.inf), ranks < k
+        (nearest, distances), kept = no_neighbors(n, k), ranks < k
         nearest[rows[kept], ranks[kept]] = place[edges.columns[order[kept]]]
         distances[rows[kept], ranks[kept]] = edges.distances[order[kept]]
         return nearest, distances

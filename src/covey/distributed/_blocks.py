@@ -23,10 +23,10 @@ from covey._distance.scans import add_to_lists
 from covey._inputs.compact import CompactPoints
 from covey._inputs.points import PointSet
 from covey._neighbors.groups import Groups
-from covey._neighbors.index import Lists, NeighborIndex
+from covey._neighbors.index import NeighborIndex
 from covey._neighbors.quantized.index import QuantizedIndex
 from covey._neighbors.registry import index_of
-from covey._utils.arrays import Floats, Indices, Mask, index_full, index_range
+from covey._utils.arrays import Floats, Indices, Lists, Mask, index_range, no_neighbors
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import widened
@@ -207,7 +207,7 @@ def with_found(
 ) -> Lists:
     """A block's lists after some searches, in each of which it was the first or the second."""
     if lists is None:
-        others, values = index_full(*shape, fill=-1), np.full(shape, np.inf)
+        others, values = no_neighbors(*shape)
     else:
         others, values = lists[0].copy(), lists[1].copy()
     for side, by_block in zip(sides, found, strict=True):

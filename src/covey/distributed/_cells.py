@@ -16,13 +16,14 @@ from covey._neighbors.cells.cells import Cells, Numbers, Tags, numbers
 from covey._neighbors.cells.index import CellIndex
 from covey._neighbors.cells.joins import KeyedLists
 from covey._neighbors.cells.scanner import Meetings, Rounding, Scanner
-from covey._neighbors.index import Lists, NeighborIndex
+from covey._neighbors.index import NeighborIndex
 from covey._neighbors.quantized.quantizer import Singles
 from covey._neighbors.recall import Recall
 from covey._neighbors.registry import index_of
 from covey._utils.arrays import (
     Floats,
     Indices,
+    Lists,
     group_rows,
     index_range,
     renumbered,

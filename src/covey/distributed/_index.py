@@ -18,10 +18,10 @@ from covey._neighbors.components import Components, ListedComponents
 from covey._neighbors.cores import Cores
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.groups import Groups
-from covey._neighbors.index import Lists, NeighborIndex
+from covey._neighbors.index import NeighborIndex
 from covey._neighbors.kd_tree.index import KdTreeIndex
 from covey._neighbors.registry import index_of
-from covey._utils.arrays import Floats, Indices, group_rows, index_range
+from covey._utils.arrays import Floats, Indices, Lists, group_rows, index_range
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey.distributed import _searches

@@ -12,8 +12,7 @@ import numpy as np
 
 from covey._distance.grouping import Reduction
 from covey._distance.pairwise import mirror
-from covey._neighbors.index import Lists
-from covey._utils.arrays import Floats, Indices
+from covey._utils.arrays import Floats, Indices, Lists
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey.distributed import _blocks

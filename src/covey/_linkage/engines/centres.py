@@ -14,8 +14,8 @@ from covey._linkage.params import BYTES_PER_CLUSTER, LinkageParams
 from covey._linkage.plan import approximate_bytes
 from covey._linkage.stores.centres import CentreStore, HeapLists
 from covey._linkage.stores.neighbor_lists import BYTES_PER_ENTRY, NeighborListStore
-from covey._neighbors.index import Lists, NeighborIndex
-from covey._utils.arrays import Floats, Indices
+from covey._neighbors.index import NeighborIndex
+from covey._utils.arrays import Floats, Indices, Lists
 
 # Longer lists spare later searches, and cost more in the first. Under the heap each union searches
 # anyway.

@@ -22,8 +22,7 @@ from covey._linkage.stores.matrix import MatrixStore, OutOfRows
 from covey._linkage.stores.neighbor_lists import BYTES_PER_ENTRY, Members, NeighborListStore
 from covey._neighbors.components import LIST_LENGTH
 from covey._neighbors.groups import Groups
-from covey._neighbors.index import Lists
-from covey._utils.arrays import Floats, Indices, index_full, index_range, renumbered
+from covey._utils.arrays import Floats, Indices, Lists, index_full, index_range, renumbered
 
 # Longer lists merge more before they run out, but a scan pays for their every change.
 _LIST_LENGTH = 32

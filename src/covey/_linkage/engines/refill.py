@@ -6,8 +6,7 @@ from covey._linkage.merges import Costs, Merges
 from covey._linkage.merging import ClusterStore, Merger
 from covey._linkage.params import LinkageParams
 from covey._linkage.stores.neighbor_lists import NeighborListStore
-from covey._neighbors.index import Lists
-from covey._utils.arrays import Indices, index_range
+from covey._utils.arrays import Indices, Lists, index_range
 
 
 class ListSource(Protocol):

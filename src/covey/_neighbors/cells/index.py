@@ -16,11 +16,11 @@ from covey._neighbors.cells.sample import SEED, sample_size
 from covey._neighbors.cells.scanner import Rounding, Scanner
 from covey._neighbors.cells.search import CellSearch, search_bytes
 from covey._neighbors.dynamic import DynamicSearch
-from covey._neighbors.index import Lists, NeighborIndex
+from covey._neighbors.index import NeighborIndex
 from covey._neighbors.kd_tree.index import share_in_boxes
 from covey._neighbors.quantized.index import is_quantizable
 from covey._neighbors.recall import Recall
-from covey._utils.arrays import Indices, index_full, index_range
+from covey._utils.arrays import Indices, Lists, index_range, no_neighbors
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
@@ -160,7 +160,7 @@ class CellIndex(NeighborIndex):
         if self._search is None or labels is None:
             return self._exact.nearest(k, rows, labels)
         rows = index_range(len(labels)) if rows is None else rows
-        lists = index_full(len(rows), k, fill=-1), np.full((len(rows), k), np.inf)
+        lists = no_neighbors(len(rows), k)
         for members, part in self._tight:
             _, places, own = np.intersect1d(rows, members, True, return_indices=True)
             if len(own) and np.ptp(labels[members]):

@@ -19,10 +19,9 @@ from covey._neighbors.cells.joins import (
     Within,
     nearest_among,
 )
-from covey._neighbors.index import Lists
 from covey._neighbors.quantized.index import pairs_in_place
 from covey._neighbors.quantized.quantizer import Quantizer, plain_quantizer
-from covey._utils.arrays import Indices
+from covey._utils.arrays import Indices, Lists
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool

@@ -18,8 +18,7 @@ from covey._neighbors.cells.joins import KeyedLists, list_bytes, record_bytes
 from covey._neighbors.cells.partition import FIRST_DEPTH, PROBES_AT_ONCE, Partition
 from covey._neighbors.cells.sample import SEED, Sample, sample_size
 from covey._neighbors.cells.scanner import Meetings, Scanner
-from covey._neighbors.index import Lists
-from covey._utils.arrays import Floats, Indices, index_range
+from covey._utils.arrays import Floats, Indices, Lists, index_range
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 

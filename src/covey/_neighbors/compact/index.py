@@ -15,8 +15,8 @@ from covey._neighbors.compact.search import (
     index_bytes,
 )
 from covey._neighbors.dynamic import DynamicSearch
-from covey._neighbors.index import PAIRS_PER_ENTRY, Lists, NeighborIndex
-from covey._utils.arrays import Floats, Indices, Mask, index_range
+from covey._neighbors.index import PAIRS_PER_ENTRY, NeighborIndex
+from covey._utils.arrays import Floats, Indices, Lists, Mask, index_range
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool

@@ -12,11 +12,11 @@ from covey._neighbors.components import Components
 from covey._neighbors.cores import Cores
 from covey._neighbors.dynamic import DynamicSearch
 from covey._neighbors.groups import Groups
-from covey._neighbors.index import PAIRS_PER_ENTRY, Lists, NeighborIndex
+from covey._neighbors.index import PAIRS_PER_ENTRY, NeighborIndex
 from covey._neighbors.kd_tree.packets import PacketSearch
 from covey._neighbors.kd_tree.regions import regions_of
 from covey._neighbors.kd_tree.tree import DynamicKdSearch, ForeignSearch, KdTree
-from covey._utils.arrays import Floats, Indices, Mask, index_range, renumbered
+from covey._utils.arrays import Floats, Indices, Lists, Mask, index_range, renumbered
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool

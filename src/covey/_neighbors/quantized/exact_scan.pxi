@@ -8,7 +8,7 @@ Built for each instruction set.
 
 import numpy as np
 
-from covey._utils.arrays import index_zeros
+from covey._utils.arrays import index_zeros, no_neighbors
 
 from covey._neighbors.quantized.tile cimport MAX_COLUMNS
 from covey._utils.nearest_list cimport offer, sort_nearest
@@ -33,7 +33,7 @@ cdef class ExactScan(QuantizedScan):
 
     def nearest(self, queries, ceilings, Py_ssize_t k):
         """Each ceiling is above the cost of its query's k-th nearest."""
-        result = np.full((len(queries), k), -1, np.intp), np.full((len(queries), k), np.inf)
+        result = no_neighbors(len(queries), k)
         self.queries, self.ceilings, (self.points, self.values) = queries, ceilings, result
         # Queries in one tight group need the same points, and have about the same length.
         self.order = np.argsort(self.sources.lengths(queries))

@@ -11,11 +11,10 @@ import numpy as np
 
 from covey._data.dataset import Dataset
 from covey._neighbors.dynamic import DynamicSearch, GroupedSearch
-from covey._neighbors.index import Lists
 from covey._neighbors.kd_tree.index import boxes_prune
 from covey._neighbors.projections import distances_under, projection_bounds
 from covey._neighbors.quantized.index import KD_SHARE, QuantizedIndex
-from covey._utils.arrays import Floats, Indices, group_rows, index_range, renumbered
+from covey._utils.arrays import Floats, Indices, Lists, group_rows, index_range, renumbered
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool

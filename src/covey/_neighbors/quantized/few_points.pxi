@@ -8,7 +8,7 @@ point is nearer. Built for each instruction set.
 
 import numpy as np
 
-from covey._utils.arrays import aligned_empty, index_full
+from covey._utils.arrays import aligned_empty, no_neighbors
 
 from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport int32_t, int8_t
@@ -223,7 +223,7 @@ def nearest_by_ranks(
 ):
     """As `NeighborIndex.nearest`, for a small k. It changes nothing of the points."""
     cdef FewPointsSearch job = FewPointsSearch()
-    result = index_full(len(queries), k, fill=-1), np.full((len(queries), k), np.inf)
+    result = no_neighbors(len(queries), k)
     job.rows = rows = aligned_empty(pool.size * HEIGHT, queries.shape[1])
     job.quantized, job.about, job.queries, job.k = quantized, terms, as_vectors(queries), k
     job.pool, job.pairs, job.formula = pool, pairs_of(rows), read_formula(formula, 0, NULL)

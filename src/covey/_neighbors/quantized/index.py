@@ -12,7 +12,7 @@ from covey._data.dense.tiles import VectorDistances
 from covey._distance.metrics.formula import Formula
 from covey._distance.pairwise import Edges, PairwiseDistances, SubsetDistances
 from covey._neighbors.dynamic import DynamicSearch
-from covey._neighbors.index import Lists, NeighborIndex
+from covey._neighbors.index import NeighborIndex
 from covey._neighbors.kd_tree.index import boxes_prune
 from covey._neighbors.quantized.quantizer import plain_quantizer, quantizer_for
 from covey._neighbors.quantized.rows import QuantizedRows, padded
@@ -24,7 +24,7 @@ from covey._neighbors.quantized.scan import (
     nearest_by_ranks,
     terms_by_field,
 )
-from covey._utils.arrays import Floats, Indices, Mask, index_range
+from covey._utils.arrays import Floats, Indices, Lists, Mask, index_range
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool

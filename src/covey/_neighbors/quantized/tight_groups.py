@@ -14,7 +14,7 @@ from covey._distance.metrics.formula import Formula
 from covey._distance.pairwise import PairwiseDistances, SubsetDistances
 from covey._neighbors.quantized.quantizer import plain_quantizer
 from covey._neighbors.quantized.rows import QuantizedRows
-from covey._utils.arrays import Floats, Indices, index_range, renumbered
+from covey._utils.arrays import Floats, Indices, Lists, index_range, renumbered
 
 # Fewer queries do not repay the pass that finds their tight group.
 _MIN_QUERIES = 128
@@ -44,12 +44,12 @@ class Search(Protocol):
         depth: int,
     ) -> None: ...
     def keep_apart(self, tags: Indices) -> None: ...
-    def nearest(self, queries: Indices, k: int) -> tuple[Indices, Floats]: ...
+    def nearest(self, queries: Indices, k: int) -> Lists: ...
 
 
 def nearest_in_tight_groups(
     search: Search, queries: Indices, ceilings: Floats, k: int
-) -> Iterator[tuple[Indices, tuple[Indices, Floats]]]:
+) -> Iterator[tuple[Indices, Lists]]:
     """Some of the queries, by their number, with their answers. The k-th is under each ceiling."""
     sources, targets = search.sources, search.targets
     if len(queries) < _MIN_QUERIES or search.depth == _MAX_DEPTH or targets.quantizer.is_folded:
@@ -71,9 +71,7 @@ def nearest_in_tight_groups(
             misses += 1
 
 
-def _nearest_among(
-    search: Search, queries: Indices, points: Indices, k: int
-) -> tuple[Indices, Floats]:
+def _nearest_among(search: Search, queries: Indices, points: Indices, k: int) -> Lists:
     """The points ascend, so ties fall as they would among all."""
     is_own = search.sources is search.targets
     quantizer = plain_quantizer(search.sources.vectors.take(queries))
