@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey._utils.arrays import Floats, Indices, index_range
+from covey._utils.arrays import Floats, Indices, group_totals, index_range
 
 # Equal rows go on as one once there are this many equal pairs for each.
 _EQUAL_PAIRS_PER_ROW = 1 / 2
@@ -27,7 +27,7 @@ class DistinctRows:
         if counts @ (counts - 1) / 2 < _EQUAL_PAIRS_PER_ROW * len(rows):
             return cls(rows, rows, weights)
         firsts, of_row = np.unique(first_copy, return_inverse=True)
-        return cls(firsts, of_row, np.bincount(of_row, weights).astype(np.float64))
+        return cls(firsts, of_row, group_totals(of_row, weights))
 
     @property
     def are_rows(self) -> bool:

@@ -8,7 +8,14 @@ import numpy as np
 
 from covey._affinity.exemplars import Assignment, assign, recentred
 from covey._affinity.problem import Clip, Problem
-from covey._utils.arrays import Floats, Indices, index_full, index_range, least_in_groups
+from covey._utils.arrays import (
+    Floats,
+    Indices,
+    group_totals,
+    index_full,
+    index_range,
+    least_in_groups,
+)
 
 _TOO_FEW_TO_TELL = 3
 
@@ -55,7 +62,7 @@ class Neighborhood:
 
     def drops(self) -> Moves:
         _, high, offset = self._without_own
-        costs = np.bincount(self.labels, high - offset).astype(np.float64)
+        costs = group_totals(self.labels, high - offset)
         return Moves(costs, self.none, self.exemplars)
 
     def swaps(self) -> Moves:

@@ -62,7 +62,7 @@ class ClusteringFeature(Saved):
         """
         points = as_measurements(X)
         rows, checked = points.floats, as_weights(weights, len(points), points.names, least=1)
-        counts = np.ones((len(rows), 1)) if checked is None else checked[:, None]
+        counts = ones_for_none(checked, len(rows))[:, None]
         mean = rows[0] + (counts * (rows - rows[0])).sum(axis=0) / counts.sum()
         return cls(counts.sum(), mean, (counts * (rows - mean) ** 2).sum(axis=0))
 

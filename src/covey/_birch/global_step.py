@@ -9,9 +9,7 @@ from covey._affinity.propagation import affinity_propagation
 from covey._birch.features import Features
 from covey._birch.result import CentroidClustering
 from covey._clusters.centres import Centres
-from covey._data.dataset import Coordinates
-from covey._data.kinds import dataset_at
-from covey._distance.metrics.table import SQUARES
+from covey._data.moments import dataset_of
 from covey._inputs.labelled import Points
 from covey._inputs.layout import Layout
 from covey._linkage.build import average_of_summaries
@@ -81,7 +79,7 @@ def _label_entries(
     if n_clusters is None:
         return index_range(len(features)), None
     if treatment == "features" and method == "average":
-        means = dataset_at(Coordinates(centroids, None, SQUARES))
+        means = dataset_of(centroids)
         with ThreadPool(**shared) as pool:
             Z = average_of_summaries(means, features.weights, features.radii**2, pool)
         tree = Dendrogram(Z, None, "average", None)

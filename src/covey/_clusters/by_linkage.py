@@ -255,5 +255,5 @@ class LinkagePredictor(Predictor):
             spreads = (
                 dataset.spread_centres(*members.groups, pool).spreads if count else np.empty(0)
             )
-        sizes = np.bincount(members.labels, members.weights, count).astype(np.float64)
+        sizes = group_totals(members.labels, members.weights, count)
         return CentrePredictor(measure, method, members.numbers, centres, sizes, spreads)

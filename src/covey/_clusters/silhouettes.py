@@ -7,7 +7,7 @@ from covey._data.dataset import Dataset
 from covey._distance.grouping import Grouping
 from covey._distance.pairwise import OffsetDistances, mean_distances
 from covey._distance.scans import scan_nearest
-from covey._utils.arrays import Floats, Indices, sorted_groups
+from covey._utils.arrays import Floats, Indices, group_totals, sorted_groups
 from covey._utils.thread_pool import ThreadPool
 
 # Centres are three float64 rows each, so they serve only where clusters have this many on average.
@@ -50,6 +50,6 @@ def silhouettes(measured: Measured) -> Floats:
             dataset.among(rows).pairs(), Grouping.of(groups, count, weights), pool
         )
     result = np.full(len(labels), np.nan)
-    sizes = np.bincount(groups, weights).astype(np.float64)
+    sizes = group_totals(groups, weights)
     result[rows] = widths(*means, sizes[groups], weights)
     return result

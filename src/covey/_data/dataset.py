@@ -15,7 +15,7 @@ from covey._distance.metrics.formula import Formula
 from covey._distance.metrics.sparse_coordinates import SparseCoordinates
 from covey._distance.metrics.table import SQUARED, SQUARES
 from covey._distance.pairwise import PairwiseDistances, RootDistances, SubsetDistances, ZeroDiagonal
-from covey._utils.arrays import Floats, Indices, index_range
+from covey._utils.arrays import Floats, Indices, group_totals, index_range
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey._utils.vectors import Rows, Vectors, as_vectors
@@ -305,7 +305,7 @@ class FormulaDataset(RowDataset[Stored]):
         assert centres is not None
         pairs, shares = centres.dataset.pairs(), Grouping.of(labels, count, weights).shares
         own = pairs.at(index_range(len(labels)), labels, pool)
-        spreads = np.bincount(labels, shares * own, count).astype(np.float64)
+        spreads = group_totals(labels, shares * own, count)
         return SpreadCentres(pairs, own, spreads)
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey._data.bits.dataset import BitDataset, bit_dataset, suits_bits
-from covey._data.dataset import Coordinates, Dataset, is_bulky
+from covey._data.dataset import Dataset, is_bulky
 from covey._data.dense.as_scipy import unfused_pairs
-from covey._data.dense.dataset import DenseDataset, dense_dataset, dense_rows
+from covey._data.dense.dataset import dense_dataset, dense_rows
 from covey._data.fitted_metric import FittedMetric
 from covey._data.function import FunctionMetric, ObjectMetric
 from covey._data.mixed import GowerMetric, LabelMetric
@@ -118,10 +118,6 @@ def check_together(measure: FittedMetric, points: PointSet | None) -> None:
 
 def fitted_metric_for(metric: Metric, points: PointSet) -> FittedMetric:
     return kind_for(metric).fitted(metric, points, None, Budget.of(None))
-
-
-def dataset_at(coordinates: Coordinates) -> Dataset:
-    return DenseDataset(*coordinates)
 
 
 def dataset_of_squares(measure: FittedMetric, points: PointSet, pool: ThreadPool) -> Dataset | None:

@@ -6,7 +6,8 @@ import numpy as np
 
 from covey._data.dataset import Dataset
 from covey._data.fitted_metric import FittedMetric
-from covey._data.kinds import dataset_at, fit_to_both
+from covey._data.kinds import fit_to_both
+from covey._data.moments import dataset_of
 from covey._distance.grouping import Grouping, Reduction
 from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._distance.pairwise import fill
@@ -51,7 +52,7 @@ def _between_centroids(measure: FittedMetric, a: PointSet, b: PointSet, pool: Th
     if (coordinates := dataset.coordinates()) is not None:  # means round at the size of an offset
         rows = coordinates.points
         shifted = ShiftedVectors(rows, exact_origin(rows), np.ones(rows.shape[1]))
-        dataset = dataset_at(coordinates._replace(points=shifted))
+        dataset = dataset_of(shifted, None, coordinates.formula)
     labels = np.repeat(index_range(2), [len(a), len(b)])
     centres = dataset.centres(labels, 2, np.ones(len(labels)))
     assert centres is not None

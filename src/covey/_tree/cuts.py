@@ -8,7 +8,7 @@ from covey._neighbors.cores import ALMOST
 from covey._tree.shape import Shape
 from covey._tree.walks import flat_labels, subtree_max
 from covey._utils.arguments import as_count
-from covey._utils.arrays import Floats, Indices, Mask, index_range, renumbered
+from covey._utils.arrays import Floats, Indices, Mask, group_sizes, index_range, renumbered
 
 _NEVER_JOIN = "never join (past max_height, not connected, or infinitely distant)"
 
@@ -27,7 +27,7 @@ class Cut(NamedTuple):
         return Cut(numbers.take(self.labels), int(is_kept.sum()), self.height)
 
     def by_falling_size(self) -> "Cut":
-        sizes = np.bincount(self.labels + 1, minlength=self.n_clusters + 1)[1:]
+        sizes = group_sizes(self.labels, self.n_clusters)
         numbers = np.argsort(np.argsort(-sizes, kind="stable"))
         return Cut(renumbered(self.labels, numbers), self.n_clusters, self.height)
 

@@ -8,7 +8,14 @@ from covey._distance.grouping import Grouping, Reduction
 from covey._distance.pairwise import PairwiseDistances, SubsetDistances, fill, within_sums
 from covey._distance.scans import GroupDistances
 from covey._tree.shape import Shape
-from covey._utils.arrays import Floats, Indices, group_rows, index_range, least_in_groups
+from covey._utils.arrays import (
+    Floats,
+    Indices,
+    group_rows,
+    index_full,
+    index_range,
+    least_in_groups,
+)
 from covey._utils.saving import saved_as
 from covey._utils.thread_pool import ThreadPool
 
@@ -32,7 +39,7 @@ def _medoids(pairs: PairwiseDistances, labels: Indices, count: int, pool: Thread
 
 def _only(rows: Indices, n: int) -> Indices:
     """Labels that put each of these rows in a group of its own, and leave out the rest."""
-    labels = np.full(n, -1, np.intp)
+    labels = index_full(n, fill=-1)
     labels[rows] = index_range(len(rows))
     return labels
 
@@ -58,7 +65,7 @@ def _units(waiting: Indices, small_branches: Indices, shape: Shape, grouped: boo
         branches = small_branches[waiting]
         # Even keys for single points, and odd ones for branches, by the place of their first pair.
         keys = np.where(branches >= 0, 2 * shape.starts[shape.n + branches] + 1, 2 * keys)
-    units = np.full(shape.n, -1, np.intp)
+    units = index_full(shape.n, fill=-1)
     units[waiting] = np.unique(keys, return_inverse=True)[1]
     return units
 

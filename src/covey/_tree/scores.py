@@ -13,7 +13,7 @@ from covey._distance.pairwise import PairwiseDistances, SquaredDistances, fill
 from covey._distance.scans import GroupDistances
 from covey._tree.cuts import by_count
 from covey._tree.shape import Shape
-from covey._utils.arrays import Floats, Indices, index_range, index_zeros
+from covey._utils.arrays import Floats, Indices, group_totals, index_range, index_zeros
 from covey._utils.memory import Budget
 from covey._utils.origin import exact_origin
 from covey._utils.thread_pool import ThreadPool
@@ -67,7 +67,7 @@ class _Sums:
 
 
 def _silhouette(sums: Floats, labels: Indices, weights: Floats) -> float:
-    sizes, own = np.bincount(labels, weights).astype(float), (labels, index_range(len(labels)))
+    sizes, own = group_totals(labels, weights), (labels, index_range(len(labels)))
     means = sums / sizes[:, None]
     inside, means[own] = means[own], np.inf
     each = widths(inside, means.min(axis=0), sizes[labels], weights)

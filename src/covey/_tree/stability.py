@@ -16,7 +16,7 @@ from covey._tree.resampling import summed_trials
 from covey._tree.rules import Leaves, Rule
 from covey._tree.shape import Shape
 from covey._tree.stopped import UnprovenError
-from covey._utils.arrays import Floats, Indices
+from covey._utils.arrays import Floats, Indices, group_sizes
 from covey._utils.thread_pool import ThreadPool
 
 Source: TypeAlias = Dataset | SparseDistances
@@ -69,7 +69,7 @@ def stability(
             labels[rows],
             _labels_of(on_rows(params, rows, pool), source.take(rows), rule),
         )
-        is_drawn = np.bincount(ours + 1, minlength=count + 1)[1:] > 0
+        is_drawn = group_sizes(ours, count) > 0
         return np.stack([best_jaccard(ours, count, theirs), is_drawn])
 
     coordinates = source.coordinates() if isinstance(source, Dataset) else None

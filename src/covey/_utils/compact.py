@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey._utils.arguments import require
-from covey._utils.arrays import Floats, Indices, index_range, run_starts, runs
+from covey._utils.arrays import Floats, Indices, group_totals, index_range, run_starts, runs
 from covey._utils.saving import saved_as
 from covey._utils.vectors import BitVectors, SparseVectors, Vectors, first_copies, widened
 
@@ -116,7 +116,7 @@ class SparseRows(CompactRows):
 
     def sums(self, parts: NDArray[Any]) -> Floats:
         """By row, of a value for each entry, which are added in order."""
-        return np.bincount(self.rows, parts, len(self)).astype(np.float64, copy=False)
+        return group_totals(self.rows, parts, len(self))
 
     def with_values(self, values: Floats) -> "SparseRows":
         if values.all():

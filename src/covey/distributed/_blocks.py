@@ -13,11 +13,10 @@ import numpy as np
 from dask.sizeof import sizeof
 
 from covey._data.centres import Means
-from covey._data.dataset import Coordinates, Dataset, PairwiseDataset, coordinates_of
-from covey._data.kinds import dataset_at
+from covey._data.dataset import Dataset, PairwiseDataset, coordinates_of
+from covey._data.moments import dataset_of
 from covey._data.pair_errors import PairError
 from covey._distance.grouping import Grouping, Reduction
-from covey._distance.metrics.table import SQUARES
 from covey._distance.pairwise import PairwiseDistances, fill, rectangle
 from covey._distance.scans import add_to_lists
 from covey._inputs.compact import CompactPoints
@@ -145,7 +144,7 @@ class CentreBlock(Block):
 
     def items(self, pool: ThreadPool, order: Indices | None = None) -> Dataset:
         order = index_range(len(self.numbers)) if order is None else order
-        means = dataset_at(Coordinates(self._means(pool).take(order), None, SQUARES))
+        means = dataset_of(self._means(pool).take(order))
         return means.as_centres(self.lightness[order], self.spread[order], has_offset=False)
 
     def index(self, order: Indices | None, pool: ThreadPool) -> NeighborIndex:

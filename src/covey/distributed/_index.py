@@ -21,7 +21,7 @@ from covey._neighbors.groups import Groups
 from covey._neighbors.index import NeighborIndex
 from covey._neighbors.kd_tree.index import KdTreeIndex
 from covey._neighbors.registry import index_of
-from covey._utils.arrays import Floats, Indices, Lists, group_rows, index_range
+from covey._utils.arrays import Floats, Indices, Lists, group_rows, group_sizes, index_range
 from covey._utils.graph import Graph
 from covey._utils.memory import Budget
 from covey.distributed import _searches
@@ -133,7 +133,7 @@ class DaskIndex(NeighborIndex):
         return placed
 
     def nearest_groups(self, groups: Groups, k: int) -> Lists:
-        largest = np.bincount(groups.grouping.labels + 1)[1:].max()
+        largest = group_sizes(groups.grouping.labels, groups.grouping.n_groups).max()
         if self.local and largest > self.dataset.table.block_size:  # which no task could hold
             return self.local.nearest_groups(groups, k)
         return _searches.nearest(self._place_groups(groups, math.inf), [], k)

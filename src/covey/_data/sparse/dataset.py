@@ -16,7 +16,7 @@ from covey._distance.metrics.sparse_coordinates import SparseCoordinates, Weighe
 from covey._distance.metrics.table import ANGLE, EUCLIDEAN, ON_BITS, PRODUCT, SQUARES
 from covey._distance.pairwise import PairwiseDistances
 from covey._inputs.points import PointSet
-from covey._utils.arrays import Floats, Indices, index_range, index_zeros
+from covey._utils.arrays import Floats, Indices, group_totals, index_range, index_zeros
 from covey._utils.compact import SparseRows
 from covey._utils.vectors import widened
 
@@ -53,9 +53,9 @@ class SparseDataset(FormulaDataset[WeighedRows]):
     def centres(self, labels: Indices, count: int, weights: Floats) -> GroupMeans:
         shares = Grouping.of(labels, count, weights).shares
         entries = self.points.entries.group_sums(labels, count, shares)
-        levels = np.bincount(labels, shares * self.points.levels, count).astype(np.float64)
+        levels = group_totals(labels, shares * self.points.levels, count)
         means = WeighedRows.of(entries, Overlap.PRODUCTS, levels)
-        sizes = np.bincount(labels, weights, count).astype(np.float64)
+        sizes = group_totals(labels, weights, count)
         return GroupMeans(sizes, replace(self, points=means))
 
     @property
