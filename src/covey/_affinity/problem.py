@@ -9,10 +9,10 @@ import numpy as np
 from covey._affinity.duplicates import DistinctRows
 from covey._affinity.messages import ClippedDistances, ImplicitMessages
 from covey._data.dataset import Dataset
-from covey._distance.grouping import Grouping, Reduction
-from covey._distance.pairwise import PairwiseDistances, fill, within_sums
+from covey._distance.group_table import group_table
+from covey._distance.grouping import Grouping
+from covey._distance.pairwise import PairwiseDistances, within_sums
 from covey._distance.quantile import pair_quantile
-from covey._distance.scans import GroupDistances
 from covey._neighbors.registry import index_of
 from covey._utils.arrays import Floats, Indices, index_full, index_range
 from covey._utils.memory import Budget
@@ -106,10 +106,9 @@ class DatasetProblem(Problem):
         return within_sums(self.pairs, labels, n_clusters, self.weights, self.pool)
 
     def _group_sums(self, clip: Clip, labels: Indices, count: int) -> Floats:
-        groupings = Grouping(labels, count, np.ones(self.n)), Grouping.singletons(self.n)
+        summed = Grouping(labels, count, np.ones(self.n))
         costs = ClippedDistances(self.pairs, self.weights, *clip)
-        sums = GroupDistances(costs, *groupings, Reduction.MEAN, self.pool)
-        return fill(sums, np.empty((count, self.n)), self.pool)
+        return group_table(costs, summed, Grouping.singletons(self.n), self.pool)
 
     def column_sums(self, clip: Clip) -> Floats:
         bands = index_range(self.n) * _BANDS // self.n

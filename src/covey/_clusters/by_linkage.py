@@ -10,9 +10,10 @@ from covey._clusters.prediction import Placed, Predictor, refuse_to_drop
 from covey._data.dataset import Dataset, GroupMeans
 from covey._data.fitted_metric import FittedMetric
 from covey._data.kinds import check_together, fitted_metric_for
+from covey._distance.group_table import group_table
 from covey._distance.grouping import Grouping, Reduction
 from covey._distance.metrics.metric import as_metric
-from covey._distance.pairwise import OffsetDistances, fill, rectangle, within_sums
+from covey._distance.pairwise import OffsetDistances, rectangle, within_sums
 from covey._distance.scans import GroupDistances
 from covey._inputs.points import PointSet
 from covey._inputs.weights import as_weights
@@ -184,9 +185,8 @@ class LinkagePredictor(Predictor):
         (labels, count, weights), clusters = members.groups, Grouping.of(*members.groups)
         among = self.observations.dataset(pool).take(members.rows).pairs()
         own = within_sums(among, labels, count, clusters.shares, pool)
-        groupings = Grouping.singletons(dataset.shape[0]), clusters
-        means = GroupDistances(dataset.pairs(), *groupings, Reduction.MEAN, pool)
-        squares = fill(means, np.empty((dataset.shape[0], count)), pool)
+        queries = Grouping.singletons(dataset.shape[0])
+        squares = group_table(dataset.pairs(), queries, clusters, pool)
         squares -= group_totals(labels, clusters.shares * own) / 2
         sizes = group_totals(labels, weights)
         gains = 2 * sizes / (sizes + 1) if self.method == "ward" else 1
@@ -228,11 +228,11 @@ class LinkagePredictor(Predictor):
         pairs, count = dataset.pairs(), len(members.numbers)
         (askers, starts), ends = group_rows(chosen, count), group_rows(members.labels, count)[1]
         for cluster in np.unique(chosen):
-            own, theirs = askers[slice(*starts[cluster:][:2])], np.arange(*ends[cluster:][:2])
+            own = askers[starts[cluster] : starts[cluster + 1]]
+            theirs = np.arange(ends[cluster], ends[cluster + 1])
             one = Grouping.of(index_zeros(len(theirs)), 1, members.weights[theirs])
-            block = rectangle(pairs, own, theirs), Grouping.singletons(len(own)), one
-            reduced = GroupDistances(*block, _REDUCTIONS[self.method], pool)
-            heights[rows[own]] = fill(reduced, np.empty((len(own), 1)), pool)[:, 0]
+            block, each = rectangle(pairs, own, theirs), Grouping.singletons(len(own))
+            heights[rows[own]] = group_table(block, each, one, pool, _REDUCTIONS[self.method])[:, 0]
         return heights
 
     def without_points(self, pool: ThreadPool) -> Predictor:

@@ -8,10 +8,10 @@ from covey._data.dataset import Dataset
 from covey._data.fitted_metric import FittedMetric
 from covey._data.kinds import fit_to_both
 from covey._data.moments import dataset_of
+from covey._distance.group_table import group_table
 from covey._distance.grouping import Grouping, Reduction
 from covey._distance.metrics.metric import MetricLike, as_metric
 from covey._distance.pairwise import fill
-from covey._distance.scans import GroupDistances
 from covey._inputs.points import PointSet
 from covey._neighbors.registry import index_of
 from covey._utils.arguments import as_choice
@@ -29,8 +29,7 @@ def _over_pairs(dataset: Dataset, reduction: Reduction, pool: ThreadPool) -> flo
     r, s = dataset.shape
     labels = np.arange(r, dtype=np.intp) // _ROWS_PER_GROUP
     parts = Grouping(labels, int(labels[-1]) + 1, np.full(r, 1 / r))
-    pairs = GroupDistances(dataset.pairs(), parts, Grouping.of(index_zeros(s), 1), reduction, pool)
-    values = fill(pairs, np.empty((parts.n_groups, 1)), pool)
+    values = group_table(dataset.pairs(), parts, Grouping.of(index_zeros(s), 1), pool, reduction)
     return float(values.sum() if reduction == Reduction.MEAN else values.max())
 
 

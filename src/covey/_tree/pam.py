@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from covey._distance.grouping import Grouping, Reduction
-from covey._distance.pairwise import PairwiseDistances, SubsetDistances, fill, within_sums
-from covey._distance.scans import GroupDistances
+from covey._distance.group_table import group_table
+from covey._distance.grouping import Grouping
+from covey._distance.pairwise import PairwiseDistances, SubsetDistances, within_sums
 from covey._tree.shape import Shape
 from covey._utils.arrays import (
     Floats,
@@ -102,10 +102,8 @@ def assign_strays(
         scopes = n + hosts[members[starts[:-1]]]
     lows, highs = shape.starts[scopes], shape.starts[scopes] + shape.counts[scopes]
 
-    choices, step = (
-        np.full(n_units + 1, -1),
-        max(1, min(_UNITS_PER_BLOCK, _CELLS_PER_BLOCK // count)),
-    )
+    choices = index_full(n_units + 1, fill=-1)
+    step = max(1, min(_UNITS_PER_BLOCK, _CELLS_PER_BLOCK // count))
     for first in range(0, n_units, step):
         block = slice(first, min(first + step, n_units))
         is_eligible = (lows[block, None] <= places) & (places < highs[block, None])
@@ -113,14 +111,10 @@ def assign_strays(
         wanted = columns[is_eligible.any(axis=0)[targets[columns]]]
         if not len(wanted):
             continue
-        groupings = (
-            Grouping.of(sources[rows] - first, len(is_eligible)),
-            Grouping.of(targets[wanted], count),
-        )
-        means = GroupDistances(
-            SubsetDistances(pairs, rows, wanted), *groupings, Reduction.MEAN, pool
-        )
-        distances = np.where(is_eligible, fill(means, np.empty(is_eligible.shape), pool), np.inf)
+        askers = Grouping.of(sources[rows] - first, len(is_eligible))
+        clusters = Grouping.of(targets[wanted], count)
+        means = group_table(SubsetDistances(pairs, rows, wanted), askers, clusters, pool)
+        distances = np.where(is_eligible, means, np.inf)
         nearest = distances.argmin(axis=1)
         choices[block] = np.where(distances.min(axis=1) < reach[nearest], nearest, -1)
     return np.where(labels >= 0, labels, choices[units])

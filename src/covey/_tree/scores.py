@@ -8,9 +8,9 @@ import numpy as np
 
 from covey._clusters.silhouettes import widths
 from covey._data.dataset import Dataset
-from covey._distance.grouping import Grouping, Reduction
+from covey._distance.group_table import group_table
+from covey._distance.grouping import Grouping
 from covey._distance.pairwise import PairwiseDistances, SquaredDistances, fill
-from covey._distance.scans import GroupDistances
 from covey._tree.cuts import by_count
 from covey._tree.shape import Shape
 from covey._utils.arrays import Floats, Indices, group_totals, index_range, index_zeros
@@ -46,10 +46,8 @@ class _Sums:
     def of_pairs(
         cls, pairs: PairwiseDistances, pieces: Indices, weights: Floats, pool: ThreadPool
     ) -> "_Sums":
-        n, count = len(pieces), int(pieces.max()) + 1
-        groups = Grouping(pieces, count, weights), Grouping.singletons(n)
-        sums = GroupDistances(pairs, *groups, Reduction.MEAN, pool)
-        return cls(fill(sums, np.empty((count, n)), pool), pieces)
+        summed = Grouping(pieces, int(pieces.max()) + 1, weights)
+        return cls(group_table(pairs, summed, Grouping.singletons(len(pieces)), pool), pieces)
 
     @classmethod
     def of_centres(
