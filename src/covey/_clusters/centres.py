@@ -1,16 +1,15 @@
 """Centres: what Lloyd's iteration labels rows by, and moves."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from covey._clusters.batches import as_blocks, in_parts
+from covey._clusters.batches import Blocks, as_blocks, in_parts
 from covey._clusters.prediction import Placed, Predictor
-from covey._clusters.reading import PLAIN_METRICS, Block, Reading
+from covey._clusters.reading import PLAIN_METRICS, Reading
 from covey._data.fitted_metric import FittedMetric
 from covey._data.kinds import check_together
 from covey._data.moments import AnyRows, Means, Moments, Sums, check_means, on_sphere, sums_like
@@ -73,7 +72,7 @@ class CentrePaths(Predictor):
 
     def placed(
         self,
-        blocks: Iterable[Block],
+        blocks: Blocks,
         pool: ThreadPool,
         measures: bool = False,
         sums: Sums | None = None,
@@ -82,7 +81,7 @@ class CentrePaths(Predictor):
         """One reading of the rows. Those within their leaves' `reaches` are added to the `sums`."""
         limits, parts = self.limits, []
         needs_squares = measures or limits is not None or reaches is not None
-        pool.stage("labelling", getattr(blocks, "n_rows", None))
+        pool.stage("labelling", blocks.n_rows)
         for rows, weights in in_parts(blocks):
             labels, squares = pool.unseen(self.nearest, rows, pool, needs_squares)
             labels = within(limits, labels, squares)
@@ -183,7 +182,7 @@ class Centres(CentrePaths):
             raise ValueError(f"radii must hold a length for each of the {len(moved)} {name}")
         return replace(self, means=moved, radii=reaches)
 
-    def scores(self, blocks: Iterable[Block], pool: ThreadPool) -> Floats:
+    def scores(self, blocks: Blocks, pool: ThreadPool) -> Floats:
         """Each row's distance to its nearest centre, in radii."""
         labels, squares = replace(self, outlier_factor=None).placed(blocks, pool, measures=True)
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -122,12 +122,9 @@ class Clustering(Saved):
             places = by_row(places, given, points.names, "labels")
             if len(places) != len(points):
                 raise ValueError(f"labels has {len(places)} rows, but X has {len(points)}")
-            if (
-                shown(points.names) is not None
-                or name_order(points.names, names, "", "") is not None
-            ):
+            takes_names = names is None or shown(points.names) is not None
+            if takes_names or name_order(points.names, names, "", "") is not None:
                 names = points.names
-            names = points.names if names is None else names
             observations = Observations(points.copy(), measure)
             predictor = predictor_for(predict, observations, places, method, sizes)
         clustered = Clustered.of(observations, sizes)
@@ -221,9 +218,8 @@ class Clustering(Saved):
     def _measured(
         self, X: Table | None, distances: Table | None, metric: MetricLike | None, pool: ThreadPool
     ) -> Measured:
-        whole = self._computed()
-        labels, kept = whole._checked_labels, whole._clustered
-        names = checked_names(whole.names, n := len(labels))
+        labels, names, kept = self._rows_by_name()
+        n = len(labels)
         dataset = kept.dataset(X, distances, metric, names, n, pool)
         return Measured(dataset, labels, self.n_clusters, kept.sizes(n), pool)
 
@@ -381,7 +377,8 @@ class Clustering(Saved):
 
     def _rows_by_name(self) -> LabelledRows:
         whole = self._computed()
-        return LabelledRows(whole._checked_labels, whole._names, whole._clustered)
+        labels = whole._checked_labels
+        return LabelledRows(labels, checked_names(whole.names, len(labels)), whole._clustered)
 
     def refine(
         self,

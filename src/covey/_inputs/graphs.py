@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from covey._inputs.labelled import labelled
 from covey._inputs.matrices import by_row_and_column
-from covey._inputs.rounding import half_rounding, largest_finite, typical_rounding
+from covey._inputs.rounding import largest_finite, rounding_in
 from covey._inputs.sparse import checked_sparse, each_pair_once, is_sparse, summed_entries
 from covey._inputs.tables import as_floats, as_numbers
 from covey._utils.arrays import Floats, Mask, Names, Table, contiguous, index_range
@@ -57,8 +57,7 @@ def stored_distances(matrix: Table, kind: str, argument: str, is_square: bool) -
         edges = edges.where(edges.rows != edges.columns)
     distances, least = edges.distances, -float(np.finfo(np.float64).max)
     if kind == "distances":
-        magnitude = largest_finite(distances)
-        least = -typical_rounding(distances, magnitude) - half_rounding(distances, magnitude)
+        least = -rounding_in(distances, largest_finite(distances))
     bad = ~(distances >= least)
     if bad.any():
         at = bad.argmax()

@@ -13,7 +13,7 @@ from covey._inputs.labelled import Labelled
 from covey._inputs.matrix_stats import matrix_stats
 from covey._inputs.names import in_order_of, square_names
 from covey._inputs.pair_tables import as_pair_matrix, mirrored
-from covey._inputs.rounding import ROOT_SHARE, half_rounding, rounding, typical_rounding
+from covey._inputs.rounding import ROOT_SHARE, half_rounding, rounding, rounding_in
 from covey._inputs.sparse import checked_sparse, is_sparse
 from covey._inputs.tables import as_numbers
 from covey._utils.arrays import Mask, Names, Table, contiguous
@@ -41,9 +41,7 @@ class Matrix:
 
     @cached_property
     def rounding(self) -> float:
-        return typical_rounding(self.values, self.magnitude) + half_rounding(
-            self.values, self.magnitude
-        )
+        return rounding_in(self.values, self.magnitude)
 
     def rounding_at(self, size: Any) -> Any:
         return rounding(size, self.magnitude)

@@ -45,8 +45,10 @@ def typical_size(values: NDArray[Any], magnitude: float) -> float:
     return float(sizes[len(sizes) // 2]) if len(sizes) else 0
 
 
-def typical_rounding(values: NDArray[Any], magnitude: float) -> float:
-    return float(rounding(typical_size(values, magnitude), magnitude))
+def rounding_in(values: NDArray[Any], magnitude: float) -> float:
+    """The largest error in a typical one of these values."""
+    typical = float(rounding(typical_size(values, magnitude), magnitude))
+    return typical + half_rounding(values, magnitude)
 
 
 def half_rounding(values: NDArray[Any], magnitude: float) -> float:

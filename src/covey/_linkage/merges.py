@@ -34,7 +34,9 @@ class Merges(NamedTuple):
         return Merges(self.first.take(which), self.second.take(which), self.heights.take(which))
 
     def completed_at(self, height: float, n: int) -> "Merges":
-        """With the clusters that are left joined to that of row 0."""
+        """With the clusters that are left joined to that of row 0, unless the height is inf."""
+        if height == math.inf:
+            return self
         first = spanning_edges(n, self.first, self.second)[1]
         left = np.flatnonzero(first == index_range(n))[1:]
         last = Merges(index_zeros(len(left)), left, np.full(len(left), height))

@@ -98,4 +98,4 @@ def by_centres(params: LinkageParams, dataset: Dataset) -> Merges:
     costs = costs_of_centres(dataset)
     limit = costs.limit_under(greatest, params.max_height)
     merges = merge_centres(params, centres_of(params, dataset), costs, limit)
-    return merges if greatest == math.inf else merges.completed_at(greatest, params.n)
+    return merges.completed_at(greatest, params.n)

@@ -4,8 +4,6 @@ They merge without a matrix until few clusters are left, fill those clusters' ma
 over the pairs, and finish on it.
 """
 
-import math
-
 import numpy as np
 
 from covey._data.dataset import Dataset
@@ -174,7 +172,7 @@ def by_neighbor_lists(
     """
     greatest = dataset.greatest()
     merges = _by_lists(params, dataset, made, Costs().limit_under(greatest, params.max_height))
-    return merges if greatest == math.inf else merges.completed_at(greatest, params.n)
+    return merges.completed_at(greatest, params.n)
 
 
 def _by_lists(params: LinkageParams, dataset: Dataset, made: Merges | None, limit: float) -> Merges:

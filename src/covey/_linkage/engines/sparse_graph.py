@@ -48,6 +48,6 @@ def by_sparse_graph(params: LinkageParams, stored: SparseDistances) -> Merges:
         merges = _by_shortest_edges(graph.where(graph.distances <= params.max_height))
     else:
         merges = params.merge_by_heap(_store(params, graph, absent), Costs())
-    if absent is None or absent == math.inf or absent > params.max_height:
+    if absent is None or absent > params.max_height:
         return merges
     return merges.completed_at(absent, params.n)

@@ -30,12 +30,9 @@ _BYTES_PER_ENTRY = 16
 
 
 class _CompactIndex(NeighborIndex, ABC):
+    @property
     @abstractmethod
-    def _new_search(self) -> IndexSearch: ...
-
-    @cached_property
-    def _search(self) -> IndexSearch:
-        return self._new_search()
+    def _search(self) -> IndexSearch: ...
 
     def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
         n_queries, n = self.dataset.shape
@@ -68,7 +65,8 @@ class InvertedIndex(_CompactIndex):
         fits = budget.fits(index_bytes(coordinates.points.entries))
         return dataset.centre_table is not None or (pays and fits)
 
-    def _new_search(self) -> SparseSearch:
+    @cached_property
+    def _search(self) -> SparseSearch:
         coordinates = self.dataset.sparse_coordinates()
         assert coordinates is not None
         return SparseSearch(coordinates, self.pool, self.dataset.centre_table)
@@ -94,6 +92,7 @@ class BitIndex(_CompactIndex):
 
     suits_few_queries = suits
 
-    def _new_search(self) -> BitSearch:
+    @cached_property
+    def _search(self) -> BitSearch:
         points = self._kept("sorted", lambda: SortedBits(self.dataset.points))
         return BitSearch(self.dataset.formula, points, self.dataset.queries, self.pool)
