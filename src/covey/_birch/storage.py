@@ -93,10 +93,8 @@ def from_arrays(arrays: Arrays) -> State:
     settings = Settings.checked(**header["settings"], **_LACKED.get(version, {}))
     height = as_count(header["height"], "height", least=0)
     sizes = arrays["node_sizes"]
-    n_entries, (n_outliers, dims) = (
-        _count_entries(sizes, height, settings),
-        arrays["outlier_means"].shape,
-    )
+    n_entries = _count_entries(sizes, height, settings)
+    n_outliers, dims = arrays["outlier_means"].shape
     n_slots = len(sizes) - 1 + n_entries
     require(dims > 0 and (n_entries > 0 or dims == 1), "there are no columns")
     weights = _numbers(arrays, "weights", (n_slots,), 1)

@@ -132,12 +132,8 @@ class Weighted:
     """Other blocks, with these weights."""
 
     def __init__(self, blocks: Blocks, weights: Floats) -> None:
-        self.blocks, self.weights, self.n_rows, self.names = (
-            blocks,
-            weights,
-            len(weights),
-            blocks.names,
-        )
+        self.blocks, self.weights = blocks, weights
+        self.n_rows, self.names = len(weights), blocks.names
 
     def __iter__(self) -> Iterator[Block]:
         done = 0

@@ -32,11 +32,8 @@ class _Medoids:
     """With each row's nearest two, of which the lower is first if they tie."""
 
     def __init__(self, measured: Measured, rows: Indices) -> None:
-        self.pairs, self.weights, self.pool = (
-            measured.dataset.pairs(),
-            measured.weights,
-            measured.pool,
-        )
+        self.pairs = measured.dataset.pairs()
+        self.weights, self.pool = measured.weights, measured.pool
         self.rows, self.everyone = rows, index_range(len(self.weights))
         self.nearest, self.distances = self._nearest_two(self.everyone)
         self._settle()

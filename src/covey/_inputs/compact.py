@@ -74,9 +74,8 @@ class CompactPoints(PointSet):
     def _offsets(self) -> tuple[Indices, Floats]:
         """A column with a 0 has none, so only those of the first row can."""
         columns = SparseRows.of(self.values.take(index_zeros(1))).columns
-        return columns, exact_origin(self.with_columns(columns).rows) if len(columns) else np.empty(
-            0
-        )
+        offsets = exact_origin(self.with_columns(columns).rows) if len(columns) else np.empty(0)
+        return columns, offsets
 
     def origin(self) -> Floats:
         (columns, offsets), origin = self._offsets(), np.zeros(self.layout.count)

@@ -82,8 +82,8 @@ def _stacked(cells: NDArray[Any]) -> NDArray[Any] | None:
         return cells
     if cells.dtype != object or not len(cells):
         return None
-    are_lists = all(isinstance(cell, list | tuple) or np.ndim(cell) == 1 for cell in cells[:1])
-    if not (are_lists and all(hasattr(c, "__len__") and len(c) == len(cells[0]) for c in cells)):
+    is_list = isinstance(cells[0], list | tuple) or np.ndim(cells[0]) == 1
+    if not (is_list and all(hasattr(c, "__len__") and len(c) == len(cells[0]) for c in cells)):
         return None
     try:
         table = np.array(cells.tolist())

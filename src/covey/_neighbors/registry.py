@@ -33,9 +33,8 @@ def index_of(
     budget = budget or Budget.of(None)
     if recall is not None and not dataset.has_queries and is_quantizable(dataset):
         return CellIndex(dataset, pool, budget, recall, index_of)
-    return next(kind for kind in INDEXES if kind.suits(dataset, pool, budget))(
-        dataset, pool, budget
-    )
+    kind = next(kind for kind in INDEXES if kind.suits(dataset, pool, budget))
+    return kind(dataset, pool, budget)
 
 
 def index_to_keep(dataset: Dataset, pool: ThreadPool, budget: Budget) -> type[NeighborIndex]:

@@ -117,14 +117,9 @@ def _doubted(
     chosen = (sample := Sample(blocks, old.reading, rows)).first(_TREE_ROWS)
     rows, copies = sample.rows(_TREE_ROWS), chosen.points.first_copies()
     distinct = np.unique(copies)
-    own, counts, adjusted = (
-        group_totals(copies, values)[distinct]
-        for values in (
-            weights[rows],
-            _counts(weights[rows]),
-            ones_for_none(chosen.weights, len(rows)),
-        )
-    )
+    own = group_totals(copies, weights[rows])[distinct]
+    counts = group_totals(copies, _counts(weights[rows]))[distinct]
+    adjusted = group_totals(copies, ones_for_none(chosen.weights, len(rows)))[distinct]
     labels, squares = labels[rows[distinct]], squares[rows[distinct]]
     chance = doubts.chance(labels, own, squares, counts)
     if not len(kept := doubts.among(labels, own, squares, chance.draws)):

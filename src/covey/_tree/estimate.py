@@ -144,11 +144,12 @@ def _is_approximate(trial: _Trial) -> bool:
 
 def _is_quadratic(trial: _Trial) -> bool:
     problem = trial.problem
-    if _is_approximate(trial) or (_graph_of(problem) is not None and not _has_matrix(problem)):
+    if _is_approximate(trial):
         return False
-    return (
-        _has_matrix(problem) or not index_of(problem.dataset(), problem.params.pool).is_subquadratic
-    )
+    if _has_matrix(problem):
+        return True
+    is_searched = _graph_of(problem) is None
+    return is_searched and not index_of(problem.dataset(), problem.params.pool).is_subquadratic
 
 
 def _has_matrix(problem: Problem) -> bool:

@@ -54,7 +54,7 @@ class Recipe:
         absent: float | str | None = None,
     ) -> "Recipe":
         given = connectivity, graph_argument, absent
-        recipe = cls(method.name, method.squared, method.beta, *given, method.squared)
+        recipe = cls(method.name, method.squared, method.beta, *given, takes_chords=method.squared)
         recipe.method = method
         if recall is not None:
             recipe.recall, recipe.reached = recall.asked, recall.reached

@@ -65,10 +65,8 @@ def stability(
 
     def trial(rng: np.random.Generator, pool: ThreadPool) -> Floats:
         rows = np.sort(rng.permutation(params.n)[:size])
-        ours, theirs = (
-            labels[rows],
-            _labels_of(on_rows(params, rows, pool), source.take(rows), rule),
-        )
+        ours = labels[rows]
+        theirs = _labels_of(on_rows(params, rows, pool), source.take(rows), rule)
         is_drawn = group_sizes(ours, count) > 0
         return np.stack([best_jaccard(ours, count, theirs), is_drawn])
 

@@ -91,11 +91,9 @@ class GroupBlock(Block):
 
     def followed_by(self, other: Self) -> Self:
         counts, shares = np.append(self.counts, other.counts), np.append(self.shares, other.shares)
-        cores = (
-            None
-            if self.cores is None or other.cores is None
-            else np.append(self.cores, other.cores)
-        )
+        cores = None
+        if self.cores is not None and other.cores is not None:
+            cores = np.append(self.cores, other.cores)
         return replace(super().followed_by(other), counts=counts, shares=shares, cores=cores)
 
     def _groups(self) -> Groups:

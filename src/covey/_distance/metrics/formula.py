@@ -93,10 +93,10 @@ class Formula(NamedTuple):
         return np.minimum(terms, self.limit, out=terms) if self.limit < math.inf else terms
 
     def of_squares(self, squares: Floats) -> Floats:
-        """The distances at these squared Euclidean ones, under a term that `has_products`."""
-        is_angle = self.term.power is None
-        angles = 2 * np.arcsin(np.minimum(np.sqrt(squares) / 2, 1)) if is_angle else None
-        return self.finish(squares.copy() if angles is None else angles)
+        """The distances at these squared Euclidean ones, under SQUARED or ANGLE."""
+        if self.term.power is None:
+            return self.finish(2 * np.arcsin(np.minimum(np.sqrt(squares) / 2, 1)))
+        return self.finish(squares.copy())
 
     def term_above(self, distance: float) -> float:
         """A little more than any term that finishes at this distance or less."""

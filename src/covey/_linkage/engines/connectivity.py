@@ -27,9 +27,8 @@ from covey._utils.graph import Graph
 def _edges(params: LinkageParams, costs: Costs) -> tuple[Graph, float]:
     """The graph, and the cost above which an edge may be dropped."""
     assert params.connectivity is not None
-    return params.connectivity, costs.limit(
-        params.max_height
-    ) if params.has_close_pairs else math.inf
+    ceiling = costs.limit(params.max_height) if params.has_close_pairs else math.inf
+    return params.connectivity, ceiling
 
 
 def _on_centres(params: LinkageParams, dataset: Dataset) -> Merges:

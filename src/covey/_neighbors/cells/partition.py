@@ -66,9 +66,8 @@ class Partition:
         self.first_piece = run_starts(self.n_pieces).astype(np.int32)
         self.piece_sizes = np.repeat(sizes / self.n_pieces, self.n_pieces)
         self.tight_groups = np.repeat(groups, self.n_pieces)
-        self.largest_tight_group = np.bincount(self.tight_groups + 1, self.piece_sizes)[1:].max(
-            initial=0
-        )
+        by_group = np.bincount(self.tight_groups + 1, self.piece_sizes)[1:]
+        self.largest_tight_group = by_group.max(initial=0)
 
     def probes(self, rows: Numbers, depth: int, tags: Tags = None) -> Numbers:
         """For each, a piece of each of its nearest cells, or -1."""

@@ -45,9 +45,8 @@ class Sample:
         np.maximum.at(radii, owners, found.distances)
         # In order of the neighbor, as a graph's own order may depend on the threads.
         others = found.columns[np.lexsort((found.columns, owners))]
-        is_kept = (index_range(len(owners)) - found.starts[owners]) % -(-counts // _MAX_PAIRS)[
-            owners
-        ] == 0
+        steps = -(-counts // _MAX_PAIRS)
+        is_kept = (index_range(len(owners)) - found.starts[owners]) % steps[owners] == 0
         places = (np.cumsum(has_any) - 1)[owners[is_kept]]
         return cls(rows[has_any], counts[has_any], radii[has_any], places, others[is_kept], share)
 

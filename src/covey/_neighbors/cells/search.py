@@ -64,11 +64,8 @@ class CellSearch:
 
     def __post_init__(self) -> None:
         self.scanner: Scanner = self.partition.scanner
-        self.n, self.pool, self.rng = (
-            self.effort.n,
-            self.scanner.pool,
-            np.random.default_rng([SEED, 1]),
-        )
+        self.n, self.pool = self.effort.n, self.scanner.pool
+        self.rng = np.random.default_rng([SEED, 1])
 
     def _with_all(self, rows: Numbers, labels: Numbers | None = None) -> Meetings:
         ends = np.append(np.arange(0, self.n, _POINTS_TOGETHER), self.n)
@@ -141,10 +138,8 @@ class CellSearch:
 
     def probed(self, n_probes: int) -> KeyedLists:
         """With no sample, and no join."""
-        lists, ns = (
-            KeyedLists(self.n, _JOINED),
-            n_probes * self.effort.cell_size * self.effort.pair_ns,
-        )
+        lists = KeyedLists(self.n, _JOINED)
+        ns = n_probes * self.effort.cell_size * self.effort.pair_ns
         self._probe(Plan(n_probes, ns, 0), partial(self.scanner.offer, lists))
         return lists
 

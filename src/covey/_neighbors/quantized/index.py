@@ -132,16 +132,9 @@ class QuantizedIndex(NeighborIndex):
         self.pool.stage("neighbors", len(queries))
         for start in range(0, len(queries), _QUERIES_AT_ONCE):
             rows = np.arange(start, min(start + _QUERIES_AT_ONCE, len(queries)))
-            part = as_vectors(queries).take(rows)
-            yield (
-                rows,
-                (
-                    quantized,
-                    QuantizedRows(part, quantized.quantizer, self.pool),
-                    pairs_in_place(self.dataset, rows),
-                    formula,
-                ),
-            )
+            part = QuantizedRows(as_vectors(queries).take(rows), quantized.quantizer, self.pool)
+            yield rows, (quantized, part, pairs_in_place(self.dataset, rows), formula)
+            del part  # before the next is quantized
             self.pool.advance(len(rows))
 
     def _new_search(self, k: int, beyond: Mask | None = None) -> KNearest:
