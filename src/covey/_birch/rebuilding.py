@@ -37,16 +37,14 @@ def distinct(features: Features, settings: Settings) -> Features:
     return features.with_copies_merged() if settings.max_entry_weight == math.inf else features
 
 
-def _sparse(held_entries: Features, settings: Settings) -> Mask:
+def _doubtful(held: Features, settings: Settings) -> Mask:
     """The possible outliers: of those well below the average weight, the lightest and remotest."""
-    is_sparse: Mask = held_entries.weights < settings.outlier_fraction * held_entries.weights.mean()
-    most = int(_OUTLIER_SHARE * min(len(held_entries), settings.max_entries))
-    if is_sparse.sum() > most:
-        remoteness = np.abs(held_entries.centroids - np.median(held_entries.centroids, axis=0)).sum(
-            axis=1
-        )
-        is_sparse[np.lexsort((-remoteness, held_entries.weights))[most:]] = False
-    return is_sparse
+    is_doubtful: Mask = held.weights < settings.outlier_fraction * held.weights.mean()
+    most = int(_OUTLIER_SHARE * min(len(held), settings.max_entries))
+    if is_doubtful.sum() > most:
+        remoteness = np.abs(held.centroids - np.median(held.centroids, axis=0)).sum(axis=1)
+        is_doubtful[np.lexsort((-remoteness, held.weights))[most:]] = False
+    return is_doubtful
 
 
 def built(
@@ -71,29 +69,25 @@ def _next_threshold(tree: Tree, share: float, min_factor: float) -> float:
 
 @dataclass
 class _Attempts:
-    """Builds of one pool, in search of a load from `least` to `most`."""
+    """Builds from the same entries, in search of a load from `least` to `most`."""
 
     old: Tree
-    held_entries: Features
+    held: Features
     load: Callable[[Tree], float]
     least: float
     most: float
     pool: ThreadPool
 
     def __post_init__(self) -> None:
-        held_entries = self.held_entries
-        self.entries, self.doubtful = held_entries, held_entries[:0]
+        self.entries, self.doubtful = self.held, self.held[:0]
         if self.old.settings.outlier_fraction:
-            is_sparse = _sparse(held_entries, self.old.settings)
-            self.entries, self.doubtful = (
-                held_entries.take(~is_sparse),
-                held_entries.take(is_sparse),
-            )
+            is_doubtful = _doubtful(self.held, self.old.settings)
+            self.entries, self.doubtful = self.held.take(~is_doubtful), self.held.take(is_doubtful)
 
     @cached_property
     def span(self) -> float:
         """No two centroids are farther apart."""
-        centroids = self.held_entries.centroids
+        centroids = self.held.centroids
         return float(np.ptp(centroids - centroids[0])) * math.sqrt(self.old.dims)
 
     def at(self, threshold: float) -> Tree:
@@ -169,23 +163,21 @@ def _no_room(tree: Tree) -> Exception:
 
 def after_overflow(old: Tree, row: Features, pool: ThreadPool) -> Tree:
     """The tree with the row that it had no room for, and with room to spare."""
-    held = old.entries(old.outliers, row)
-    held_entries = distinct(held, old.settings)
-    is_roomy = len(held_entries) <= _MAX_LOAD * len(held)
+    with_copies = old.entries(old.outliers, row)
+    held = distinct(with_copies, old.settings)
+    is_roomy = len(held) <= _MAX_LOAD * len(with_copies)
     # In many columns, far less than a hundredth more doubles an entry's volume.
     min_factor = min(1.01, 2 ** (1 / old.dims))
     guess = old.threshold if is_roomy else _next_threshold(old, 0.7, min_factor)
-    tree = _Attempts(old, held_entries, budget_load, 0.5, _MAX_LOAD, pool).rebuilt(
-        guess, not is_roomy
-    )
+    tree = _Attempts(old, held, budget_load, 0.5, _MAX_LOAD, pool).rebuilt(guess, not is_roomy)
     tree.n_seen += 1
     tree.total_weight += float(row.weights[0])
     return tree
 
 
 def merged(old: Tree, more: Features, threshold: float, pool: ThreadPool) -> Tree:
-    held_entries = distinct(old.entries(old.outliers, more), old.settings)
-    return _Attempts(old, held_entries, budget_load, 0.7, 1, pool).rebuilt(threshold)
+    held = distinct(old.entries(old.outliers, more), old.settings)
+    return _Attempts(old, held, budget_load, 0.7, 1, pool).rebuilt(threshold)
 
 
 def condensed(old: Tree, max_entries: int, min_weight: float, pool: ThreadPool) -> Tree:
@@ -194,8 +186,8 @@ def condensed(old: Tree, max_entries: int, min_weight: float, pool: ThreadPool) 
 
     tree = old
     if old.n_entries > max_entries:
-        held_entries = distinct(old.entries(old.outliers), old.settings)
-        tree = _Attempts(old, held_entries, load, 0.8, 1, pool).rebuilt(old.threshold)
+        held = distinct(old.entries(old.outliers), old.settings)
+        tree = _Attempts(old, held, load, 0.8, 1, pool).rebuilt(old.threshold)
     entries = distinct(tree.entries(), tree.settings)
     is_light = entries.weights < min_weight
     if is_light.all():

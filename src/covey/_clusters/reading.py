@@ -124,7 +124,7 @@ class Reading(NamedTuple):
         if self.measure is not None:
             with _from_row(first_row), ThreadPool(1) as pool:
                 if self.is_sparse:
-                    return self.measure.sparse_coordinates(points)
+                    return self.measure.sparse_rows(points)
                 return self.measure.coordinates(points, pool).rows
         is_worked_out = self.scales_rows or not is_ready(points.values)
         rows = (

@@ -149,7 +149,7 @@ class Dataset(ABC):
         raise NotImplementedError
 
     def as_centres(
-        self, lightness: Floats | None, spread: Floats | None, has_offset: bool = True
+        self, lightness: Floats | None, spread: Floats | None, may_shift: bool = True
     ) -> "CentreDataset":
         """Its coordinates, of either kind, as the centres of clusters that may merge."""
         raise NotImplementedError

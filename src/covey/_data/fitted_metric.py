@@ -108,7 +108,7 @@ class FittedMetric(ABC):
 
     @property
     def keeps_zeros(self) -> bool:
-        """It has `sparse_coordinates`."""
+        """It has `sparse_rows`."""
         return False
 
     def require_euclidean(self, method: str, points: PointSet) -> None:
@@ -160,7 +160,7 @@ class FittedMetric(ABC):
         """Rows with no gaps, as it sees them. This and the next three are for one with centres."""
         raise NotImplementedError
 
-    def sparse_coordinates(self, points: PointSet) -> SparseRows:
+    def sparse_rows(self, points: PointSet) -> SparseRows:
         raise NotImplementedError
 
     def distances_at(self, squares: Floats) -> Floats:

@@ -82,7 +82,7 @@ class NumericMetric(Transform):
             return CompactPoints(sparse_rows(self, points, self.formula)[0])
         return PointSet(dense_rows(self, points, False, pool))
 
-    def sparse_coordinates(self, points: PointSet) -> SparseRows:
+    def sparse_rows(self, points: PointSet) -> SparseRows:
         return sparse_rows(self, points, self.formula)[0]
 
 

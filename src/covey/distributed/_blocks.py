@@ -143,7 +143,7 @@ class CentreBlock(Block):
     def items(self, pool: ThreadPool, order: Indices | None = None) -> Dataset:
         order = index_range(len(self.numbers)) if order is None else order
         means = dataset_of(self._means(pool).take(order))
-        return means.as_centres(self.lightness[order], self.spread[order], has_offset=False)
+        return means.as_centres(self.lightness[order], self.spread[order], may_shift=False)
 
     def index(self, order: Indices | None, pool: ThreadPool) -> NeighborIndex:
         """A kd-tree would round the costs otherwise."""

@@ -85,11 +85,11 @@ class DenseDataset(FormulaDataset[Rows]):
         return bool(self.formula.square_gain)
 
     def as_centres(
-        self, lightness: Floats | None, spread: Floats | None, has_offset: bool = True
+        self, lightness: Floats | None, spread: Floats | None, may_shift: bool = True
     ) -> CentreDataset:
         """Among themselves they lose their offset, as means are rounded at the size of that."""
         points, queries, formula = self.coordinates()
-        is_shifted = has_offset and queries is None
+        is_shifted = may_shift and queries is None
         origin = exact_origin(points) if is_shifted else np.zeros(points.shape[1])
         table = DenseCentres(points, queries, origin, lightness, spread)
         return CentreDataset(table, Coordinates(table.means, queries, formula))

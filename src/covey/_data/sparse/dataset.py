@@ -63,7 +63,7 @@ class SparseDataset(FormulaDataset[WeighedRows]):
         return bool(self.formula.square_gain)
 
     def as_centres(
-        self, lightness: Floats | None, spread: Floats | None, has_offset: bool = True
+        self, lightness: Floats | None, spread: Floats | None, may_shift: bool = True
     ) -> CentreDataset:
         """A spread must be 0."""
         means = SparseCoordinates(self.points, self.queries, self.formula, self.total_weight)

@@ -25,8 +25,8 @@ from covey._utils.graph_walks import spanning_edges
 _MIN_STORED = 8
 # An estimate exceeds its cost by at most this share of it, over the root of the features.
 _ESTIMATE_ERROR = 0.6
-# Lists that leave this share of the clusters have stalled.
-_STALLED_SHARE = 0.95
+# After lists that leave more than this share of the clusters, the exact engine takes over.
+_MAX_SHARE_LEFT = 0.95
 
 
 def _index_of(params: LinkageParams, dataset: Dataset) -> NeighborIndex | None:
@@ -67,7 +67,7 @@ def by_found_centres(params: LinkageParams, dataset: Dataset) -> Merges | None:
             if plan.is_stalled(before, len(store.live())):
                 merger.run_heap(passes_over=True)
         store.index, live = None, store.live(ceiling)
-        if 1 < len(live) <= _STALLED_SHARE * before:
+        if 1 < len(live) <= _MAX_SHARE_LEFT * before:
             with pool.part(0.3):
                 search = index.approximate_dynamic(live, limit < math.inf)
     kept, absorbed, _ = merger.merges()

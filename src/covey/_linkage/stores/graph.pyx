@@ -43,7 +43,7 @@ cdef enum:
     # A queue is dropped after so many visits a link, or once it has grown by a quarter or so.
     VISITS_PER_LINK = 2
     GATHERED = 256  # cells, whose links are fetched from memory together
-    MAX_POINTS = 1 << 29  # nodes or edges
+    MAX_COUNT = 1 << 29  # nodes or edges
 
 cdef enum:
     HUB_DEGREE = 64  # a cluster with more links is a hub
@@ -108,8 +108,8 @@ cdef class GraphStore(ClusterStore):
 
     def __init__(self, int update, sizes, ThreadPool pool, graph, double ceiling=INFINITY):
         ClusterStore.__init__(self, update, sizes, pool)
-        if max(self.n, len(graph.columns)) >= MAX_POINTS:
-            raise ValueError(f"a graph must have fewer than {MAX_POINTS} rows, and as few pairs")
+        if max(self.n, len(graph.columns)) >= MAX_COUNT:
+            raise ValueError(f"a graph must have fewer than {MAX_COUNT} rows, and as few pairs")
         self.ceiling, self.node_of, self.keeps_queues = ceiling, index_range(self.n), True
         self.grain = self.n  # one thread, as a search may write
         self.edge_cells = cells = np.zeros((len(graph.columns) + 1, 2))

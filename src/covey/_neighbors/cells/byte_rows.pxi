@@ -25,7 +25,7 @@ cdef enum:
 
 # Bytes cannot rank a pair whose square is under this many times the sum of their errors.
 TIGHT = 36
-cdef double TIGHT_SQUARE = TIGHT
+cdef double C_TIGHT = TIGHT
 cdef double MAX_SIZE = 2.0 ** 30  # in the quantizer's unit, so that every cost is within float32
 
 
@@ -184,7 +184,7 @@ cdef class Moments(Job):
             squares -= <double>mean[k] * mean[k]
         mean[self.rows.lead] = lead / count
         self.others[0, group] = max(squares, 0)
-        if self.others[3, group] > 0.5 and squares > TIGHT_SQUARE * errors / count:
+        if self.others[3, group] > 0.5 and squares > C_TIGHT * errors / count:
             cells, about = self.rows.bytes_of(typical), self.rows.about(typical)
             for k in range(dims):
                 mean[k] = about.scale * cells[k]
@@ -220,4 +220,4 @@ cdef inline float square_of(
 
 cdef inline bint is_tight(ByteRows rows, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
     cdef float square = square_of(rows, rows.about(a), rows.about(b), product_of(rows, a, b))
-    return square < TIGHT_SQUARE * (rows.about(a).error + rows.about(b).error)
+    return square < C_TIGHT * (rows.about(a).error + rows.about(b).error)

@@ -161,7 +161,7 @@ cdef class BitSearch(IndexSearch):
         cdef int32_t* columns = <int32_t*>allocate(room, sizeof(int32_t))
         room = 0
         for at in range(count):
-            state = self.state(chunk * BIT_GRAIN + at, worker)
+            state = self.open_query(chunk * BIT_GRAIN + at, worker)
             bit_queries[at] = BitQuery(
                 state, listed(self.sources, state.query, columns + room),
                 self.place_of[state.query] + 1 if self.once else 0, 0, -1, 0,

@@ -335,7 +335,7 @@ cdef int search_one(SparseSearch self, Py_ssize_t turn, Py_ssize_t worker) excep
     cdef Py_ssize_t at, point
     cdef bint is_settled
     memset(&probe, 0, sizeof(Probe))
-    probe.state, probe.rule = self.state(turn, worker), (<Rule*>self.rule)[0]
+    probe.state, probe.rule = self.open_query(turn, worker), (<Rule*>self.rule)[0]
     probe.row, probe.serial = self.sources.rows + probe.state.query, self.n_served + turn
     probe.lightness = self.index.lightness_of[probe.state.query] if self.among_themselves else 0.5
     probe.first_place = probe.state.query + 1 if self.once else 0

@@ -92,7 +92,7 @@ cdef class IndexSearch(Job):
         self.queries, self.count = &queries[0], queries.shape[0]
         self.pool.run_stage("neighbors", self, chunks_of(self.count, self.grain))
 
-    cdef QueryState state(self, Py_ssize_t turn, Py_ssize_t worker) noexcept nogil:
+    cdef QueryState open_query(self, Py_ssize_t turn, Py_ssize_t worker) noexcept nogil:
         cdef Py_ssize_t at
         for at in range(turn * self.k, (turn + 1) * self.k):
             self.distances[at], self.neighbors[at] = self.ceiling, -1
