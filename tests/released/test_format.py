@@ -27,8 +27,7 @@ def names_in(item):
 def test_a_pickle_names_nothing_private(name):
     names = names_in(CASES[name][0]())
     assert names
-    # Lazy labels are Dask's own graph, which names the function that it will call.
-    assert {name for name in names if "._" in name} <= {"covey.distributed._label"}
+    assert not {name for name in names if "._" in name}
 
 
 def test_a_newer_format_is_refused():

@@ -107,7 +107,8 @@ def birch(
     weights
         For a table, each row's count.
     refine_passes, outlier_factor
-        As for `CentroidClustering.refine`.
+        As ``passes`` and ``outlier_factor`` of `CentroidClustering.refine`, but the first must be a
+        count.
     n_jobs, progress
         The threads to use (default all), and whether to show a progress bar.
     **tree_options

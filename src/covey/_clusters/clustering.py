@@ -397,7 +397,7 @@ class Clustering(Saved):
         If the metric has centres, this is Lloyd's iteration for k-means, and gives a
         `CentroidClustering`. Otherwise, and on ``distances``, it swaps medoids for as long as that
         lowers the summed distance (Schubert and Rousseeuw, 2021), and gives an
-        `ExemplarClustering`. If every row is unassigned, it gives a copy.
+        `ExemplarClustering`. With no X, if every row is unassigned, it gives a copy.
 
         Parameters
         ----------

@@ -1,4 +1,4 @@
-"""The dataset and the measures of a user's function, of which nothing is assumed."""
+"""The dataset and the fitted metrics of a user's function, of which nothing is assumed."""
 
 import math
 from collections.abc import Callable

@@ -121,7 +121,7 @@ def fitted_metric_for(metric: Metric, points: PointSet) -> FittedMetric:
 
 
 def dataset_of_squares(measure: FittedMetric, points: PointSet, pool: ThreadPool) -> Dataset | None:
-    """Where to take sums of squares, unless that is in the measure's own dataset."""
+    """Where to take sums of squares, unless that is in the metric's own dataset."""
     if measure.is_euclidean or points.has_gaps or not measure.reads_numbers:
         return None
     is_plain = PLAIN_RANGE[0] < points.magnitude < PLAIN_RANGE[1]  # so that squares stay in range

@@ -1,4 +1,4 @@
-"""The dataset and the measure of `gower`, which are those of R's daisy."""
+"""The dataset and the fitted metric of `gower`, which are those of R's daisy."""
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self

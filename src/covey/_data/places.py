@@ -1,4 +1,4 @@
-"""The measure of `haversine` and `great_circle`.
+"""The fitted metric of `haversine` and `great_circle`.
 
 The angle of two unit vectors is right to about 1e-16 radians at any distance. The haversine formula
 itself loses half of its digits near the antipode.
@@ -37,7 +37,7 @@ def _in_degrees(metric: Metric) -> bool:
 @dataclass
 class PlaceMetric(FittedMetric):
     # Before format 7 only lat, latitude, lon, lng and longitude were names, and the rest went by
-    # position. A measure that was fitted so holds its points so.
+    # position. A metric that was fitted so holds its points so.
     knows_longer_names: bool = False
 
     reads_numbers = False

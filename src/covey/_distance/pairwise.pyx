@@ -19,7 +19,8 @@ cdef class PairwiseDistances:
 
     `row_step` by `column_step` is the block that is cheapest to read. If it `packs_columns` for
     each block, one row takes as long as many. A subclass defines `value`, and whichever of the
-    other readings it can make quicker.
+    other readings it can make quicker. One with a single kind of reader may define only the reading
+    that it uses.
     """
 
     cdef void describe(

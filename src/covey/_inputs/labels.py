@@ -31,7 +31,7 @@ def as_cells(labels: Table) -> NDArray[Any]:
 
 def _of_frame(frame: Frame) -> NDArray[Any]:
     if frame.shape[1:]:
-        return np.empty(frame.shape)
+        return np.empty(frame.shape)  # which the caller refuses by its shape
     cells = frame.column(0).values
     is_plain = cells.dtype.kind in "biu" or isinstance(
         getattr(frame.native, "dtype", None), np.dtype

@@ -34,6 +34,7 @@ class PointSet:
     """
 
     # Here an array of float64 or a narrow type. Arithmetic is for `floats`, or for `rows`.
+    # A metric's `coordinates` may hold `Vectors`, which serve only for their rows.
     values: Any
     names: Names | None = None
     columns: Names | None = None

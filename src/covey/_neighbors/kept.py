@@ -31,7 +31,7 @@ class KeptIndex:
         return type(self), ()
 
     def nearest(self, dataset: Dataset, k: int, pool: ThreadPool) -> Lists:
-        """Each dataset has the same points, and k is 1 or 2."""
+        """Each dataset has the same points."""
         budget = Budget.of(None)
         if dataset.shape[1] < _MIN_POINTS:
             return NeighborIndex(dataset, pool, budget).nearest(k)

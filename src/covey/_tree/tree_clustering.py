@@ -1,4 +1,7 @@
-"""TreeClustering: the clusters of a cut, which remember the tree."""
+"""CutClusters: the clusters of a cut, which remember the tree.
+
+Its subclass `TreeClustering` makes trees, so that is beside `Dendrogram`, which imports this.
+"""
 
 from dataclasses import dataclass
 from functools import partial

@@ -12,5 +12,5 @@ with needs_extra("dask", "covey.distributed"):
 
 __all__ = ["agglomerate", "birch", "dbscan", "hdbscan", "proximity_graph"]
 
-# Pickles name these two here.
+# Pickles name `LazyClustering` here, and those up to format 6 also name `_label`.
 LazyClustering.__module__ = _label.__module__ = __name__

@@ -211,7 +211,6 @@ def birch(
 
         centres = moved_to_rest(centres, plan.passes, step)[0]
 
-    # By way of a public class, as the labels' graph is pickled with the result.
     label = partial(_label, centres=CentroidClustering(centres, start.entry_labels, None)._predict)
     if isinstance(X, da.Array):
         labels = X.map_blocks(label, drop_axis=1, meta=np.empty(0, np.intp))

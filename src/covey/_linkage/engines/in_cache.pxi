@@ -30,7 +30,7 @@ from covey._utils.thread_pool cimport Job, ThreadPool
 from covey._utils.union_find cimport find_root
 
 cdef enum:
-    MAX_POINTS = 512  # points, for which there is room on the stack
+    MAX_POINTS = 512  # for which there is room on the stack; at least plan.py's _CACHED_POINTS
 
 
 cdef struct Least:

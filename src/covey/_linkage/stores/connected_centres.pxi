@@ -1,4 +1,4 @@
-"""Clusters under connectivity as a weight, a mean and a spread, with the costs of centres.pyx.
+"""Clusters under connectivity as a weight, a mean and a spread, costed as in _data/centres.pyx.
 
 Lower bounds let a hub merge in about logarithmic time. The root of a cost is a distance between
 centres times a slope, if the root of a spread counts as one more coordinate. So it falls by no more

@@ -151,7 +151,7 @@ class CellIndex(NeighborIndex):
         return lists
 
     def lists(self, k: int) -> Lists:
-        """Many copies make a tight group."""
+        """Copies need no pass of their own, as many make a tight group."""
         return self.approximate(k) or self._exact.lists(k)
 
     def nearest(self, k: int, rows: Indices | None = None, labels: Indices | None = None) -> Lists:
