@@ -158,6 +158,7 @@ def linkage(
         shared: dict[str, Any] = {"max_memory": max_memory, "n_jobs": n_jobs, "progress": progress}
         tree = agglomerate(X, method, distances=distances, metric=metric, **shared)
         return tree.optimally_ordered(distances=distances, **shared).linkage_matrix
+    # Not through `Problem`, whose checks would add a tenth to a call on 50 rows.
     rule, budget = as_method(method), Budget.of(max_memory)
     dataset: Dataset
     with ThreadPool(n_jobs, progress, SEARCH_SHARE) as pool:

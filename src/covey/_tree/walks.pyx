@@ -35,6 +35,7 @@ def read_tree(const double[:, ::1] Z):
 def is_same_tree(
     const double[:, ::1] Z, const Py_ssize_t[:, ::1] children, const double[::1] heights
 ):
+    """Each use of a tree asks this, and NumPy's comparisons take several times as long."""
     cdef Py_ssize_t merge
     if Z.shape[0] != heights.shape[0]:
         return False
