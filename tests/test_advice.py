@@ -453,9 +453,9 @@ IN_WORDS = [
         lambda: Z_of(distances=GRAPH, absent="skip"),
     ),
     (
-        lambda: agglomerate(X, "median", ties="scipy"),
+        lambda: agglomerate(X, covey.LanceWilliams.flexible(-0.25), ties="scipy"),
         "use ties='any'",
-        lambda: agglomerate(X, "median", ties="any"),
+        lambda: agglomerate(X, covey.LanceWilliams.flexible(-0.25), ties="any"),
     ),
     (
         lambda: agglomerate(X, weights=[2] * 12, ties="scipy"),

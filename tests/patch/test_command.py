@@ -84,6 +84,12 @@ def test_a_wrong_command(words, message, python):
     assert message in errors
 
 
+def test_a_programs_own_module_comes_before_a_standard_one(python, tmp_path):
+    (tmp_path / "tools" / "queue.py").write_text("KEY = 'own'")
+    source = "from queue import KEY; print(KEY)"
+    assert python(source, "-m", "covey", "tools/job.py") == (0, "own\n", "")
+
+
 WORKERS = """
     import multiprocessing
     import numpy as np

@@ -7,8 +7,11 @@ import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 from threading import Event
 
+import joblib
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
@@ -16,7 +19,7 @@ from scipy.cluster.hierarchy import linkage
 from sklearn import cluster
 
 import covey
-from covey._patch import diverting, patching, report
+from covey._patch import patching, report
 
 from samples import blobs, run_python
 
@@ -63,11 +66,7 @@ def test_every_name_is_in_the_installed_peers():
         module = pytest.importorskip(name)
         with covey.patch():
             for target in targets:
-                function = eval(f"module.{target.name}", {"module": module})
-                function = inspect.unwrap(
-                    function, stop=lambda f: "_covey" in (f.__kwdefaults__ or ())
-                )
-                assert function.__code__ is diverting._diverted.__code__, target
+                assert inspect.unwrap(attrgetter(target.name)(module)) in patching._originals
 
 
 def test_the_functions_stay_the_same_objects(calls):
@@ -88,6 +87,44 @@ def test_an_error_has_the_originals_traceback():
     expected = frames()
     with covey.patch():
         assert frames() == expected
+
+
+def test_a_warning_names_the_callers_line():
+    with covey.patch(), pytest.warns(hierarchy.ClusterWarning, match="uncondensed") as caught:
+        linkage(1 - np.eye(4))
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_joblibs_cache_of_a_function_holds(tmp_path):
+    cached = joblib.Memory(tmp_path, verbose=0).cache(linkage)
+    cached(X)
+    with covey.patch():
+        cached(X[1:])
+    assert cached.check_call_in_cache(X)
+    assert cached.check_call_in_cache(X[1:])
+
+
+def test_a_mock_is_passed_over(is_on, monkeypatch):
+    monkeypatch.setattr(hierarchy, "linkage", lambda y: "mocked")
+    covey.patch()
+    assert hierarchy.linkage(X) == "mocked"
+    monkeypatch.setattr(hierarchy, "linkage", linkage)
+    covey.patch()
+    assert is_on()
+
+
+def test_a_metric_function_is_called_as_often_and_its_error_is_raised():
+    pairs = []
+
+    def metric(u, v):
+        pairs.append((u, v))
+        return float("no number" if len(pairs) == 5 else 1)
+
+    with covey.patch():
+        with pytest.raises(ValueError, match="no number"):
+            linkage(X[:9], metric=metric)
+        linkage(X[:9], metric=metric, optimal_ordering=True)
+    assert len(pairs) == 5 + 36
 
 
 def test_coveys_own_adapter_still_reaches_scipy():
@@ -116,7 +153,7 @@ def test_threads_call_while_others_patch_and_unpatch(is_on):
             future.result()
     finally:
         sys.setswitchinterval(interval)
-    assert not patching._restorers
+    assert not patching._originals
 
 
 def test_other_threads_are_patched(calls):
@@ -146,7 +183,7 @@ def test_patching_imports_no_peer_and_reaches_those_that_come_later():
         assert pdist([[0], [2]]) == 2 and "covey.scipy" in sys.modules
         covey.unpatch()
         from scipy.cluster.hierarchy import linkage
-        assert not hasattr(linkage, "__signature__")
+        assert "_result" not in linkage.__code__.co_varnames
     """)
 
 

@@ -114,7 +114,9 @@ INVERTED = hierarchy.centroid(FEW)
         ("linkage", lambda: hierarchy.linkage([1, np.nan, 2]), "nan"),
         ("linkage", lambda: hierarchy.linkage(X, "ward", "cosine"), "Euclidean"),
         ("linkage", lambda: hierarchy.linkage(X, "wart"), "unknown method"),
-        ("linkage", lambda: hierarchy.linkage(X, n_jobs=2), "n_jobs"),
+        ("linkage", lambda: hierarchy.median(distance.pdist(FEW) * 1e-200), "underflow"),
+        ("linkage", lambda: hierarchy.linkage(blobs(4, 2000)), "so few rows"),
+        ("cophenet", lambda: hierarchy.cophenet(INVERTED, np.float16(distance.pdist(FEW))), "type"),
     ],
 )
 def test_what_is_left_to_scipy(name, call, why, reason):
@@ -195,6 +197,14 @@ def test_other_calls_of_dbscan(reason):
     assert reason("DBSCAN", fitting(cluster.DBSCAN(), [[np.nan]]))
 
 
+def test_dbscan_of_a_sparse_table_that_is_not_in_order(reason):
+    table = sparse.csr_array(([2.0, 1, 1, 3], [1, 0, 1, 0], [0, 2, 4]), shape=(2, 2))
+    assert not reason("DBSCAN", fitting(cluster.DBSCAN(metric="cosine"), table))
+    assert table.data.tolist() == [2, 1, 1, 3]
+    table = sparse.csr_array((np.ones(4), [0, 0, 1, 1], [0, 2, 4]), shape=(2, 2))
+    assert "twice" in reason("DBSCAN", fitting(cluster.DBSCAN(2.5, min_samples=2), table))
+
+
 @each_table
 @pytest.mark.parametrize(("metric", "count"), [("euclidean", None), ("l1", 3), ("chebyshev", 1)])
 def test_hdbscan_with_its_ties(metric, count, table, reason):
@@ -216,6 +226,16 @@ def test_affinity_propagation_leaves_the_same_random_numbers(dtype, reason):
         return attributes | {"random_state": numbers.random()}
 
     assert not reason("Propagation", fit)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_near_ties_in_affinity_propagation(dtype, reason):
+    """A cluster of two rows ties but for the rounding of their distance."""
+    model = cluster.AffinityPropagation(random_state=0)
+    tables = (np.random.default_rng(seed).normal(size=(12, 2)) for seed in range(60, 160))
+    reasons = {reason("Propagation", fitting(model, table.astype(dtype))) for table in tables}
+    assert "" in reasons
+    assert any("ties" in why for why in reasons)
 
 
 def test_what_affinity_propagation_leaves(reason):

@@ -41,6 +41,15 @@ def _set_first_path(path: str) -> None:
         sys.path[0] = path
 
 
+def _give_way_to(folder: str) -> None:
+    """The program's own `html.py` comes before the standard one, which covey has imported."""
+    for own in pkgutil.iter_modules([folder]):
+        spec = getattr(sys.modules.get(own.name), "__spec__", None)
+        is_standard = spec and spec.has_location and own.name in sys.stdlib_module_names
+        if is_standard and not sys.flags.safe_path and folder != os.path.dirname(os.__file__):
+            del sys.modules[own.name]
+
+
 def _script(main: ModuleType, name: str) -> Callable[[], Any]:
     path = os.path.join(os.getcwd(), name)
     if pkgutil.get_importer(path) is not None:  # a folder or a zip file
@@ -91,10 +100,13 @@ def main() -> None:
         _parser().error("give a script, -m module or -c code")
     module = ModuleType("__main__")
     vars(module)["__builtins__"] = builtins
-    run = _program(module, words[start:])
+    if sys.version_info < (3, 14):
+        module.__annotations__ = {}
     if options.report:
         report.print_at_exit()
     patch()
+    run = _program(module, words[start:])
+    _give_way_to(sys.path[0])
     sys.modules["__main__"] = module
     try:
         run()

@@ -1,47 +1,48 @@
-"""Sending a function's calls elsewhere, by changing its code in place.
+"""Offering a function's calls to another first, by a statement at the start of its code.
 
-The function stays the same object, so this reaches every module, dict and closure that holds it,
-and it is pickled as ever. Its decorators still run first.
+The function stays the same object, so this reaches every module, dict and closure that holds it.
+It keeps its lines and gains no frame, so its tracebacks, its warnings and joblib's caches of it are
+as they were. Its decorators still run first.
 """
 
+import ast
 import inspect
 from collections.abc import Callable
-from types import FunctionType
-from typing import Any, TypeAlias
-
-# It gets a copy of the function as it was, and a call's arguments. It gives the result, or
-# NotImplemented to leave the call to that copy.
-Handler: TypeAlias = Callable[[Any, tuple[Any, ...], dict[str, Any]], Any]
+from functools import cache
+from types import CodeType, FunctionType
+from typing import Any
 
 
-def _diverted(*args: Any, _covey: tuple[Handler, Any], **kwargs: Any) -> Any:
-    # This runs among the globals of another module.
-    handler, original = _covey
-    result = handler(original, args, kwargs)
-    try:
-        return original(*args, **kwargs) if result is NotImplemented else result
-    except BaseException as error:
-        error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
-        raise  # which does not add this frame again
+@cache
+def _with_offer(code: CodeType, path: str, name: str) -> CodeType:
+    """It starts by calling the global `name` with its arguments, all as keywords."""
+    lines, start = inspect.getsourcelines(code)
+    # The block of an `if` may have any indent, as a method's source has.
+    is_indented = lines[0][0].isspace()
+    tree = ast.parse("\n" * (start - 1 - is_indented) + "if 1:\n" * is_indented + "".join(lines))
+    definition = next(node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
+    given = definition.args
+    words = [f"{arg.arg}={arg.arg}" for arg in given.args + given.kwonlyargs]
+    words += [f"**{given.kwarg.arg}"] if given.kwarg else []
+    call = f"{name}({', '.join(words)})"
+    offer = ast.parse(f"if (_result := {call}) is not NotImplemented: return _result").body[0]
+    definition.body.insert(0, ast.increment_lineno(offer, definition.lineno - 1))
+    made = compile(tree, path, "exec", dont_inherit=True).co_consts
+    (new,) = (c for c in made if isinstance(c, CodeType) and c.co_name == code.co_name)
+    return new.replace(co_qualname=code.co_qualname)
 
 
-def divert(decorated: Any, handler: Handler) -> Callable[[], None]:
-    """Returns what undoes it. Each step leaves the function sound for other threads."""
-    function = inspect.unwrap(decorated)
-    if not isinstance(function, FunctionType) or function.__closure__:  # whose code is fixed
-        return lambda: None
-    code, defaults = function.__code__, function.__kwdefaults__
-    original = FunctionType(code, function.__globals__, function.__name__, function.__defaults__)
-    original.__kwdefaults__, original.__annotations__ = defaults, function.__annotations__
-    original.__qualname__ = function.__qualname__
-    # For `help`, and for scikit-learn's checks of the arguments.
-    vars(function).update(__wrapped__=original, __signature__=inspect.signature(original))
-    function.__kwdefaults__ = {**(defaults or {}), "_covey": (handler, original)}
-    function.__code__ = _diverted.__code__
+def can_divert(function: object) -> bool:
+    if not isinstance(function, FunctionType) or function.__closure__:
+        return False
+    code = function.__code__
+    return not (code.co_posonlyargcount or code.co_flags & inspect.CO_VARARGS)
 
-    def restore() -> None:
-        function.__code__ = code
-        function.__kwdefaults__ = defaults
-        del vars(function)["__wrapped__"], vars(function)["__signature__"]
 
-    return restore
+def divert(function: FunctionType, handler: Callable[..., Any]) -> None:
+    """The handler returns NotImplemented to leave a call to the function. Putting its `__code__`
+    back undoes this. The handler stays among its globals, for the calls that are under way."""
+    code = function.__code__
+    name = f"_covey_{code.co_name}_{code.co_firstlineno}"
+    function.__globals__[name] = handler
+    function.__code__ = _with_offer(code, code.co_filename, name)

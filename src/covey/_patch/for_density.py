@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import validate_data
 
 from covey._data.dataset import PairwiseDataset
@@ -14,15 +15,18 @@ from covey._neighbors.index import NeighborIndex
 from covey._neighbors.registry import index_of
 from covey._patch.for_sklearn import SUMMED_METRICS
 from covey._utils.arguments import require
-from covey._utils.arrays import Indices, Table
+from covey._utils.arrays import Indices, Table, index_range
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey.estimators._dbscan import DBSCAN
 from covey.estimators._inputs import rows_of
-from covey.scipy._calls import Measured
+from covey.scipy._calls import Measured, as_array
 
 # scikit-learn searches by products of rows above these columns, and up to these rows.
 _TREE_COLUMNS, _FEW_ROWS = 15, 11
+# It takes a far shorter row for zero under cosine, and its float32 overflows on far larger values.
+_TINY, _HUGE = 1e-5, 1e15
+_ENTRIES = 1 << 22  # of neighbor lists at once
 _MINKOWSKI = {2: "euclidean", 1: "cityblock"}
 
 
@@ -66,16 +70,21 @@ def dbscan(self: Any, X: Table, y: Any = None, sample_weight: Table | None = Non
     if metric is None:
         raise ValueError(f"the metric is {self.metric!r}")
     if sample_weight is not None:
-        sample_weight = np.asarray(sample_weight, np.float64)
-        require(not np.any(sample_weight % 1), "sums of fractional weights round differently")
-    X = validate_data(self, X, accept_sparse="csr")
+        sample_weight = as_array(sample_weight).astype(np.float64)
+        is_whole = np.all(abs(sample_weight) < _HUGE) and not np.any(sample_weight % 1)
+        require(is_whole, "sums of these weights round differently")
+    given = X = validate_data(self, X, accept_sparse="csr")
+    if is_sparse(X):
+        (X := X.copy()).sum_duplicates()
+        require(X.nnz == given.nnz, "X stores a cell twice")
     is_searchable = metric != "haversine" or self.algorithm != "kd_tree"
     is_searchable &= metric != "cosine" or self.algorithm in ("auto", "brute")
     is_searchable &= not is_sparse(X) or (
         self.metric not in ("chebyshev", "minkowski", "haversine") and self.algorithm == "auto"
     )
     require(is_searchable, "that algorithm does not suit the metric or X")
-    require(metric != "cosine" or np.all(abs(X).sum(axis=1) > 0), "X has a row of zeros")
+    require(-_HUGE < float(X.min()) <= float(X.max()) < _HUGE, "X could overflow")
+    require(metric != "cosine" or row_norms(X).min() > _TINY, "a row of X is zero, or nearly")
     doubt, options = _doubt(self, X, metric), {"metric": metric, "n_jobs": self.n_jobs}
     require(doubt < self.eps < np.inf, "eps is within rounding of 0, or infinite")
     found = [
@@ -88,7 +97,7 @@ def dbscan(self: Any, X: Table, y: Any = None, sample_weight: Table | None = Non
     )
     self.labels_, self.core_sample_indices_ = found[0]
     cores = self.core_sample_indices_
-    self.components_ = X[cores].copy() if len(cores) else np.empty((0, X.shape[1]))
+    self.components_ = given[cores].copy() if len(cores) else np.empty((0, X.shape[1]))
     return self
 
 
@@ -115,10 +124,11 @@ def hdbscan_of_rows(
         pairs, cores = tables.pairs(pool), np.zeros(len(X))
         if min_samples > 1:
             index = NeighborIndex(PairwiseDataset(pairs), pool, Budget.of(None))
-            cores = index.nearest(min_samples - 1)[1][:, -1].copy()
+            for rows in np.array_split(index_range(len(X)), len(X) * min_samples // _ENTRIES + 1):
+                cores[rows] = index.nearest(min_samples - 1, rows)[1][:, -1]
         edges = grow_from_first(ReachabilityDistances(pairs, cores), False, pool, by_edges=True)
     return _process_mst(np.asarray(np.rec.fromarrays(edges, MST_edge_dtype)))
 
 
 def hdbscan_of_matrix(*args: Any, **kwargs: Any) -> Any:
-    raise ValueError("with this metric or algorithm, covey.estimators can break ties differently")
+    raise ValueError("with this metric or algorithm, covey can break ties differently")

@@ -5,6 +5,7 @@ from typing import Any
 from covey._data.dataset import Dataset
 from covey._linkage.params import LinkageParams
 from covey._linkage.ties import untied_linkage
+from covey._patch.for_scipy import require_gain
 from covey._utils.arguments import require
 from covey._utils.arrays import Floats, Table
 from covey._utils.memory import Budget
@@ -27,7 +28,7 @@ def _untied(params: LinkageParams, dataset: Dataset | None, pairs: ScipysPairs) 
 def linkage(
     X: Table, method: Any = "single", metric: Any = "euclidean", preserve_input: Any = True
 ) -> Floats:
-    require(not callable(metric), "the metric is a function")
+    require_gain(X, metric)
     with ThreadPool() as pool:
         return linkage_of(X, method, metric, Budget.of(None), pool, _untied)
 

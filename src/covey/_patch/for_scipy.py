@@ -15,11 +15,21 @@ from covey._utils.arrays import Floats, Table
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey.scipy import _trees
-from covey.scipy._calls import Measured, as_tree
+from covey.scipy._calls import Measured, as_tree, rounds_alike, scipys_metric
 from covey.scipy._linkage import ScipysPairs, linkage_of
 
 # Under these, checking and packing the rows takes longer than SciPy's `cdist` does.
 _MIN_SIDE, _MIN_PAIRS = 64, 100_000
+# So it does for `pdist` under these rows, which shows above these cells.
+_MIN_ROWS, _FEW_CELLS = 32, 5000
+
+
+def require_gain(X: Table, metric: Any) -> None:
+    """A user's function must also be called just as often, and raise as it does."""
+    require(not callable(metric), "the metric is a function")
+    shape = getattr(X, "shape", ())
+    is_long = len(shape) == 2 and shape[0] < _MIN_ROWS and shape[0] * shape[1] > _FEW_CELLS
+    require(not is_long, "the original is as quick for so few rows")
 
 
 def _with_scipys_ties(params: LinkageParams, dataset: Dataset | None, pairs: ScipysPairs) -> Floats:
@@ -34,6 +44,7 @@ def linkage(
     y: Table, method: Any = "single", metric: Any = "euclidean", optimal_ordering: Any = False
 ) -> Any:
 
+    require_gain(y, metric)
     with ThreadPool() as pool:
         Z = linkage_of(y, method, metric, Budget.of(None), pool, _with_scipys_ties)
     return hierarchy.optimal_leaf_ordering(Z, y, metric) if optimal_ordering else Z
@@ -43,7 +54,9 @@ def optimal_leaf_ordering(Z: Table, y: Table, metric: Any = "euclidean") -> Any:
     raise ValueError("covey's order can be shorter than SciPy's")
 
 
-cophenet = _trees.cophenet_of
+def cophenet(Z: Table, Y: Table | None = None) -> Any:
+    require(Y is None or np.asarray(Y).dtype == np.float64, "SciPy sums Y in its own type")
+    return _trees.cophenet_of(Z, Y)
 
 
 def cut_tree(Z: Table, n_clusters: Any = None, height: Any = None) -> Any:
@@ -54,18 +67,21 @@ def cut_tree(Z: Table, n_clusters: Any = None, height: Any = None) -> Any:
     return cuts
 
 
-def _distances(tables: Measured, out: Any) -> Any:
-    require(tables.rounds_alike, "covey rounds that metric differently")
-    return tables.distances(out)
+def _distances(X: Table, Y: Table | None, metric: Any, options: dict[str, Any], out: Any) -> Any:
+    require(rounds_alike(scipys_metric(metric, options)), "covey rounds that metric differently")
+    return Measured.of(X, Y, metric, options).distances(out)
 
 
 def pdist(X: Table, metric: Any = "euclidean", *, out: Any = None, **kwargs: Any) -> Any:
-    return _distances(Measured.of(X, None, metric, kwargs), out)
+    require_gain(X, metric)
+    return _distances(X, None, metric, kwargs, out)
 
 
 def cdist(
     XA: Table, XB: Table, metric: Any = "euclidean", *, out: Any = None, **kwargs: Any
 ) -> Any:
     m, n = (table.shape[0] if getattr(table, "shape", ()) else len(table) for table in (XA, XB))
-    require(min(m, n) >= _MIN_SIDE and m * n >= _MIN_PAIRS, "SciPy is as quick for so few rows")
-    return _distances(Measured.of(XB, np.asanyarray(XA), metric, kwargs), out)
+    require(
+        min(m, n) >= _MIN_SIDE and m * n >= _MIN_PAIRS, "the original is as quick for so few rows"
+    )
+    return _distances(XB, np.asanyarray(XA), metric, kwargs, out)

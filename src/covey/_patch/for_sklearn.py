@@ -12,14 +12,13 @@ import numpy as np
 from scipy.spatial.distance import squareform
 
 from covey._affinity.propagation import affinity_propagation
-from covey._affinity.result import ExemplarClustering
 from covey._inputs.labelled import declared
 from covey._linkage.methods import METHODS
 from covey._linkage.params import LinkageParams
 from covey._linkage.ties import scipys_linkage
 from covey._patch import for_scipy
 from covey._utils.arguments import require
-from covey._utils.arrays import Floats, Table
+from covey._utils.arrays import Floats, Indices, Table, index_range
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey._utils.warn import convergence_category
@@ -32,6 +31,8 @@ SUMMED_METRICS = {
     **dict.fromkeys(("cityblock", "manhattan", "l1"), "cityblock"),
     "chebyshev": "chebyshev",
 }
+# By the bytes of a similarity, the share of a typical one that it is rounded to.
+_COARSE = {4: 2.0**-19, 8: 2.0**-36}
 
 
 def _in_prims_order(X: Table, metric: str) -> Floats:
@@ -45,10 +46,9 @@ def _in_prims_order(X: Table, metric: str) -> Floats:
 def _tree(
     X: Table, connectivity: Any, n_clusters: Any, method: str, metric: Any, has_distances: Any
 ) -> tuple[Any, ...]:
-    require(connectivity is None, "with connectivity, covey.estimators can merge differently")
+    require(connectivity is None, "with connectivity, covey can merge differently")
     require(n_clusters is None, "n_clusters is given with no connectivity")
-    require(isinstance(metric, str), "the metric is a function")
-    X = as_array(X)
+    for_scipy.require_gain(X := as_array(X), metric)
     require(X.ndim == 2 and len(X) > 1, "X is no table of two rows or more")
     if metric == "precomputed":
         Z = for_scipy.linkage(squareform(X, checks=False), method)
@@ -80,15 +80,16 @@ def linkage_tree(
 
 
 def birch(self: Any, X: Table, y: Any = None) -> Any:
-    raise ValueError("covey.estimators.Birch finds other subclusters")
+    raise ValueError("covey's CF-tree has other subclusters")
 
 
-def _quietly(S: Floats, **schedule: Any) -> ExemplarClustering:
+def _quietly(S: Floats, **schedule: Any) -> tuple[Indices, int]:
+    """Each row's exemplar, and the iterations."""
     break_ties_finely(len(S))
     convergence_category.set(None)
     result = affinity_propagation(similarities=declared(S), preference=S.diagonal(), **schedule)
     require(result.converged, "it does not converge")
-    return result
+    return result.exemplars[result.labels], result.n_iter
 
 
 def propagate(
@@ -100,24 +101,28 @@ def propagate(
     random_state: np.random.RandomState,
     **schedule: Any,
 ) -> tuple[Any, ...]:
-    """scikit-learn breaks ties by noise, and covey by the order of the rows. So the answer is taken
-    if the rows in reverse give it too. S and `random_state` end as scikit-learn leaves them."""
-    require(S.dtype.kind == "f" and not verbose, "it is verbose, or S holds no floats")
+    """scikit-learn breaks ties by noise of about one rounding, which no other order of sums can
+    follow. So the similarities are also rounded coarsely, which makes near ties exact. covey breaks
+    those by the order of the rows, and both orders must give the answer that the noisy ones give.
+
+    S and `random_state` end as scikit-learn leaves them.
+    """
+    require(not verbose, "it is verbose")
+    require(S.dtype in (np.float32, np.float64), "the similarities are no floats")
     require(len(S) > 2 and np.ptp(S[0, 1:]) > 0, "the similarities tie")
-    plain, generator, limits = S.copy(), deepcopy(random_state), np.finfo(S.dtype)
-    np.fill_diagonal(plain, preference)
-    first, *others = (copy_context().run(_quietly, M, **schedule) for M in (plain, np.flip(plain)))
-    exemplars = [len(S) - 1 - others[0].exemplars[others[0].labels][::-1]]
-    noisy = plain
-    noisy += (limits.eps * plain + limits.tiny * 100) * generator.standard_normal(S.shape)
-    if S.dtype != np.float64:  # and so the noise is far above the messages' rounding
-        others.append(copy_context().run(_quietly, noisy, **schedule))
-        exemplars.append(others[1].exemplars[others[1].labels])
-    require(
-        np.all(exemplars == first.exemplars[first.labels])
-        and all(other.n_iter == first.n_iter for other in others),
-        "the result turns on ties, which scikit-learn breaks at random",
-    )
+    noisy, generator, limits = S.copy(), deepcopy(random_state), np.finfo(S.dtype)
+    np.fill_diagonal(noisy, preference)
+    step = 2.0 ** np.frexp(np.median(np.abs(noisy[0])))[1] * _COARSE[S.dtype.itemsize]
+    coarse = np.round(np.divide(noisy, step, dtype=np.float64))
+    noisy += (limits.eps * noisy + limits.tiny * 100) * generator.standard_normal(S.shape)
+    chosen, n_iter = copy_context().run(_quietly, noisy, **schedule)
+    for order in (index_range(len(S)), index_range(len(S))[::-1]):
+        others, count = copy_context().run(_quietly, coarse, **schedule)
+        require(
+            count == n_iter and np.array_equal(order[others[order]], chosen),
+            "the result turns on ties, which scikit-learn breaks at random",
+        )
+        coarse = np.flip(coarse)
     S[:] = noisy
     random_state.set_state(generator.get_state())
-    return (first.exemplars.copy(), first.labels.copy(), first.n_iter)[: 3 if return_n_iter else 2]
+    return (*np.unique(chosen, return_inverse=True), n_iter)[: 3 if return_n_iter else 2]

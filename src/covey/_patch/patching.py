@@ -1,16 +1,18 @@
 """`patch` and `unpatch`: which functions are diverted, and when."""
 
+import inspect
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
 from operator import attrgetter
 from threading import RLock
-from types import ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from covey._patch import report
-from covey._patch.diverting import Handler, divert
+from covey._patch.diverting import can_divert, divert
 
 
 class _Target(NamedTuple):
@@ -69,17 +71,17 @@ _SPAWNERS = ("multiprocessing.spawn", "joblib.externals.loky.backend.spawn")
 _lock = RLock()
 # The functions are diverted while there is a patch.
 _patches: set["Patch"] = set()
-_restorers: dict[str, list[Callable[[], None]]] = {}
+_originals: dict[FunctionType, CodeType] = {}
 
 
-def _offering(target: _Target) -> Handler:
+def _offering(target: _Target) -> Callable[..., Any]:
     @cache
     def ours() -> Any:
         return getattr(import_module(f"covey._patch.{target.file}"), target.function)
 
-    def offer(original: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def offer(**arguments: Any) -> Any:
         try:
-            result = ours()(*args, **kwargs)
+            result = ours()(**arguments)
         except _LEFT as reason:
             report.note(target.label, reason)
             return NotImplemented
@@ -101,32 +103,42 @@ def _patch_worker(log: str | None) -> None:
     patch()
 
 
-def _with_patch(original: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """The path comes first, as the worker may need it to find covey."""
-    path = _Call(setattr, _Call(import_module, "sys"), "path", sys.path)
-    return {"covey": [path, _Call(_patch_worker, report.log)], **original(*args, **kwargs)}
+def _with_patch(prepare: FunctionType) -> Callable[..., Any]:
+    original = FunctionType(prepare.__code__, prepare.__globals__)
+
+    def prepared(**arguments: Any) -> Any:
+        """The path comes first, as the worker may need it to find covey."""
+        path = _Call(setattr, _Call(import_module, "sys"), "path", sys.path)
+        return {"covey": [path, _Call(_patch_worker, report.log)], **original(**arguments)}
+
+    return prepared
+
+
+def _divert(module: ModuleType, name: str, target: _Target | None) -> None:
+    """A mock is passed over, as is what another version lacks, or has no source for."""
+    with suppress(AttributeError, OSError):
+        function = inspect.unwrap(attrgetter(name)(module))
+        is_theirs = function.__globals__["__name__"].startswith(module.__name__)
+        if is_theirs and can_divert(function) and function not in _originals:
+            code = function.__code__
+            divert(function, _with_patch(function) if target is None else _offering(target))
+            _originals[function] = code
 
 
 def _divert_in(module: ModuleType) -> None:
     with _lock:
-        if not _patches or module.__name__ in _restorers:
-            return
-        restorers = _restorers[module.__name__] = []
-        if module.__name__ in _SPAWNERS:
-            restorers.append(divert(module.get_preparation_data, _with_patch))
-        for target in _TARGETS.get(module.__name__, []):
-            try:
-                restorers.append(divert(attrgetter(target.name)(module), _offering(target)))
-            except AttributeError:  # in this version of the peer
-                continue
+        if _patches and module.__name__ in _SPAWNERS:
+            _divert(module, "get_preparation_data", None)
+        for target in _TARGETS.get(module.__name__, []) if _patches else []:
+            _divert(module, target.name, target)
 
 
 def _end(patches: set["Patch"]) -> None:
     with _lock:
         _patches.difference_update(patches)
-        while _restorers and not _patches:
-            for restore in _restorers.popitem()[1]:
-                restore()
+        while _originals and not _patches:
+            function, code = _originals.popitem()
+            function.__code__ = code
 
 
 class Patch:

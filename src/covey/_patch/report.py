@@ -60,4 +60,4 @@ def _print(path: str, owner: int) -> None:
     os.remove(path)
     with suppress(OSError, ValueError):  # the program has closed it
         sys.stdout.flush()
-    print(text, file=sys.stderr)
+    print(text, file=sys.__stderr__)

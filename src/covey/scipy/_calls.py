@@ -85,7 +85,9 @@ def as_points_or_distances(y: Table) -> NDArray[Any]:
 def as_condensed(y: Table, pool: ThreadPool) -> Matrix:
     matrix = as_matrix(as_array(y), "y", pool)
     require(matrix.values.ndim == 1 and matrix.n > 1, "y is no condensed matrix")
-    require(max(-matrix.least, matrix.greatest) < PLAIN_RANGE[1], "y is infinite, or may overflow")
+    size = max(-matrix.least, matrix.greatest)
+    is_plain = not size or PLAIN_RANGE[0] < size < PLAIN_RANGE[1]
+    require(is_plain, "y is infinite, or could overflow or underflow")
     return matrix
 
 
@@ -101,6 +103,22 @@ def as_tree(Z: Table) -> Shape:
     is_sound = values.dtype == np.float64 and shape.n > 1 and shape.peaks.max() < math.inf
     require(is_sound and np.array_equal(values[:, 3], shape.counts[shape.n :]), "Z is not sound")
     return shape
+
+
+def scipys_metric(metric: object, options: dict[str, Any]) -> Metric:
+    alias = metric.lower() if isinstance(metric, str) else ""
+    name = CANONICAL_NAMES.get(alias, "")
+    if name not in _COUNTERPARTS or alias in _NOT_SCIPYS_ALIASES:
+        raise ValueError(f"the metric is {repr(metric) if alias else 'a function'}")
+    for key, value in options.items():
+        is_plain = isinstance(value, int | float if key == "p" else np.ndarray | None)
+        require(key in _COUNTERPARTS[name].options and is_plain, f"{key} is not matched")
+    return as_metric(name, **options)
+
+
+def rounds_alike(metric: Metric) -> bool:
+    is_plain = metric.params.get("w") is None and metric.params.get("p", 2) in (1, 2, math.inf)
+    return is_plain and _COUNTERPARTS[str(metric.name)].rounds_alike
 
 
 def _checked(table: NDArray[Any], metric: Metric) -> PointSet:
@@ -125,25 +143,12 @@ class Measured(NamedTuple):
     @classmethod
     def of(cls, X: Table, Y: Table | None, metric: object, options: dict[str, Any]) -> "Measured":
         """Distances run from Y to X, if there is a Y."""
-        alias = metric.lower() if isinstance(metric, str) else ""
-        name = CANONICAL_NAMES.get(alias, "")
-        if name not in _COUNTERPARTS or alias in _NOT_SCIPYS_ALIASES:
-            raise ValueError(f"the metric is {repr(metric) if alias else 'a function'}")
-        for key, value in options.items():
-            is_plain = isinstance(value, int | float if key == "p" else np.ndarray | None)
-            require(key in _COUNTERPARTS[name].options and is_plain, f"{key} is not matched")
-        ours = as_metric(name, **options)
+        ours = scipys_metric(metric, options)
         points = both = _checked(as_array(X), ours)
         queries = None if Y is None else _checked(as_array(Y), ours)
         if queries is not None:
             both = queries.aligned(points.layout).followed_by(points)
         return cls(NumericMetric.fitted(ours, both, None, Budget.of(None)), points, queries)
-
-    @property
-    def rounds_alike(self) -> bool:
-        name, params = str(self.measure.metric.name), self.measure.metric.params
-        is_plain = params.get("w") is None and params.get("p", 2) in (1, 2, math.inf)
-        return is_plain and _COUNTERPARTS[name].rounds_alike
 
     def pairs(self, pool: ThreadPool) -> PairwiseDistances:
         return self.measure.scipys_pairs(self.points, pool, self.queries)

@@ -21,7 +21,13 @@ from covey._utils.arguments import as_choice, require
 from covey._utils.arrays import Floats, Table
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
-from covey.scipy._calls import UNMATCHED, Measured, as_condensed, as_points_or_distances
+from covey.scipy._calls import (
+    UNMATCHED,
+    Measured,
+    as_condensed,
+    as_points_or_distances,
+    rounds_alike,
+)
 
 ScipysPairs: TypeAlias = Callable[[], PairwiseDistances]
 # It takes the arguments of `scipys_linkage`, and decides what becomes of ties.
@@ -60,7 +66,7 @@ def _of_points(
         return None
 
     def scipys_pairs() -> PairwiseDistances:
-        if not tables.rounds_alike:
+        if not rounds_alike(tables.measure.metric):
             raise Tied
         return tables.pairs(pool)
 
