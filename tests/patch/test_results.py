@@ -136,7 +136,8 @@ def test_fastcluster(method, reason):
     fastcluster = pytest.importorskip("fastcluster")
     assert not reason("linkage", lambda: fastcluster.linkage(X, method))
     assert not reason("linkage", lambda: getattr(fastcluster, method)(distance.pdist(X)))
-    assert "tie" in reason("linkage", lambda: fastcluster.linkage(tied(99, 3), method))
+    why = reason("linkage", lambda: fastcluster.linkage(tied(99, 3), method))
+    assert ("tie" in why) == (method != "single")
     if method in ("single", "ward", "centroid", "median"):
         assert not reason("vector", lambda: fastcluster.linkage_vector(X, method))
     assert reason("vector", lambda: fastcluster.linkage_vector(X > 0, method, "hamming"))

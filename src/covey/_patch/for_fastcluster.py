@@ -1,11 +1,14 @@
-"""fastcluster's functions under the patch. It breaks ties in its own way, so those are left."""
+"""fastcluster's functions under the patch.
+
+It breaks ties in its own way, so those are left. Only its single linkage of a matrix is SciPy's.
+"""
 
 from typing import Any
 
 from covey._data.dataset import Dataset
 from covey._linkage.params import LinkageParams
 from covey._linkage.ties import untied_linkage
-from covey._patch.for_scipy import require_gain
+from covey._patch import for_scipy
 from covey._utils.arguments import require
 from covey._utils.arrays import Floats, Table
 from covey._utils.memory import Budget
@@ -25,12 +28,16 @@ def _untied(params: LinkageParams, dataset: Dataset | None, pairs: ScipysPairs) 
     return Z
 
 
-def linkage(
-    X: Table, method: Any = "single", metric: Any = "euclidean", preserve_input: Any = True
-) -> Floats:
-    require_gain(X, metric)
+def _of(X: Table, method: Any, metric: Any) -> Floats:
+    for_scipy.require_gain(X, metric)
     with ThreadPool() as pool:
         return linkage_of(X, method, metric, Budget.of(None), pool, _untied)
+
+
+def linkage(
+    X: Table, method: Any = "single", metric: Any = "euclidean", preserve_input: Any = True
+) -> Any:
+    return for_scipy.linkage(X, method, metric) if method == "single" else _of(X, method, metric)
 
 
 def linkage_vector(
@@ -39,4 +46,4 @@ def linkage_vector(
     require(as_array(X).ndim == 2, "X is no table")
     require(method in ("single", "ward", "centroid", "median"), "it does not have that method")
     require(metric in _VECTOR_METRICS and extraarg is None, "it has its own form of that metric")
-    return linkage(X, method, metric)
+    return _of(X, method, metric)

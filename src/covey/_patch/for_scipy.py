@@ -22,14 +22,15 @@ from covey.scipy._linkage import ScipysPairs, linkage_of
 _MIN_SIDE, _MIN_PAIRS = 64, 100_000
 # So it does for `pdist` under these rows, which shows above these cells.
 _MIN_ROWS, _FEW_CELLS = 32, 5000
+_NO_GAIN = "the original is as quick for so few rows"
 
 
 def require_gain(X: Table, metric: Any) -> None:
     """A user's function must also be called just as often, and raise as it does."""
     require(not callable(metric), "the metric is a function")
-    shape = getattr(X, "shape", ())
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     is_long = len(shape) == 2 and shape[0] < _MIN_ROWS and shape[0] * shape[1] > _FEW_CELLS
-    require(not is_long, "the original is as quick for so few rows")
+    require(not is_long, _NO_GAIN)
 
 
 def _with_scipys_ties(params: LinkageParams, dataset: Dataset | None, pairs: ScipysPairs) -> Floats:
@@ -81,7 +82,5 @@ def cdist(
     XA: Table, XB: Table, metric: Any = "euclidean", *, out: Any = None, **kwargs: Any
 ) -> Any:
     m, n = (table.shape[0] if getattr(table, "shape", ()) else len(table) for table in (XA, XB))
-    require(
-        min(m, n) >= _MIN_SIDE and m * n >= _MIN_PAIRS, "the original is as quick for so few rows"
-    )
+    require(min(m, n) >= _MIN_SIDE and m * n >= _MIN_PAIRS, _NO_GAIN)
     return _distances(XB, np.asanyarray(XA), metric, kwargs, out)

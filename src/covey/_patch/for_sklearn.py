@@ -114,6 +114,7 @@ def propagate(
     np.fill_diagonal(noisy, preference)
     step = 2.0 ** np.frexp(np.median(np.abs(noisy[0])))[1] * _COARSE[S.dtype.itemsize]
     coarse = np.round(np.divide(noisy, step, dtype=np.float64))
+    require(len(np.unique(coarse.sum(axis=1))) == len(S), "some rows are equal, and so tie")
     noisy += (limits.eps * noisy + limits.tiny * 100) * generator.standard_normal(S.shape)
     chosen, n_iter = copy_context().run(_quietly, noisy, **schedule)
     for order in (index_range(len(S)), index_range(len(S))[::-1]):
