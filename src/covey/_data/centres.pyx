@@ -25,7 +25,6 @@ from covey._data.sparse.sparse_table cimport SparseTable
 from covey._distance.metrics.overlaps cimport (
     Row, Rule, Walk, overlap_of, read_rule, term_of, walk_on,
 )
-from covey._distance.pairwise cimport value_by_cells
 from covey._utils.scratch cimport allocate, resize
 from covey._utils.simd cimport prefetch_bytes
 from covey._utils.vectors cimport DerivedVectors, as_vectors
@@ -253,7 +252,27 @@ cdef class DenseCentres(CentreTable):
         return 0
 
     cdef double value(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
-        return value_by_cells(self, row, column)
+        cdef double cost
+        self.values(&row, &column, 1, &cost)
+        return cost
+
+    cdef int values(
+        self, const Py_ssize_t* rows, const Py_ssize_t* columns, Py_ssize_t count, double* out
+    ) except -1 nogil:
+        cdef Py_ssize_t at, dims = self.means.dims
+        cdef double* scratch = <double*>allocate(2 * dims, sizeof(double))
+        cdef const double* own
+        cdef const double* other
+        for at in range(min(AHEAD, count)):
+            self.means.foresee(columns[at])
+        for at in range(count):
+            if at + AHEAD < count:
+                self.means.foresee(columns[at + AHEAD])
+            own = self.sources.read(rows[at], scratch)
+            other = self.means.read(columns[at], scratch + dims)
+            out[at] = merge_cost(self, rows[at], columns[at], square_between(own, other, dims))
+        free(scratch)
+        return 0
 
     cdef int cells(
         self, const Py_ssize_t* rows, Py_ssize_t count, const Py_ssize_t* columns,

@@ -1,9 +1,10 @@
 """Each query's nearest, where the points are few, such as centres, or the queries are.
 
-A scan's lists would change at every few points. Here the bytes rank a thousand points at once.
-Float64 measures those that lead, and then any that the two-sided bound (rows.pyx) leaves in doubt.
-A point's spread is as the square of one more feature, which has no error. Of equal values the lower
-point is nearer. Built for each instruction set.
+A scan's lists would change at every few points, and it measures too late. Here the two-sided bound
+(rows.pyx) gives each query a radius as it goes, and the tile passes the points that may be within
+that. Float64 measures those that lead, and then any that are still in doubt. A point's spread is as
+the square of one more feature, which has no error. Of equal values the lower point is nearer. Built
+for each instruction set.
 """
 
 import numpy as np
@@ -11,16 +12,18 @@ import numpy as np
 from covey._utils.arrays import aligned_empty, no_neighbors
 
 from libc.math cimport INFINITY, fabs, sqrt
-from libc.stdint cimport int32_t, int8_t
+from libc.stdint cimport int32_t, int8_t, uint64_t
 from libc.string cimport memcpy
 
 from covey._distance.metrics.terms cimport Formula, read_formula
 from covey._distance.pairwise cimport PairwiseDistances
-from covey._neighbors.quantized.rows cimport Coarse, QuantizedRows
-from covey._neighbors.quantized.tile cimport MAX_COLUMNS, row_bytes
+from covey._neighbors.quantized.rows cimport (
+    LIGHTNESS, N_TERMS, Coarse, QuantizedRows, two_sided_terms,
+)
+from covey._neighbors.quantized.tile cimport MAX_COLUMNS, Batch, row_bytes
 from covey._utils.nearest_list cimport is_nearer, replace_farthest, sort_nearest
 from covey._utils.simd cimport (
-    LANES, chunks_of, first_lane, number_in, v_lanes, v_least, v_less, v_load, v_min, v_numbered,
+    LANES, chunks_of, first_bit, number_in, v_lanes, v_least, v_less, v_load, v_min, v_numbered,
     v_splat, vec,
 )
 from covey._utils.thread_pool cimport Job, ThreadPool
@@ -28,9 +31,8 @@ from covey._utils.vectors cimport Vectors, as_vectors
 
 cdef enum:
     HEIGHT = 24  # queries in a chunk: whole batches of any tile
-    WIDEST = 1024
+    LISTED = 256  # for each query, until some are measured
     PAIRS_PER_DOUBT = 24  # so many pairs of a float64 tile take as long as one measured alone
-    MAX_DOUBTS = HEIGHT * WIDEST // PAIRS_PER_DOUBT
 
 cdef enum:  # the fields of a Coarse
     ITS_SCALE
@@ -45,15 +47,17 @@ cdef struct Chunk:
     Py_ssize_t first  # query
     Py_ssize_t count
     Py_ssize_t worker
-    Py_ssize_t start  # of the points that are being ranked
-    Py_ssize_t width
+    Py_ssize_t start  # of the points that have been ranked since the last were measured
+    Py_ssize_t stop
+    # By query.
     Coarse quantized[HEIGHT]
-    double* squares[HEIGHT]
+    double radius[HEIGHT]  # within which are its k nearest
+    float terms[N_TERMS][HEIGHT]
+    Py_ssize_t n_listed[HEIGHT]
     # The pairs to measure, by their place in the worker's rows.
     Py_ssize_t n_pairs
-    Py_ssize_t rows[MAX_DOUBTS + WIDEST + 1]
-    Py_ssize_t points[MAX_DOUBTS + WIDEST + 1]
-    double values[MAX_DOUBTS]
+    Py_ssize_t rows[LISTED]
+    Py_ssize_t points[LISTED]
 
 
 cdef class FewPointsSearch(Job):
@@ -66,7 +70,8 @@ cdef class FewPointsSearch(Job):
     cdef PairwiseDistances pairs
     cdef Formula formula
     cdef const double[:, ::1] about  # by field and point
-    cdef double[:, :, ::1] squares
+    cdef double[:, :, ::1] squares  # by worker and query, of the points that it has `listed`
+    cdef Py_ssize_t[:, :, ::1] listed
     cdef double[:, ::1] scratch
     cdef Py_ssize_t k
     cdef Py_ssize_t[:, ::1] neighbors
@@ -74,19 +79,13 @@ cdef class FewPointsSearch(Job):
 
     cdef int run(self, Py_ssize_t number, Py_ssize_t worker) except -1 nogil:
         cdef Chunk chunk
-        cdef Py_ssize_t part, r, first = number * HEIGHT, n = self.quantized.n_places
+        cdef Py_ssize_t r, first = number * HEIGHT, n = self.quantized.n_places
         chunk.first, chunk.count, chunk.worker = first, min(HEIGHT, self.queries.n - first), worker
+        chunk.start = chunk.stop = chunk.n_pairs = 0
         cdef const int8_t* rows = self.read(&chunk)
-        for part in range(chunks_of(n, WIDEST)):
-            chunk.start, chunk.width = part * WIDEST, min(WIDEST, n - part * WIDEST)
-            self.fill_squares(&chunk, rows)
-            for r in range(self.k):
-                self.list_leaders(&chunk)
-                self.measure_listed(&chunk)
-            if self.list_doubts(&chunk):
-                self.measure_listed(&chunk)
-            else:
-                self.measure_all(&chunk)
+        while chunk.stop < n:
+            if self.rank_more(&chunk, rows) > LISTED - MAX_COLUMNS or chunk.stop == n:
+                self.measure_lists(&chunk)
         for r in range(first, first + chunk.count):
             sort_nearest(&self.distances[r, 0], &self.neighbors[r, 0], self.k)
         return 0
@@ -107,83 +106,151 @@ cdef class FewPointsSearch(Job):
             chunk.quantized[r] = self.quantized.as_row(
                 row, values, quantized + r * row_bytes(self.quantized.width)
             )
-            chunk.squares[r] = &self.squares[chunk.worker, r, 0]
+            chunk.n_listed[r] = 0
+            self.set_radius(chunk, r, INFINITY)
         return quantized
 
-    cdef void fill_squares(self, Chunk* chunk, const int8_t* rows) noexcept nogil:
+    cdef inline void set_radius(self, Chunk* chunk, Py_ssize_t r, double radius) noexcept nogil:
+        cdef Coarse own = chunk.quantized[r]
+        chunk.radius[r], own.error = radius, own.error + radius
+        two_sided_terms(own, self.quantized.unit, &chunk.terms[0][r], HEIGHT)
+
+    cdef Py_ssize_t rank_more(self, Chunk* chunk, const int8_t* rows) noexcept nogil:
+        """The next MAX_COLUMNS points. Returns the length of the longest list that grew."""
         cdef int32_t products[HEIGHT * MAX_COLUMNS]
-        cdef Py_ssize_t part, r, c, start
-        cdef const double* scales
-        cdef const double* leads
-        cdef const double* squares
-        cdef double* out
-        cdef double product
-        cdef bint is_folded = self.quantized.is_folded
-        cdef Coarse own
-        for part in range(chunks_of(chunk.width, MAX_COLUMNS)):
-            start = chunk.start + part * MAX_COLUMNS
-            self.quantized.multiply(rows, chunk.count, start, products)
-            scales, leads = &self.about[<int>ITS_SCALE, start], &self.about[<int>ITS_LEAD, start]
-            squares = &self.about[<int>ITS_SQUARE, start]
+        cdef uint64_t hits[HEIGHT]
+        cdef uint64_t passed = 0
+        cdef Py_ssize_t r, panel, longest = 0, start = chunk.stop
+        cdef Py_ssize_t columns = self.quantized.tile.columns, stride = self.quantized.terms.shape[1]
+        cdef float* terms
+        cdef Batch batch
+        chunk.stop = min(start + MAX_COLUMNS, self.quantized.n_places)
+        batch.rows, batch.n_rows, batch.width = rows, chunk.count, self.quantized.width
+        batch.is_folded, batch.hits = self.quantized.is_folded, hits
+        batch.of_rows = terms_from(chunk.terms[0], HEIGHT, chunk.terms[LIGHTNESS])
+        for panel in range(chunks_of(chunk.stop - start, columns)):
+            terms = &self.quantized.terms[0, start + panel * columns]
+            batch.of_columns = terms_from(terms, stride, terms + LIGHTNESS * stride)
+            batch.panel = &self.quantized.panels[(start + panel * columns) * batch.width]
+            batch.products = products + panel * columns
+            self.quantized.tile.sift(&batch)
             for r in range(chunk.count):
-                own, out = chunk.quantized[r], chunk.squares[r] + part * MAX_COLUMNS
-                for c in range(MAX_COLUMNS):
-                    product = own.scale * scales[c] * products[r * MAX_COLUMNS + c]
-                    product += own.lead * leads[c]
-                    product = fabs(product) if is_folded else product
-                    out[c] = max((own.square + squares[c]) - 2 * product, 0)
+                passed |= <uint64_t>(hits[r] != 0) << r
+        while passed:
+            r, passed = first_bit(passed), passed & (passed - 1)
+            self.list_near(chunk, r, start, products + r * MAX_COLUMNS)
+            longest = max(longest, chunk.n_listed[r])
+        return longest
 
-    cdef void list_leaders(self, Chunk* chunk) noexcept nogil:
-        """Each query's least square, if it looks nearer than its list. It is then struck out."""
-        cdef Py_ssize_t r, at
-        chunk.n_pairs = 0
-        for r in range(chunk.count):
-            at = best_point(chunk, r)
-            if at < chunk.width and chunk.squares[r][at] < self.radius_of(chunk.first + r):
-                chunk.rows[chunk.n_pairs] = chunk.worker * HEIGHT + r
-                chunk.points[chunk.n_pairs], chunk.squares[r][at] = chunk.start + at, FAR
-                chunk.n_pairs += 1
-
-    cdef bint list_doubts(self, Chunk* chunk) noexcept nogil:
-        """Returns whether they are few enough to be measured alone."""
-        cdef Py_ssize_t r, v, at, count = 0
-        cdef const double* errors = &self.about[<int>ITS_ERROR, chunk.start]
-        cdef double radius
+    cdef inline void list_near(
+        self, Chunk* chunk, Py_ssize_t r, Py_ssize_t start, const int32_t* products
+    ) noexcept nogil:
+        cdef const double* scales = &self.about[<int>ITS_SCALE, start]
+        cdef const double* leads = &self.about[<int>ITS_LEAD, start]
+        cdef const double* masses = &self.about[<int>ITS_SQUARE, start]
+        cdef const double* errors = &self.about[<int>ITS_ERROR, start]
+        cdef double* listed_squares = &self.squares[chunk.worker, r, 0]
+        cdef Py_ssize_t* listed = &self.listed[chunk.worker, r, 0]
+        cdef double squares[MAX_COLUMNS]
+        cdef Coarse own = chunk.quantized[r]
+        cdef Py_ssize_t at, v, count = chunk.n_listed[r]
+        cdef bint is_folded = self.quantized.is_folded
+        cdef double product, radius
+        cdef uint64_t near = 0
         cdef vec far
-        cdef unsigned lanes
-        for r in range(chunk.count):
-            radius = sqrt(self.radius_of(chunk.first + r)) + chunk.quantized[r].error
-            for v in range(chunks_of(chunk.width, LANES)):
-                far = v_load(errors + v * LANES) + radius
-                lanes = v_lanes(v_less(v_load(chunk.squares[r] + v * LANES), far * far))
-                while lanes:
-                    at, lanes = v * LANES + first_lane(lanes), lanes & (lanes - 1)
-                    chunk.rows[count] = chunk.worker * HEIGHT + r
-                    chunk.points[count] = chunk.start + at
-                    count += at < chunk.width
-            if count * PAIRS_PER_DOUBT > HEIGHT * chunk.width:
-                return False
-        chunk.n_pairs = count
-        return True
+        for at in range(MAX_COLUMNS):
+            product = own.scale * scales[at] * products[at] + own.lead * leads[at]
+            product = fabs(product) if is_folded else product
+            squares[at] = max((own.square + masses[at]) - 2 * product, 0)
+        if self.k == 1:
+            at = least_at(squares)
+            radius = (sqrt(squares[at]) + (own.error + errors[at])) * (1 + 1e-9)
+            if radius < chunk.radius[r] and start + at < chunk.stop:
+                self.set_radius(chunk, r, radius)
+        radius = chunk.radius[r] + own.error
+        for v in range(MAX_COLUMNS // LANES):
+            far = v_load(errors + v * LANES) + radius
+            near |= <uint64_t>v_lanes(v_less(v_load(squares + v * LANES), far * far)) << v * LANES
+        while near:
+            at, near = first_bit(near), near & (near - 1)
+            listed_squares[count], listed[count] = squares[at], start + at
+            count += start + at < chunk.stop
+        chunk.n_listed[r] = count
 
-    cdef int measure_listed(self, Chunk* chunk) except -1 nogil:
+    cdef int measure_lists(self, Chunk* chunk) except -1 nogil:
+        cdef Py_ssize_t r, at, n_doubts = 0
+        for at in range(min(self.k, LISTED)):
+            for r in range(chunk.count):
+                self.take_leader(chunk, r)
+            if not chunk.n_pairs:
+                break
+            self.measure_pairs(chunk)
+        for r in range(chunk.count):
+            n_doubts += self.keep_doubts(chunk, r)
+        if n_doubts * PAIRS_PER_DOUBT > HEIGHT * (chunk.stop - chunk.start):
+            self.measure_all(chunk)
+        else:
+            for r in range(chunk.count):
+                for at in range(chunk.n_listed[r]):
+                    self.add_pair(chunk, r, self.listed[chunk.worker, r, at])
+            self.measure_pairs(chunk)
+        for r in range(chunk.count):
+            self.set_radius(chunk, r, min(chunk.radius[r], sqrt(self.radius_of(chunk.first + r))))
+            chunk.n_listed[r] = 0
+        chunk.start = chunk.stop
+        return 0
+
+    cdef inline int take_leader(self, Chunk* chunk, Py_ssize_t r) except -1 nogil:
+        """The least square of a list, if it looks nearer than the answer so far."""
+        cdef double* squares = &self.squares[chunk.worker, r, 0]
+        cdef Py_ssize_t* listed = &self.listed[chunk.worker, r, 0]
+        cdef Py_ssize_t at, best = 0, last = chunk.n_listed[r] - 1
+        for at in range(1, last + 1):
+            best = at if squares[at] < squares[best] else best
+        if last >= 0 and squares[best] < self.radius_of(chunk.first + r):
+            self.add_pair(chunk, r, listed[best])
+            squares[best], listed[best], chunk.n_listed[r] = squares[last], listed[last], last
+        return 0
+
+    cdef inline Py_ssize_t keep_doubts(self, Chunk* chunk, Py_ssize_t r) noexcept nogil:
+        """Only those stay listed. Returns their number."""
+        cdef const double* squares = &self.squares[chunk.worker, r, 0]
+        cdef Py_ssize_t* listed = &self.listed[chunk.worker, r, 0]
+        cdef Py_ssize_t at, count = 0
+        cdef double far, radius = sqrt(self.radius_of(chunk.first + r)) + chunk.quantized[r].error
+        for at in range(chunk.n_listed[r]):
+            listed[count], far = listed[at], radius + self.about[<int>ITS_ERROR, listed[at]]
+            count += squares[at] < far * far
+        chunk.n_listed[r] = count
+        return count
+
+    cdef inline int add_pair(self, Chunk* chunk, Py_ssize_t r, Py_ssize_t point) except -1 nogil:
+        chunk.rows[chunk.n_pairs], chunk.points[chunk.n_pairs] = chunk.worker * HEIGHT + r, point
+        chunk.n_pairs += 1
+        return self.measure_pairs(chunk) if chunk.n_pairs == LISTED else 0
+
+    cdef int measure_pairs(self, Chunk* chunk) except -1 nogil:
+        cdef double values[LISTED]
         cdef Py_ssize_t at
         if chunk.n_pairs:
-            self.pairs.values(chunk.rows, chunk.points, chunk.n_pairs, chunk.values)
+            self.pairs.values(chunk.rows, chunk.points, chunk.n_pairs, values)
         for at in range(chunk.n_pairs):
-            self.offer(chunk.first + chunk.rows[at] % HEIGHT, chunk.points[at], chunk.values[at])
+            self.offer(chunk.first + chunk.rows[at] % HEIGHT, chunk.points[at], values[at])
+        chunk.n_pairs = 0
         return 0
 
     cdef int measure_all(self, Chunk* chunk) except -1 nogil:
-        cdef Py_ssize_t r, at
+        cdef double* values[HEIGHT]
+        cdef Py_ssize_t r, at, stop, start = chunk.start
         for r in range(chunk.count):
-            chunk.rows[r] = chunk.worker * HEIGHT + r
-        self.pairs.block(
-            chunk.rows, chunk.count, chunk.start, chunk.start + chunk.width, chunk.squares
-        )
-        for r in range(chunk.count):
-            for at in range(chunk.width):
-                self.offer(chunk.first + r, chunk.start + at, chunk.squares[r][at])
+            chunk.rows[r], values[r] = chunk.worker * HEIGHT + r, &self.squares[chunk.worker, r, 0]
+        while start < chunk.stop:
+            stop = min(start + LISTED, chunk.stop)
+            self.pairs.block(chunk.rows, chunk.count, start, stop, values)
+            for r in range(chunk.count):
+                for at in range(stop - start):
+                    self.offer(chunk.first + r, start + at, values[r][at])
+            start = stop
         return self.pool.poll()
 
     cdef inline double radius_of(self, Py_ssize_t query) noexcept nogil:
@@ -200,13 +267,13 @@ cdef class FewPointsSearch(Job):
         replace_farthest(&self.distances[query, 0], &self.neighbors[query, 0], self.k, value, point)
 
 
-cdef inline Py_ssize_t best_point(const Chunk* chunk, Py_ssize_t r) noexcept nogil:
-    cdef vec squares, least = v_splat(INFINITY)
+cdef inline Py_ssize_t least_at(const double* squares) noexcept nogil:
+    """About the least of MAX_COLUMNS."""
+    cdef vec least = v_splat(INFINITY)
     cdef Py_ssize_t v
-    for v in range(chunks_of(chunk.width, LANES)):
-        squares = v_load(chunk.squares[r] + v * LANES)
-        least = v_min(least, v_numbered(squares, v * LANES, WIDEST - 1))
-    return number_in(v_least(least), WIDEST - 1)
+    for v in range(MAX_COLUMNS // LANES):
+        least = v_min(least, v_numbered(v_load(squares + v * LANES), v * LANES, MAX_COLUMNS - 1))
+    return number_in(v_least(least), MAX_COLUMNS - 1)
 
 
 def terms_by_field(QuantizedRows quantized):
@@ -227,7 +294,8 @@ def nearest_by_ranks(
     job.rows = rows = aligned_empty(pool.size * HEIGHT, queries.shape[1])
     job.quantized, job.about, job.queries, job.k = quantized, terms, as_vectors(queries), k
     job.pool, job.pairs, job.formula = pool, pairs_of(rows), read_formula(formula, 0, NULL)
-    job.squares = aligned_empty(pool.size, HEIGHT, min(terms.shape[1], WIDEST))
+    job.squares = np.empty((pool.size, HEIGHT, LISTED + 1))
+    job.listed = np.empty((pool.size, HEIGHT, LISTED + 1), np.intp)
     job.scratch = aligned_empty(
         pool.size, quantized.width + HEIGHT * row_bytes(quantized.width) // 8
     )

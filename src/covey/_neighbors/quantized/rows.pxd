@@ -1,4 +1,4 @@
-from libc.math cimport INFINITY, M_PI, sin, sqrt
+from libc.math cimport INFINITY, M_PI, M_SQRT2, sin, sqrt
 from libc.stdint cimport int16_t, int32_t, int8_t, uint8_t
 
 from covey._distance.metrics.terms cimport ANGLE, Formula
@@ -74,10 +74,21 @@ cdef class QuantizedRows(Job):
     cdef void close_gaps(self) noexcept nogil
     cdef uint8_t* _bytes_at(self, Py_ssize_t place) noexcept nogil
     cdef void unpack(self, Py_ssize_t place, int8_t* row) noexcept nogil
-    cdef void multiply(
-        self, const int8_t* rows, Py_ssize_t count, Py_ssize_t first_place, int32_t* products
-    ) noexcept nogil
     cdef float radius_of(self, double cost) noexcept nogil
+
+
+cdef inline void two_sided_terms(
+    Coarse own, double unit, float* terms, Py_ssize_t stride
+) noexcept nogil:
+    """A point's terms for a tile. Its lightness is 0, which also serves as a search radius."""
+    cdef double square = own.square * unit * unit, error = own.error * unit, gain = M_SQRT2 * unit
+    cdef double size = square + error * error
+    cdef bint fits = size < 2.0 ** 100
+    cdef double base = (square - error * error) - 2.0 ** -19 * size - 2.0 ** -90
+    terms[BASE * stride], terms[LIGHTNESS * stride] = base if fits else -INFINITY, 0
+    terms[SCALE * stride] = gain * own.scale if fits else 0
+    terms[LEAD * stride] = gain * own.lead if fits else 0
+    terms[TAIL * stride] = gain * own.error if fits else 0
 
 
 cdef inline int32_t product_of(

@@ -52,7 +52,8 @@ for any l > 0. So base has |g| for |c|, and v joins the tail. What is lost is th
 
 Upper bounds. The fine bound's steps hold as well for |x - x'| <= |f - f'| + e + e'. Without axes,
 so do they for c and E, from both sides and in float64, where a further 2^-20 |f| in E pays for the
-sum's few more roundings.
+sum's few more roundings. A tile then tests |c - c'|^2 < (E + E')^2, with a radius added to one of
+the errors. That is as the coarse bound with t = 0 and E for the tail, and has twice its slack.
 
 A folded quantizer has its origin at 0, and takes the nearer of x' and -x': both bounds hold for
 each, and the absolute value of the product picks the lesser.
@@ -68,7 +69,7 @@ from libc.math cimport INFINITY, fabs
 from libc.string cimport memset
 
 from covey._neighbors.quantized.tile cimport (
-    MAX_COLUMNS, MAX_TILES, Batch, copy_pieces, usable_tiles,
+    MAX_COLUMNS, MAX_TILES, copy_pieces, usable_tiles,
 )
 from covey._utils.buffers cimport floats_of
 from covey._utils.simd cimport (
@@ -288,12 +289,17 @@ cdef class QuantizedRows(Job):
                 cells[k] = <int>values[piece * group + k] + self.tile.offset
             cells += group * self.tile.columns
 
+        cdef Coarse own
         cdef double of_bytes = coarse.error * factor
         if self.coarse:
             self.coarse[point] = unscaled(
                 coarse, factor / self.unit, lead / self.unit,
                 (error + of_bytes + SLACK * length) / self.unit,
             )
+            own = self.coarse[point]
+            own.square += about.spread
+            two_sided_terms(own, self.unit, &self.terms[0, place], self.terms.shape[1])
+            return
         cdef double square = coarse.square * factor * factor + lead * lead + tail * tail
         cdef double trade = UNEVEN_TRADE if self.is_uneven else TRADE, most
         if self.is_uneven:
@@ -356,19 +362,6 @@ cdef class QuantizedRows(Job):
         for k in range(self.width):
             row[k] = <uint8_t>row[k] - offset
         self.tile.open(row, self.width)
-
-    cdef void multiply(
-        self, const int8_t* rows, Py_ssize_t count, Py_ssize_t first_place, int32_t* products
-    ) noexcept nogil:
-        """Each row of a tile with up to MAX_COLUMNS places from the start of a panel. Products
-        past the last panel are left as they were."""
-        cdef Batch batch
-        cdef Py_ssize_t panel, columns = self.tile.columns
-        batch.rows, batch.n_rows, batch.width, batch.hits = rows, count, self.width, NULL
-        for panel in range(chunks_of(min(MAX_COLUMNS, self.n_places - first_place), columns)):
-            batch.panel = &self.panels[(first_place + panel * columns) * self.width]
-            batch.products = products + panel * columns
-            self.tile.sift(&batch)
 
     cdef void _clear(self, Py_ssize_t place) noexcept nogil:
         self.terms[BASE, place], self.terms[LIGHTNESS, place] = INFINITY, 1

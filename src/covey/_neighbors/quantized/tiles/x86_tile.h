@@ -14,8 +14,10 @@ OP int32_t four_at(const int8_t *bytes) {
 }
 
 static inline void vnni_open(int8_t *row, ptrdiff_t width) {
-    int32_t opening = 0;
-    for (ptrdiff_t k = 0; k < width; k++) opening -= VNNI_OFFSET * row[k];
+    __m128i sums = _mm_setzero_si128(), offset = _mm_set1_epi8(-VNNI_OFFSET);
+    for (ptrdiff_t k = 0; k < width; k += WIDTH_STEP) /* sad adds unsigned bytes */
+        sums += _mm_sad_epu8(_mm_loadu_si128((const __m128i *)(row + k)) ^ offset, _mm_setzero_si128());
+    int32_t opening = -VNNI_OFFSET * (sums[0] + sums[1] - VNNI_OFFSET * width);
     memcpy(row + width, &opening, 4);
 }
 
