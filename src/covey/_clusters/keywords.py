@@ -33,9 +33,13 @@ from covey._utils.compact import SparseRows
 
 
 @cache
-def _word() -> re.Pattern[str]:
-    """A letter and then one or more letters, digits or the marks that combine with them."""
-    marks = (sign for sign in map(chr, range(1 << 17)) if unicodedata.category(sign)[0] == "M")
+def _word(is_ascii: bool) -> re.Pattern[str]:
+    """A letter and then one or more letters, digits or the marks that combine with them.
+
+    Each word's end is compared with every mark in turn, so ASCII is quicker without them.
+    """
+    signs = map(chr, range(0 if is_ascii else 1 << 17))
+    marks = (sign for sign in signs if unicodedata.category(sign)[0] == "M")
     return re.compile(rf"[^\W\d_][\w{''.join(marks)}]+")
 
 
@@ -69,7 +73,7 @@ def _counted(texts: list[str]) -> tuple[SparseRows, list[str]]:
     found: list[int] = []
     lengths = index_zeros(len(texts))
     for row, text in enumerate(texts):
-        words = _word().findall(text.lower())
+        words = _word(text.isascii()).findall(text.lower())
         found += map(numbers.__getitem__, words)
         lengths[row] = len(words)
     vocabulary, width = sorted(numbers), max(len(numbers), 1)
@@ -88,6 +92,16 @@ def _as_vocabulary(words: Any, n_columns: int) -> list[str]:
             f"the vocabulary must have a word for each of {n_columns} columns, not {len(listed)}"
         )
     return [str(word) for word in listed]
+
+
+def _sums_by(counts: SparseRows, labels: Indices, n_groups: int) -> SparseRows:
+    """The rows with the label -1 are a last group."""
+    groups = np.where(labels < 0, n_groups, labels)
+    return counts.group_sums(groups, n_groups + 1, np.ones(len(groups)))
+
+
+def _shares(counts: SparseRows) -> SparseRows:
+    return counts.with_values(counts.values / counts.sums(counts.values)[counts.rows])
 
 
 @dataclass
@@ -122,12 +136,6 @@ class Words:
         rarities: Floats = np.log1p(self.weights.sum() / np.where(n_texts > 0, n_texts, 1))
         return rarities
 
-    def _by(self, labels: Indices, n_groups: int) -> SparseRows:
-        """Each word's share of each group's. The rows with the label -1 are a last group."""
-        groups = np.where(labels < 0, n_groups, labels)
-        sums = self.counts.group_sums(groups, n_groups + 1, np.ones(len(groups)))
-        return sums.with_values(sums.values / sums.sums(sums.values)[sums.rows])
-
     def keywords(
         self,
         labels: Indices,
@@ -142,9 +150,9 @@ class Words:
         """
         families = index_zeros(n_clusters + 1) if parents is None else np.append(parents, -1)
         parents = families[:-1]
-        own, width = self._by(labels, n_clusters), self.counts.n_columns
-        own = own.take(index_range(n_clusters))
-        around = self._by(families[labels], int(parents.max(initial=0)) + 1)
+        sums, width = _sums_by(self.counts, labels, n_clusters), self.counts.n_columns
+        own = _shares(sums.take(index_range(n_clusters)))
+        around = _shares(_sums_by(sums, families, int(parents.max(initial=0)) + 1))
         cells = parents[own.rows] * width + own.columns
         others = around.values[(around.rows * width + around.columns).searchsorted(cells)]
         scores = np.where(own.values > others * (1 + 1e-9), own.values - others, 0)

@@ -65,10 +65,11 @@ class _ByPostings(CentreSearch):
 
     def nearest(self, rows: AnyRows, pool: ThreadPool, measures: bool) -> tuple[Indices, Floats]:
         assert isinstance(rows, SparseRows)
-        places = self.columns.searchsorted(rows.columns)
-        is_known = self.columns[places] == rows.columns
+        used, by_entry = rows.used_columns()
+        places = self.columns.searchsorted(used)
+        places[self.columns[places] != used] = -1
         about = self.postings, self.masses, self.parents, self.n_leaves
-        return nearest_paths(*about, rows, np.where(is_known, places, -1), pool)
+        return nearest_paths(*about, rows, places[by_entry], pool)
 
 
 def search_of(levels: list[Means], paths: Indices) -> CentreSearch:

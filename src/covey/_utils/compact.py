@@ -140,9 +140,15 @@ class SparseRows(CompactRows):
         order = np.lexsort((columns, rows))
         return SparseRows.of_entries(rows, columns[order], values[order], (len(self), len(chosen)))
 
+    def used_columns(self) -> tuple[Indices, Indices]:
+        """A list that has them all and is no longer than the entries, and each entry's place."""
+        if self.n_columns <= len(self.columns):
+            return index_range(self.n_columns), self.columns
+        return np.unique(self.columns, return_inverse=True)
+
     def group_sums(self, labels: Indices, n_groups: int, shares: Floats) -> "SparseRows":
         """Of the rows times their shares. Each row must be in a group."""
-        rows, (used, columns) = self.rows, np.unique(self.columns, return_inverse=True)
+        rows, (used, columns) = self.rows, self.used_columns()
         cells, places = np.unique(labels[rows] * len(used) + columns, return_inverse=True)
         groups, columns = np.divmod(cells, max(len(used), 1))
         sums = np.bincount(places, self.values * shares[rows])
