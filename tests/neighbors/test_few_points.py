@@ -9,6 +9,7 @@ from covey._neighbors.quantized import quantizer
 from covey._neighbors.quantized.index import FewPointsIndex
 from covey._neighbors.quantized.rows import tile_rates
 from covey._neighbors.registry import index_of
+from covey._utils.memory import Budget
 
 from samples import STRAINS, brute_force, dataset_of, embeddings
 
@@ -51,3 +52,17 @@ def test_distances_at_the_ends_of_the_range(scale, pool):
 
 def test_when_all_distances_tie(pool):
     check(np.eye(101)[1:], np.eye(101)[np.arange(1203) % 3], "cosine", pool)
+
+
+@pytest.mark.parametrize("k", [1, 7, 300])
+@pytest.mark.parametrize("n_queries", [1, 30])
+@pytest.mark.parametrize("n_copies", [0, 40, 900])
+def test_a_kept_index_whose_lists_fill(n_copies, n_queries, k, pool, rng):
+    """The points come ever nearer to the first query, and some are copies of the nearest."""
+    queries, points = EMBEDDINGS[:n_queries], EMBEDDINGS[30:]
+    points = points[np.argsort(-np.linalg.norm(points - queries[0], axis=1))]
+    points[rng.permutation(len(points))[:n_copies]] = points[-1]
+    dataset = dataset_of(points, "euclidean", pool, queries)
+    index = FewPointsIndex(dataset, pool, Budget.of(None))
+    index.built = {}
+    assert_array_equal(index.nearest(k), brute_force(dataset, pool).nearest(k))

@@ -67,24 +67,23 @@ def test_the_coarse_bound_holds_and_would_not_with_one_percent_less_error(axes, 
     assert not finds_pair(X, replace(quantizer, stretch=quantizer.stretch / (1 + 0.01 / 32)), pool)
 
 
-def test_a_nearest_point_that_is_rounded_farther_than_its_rival(scale, tile, pool):
+@pytest.mark.parametrize("place", [1, 64], ids=["beside it", "where only the tile sees it"])
+def test_a_nearest_point_that_is_rounded_farther_than_its_rival(place, scale, tile, pool):
     pin = LARGEST_BYTE[tile]
     fine_step = pin / 32767
     below, above = (round(15.5 / fine_step) + np.array([-1, 1])) * fine_step
     query, nearest = opposed(pin, above)
     rival = opposed(pin, below)[1]
     rival[40] = 1.001 * np.sqrt(np.sum((query - nearest) ** 2) - np.sum((query - rival) ** 2))
-    far = np.tile(opposed(pin, pin)[1], (62, 1))
-    points, quantizer = (
-        np.vstack([rival, nearest, far]),
-        Quantizer(np.zeros(DIMS), 1 / scale, False, tile),
-    )
+    points = np.tile(opposed(pin, pin)[1], (65, 1))
+    points[0], points[place] = rival, nearest
+    quantizer = Quantizer(np.zeros(DIMS), 1 / scale, False, tile)
     quantized = QuantizedRows(points * scale, quantizer, pool, two_sided=True)
     pairs_of = partial(VectorDistances, EUCLIDEAN, columns=points * scale)
     found = nearest_by_ranks(
         quantized, terms_by_field(quantized), query[None] * scale, 1, pairs_of, EUCLIDEAN, pool
     )
-    assert found[0].item() == 1
+    assert found[0].item() == place
 
 
 def full_rows():
