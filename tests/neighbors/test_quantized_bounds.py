@@ -67,7 +67,7 @@ def test_the_coarse_bound_holds_and_would_not_with_one_percent_less_error(axes, 
     assert not finds_pair(X, replace(quantizer, stretch=quantizer.stretch / (1 + 0.01 / 32)), pool)
 
 
-@pytest.mark.parametrize("place", [1, 64], ids=["beside it", "where only the tile sees it"])
+@pytest.mark.parametrize("place", [1, 256], ids=["beside it", "after it has been measured"])
 def test_a_nearest_point_that_is_rounded_farther_than_its_rival(place, scale, tile, pool):
     pin = LARGEST_BYTE[tile]
     fine_step = pin / 32767
@@ -75,8 +75,8 @@ def test_a_nearest_point_that_is_rounded_farther_than_its_rival(place, scale, ti
     query, nearest = opposed(pin, above)
     rival = opposed(pin, below)[1]
     rival[40] = 1.001 * np.sqrt(np.sum((query - nearest) ** 2) - np.sum((query - rival) ** 2))
-    points = np.tile(opposed(pin, pin)[1], (65, 1))
-    points[0], points[place] = rival, nearest
+    points = np.tile(opposed(pin, pin)[1], (place + 63, 1))
+    points[:place], points[place] = rival, nearest
     quantizer = Quantizer(np.zeros(DIMS), 1 / scale, False, tile)
     quantized = QuantizedRows(points * scale, quantizer, pool, two_sided=True)
     pairs_of = partial(VectorDistances, EUCLIDEAN, columns=points * scale)
