@@ -103,17 +103,14 @@ class HeatMap:
     # As a figure chose it.
     colouring: Colouring | None = None
 
-    def annotate(self, row_annotations: Table | None, column_annotations: Table | None) -> None:
-        """With colours that its clusters and categories have not taken."""
-        categories = self.table.categories
-        categories.first_colour = max(self.rows.n_colours, self.columns.n_colours)
-        annotator = Annotator(categories.first_colour + len(categories.labels))
-        self.annotate_columns(annotator, column_annotations)
-        self.rows.annotate(annotator, row_annotations, self.table.given.names, "row_annotations")
-
-    def annotate_columns(self, annotator: Annotator, annotations: Table | None) -> None:
-        names = self.table.given.columns
+    def annotate_columns(self, annotations: Table | None, n_clusters: int) -> Annotator:
+        """In colours that the clusters and categories leave free. The result is for the rows."""
+        categories, names = self.table.categories, self.table.given.columns
+        if self.colouring is None:  # else a figure has shown the categories' colours
+            categories.first_colour = n_clusters
+        annotator = Annotator(n_clusters + len(categories.labels))
         self.columns.annotate(annotator, annotations, names, "column_annotations")
+        return annotator
 
 
 class Drawn:

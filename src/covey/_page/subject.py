@@ -103,11 +103,7 @@ class Subject:
     def annotate(self, of_rows: Table | None, of_columns: Table | None, n_clusters: int) -> None:
         """With colours that so many clusters leave free."""
         annotator = Annotator(n_clusters)
-        if (heat_map := self.heat_map) is not None:
-            categories = heat_map.table.categories
-            if heat_map.colouring is None:
-                categories.first_colour = n_clusters
-            annotator.colours_taken += len(categories.labels)
-            heat_map.annotate_columns(annotator, of_columns)
+        if self.heat_map is not None:
+            annotator = self.heat_map.annotate_columns(of_columns, n_clusters)
         names_for = partial(self.rows.clustered.names_for, self.rows.names)
         self.annotations += annotator.read(of_rows, names_for, self.n, "row_annotations")

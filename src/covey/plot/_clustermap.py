@@ -186,9 +186,8 @@ def clustermap(
     require(
         distances is None or similarities is None, "give at most one of distances and similarities"
     )
-    argument, table = (
-        ("distances", distances) if similarities is None else ("similarities", similarities)
-    )
+    argument = "distances" if similarities is None else "similarities"
+    table = distances if similarities is None else similarities
     require(X is not None or table is not None, "give X, distances or similarities")
     matrix: Any = None if table is None else as_pair_matrix(table, argument)
     given = _of_matrix(matrix, argument) if X is None else labelled(X)
@@ -203,11 +202,10 @@ def clustermap(
     if points.has_gaps and "missing" not in metric.params:
         metric = as_metric(metric, missing="pairwise")
     if rows is None or rows is True:
-        rows = (
-            agglomerate(given, method, metric=metric)
-            if matrix is None
-            else agglomerate(method=method, **{argument: matrix})
-        )
+        if matrix is None:
+            rows = agglomerate(given, method, metric=metric)
+        else:
+            rows = agglomerate(method=method, **{argument: matrix})
     if columns is None or columns is True:
         has_numbers = kind_for(metric, given).reads_numbers and not len(categories.columns)
         columns = rows if X is None else has_numbers and _column_tree(points, method, metric)
@@ -218,7 +216,8 @@ def clustermap(
     down = _margin("rows", rows, splits[0], height, points.names)
     across = _margin("columns", columns, splits[1], width, points.columns)
     heat_map = HeatMap(heat.copy(), down, across, str(label or ("z-score" if scale else "")))
-    heat_map.annotate(row_annotations, column_annotations)
+    annotator = heat_map.annotate_columns(column_annotations, max(down.n_colours, across.n_colours))
+    down.annotate(annotator, row_annotations, points.names, "row_annotations")
     if annotation_colors is not None:
         recolour([*down.annotations, *across.annotations], annotation_colors)
     colouring = partial(colour_scale, cmap=cmap, center=center, vmin=vmin, vmax=vmax)
