@@ -98,9 +98,8 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
     def _similarities(self, X: Table) -> Table:
         if self.affinity == "precomputed":
             return X
-        return 0.0 - distance_matrix(
-            relabelled(X, self._columns, True), self._metric, n_jobs=self.n_jobs
-        )
+        points = relabelled(X, self._columns, True)
+        return 0.0 - distance_matrix(points, self._metric, n_jobs=self.n_jobs)
 
     @property
     def affinity_matrix_(self) -> Table:
@@ -141,9 +140,8 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
         if is_matrix or len(rows) < 3:
             values = self._similarities(kept)
             values = values[values > -np.inf]
-            return {
-                "preference": float(np.median(values, overwrite_input=True)) if len(values) else 0
-            }
+            median = float(np.median(values, overwrite_input=True)) if len(values) else 0
+            return {"preference": median}
         cells = len(rows) ** 2
         return {"quantile": (cells - 1) / 2 / (cells - len(rows) - 1)}
 
@@ -182,11 +180,8 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
             n_jobs=self.n_jobs,
         )
         if self.verbose:
-            print(
-                f"Converged after {result.n_iter} iterations."
-                if result.converged
-                else "Did not converge"
-            )
+            report = f"Converged after {result.n_iter} iterations."
+            print(report if result.converged else "Did not converge")
         result._clustered.points = None  # which are in X
         self._training, self._result, self._rows = X, result, rows
         # For a precomputed frame, what puts its columns in the order of its rows.
@@ -204,16 +199,10 @@ class AffinityPropagation(ClusterMixin, WeightedEstimator):  # type: ignore[misc
     def _predictor(self) -> Predictor:
         """From the public attributes, to which other exemplars may have been assigned."""
         if isinstance(fitted := self._result._predictor, NearestExemplar):
-            centres = fitted.measure.admit(
-                declared(self.cluster_centers_), "cluster_centers_", False
-            )
-            return NearestExemplar(fitted.measure, centres)
+            measure, centres = fitted.measure, declared(self.cluster_centers_)
+            return NearestExemplar(measure, measure.admit(centres, "cluster_centers_", False))
         n, exemplars = self._training.shape[1], np.asarray(self.cluster_centers_indices_)
-        if (
-            exemplars.ndim != 1
-            or not exemplars.size
-            or not np.isin(exemplars, index_range(n)).all()
-        ):
+        if not (exemplars.ndim == 1 and exemplars.size and np.isin(exemplars, range(n)).all()):
             raise ValueError(f"cluster_centers_indices_ must list rows, from 0 to {n - 1}")
         return BestColumn("similarities", Layout(n, None), exemplars.astype(np.intp))
 

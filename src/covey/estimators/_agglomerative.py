@@ -160,13 +160,17 @@ class AgglomerativeClustering(ClusterMixin, WeightedEstimator):  # type: ignore[
             self._stopped_tree = tree
         self.n_leaves_, self.n_clusters_ = len(rows), len(rows) - int(is_kept.sum())
         cut = Cut(labels, self.n_clusters_, level)
-        self.clustering_ = tree._clustering(
-            shape, cut, _rule_of(self.n_clusters, self.distance_threshold)
-        )
+        self.clustering_ = tree._clustering(shape, cut, self._rule())
         if len(rows) < len(sample):
             self.clustering_ = _with_rows_left_out(self.clustering_, sample, rows)
         self.labels_ = self.clustering_.labels.copy()
         return self
+
+    def _rule(self) -> Rule:
+        if self.distance_threshold is not None:
+            return ByLimits(math.nextafter(self.distance_threshold, -math.inf))
+        assert self.n_clusters is not None
+        return ByCount(self.n_clusters)
 
     def _numbered(self, shape: Shape, is_kept: Mask) -> Indices:
         """Along a graph scikit-learn may stop at ``n_clusters``, and then numbers otherwise."""
@@ -234,13 +238,6 @@ def _without_rows(cut: TreeClustering) -> TreeClustering:
                 "Clustering.from_labels(model.labels_, X, metric=model.metric)"
             )
     return slim
-
-
-def _rule_of(n_clusters: int | None, threshold: float | None) -> Rule:
-    if n_clusters is not None:
-        return ByCount(n_clusters)
-    assert threshold is not None
-    return ByLimits(math.nextafter(threshold, -math.inf))
 
 
 def _with_rows_left_out(cut: TreeClustering, sample: Sample, rows: Indices) -> TreeClustering:

@@ -27,10 +27,8 @@ from covey.estimators._labels import sklearn_labels
 
 def _linked_nodes(tree: CFTree) -> tuple[SimpleNamespace, SimpleNamespace]:
     """A copy of the tree in the shape of scikit-learn's: its root, and what precedes its leaves."""
-    arrays, ahead = (
-        tree.__getstate__(),
-        SimpleNamespace(is_leaf=True, subclusters_=[], prev_leaf_=None),
-    )
+    arrays = tree.__getstate__()
+    ahead = SimpleNamespace(is_leaf=True, subclusters_=[], prev_leaf_=None)
     stops, means = np.cumsum(arrays["node_sizes"]), arrays["means"]
     nodes = [SimpleNamespace(prev_leaf_=None, next_leaf_=None) for _ in stops]
     children, last = [*nodes[1:], *[None] * len(arrays["deviations"])], ahead
@@ -130,9 +128,8 @@ class Birch(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Wei
                 "negligible weights to 0"
             )
         if weights.min() < self._unit:
-            self.tree_.__setstate__(
-                reweighted(self.tree_.__getstate__(), self._unit / weights.min())
-            )
+            factor = self._unit / weights.min()
+            self.tree_.__setstate__(reweighted(self.tree_.__getstate__(), factor))
             self._unit = float(weights.min())
         self.tree_.insert(Points(X if len(rows) == X.shape[0] else X[rows]), weights / self._unit)
         self._cluster_entries(X.dtype)

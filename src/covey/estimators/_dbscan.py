@@ -86,21 +86,18 @@ class DBSCAN(DensityEstimator):
         n, points = X.shape[0], None
         if metric is None and X.dtype == np.float32:  # which NumPy compares in its own type
             radius = float(np.float32(min(radius, float(np.finfo(np.float32).max))))
-        weights = (
-            None if sample_weight is None else as_sample_weights(sample_weight, n, given.names)
-        )
+        weights = None
+        if sample_weight is not None:
+            weights = as_sample_weights(sample_weight, n, given.names)
         source: Dataset | Graph
         with ThreadPool(self.n_jobs) as pool:
             params = LinkageParams(
                 METHODS["single"], n, budget, pool, weights, None, radius, density=density
             )
             if metric is not None:
+                advice = "Set metric='precomputed'"
                 points, _, measure = fit_metric(
-                    self._points(X, given),
-                    metric,
-                    budget=budget,
-                    for_matrix="Set metric='precomputed'",
-                    sorts=True,
+                    self._points(X, given), metric, budget=budget, for_matrix=advice, sorts=True
                 )
                 source = measure.dataset(points, pool)
             elif is_sparse(X):

@@ -23,7 +23,7 @@ _EQUALS = {
     "sokalmichener": "rogerstanimoto",
     "nan_euclidean": "euclidean",
 }
-_TREES = {"kd_tree": KDTree, "ball_tree": BallTree}
+TREES = {"kd_tree": KDTree, "ball_tree": BallTree}
 
 
 def _equal_of(metric: Any) -> Any:
@@ -43,35 +43,21 @@ class DensityEstimator(ClusterMixin, WeightedEstimator):  # type: ignore[misc]
 
     def _metric(self, **defaults: Any) -> Metric | None:
         """None for a matrix."""
-        as_choice(self.algorithm, "algorithm", ("auto", "brute", *_TREES))
+        as_choice(self.algorithm, "algorithm", ("auto", "brute", *TREES))
         if self.metric == "precomputed":
             return None
         name = _equal_of(self.metric)
         params = (defaults if name == "minkowski" else {}) | (self.metric_params or {})
         if name == "mahalanobis" and "V" in params:
             params["cov"] = params.pop("V")
-        return as_metric(
-            name, **({"zero": "far"} if name in ("cosine", "correlation") else {}) | params
-        )
-
-    def _require_tree_suits(self, X: Table) -> None:
-        """No such tree is built, but a call that scikit-learn's HDBSCAN refuses is refused."""
-        if (tree := _TREES.get(self.algorithm)) is not None:
-            require(
-                self.metric in tree.valid_metrics,
-                f"{self.metric} is not a valid metric for a {tree.__name__}-based algorithm. "
-                "Please select a different metric. Or pass algorithm='auto', which suits all",
-            )
-            require(
-                not is_sparse(X), "Sparse data matrices only support algorithm `brute`. Or 'auto'"
-            )
+        if name in ("cosine", "correlation"):
+            params.setdefault("zero", "far")
+        return as_metric(name, **params)
 
     def _checked(self, X: Table, metric: Metric | None, **options: Any) -> tuple[Table, Labelled]:
         """What scikit-learn makes of X, and X as it was given."""
-        given, kind = (
-            accepted(X, _equal_of(self.metric)),
-            "precomputed" if metric is None else metric,
-        )
+        given = accepted(X, _equal_of(self.metric))
+        kind = "precomputed" if metric is None else metric
         if metric is None or metric.allows_gaps:
             options = {"ensure_all_finite": metric is not None and "allow-nan"} | options
         checked = validated_points(self, given, kind, **options)

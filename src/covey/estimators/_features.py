@@ -68,9 +68,8 @@ class FeatureAgglomeration(
         self.n_jobs = n_jobs
 
     def _checked(self, X: Table, **options: Any) -> Table:
-        return validated(
-            self, X, accept_sparse="csc", ensure_all_finite=self._finiteness, **options
-        )
+        finite = self._finiteness
+        return validated(self, X, accept_sparse="csc", ensure_all_finite=finite, **options)
 
     def fit(self, X: Table, y: object = None) -> Self:  # type: ignore[override]
         """Build the tree of the columns and cut it."""

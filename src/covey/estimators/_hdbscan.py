@@ -20,7 +20,7 @@ from covey._tree.rules import Persistent
 from covey._utils.arguments import as_choice, as_count, as_real, require
 from covey._utils.arrays import Floats, Indices, Mask, Table, index_full
 from covey._utils.thread_pool import ThreadPool
-from covey.estimators._density import DensityEstimator
+from covey.estimators._density import TREES, DensityEstimator
 from covey.estimators._inputs import names_kept, relabelled, rows_of, weighted_rows
 
 _INFINITE, _MISSING = -2, -3
@@ -101,6 +101,17 @@ class HDBSCAN(DensityEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self.metric != "precomputed"
         return tags
+
+    def _require_tree_suits(self, X: Table) -> None:
+        """No such tree is built, but a call that scikit-learn refuses is refused."""
+        if (tree := TREES.get(self.algorithm)) is None:
+            return
+        require(
+            self.metric in tree.valid_metrics,
+            f"{self.metric} is not a valid metric for a {tree.__name__}-based algorithm. "
+            "Please select a different metric. Or pass algorithm='auto', which suits all",
+        )
+        require(not is_sparse(X), "Sparse data matrices only support algorithm `brute`. Or 'auto'")
 
     def _rule(self) -> Persistent:
         """The tree's heights are alpha times scikit-learn's."""

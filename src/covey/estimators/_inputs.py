@@ -79,8 +79,9 @@ def validated_points(
 ) -> Table:
     """scikit-learn checks tables of numbers. The other kinds are left for covey to read."""
     kind = None if is_foreign(metric) else kind_for(as_metric(metric), given)
+    reset = options.get("reset", True)
     if kind is not None and kind.reads_objects:
-        if options.get("reset", True):
+        if reset:
             estimator._columns = None
         return as_objects(given, "X")
     if is_sparse(X := given.native) and metric == "precomputed":
@@ -88,9 +89,7 @@ def validated_points(
     if kind is None or is_sparse(X) or (kind.reads_numbers and not isinstance(X, Bits)):
         return validated(estimator, X, accept_sparse="csr", **options)
     X = X if hasattr(X, "shape") else np.array(X, object)
-    _with_names_checked(
-        estimator, given, X, reset=options.get("reset", True), skip_check_array=True
-    )
+    _with_names_checked(estimator, given, X, reset=reset, skip_check_array=True)
     return rows_of(X, index_range(X.shape[0])) if options.get("copy") else X
 
 

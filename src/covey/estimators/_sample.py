@@ -136,9 +136,7 @@ class Sample:
                 return {"distances": self.condensed}
             square = squareform(self.condensed)[np.ix_(rows, rows)]
             return {"distances": squareform(square, checks=False)}
-        if not is_whole:
-            with ThreadPool(
-                self.n_jobs
-            ) as pool:  # so that an error names a row by its place in all of X
+        if not is_whole:  # so that an error names a row by its place in all of X
+            with ThreadPool(self.n_jobs) as pool:
                 self.pairs(pool)
         return {"X": self.points(None if is_whole else rows), "metric": self.metric}

@@ -57,10 +57,8 @@ def _in_prims_order(X: Any, metric: str, n_jobs: int | None) -> Fitted:
     points, _, measure = fit_metric(X, as_metric(metric))
     with ThreadPool(n_jobs) as pool:
         params = LinkageParams(METHODS["single"], len(points), Budget.of(None), pool)
-        pairs = partial(measure.scipys_pairs, points, pool)
-        Z, is_chained = scipys_linkage(
-            params, measure.dataset(points, pool), pairs, keeps_sides=True
-        )
+        dataset, pairs = measure.dataset(points, pool), partial(measure.scipys_pairs, points, pool)
+        Z, is_chained = scipys_linkage(params, dataset, pairs, keeps_sides=True)
     lower_first = np.column_stack([np.sort(Z[:, :2]), Z[:, 2:]])
     observations = Observations(points.copy(), measure)
     tree = Dendrogram(lower_first, None, "single", observations, recipe=Recipe.of(params.method))
