@@ -1,5 +1,6 @@
 /** Beside the map: what one cluster holds. */
 
+import { clusterColour } from "./colours.js";
 import { button, clusterItem, element, heading, pagedList, swatch, userText } from "./dom.js";
 import { counted, percent } from "./numbers.js";
 
@@ -28,16 +29,11 @@ function traitTable(traits) {
  */
 function headingWithRename(view, cluster) {
   const { levels } = view;
-  const title = heading(
-    cluster.depth >= 0 && swatch(levels.colour(cluster)),
-    userText("name", levels.title(cluster)),
-  );
-  const field = element("input", {
-    ariaLabel: "New name",
-    dir: "auto",
-    value: levels.title(cluster),
-  });
-  const first = field.value;
+  const name = levels.title(cluster);
+  const colour = cluster.depth >= 0 && swatch(clusterColour(cluster.id));
+  const title = heading(colour, userText("name", name));
+  const field = element("input", { ariaLabel: "New name", dir: "auto", value: name });
+  const first = field.value; // which has no line breaks
   function finish() {
     field.onblur = null;
     if (field.value !== first) view.rename(cluster, field.value.trim());
@@ -71,7 +67,7 @@ function childList(view, children) {
     const examples = view.rows.names ? typical.slice(0, 3).map((row) => view.rows.name(row)) : [];
     const unsaid = words.filter((word) => !title.includes(word));
     const detail = (unsaid.length ? unsaid : examples).join(", ");
-    const about = { colour: levels.colour(child), title, size: levels.size(child), detail };
+    const about = { colour: clusterColour(child.id), title, size: levels.size(child), detail };
     const item = clusterItem(about, levels.size(cluster), () => view.open(child));
     item.onpointerenter = item.onfocus = () => view.light(child);
     item.onpointerleave = item.onblur = () => view.light(null);

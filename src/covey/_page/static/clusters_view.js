@@ -2,6 +2,7 @@
 
 import { drawBubble, placeBubbles } from "./bubbles.js";
 import { clusterParts } from "./clusters_panel.js";
+import { clusterColour } from "./colours.js";
 import { saveCsv } from "./csv.js";
 import { announce, button, element, refill } from "./dom.js";
 import { ALL_ROWS, keyOf } from "./levels.js";
@@ -52,13 +53,8 @@ export class ClustersView {
     this.path = element("nav", { className: "tools path", ariaLabel: "Levels" });
     this.readout = element("p", { className: "readout", role: "status", ariaLabel: "Map" });
     this.panel = element("aside", {});
-    const figure = element(
-      "div",
-      { className: "figure" },
-      this.path,
-      this.surface.element,
-      this.readout,
-    );
+    const figure = element("div", { className: "figure" });
+    figure.append(this.path, this.surface.element, this.readout);
     this.element = element("main", { className: "clusters" }, figure, this.panel);
     const { canvas } = this.surface;
     canvas.onpointermove = (event) => {
@@ -86,7 +82,7 @@ export class ClustersView {
       drawBubble(context, this.bubbles[at], theme, {
         title: levels.title(cluster),
         size: sizes[at],
-        colour: levels.colour(cluster),
+        colour: clusterColour(cluster.id),
         hits: this.hitCounts.get(cluster.id) ?? 0,
         isLit: lit.includes(keyOf(cluster)),
       });
@@ -243,12 +239,8 @@ export class ClustersView {
   /** @param {Int32Array} members */
   saveRows(members) {
     const { depth, id } = this.cluster;
-    const name =
-      depth < 0
-        ? "rows"
-        : id < 0
-          ? "unassigned"
-          : this.levels.number(this.cluster).replace(/\W+/g, "-");
+    const number = this.levels.number(this.cluster).replace(/\W+/g, "-");
+    const name = depth < 0 ? "rows" : id < 0 ? "unassigned" : number;
     this.rows.saveWhole(name, this.levels.labelColumns, members);
   }
 

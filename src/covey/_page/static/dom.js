@@ -63,9 +63,8 @@ export function refill(parent, ...children) {
   if (!focused) return;
   const name = focused.getAttribute("name");
   const twin = [...parent.querySelectorAll("button")].find((one) => name && one.name === name);
-  (twin ?? parent.querySelector("h2") ?? parent.querySelector("button"))?.focus({
-    preventScroll: true,
-  });
+  const next = twin ?? parent.querySelector("h2") ?? parent.querySelector("button");
+  next?.focus({ preventScroll: true });
 }
 
 /** @param {Child[]} children */

@@ -166,15 +166,7 @@ export function drawFigure(context, model, width, height, theme) {
   const { down, across } = model;
   down.scale = new Scale(down.shown, layout.table.height, down.folds);
   if (across) across.scale = new Scale(across.shown, layout.table.width || 1, []);
-  for (const draw of [
-    drawTrees,
-    drawColours,
-    drawMarks,
-    drawHeights,
-    drawRowNames,
-    drawColumnNames,
-  ]) {
-    draw(context, model, layout, theme);
-  }
+  const parts = [drawTrees, drawColours, drawMarks, drawHeights, drawRowNames, drawColumnNames];
+  for (const draw of parts) draw(context, model, layout, theme);
   return layout;
 }

@@ -171,12 +171,8 @@ export function drawColumnNames(context, model, layout, theme) {
   const { scale } = across;
   if (scale.unit < LEAST_LINE || !columnNames) {
     const hint = columnNames ? "; scroll here to zoom in" : "";
-    const text = fitted(
-      context,
-      counted(Math.round(scale.to - scale.from), "column") + hint,
-      table.width,
-    );
-    context.fillText(text, table.x, y + 6);
+    const text = counted(Math.round(scale.to - scale.from), "column") + hint;
+    context.fillText(fitted(context, text, table.width), table.x, y + 6);
     return;
   }
   const isLevel = bottom <= LINE + 8 || widestName(context, model) + 6 <= scale.unit;

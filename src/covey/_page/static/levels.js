@@ -1,7 +1,5 @@
 /** Nested clusters, with the names that the reader gives them. */
 
-import { clusterColour } from "./colours.js";
-
 /** @import { CsvColumn } from "./csv.js" */
 /** @import { About, ClustersData } from "./types.js" */
 /** @typedef {{depth: number, id: number}} Cluster At depth 0, the id -1 is the unassigned rows. */
@@ -63,12 +61,8 @@ export class Levels {
   /** @param {Cluster} cluster */
   phrase(cluster) {
     const { name, keywords } = this.about(cluster);
-    return (
-      name ||
-      this.words(cluster)
-        .slice(0, keywords.length ? 3 : 2)
-        .join(", ")
-    );
+    const words = this.words(cluster).slice(0, keywords.length ? 3 : 2);
+    return name || words.join(", ");
   }
 
   /**
@@ -87,11 +81,6 @@ export class Levels {
   /** @param {Cluster} cluster As Python knows it. */
   number({ depth, id }) {
     return this.count > 1 ? `level ${depth}, cluster ${id}` : `cluster ${id}`;
-  }
-
-  /** @param {Cluster} cluster */
-  colour({ id }) {
-    return clusterColour(id);
   }
 
   /** @param {Cluster} cluster @returns {Cluster} */

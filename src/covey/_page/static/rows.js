@@ -123,10 +123,8 @@ export class Rows {
    * @param {number} row
    */
   details(row) {
-    const [text, pairs] = [
-      this.texts?.get(row),
-      [...this.annotations(row), ...this.cells(row, MOST_CELLS)],
-    ];
+    const text = this.texts?.get(row);
+    const pairs = [...this.annotations(row), ...this.cells(row, MOST_CELLS)];
     const pairAt = (/** @type {number} */ at) =>
       element("div", { className: "pair" }, ...pairs[at].map((part) => userText("", part)));
     return element(

@@ -40,10 +40,8 @@ export class Side {
 
   /** @param {Field} field @returns {Strip} */
   stripOf({ title, kind, values, colouring }) {
-    const [pixelOf, commonest] = [
-      pixelsOf(colouring),
-      commonestIn(values, colouring.colours.length, 1),
-    ];
+    const pixelOf = pixelsOf(colouring);
+    const commonest = commonestIn(values, colouring.colours.length, 1);
     const pixels = colouring.colours.map(asPixel);
     return {
       title,

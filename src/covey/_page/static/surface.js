@@ -23,10 +23,8 @@ export function fitted(context, text, width) {
     const line = letters.join("") + ending;
     const need = context.measureText(line).width;
     if (need <= width) return line;
-    letters = letters.slice(
-      0,
-      clamp(Math.floor((letters.length * width) / need), 0, letters.length - 1),
-    );
+    const count = Math.floor((letters.length * width) / need);
+    letters = letters.slice(0, clamp(count, 0, letters.length - 1));
   }
   return "";
 }

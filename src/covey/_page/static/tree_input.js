@@ -60,9 +60,8 @@ export function followPointer(view) {
   /** @param {MouseEvent} event */
   function moveCut({ offsetX }) {
     if (!view.layout) return;
-    model.setCut({
-      height: rounded(view.layout.top * (1 - Math.max(offsetX, 0) / view.layout.treeDepth), 4),
-    });
+    const { top, treeDepth } = view.layout;
+    model.setCut({ height: rounded(top * (1 - Math.max(offsetX, 0) / treeDepth), 4) });
     view.update();
   }
 

@@ -83,9 +83,8 @@ export class TreeModel {
     const cut = tree.cut(rule);
     const isSame = (/** @type {"starts" | "labels"} */ key) =>
       clusters[key].every((value, run) => value === cut[key][run]);
-    return clusters.starts.length === rule.count && isSame("starts") && isSame("labels")
-      ? rule
-      : null;
+    const isCut = clusters.starts.length === rule.count && isSame("starts") && isSame("labels");
+    return isCut ? rule : null;
   }
 
   get isCutMoved() {
@@ -127,9 +126,9 @@ export class TreeModel {
    */
   selectCluster(label) {
     const { clusters, total } = this.down;
-    const [first, last] = [clusters?.labels.indexOf(label), clusters?.labels.lastIndexOf(label)];
-    if (!clusters || first === undefined || last === undefined || first < 0) return;
-    this.select([clusters.starts[first], clusters.starts[last + 1] ?? total]);
+    if (!clusters?.labels.includes(label)) return;
+    const { starts, labels } = clusters;
+    this.select([starts[labels.indexOf(label)], starts[labels.lastIndexOf(label) + 1] ?? total]);
     this.cluster = label;
   }
 
@@ -199,9 +198,8 @@ export class TreeModel {
 
   /** @param {number} label */
   clusterTitle(label) {
-    return (
-      this.named?.title({ depth: 0, id: label }) ?? (label < 0 ? "Unassigned" : `Cluster ${label}`)
-    );
+    if (this.named) return this.named.title({ depth: 0, id: label });
+    return label < 0 ? "Unassigned" : `Cluster ${label}`;
   }
 
   /** @param {number} label */
@@ -236,21 +234,14 @@ export class TreeModel {
       for (const [key, value] of Object.entries(this.rule ?? {})) setNumbers(link, key, [value]);
     }
     for (const [key, side] of Object.entries({ rows: this.down, columns: this.across })) {
-      if (side && !side.isAllShown) {
-        setNumbers(
-          link,
-          key,
-          side.shown.map((place) => Number(place.toFixed(3))),
-        );
-      }
+      if (!side || side.isAllShown) continue;
+      const ends = side.shown.map((place) => Number(place.toFixed(3)));
+      setNumbers(link, key, ends);
     }
     setNumbers(link, "folds", this.down.folds.flat());
+    const column = this.column === null ? [] : [this.column];
     if (this.cluster !== null) setNumbers(link, "label", [this.cluster]);
-    else
-      setNumbers(link, "selected", [
-        ...(this.selected ?? []),
-        ...(this.column === null ? [] : [this.column]),
-      ]);
+    else setNumbers(link, "selected", [...(this.selected ?? []), ...column]);
   }
 
   /** @param {URLSearchParams} link */

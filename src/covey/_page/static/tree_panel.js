@@ -111,10 +111,9 @@ export class TreePanel {
   row(place) {
     const { model } = this;
     const [row, label] = [model.rowAt(place), model.down.labelAt(place)];
+    const name = row === undefined ? "A row outside the sample" : model.rows.name(row);
     return [
-      heading(
-        userText("name", row === undefined ? "A row outside the sample" : model.rows.name(row)),
-      ),
+      heading(userText("name", name)),
       element(
         "div",
         { className: "buttons" },
@@ -133,6 +132,8 @@ export class TreePanel {
     const size = cluster === null ? span[1] - span[0] : model.clusterSize(cluster);
     const isWhole = size === span[1] - span[0];
     const about = isWhole ? model.describeBranch(span) : counted(size, "row");
+    const fold = down.isFolded(span) ? "Unfold" : "Fold";
+    const file = cluster === null ? "branch" : `cluster-${cluster}`;
     return [
       cluster === null
         ? heading("Branch")
@@ -141,15 +142,10 @@ export class TreePanel {
       element(
         "div",
         { className: "buttons" },
-        this.view.action("Zoom to it", () => model.zoomToSelected()),
-        size > 1 &&
-          this.view.action(down.isFolded(span) ? "Unfold" : "Fold", () => model.toggleFold(), {
-            name: "fold",
-          }),
-        down.tree && this.view.action("Wider branch", () => model.selectParent()),
-        button("Download rows", () =>
-          view.saveRows(cluster === null ? "branch" : `cluster-${cluster}`, members),
-        ),
+        view.action("Zoom to it", () => model.zoomToSelected()),
+        size > 1 && view.action(fold, () => model.toggleFold(), { name: "fold" }),
+        down.tree && view.action("Wider branch", () => model.selectParent()),
+        button("Download rows", () => model.rows.saveWhole(file, model.labelColumns, members)),
       ),
       model.rows.list(members, size, (row) => view.showRow(row)),
     ];

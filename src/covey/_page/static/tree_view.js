@@ -65,14 +65,12 @@ export class TreeView {
     this.range = element("span", { className: "range" });
     this.readout = element("p", { className: "readout", role: "status", ariaLabel: "Selection" });
     this.panel = new TreePanel(this);
-    /** @param {string} text @param {string} ariaLabel @param {() => void} zoom */
-    const zoomButton = (text, ariaLabel, zoom) => this.action(text, zoom, { ariaLabel });
     const tools = element(
       "div",
       { className: "tools" },
-      zoomButton("+", "Zoom in", () => zoomRows(model, 2)),
-      zoomButton("−", "Zoom out", () => zoomRows(model, 0.5)),
-      zoomButton("Show all", "Show all", () => model.showAll()),
+      this.action("+", () => zoomRows(model, 2), { ariaLabel: "Zoom in" }),
+      this.action("−", () => zoomRows(model, 0.5), { ariaLabel: "Zoom out" }),
+      this.action("Show all", () => model.showAll()),
       this.range,
     );
     const key = this.legends.length > 0 && element("div", { className: "legends" }, legends);
@@ -176,11 +174,5 @@ export class TreeView {
   saveLabels() {
     const { rows, labelColumns, isCutMoved, count } = this.model;
     rows.save(isCutMoved ? `labels-of-${count}` : "labels", labelColumns);
-  }
-
-  /** @param {string} name @param {Int32Array} members */
-  saveRows(name, members) {
-    const { rows, labelColumns } = this.model;
-    rows.saveWhole(name, labelColumns, members);
   }
 }
