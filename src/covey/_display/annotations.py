@@ -73,9 +73,7 @@ class Annotation:
 
 def _named_columns(annotations: Table, argument: str) -> list[tuple[Any, Labelled]]:
     if isinstance(annotations, dict):
-        return [
-            (title, _one_column(labelled(cells), argument)) for title, cells in annotations.items()
-        ]
+        return [(title, _one_column(labelled(x), argument)) for title, x in annotations.items()]
     given = labelled(annotations)
     if given.columns is None:
         return [(getattr(given.values, "title", None), _one_column(given, argument))]
@@ -95,13 +93,8 @@ def _column(cells: Labelled, names_for: NamesFor, count: int, argument: str) -> 
     points = as_mixed_points(cells.in_local_time(), argument, allow_gaps=True, allow_empty=False)
     column, theirs = points.column(0), cells.names
     values, names = column.values, names_for(theirs)
-    if (
-        shown(names) is not None
-        and names is not None
-        and theirs is not None
-        and len(theirs) > count
-    ):
-        wanted = set(map(str, names))
+    if (own := shown(names)) is not None and theirs is not None and len(theirs) > count:
+        wanted = set(map(str, own))
         is_wanted = np.array([str(name) in wanted for name in theirs])
         values, theirs = values[is_wanted], as_names(theirs[is_wanted].tolist())
     order = name_order(names, theirs, argument, "rows")
@@ -118,11 +111,9 @@ def written(value: float, column: Column) -> str:
 
 def _sort_key(category: Any) -> Any:
     """So that "day 2" comes before "day 10"."""
-    return (
-        re.sub(r"\d+", lambda run: run[0].zfill(20), category)
-        if isinstance(category, str)
-        else category
-    )
+    if not isinstance(category, str):
+        return category
+    return re.sub(r"\d+", lambda run: run[0].zfill(20), category)
 
 
 def in_legend_order(categories: list[Any]) -> list[Any]:

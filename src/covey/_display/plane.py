@@ -94,12 +94,9 @@ def _of_places(places: PointSet, in_degrees: bool) -> Plane:
     """
     latitude, longitude = latitude_first(places).floats.T
     half_turn = 180 if in_degrees else np.pi
-    usual, across = (
-        np.mod(longitude + half_turn, 2 * half_turn) - half_turn,
-        np.mod(longitude, 2 * half_turn),
-    )
+    across = np.mod(longitude, 2 * half_turn)
     if np.abs(longitude).max() > half_turn:
-        longitude = usual
+        longitude = np.mod(longitude + half_turn, 2 * half_turn) - half_turn
     if 2 * np.ptp(across) < np.ptp(longitude):
         longitude = across
     middle = (latitude.min() + latitude.max()) / 2 * np.pi / half_turn
@@ -109,11 +106,8 @@ def _of_places(places: PointSet, in_degrees: bool) -> Plane:
 
 def _as_places(given: Labelled, measure: FittedMetric | None) -> Plane | None:
     """If they were clustered as places, or their two columns are named so."""
-    reads = (
-        None
-        if measure is None or callable(measure.metric.name)
-        else METRICS[measure.metric.name].reads
-    )
+    name = None if measure is None else measure.metric.name
+    reads = METRICS[name].reads if isinstance(name, str) else None
     with suppress(TypeError, ValueError):
         if measure is not None and reads in (Reads.DEGREES, Reads.RADIANS):
             return _of_places(measure.admit(given, "X", allow_empty=False), reads is Reads.DEGREES)
@@ -122,18 +116,16 @@ def _as_places(given: Labelled, measure: FittedMetric | None) -> Plane | None:
     return None
 
 
-def _as_clustered(
-    X: Labelled, measure: FittedMetric | None
-) -> tuple[PointSet, FittedMetric] | None:
+def _as_clustered(X: Labelled, measure: FittedMetric) -> PointSet | None:
     """If it was clustered as something other than numbers, and these are such points."""
-    if measure is None or measure.reads_numbers:
+    if measure.reads_numbers:
         return None
     with suppress(TypeError, ValueError):
         numbers = as_points(X)
         if numbers.layout.count <= 2 or numbers.columns is None:  # it may be a user's own plane
             return None
     with suppress(TypeError, ValueError):
-        return measure.admit(X, "X", allow_empty=False), measure
+        return measure.admit(X, "X", allow_empty=False)
     return None
 
 
@@ -141,8 +133,8 @@ def plane_of(X: Table, clustering: Clustering) -> Plane:
     X, measure = labelled(X), getattr(getattr(clustering, "_clustered", None), "measure", None)
     if (places := _as_places(X, measure)) is not None:
         return places
-    if (clustered := _as_clustered(X, measure)) is not None:
-        return _of_distances(*clustered)
+    if measure is not None and (clustered := _as_clustered(X, measure)) is not None:
+        return _of_distances(clustered, measure)
     points = as_numeric_points(X, "X", allow_gaps=True, allow_empty=False)
     dims = points.layout.count
     if points.has_gaps:  # which lie at their column's mean

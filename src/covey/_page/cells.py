@@ -68,19 +68,15 @@ def _categories(table: HeatTable, codes: Indices, document: Document) -> Content
     numbers = used.searchsorted(index_range(len(categories.labels)))
     labels = [categories.labels[code] for code in used]
     shown = set(labels)
+    legends = []
+    for title, own, colours in categories.legends(table.given.columns):
+        entries = [pair for pair in zip(own, as_hex(colours), strict=True) if pair[0] in shown]
+        legends.append({"title": title, "entries": entries})
     return {
         "codes": document.array(renumbered(codes, numbers)),
         "labels": labels,
         "colours": as_hex(categories.colours[used]),
-        "legends": [
-            {
-                "title": title,
-                "entries": [
-                    pair for pair in zip(own, as_hex(colours), strict=True) if pair[0] in shown
-                ],
-            }
-            for title, own, colours in categories.legends(table.given.columns)
-        ],
+        "legends": legends,
     }
 
 
@@ -109,9 +105,8 @@ def cells_content(heat_map: HeatMap, document: Document) -> Content:
         if isinstance(table.given, MixedPoints):
             content["formats"] = _formats(table.given, order, values)
     if len(table.categories.columns):
-        content["categories"] = _categories(
-            table, table.categories.commonest(orders, bands), document
-        )
+        codes = table.categories.commonest(orders, bands)
+        content["categories"] = _categories(table, codes, document)
     kind, is_rounded = _narrowed(values, units)
     content["values"] = document.array(values, kind)
 

@@ -119,7 +119,7 @@ def clusters_content(
 ) -> Content:
     contents, tables = [], tables_of(subject, X)
     for level, keywords in zip(levels, _keywords(subject, levels, held), strict=True):
-        classes, parents = level.clustering.classes, level.all_parents
+        classes = level.clustering.classes
         traits = traits_of(tables, subject.rows._replace(labels=level.labels), level.count)
         listed = [
             {
@@ -132,17 +132,11 @@ def clusters_content(
             }
             for at, label in enumerate(level.listed.tolist())
         ]
-        if level.count < len(level.sizes):
-            document.notes.append(
-                f"The {level.count:,} largest of {len(level.sizes):,} clusters are listed."
-            )
-        contents.append(
-            {
-                "sizes": document.array(level.sizes),
-                "parents": None if parents is None else document.array(parents),
-                "listed": document.json(listed),
-            }
-        )
+        if level.count < (total := len(level.sizes)):
+            document.notes.append(f"The {level.count:,} largest of {total:,} clusters are listed.")
+        sizes = document.array(level.sizes)
+        parents = None if level.all_parents is None else document.array(level.all_parents)
+        contents.append({"sizes": sizes, "parents": parents, "listed": document.json(listed)})
     return {
         "levels": contents,
         "leaves": document.array(levels[-1].clustering.labels[held.numbers]),

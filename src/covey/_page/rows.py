@@ -59,8 +59,7 @@ class HeldRows:
         return self.numbers.searchsorted(rows)
 
     def _strings(self, cells: Names, what: str, room: float, document: Document) -> Content:
-        cells, total = cells[self.numbers], len(self.numbers)
-        texts = list(map(str, cells[self._by_priority]))
+        texts, total = list(map(str, cells[self.numbers[self._by_priority]])), len(self.numbers)
         is_long = what == "texts" and max(map(len, texts)) > _MAX_LETTERS
         if is_long and sum(map(len, texts)) > 2 * room:
             texts = [text[:_MAX_LETTERS] + "\u2026" * (len(text) > _MAX_LETTERS) for text in texts]
@@ -99,7 +98,6 @@ class HeldRows:
             room = (end - document.n_bytes) * (1 if subject.texts is None else 0.6)
             content["names"] = self._strings(subject.rows.names, "names", room, document)
         if subject.texts is not None:
-            content["texts"] = self._strings(
-                subject.texts, "texts", end - document.n_bytes, document
-            )
+            room = end - document.n_bytes
+            content["texts"] = self._strings(subject.texts, "texts", room, document)
         return content

@@ -49,9 +49,8 @@ def _in_words(points: PointSet, at: int, category: int, means: list[float]) -> C
     else:
         sides = ("early", "late") if column.kind == DATES else ("low", "high")
         words = f"{sides[means[0] > means[1]]} {name}"
-        texts = (
-            _told_apart(*means) if column.kind == NUMBERS else [written(x, column) for x in means]
-        )
+        is_number = column.kind == NUMBERS
+        texts = _told_apart(*means) if is_number else [written(x, column) for x in means]
     return {"words": words, "inside": texts[0], "elsewhere": texts[1]}
 
 

@@ -24,16 +24,7 @@ from covey.plot._text import LITERAL
 
 _MAX_IN_LEGEND = 12
 _MAX_AS_VECTORS = 5000
-_FOR_EACH_POINT = (
-    "s",
-    "sizes",
-    "alpha",
-    "linewidth",
-    "linestyle",
-    "edgecolor",
-    "facecolor",
-    "urls",
-)
+_PER_POINT = ("s", "sizes", "alpha", "linewidth", "linestyle", "edgecolor", "facecolor", "urls")
 
 
 def _centres(clustering: CentroidClustering, plane: Plane, labels: Indices) -> Floats:
@@ -51,7 +42,7 @@ def _centres(clustering: CentroidClustering, plane: Plane, labels: Indices) -> F
 
 
 def _is_one_for_all(name: str, value: Any) -> bool:
-    if name not in _FOR_EACH_POINT or isinstance(value, str) or not np.iterable(value):
+    if name not in _PER_POINT or isinstance(value, str) or not np.iterable(value):
         return True
     if name == "linestyle":
         return isinstance(value, tuple)
@@ -74,9 +65,8 @@ def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **opti
 
     More than two columns are projected on their first two principal components. Places are drawn
     as a map. Mixed frames and objects are placed by the clustering's metric, on its principal
-    coordinates. A gap counts as its column's mean. Unassigned points are grey.
-    ``options``, such as ``s`` and ``alpha``, go to
-    ``scatter``; each may have a value for each row.
+    coordinates. A gap counts as its column's mean. Unassigned points are grey. ``options``, such as
+    ``s`` and ``alpha``, go to ``scatter``; each may have a value for each row.
 
     >>> X = [[0, 0], [1, 0], [0, 1], [9, 9], [9, 8], [8, 9]]
     >>> ax = covey.plot.clusters(X, covey.affinity_propagation(X))
@@ -100,10 +90,6 @@ def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **opti
     ax.scatter(xy[order, 0], xy[order, 1], c=colours[labels[order]], **style)
 
     keys: list[Artist] = []
-    if clustering.n_clusters <= _MAX_IN_LEGEND:
-        for label, size in zip(*np.unique(labels, return_counts=True), strict=True):
-            text = legend_text(label, size)
-            keys.append(Line2D([], [], color=colours[label], marker="o", ls="", label=text))
     marks = None
     mark: dict[str, Any] = {"marker": "D", "label": "exemplar"}
     if hasattr(clustering, "exemplars"):
@@ -113,25 +99,15 @@ def clusters(X: Table, clustering: Clustering, *, ax: Axes | None = None, **opti
         mark = {"marker": "X", "label": "centre"}
     if marks is not None:
         size = np.clip(300 / len(marks) ** 0.5, 12, 70)
-        keys.append(
-            ax.scatter(
-                marks[:, 0],
-                marks[:, 1],
-                s=size,
-                c="black",
-                edgecolors="white",
-                linewidths=0.8,
-                **mark,
-            )
-        )
+        mark |= {"c": "black", "edgecolors": "white", "linewidths": 0.8}
+        keys.append(ax.scatter(marks[:, 0], marks[:, 1], s=size, **mark))
     if clustering.n_clusters <= _MAX_IN_LEGEND:
-        ax.legend(
-            handles=keys,
-            title="cluster (rows)",
-            frameon=False,
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-        )
+        dots = [
+            Line2D([], [], color=colours[label], marker="o", ls="", label=legend_text(label, count))
+            for label, count in zip(*np.unique(labels, return_counts=True), strict=True)
+        ]
+        beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+        ax.legend(handles=[*dots, *keys], title="cluster (rows)", frameon=False, **beside)
 
     ax.set_xlabel(titles[0], **LITERAL)
     ax.set_ylabel(titles[1], **LITERAL)

@@ -50,9 +50,8 @@ def _levels(tree: CondensedTree) -> tuple[Floats, bool]:
 def _outlines(tree: CondensedTree, x: Floats, levels: Floats, births: Indices) -> list[Floats]:
     """Each cluster narrows in steps, from its birth down, by the weight that leaves at a level."""
     owners, ends, weights = tree.departures
-    cells, places = np.unique(
-        owners * _LEVELS + levels[:-1].searchsorted(ends), return_inverse=True
-    )
+    steps = levels[:-1].searchsorted(ends)
+    cells, places = np.unique(owners * _LEVELS + steps, return_inverse=True)
     losses, outlines = group_totals(places, weights), []
     starts = cells.searchsorted(index_range(len(tree) + 1) * _LEVELS)
     for cluster, (start, stop) in enumerate(pairwise(starts)):
@@ -85,7 +84,8 @@ def condensed_tree(result: TreeClustering, *, ax: Axes | None = None) -> Axes:
     if not isinstance(result, TreeClustering):
         raise TypeError("result must be that of covey.hdbscan, or of a tree's cut_persistent")
     tree, chosen = result._choice[:2]
-    ax, (levels, is_log), x = new_axes(8, 5) if ax is None else ax, _levels(tree), _middles(tree)
+    ax = new_axes(8, 5) if ax is None else ax
+    (levels, is_log), x = _levels(tree), _middles(tree)
     births, deaths = (levels[:-1].searchsorted(heights) for heights in (tree.births, tree.deaths))
     labels = index_full(len(tree), fill=-1)
     labels[chosen] = index_range(len(chosen))

@@ -27,7 +27,6 @@ _MAX_NAMED = 100
 _STRIP, _TITLED_STRIP = 0.03, 0.06
 _MAX_NOTES, _SURE = 300, 0.95
 
-
 Cuts: TypeAlias = Clustering | Sequence[Clustering] | Mapping[Any, Clustering] | None
 
 
@@ -54,11 +53,8 @@ def _draw_strips(ax: Axes, strips: list[_Strip], is_upright: bool) -> None:
             spot, side = (len(along) - 0.5, depth * (at + 0.625)), (4, 0)
             style: dict[str, Any] = {"ha": "left", "va": "center_baseline"}
             if not is_upright:
-                spot, side, style = (
-                    spot[::-1],
-                    (0, -4),
-                    {"ha": "center", "va": "top", "rotation": 90},
-                )
+                spot, side = spot[::-1], (0, -4)
+                style = {"ha": "center", "va": "top", "rotation": 90}
             style |= {"textcoords": "offset points", "size": 8, "annotation_clip": False}
             ax.annotate(on_one_line(title), spot, side, **style, **LITERAL)
     limits[limits.argmin()] = depth * len(strips)
@@ -144,13 +140,10 @@ def dendrogram(
     shape, is_upright = require_tree(tree)._shape, orientation in ("top", "bottom")
     n, leaves = shape.n, shape.leaves if tree._names is None else tree._names[shape.leaves]
     fold = usual_fold(n) if fold is None else as_count(fold, "fold")
-    cuts = _titled(clustering)
-    strips = [
-        _Strip(
-            str(title), labels_for(cut, n, tree._names)[0][shape.leaves], palette(cut.n_clusters)
-        )
-        for title, cut in cuts
-    ]
+    cuts, strips = _titled(clustering), []
+    for title, cut in cuts:
+        labels = labels_for(cut, n, tree._names)[0]
+        strips.append(_Strip(str(title), labels[shape.leaves], palette(cut.n_clusters)))
     along, colours = strips[0][1:] if strips else (None, palette(0))
     if ax is None:
         length = 8 if n > _MAX_NAMED else max(8, n / (8 if support is None else 5))

@@ -85,10 +85,8 @@ def heatmap(
                 margin.set_ylim(bottom, top)
     key = ax.inset_axes((-_TREE_SHARE, 1.08, 0.8 * _TREE_SHARE, 0.02))
     low, high = image.get_clim()
-    is_clipped = ((finite < low) | (finite > high)).any()
-    ax.figure.colorbar(
-        image, cax=key, orientation="horizontal", extend="both" if is_clipped else "neither"
-    )
+    extend = "both" if np.any((finite < low) | (finite > high)) else "neither"
+    ax.figure.colorbar(image, cax=key, orientation="horizontal", extend=extend)
     if isinstance(ticks := key.xaxis.get_major_locator(), MaxNLocator):  # as the bar is short
         ticks.set_params(nbins=3, steps=[1, 2, 5, 10])
     key.tick_params(labelsize=8)

@@ -74,24 +74,19 @@ class Ramp:
         bar = figure.colorbar(self.scale, cax=ax, extend=self.extend)
         bar.outline.set_linewidth(0.4)
         if self.ticks is None:
-            bar.locator, bar.formatter = (
-                MaxNLocator(5, steps=[1, 2, 5, 10]),
-                FuncFormatter(lambda x, _: f"{x:.9g}"),
-            )
+            bar.locator = MaxNLocator(5, steps=[1, 2, 5, 10])
+            bar.formatter = FuncFormatter(lambda x, _: f"{x:.9g}")
         else:
             bar.set_ticks(list(self.ticks), labels=list(self.ticks.values()))
         ax.tick_params(labelsize=_FONT, length=2, width=0.4)
-        style: dict[str, Any] = {
-            "fontsize": _FONT,
-            "annotation_clip": False,
-            "textcoords": "offset points",
-        }
+        style: dict[str, Any] = {"fontsize": _FONT, "annotation_clip": False}
+        style |= {"xycoords": "axes fraction", "textcoords": "offset points"}
         title = on_one_line(self.title)
-        ax.annotate(title, (0, 1), (0, 8), "axes fraction", weight="bold", **style, **LITERAL)
+        ax.annotate(title, (0, 1), (0, 8), weight="bold", **style, **LITERAL)
         if self.has_missing:
             swatch = Rectangle((0, -0.28), 1, 0.14, color=UNASSIGNED, transform=ax.transAxes)
             ax.add_artist(swatch).set_clip_on(False)
-            ax.annotate("missing", (1, -0.21), (5, 0), "axes fraction", va="center", **style)
+            ax.annotate("missing", (1, -0.21), (5, 0), va="center", **style)
         box = ax.get_tightbbox()
         assert box is not None
         right, down = (corner[0] - box.x0) / figure.dpi, (box.y1 - corner[1]) / figure.dpi

@@ -15,10 +15,8 @@ _NAMES_SHARE = 0.4
 
 def _beyond(rows: Side, columns: Side) -> tuple[float, float]:
     """To the right of the table and below it: the names, and the other side's strips' titles."""
-    right, below = (
-        max(rows.names_room, columns.titles_room),
-        max(columns.names_room, rows.titles_room),
-    )
+    right = max(rows.names_room, columns.titles_room)
+    below = max(columns.names_room, rows.titles_room)
     return right + 2 * _PAD, below + _PAD
 
 
@@ -59,10 +57,8 @@ def lay_out(
     right, below = _beyond(rows, columns)
     keys_left = left + columns.length + right
     keys_height = max(y + key.height for key, (_, y) in zip(keys, corners, strict=True))
-    need = (
-        keys_left + keys_width + _MARGIN,
-        max(top + rows.length + below, _MARGIN + keys_height) + _MARGIN,
-    )
+    bottom = max(top + rows.length + below, _MARGIN + keys_height)
+    need = keys_left + keys_width + _MARGIN, bottom + _MARGIN
     if size is not None and (need[0] > size[0] + 1e-6 or need[1] > size[1] + 1e-6):
         raise ValueError(
             f"figsize={size} has no room for the table beside the trees and legends; leave it out, "

@@ -27,9 +27,8 @@ def scores(table: Table, *, ax: Axes | None = None) -> Axes:
     except (TypeError, LookupError, ValueError) as error:
         raise TypeError("table must be the result of a tree's score_cuts()") from error
     ax, order = new_axes(6, 5.5) if ax is None else ax, np.argsort(counts)
-    for panel, values in zip(
-        stacked_panels(ax, _TITLES.values(), "clusters"), columns, strict=True
-    ):
+    panels = stacked_panels(ax, _TITLES.values(), "clusters")
+    for panel, values in zip(panels, columns, strict=True):
         finite = np.where(np.isfinite(values), values, np.nan)
         panel.plot(counts[order], finite[order], "o-", color=DISTINCT[0], markersize=3.5)
         if np.isfinite(finite).any():

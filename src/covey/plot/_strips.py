@@ -31,10 +31,8 @@ def _chosen_colours(annotation: Annotation, chosen: Any) -> Floats:
             f"{about} names categories, but that annotation has numbers; give it a colour map or "
             "a list of colours, or make it text with .astype(str)",
         )
-        known, labels = (
-            {str(k): v for k, v in chosen.items()},
-            list(map(str, annotation.column.key)),
-        )
+        known = {str(label): colour for label, colour in chosen.items()}
+        labels = list(map(str, annotation.column.key))
         if lacking := [label for label in labels if label not in known]:
             raise ValueError(f"{about} has no colour for {lacking[0]!r}")
         chosen = [known[label] for label in labels]

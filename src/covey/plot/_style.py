@@ -66,8 +66,7 @@ def stacked_panels(ax: Axes, titles: Collection[str], counted: str) -> list[Axes
         panel.tick_params(labelbottom=panel is ax)
         panel.yaxis.set_major_formatter("{x:.6g}")
         panel.grid(axis="x", linewidth=0.4, alpha=0.5)
-    ax.xaxis.set_major_locator(
-        MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
-    )
+    ticks = MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
+    ax.xaxis.set_major_locator(ticks)
     ax.set_xlabel(counted)
     return panels

@@ -33,10 +33,8 @@ def _following(shape: Shape, places: Indices) -> Shape:
     totals = np.append(0, np.cumsum(places[shape.leaves]))
     starts, counts = shape.starts[shape.children], shape.counts[shape.children]
     means = (totals[starts + counts] - totals[starts]) / counts
-    return Shape(
-        np.where(means[:, :1] > means[:, 1:], shape.children[:, ::-1], shape.children),
-        shape.heights,
-    )
+    is_flipped = means[:, :1] > means[:, 1:]
+    return Shape(np.where(is_flipped, shape.children[:, ::-1], shape.children), shape.heights)
 
 
 def _untangled(ours: Shape, theirs: Shape, order: Indices) -> tuple[Shape, Shape]:
@@ -54,11 +52,8 @@ def _untangled(ours: Shape, theirs: Shape, order: Indices) -> tuple[Shape, Shape
 def _common_subtrees(ours: Shape, theirs: Shape, order: Indices) -> Cut:
     is_shared = shared_merges(ours, ours.starts[np.argsort(order)], theirs.made)
     is_whole = subtree_max(ours.children, np.where(is_shared, 0.0, 1.0)) == 0
-    return (
-        Cut(*flat_labels(ours.children, is_whole))
-        .without_small(max(2, ours.n // _MAX_COLOURED))
-        .by_falling_size()
-    )
+    cut = Cut(*flat_labels(ours.children, is_whole))
+    return cut.without_small(max(2, ours.n // _MAX_COLOURED)).by_falling_size()
 
 
 def tanglegram(
@@ -118,9 +113,8 @@ def tanglegram(
         panel.set_yticks([])
         if texts:
             paper = {"facecolor": "white", "linewidth": 0, "pad": 0}
-            panel.set_yticks(
-                range(n), [texts[leaf] for leaf in leaves], size=font, bbox=paper, **LITERAL
-            )
+            ticks = [texts[leaf] for leaf in leaves]
+            panel.set_yticks(range(n), ticks, size=font, bbox=paper, **LITERAL)
         panel.tick_params(axis="y", length=0, pad=3)
 
     drawn = np.random.default_rng(0).permutation(n)[:_MAX_LINES]
@@ -129,9 +123,8 @@ def tanglegram(
     ends[:, :, 0] = share + names_share + 0.005, 1 - share - names_share - 0.005
     ends[:, 0, 1], ends[:, 1, 1] = ours.starts[drawn], theirs.starts[order[drawn]]
     thickness = float(np.clip(9 / len(drawn) ** 0.5, 0.25, 1.5))
-    ax.add_collection(
-        LineCollection(list(ends), colors=colours[labels[drawn]], linewidths=thickness)
-    )
+    lines = LineCollection(list(ends), colors=colours[labels[drawn]], linewidths=thickness)
+    ax.add_collection(lines)
     for start in (share, 1 - share - names_share) if texts else ():  # from a name to its line
         ax.hlines(range(n), start, start + names_share, colours[-1], "dotted", linewidth=0.6)
     notes = ["colour: common subtrees"] * (clustering is None)
