@@ -70,7 +70,7 @@ class Estimate(Saved):
         units = ("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1)
         unit, size = next((one for one in units if self.seconds >= 2 * one[1]), units[-1])
         count, memory = (float(f"{x:.2g}") for x in (self.seconds / size, self.peak_bytes))
-        return f"about {count:g} {unit} and {format_bytes(memory)}"
+        return f"about {max(count, 0.001):g} {unit} and {format_bytes(memory)}"
 
 
 @dataclass(frozen=True)

@@ -40,8 +40,8 @@ class DBSCAN(DensityEstimator):
 
     ``metric`` may be any of covey's, on any kind of X. ``algorithm`` and ``leaf_size`` have no
     effect, and ``n_jobs`` is by default all threads. A border row goes to its nearest core row, and
-    so does a new one in ``predict``. As in scikit-learn, it keeps the core rows alone, and a
-    ``sample_weight`` may be 0 or negative.
+    so does a new one in ``predict``. As in scikit-learn, it keeps the core rows alone. A
+    ``sample_weight`` may be 0 or negative, and then the pairs within ``eps`` are stored.
 
     >>> model = covey.estimators.DBSCAN(1.5, min_samples=3).fit([[0], [1], [2], [9]])
     >>> model.labels_, model.core_sample_indices_, model.predict([[2.4], [2.6]])

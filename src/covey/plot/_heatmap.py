@@ -34,6 +34,8 @@ def heatmap(
 ) -> Axes:
     """Draw a table with its rows and columns in the order of their trees, and the trees beside it.
 
+    A side's clustering colours the branches of its tree, if it has one.
+
     The trees and the colour bar are the returned axes' ``child_axes``. Values of both signs get a
     diverging colour map around 0, and gaps stay blank. ``image_options``, such as ``cmap``,
     ``vmin`` and ``vmax``, go to ``imshow``; a diverging ``cmap`` stays around 0. Each column of a
