@@ -1,6 +1,6 @@
-"""Müllner's (2011) three algorithms on a matrix, with the choices and the rounding that SciPy makes,
-so that ties break as they do there: Prim's, the nearest-neighbor chain, and in generic.pxi the one
-for centroid and median linkage.
+"""Müllner's (2011) three algorithms on a matrix, with the choices and the rounding that SciPy
+makes, so that ties break as they do there: Prim's, the nearest-neighbor chain, and in generic.pxi
+the one for centroid and median linkage.
 
 An empty chain starts at the lowest live slot. The nearest cluster is the previous link if that is
 among the nearest, and else the one in the lowest slot. A union takes the higher slot, and the rest

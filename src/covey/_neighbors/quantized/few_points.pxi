@@ -121,7 +121,8 @@ cdef class FewPointsSearch(Job):
         cdef uint64_t hits[HEIGHT]
         cdef uint64_t passed = 0
         cdef Py_ssize_t r, panel, longest = 0, start = chunk.stop
-        cdef Py_ssize_t columns = self.quantized.tile.columns, stride = self.quantized.terms.shape[1]
+        cdef Py_ssize_t columns = self.quantized.tile.columns
+        cdef Py_ssize_t stride = self.quantized.terms.shape[1]
         cdef float* terms
         cdef Batch batch
         chunk.stop = min(start + MAX_COLUMNS, self.quantized.n_places)
