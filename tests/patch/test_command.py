@@ -30,7 +30,7 @@ def python(tmp_path):
             input="typed",
             capture_output=True,
             text=True,
-            timeout=300,
+            timeout=120,
         )
         return done.returncode, done.stdout, done.stderr
 
@@ -100,13 +100,14 @@ WORKERS = """
         return linkage(np.random.default_rng(seed).integers(5, size=(99, 3)), "average")[-1, :2]
 
     if __name__ == "__main__":
-        for method in multiprocessing.get_all_start_methods():
+        methods = [name for name in multiprocessing.get_all_start_methods() if "loky" not in name]
+        for method in methods:
             with multiprocessing.get_context(method).Pool(1) as pool:
                 print(pool.map(root, range(2)))
         for backend in ("loky", "threading"):
             print(Parallel(2, backend=backend)(delayed(root)(seed) for seed in range(3)))
         linkage([[0], [1]], optimal_ordering=True)
-        raise SystemExit(len(multiprocessing.get_all_start_methods()))
+        raise SystemExit(len(methods))
 """
 
 

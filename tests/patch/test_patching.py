@@ -62,11 +62,11 @@ def test_a_block_ends_only_its_own_patch(is_on):
 
 
 def test_every_name_is_in_the_installed_peers():
-    for name, targets in patching._TARGETS.items():
+    for name, targets in patching._COUNTERPARTS.items():
         module = pytest.importorskip(name)
         with covey.patch():
             for target in targets:
-                assert inspect.unwrap(attrgetter(target.name)(module)) in patching._originals
+                assert inspect.unwrap(attrgetter(target)(module)) in patching._originals
 
 
 def test_the_functions_stay_the_same_objects(calls):

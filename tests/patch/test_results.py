@@ -192,6 +192,7 @@ def test_other_calls_of_dbscan(reason):
     assert not reason("DBSCAN", fitting(places, np.radians(X[:, :2])))
     assert not reason("DBSCAN", fitting(cluster.DBSCAN(1e-9), pd.DataFrame(X, columns=[*"abc"])))
     assert not reason("DBSCAN", lambda: cluster.dbscan(X, 0.8))
+    assert not reason("DBSCAN", fitting(cluster.DBSCAN(metric="cosine"), np.uint8([[16, 0]])))
     assert reason("DBSCAN", fitting(cluster.DBSCAN(metric="cosine"), np.zeros((9, 2))))
     assert reason("DBSCAN", fitting(cluster.DBSCAN(metric="cosine", algorithm="kd_tree"), X))
     assert reason("DBSCAN", fitting(cluster.DBSCAN(), X, sample_weight=np.full(600, 0.1)))

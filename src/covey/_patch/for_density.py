@@ -84,7 +84,9 @@ def dbscan(self: Any, X: Table, y: Any = None, sample_weight: Table | None = Non
     )
     require(is_searchable, "that algorithm does not suit the metric or X")
     require(-_HUGE < float(X.min()) <= float(X.max()) < _HUGE, "X could overflow")
-    require(metric != "cosine" or row_norms(X).min() > _TINY, "a row of X is zero, or nearly")
+    if metric == "cosine":
+        lengths = row_norms(X if X.dtype.kind == "f" else X.astype(np.float32))
+        require(lengths.min() > _TINY, "a row of X is zero, or nearly")
     doubt, options = _doubt(self, X, metric), {"metric": metric, "n_jobs": self.n_jobs}
     require(doubt < self.eps < np.inf, "eps is within rounding of 0, or infinite")
     found = [

@@ -7,61 +7,44 @@ from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
 from operator import attrgetter
+from pkgutil import resolve_name
 from threading import RLock
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 from covey._patch import report
 from covey._patch.diverting import can_divert, divert
 
-
-class _Target(NamedTuple):
-    # In the peer's module, and in the report.
-    name: str
-    label: str
-    # The file in this folder, and its function that takes the same arguments. That raises one of
-    # `_LEFT` with the reason, unless its result is the peer's.
-    file: str
-    function: str
-
-
-def _functions(module: str, file: str, *names: str) -> dict[str, list[_Target]]:
-    return {module: [_Target(name, f"{module}.{name}", file, name) for name in names]}
-
-
-def _clusterer(file: str, name: str, **functions: str) -> list[_Target]:
-    return [_Target(own, f"sklearn.cluster.{name}", file, ours) for ours, own in functions.items()]
-
-
-_TARGETS = {
-    **_functions(
-        "scipy.cluster.hierarchy",
-        "for_scipy",
-        *("linkage", "cophenet", "cut_tree", "optimal_leaf_ordering"),
-    ),
-    **_functions("scipy.spatial.distance", "for_scipy", "pdist", "cdist"),
-    **_functions("fastcluster", "for_fastcluster", "linkage", "linkage_vector"),
-    "sklearn.cluster": [
-        *_clusterer(
-            "for_sklearn",
-            "AgglomerativeClustering",
-            ward_tree="ward_tree",
-            linkage_tree="linkage_tree",
-        ),
-        *_clusterer(
-            "for_sklearn",
-            "AffinityPropagation",
-            propagate="_affinity_propagation._affinity_propagation",
-        ),
-        *_clusterer("for_sklearn", "Birch", birch="Birch.fit"),
-        *_clusterer("for_density", "DBSCAN", dbscan="DBSCAN.fit"),
-        *_clusterer(
-            "for_density",
-            "HDBSCAN",
-            hdbscan_of_rows="_hdbscan.hdbscan._hdbscan_prims",
-            hdbscan_of_matrix="_hdbscan.hdbscan._hdbscan_brute",
-        ),
-    ],
+# By a peer's module, its functions and their counterparts in this folder. A counterpart takes the
+# same arguments. It gives the peer's result, or raises one of `_LEFT` with the reason.
+_COUNTERPARTS = {
+    "scipy.cluster.hierarchy": {
+        "linkage": "for_scipy:linkage",
+        "cophenet": "for_scipy:cophenet",
+        "cut_tree": "for_scipy:cut_tree",
+        "optimal_leaf_ordering": "for_scipy:optimal_leaf_ordering",
+    },
+    "scipy.spatial.distance": {"pdist": "for_scipy:pdist", "cdist": "for_scipy:cdist"},
+    "fastcluster": {
+        "linkage": "for_fastcluster:linkage",
+        "linkage_vector": "for_fastcluster:linkage_vector",
+    },
+    "sklearn.cluster": {
+        "ward_tree": "for_sklearn:ward_tree",
+        "linkage_tree": "for_sklearn:linkage_tree",
+        "_affinity_propagation._affinity_propagation": "for_sklearn:propagate",
+        "Birch.fit": "for_sklearn:birch",
+        "DBSCAN.fit": "for_density:dbscan",
+        "_hdbscan.hdbscan._hdbscan_prims": "for_density:hdbscan_of_rows",
+        "_hdbscan.hdbscan._hdbscan_brute": "for_density:hdbscan_of_matrix",
+    },
+}
+# By the first part of a function's name, the clusterer that the report names in its place.
+_CLUSTERERS = {
+    "ward_tree": "AgglomerativeClustering",
+    "linkage_tree": "AgglomerativeClustering",
+    "_affinity_propagation": "AffinityPropagation",
+    "_hdbscan": "HDBSCAN",
 }
 # A MemoryError is covey's refusal, and an ImportError comes from a peer that is too old for it.
 _LEFT = (TypeError, ValueError, MemoryError, ImportError)
@@ -74,18 +57,18 @@ _patches: set["Patch"] = set()
 _originals: dict[FunctionType, CodeType] = {}
 
 
-def _offering(target: _Target) -> Callable[..., Any]:
-    @cache
-    def ours() -> Any:
-        return getattr(import_module(f"covey._patch.{target.file}"), target.function)
+def _offering(module: str, name: str) -> Callable[..., Any]:
+    first = name.partition(".")[0]
+    label = f"{module}.{_CLUSTERERS.get(first, first)}"
+    ours = cache(partial(resolve_name, f"covey._patch.{_COUNTERPARTS[module][name]}"))
 
     def offer(**arguments: Any) -> Any:
         try:
             result = ours()(**arguments)
         except _LEFT as reason:
-            report.note(target.label, reason)
+            report.note(label, reason)
             return NotImplemented
-        report.note(target.label, None)
+        report.note(label, None)
         return result
 
     return offer
@@ -114,23 +97,22 @@ def _with_patch(prepare: FunctionType) -> Callable[..., Any]:
     return prepared
 
 
-def _divert(module: ModuleType, name: str, target: _Target | None) -> None:
+def _divert(module: ModuleType, name: str) -> None:
     """A mock is passed over, as is what another version lacks, or has no source for."""
     with suppress(AttributeError, OSError):
-        function = inspect.unwrap(attrgetter(name)(module))
-        is_theirs = function.__globals__["__name__"].startswith(module.__name__)
+        function, peer = inspect.unwrap(attrgetter(name)(module)), module.__name__
+        is_theirs = function.__globals__["__name__"].startswith(peer)
         if is_theirs and can_divert(function) and function not in _originals:
             code = function.__code__
-            divert(function, _with_patch(function) if target is None else _offering(target))
+            divert(function, _with_patch(function) if peer in _SPAWNERS else _offering(peer, name))
             _originals[function] = code
 
 
 def _divert_in(module: ModuleType) -> None:
     with _lock:
-        if _patches and module.__name__ in _SPAWNERS:
-            _divert(module, "get_preparation_data", None)
-        for target in _TARGETS.get(module.__name__, []) if _patches else []:
-            _divert(module, target.name, target)
+        if _patches:
+            for name in _COUNTERPARTS.get(module.__name__, ["get_preparation_data"]):
+                _divert(module, name)
 
 
 def _end(patches: set["Patch"]) -> None:
@@ -171,7 +153,7 @@ def patch() -> Patch:
 
     with _lock:
         _patches.add(new := Patch())
-    for name in (*_TARGETS, *_SPAWNERS):
+    for name in (*_COUNTERPARTS, *_SPAWNERS):
         if name in sys.modules:
             import_module(name)  # which waits, should another thread be importing it
         register_post_import_hook(_divert_in, name)
