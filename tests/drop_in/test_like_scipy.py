@@ -228,6 +228,19 @@ def test_a_thousand_tied_inputs_give_scipys_matrix(method, monkeypatch):
         assert_array_equal(hierarchy.linkage(y, method, metric), theirs(y, method, metric), seed)
 
 
+@pytest.mark.parametrize(("fifth", "n_calls"), [("no number", 5), ("nan", 36)])
+def test_a_metric_function_that_fails_is_not_run_again(fifth, n_calls):
+    pairs = []
+
+    def metric(u, v):
+        pairs.append((u, v))
+        return float(fifth if len(pairs) == 5 else 1)
+
+    with pytest.raises(ValueError, match=r"no number|only finite values"):
+        hierarchy.linkage(blobs(9, 2), metric=metric)
+    assert len(pairs) == n_calls
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_untied_input_is_coveys_work(method, without_scipy):
     X = blobs(700, 4)

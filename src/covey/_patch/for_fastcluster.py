@@ -11,10 +11,8 @@ from covey._linkage.ties import untied_linkage
 from covey._patch import for_scipy
 from covey._utils.arguments import require
 from covey._utils.arrays import Floats, Table
-from covey._utils.memory import Budget
-from covey._utils.thread_pool import ThreadPool
 from covey.scipy._calls import as_array
-from covey.scipy._linkage import ScipysPairs, linkage_of
+from covey.scipy._linkage import ScipysPairs
 
 # `linkage_vector` has formulas of its own, and some of the others are not SciPy's.
 _VECTOR_METRICS = ("euclidean", "sqeuclidean", "cityblock", "chebychev", "cosine", "correlation")
@@ -28,16 +26,12 @@ def _untied(params: LinkageParams, dataset: Dataset | None, pairs: ScipysPairs) 
     return Z
 
 
-def _of(X: Table, method: Any, metric: Any) -> Floats:
-    for_scipy.require_gain(X, metric)
-    with ThreadPool() as pool:
-        return linkage_of(X, method, metric, Budget.of(None), pool, _untied)
-
-
 def linkage(
     X: Table, method: Any = "single", metric: Any = "euclidean", preserve_input: Any = True
 ) -> Any:
-    return for_scipy.linkage(X, method, metric) if method == "single" else _of(X, method, metric)
+    if method == "single":
+        return for_scipy.linkage(X, method, metric)
+    return for_scipy.linkage_by(_untied, X, method, metric)
 
 
 def linkage_vector(
@@ -46,4 +40,4 @@ def linkage_vector(
     require(as_array(X).ndim == 2, "X is no table")
     require(method in ("single", "ward", "centroid", "median"), "it does not have that method")
     require(metric in _VECTOR_METRICS and extraarg is None, "it has its own form of that metric")
-    return _of(X, method, metric)
+    return for_scipy.linkage_by(_untied, X, method, metric)

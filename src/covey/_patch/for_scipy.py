@@ -16,7 +16,7 @@ from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey.scipy import _trees
 from covey.scipy._calls import Measured, as_tree, rounds_alike, scipys_metric
-from covey.scipy._linkage import ScipysPairs, linkage_of
+from covey.scipy._linkage import Build, ScipysPairs, linkage_of, scipys_distances
 
 # Under these, checking and packing the rows takes longer than SciPy's `cdist` does.
 _MIN_SIDE, _MIN_PAIRS = 64, 100_000
@@ -41,13 +41,17 @@ def _with_scipys_ties(params: LinkageParams, dataset: Dataset | None, pairs: Sci
     return build_linkage(params, dataset)
 
 
+def linkage_by(build: Build, y: Table, method: Any, metric: Any) -> Floats:
+    require_gain(y, metric)
+    with ThreadPool() as pool:
+        Z = linkage_of(y, method, metric, Budget.of(None), pool, build)
+    return linkage_by(build, scipys_distances(y, metric), method, metric) if Z is None else Z
+
+
 def linkage(
     y: Table, method: Any = "single", metric: Any = "euclidean", optimal_ordering: Any = False
 ) -> Any:
-
-    require_gain(y, metric)
-    with ThreadPool() as pool:
-        Z = linkage_of(y, method, metric, Budget.of(None), pool, _with_scipys_ties)
+    Z = linkage_by(_with_scipys_ties, y, method, metric)
     return hierarchy.optimal_leaf_ordering(Z, y, metric) if optimal_ordering else Z
 
 

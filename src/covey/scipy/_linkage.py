@@ -58,7 +58,6 @@ def _of_distances(
 def _of_points(
     X: NDArray[Any], metric: Any, method: Method, budget: Budget, pool: ThreadPool, build: Build
 ) -> Floats | None:
-    """None if it takes SciPy's own distances."""
     try:
         tables = Measured.of(X, None, metric, {})
         dataset = tables.measure.dataset(tables.points, pool)
@@ -83,11 +82,15 @@ def linkage_of(
     budget: Budget,
     pool: ThreadPool,
     build: Build = _with_ties_that_fit,
-) -> Floats:
+) -> Floats | None:
+    """None if it needs the `scipys_distances` of these rows."""
     values, rule = as_points_or_distances(y), METHODS[as_choice(method, "method", METHODS)]
-    if values.ndim == 2:
-        require(not rule.squared or metric == "euclidean", "the method needs Euclidean distances")
-        if (Z := _of_points(values, metric, rule, budget, pool, build)) is not None:
-            return Z
-        values = distance.pdist(np.ascontiguousarray(values, np.float64), metric)
-    return _of_distances(values, rule, budget, pool, build)
+    if values.ndim == 1:
+        return _of_distances(values, rule, budget, pool, build)
+    require(not rule.squared or metric == "euclidean", "the method needs Euclidean distances")
+    return _of_points(values, metric, rule, budget, pool, build)
+
+
+def scipys_distances(X: Table, metric: Any) -> Any:
+    """Its errors may be those of a user's function, and so say nothing of what covey can match."""
+    return distance.pdist(np.ascontiguousarray(X, np.float64), metric)

@@ -17,7 +17,7 @@ from covey._utils.arrays import Table
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey.scipy._calls import UNMATCHED, as_array, as_points_or_distances, as_tree, stored_pairs
-from covey.scipy._linkage import linkage_of
+from covey.scipy._linkage import linkage_of, scipys_distances
 from covey.scipy._trees import cophenet_of, cuts_of
 from covey.scipy.distance import pdist as _pdist
 
@@ -49,11 +49,7 @@ def linkage(
            [2., 3., 2., 3.]])
     """
     with ThreadPool(n_jobs, progress) as pool:
-        Z, budget = None, Budget.of(max_memory)
-        with suppress(*UNMATCHED):
-            Z = linkage_of(y, method, metric, budget, pool)
-        if Z is None:
-            Z = _theirs.linkage(y, method, metric)
+        Z = _linkage(y, method, metric, Budget.of(max_memory), pool)
         return _in_optimal_order(Z, y, metric, pool) if optimal_ordering else Z
 
 
@@ -153,6 +149,14 @@ def optimal_leaf_ordering(Z: Table, y: Table, metric: Any = "euclidean") -> Any:
     """
     with ThreadPool() as pool:
         return _in_optimal_order(Z, y, metric, pool)
+
+
+def _linkage(y: Table, method: Any, metric: Any, budget: Budget, pool: ThreadPool) -> Any:
+    try:
+        Z = linkage_of(y, method, metric, budget, pool)
+    except UNMATCHED:
+        return _theirs.linkage(y, method, metric)
+    return _linkage(scipys_distances(y, metric), method, metric, budget, pool) if Z is None else Z
 
 
 def _in_optimal_order(Z: Table, y: Table, metric: Any, pool: ThreadPool) -> Any:
