@@ -43,10 +43,11 @@ def _set_first_path(path: str) -> None:
 
 def _give_way_to(folder: str) -> None:
     """The program's own `html.py` comes before the standard one, which covey has imported."""
+    if sys.flags.safe_path or folder == os.path.dirname(os.__file__):
+        return
     for own in pkgutil.iter_modules([folder]):
         spec = getattr(sys.modules.get(own.name), "__spec__", None)
-        is_standard = spec and spec.has_location and own.name in sys.stdlib_module_names
-        if is_standard and not sys.flags.safe_path and folder != os.path.dirname(os.__file__):
+        if spec and spec.has_location and own.name in sys.stdlib_module_names:
             del sys.modules[own.name]
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 
 @cache
-def _with_offer(code: CodeType, path: str, name: str) -> CodeType:
+def _with_offer(code: CodeType, name: str) -> CodeType:
     """It starts by calling the global `name` with its arguments, all as keywords."""
     lines, start = inspect.getsourcelines(code)
     # The block of an `if` may have any indent, as a method's source has.
@@ -27,7 +27,7 @@ def _with_offer(code: CodeType, path: str, name: str) -> CodeType:
     call = f"{name}({', '.join(words)})"
     offer = ast.parse(f"if (_result := {call}) is not NotImplemented: return _result").body[0]
     definition.body.insert(0, ast.increment_lineno(offer, definition.lineno - 1))
-    made = compile(tree, path, "exec", dont_inherit=True).co_consts
+    made = compile(tree, code.co_filename, "exec", dont_inherit=True).co_consts
     (new,) = (c for c in made if isinstance(c, CodeType) and c.co_name == code.co_name)
     return new.replace(co_qualname=code.co_qualname)
 
@@ -45,4 +45,4 @@ def divert(function: FunctionType, handler: Callable[..., Any]) -> None:
     code = function.__code__
     name = f"_covey_{code.co_name}_{code.co_firstlineno}"
     function.__globals__[name] = handler
-    function.__code__ = _with_offer(code, code.co_filename, name)
+    function.__code__ = _with_offer(code, name)

@@ -20,7 +20,7 @@ from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey.estimators._dbscan import DBSCAN
 from covey.estimators._inputs import rows_of
-from covey.scipy._calls import Measured, as_array
+from covey.scipy._calls import Measured, as_array, scipys_metric
 
 # scikit-learn searches by products of rows above these columns, and up to these rows.
 _TREE_COLUMNS, _FEW_ROWS = 15, 11
@@ -30,12 +30,11 @@ _ENTRIES = 1 << 22  # of neighbor lists at once
 _MINKOWSKI = {2: "euclidean", 1: "cityblock"}
 
 
-def _doubt(model: Any, X: Table, metric: str) -> float:
+def _doubt(model: Any, X: Table, metric: str, largest: float) -> float:
     """How far from eps a distance may be that scikit-learn's rounding puts on the other side."""
     eps, values = model.eps, X.data if is_sparse(X) else X
     if metric == "cosine":
         return 8 * float(np.finfo(np.float32 if X.dtype == np.float32 else np.float64).eps)
-    largest = float(max(values.max(initial=0), -float(values.min(initial=0))))
     is_whole = eps % 1 == 0 and largest < 1e6 and not np.any(values % 1)
     if is_whole and metric != "haversine" and model.algorithm != "ball_tree":
         return 0
@@ -83,11 +82,13 @@ def dbscan(self: Any, X: Table, y: Any = None, sample_weight: Table | None = Non
         self.metric not in ("chebyshev", "minkowski", "haversine") and self.algorithm == "auto"
     )
     require(is_searchable, "that algorithm does not suit the metric or X")
-    require(-_HUGE < float(X.min()) <= float(X.max()) < _HUGE, "X could overflow")
+    largest = max(float(X.max()), -float(X.min()))
+    require(largest < _HUGE, "X could overflow")
     if metric == "cosine":
         lengths = row_norms(X if X.dtype.kind == "f" else X.astype(np.float32))
         require(lengths.min() > _TINY, "a row of X is zero, or nearly")
-    doubt, options = _doubt(self, X, metric), {"metric": metric, "n_jobs": self.n_jobs}
+    doubt = _doubt(self, X, metric, largest)
+    options = {"metric": metric, "n_jobs": self.n_jobs}
     require(doubt < self.eps < np.inf, "eps is within rounding of 0, or infinite")
     found = [
         _labels_and_cores(DBSCAN(eps, min_samples=self.min_samples, **options), X, sample_weight)
@@ -120,7 +121,7 @@ def hdbscan_of_rows(
     is_summed = isinstance(metric, str) and metric in SUMMED_METRICS and not metric_params
     require(is_summed, "scikit-learn has its own form of that metric")
     require(alpha == 1, "alpha is not 1")
-    tables = Measured.of(X, None, SUMMED_METRICS[metric], {})
+    tables = Measured.of(X, None, scipys_metric(SUMMED_METRICS[metric], {}))
     require(min_samples <= len(X), "min_samples is more than the rows")
     with ThreadPool(n_jobs) as pool:
         pairs, cores = tables.pairs(pool), np.zeros(len(X))

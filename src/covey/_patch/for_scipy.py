@@ -73,8 +73,9 @@ def cut_tree(Z: Table, n_clusters: Any = None, height: Any = None) -> Any:
 
 
 def _distances(X: Table, Y: Table | None, metric: Any, options: dict[str, Any], out: Any) -> Any:
-    require(rounds_alike(scipys_metric(metric, options)), "covey rounds that metric differently")
-    return Measured.of(X, Y, metric, options).distances(out)
+    ours = scipys_metric(metric, options)
+    require(rounds_alike(ours), "covey rounds that metric differently")
+    return Measured.of(X, Y, ours).distances(out)
 
 
 def pdist(X: Table, metric: Any = "euclidean", *, out: Any = None, **kwargs: Any) -> Any:

@@ -23,7 +23,7 @@ from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey._utils.warn import convergence_category
 from covey.estimators._affinity import break_ties_finely
-from covey.scipy._calls import Measured, as_array
+from covey.scipy._calls import Measured, as_array, scipys_metric
 
 # By scikit-learn's names, the metrics that its `DistanceMetric` rounds as SciPy does.
 SUMMED_METRICS = {
@@ -37,7 +37,7 @@ _COARSE = {4: 2.0**-19, 8: 2.0**-36}
 
 def _in_prims_order(X: Table, metric: str) -> Floats:
     """Of two children, scikit-learn lists first the one that Prim's algorithm reached first."""
-    tables = Measured.of(X, None, metric, {})
+    tables = Measured.of(X, None, scipys_metric(metric, {}))
     with ThreadPool() as pool:
         params = LinkageParams(METHODS["single"], len(X), Budget.of(None), pool)
         return scipys_linkage(params, None, lambda: tables.pairs(pool), keeps_sides=True).Z

@@ -22,9 +22,8 @@ convergence_category: ContextVar[type[Warning] | None] = ContextVar(
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    if (
-        shown := convergence_category.get() if category is ConvergenceWarning else category
-    ) is None:
+    shown = convergence_category.get() if category is ConvergenceWarning else category
+    if shown is None:
         return
     level, frame = 1, sys._getframe()
     while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith("covey."):

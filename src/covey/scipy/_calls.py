@@ -141,14 +141,13 @@ class Measured(NamedTuple):
     queries: PointSet | None
 
     @classmethod
-    def of(cls, X: Table, Y: Table | None, metric: object, options: dict[str, Any]) -> "Measured":
+    def of(cls, X: Table, Y: Table | None, metric: Metric) -> "Measured":
         """Distances run from Y to X, if there is a Y."""
-        ours = scipys_metric(metric, options)
-        points = both = _checked(as_array(X), ours)
-        queries = None if Y is None else _checked(as_array(Y), ours)
+        points = both = _checked(as_array(X), metric)
+        queries = None if Y is None else _checked(as_array(Y), metric)
         if queries is not None:
             both = queries.aligned(points.layout).followed_by(points)
-        return cls(NumericMetric.fitted(ours, both, None, Budget.of(None)), points, queries)
+        return cls(NumericMetric.fitted(metric, both, None, Budget.of(None)), points, queries)
 
     def pairs(self, pool: ThreadPool) -> PairwiseDistances:
         return self.measure.scipys_pairs(self.points, pool, self.queries)

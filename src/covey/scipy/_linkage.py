@@ -27,6 +27,7 @@ from covey.scipy._calls import (
     as_condensed,
     as_points_or_distances,
     rounds_alike,
+    scipys_metric,
 )
 
 ScipysPairs: TypeAlias = Callable[[], PairwiseDistances]
@@ -59,7 +60,7 @@ def _of_points(
     X: NDArray[Any], metric: Any, method: Method, budget: Budget, pool: ThreadPool, build: Build
 ) -> Floats | None:
     try:
-        tables = Measured.of(X, None, metric, {})
+        tables = Measured.of(X, None, scipys_metric(metric, {}))
         dataset = tables.measure.dataset(tables.points, pool)
     except UNMATCHED:
         return None

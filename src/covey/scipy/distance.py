@@ -8,7 +8,7 @@ from scipy.spatial import distance as _theirs
 from scipy.spatial.distance import *  # noqa: F403
 
 from covey._utils.arrays import Table
-from covey.scipy._calls import UNMATCHED, Measured
+from covey.scipy._calls import UNMATCHED, Measured, scipys_metric
 
 __all__ = list(_theirs.__all__)
 
@@ -24,7 +24,7 @@ def pdist(X: Table, metric: Any = "euclidean", *, out: Any = None, **kwargs: Any
     array([ 5., 10.,  5.])
     """
     with suppress(*UNMATCHED):
-        return Measured.of(X, None, metric, kwargs).distances(out)
+        return Measured.of(X, None, scipys_metric(metric, kwargs)).distances(out)
     return _theirs.pdist(X, metric, out=out, **kwargs)
 
 
@@ -37,5 +37,5 @@ def cdist(
     array([[7., 2.]])
     """
     with suppress(*UNMATCHED):
-        return Measured.of(XB, np.asanyarray(XA), metric, kwargs).distances(out)
+        return Measured.of(XB, np.asanyarray(XA), scipys_metric(metric, kwargs)).distances(out)
     return _theirs.cdist(XA, XB, metric, out=out, **kwargs)

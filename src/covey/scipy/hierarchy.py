@@ -164,10 +164,8 @@ def _in_optimal_order(Z: Table, y: Table, metric: Any, pool: ThreadPool) -> Any:
         shape, values = as_tree(Z), as_points_or_distances(y)
         if values.ndim == 2:
             values = _pdist(np.ascontiguousarray(values, np.float64), metric)
-        flips, ordered = (
-            optimal_flips(shape, stored_pairs(values, shape.n, pool), pool),
-            np.array(Z),
-        )
+        flips = optimal_flips(shape, stored_pairs(values, shape.n, pool), pool)
+        ordered = np.array(Z)
         ordered[flips, :2] = ordered[flips, 1::-1]
         return ordered
     return _theirs.optimal_leaf_ordering(Z, y, metric)

@@ -4,10 +4,10 @@
 
 #include "tile.h"
 
-/* Gives the batch what it wants of the products of `height` rows with 16 columns. */
+/* Gives the batch the hits of `height` rows among 16 columns, and the products if it wants them. */
 OP void test_sixteen(const Batch *batch, ptrdiff_t first, int height, int32_t (*products)[16]) {
     float margins[16];
-    if (hands_over(batch, first, height, products, 16)) return;
+    hand_over(batch, first, height, products, 16);
     for (int r = 0; r < height; r++) {
         uint32x4_t hits = vdupq_n_u32(0), bits = {1, 2, 4, 8};
         margins_of(batch, first + r, products[r], 16, margins);

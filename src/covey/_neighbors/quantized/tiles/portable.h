@@ -12,7 +12,7 @@ OP void portable_rows(const Batch *batch, ptrdiff_t first, int height) {
         for (int r = 0; r < height; r++)
             for (int c = 0; c < PORTABLE_COLUMNS; c++)
                 products[r][c] += rows[r * stride + k] * panel[c * width + k];
-    if (hands_over(batch, first, height, products, PORTABLE_COLUMNS)) return;
+    hand_over(batch, first, height, products, PORTABLE_COLUMNS);
     for (int r = 0; r < height; r++) {
         margins_of(batch, first + r, products[r], PORTABLE_COLUMNS, margins);
         batch->hits[first + r] = 0;

@@ -61,13 +61,12 @@ OP float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c
 OP float multiply_add(float a, float b, float c) { return a * b + c; }
 #endif
 
-/* Gives the batch the products of `height` rows, if it wants them. Returns whether that is all. */
-OP int hands_over(const Batch *batch, ptrdiff_t first, int height, const void *products, int columns) {
-    if (!batch->products) return 0;
+/* Gives the batch the products of `height` rows, if it wants them. */
+OP void hand_over(const Batch *batch, ptrdiff_t first, int height, const void *products, int columns) {
+    if (!batch->products) return;
     for (int r = 0; r < height; r++)
         memcpy(batch->products + (first + r) * MAX_COLUMNS, (const char *)products + 4 * r * columns,
                4 * columns);
-    return !batch->hits;
 }
 
 /* Negative for the columns that the products cannot prove beyond the radius of both ends. */

@@ -29,7 +29,7 @@ VNNI OP void vnni_rows(const Batch *batch, ptrdiff_t first, int height) {
     } while ((k += 4) < width);
     for (int r = 0; r < height; r++)
         for (int v = 0; v < VNNI_VECS; v++) memcpy(products[r] + 16 * v, &sums[r][v], 64);
-    if (hands_over(batch, first, height, products, 16 * VNNI_VECS)) return;
+    hand_over(batch, first, height, products, 16 * VNNI_VECS);
     for (int r = 0; r < height; r++) {
         uint64_t hits = 0;
         margins_of(batch, first + r, products[r], 16 * VNNI_VECS, margins);

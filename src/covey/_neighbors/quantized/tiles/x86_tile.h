@@ -21,10 +21,10 @@ static inline void vnni_open(int8_t *row, ptrdiff_t width) {
     memcpy(row + width, &opening, 4);
 }
 
-/* Gives the batch what it wants of the products of `height` rows with 16 columns. */
+/* Gives the batch the hits of `height` rows among 16 columns, and the products if it wants them. */
 OP void test_sixteen(const Batch *batch, ptrdiff_t first, int height, int32_t (*products)[16]) {
     _Alignas(32) float margins[16];
-    if (hands_over(batch, first, height, products, 16)) return;
+    hand_over(batch, first, height, products, 16);
     for (int r = 0; r < height; r++) {
         margins_of(batch, first + r, products[r], 16, margins);
         __m256 left = _mm256_cmp_ps(_mm256_load_ps(margins), _mm256_setzero_ps(), _CMP_LT_OQ);
