@@ -123,6 +123,13 @@ def test_a_bad_row_is_named_and_changes_nothing(cell, message):
         covey.birch([frame[:5], frame[5:]], 2, metric="cosine")
 
 
+def test_a_metric_is_its_name_unless_it_has_parameters():
+    expected = covey.birch(X, 3, metric="cosine").labels
+    assert_array_equal(covey.birch(X, 3, metric=covey.Metric("cosine")).labels, expected)
+    with pytest.raises(ValueError, match=r"absolute=True.*euclidean, cosine"):
+        CFTree(metric=covey.Metric("cosine", absolute=True))
+
+
 def test_other_metrics_are_refused_and_trees_must_agree():
     with pytest.raises(ValueError, match="euclidean, cosine"):
         covey.birch(X, 3, metric="cityblock")

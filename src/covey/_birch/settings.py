@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from covey._clusters.reading import PLAIN_METRICS, Reading
+from covey._distance.metrics.metric import Metric
 from covey._inputs.layout import Layout
 from covey._utils.arguments import as_choice, as_count, as_real
 
@@ -40,11 +41,12 @@ class Settings:
         distance: str,
         absorb: str,
         outlier_fraction: float | None,
-        metric: str,
+        metric: str | Metric,
     ) -> "Settings":
         def limit(value: float | None, name: str) -> float:
             return math.inf if value is None else as_real(value, name, least=1, infinite=True)
 
+        name = metric.name if isinstance(metric, Metric) and not metric.params else metric
         return cls(
             math.inf if max_entries is None else as_count(max_entries, "max_entries"),
             limit(max_memory, "max_memory"),
@@ -54,5 +56,5 @@ class Settings:
             as_choice(distance, "distance", DISTANCES),
             as_choice(absorb, "absorb", ("radius", "diameter")),
             as_real(outlier_fraction or 0, "outlier_fraction", least=0, most=1),
-            as_choice(metric, "metric", PLAIN_METRICS),
+            as_choice(name, "metric", PLAIN_METRICS),
         )

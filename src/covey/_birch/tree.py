@@ -13,6 +13,7 @@ from covey._birch.settings import Settings
 from covey._birch.storage import State
 from covey._clusters.batches import TableBlocks
 from covey._clusters.reading import Block
+from covey._distance.metrics.metric import Metric
 from covey._inputs.layout import Layout
 from covey._inputs.points import PointSet
 from covey._utils import archive
@@ -59,7 +60,7 @@ class CFTree:
     n_seen
         The rows inserted, which after an interruption is where to resume.
     metric
-        As given.
+        Its name.
     threshold
         The present one.
 
@@ -73,7 +74,7 @@ class CFTree:
     def __init__(
         self,
         *,
-        metric: str = "euclidean",
+        metric: str | Metric = "euclidean",
         max_entries: int | None = 2000,
         max_memory: float | None = None,
         threshold: float = 0.0,
