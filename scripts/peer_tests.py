@@ -124,5 +124,6 @@ if __name__ == "__main__":
     root = os.path.commonpath(swap.modules)  # so that the peers' conftest.py apply, and not ours
     options = ["-c", os.devnull, "--rootdir", root, "--confcutdir", root, "-p", "no:cacheprovider"]
     # Most of its tests call scikit-learn's function dbscan, which fits the estimator of this name.
-    with patch("sklearn.cluster._dbscan.DBSCAN", import_module(ESTIMATORS[1]).DBSCAN):
+    dbscan = patch("sklearn.cluster._dbscan.DBSCAN", import_module(ESTIMATORS[1]).DBSCAN)
+    with dbscan, patch.multiple("covey.scipy._calls", _MIN_SIDE=0, _MIN_PAIRS=0):
         sys.exit(pytest.main([*options, "-rx", *map(str, swap.modules), *sys.argv[1:]], [swap]))

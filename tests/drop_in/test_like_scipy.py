@@ -16,7 +16,7 @@ from scipy.cluster import hierarchy as their_hierarchy
 from scipy.spatial import distance as their_distance
 
 import covey
-from covey.scipy import distance, hierarchy
+from covey.scipy import _calls, distance, hierarchy
 
 from reference.linkage import check_by_replay
 from samples import (
@@ -118,6 +118,12 @@ def without_scipy(monkeypatch):
     return kept
 
 
+@pytest.fixture
+def at_any_size(monkeypatch):
+    monkeypatch.setattr(_calls, "_MIN_SIDE", 0)
+    monkeypatch.setattr(_calls, "_MIN_PAIRS", 0)
+
+
 @pytest.mark.parametrize("module", OURS, ids=["hierarchy", "distance"])
 def test_every_name_is_there_and_the_rest_are_scipys_own(module):
     theirs, imported = THEIRS[module], {}
@@ -129,7 +135,7 @@ def test_every_name_is_there_and_the_rest_are_scipys_own(module):
 
 
 @pytest.mark.parametrize("X", TABLES.values(), ids=TABLES)
-def test_distances(X):
+def test_distances(X, at_any_size):
     for metric, options in product([*METRICS, "EUCLID", "l1", "spearman"], OPTIONS):
         if OLD_SCIPY and metric == "yule" and "w" in options:
             continue
@@ -140,14 +146,22 @@ def test_distances(X):
 @rounds_as_scipy
 @pytest.mark.parametrize("metric", TO_THE_BIT)
 @pytest.mark.parametrize("dims", [2, 7, 34])
-def test_covey_measures_to_the_last_bit(metric, dims, without_scipy, rng):
+def test_covey_measures_to_the_last_bit(metric, dims, without_scipy, at_any_size, rng):
     X = rng.standard_normal((150, dims))
     X = (X > 0) | np.eye(1, dims, dtype=bool) if metric in BINARY else X
     assert_array_equal(distance.pdist(X, metric), without_scipy["pdist"](X, metric))
     assert_array_equal(distance.cdist(X[:70], X, metric), without_scipy["cdist"](X[:70], X, metric))
 
 
-def test_out():
+def test_scipy_measures_few_rows_where_that_changes_no_bit(monkeypatch, rng):
+    monkeypatch.setattr(their_distance, "cdist", lambda *args, **options: "SciPy's")
+    X = rng.standard_normal((2000, 3))
+    assert distance.cdist(X[:1], X) == distance.cdist(X, X[:9].tolist(), "cosine") == "SciPy's"
+    assert distance.cdist(X[:64], X).shape == (64, 2000)
+    assert distance.cdist(X[:1], X, "mahalanobis").shape == (1, 2000)
+
+
+def test_out(at_any_size):
     out = np.empty((3, 24))
     assert distance.cdist(REALS[:3], REALS, out=out) is out
     assert_allclose(out, their_distance.cdist(REALS[:3], REALS))
@@ -155,7 +169,7 @@ def test_out():
         assert_alike(distance, "cdist", REALS[:3], REALS, out=wrong)
 
 
-def test_a_frames_names_play_no_part():
+def test_a_frames_names_play_no_part(at_any_size):
     frame = pd.DataFrame(REALS, columns=list("abcde"))
     assert_alike(distance, "cdist", frame, frame[list("edcba")])
 

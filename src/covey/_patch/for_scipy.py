@@ -15,14 +15,18 @@ from covey._utils.arrays import Floats, Table
 from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 from covey.scipy import _trees
-from covey.scipy._calls import Measured, as_tree, rounds_alike, scipys_metric
+from covey.scipy._calls import (
+    NO_GAIN,
+    Measured,
+    as_tree,
+    require_many_pairs,
+    rounds_alike,
+    scipys_metric,
+)
 from covey.scipy._linkage import Build, ScipysPairs, linkage_of, scipys_distances
 
-# Under these, checking and packing the rows takes longer than SciPy's `cdist` does.
-_MIN_SIDE, _MIN_PAIRS = 64, 100_000
-# So it does for `pdist` under these rows, which shows above these cells.
+# Under these rows and above these cells, checking and packing takes longer than SciPy's `pdist`.
 _MIN_ROWS, _FEW_CELLS = 32, 5000
-_NO_GAIN = "the original is as quick for so few rows"
 
 
 def require_gain(X: Table, metric: Any) -> None:
@@ -30,7 +34,7 @@ def require_gain(X: Table, metric: Any) -> None:
     require(not callable(metric), "the metric is a function")
     shape: tuple[int, ...] = getattr(X, "shape", ())
     is_long = len(shape) == 2 and shape[0] < _MIN_ROWS and shape[0] * shape[1] > _FEW_CELLS
-    require(not is_long, _NO_GAIN)
+    require(not is_long, NO_GAIN)
 
 
 def _with_scipys_ties(params: LinkageParams, dataset: Dataset | None, pairs: ScipysPairs) -> Floats:
@@ -86,6 +90,5 @@ def pdist(X: Table, metric: Any = "euclidean", *, out: Any = None, **kwargs: Any
 def cdist(
     XA: Table, XB: Table, metric: Any = "euclidean", *, out: Any = None, **kwargs: Any
 ) -> Any:
-    m, n = (table.shape[0] if getattr(table, "shape", ()) else len(table) for table in (XA, XB))
-    require(min(m, n) >= _MIN_SIDE and m * n >= _MIN_PAIRS, _NO_GAIN)
+    require_many_pairs(XA, XB)
     return _distances(XB, np.asanyarray(XA), metric, kwargs, out)

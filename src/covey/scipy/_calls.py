@@ -26,6 +26,9 @@ from covey._utils.memory import Budget
 from covey._utils.thread_pool import ThreadPool
 
 UNMATCHED = (TypeError, ValueError)
+NO_GAIN = "the original is as quick for so few rows"
+# Under these, checking and packing the rows takes longer than SciPy's `cdist` does.
+_MIN_SIDE, _MIN_PAIRS = 64, 100_000
 
 
 class Counterpart(NamedTuple):
@@ -119,6 +122,11 @@ def scipys_metric(metric: object, options: dict[str, Any]) -> Metric:
 def rounds_alike(metric: Metric) -> bool:
     is_plain = metric.params.get("w") is None and metric.params.get("p", 2) in (1, 2, math.inf)
     return is_plain and _COUNTERPARTS[str(metric.name)].rounds_alike
+
+
+def require_many_pairs(XA: Table, XB: Table) -> None:
+    m, n = (table.shape[0] if getattr(table, "shape", ()) else len(table) for table in (XA, XB))
+    require(min(m, n) >= _MIN_SIDE and m * n >= _MIN_PAIRS, NO_GAIN)
 
 
 def _checked(table: NDArray[Any], metric: Metric) -> PointSet:

@@ -8,7 +8,7 @@ from scipy.spatial import distance as _theirs
 from scipy.spatial.distance import *  # noqa: F403
 
 from covey._utils.arrays import Table
-from covey.scipy._calls import UNMATCHED, Measured, scipys_metric
+from covey.scipy._calls import UNMATCHED, Measured, require_many_pairs, rounds_alike, scipys_metric
 
 __all__ = list(_theirs.__all__)
 
@@ -37,5 +37,7 @@ def cdist(
     array([[7., 2.]])
     """
     with suppress(*UNMATCHED):
-        return Measured.of(XB, np.asanyarray(XA), scipys_metric(metric, kwargs)).distances(out)
+        if rounds_alike(ours := scipys_metric(metric, kwargs)):  # so the size changes no bit
+            require_many_pairs(XA, XB)
+        return Measured.of(XB, np.asanyarray(XA), ours).distances(out)
     return _theirs.cdist(XA, XB, metric, out=out, **kwargs)
