@@ -93,6 +93,15 @@ def test_a_cluster_map_whose_tree_has_the_rows_in_another_order():
     assert_array_equal(content["figure"]["cells"]["values"], wanted.ravel())
 
 
+@pytest.mark.parametrize("notes", [FRAME.a, FRAME.a > 0], ids=["numbers", "categories"])
+@pytest.mark.parametrize("split", [None, 3, (2, 4)])
+def test_strips_that_join_a_cluster_map_have_other_colours(notes, split):
+    drawn = covey.plot.clustermap(FRAME, split=split, row_annotations=notes)
+    plt.close(drawn.figure)
+    old, new = content_of(covey.explore(drawn, row_annotations=notes))["rows"]["fields"]
+    assert set(old["colouring"]["colours"]).isdisjoint(new["colouring"]["colours"])
+
+
 def reloaded(result, folder):
     result.save(folder / "slim.npz", points=False)
     return covey.load(folder / "slim.npz")

@@ -141,6 +141,12 @@ class Annotator:
     def __init__(self, colours_taken: int) -> None:
         self.colours_taken, self.gradients_taken = colours_taken, 0
 
+    def take_colours_of(self, annotation: Annotation) -> None:
+        if annotation.has_categories:
+            self.colours_taken += len(annotation.colours)
+        else:
+            self.gradients_taken += 1
+
     def read(
         self, annotations: Table | None, names_for: NamesFor, count: int, argument: str
     ) -> Iterator[Annotation]:
@@ -150,10 +156,10 @@ class Annotator:
             column = _column(cells, names_for, count, argument)
             if column.kind in (NUMBERS, DATES, DURATIONS) and not np.isnan(column.values).all():
                 colours = gradient(from_hex(_GRADIENTS[self.gradients_taken % len(_GRADIENTS)]))
-                self.gradients_taken += 1
             else:
                 column, taken = as_categories(column), self.colours_taken
                 first = taken if taken + len(column.key) <= len(DISTINCT) else 0
                 colours = palette(first + len(column.key))[first:-1]
-                self.colours_taken += len(column.key)
-            yield Annotation("" if name is None else str(name), column, colours)
+            annotation = Annotation("" if name is None else str(name), column, colours)
+            self.take_colours_of(annotation)
+            yield annotation

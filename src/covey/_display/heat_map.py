@@ -104,11 +104,13 @@ class HeatMap:
     colouring: Colouring | None = None
 
     def annotate_columns(self, annotations: Table | None, n_clusters: int) -> Annotator:
-        """In colours that the clusters and categories leave free. The result is for the rows."""
+        """In colours that nothing else has. The result is for the rows."""
         categories, names = self.table.categories, self.table.given.columns
         if self.colouring is None:  # else a figure has shown the categories' colours
             categories.first_colour = n_clusters
-        annotator = Annotator(n_clusters + len(categories.labels))
+        annotator = Annotator(max(n_clusters, categories.first_colour) + len(categories.labels))
+        for annotation in (*self.columns.annotations, *self.rows.annotations):
+            annotator.take_colours_of(annotation)
         self.columns.annotate(annotator, annotations, names, "column_annotations")
         return annotator
 
