@@ -51,13 +51,14 @@ def measure_here(row, side):
     call, data = row.sides[side], row.data()
     if side in row.compiled:
         call(data[:WARMING_ROWS])
-    before, times, result = peak_bytes(), [], None
+    before, times, spent, result = peak_bytes(), [], 0, None
     # The first call also imports its library.
-    while len(times) < row.runs or (row.runs > 1 and sum(times[1:]) < MIN_SECONDS):
+    while len(times) < row.runs or (row.runs > 1 and spent < MIN_SECONDS):
         del result
         start = time.perf_counter()
         result = call(data)
         times.append(time.perf_counter() - start)
+        spent += times[-1] if len(times) > 1 else 0
     peak = peak_bytes()
     memory = (peak - before) / data.nbytes if row.max_extra else peak / 1e9
     return min(times), memory, row.summary(result, data)
